@@ -1,0 +1,3 @@
+package builtin
+
+func aggregateFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func conversionFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func datetimeFuncs() []Func { return nil }

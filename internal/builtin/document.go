@@ -1,0 +1,3 @@
+package builtin
+
+func documentFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func generatorFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func hashFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func lambdaFuncs() []Func { return nil }

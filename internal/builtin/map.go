@@ -1,0 +1,3 @@
+package builtin
+
+func mapFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func mathFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func miscFuncs() []Func { return nil }

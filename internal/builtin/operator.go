@@ -1,0 +1,3 @@
+package builtin
+
+func operatorFuncs() []Func { return nil }

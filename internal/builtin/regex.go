@@ -1,0 +1,3 @@
+package builtin
+
+func regexFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func urlFuncs() []Func { return nil }

@@ -1,0 +1,3 @@
+package builtin
+
+func windowFuncs() []Func { return nil }

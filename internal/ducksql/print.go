@@ -1,0 +1,278 @@
+package ducksql
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Linker connects printed SQL to Go. Each method returns the function to call in SQL, and the
+// number to pass as its first argument.
+type Linker interface {
+	LinkKernel(*KernelFunc) (function string, id int64)
+	LinkScan(*Scan) (function string, id int64)
+}
+
+// Print returns q as text.
+func Print(q Query, l Linker) string {
+	p := newPrinter(l)
+	q.printQuery(p)
+	return p.String()
+}
+
+// PrintCopy returns the statement that writes q's rows to a file.
+func PrintCopy(q Query, path string, options []Option, l Linker) string {
+	p := newPrinter(l)
+	p.put("COPY (", q, ") TO ", quote(path, '\''), " (")
+	each(p, options, ", ", func(o Option) { p.put(o.Name, " ", o.Value) })
+	p.put(")")
+	return p.String()
+}
+
+type printer struct {
+	strings.Builder
+	linker Linker
+	names  map[any]string
+}
+
+func newPrinter(l Linker) *printer { return &printer{linker: l, names: map[any]string{}} }
+
+// put prints text, expressions, queries and FROM clauses.
+func (p *printer) put(parts ...any) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case string:
+			p.WriteString(part)
+		case Expr:
+			part.print(p)
+		case []Expr:
+			each(p, part, ", ", func(e Expr) { e.print(p) })
+		case []Order:
+			each(p, part, ", ", p.order)
+		case Query:
+			part.printQuery(p)
+		case From:
+			part.printFrom(p)
+		default:
+			panic("a SQL tree has a missing node")
+		}
+	}
+}
+
+func each[T any](p *printer, items []T, separator string, put func(T)) {
+	for i, item := range items {
+		if i > 0 {
+			p.WriteString(separator)
+		}
+		put(item)
+	}
+}
+
+// name returns the generated name of a variable or CTE.
+func (p *printer) name(prefix string, of any) string {
+	name, ok := p.names[of]
+	if !ok {
+		name = prefix + strconv.Itoa(len(p.names))
+		p.names[of] = name
+	}
+	return name
+}
+
+func quote(text string, mark byte) string {
+	m := string(mark)
+	return m + strings.ReplaceAll(text, m, m+m) + m
+}
+
+func (p *printer) order(o Order) {
+	p.put(o.Expr, pick(o.Descending, " DESC", ""), pick(o.NullsFirst, " NULLS FIRST", " NULLS LAST"))
+}
+
+func pick(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func (c Column) print(p *printer)    { p.put("c", strconv.Itoa(int(c))) }
+func (i Ident) print(p *printer)     { p.put(quote(string(i), '"')) }
+func (v *Var) print(p *printer)      { p.put(p.name("v", v)) }
+func (c *Call) print(p *printer)     { p.put(c.Name, "(", c.Args, ")") }
+func (i *In) print(p *printer)       { p.put("(", i.Args[0], " IN (", i.Args[1:], "))") }
+func (s *Subquery) print(p *printer) { p.put("(", s.Query, ")") }
+
+func (c *Cast) print(p *printer) {
+	p.put(pick(c.Try, "TRY_CAST(", "CAST("), c.Input, " AS ", TypeName(c.Type), ")")
+}
+
+func (t *Template) print(p *printer) {
+	p.put("(")
+	t.printBare(p)
+	p.put(")")
+}
+
+func (t *Template) printBare(p *printer) {
+	for text, arg := range t.pieces() {
+		p.put(text)
+		if arg != nil {
+			arg.print(p)
+		}
+	}
+}
+
+func (c *Chain) print(p *printer) {
+	p.put("(")
+	each(p, c.Args, " "+c.Op+" ", func(e Expr) { e.print(p) })
+	p.put(")")
+}
+
+func (c *Case) print(p *printer) {
+	if len(c.Args) == 1 {
+		p.put(c.Args[0])
+		return
+	}
+	p.put("CASE")
+	args := c.Args
+	for ; len(args) > 1; args = args[2:] {
+		p.put(" WHEN ", args[0], " THEN ", args[1])
+	}
+	if len(args) == 1 {
+		p.put(" ELSE ", args[0])
+	}
+	p.put(" END")
+}
+
+func (s *Struct) print(p *printer) {
+	p.put("struct_pack(")
+	for i, arg := range s.Args {
+		name := FieldName(i)
+		if s.Names != nil {
+			name = quote(s.Names[i], '"')
+		}
+		p.put(pick(i > 0, ", ", ""), name, " := ", arg)
+	}
+	p.put(")")
+}
+
+func (l *Lambda) print(p *printer) {
+	p.put("lambda ")
+	each(p, l.Params, ", ", func(v *Var) { v.print(p) })
+	p.put(": ", l.Body)
+}
+
+func (k *Kernel) print(p *printer) {
+	function, id := p.linker.LinkKernel(k.KernelFunc)
+	p.put(function, "(", strconv.FormatInt(id, 10), "::BIGINT", pick(len(k.Args) > 0, ", ", ""), k.Args, ")")
+}
+
+func (a *Aggregate) print(p *printer) {
+	p.put(a.Name, "(", pick(a.Distinct, "DISTINCT ", ""), a.Args)
+	if len(a.OrderBy) > 0 {
+		p.put(" ORDER BY ", a.OrderBy)
+	}
+	p.put(pick(a.IgnoreNulls, " IGNORE NULLS)", ")"))
+	if a.Filter != nil {
+		p.put(" FILTER (WHERE ", a.Filter, ")")
+	}
+	w := a.Over
+	if w == nil {
+		return
+	}
+	p.put(" OVER (", pick(len(w.PartitionBy) > 0, "PARTITION BY ", ""), w.PartitionBy)
+	p.put(pick(len(w.OrderBy) > 0, " ORDER BY ", ""), w.OrderBy)
+	if w.Frame != nil {
+		p.put(" ")
+		w.Frame.printBare(p)
+	}
+	p.put(")")
+}
+
+func (s *Select) printQuery(p *printer) {
+	p.put("SELECT ", pick(s.Distinct, "DISTINCT ", ""))
+	if len(s.DistinctOn) > 0 {
+		p.put("DISTINCT ON (", s.DistinctOn, ") ")
+	}
+	if len(s.Items) == 0 {
+		p.put("true AS nothing")
+	}
+	each(p, s.Items, ", ", func(item Item) {
+		p.put(item.Expr)
+		if item.As != nil && item.As != item.Expr {
+			p.put(" AS ", item.As)
+		}
+	})
+	if s.From != nil {
+		p.put(" FROM ", s.From)
+	}
+	if len(s.Where) > 0 {
+		p.put(" WHERE ", And(s.Where...))
+	}
+	if s.Sets != nil {
+		p.put(" GROUP BY GROUPING SETS (")
+		each(p, s.Sets, ", ", func(set []Expr) { p.put("(", set, ")") })
+		p.put(")")
+	} else if len(s.GroupBy) > 0 {
+		p.put(" GROUP BY ", s.GroupBy)
+	}
+	if len(s.OrderBy) > 0 {
+		p.put(" ORDER BY ", s.OrderBy)
+	}
+	if s.Limit != nil {
+		p.put(" LIMIT ", s.Limit)
+	}
+	if s.Offset != nil {
+		p.put(" OFFSET ", s.Offset)
+	}
+}
+
+func (s *SetOp) printQuery(p *printer) {
+	each(p, s.Operands, " "+s.Op+" ", func(q Query) { p.put("(", q, ")") })
+}
+
+func (w *With) printQuery(p *printer) {
+	recursive := false
+	for _, cte := range w.CTEs {
+		recursive = recursive || cte.Recursive
+	}
+	p.put("WITH ", pick(recursive, "RECURSIVE ", ""))
+	each(p, w.CTEs, ", ", func(cte *CTE) {
+		p.put(p.name("t", cte), " AS ", pick(cte.Inline, "NOT MATERIALIZED (", "("), cte.Query, ")")
+	})
+	p.put(" ", w.Body)
+}
+
+func (c *CTE) printFrom(p *printer)     { p.put(p.name("t", c)) }
+func (d *Derived) printFrom(p *printer) { p.put("(", d.Query, ")") }
+func (t *Table) printFrom(p *printer)   { p.put(t.Name) }
+
+func (s *Scan) printFrom(p *printer) {
+	function, id := p.linker.LinkScan(s)
+	p.put(function, "(", strconv.FormatInt(id, 10), ")")
+}
+
+func (t *TableFunc) printFrom(p *printer) {
+	p.put(t.Name, "(", t.Args)
+	for _, o := range t.Options {
+		p.put(", ", o.Name, " = ", o.Value)
+	}
+	p.put(")")
+}
+
+func (v *Values) printFrom(p *printer) {
+	p.put("(VALUES ")
+	each(p, v.Rows, ", ", func(row []Expr) { p.put("(", row, ")") })
+	p.put(") AS ", p.name("t", v), "(")
+	each(p, v.Columns, ", ", func(c Column) { c.print(p) })
+	p.put(")")
+}
+
+func (j *Join) printFrom(p *printer) {
+	p.put(j.Left, " ", j.Keyword, " ")
+	if _, nested := j.Right.(*Join); nested {
+		p.put("(", j.Right, ")")
+	} else {
+		p.put(j.Right)
+	}
+	if j.On != nil {
+		p.put(" ON ", j.On)
+	}
+}

@@ -1,0 +1,111 @@
+package ducksql
+
+import (
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Query is a SELECT, or several combined.
+type Query interface{ printQuery(p *printer) }
+
+// Item is an entry of a select list. As is a Column or an Ident.
+type Item struct {
+	Expr Expr
+	As   Expr
+}
+
+// Select is one SELECT block. With no Items it selects a placeholder, so that rows still count.
+type Select struct {
+	Distinct   bool
+	DistinctOn []Expr
+	Items      []Item
+	From       From
+	Where      []Expr
+	GroupBy    []Expr
+	// Sets, if not nil, replaces GroupBy with GROUPING SETS.
+	Sets    [][]Expr
+	OrderBy []Order
+	Limit   Expr
+	Offset  Expr
+}
+
+// SetOp joins queries by an operator such as UNION ALL, from left to right.
+type SetOp struct {
+	Op       string
+	Operands []Query
+}
+
+// With defines CTEs for Body.
+type With struct {
+	CTEs []*CTE
+	Body Query
+}
+
+// CTE is a named query. A From refers to it by its address.
+type CTE struct {
+	Query     Query
+	Recursive bool
+	// Inline runs the query at each use, where DuckDB would otherwise store its rows.
+	Inline bool
+}
+
+// From is a FROM clause.
+type From interface{ printFrom(p *printer) }
+
+// Derived is a query in FROM.
+type Derived struct{ Query Query }
+
+// Table is a stored table with a generated name.
+type Table struct{ Name string }
+
+// TableFunc calls one of DuckDB's table functions.
+type TableFunc struct {
+	Name    string
+	Args    []Expr
+	Options []Option
+}
+
+// Option is a named argument of a TableFunc, or an option of COPY.
+type Option struct {
+	Name  string
+	Value Expr
+}
+
+// Values is literal rows.
+type Values struct {
+	Rows    [][]Expr
+	Columns []Column
+}
+
+// Join is two sides joined by a keyword such as "LEFT JOIN". On is nil for CROSS and POSITIONAL.
+type Join struct {
+	Keyword     string
+	Left, Right From
+	On          Expr
+}
+
+// Scan reads rows from Go. Its columns are Column(0), Column(1) and so on.
+type Scan struct {
+	Name  string
+	Types []types.Type
+	// Rows estimates the number of rows, or is negative.
+	Rows int64
+	// Open starts one pass over the rows; a query may make several.
+	Open func(ScanPass) (ScanReaders, error)
+}
+
+// ScanPass describes a pass over a Scan.
+type ScanPass struct {
+	// Done is closed when the query ends, after which the pass frees what it holds.
+	Done <-chan struct{}
+	// Ordered says that there will be one reader, which must give the rows in their order.
+	Ordered bool
+	Threads int
+}
+
+// ScanReaders returns the reader for one more of DuckDB's threads.
+type ScanReaders func() ScanReader
+
+// ScanReader fills the first rows of out, which has room for vector.MaxRows, and returns their
+// number. It returns 0 once no work is left.
+type ScanReader func(out []*vector.Vector) (int, error)

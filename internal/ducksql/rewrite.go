@@ -1,0 +1,180 @@
+package ducksql
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// MapArgs returns e with f applied to each direct argument. It does not enter subqueries.
+func MapArgs(e Expr, f func(Expr) Expr) Expr {
+	all := func(args []Expr) []Expr {
+		mapped := make([]Expr, len(args))
+		for i, arg := range args {
+			mapped[i] = f(arg)
+		}
+		return mapped
+	}
+	orders := func(orders []Order) []Order {
+		orders = slices.Clone(orders)
+		for i := range orders {
+			orders[i].Expr = f(orders[i].Expr)
+		}
+		return orders
+	}
+	switch e := e.(type) {
+	case *Template:
+		return &Template{e.Text, all(e.Args)}
+	case *Call:
+		return &Call{e.Name, all(e.Args)}
+	case *Chain:
+		return &Chain{e.Op, all(e.Args)}
+	case *Case:
+		return &Case{all(e.Args)}
+	case *In:
+		return &In{all(e.Args)}
+	case *Struct:
+		return &Struct{all(e.Args), e.Names}
+	case *Kernel:
+		return &Kernel{e.KernelFunc, all(e.Args)}
+	case *Cast:
+		return &Cast{f(e.Input), e.Type, e.Try}
+	case *Lambda:
+		return &Lambda{e.Params, f(e.Body)}
+	case *Aggregate:
+		a := *e
+		a.Args, a.OrderBy = all(e.Args), orders(e.OrderBy)
+		if e.Filter != nil {
+			a.Filter = f(e.Filter)
+		}
+		if w := e.Over; w != nil {
+			a.Over = &Window{all(w.PartitionBy), orders(w.OrderBy), w.Frame}
+		}
+		return &a
+	}
+	return e
+}
+
+// Substitute replaces each leaf of e for which replace returns an expression.
+func Substitute(e Expr, replace func(leaf Expr) Expr) Expr {
+	switch e.(type) {
+	case Column, *Var:
+		if r := replace(e); r != nil {
+			return r
+		}
+		return e
+	}
+	return MapArgs(e, func(arg Expr) Expr { return Substitute(arg, replace) })
+}
+
+// Walk yields each node of e as often as it is printed, with whether it lies in a lambda's body,
+// where it runs many times a row. It does not enter subqueries.
+func Walk(e Expr) iter.Seq2[Expr, bool] {
+	return func(yield func(Expr, bool) bool) { walk(e, false, yield) }
+}
+
+func walk(e Expr, inLambda bool, yield func(Expr, bool) bool) bool {
+	more := yield(e, inLambda)
+	switch e := e.(type) {
+	case *Template:
+		for text, arg := range e.pieces() {
+			inLambda = inLambda || strings.Contains(text, "lambda")
+			more = more && (arg == nil || walk(arg, inLambda, yield))
+		}
+	case *Lambda:
+		more = more && walk(e.Body, true, yield)
+	default:
+		MapArgs(e, func(arg Expr) Expr {
+			more = more && walk(arg, inLambda, yield)
+			return arg
+		})
+	}
+	return more
+}
+
+// pieces yields the text before each hole with that hole's argument, then the rest with nil.
+func (t *Template) pieces() iter.Seq2[string, Expr] {
+	return func(yield func(string, Expr) bool) {
+		for rest := t.Text; ; {
+			text, after, found := strings.Cut(rest, "$")
+			if !found {
+				yield(text, nil)
+				return
+			}
+			n := 0
+			for ; after != "" && after[0] >= '0' && after[0] <= '9'; after = after[1:] {
+				n = n*10 + int(after[0]-'0')
+			}
+			if !yield(text, t.Args[n-1]) {
+				return
+			}
+			rest = after
+		}
+	}
+}
+
+// Cheap reports whether e is small and runs no Go, so that repeating it beats binding it.
+func Cheap(e Expr) bool {
+	nodes := 0
+	for node := range Walk(e) {
+		switch node := node.(type) {
+		case *Kernel, *Subquery, *Aggregate, *Lambda:
+			return false
+		case *Literal:
+			if isNested(node.Type) && node.Value != nil {
+				nodes += 3
+			}
+		case *Cast:
+			continue
+		}
+		if nodes++; nodes > 7 {
+			return false
+		}
+	}
+	return true
+}
+
+// Bind returns body with each of vars standing for the value at the same index.
+// A value that body repeats is evaluated once, ahead of it; otherwise nested calls would
+// double in size, and rand() would run twice.
+func Bind(vars []*Var, values []Expr, body Expr) Expr {
+	index := make(map[Expr]int, len(vars))
+	for i, v := range vars {
+		index[v] = i
+	}
+	uses := make([]int, len(vars))
+	for node, inLambda := range Walk(body) {
+		if v, ok := node.(*Var); ok {
+			if i, ok := index[v]; ok {
+				uses[i]++
+				if inLambda {
+					uses[i]++
+				}
+			}
+		}
+	}
+	bound := &Lambda{}
+	args := []Expr{bound}
+	for i, v := range vars {
+		if _, literal := values[i].(*Literal); uses[i] > 1 && !literal && !Cheap(values[i]) {
+			bound.Params, args = append(bound.Params, v), append(args, values[i])
+			delete(index, v)
+		}
+	}
+	bound.Body = Substitute(body, func(leaf Expr) Expr {
+		if i, ok := index[leaf]; ok {
+			return values[i]
+		}
+		return nil
+	})
+	if len(bound.Params) == 0 {
+		return bound.Body
+	}
+	return F("invoke", args...)
+}
+
+// Let is Bind for one value.
+func Let(value Expr, body func(Expr) Expr) Expr {
+	v := new(Var)
+	return Bind([]*Var{v}, []Expr{value}, body(v))
+}

@@ -1,0 +1,58 @@
+// Package engine says what a Session needs from the thing that runs its plans.
+package engine
+
+import (
+	"context"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Engine runs plans. It owns a session's settings, views and cache, and is safe for concurrent use.
+type Engine interface {
+	// Schema returns the columns of rel.
+	Schema(ctx context.Context, rel plan.Relation) (*types.Struct, error)
+	// Query starts rel and returns its rows, which the caller must close.
+	Query(ctx context.Context, rel plan.Relation) (Stream, error)
+	// Execute runs a command, and returns what it reports. A *plan.SQL is run as Spark's sql()
+	// runs it: a command takes effect, and a query is checked and bound to the views of this moment.
+	Execute(ctx context.Context, statement plan.Statement) (plan.Relation, error)
+	// NewSession returns an engine with its own settings and views, that shares this one's
+	// threads and memory.
+	NewSession(ctx context.Context) (Engine, error)
+	// Close stops the running queries and frees what the session holds.
+	Close() error
+}
+
+// Stream is the rows of a running query.
+type Stream interface {
+	Schema() *types.Struct
+	// Next returns the next batch, which is valid until the next call, or nil at the end.
+	Next() (*vector.Batch, error)
+	// Close stops the query.
+	Close()
+}
+
+// Options configures an engine.
+type Options struct {
+	// Threads and MemoryLimit, in bytes, take the machine's measure where they are 0.
+	Threads     int
+	MemoryLimit int64
+	// Settings holds initial values by Spark's keys.
+	Settings map[string]string
+}
+
+type progressKey struct{}
+
+// WithProgress returns a context whose queries call report, several times a second, with the
+// share of their work that is done. The share is negative where it is unknown.
+func WithProgress(ctx context.Context, report func(done float64)) context.Context {
+	return context.WithValue(ctx, progressKey{}, report)
+}
+
+// Progress returns the function that WithProgress stored, or nil.
+func Progress(ctx context.Context) func(done float64) {
+	report, _ := ctx.Value(progressKey{}).(func(float64))
+	return report
+}

@@ -1,0 +1,244 @@
+package plan
+
+import (
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Expr is an unresolved expression.
+type Expr interface {
+	Where() Origin
+	isExpr()
+}
+
+// Literal is a constant, with a Value as package vector boxes it.
+type Literal struct {
+	Origin
+	Type  types.Type
+	Value any
+}
+
+// TypedLiteral is DATE '…' or one of the TIMESTAMP forms, whose value depends on the session.
+type TypedLiteral struct {
+	Origin
+	Type types.Type
+	Text string
+}
+
+// Attr names a column or lambda variable, with any qualifiers before and fields after it.
+type Attr struct {
+	Origin
+	Parts []string
+	// PlanID, unless zero, is the relation that df.Col took the name from.
+	PlanID int64
+}
+
+// Star stands for all columns, or for those of one relation or struct.
+type Star struct {
+	Origin
+	Target []string
+	Except [][]string
+	PlanID int64
+}
+
+// Call applies a function or an operator, under the name that Spark Connect gives it:
+//
+//	a + b, a div b, a <=> b    "+", "div", "<=>", and so on for each symbol
+//	-a, +a, NOT a, a != b      "negative", "positive", "not", "not" of "="
+//	a AND b, a OR b, a || b    "and", "or", "concat"
+//	CASE                       "when": condition, value, …, and the ELSE value if there is one
+//	IN list, BETWEEN           "in", "between"
+//	IS NULL, IS NOT NULL       "isnull", "isnotnull"
+//	LIKE, ILIKE, RLIKE         "like", "ilike" (an escape character comes third), "rlike"
+//	(a, b)                     "struct"
+type Call struct {
+	Origin
+	Name        string
+	Args        []Expr
+	Distinct    bool
+	Filter      Expr
+	Nulls       NullTreatment
+	WithinGroup []*SortOrder
+}
+
+// NullTreatment is a call's IGNORE NULLS or RESPECT NULLS clause.
+type NullTreatment uint8
+
+// The null treatments.
+const (
+	DefaultNulls NullTreatment = iota
+	IgnoreNulls
+	RespectNulls
+)
+
+// NamedArg is the argument `name => value`.
+type NamedArg struct {
+	Origin
+	Name  string
+	Value Expr
+}
+
+// Cast converts a value. With Try, a failure gives null.
+type Cast struct {
+	Origin
+	Input Expr
+	Type  types.Type
+	Try   bool
+}
+
+// Alias names a column, or the columns of a generator.
+type Alias struct {
+	Origin
+	Input Expr
+	Names []string
+}
+
+// SortOrder is a sort key.
+type SortOrder struct {
+	Origin
+	Input      Expr
+	Descending bool
+	NullsFirst bool
+}
+
+// Extract is base[key], or base.field with a string literal as the key.
+type Extract struct {
+	Origin
+	Base, Key Expr
+}
+
+// UpdateField adds or replaces a struct's field, or drops it where Value is nil.
+type UpdateField struct {
+	Origin
+	Base  Expr
+	Path  []string
+	Value Expr
+}
+
+// Lambda is an argument of a higher-order function. Its body names the Params with Attr.
+type Lambda struct {
+	Origin
+	Params []string
+	Body   Expr
+}
+
+// Window is `Func OVER Spec`.
+type Window struct {
+	Origin
+	Func Expr
+	Spec WindowSpec
+}
+
+// WindowSpec describes a window, or with Name refers to one in the WINDOW clause.
+type WindowSpec struct {
+	Name        string
+	PartitionBy []Expr
+	OrderBy     []*SortOrder
+	Frame       *Frame
+}
+
+// Frame is a window's ROWS or RANGE clause.
+type Frame struct {
+	Range        bool
+	Lower, Upper Bound
+}
+
+// Bound is an end of a frame. Offset is set for Preceding and Following.
+type Bound struct {
+	Kind   BoundKind
+	Offset Expr
+}
+
+// BoundKind says where a Bound lies.
+type BoundKind uint8
+
+// The kinds of bound, in frame order.
+const (
+	UnboundedPreceding BoundKind = iota
+	Preceding
+	CurrentRow
+	Following
+	UnboundedFollowing
+)
+
+// Subquery is a relation used as a value.
+type Subquery struct {
+	Origin
+	Kind  SubqueryKind
+	Query Relation
+	// Values is the left side of IN.
+	Values []Expr
+}
+
+// SubqueryKind says how a Subquery is used.
+type SubqueryKind uint8
+
+// The kinds of subquery.
+const (
+	ScalarSubquery SubqueryKind = iota
+	ExistsSubquery
+	InSubquery
+)
+
+// ExprText is an expression in SQL, which only the embedded engine parses.
+type ExprText struct {
+	Origin
+	Text   string
+	Params Params
+}
+
+// Params holds the values of the parameter markers in SQL text.
+type Params struct {
+	Named      map[string]Expr
+	Positional []Expr
+}
+
+// Param is the marker :Name, or with no name the ? at Index, counted from 0.
+type Param struct {
+	Origin
+	Name  string
+	Index int
+}
+
+// UDF calls a user's function.
+type UDF struct {
+	Origin
+	Func *Function
+	Args []Expr
+}
+
+// Function is a user's scalar function.
+type Function struct {
+	Name string
+	// Params are the types that the arguments are cast to. A nil type takes the argument as it is.
+	Params   []types.Type
+	Result   types.Type
+	Volatile bool
+	// Bind returns the kernel for arguments of the given types.
+	Bind func(args []types.Type) (kernel.Func, error)
+}
+
+// Invalid stands for an expression that could not be built. Its error surfaces at the first action.
+type Invalid struct {
+	Origin
+	Err error
+}
+
+func (*Literal) isExpr()      {}
+func (*TypedLiteral) isExpr() {}
+func (*Attr) isExpr()         {}
+func (*Star) isExpr()         {}
+func (*Call) isExpr()         {}
+func (*NamedArg) isExpr()     {}
+func (*Cast) isExpr()         {}
+func (*Alias) isExpr()        {}
+func (*SortOrder) isExpr()    {}
+func (*Extract) isExpr()      {}
+func (*UpdateField) isExpr()  {}
+func (*Lambda) isExpr()       {}
+func (*Window) isExpr()       {}
+func (*Subquery) isExpr()     {}
+func (*ExprText) isExpr()     {}
+func (*Param) isExpr()        {}
+func (*UDF) isExpr()          {}
+func (*Invalid) isExpr()      {}

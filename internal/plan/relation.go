@@ -1,0 +1,347 @@
+// Package plan is the unresolved tree that every front end builds and every engine takes.
+//
+// It holds names, not columns, and stays close to Spark Connect's messages. Nodes are never
+// changed once built, and one node may feed several others. The nodes in query.go come only
+// from the SQL parser: a plan that leaves the process holds its SQL as text.
+package plan
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Statement is a Relation or a Command.
+type Statement interface{ Where() Origin }
+
+// Relation is an unresolved table of rows.
+type Relation interface {
+	Statement
+	PlanID() int64
+	// Inputs returns the relations that this one reads, but for subqueries in its expressions.
+	Inputs() []Relation
+}
+
+// Node is the part that all relations share.
+type Node struct {
+	Origin
+	// ID is what df.Col records. It is zero in parsed SQL.
+	ID int64
+}
+
+var lastID atomic.Int64
+
+// NewNode returns a Node with a fresh ID.
+func NewNode(o Origin) Node { return Node{Origin: o, ID: lastID.Add(1)} }
+
+// PlanID returns the ID.
+func (n Node) PlanID() int64 { return n.ID }
+
+// Inputs returns nothing; relations with inputs override it.
+func (Node) Inputs() []Relation { return nil }
+
+// Unary is the part that relations with one input share.
+type Unary struct {
+	Node
+	Input Relation
+}
+
+// Inputs returns the Input.
+func (u Unary) Inputs() []Relation { return []Relation{u.Input} }
+
+// Read is a request to read files. The first analysis lists them and detects their schema.
+type Read struct {
+	Node
+	// Format is empty where Detect is to choose it.
+	Format string
+	Paths  []string
+	// Options has lower-case keys.
+	Options map[string]string
+	Schema  *types.Struct
+	// Detect asks for Load's behaviour in place of Spark's defaults.
+	Detect bool
+	Pinned Pin
+}
+
+// Pin remembers what an engine found out about a node, so that later actions agree with the first.
+type Pin struct {
+	mu    sync.Mutex
+	value any
+}
+
+// Once returns the pinned value, calling find if there is none. A failure is not remembered.
+func Once[T any](p *Pin, find func() (T, error)) (T, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if value, ok := p.value.(T); ok {
+		return value, nil
+	}
+	value, err := find()
+	if err == nil {
+		p.value = value
+	}
+	return value, err
+}
+
+// Table names a view or CTE. Two parts such as csv and a path name a file.
+type Table struct {
+	Node
+	Name []string
+}
+
+// Local is rows held in memory.
+type Local struct {
+	Node
+	Schema  *types.Struct
+	Batches []*vector.Batch
+}
+
+// Range is the column id, from Start up to but not including End.
+type Range struct {
+	Node
+	Start, End, Step int64
+}
+
+// SQL is a statement as text. Frames binds table names for this statement alone.
+type SQL struct {
+	Node
+	Text   string
+	Params Params
+	Frames map[string]Relation
+	Pinned Pin
+}
+
+// Inputs returns the Frames.
+func (s *SQL) Inputs() []Relation {
+	var inputs []Relation
+	for _, frame := range s.Frames {
+		inputs = append(inputs, frame)
+	}
+	return inputs
+}
+
+// Failed stands for a relation that could not be built. Its error surfaces at the first action.
+type Failed struct {
+	Node
+	Err error
+}
+
+// Project is df.Select.
+type Project struct {
+	Unary
+	Exprs []Expr
+}
+
+// WithColumns adds columns, or replaces those of the same name. All see only the input's columns.
+type WithColumns struct {
+	Unary
+	Columns []*Alias
+}
+
+// Rename renames From[i] to To[i], one after the other. A name that is not there is skipped.
+type Rename struct {
+	Unary
+	From, To []string
+}
+
+// ToDF renames all columns by position.
+type ToDF struct {
+	Unary
+	Names []string
+}
+
+// Drop removes columns by name or by reference. One that is not there is skipped.
+type Drop struct {
+	Unary
+	Names   []string
+	Columns []Expr
+}
+
+// As gives a relation the name that qualifies its columns, and may rename them by position.
+type As struct {
+	Unary
+	Name    string
+	Columns []string
+}
+
+// Filter keeps the rows for which Condition is true.
+type Filter struct {
+	Unary
+	Condition Expr
+}
+
+// Sort orders the rows, or with WithinPartitions each partition's.
+type Sort struct {
+	Unary
+	Orders           []*SortOrder
+	WithinPartitions bool
+}
+
+// Limit skips Offset rows and keeps Count. Either may be nil.
+type Limit struct {
+	Unary
+	Count, Offset Expr
+}
+
+// Tail keeps the last Count rows.
+type Tail struct {
+	Unary
+	Count int64
+}
+
+// Deduplicate keeps one row for each value of the named columns, or of all where there are none.
+type Deduplicate struct {
+	Unary
+	Columns []string
+}
+
+// Sample keeps the rows whose random number falls in [Lower, Upper).
+type Sample struct {
+	Unary
+	Lower, Upper    float64
+	WithReplacement bool
+	Seed            int64
+}
+
+// Repartition spreads the rows over Count partitions, or the default number where it is 0.
+// Without Shuffle it is df.Coalesce.
+type Repartition struct {
+	Unary
+	Count   int
+	By      []Expr
+	Shuffle bool
+}
+
+// Hint advises the engine and never changes the result.
+type Hint struct {
+	Unary
+	Name string
+	Args []Expr
+}
+
+// JoinType is the kind of a join.
+type JoinType uint8
+
+// The join types.
+const (
+	InnerJoin JoinType = iota
+	CrossJoin
+	LeftJoin
+	RightJoin
+	FullJoin
+	SemiJoin
+	AntiJoin
+)
+
+// Join combines two relations on a condition, on the columns in Using, or on all common ones.
+type Join struct {
+	Node
+	Left, Right Relation
+	Type        JoinType
+	On          Expr
+	Using       []string
+	Natural     bool
+	// Lateral lets Right refer to Left's columns.
+	Lateral bool
+}
+
+// Inputs returns the two sides.
+func (j *Join) Inputs() []Relation { return []Relation{j.Left, j.Right} }
+
+// SetKind is the kind of a set operation.
+type SetKind uint8
+
+// The set operations.
+const (
+	Union SetKind = iota
+	Intersect
+	Except
+)
+
+// SetOp combines two or more relations, from left to right.
+type SetOp struct {
+	Node
+	Kind         SetKind
+	Operands     []Relation
+	All          bool
+	ByName       bool
+	AllowMissing bool
+}
+
+// Inputs returns the Operands.
+func (s *SetOp) Inputs() []Relation { return s.Operands }
+
+// GroupKind says how a Grouping's sets are formed.
+type GroupKind uint8
+
+// The kinds of grouping.
+const (
+	GroupBy GroupKind = iota
+	Rollup
+	Cube
+	GroupingSets
+)
+
+// Aggregate is df.GroupBy(Keys).Agg(Aggs). Its columns are the keys, then the aggregates.
+type Aggregate struct {
+	Unary
+	Kind GroupKind
+	Keys []Expr
+	Sets [][]Expr // for GroupingSets
+	Aggs []Expr
+	// Pivot, if set, spreads the aggregates over PivotValues, or over all its values where that is nil.
+	Pivot       Expr
+	PivotValues []Expr
+	Pinned      Pin
+}
+
+// Unpivot turns columns into rows.
+type Unpivot struct {
+	Unary
+	// IDs are the columns to keep. With AllOtherIDs, they are all that Groups does not use.
+	IDs         []Expr
+	AllOtherIDs bool
+	// Groups has an entry for each output row of an input row. If nil, each column but the IDs is one.
+	Groups       []UnpivotGroup
+	NameColumn   string
+	ValueColumns []string
+	ExcludeNulls bool
+}
+
+// UnpivotGroup is the columns that become one row, and that row's name if it is not derived.
+type UnpivotGroup struct {
+	Columns []Expr
+	Name    string
+}
+
+// FillNull replaces null and NaN. With one value, it fills each column of a fitting type among
+// Columns, or among all. Otherwise Values[i] is for Columns[i].
+type FillNull struct {
+	Unary
+	Columns []string
+	Values  []*Literal
+}
+
+// DropNull keeps the rows that have at least MinValues values that are neither null nor NaN
+// among Columns, or among all. A negative MinValues asks for every column.
+type DropNull struct {
+	Unary
+	Columns   []string
+	MinValues int
+}
+
+// Replace replaces Old[i] with New[i] in each column of a fitting type among Columns, or among all.
+type Replace struct {
+	Unary
+	Columns  []string
+	Old, New []*Literal
+}
+
+// Summary is df.Summary, or df.Describe with its five statistics. No Columns means all.
+type Summary struct {
+	Unary
+	Columns    []string
+	Statistics []string
+}

@@ -1,0 +1,56 @@
+// Package source reads and writes files: it lists them, knows their formats, and commits writes.
+//
+// It describes a scan as a ducksql tree, and leaves running it to the engine.
+package source
+
+import (
+	"context"
+
+	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Env is what a source needs from the engine.
+type Env struct {
+	Conf    *conf.Query
+	Threads int
+	// TempDir is a private folder that goes when the engine closes.
+	TempDir string
+	// Query runs q, whose columns have the given types, and passes each batch to visit.
+	Query func(ctx context.Context, q ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error
+}
+
+// Table is a set of files whose list and schema are fixed. It is safe for concurrent use.
+type Table interface {
+	Schema() *types.Struct
+	// Scan returns how to read the table in one query.
+	Scan(ctx context.Context, env Env, request ScanRequest) (Rows, error)
+	// String describes the table in a plan.
+	String() string
+}
+
+// ScanRequest says what a query needs of a Table.
+type ScanRequest struct {
+	// Columns are indexes into the schema. There may be none.
+	Columns []int
+}
+
+// Rows is a FROM clause, and an expression on it for each requested column.
+// Each has exactly the storage type of its Spark type.
+type Rows struct {
+	From    ducksql.From
+	Columns []ducksql.Expr
+}
+
+// Output is the rows to write. Its query runs when one of its functions is called.
+type Output struct {
+	Schema *types.Struct
+	// Query gives the rows, with the columns Column(0), Column(1) and so on.
+	Query ducksql.Query
+	// Copy has DuckDB write the rows of q, which wraps Query, to a path.
+	Copy func(ctx context.Context, q ducksql.Query, path string, options []ducksql.Option) error
+	// Stream runs q, which is or wraps Query, and passes each batch to visit, in order.
+	Stream func(ctx context.Context, q ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error
+}

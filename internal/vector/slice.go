@@ -1,0 +1,173 @@
+package vector
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Scalar is the set of Go types that hold one value of an atomic, decimal or interval type.
+type Scalar interface {
+	bool | int8 | int16 | int32 | int64 | float32 | float64 | Int128 | Interval | string | []byte
+}
+
+// Slice returns v's values. Those of null rows are unspecified. The slice is valid until
+// the next Slice or Output of v, and must not be changed.
+//
+// Any integer or decimal can be read as Int128, and any that fits 64 bits as int64.
+// Another mismatch between T and v panics.
+func Slice[T Scalar](v *Vector) []T {
+	if layoutFor[T]() == v.layout && v.layout != stringLayout {
+		return raw[T](v)
+	}
+	values := scratch[T](v)
+	switch values := any(values).(type) {
+	case []string:
+		readTexts(v, values, func(s string) string { return s })
+	case [][]byte:
+		readTexts(v, values, AsBytes)
+	case []int64:
+		widen(v, values, func(n int64) int64 { return n })
+	case []Int128:
+		widen(v, values, Int128From)
+	default:
+		mismatch[T](v)
+	}
+	return values
+}
+
+// Output returns a slice to fill with v's values and then pass to [Commit].
+// A decimal of any width can be written as Int128, and one that fits 64 bits as int64.
+func Output[T Scalar](v *Vector) []T {
+	if layoutFor[T]() == v.layout && v.layout != stringLayout {
+		return raw[T](v)
+	}
+	return scratch[T](v)
+}
+
+// Commit stores the slice that [Output] returned. It skips null rows.
+func Commit[T Scalar](v *Vector, values []T) {
+	if layoutFor[T]() == v.layout && v.layout != stringLayout {
+		return
+	}
+	switch values := any(values).(type) {
+	case []string:
+		writeTexts(v, values, func(s string) string { return s })
+	case [][]byte:
+		writeTexts(v, values, AsString)
+	case []int64:
+		narrow(v, values, func(n int64) int64 { return n })
+	case []Int128:
+		narrow(v, values, func(n Int128) int64 { return int64(n.Lo) })
+	default:
+		mismatch[T](v)
+	}
+}
+
+func layoutFor[T Scalar]() layout {
+	switch any((*T)(nil)).(type) {
+	case *bool:
+		return boolLayout
+	case *int8:
+		return int8Layout
+	case *int16:
+		return int16Layout
+	case *int32:
+		return int32Layout
+	case *int64:
+		return int64Layout
+	case *Int128:
+		return int128Layout
+	case *float32:
+		return float32Layout
+	case *float64:
+		return float64Layout
+	case *Interval:
+		return intervalLayout
+	}
+	return stringLayout
+}
+
+func mismatch[T any](v *Vector) {
+	panic(fmt.Sprintf("a vector of %s cannot be used as %T", v.Type, []T(nil)))
+}
+
+func scratch[T any](v *Vector) []T {
+	held, ok := v.scratch.(*[]T)
+	if !ok {
+		held = new([]T)
+		v.scratch = held
+	}
+	*held = slices.Grow((*held)[:0], v.Len)[:v.Len]
+	return *held
+}
+
+func readTexts[T any](v *Vector, values []T, convert func(string) T) {
+	if v.layout != stringLayout {
+		mismatch[T](v)
+	}
+	texts := raw[text](v)
+	for i := range values {
+		if v.IsNull(i) {
+			values[i] = convert("")
+		} else {
+			values[i] = convert(texts[i].string())
+		}
+	}
+}
+
+func writeTexts[T any](v *Vector, values []T, convert func(T) string) {
+	if v.layout != stringLayout {
+		mismatch[T](v)
+	}
+	for i, value := range values {
+		if !v.IsNull(i) {
+			v.SetString(i, convert(value))
+		}
+	}
+	clear(values)
+}
+
+func widen[T any](v *Vector, values []T, convert func(int64) T) {
+	for i := range values {
+		values[i] = convert(v.integer(i))
+	}
+}
+
+func narrow[T any](v *Vector, values []T, convert func(T) int64) {
+	for i, value := range values {
+		v.setInteger(i, convert(value))
+	}
+}
+
+func (v *Vector) integer(i int) int64 {
+	switch v.layout {
+	case int8Layout:
+		return int64(raw[int8](v)[i])
+	case int16Layout:
+		return int64(raw[int16](v)[i])
+	case int32Layout:
+		return int64(raw[int32](v)[i])
+	case int64Layout:
+		return raw[int64](v)[i]
+	default:
+		mismatch[int64](v)
+		return 0
+	}
+}
+
+func (v *Vector) setInteger(i int, n int64) {
+	switch v.layout {
+	case int8Layout:
+		raw[int8](v)[i] = int8(n)
+	case int16Layout:
+		raw[int16](v)[i] = int16(n)
+	case int32Layout:
+		raw[int32](v)[i] = int32(n)
+	case int64Layout:
+		raw[int64](v)[i] = n
+	case int128Layout:
+		raw[Int128](v)[i] = Int128From(n)
+	default:
+		mismatch[int64](v)
+	}
+}
