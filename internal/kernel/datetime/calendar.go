@@ -1,0 +1,103 @@
+// Package datetime holds Spark's rules for dates and timestamps: their texts, Java's time zones
+// and patterns, and arithmetic on the proleptic Gregorian calendar.
+//
+// A date is a count of days since 1970 and a timestamp one of microseconds. A timestamp without
+// a time zone is treated as one in [time.UTC].
+package datetime
+
+import "time"
+
+// Lengths of time, in microseconds.
+const (
+	Milli  int64 = 1000
+	Second       = 1000 * Milli
+	Minute       = 60 * Second
+	Hour         = 60 * Minute
+	Day          = 24 * Hour
+)
+
+const secondsPerDay = 86400
+
+// FloorDiv divides a by a positive b, rounding down.
+func FloorDiv(a, b int64) int64 { return a/b + a%b>>63 }
+
+// FloorMod is the remainder of FloorDiv.
+func FloorMod(a, b int64) int64 {
+	r := a % b
+	return r + r>>63&b
+}
+
+// Civil returns the year, month and day of a date.
+func Civil(days int64) (year, month, day int) {
+	// Count in eras of 400 years that start in March, so that a leap day comes last.
+	days += 719468
+	era, ofEra := FloorDiv(days, 146097), uint32(FloorMod(days, 146097))
+	y := (ofEra - ofEra/1460 + ofEra/36524 - ofEra/146096) / 365
+	ofYear := ofEra - (365*y + y/4 - y/100)
+	m := (5*ofYear + 2) / 153
+	year, month, day = int(era)*400+int(y), int(m)+3, int(ofYear-(153*m+2)/5)+1
+	if month > 12 {
+		return year + 1, month - 12, day
+	}
+	return year, month, day
+}
+
+// Days is the inverse of Civil.
+func Days(year, month, day int) int64 {
+	if month -= 3; month < 0 {
+		year, month = year-1, month+12
+	}
+	era, y := FloorDiv(int64(year), 400), FloorMod(int64(year), 400)
+	return era*146097 + y*365 + y/4 - y/100 + int64((153*month+2)/5+day-1) - 719468
+}
+
+// MonthLength returns the number of days in a month.
+func MonthLength(year, month int) int {
+	switch {
+	case month != 2:
+		return 30 + (month+month/8)&1
+	case year%4 == 0 && (year%100 != 0 || year%400 == 0):
+		return 29
+	}
+	return 28
+}
+
+// ValidDate reports whether the calendar has this day.
+func ValidDate(year, month, day int) bool {
+	return month >= 1 && month <= 12 && day >= 1 && day <= MonthLength(year, month)
+}
+
+// Weekday returns the day of the week of a date.
+func Weekday(days int64) time.Weekday { return time.Weekday(FloorMod(days+4, 7)) }
+
+// Micros joins seconds and a fraction from 0 to 999,999, and reports whether they fit a timestamp.
+func Micros(seconds, fraction int64) (int64, bool) {
+	micros := seconds*Second + fraction
+	return micros, FloorDiv(micros, Second) == seconds
+}
+
+// wallClock returns what a clock in zone shows at an instant: the date and the microseconds since midnight.
+func wallClock(micros int64, zone *time.Location) (days, ofDay int64) {
+	seconds := FloorDiv(micros, Second)
+	seconds += offsetAt(seconds, zone)
+	return FloorDiv(seconds, secondsPerDay), FloorMod(seconds, secondsPerDay)*Second + FloorMod(micros, Second)
+}
+
+// DateOf returns the date in zone at an instant.
+func DateOf(micros int64, zone *time.Location) int32 {
+	days, _ := wallClock(micros, zone)
+	return int32(days)
+}
+
+// StartOfDay returns the first instant of a date in zone, and whether it fits a timestamp.
+func StartOfDay(days int32, zone *time.Location) (int64, bool) {
+	local := int64(days) * secondsPerDay
+	offset := offsetForLocal(local, zone)
+	seconds := local - offset
+	if offsetAt(seconds, zone) != offset {
+		// Clocks skipped midnight, so the day starts when they jumped.
+		start, _ := time.Unix(seconds, 0).In(zone).ZoneBounds()
+		seconds = start.Unix()
+	}
+	return Micros(seconds, 0)
+}
