@@ -1,0 +1,99 @@
+package sparkerr
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var conditionLiteral = regexp.MustCompile(`^"([A-Z_][A-Z0-9_]{3,}(\.[A-Z0-9_.]*)?)"$`)
+
+// TestConditionsAreSparks checks each literal that the module passes as a Condition.
+func TestConditionsAreSparks(t *testing.T) {
+	positions := token.NewFileSet()
+	files := parseModule(t, positions)
+	// takers has the index of the Condition parameter, by the function's name.
+	takers := map[string]int{"Condition": 0}
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if f, ok := decl.(*ast.FuncDecl); ok {
+				index := 0
+				for _, param := range f.Type.Params.List {
+					if lastName(param.Type) == "Condition" {
+						takers[f.Name.Name] = index
+					}
+					index += len(param.Names)
+				}
+			}
+		}
+	}
+	checked := 0
+	check := func(e ast.Expr) {
+		if sum, ok := e.(*ast.BinaryExpr); ok {
+			e = sum.X
+		}
+		literal, ok := e.(*ast.BasicLit)
+		if !ok {
+			return
+		}
+		if match := conditionLiteral.FindStringSubmatch(literal.Value); match != nil {
+			checked++
+			if (&Error{Condition: Condition(match[1])}).SQLState() == "" {
+				t.Errorf("%s: Spark has no condition %s", positions.Position(e.Pos()), match[1])
+			}
+		}
+	}
+	for _, file := range files {
+		for node := range ast.Preorder(file) {
+			switch node := node.(type) {
+			case *ast.CallExpr:
+				if i, ok := takers[lastName(node.Fun)]; ok && i < len(node.Args) {
+					check(node.Args[i])
+				}
+			case *ast.ValueSpec:
+				if lastName(node.Type) == "Condition" && len(node.Values) > 0 {
+					check(node.Values[0])
+				}
+			case *ast.KeyValueExpr:
+				if lastName(node.Key) == "Condition" {
+					check(node.Value)
+				}
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("found no condition in the source")
+	}
+}
+
+func parseModule(t *testing.T, positions *token.FileSet) []*ast.File {
+	var files []*ast.File
+	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(positions, path, nil, parser.SkipObjectResolution)
+		files = append(files, file)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// lastName returns the x of `x` or `pkg.x`.
+func lastName(e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.Ident:
+		return e.Name
+	case *ast.SelectorExpr:
+		return e.Sel.Name
+	}
+	return ""
+}
