@@ -1,0 +1,152 @@
+package collection
+
+import (
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// mapBuilder writes maps from runs of keys and values, by Spark's rules for null and repeated keys.
+type mapBuilder struct {
+	lastWins     bool
+	keys, values *vector.Vector
+	encode       encoder
+	seen         index
+	chosen       []entry
+}
+
+// entry holds the rows of a key and of its value.
+type entry struct{ key, value int }
+
+func newMapBuilder(keys, values *vector.Vector, lastWins bool) *mapBuilder {
+	return &mapBuilder{lastWins: lastWins, keys: keys, values: values, encode: keysOf(keys, false)}
+}
+
+// write sets row i of out to the map of n keys and values, which start at first.
+func (b *mapBuilder) write(out *vector.Vector, i int, first entry, n int) error {
+	b.seen.reset(n)
+	b.chosen = b.chosen[:0]
+	for j := range n {
+		e := entry{first.key + j, first.value + j}
+		if b.keys.IsNull(e.key) {
+			return sparkerr.New("NULL_MAP_KEY", "A map's key cannot be null.")
+		}
+		switch id, added := b.seen.add(b.encode, e.key); {
+		case added:
+			b.chosen = append(b.chosen, e)
+		case b.lastWins:
+			b.chosen[id].value = e.value
+		default:
+			return sparkerr.New("DUPLICATED_MAP_KEY", "The map key %v occurs twice. "+
+				`To keep the last value, set "spark.sql.mapKeyDedupPolicy" to "LAST_WIN".`, b.keys.Get(e.key))
+		}
+	}
+	at, entries := out.SetList(i, len(b.chosen)), out.Children[0].Children
+	if len(b.chosen) == n {
+		entries[0].Copy(at, b.keys, first.key, n)
+		entries[1].Copy(at, b.values, first.value, n)
+	} else {
+		for j, e := range b.chosen {
+			entries[0].Copy(at+j, b.keys, e.key, 1)
+			entries[1].Copy(at+j, b.values, e.value, 1)
+		}
+	}
+	switch keys := entries[0]; keys.Type {
+	case types.Float:
+		unsignZeros(vector.Output[float32](keys)[at:])
+	case types.Double:
+		unsignZeros(vector.Output[float64](keys)[at:])
+	}
+	return nil
+}
+
+func unsignZeros[T float32 | float64](values []T) {
+	for i, value := range values {
+		if value == 0 {
+			values[i] = 0
+		}
+	}
+}
+
+// MapFromArrays returns the kernel that pairs an array of keys with an array of values.
+func MapFromArrays(lastWins bool) kernel.Func {
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		b := newMapBuilder(args[0].Children[0], args[1].Children[0], lastWins)
+		return eachRow(args, out, func(i int) error {
+			keys, n := args[0].List(i)
+			values, m := args[1].List(i)
+			if n != m {
+				return sparkerr.New("_LEGACY_ERROR_TEMP_2128", "A map cannot be made of %d keys and %d values.", n, m)
+			}
+			return b.write(out, i, entry{keys, values}, n)
+		})
+	}
+}
+
+// MapFromEntries returns the kernel that makes a map of an array of pairs. A null pair makes it null.
+func MapFromEntries(lastWins bool) kernel.Func {
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		pairs := args[0].Children[0]
+		b := newMapBuilder(pairs.Children[0], pairs.Children[1], lastWins)
+		return eachRow(args, out, func(i int) error {
+			offset, n := args[0].List(i)
+			if anyNull(pairs, offset, n) {
+				out.SetNull(i)
+				return nil
+			}
+			return b.write(out, i, entry{offset, offset}, n)
+		})
+	}
+}
+
+// Lookup returns the kernel that finds its one argument in a constant map of type t.
+func Lookup(t *types.Map, m vector.Map) kernel.Func {
+	keys, values := vector.New(t.Key, len(m.Keys)), vector.New(t.Value, len(m.Keys))
+	var table index
+	table.reset(2 * len(m.Keys))
+	for i, key := range m.Keys {
+		keys.Set(i, key)
+		values.Set(i, m.Values[i])
+	}
+	encode := valueKeys(keys, false)
+	for i := range m.Keys {
+		table.add(encode, i)
+	}
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		encode, key := valueKeys(args[0], false), []byte(nil)
+		return eachRow(args, out, func(i int) error {
+			key = encode(key[:0], i)
+			if id := table.find(key); id >= 0 {
+				out.Copy(i, values, id, 1)
+			} else {
+				out.SetNull(i)
+			}
+			return nil
+		})
+	}
+}
+
+// eachRow calls row for each row in which none of strict is null; the other rows are null.
+func eachRow(strict []*vector.Vector, out *vector.Vector, row func(i int) error) error {
+	for _, arg := range strict {
+		out.InheritNulls(arg)
+	}
+	for i := range out.Len {
+		if !out.IsNull(i) {
+			if err := row(i); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func anyNull(v *vector.Vector, offset, n int) bool {
+	for j := range n {
+		if v.IsNull(offset + j) {
+			return true
+		}
+	}
+	return false
+}
