@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // for machines with no zone database
 
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -35,7 +34,7 @@ const (
 )
 
 // LoadZone returns the zone for one of Java's zone ids: a region, an offset such as +05:30 or
-// UTC-8, or a short id such as PST. The zone's String is the id as Java normalizes it.
+// UTC-8, or a short id such as PST. [ZoneID] gives the id back, as Java normalizes it.
 func LoadZone(name string) (*time.Location, error) {
 	if zone := findZone(name); zone != nil {
 		return zone, nil
@@ -68,11 +67,9 @@ func findZone(name string) *time.Location {
 	return zone
 }
 
-var zoneSyntax = sync.OnceValue(func() (s struct{ shortHour, shortMinute, region *regexp.Regexp }) {
+var zoneSyntax = sync.OnceValue(func() (s struct{ shortHour, shortMinute *regexp.Regexp }) {
 	s.shortHour = regexp.MustCompile(`([+-])(\d):`)
 	s.shortMinute = regexp.MustCompile(`([+-]\d\d):(\d)$`)
-	// The capitals rule out the other files of a zone database, such as posix/… and localtime.
-	s.region = regexp.MustCompile(`^[A-Z][\w+-]+(/[A-Z][\w+-]*)*$`)
 	return s
 })
 
@@ -86,8 +83,6 @@ func resolveZone(name string) *time.Location {
 	switch name {
 	case "Z", "UT", "GMT", "Etc/UTC", "Etc/GMT":
 		return time.FixedZone(name, 0)
-	case "Local", "Factory", "ROC":
-		return nil
 	}
 	for _, prefix := range []string{"", "UTC", "GMT", "UT"} {
 		if rest, ok := strings.CutPrefix(name, prefix); ok && rest != "" && isSign(rest[0]) {
@@ -98,11 +93,10 @@ func resolveZone(name string) *time.Location {
 			return offsetZone(prefix, offset)
 		}
 	}
-	if !syntax.region.MatchString(name) {
-		return nil
+	if r := regions().byID[name]; r != nil {
+		return r.load()
 	}
-	zone, _ := time.LoadLocation(name)
-	return zone
+	return nil
 }
 
 func offsetZone(prefix string, offset int64) *time.Location {
