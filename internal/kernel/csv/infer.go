@@ -1,0 +1,151 @@
+package csv
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Inferrer finds the types of columns as Spark's inferSchema does.
+type Inferrer struct {
+	o *Options
+	// found has nil for a column with no value so far.
+	found []types.Type
+	// open lists the columns that are not yet strings.
+	open []int
+}
+
+// NewInferrer returns an Inferrer for records of width fields.
+func NewInferrer(o *Options, width int) *Inferrer {
+	in := &Inferrer{o: o, found: make([]types.Type, width), open: make([]int, width)}
+	for i := range in.open {
+		in.open[i] = i
+	}
+	return in
+}
+
+// Add takes the fields of a record into account. It returns false once no record can change the result.
+func (in *Inferrer) Add(fields []string) bool {
+	open := in.open[:0]
+	for _, i := range in.open {
+		if i < len(fields) && fields[i] != "" && fields[i] != in.o.Null {
+			soFar := in.found[i]
+			if t := in.o.infer(soFar, fields[i]); t != soFar {
+				if in.found[i] = in.o.common(soFar, t); in.found[i] == types.String {
+					continue
+				}
+			}
+		}
+		open = append(open, i)
+	}
+	in.open = open
+	return len(open) > 0
+}
+
+// Merge takes into account the records that other has seen. Add must not follow it.
+func (in *Inferrer) Merge(other *Inferrer) {
+	for i, t := range other.found {
+		in.found[i] = in.o.common(in.found[i], t)
+	}
+}
+
+// Type returns the type of a column.
+func (in *Inferrer) Type(column int) types.Type {
+	if t := in.found[column]; t != nil {
+		return t
+	}
+	return types.String
+}
+
+// infer returns the first type that holds s, trying none that comes before soFar.
+func (o *Options) infer(soFar types.Type, s string) types.Type {
+	atomic, isAtomic := soFar.(types.Atomic)
+	switch {
+	case soFar == nil, atomic == types.Int, atomic == types.Long:
+		if n, ok := ParseInt(s); ok && n == int64(int32(n)) && atomic != types.Long {
+			return types.Int
+		} else if ok {
+			return types.Long
+		}
+		fallthrough
+	case !isAtomic:
+		if digits := wholeDigits(s); digits > 0 && digits <= types.MaxPrecision {
+			return types.Decimal{Precision: digits}
+		}
+		fallthrough
+	case atomic == types.Double:
+		if _, ok := o.parseFloat(s, 64); ok {
+			return types.Double
+		}
+		fallthrough
+	case atomic == types.Date:
+		if o.preferDate && o.isDate(s) {
+			return types.Date
+		}
+		fallthrough
+	case atomic == types.TimestampNTZ:
+		if o.preferNTZ {
+			if _, ok := o.parseTimestampNTZ(s); ok {
+				return types.TimestampNTZ
+			}
+		}
+		fallthrough
+	case atomic == types.Timestamp:
+		if o.isTimestamp(s) {
+			return types.Timestamp
+		}
+	}
+	if _, ok := parseBool(s); ok {
+		return types.Boolean
+	}
+	return types.String
+}
+
+// wholeDigits returns the precision of a number of scale 0, such as 12, 12. or 1.2e1, and otherwise 0.
+func wholeDigits(s string) int {
+	exponent := 0
+	if i := strings.IndexAny(s, "eE"); i >= 0 {
+		var err error
+		if exponent, err = strconv.Atoi(s[i+1:]); err != nil {
+			return 0
+		}
+		s = s[:i]
+	}
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		s = s[1:]
+	}
+	whole, fraction, _ := strings.Cut(s, ".")
+	digits := whole + fraction
+	if len(fraction) != exponent || digits == "" || strings.Trim(digits, "0123456789") != "" {
+		return 0
+	}
+	return max(1, len(strings.TrimLeft(digits, "0")))
+}
+
+// common returns the type for a column with values of both types.
+func (o *Options) common(a, b types.Type) types.Type {
+	either := func(t types.Type) bool { return a == t || b == t }
+	switch {
+	case a == nil || a == b:
+		return b
+	case b == nil:
+		return a
+	case coerce.IsNumeric(a) && coerce.IsNumeric(b):
+		if either(types.Double) {
+			return types.Double
+		}
+		if coerce.IsIntegral(a) && coerce.IsIntegral(b) {
+			return types.Long
+		}
+		return types.Decimal{Precision: max(coerce.DecimalFor(a).Precision, coerce.DecimalFor(b).Precision)}
+	case coerce.IsTimestamp(a) && coerce.IsTimestamp(b):
+		return types.Timestamp
+	case either(types.Date) && either(types.Timestamp) && o.datesFit(o.timestamp):
+		return types.Timestamp
+	case either(types.Date) && either(types.TimestampNTZ) && o.datesFit(o.timestampNTZ):
+		return types.TimestampNTZ
+	}
+	return types.String
+}

@@ -1,0 +1,101 @@
+package csv
+
+import (
+	"math"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// The parsers here are stricter than casts: " 1" is not an int, nor "yes" a boolean.
+
+func parseBool(s string) (value, ok bool) {
+	value = strings.EqualFold(s, "true")
+	return value, value || strings.EqualFold(s, "false")
+}
+
+// ParseInt reads an optional sign and digits that fit 64 bits.
+func ParseInt(s string) (int64, bool) {
+	digits := s
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		digits = s[1:]
+	}
+	var n int64
+	for i := range len(digits) {
+		digit := digits[i] - '0'
+		if digit > 9 {
+			return 0, false
+		}
+		n = n*10 + int64(digit)
+	}
+	switch {
+	case digits == "":
+		return 0, false
+	case len(digits) > 18:
+		return number.ParseInt(s, 64)
+	case s[0] == '-':
+		return -n, true
+	}
+	return n, true
+}
+
+func parseNarrow[T int8 | int16 | int32](s string) (T, bool) {
+	n, ok := ParseInt(s)
+	return T(n), ok && int64(T(n)) == n
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// parseShortDouble reads up to 15 digits with an optional point. Both they and the power of ten
+// are exact as doubles, so that one division rounds correctly.
+func parseShortDouble(s string) (float64, bool) {
+	s, negative := strings.CutPrefix(s, "-")
+	if len(s) > 15 || s == "" || s == "." {
+		return 0, false
+	}
+	n, point := int64(0), -1
+	for i := range len(s) {
+		if digit := s[i] - '0'; digit <= 9 {
+			n = n*10 + int64(digit)
+		} else if s[i] == '.' && point < 0 {
+			point = i
+		} else {
+			return 0, false
+		}
+	}
+	f := float64(n)
+	if point >= 0 {
+		f /= powersOfTen[len(s)-1-point]
+	}
+	if negative {
+		f = -f
+	}
+	return f, true
+}
+
+func (o *Options) parseFloat(s string, bits int) (float64, bool) {
+	switch s {
+	case o.nan:
+		return math.NaN(), true
+	case o.positiveInf:
+		return math.Inf(1), true
+	case o.negativeInf:
+		return math.Inf(-1), true
+	}
+	if bits == 64 {
+		if f, ok := parseShortDouble(s); ok {
+			return f, true
+		}
+	}
+	return number.ParseJavaFloat(s, bits)
+}
+
+func parseDecimal(s string, t types.Decimal) (vector.Int128, bool) {
+	if s == "" || s[0] <= ' ' || s[len(s)-1] <= ' ' {
+		return vector.Int128{}, false
+	}
+	n, err := number.ParseDecimal(strings.ReplaceAll(s, ",", ""), t)
+	return n, err == nil
+}
