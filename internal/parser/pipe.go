@@ -1,0 +1,77 @@
+package parser
+
+import (
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/types"
+)
+
+// pipeOperator parses what follows |>.
+func (p *parser) pipeOperator(input plan.Relation) plan.Relation {
+	o := p.origin()
+	switch p.peek(0).key {
+	case "SELECT":
+		s, hints := p.selectList(input)
+		s.Input, s.Windows = hinted(input, hints), p.windows()
+		return s
+	case "EXTEND":
+		p.pos++
+		return selectAll(o, input, list(p, p.namedExpr)...)
+	case "SET":
+		for more := true; more; more = p.at(",") {
+			p.pos++
+			input = p.pipeAssignment(input)
+			p.link()
+		}
+		return input
+	case "DROP":
+		p.pos++
+		return &plan.Select{Unary: unary(o, input), Items: []plan.Expr{&plan.Star{Origin: o, Except: list(p, p.qualifiedName)}}}
+	case "AS":
+		p.pos++
+		return &plan.As{Unary: unary(o, input), Name: p.name()}
+	case "WHERE":
+		p.pos++
+		return &plan.Filter{Unary: unary(o, input), Condition: p.expr()}
+	case "AGGREGATE":
+		return p.pipeAggregate(input)
+	case "TABLESAMPLE":
+		return p.sampled(input)
+	case "UNION", "EXCEPT", "MINUS", "INTERSECT":
+		return p.union(p.intersection(input))
+	case "ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET":
+		return p.limited(p.ordered(selectAll(o, input)))
+	}
+	rel := p.extension(input)
+	if rel == nil {
+		p.unexpected("a pipe operator")
+	}
+	return rel
+}
+
+func (p *parser) pipeAssignment(input plan.Relation) plan.Relation {
+	o, name := p.origin(), []string{p.name()}
+	p.expect("=")
+	// WithColumns would add a missing column, where SET must fail: a filter that keeps every row names it first.
+	exists := call(o, "or", literal(o, types.Boolean, true), call(o, "isnull", &plan.Attr{Origin: o, Parts: name}))
+	checked := &plan.Filter{Unary: unary(o, input), Condition: exists}
+	return &plan.WithColumns{Unary: unary(o, checked), Columns: []*plan.Alias{{Origin: o, Input: p.expr(), Names: name}}}
+}
+
+func (p *parser) pipeAggregate(input plan.Relation) plan.Relation {
+	aggregate := &plan.Aggregate{Unary: unary(p.originOf(p.next()), input)}
+	if !p.at("GROUP", "BY") {
+		aggregate.Aggs = list(p, p.namedExpr)
+	}
+	if p.accept("GROUP", "BY") {
+		aggregate.Keys = list(p, func() plan.Expr {
+			if p.atGroupingSets() || p.at("ALL") {
+				p.fail(p.origin(), "UNSUPPORTED_FEATURE.PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE", "|> AGGREGATE groups only by a list of expressions.")
+			}
+			if p.peek(0).kind == numberToken && (p.peek(1).kind != symbolToken || p.is(1, ",", ")", ";", "|>")) {
+				p.refuse("ordinals in |> AGGREGATE")
+			}
+			return p.namedExpr()
+		})
+	}
+	return aggregate
+}
