@@ -3,6 +3,7 @@ package builtin
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // String returns the name that Spark gives the column of a bound call.
@@ -35,7 +36,7 @@ func (a Arg) text() string {
 	case a.Text != nil:
 		return a.Text()
 	case a.Literal != nil:
-		return LiteralText(a.Literal.Type, a.Literal.Value)
+		return LiteralText(a.Literal.Type, a.Literal.Value, time.UTC)
 	}
 	return fmt.Sprint(a.Type)
 }

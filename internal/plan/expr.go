@@ -44,7 +44,7 @@ type Star struct {
 // Call applies a function or an operator, under the name that Spark Connect gives it:
 //
 //	a + b, a div b, a <=> b    "+", "div", "<=>", and so on for each symbol
-//	-a, +a, NOT a, a != b      "negative", "positive", "not", "not" of "="
+//	-a, +a, NOT a, a != b      "-" and "+" of one argument, "not", "not" of "="
 //	a AND b, a OR b, a || b    "and", "or", "concat"
 //	CASE                       "when": condition, value, …, and the ELSE value if there is one
 //	IN list, BETWEEN           "in", "between"

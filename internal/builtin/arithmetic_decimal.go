@@ -1,0 +1,67 @@
+package builtin
+
+import (
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/kernel/arith"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
+	"github.com/iskra-data/iskra/types"
+)
+
+const (
+	// keptScale is the scale that a result keeps even if its whole part then may not fit.
+	keptScale = 6
+	// narrowDigits is the most digits that DuckDB keeps in 64 bits.
+	narrowDigits = 18
+)
+
+// exactDecimalType returns the type of a op b if precision had no limit.
+func exactDecimalType(op arith.Op, a, b types.Decimal) types.Decimal {
+	aWhole, bWhole, scale := a.Precision-a.Scale, b.Precision-b.Scale, max(a.Scale, b.Scale)
+	switch op {
+	case arith.Add, arith.Sub:
+		return types.Decimal{Precision: max(aWhole, bWhole) + 1 + scale, Scale: scale}
+	case arith.Mul:
+		return types.Decimal{Precision: a.Precision + b.Precision + 1, Scale: a.Scale + b.Scale}
+	case arith.Div:
+		scale = max(keptScale, a.Scale+b.Precision+1)
+		return types.Decimal{Precision: aWhole + b.Scale + scale, Scale: scale}
+	case arith.Quot:
+		return types.Decimal{Precision: max(1, aWhole+b.Scale)}
+	}
+	return types.Decimal{Precision: min(aWhole, bWhole) + scale, Scale: scale}
+}
+
+// boundedDecimalType cuts an exact type down to 38 digits.
+func boundedDecimalType(c *Call, op arith.Op, t types.Decimal) types.Decimal {
+	const most = types.MaxPrecision
+	whole := t.Precision - t.Scale
+	switch {
+	case t.Precision <= most:
+		return t
+	case !strings.EqualFold(c.Conf.Values["spark.sql.decimalOperations.allowPrecisionLoss"], "false"):
+		return types.Decimal{Precision: most, Scale: max(most-whole, min(t.Scale, keptScale))}
+	}
+	scale := min(t.Scale, most)
+	if excess := min(whole, most) + scale - most; op == arith.Div && excess > 0 {
+		scale -= excess/2 + 1
+	}
+	return types.Decimal{Precision: most, Scale: scale}
+}
+
+func lowerDecimalArithmetic(c *Call, op arith.Op) ducksql.Expr {
+	a, b, mode := c.Args[0].Type.(types.Decimal), c.Args[1].Type.(types.Decimal), castMode(c)
+	exact := exactDecimalType(op, a, b)
+	t := boundedDecimalType(c, op, exact)
+	// Where nothing is rounded DuckDB's answer is exact, or an overflow that ANSI mode raises too.
+	native := t == exact || t.Scale == exact.Scale && mode == cast.ANSI && (op == arith.Mul || a.Scale == b.Scale)
+	switch {
+	case op.Divides() || !native:
+		return c.Kernel(arith.Decimal(op, a, b, t, mode))
+	case op == arith.Mul && a.Precision+b.Precision > narrowDigits && max(a.Precision, b.Precision) <= narrowDigits:
+		// DuckDB would multiply in 64 bits, and raise an overflow.
+		return c.T("$3 * $2", ducksql.As(c.SQL(0), types.Decimal{Precision: narrowDigits + 1, Scale: a.Scale}))
+	}
+	return c.T("$1 " + string(op) + " $2")
+}

@@ -1,0 +1,183 @@
+package builtin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/kernel/collection"
+	"github.com/iskra-data/iskra/internal/kernel/decimal"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+func comparisonFuncs() []Func {
+	equal := comparisonFunc("=", "=", "reports whether left equals right. NaN equals itself.", "2 = 2.0", "true")
+	equal.Aliases = []string{"=="}
+	unequal := comparisonFunc("!=", "<>", "reports whether left differs from right.", "'a' != 'A'", "true")
+	unequal.Aliases = []string{"<>"}
+	unequal.Display = func(c *Call, args []string) string { return "(NOT " + equal.Display(c, args) + ")" }
+	same := comparisonFunc("<=>", nullSafeEqual, "is like =, but takes null as a value that equals itself.", "NULL <=> NULL", "true")
+	same.Nulls = NeverNull
+	named := same
+	named.Name, named.GoName, named.Display, named.Examples = "equal_null", "", nil, []Example{{"equal_null(3, NULL)", "false"}}
+	return []Func{
+		equal, unequal, same, named,
+		comparisonFunc("<", "<", "reports whether left is less than right.", "'apple' < 'pear'", "true"),
+		comparisonFunc("<=", "<=", "reports whether left is at most right.", "array(1, 2) <= array(1)", "false"),
+		comparisonFunc(">", ">", "reports whether left is greater than right. NaN is the greatest number.", "double('NaN') > 1e308", "true"),
+		comparisonFunc(">=", ">=", "reports whether left is at least right.", "DATE '2024-05-01' >= '2024-04-30'", "true"),
+		{
+			Name: "in", GoName: "-", Traits: Safe | Lazy,
+			Doc:    "reports whether expr equals one of the values. With no match, a null among them gives null.",
+			Params: []Param{{Name: "expr"}, {Name: "values", Variadic: true, Optional: true}},
+			Result: inResult, Lower: lowerIn,
+			Display: func(_ *Call, args []string) string {
+				return "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
+			},
+			Examples: []Example{{"3 IN (1, 3, 5)", "true"}},
+		}, {
+			Name: "between", GoName: "-", Traits: Safe | Lazy,
+			Doc:    "reports whether input lies from lower to upper, both included.",
+			Params: []Param{{Name: "input"}, {Name: "lower"}, {Name: "upper"}},
+			Result: betweenResult, Lower: lowerBetween,
+			Examples: []Example{{"5 BETWEEN 1 AND 5", "true"}},
+		},
+	}
+}
+
+const nullSafeEqual = "IS NOT DISTINCT FROM"
+
+func comparisonFunc(name, operator, doc, example, want string) Func {
+	ordering := operator != "=" && operator != "<>" && operator != nullSafeEqual
+	return Func{
+		Name: name, GoName: "-", Doc: doc, Params: operandParams, Traits: Safe, Examples: []Example{{example, want}},
+		Result: func(c *Call) (types.Type, error) { return types.Boolean, coerceComparison(c, ordering) },
+		Lower: func(c *Call) ducksql.Expr {
+			if ordering && (mayNestNull(c.Args[0].Type) || mayNestNull(c.Args[1].Type)) {
+				// array(NULL) < array(1) is true in Spark and false in DuckDB.
+				return ducksql.T("$1 "+operator+" 0", c.Go(collection.Compare(), types.Byte, c.AllSQL()...))
+			}
+			return c.T("$1 " + operator + " $2")
+		},
+		Display: func(c *Call, args []string) string {
+			if i, ok := wholeBound(c); ok && ordering {
+				args[i] = wholeBoundText(c.Args[i].Literal, (operator == ">" || operator == "<=") == (i == 1))
+			}
+			return Infix(name)(c, args)
+		},
+	}
+}
+
+// mayNestNull reports whether a value of type t can hold a null.
+func mayNestNull(t types.Type) bool {
+	return coerce.Contains(t, func(t types.Type) bool {
+		switch t := t.(type) {
+		case *types.Array:
+			return t.ContainsNull
+		case *types.Struct:
+			return slices.ContainsFunc(t.Fields, func(f types.Field) bool { return f.Nullable })
+		}
+		return false
+	})
+}
+
+// wholeBound finds a decimal literal that is compared with an integer, and so shows as an integer.
+func wholeBound(c *Call) (int, bool) {
+	for i, arg := range c.Args {
+		if l := arg.Literal; l != nil && l.Value != nil && coerce.Is[types.Decimal](l.Type) && coerce.IsIntegral(c.Args[1-i].From) {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+func wholeBoundText(l *ducksql.Literal, floor bool) string {
+	mode := decimal.Ceiling
+	if floor {
+		mode = decimal.Floor
+	}
+	n, _ := decimal.Round(l.Value.(vector.Int128), l.Type.(types.Decimal).Scale, 0, mode, types.Decimal{Precision: types.MaxPrecision})
+	return n.Text(0)
+}
+
+func coerceComparison(c *Call, ordering bool) error {
+	if c.Conf.ANSI {
+		promoteStringOperand(c)
+	} else {
+		coerceLegacyComparison(c, ordering)
+	}
+	widenOperands(c)
+	a, b := c.Args[0].Type, c.Args[1].Type
+	if x, ok := a.(types.Decimal); ok && coerce.Is[types.Decimal](b) {
+		a = coerce.WiderDecimal(x, b.(types.Decimal))
+		c.Coerce(0, a)
+		c.Coerce(1, a)
+	} else if !coerce.SameShape(a, b) {
+		return operandMismatch(c, a, b, "")
+	}
+	return requireOrderable(c, a)
+}
+
+// coerceLegacyComparison casts a string to the other side's type, and in an equality a boolean to a number.
+func coerceLegacyComparison(c *Call, ordering bool) {
+	for i, arg := range c.Args {
+		switch other := c.Args[1-i].Type; {
+		case arg.Type == types.String && coerce.Is[types.Decimal](other):
+			c.Coerce(i, types.Double)
+		case arg.Type == types.String && coerce.IsAtomic(other),
+			arg.Type == types.Boolean && coerce.IsNumeric(other) && !ordering:
+			c.Coerce(i, other)
+		}
+	}
+}
+
+func inResult(c *Call) (types.Type, error) {
+	t := c.Args[0].Type
+	if slices.ContainsFunc(c.Args, func(arg Arg) bool { return !coerce.SameShape(arg.Type, t) }) {
+		var err error
+		if t, err = c.Unify(); err != nil {
+			return nil, err
+		}
+	}
+	return types.Boolean, requireOrderable(c, t)
+}
+
+func lowerIn(c *Call) ducksql.Expr {
+	switch {
+	case len(c.Args) == 1 && c.Conf.ANSI:
+		return ducksql.Lit(false)
+	case len(c.Args) == 1:
+		return c.Strict(ducksql.Lit(false))
+	case !anyMayFail(c.Args[1:]):
+		return &ducksql.In{Args: c.AllSQL()}
+	}
+	tests := make([]Arg, len(c.Args)-1)
+	for i, value := range c.Args[1:] {
+		tests[i] = Arg{SQL: ducksql.T("$1 = $2", c.SQL(0), value.SQL), Nullable: true, MayFail: value.MayFail}
+	}
+	return ducksql.When(c.T("$1 IS NOT NULL"), shortCircuit(tests, true))
+}
+
+func betweenResult(c *Call) (types.Type, error) {
+	for i, name := range []string{">=", "<="} {
+		test, err := rehearse(c, name, c.Args[0], c.Args[i+1])
+		if err != nil {
+			return nil, err
+		}
+		c.Nullable = c.Nullable || test.Nullable
+	}
+	return types.Boolean, nil
+}
+
+func lowerBetween(c *Call) ducksql.Expr {
+	input := evaluated(c.Args[0])
+	return shortCircuit([]Arg{c.Invoke(">=", input, c.Args[1]), c.Invoke("<=", input, c.Args[2])}, false)
+}
+
+// evaluated returns a call's first argument for further uses, by which time it has raised any error.
+func evaluated(arg Arg) Arg {
+	arg.MayFail = false
+	return arg
+}

@@ -1,0 +1,61 @@
+package cast
+
+import (
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+func (c Cast) nested() kernel.Func {
+	parts, _ := c.parts()
+	kernels := make([]kernel.Func, len(parts))
+	for i, p := range parts {
+		kernels[i] = p.Kernel()
+	}
+	if _, isStruct := c.To.(*types.Struct); isStruct {
+		return func(args []*vector.Vector, out *vector.Vector) error {
+			out.InheritNulls(args[0])
+			return convertEach(kernels, args[0].Children, out.Children)
+		}
+	}
+	_, isMap := c.To.(*types.Map)
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		// The copy drops the elements of rows that were filtered out, which must not raise errors.
+		in := args[0].Clone()
+		elements := vector.New(out.Children[0].Type, in.Children[0].Len)
+		from, to := in.Children, []*vector.Vector{elements}
+		if isMap {
+			from, to = from[0].Children, elements.Children
+		}
+		if err := convertEach(kernels, from, to); err != nil {
+			return err
+		}
+		for i := range out.Len {
+			// Under try_cast a key can overflow, and no map has a null key.
+			if offset, n := in.List(i); in.IsNull(i) || isMap && anyNull(to[0], offset, n) {
+				out.SetNull(i)
+			} else {
+				out.Children[0].Copy(out.SetList(i, n), elements, offset, n)
+			}
+		}
+		return nil
+	}
+}
+
+func convertEach(kernels []kernel.Func, from, to []*vector.Vector) error {
+	for i, run := range kernels {
+		if err := run(from[i:i+1], to[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func anyNull(v *vector.Vector, offset, n int) bool {
+	for i := range n {
+		if v.IsNull(offset + i) {
+			return true
+		}
+	}
+	return false
+}
