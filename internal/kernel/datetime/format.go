@@ -48,12 +48,6 @@ func flatten(steps []step, limit field) (flat []step, missing byte) {
 	return flat, 0
 }
 
-// DateOnly reports whether f prints nothing but fields of the date.
-func (f *Formatter) DateOnly() bool {
-	_, missing := flatten(f.steps, fieldHalfDay)
-	return missing == 0
-}
-
 // moment is a wall-clock time.
 type moment struct {
 	days, ofDay      int64

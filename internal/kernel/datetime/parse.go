@@ -7,7 +7,10 @@ import (
 
 // Parser reads by one of Java's patterns: strictly, but in any letter case. Fields that the
 // pattern lacks are those of 1970-01-01 00:00:00. It is safe for concurrent use.
-type Parser struct{ steps []step }
+type Parser struct {
+	pattern string
+	steps   []step
+}
 
 // NewParser compiles a pattern.
 func NewParser(pattern string) (*Parser, error) {
@@ -15,8 +18,11 @@ func NewParser(pattern string) (*Parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Parser{steps}, nil
+	return &Parser{pattern, steps}, nil
 }
+
+// String returns the pattern.
+func (p *Parser) String() string { return p.pattern }
 
 // Date reads a date. It ignores a time and a zone.
 func (p *Parser) Date(text string) (int32, bool) {

@@ -106,10 +106,13 @@ func compile(pattern string, parsing bool) ([]step, error) {
 	letters := unquotedText(pattern)
 	c.hasEra = strings.Contains(letters, "G")
 	if i := strings.IndexAny(letters, "YWwuec"); i >= 0 {
-		return nil, c.invalid(fmt.Sprintf("the week-based letter %c is not allowed; use extract instead", letters[i]))
+		return nil, c.invalid(weekBased, fmt.Sprintf("the week-based letter %c is not allowed; use extract instead", letters[i]))
 	}
 	if i := strings.IndexAny(letters, "EFqQ"); i >= 0 && parsing {
-		return nil, c.invalid(fmt.Sprintf("the letter %c is only for formatting", letters[i]))
+		return nil, c.invalid(illegalLetter, fmt.Sprintf("the letter %c is only for formatting", letters[i]))
+	}
+	if i := strings.IndexAny(letters, "ABnNp"); i >= 0 {
+		return nil, c.invalid(illegalLetter, fmt.Sprintf("the letter %c is not allowed", letters[i]))
 	}
 	return c.section(false)
 }
@@ -125,15 +128,20 @@ func unquotedText(pattern string) string {
 	return strings.Join(parts, " ")
 }
 
-// invalid reports a bad pattern. The condition depends on whether Spark 2, with SimpleDateFormat, took it.
-func (c *compiler) invalid(reason string) error {
-	condition := sparkerr.Condition("INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION")
+const (
+	badPattern    = "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
+	illegalLetter = "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER"
+	weekBased     = "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN"
+)
+
+// invalid reports a bad pattern. One that Spark 2 took, with SimpleDateFormat, has a condition of its own.
+func (c *compiler) invalid(condition sparkerr.Condition, reason string) error {
 	letters := unquotedText(c.pattern)
 	unknown := func(r rune) bool {
 		return r < 0x80 && isLetter(byte(r)) && !strings.ContainsRune("GyMdkHmsSEDFwWahKzZYuXL", r)
 	}
-	if strings.ContainsFunc(letters, unknown) || strings.Contains(letters, "XXXX") || strings.Count(c.pattern, "'")%2 == 1 {
-		condition = "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
+	if !strings.ContainsFunc(letters, unknown) && !strings.Contains(letters, "XXXX") && strings.Count(c.pattern, "'")%2 == 0 {
+		condition = "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
 	}
 	return sparkerr.New(condition, "The datetime pattern '%s' is not valid: %s.", c.pattern, reason)
 }
@@ -158,7 +166,7 @@ func (c *compiler) section(optional bool) ([]step, error) {
 			c.rest = c.rest[1:]
 			return reserveDigits(steps), nil
 		case strings.IndexByte("]{}#", b) >= 0:
-			err = c.invalid(fmt.Sprintf("put %c in single quotes", b))
+			err = c.invalid(badPattern, fmt.Sprintf("put %c in single quotes", b))
 		default:
 			s.text, c.rest = c.rest[:1], c.rest[1:]
 		}
@@ -186,7 +194,7 @@ func (c *compiler) quoted() (string, error) {
 			return strings.ReplaceAll(text, "''", "'"), nil
 		}
 	}
-	return "", c.invalid("a quote is not closed")
+	return "", c.invalid(badPattern, "a quote is not closed")
 }
 
 // reserveDigits lets a number of any width leave room for the fixed ones after it, as in yyyyMMdd.
@@ -249,11 +257,11 @@ func (c *compiler) letters() (step, error) {
 	case 'v':
 		return s, sparkerr.Unsupported("the letter v in a datetime pattern")
 	default:
-		return s, c.invalid(fmt.Sprintf("the letter %c is not allowed; put text in single quotes", letter))
+		return s, c.invalid(badPattern, fmt.Sprintf("the letter %c is not allowed; put text in single quotes", letter))
 	}
 	switch {
 	case !valid:
-		return s, c.invalid(fmt.Sprintf("the letter %c cannot be written %d times", letter, n))
+		return s, c.invalid(badPattern, fmt.Sprintf("the letter %c cannot be written %d times", letter, n))
 	case s.kind == nameStep:
 		s.names = fieldNames[s.field][n/4]
 	case s.kind == numberStep && n == 1:

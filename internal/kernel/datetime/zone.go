@@ -204,3 +204,10 @@ func Instant(days, ofDay int64, zone *time.Location) (int64, bool) {
 	local := days*secondsPerDay + ofDay/Second
 	return Micros(local-offsetForLocal(local, zone), ofDay%Second)
 }
+
+// Convert returns what clocks in one zone show when those in another show a time, and whether that fits.
+func Convert(micros int64, from, to *time.Location) (int64, bool) {
+	seconds := FloorDiv(micros, Second)
+	seconds -= offsetForLocal(seconds, from)
+	return Micros(seconds+offsetAt(seconds, to), FloorMod(micros, Second))
+}

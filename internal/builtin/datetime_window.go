@@ -1,0 +1,3 @@
+package builtin
+
+func timeWindowFuncs() []Func { return nil }
