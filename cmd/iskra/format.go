@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"time"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
+	"github.com/iskra-data/iskra/internal/show"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+type format string
+
+const (
+	tableFormat format = "table"
+	csvFormat   format = "csv"
+	jsonlFormat format = "jsonl"
+)
+
+// printer writes one result. It writes nothing before its first batch, so a query that fails at once prints only its error.
+type printer interface {
+	print(*vector.Batch) error
+	finish() error
+}
+
+func (f format) printer(out io.Writer, schema *types.Struct, zone *time.Location) printer {
+	style := cast.Style{Zone: zone}
+	switch f {
+	case csvFormat:
+		return &linePrinter{out: out, buf: csvHeader(schema), bind: func(b *vector.Batch) cast.Appender { return csvRecord(b, schema, style) }}
+	case jsonlFormat:
+		return &linePrinter{out: out, bind: func(b *vector.Batch) cast.Appender { return jsonObject(b.Columns, schema, style) }}
+	}
+	style.Show = true
+	return &tablePrinter{table: show.NewTable(out, schema.Names(), show.Layout{}), schema: schema, style: style}
+}
+
+// sizingRows is how many rows a table holds back to size its columns.
+const sizingRows = 1000
+
+type tablePrinter struct {
+	table  *show.Table
+	schema *types.Struct
+	style  cast.Style
+	rows   int
+}
+
+func (p *tablePrinter) print(batch *vector.Batch) error {
+	columns := make([]cast.Appender, len(batch.Columns))
+	for j, v := range batch.Columns {
+		columns[j] = p.style.Appender(v, p.schema.Fields[j].Type)
+	}
+	var buf []byte
+	for i := range batch.Len {
+		cells := make([]string, len(columns))
+		for j, column := range columns {
+			buf = column(buf[:0], i)
+			cells[j] = string(buf)
+		}
+		p.table.Add(cells)
+	}
+	if p.rows += batch.Len; p.rows < sizingRows {
+		return nil
+	}
+	return p.table.Flush()
+}
+
+func (p *tablePrinter) finish() error { return p.table.Close(false) }
+
+// linePrinter writes a line for each row, after whatever buf starts with.
+type linePrinter struct {
+	out  io.Writer
+	bind func(*vector.Batch) cast.Appender
+	buf  []byte
+}
+
+func (p *linePrinter) print(batch *vector.Batch) error {
+	row := p.bind(batch)
+	for i := range batch.Len {
+		p.buf = append(row(p.buf, i), '\n')
+	}
+	return p.finish()
+}
+
+func (p *linePrinter) finish() error {
+	_, err := p.out.Write(p.buf)
+	p.buf = p.buf[:0]
+	return err
+}
+
+func csvHeader(schema *types.Struct) (buf []byte) {
+	for j, name := range schema.Names() {
+		if j > 0 {
+			buf = append(buf, ',')
+		}
+		buf = appendCSVField(buf, []byte(name))
+	}
+	return append(buf, '\n')
+}
+
+func csvRecord(batch *vector.Batch, schema *types.Struct, style cast.Style) cast.Appender {
+	columns := make([]cast.Appender, len(batch.Columns))
+	for j, v := range batch.Columns {
+		if t := schema.Fields[j].Type; coerce.IsNested(t) {
+			columns[j] = jsonValue(v, t, style)
+		} else {
+			columns[j] = plainText(v, t, style)
+		}
+	}
+	var field []byte
+	return func(buf []byte, i int) []byte {
+		for j, column := range columns {
+			if j > 0 {
+				buf = append(buf, ',')
+			}
+			if !batch.Columns[j].IsNull(i) {
+				field = column(field[:0], i)
+				buf = appendCSVField(buf, field)
+			}
+		}
+		return buf
+	}
+}
+
+// appendCSVField follows RFC 4180. Unlike encoding/csv, it quotes an empty string to tell it from null.
+func appendCSVField(buf, field []byte) []byte {
+	if len(field) > 0 && !bytes.ContainsAny(field, "\",\r\n") {
+		return append(buf, field...)
+	}
+	return append(append(append(buf, '"'), bytes.ReplaceAll(field, []byte(`"`), []byte(`""`))...), '"')
+}

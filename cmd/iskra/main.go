@@ -1,0 +1,94 @@
+// Command iskra runs Spark SQL with no JVM. See docs/cli.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses.
+const (
+	exitFailed      = 1
+	exitWrongCall   = 2
+	exitInterrupted = 130
+)
+
+func main() {
+	// Dying of SIGPIPE would leave the engine's temporary files behind.
+	signal.Ignore(syscall.SIGPIPE)
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// failure marks an error that came after the arguments were accepted.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil, errors.Is(err, syscall.EPIPE):
+		return 0
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case errors.As(err, new(failure)):
+		fmt.Fprintln(stderr, err)
+		return exitFailed
+	}
+	fmt.Fprintf(stderr, "iskra: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+	return exitWrongCall
+}
+
+func rootCommand() *cobra.Command {
+	opts := &options{format: tableFormat}
+	root := &cobra.Command{
+		Use:   "iskra",
+		Short: "Spark SQL with no JVM",
+		Long: "iskra runs Spark SQL with no JVM.\n\n" +
+			"With no command it starts a shell, or runs the statements on standard input if that is not a terminal.",
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(cmd.InOrStdin()) {
+				return opts.withRunner(cmd, runShell)
+			}
+			script, err := io.ReadAll(cmd.InOrStdin())
+			if err != nil {
+				return failure{err}
+			}
+			return opts.runScript(cmd, string(script))
+		},
+	}
+	opts.register(root.PersistentFlags())
+	root.AddCommand(&cobra.Command{
+		Use:     "sql [flags] [--] TEXT",
+		Short:   "Run SQL statements, split by semicolons, and print each result",
+		Example: `  iskra sql "SELECT country, count(*) FROM 'clicks.csv' GROUP BY ALL"`,
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return opts.runScript(cmd, args[0]) },
+	})
+	return root
+}
+
+func version() string {
+	module := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		module = info.Main.Version
+	}
+	return module + ", with Spark 4.1's SQL"
+}

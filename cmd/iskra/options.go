@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/docker/go-units"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/iskra-data/iskra/internal/embedded"
+	"github.com/iskra-data/iskra/internal/engine"
+)
+
+// options holds the flags that all commands take.
+type options struct {
+	engine engine.Options
+	format format
+}
+
+func (o *options) register(flags *pflag.FlagSet) {
+	o.engine.Settings = map[string]string{}
+	flags.Func("format", "print results as `table|csv|jsonl` (default table)", func(s string) error {
+		if o.format = format(s); o.format != tableFormat && o.format != csvFormat && o.format != jsonlFormat {
+			return errors.New("want table, csv or jsonl")
+		}
+		return nil
+	})
+	flags.Func("conf", "set a Spark setting, as `key=value`; may be repeated", func(s string) error {
+		key, value, ok := strings.Cut(s, "=")
+		if o.engine.Settings[key] = value; !ok || key == "" {
+			return errors.New("want key=value")
+		}
+		return nil
+	})
+	flags.Func("threads", "use `n` threads (default one for each core)", func(s string) (err error) {
+		if o.engine.Threads, err = strconv.Atoi(s); err != nil || o.engine.Threads < 1 {
+			return errors.New("want a positive number")
+		}
+		return nil
+	})
+	flags.Func("memory-limit", "spill to disk past this `size`, such as 512m or 4GB", func(s string) (err error) {
+		if o.engine.MemoryLimit, err = units.RAMInBytes(s); err != nil || o.engine.MemoryLimit < 1 {
+			return errors.New("want a size such as 512m or 4GB")
+		}
+		return nil
+	})
+}
+
+// withRunner opens an engine for the duration of use.
+func (o *options) withRunner(cmd *cobra.Command, use func(context.Context, *runner) error) error {
+	e, err := embedded.Open(cmd.Context(), o.engine)
+	if err == nil {
+		err = use(cmd.Context(), &runner{engine: e, format: o.format, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr()})
+		err = errors.Join(err, e.Close())
+	}
+	if err != nil {
+		return failure{err}
+	}
+	return nil
+}
+
+func (o *options) runScript(cmd *cobra.Command, script string) error {
+	return o.withRunner(cmd, func(ctx context.Context, r *runner) error {
+		ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		// A second signal kills a process that is stuck, say on a full pipe.
+		context.AfterFunc(ctx, stop)
+		return r.runScript(ctx, script)
+	})
+}
