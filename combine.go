@@ -1,0 +1,105 @@
+package iskra
+
+import (
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/plan"
+)
+
+// JoinType says what a join does with rows that have no match.
+type JoinType uint8
+
+// The join types.
+const (
+	Inner = JoinType(plan.InnerJoin) // only matching pairs
+	Left  = JoinType(plan.LeftJoin)  // also the left side's other rows, with nulls
+	Right = JoinType(plan.RightJoin) // also the right side's other rows, with nulls
+	Full  = JoinType(plan.FullJoin)  // also both sides' other rows, with nulls
+	Semi  = JoinType(plan.SemiJoin)  // the left side's rows that have a match
+	Anti  = JoinType(plan.AntiJoin)  // the left side's rows that have none
+)
+
+// Join pairs the rows of df and right for which the condition is true.
+func (df DataFrame) Join(right DataFrame, how JoinType, on Column) DataFrame {
+	o := plan.Caller()
+	return df.join(o, right, &plan.Join{Type: plan.JoinType(how), On: on.expr(o)})
+}
+
+// JoinUsing pairs the rows that are equal in the named columns, which come first and once in the result.
+func (df DataFrame) JoinUsing(right DataFrame, how JoinType, columns ...string) DataFrame {
+	o := plan.Caller()
+	if len(columns) == 0 {
+		return df.session.failed(o, handle.Misuse("JoinUsing needs at least one column. For all pairs of rows, use CrossJoin."))
+	}
+	return df.join(o, right, &plan.Join{Type: plan.JoinType(how), Using: slices.Clone(columns)})
+}
+
+// CrossJoin pairs each row of df with each row of right.
+func (df DataFrame) CrossJoin(right DataFrame) DataFrame {
+	return df.join(plan.Caller(), right, &plan.Join{Type: plan.CrossJoin})
+}
+
+func (df DataFrame) join(o plan.Origin, right DataFrame, join *plan.Join) DataFrame {
+	if join.Type > plan.AntiJoin {
+		return df.session.failed(o, handle.Misuse("%d is not a JoinType.", join.Type))
+	}
+	join.Node, join.Left, join.Right = plan.NewNode(o), df.plan(o), right.planIn(df.session, o)
+	return df.with(join)
+}
+
+// Union returns the rows of all the frames, one frame after the other. It matches columns by
+// position, and keeps duplicates. There must be at least one frame.
+func Union(frames ...DataFrame) DataFrame {
+	if len(frames) == 0 {
+		return (*Session)(nil).failed(plan.Caller(), handle.Misuse("Union was given no DataFrames, so it has no columns."))
+	}
+	return frames[0].Union(frames[1:]...)
+}
+
+// Union returns df's rows and then the others'. It matches columns by position, and keeps duplicates.
+func (df DataFrame) Union(others ...DataFrame) DataFrame {
+	return df.combine(&plan.SetOp{Kind: plan.Union, All: true}, others...)
+}
+
+// UnionByName is [DataFrame.Union] with columns matched by name.
+func (df DataFrame) UnionByName(others ...DataFrame) DataFrame {
+	return df.combine(&plan.SetOp{Kind: plan.Union, All: true, ByName: true}, others...)
+}
+
+// UnionByNameAllowMissing is [DataFrame.UnionByName] with nulls for the columns that a frame lacks.
+func (df DataFrame) UnionByNameAllowMissing(others ...DataFrame) DataFrame {
+	return df.combine(&plan.SetOp{Kind: plan.Union, All: true, ByName: true, AllowMissing: true}, others...)
+}
+
+// Intersect returns the distinct rows that are in both frames.
+func (df DataFrame) Intersect(other DataFrame) DataFrame {
+	return df.combine(&plan.SetOp{Kind: plan.Intersect}, other)
+}
+
+// IntersectAll returns each row as many times as it is in both frames.
+func (df DataFrame) IntersectAll(other DataFrame) DataFrame {
+	return df.combine(&plan.SetOp{Kind: plan.Intersect, All: true}, other)
+}
+
+// Except returns the distinct rows of df that are not in other.
+func (df DataFrame) Except(other DataFrame) DataFrame {
+	return df.combine(&plan.SetOp{Kind: plan.Except}, other)
+}
+
+// ExceptAll removes from df one copy of a row for each copy in other.
+func (df DataFrame) ExceptAll(other DataFrame) DataFrame {
+	return df.combine(&plan.SetOp{Kind: plan.Except, All: true}, other)
+}
+
+func (df DataFrame) combine(op *plan.SetOp, others ...DataFrame) DataFrame {
+	if len(others) == 0 {
+		return df
+	}
+	o := plan.Caller()
+	op.Node, op.Operands = plan.NewNode(o), []plan.Relation{df.plan(o)}
+	for _, other := range others {
+		op.Operands = append(op.Operands, other.planIn(df.session, o))
+	}
+	return df.with(op)
+}

@@ -1,0 +1,58 @@
+package iskra
+
+import (
+	"context"
+
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// Function is a Go function that queries can call. Package udf makes them.
+type Function handle.Function
+
+// Call applies the function to a column for each of its parameters.
+func (f Function) Call(args ...Column) Column {
+	o := plan.Caller()
+	declared, err := handle.Function(f).Plan()
+	if err != nil {
+		return invalid(o, err)
+	}
+	if len(args) != len(declared.Params) {
+		return invalid(o, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+			"The Go function %s takes %d arguments, but was given %d.", declared.Name, len(declared.Params), len(args)))
+	}
+	return column(&plan.UDF{Origin: o, Func: declared, Args: handle.Exprs(o, args)})
+}
+
+// Named returns the function under another name, which shows in column names and errors.
+func (f Function) Named(name string) Function {
+	return f.with(func(declared *plan.Function) { declared.Name = name })
+}
+
+// Nondeterministic marks a function that has side effects, or whose result does not depend on its
+// arguments alone. Without the mark, the engine may call a function once for equal arguments,
+// or twice for one row.
+func (f Function) Nondeterministic() Function {
+	return f.with(func(declared *plan.Function) { declared.Volatile = true })
+}
+
+func (f Function) with(change func(*plan.Function)) Function {
+	declared, err := handle.Function(f).Plan()
+	if err != nil {
+		return f
+	}
+	changed := *declared
+	change(&changed)
+	return Function(handle.NewFunction(&changed, nil))
+}
+
+// RegisterFunction lets this session's SQL and expression strings call f by name.
+func (s *Session) RegisterFunction(ctx context.Context, name string, f Function) error {
+	o := plan.Caller()
+	declared, err := handle.Function(f.Named(name)).Plan()
+	if err != nil {
+		return o.Blame(err)
+	}
+	return s.run(ctx, &plan.RegisterFunction{Origin: o, Name: name, Func: declared})
+}

@@ -1,0 +1,195 @@
+package iskra
+
+import (
+	"context"
+	"database/sql"
+	"os"
+
+	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// Session makes DataFrames and runs them. It has its own settings, views and registered functions.
+type Session struct{ engine engine.Engine }
+
+// Option configures [Open].
+type Option struct{ apply func(*engine.Options) }
+
+// Threads sets how many threads run queries. The default is one for each processor.
+func Threads(n int) Option { return Option{func(o *engine.Options) { o.Threads = n }} }
+
+// MemoryLimit sets how many bytes the engine may use before it spills to disk.
+// The default is a share of the machine's memory.
+func MemoryLimit(bytes int64) Option {
+	return Option{func(o *engine.Options) { o.MemoryLimit = bytes }}
+}
+
+// Setting gives one of Spark's settings, such as "spark.sql.session.timeZone", its first value.
+func Setting(key, value string) Option {
+	return Option{func(o *engine.Options) { o.Settings[key] = value }}
+}
+
+// Open starts an engine inside this process. Close the Session to free its memory and temporary files.
+func Open(ctx context.Context, options ...Option) (*Session, error) {
+	if os.Getenv("SPARK_REMOTE") != "" {
+		return nil, sparkerr.Unsupported("running on a cluster, which SPARK_REMOTE asks for; unset it to run in this process")
+	}
+	config := engine.Options{Settings: map[string]string{}}
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(&config)
+		}
+	}
+	if config.Threads < 0 || config.MemoryLimit < 0 {
+		return nil, handle.Misuse("The number of threads and the memory limit cannot be negative.")
+	}
+	if err := checkContext(ctx); err != nil {
+		return nil, err
+	}
+	e, err := openEmbedded(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{e}, nil
+}
+
+func checkContext(ctx context.Context) error {
+	if ctx == nil {
+		return handle.Misuse("The context is nil.")
+	}
+	return ctx.Err()
+}
+
+// ready returns what stops s from doing any work.
+func (s *Session) ready(ctx context.Context) error {
+	if s == nil || s.engine == nil {
+		return handle.Misuse("There is no Session. Get one from iskra.Open, and get DataFrames from it.")
+	}
+	return checkContext(ctx)
+}
+
+// NewSession returns a Session with its own settings, views and functions, which shares this
+// one's threads and memory limit. It is cheap enough to make for each request of a server.
+func (s *Session) NewSession(ctx context.Context) (*Session, error) {
+	if err := s.ready(ctx); err != nil {
+		return nil, err
+	}
+	e, err := s.engine.NewSession(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{e}, nil
+}
+
+// Close stops the session's queries and frees what it holds.
+func (s *Session) Close() error {
+	if s == nil || s.engine == nil {
+		return nil
+	}
+	return s.engine.Close()
+}
+
+// execute runs a statement, and returns what it reports.
+func (s *Session) execute(ctx context.Context, statement plan.Statement) (DataFrame, error) {
+	var rel plan.Relation
+	err := s.ready(ctx)
+	if err == nil {
+		rel, err = s.engine.Execute(ctx, statement)
+	}
+	if err != nil {
+		err = statement.Where().Blame(err)
+		return s.failed(statement.Where(), err), err
+	}
+	return DataFrame{s, rel}, nil
+}
+
+// run runs a command that reports nothing.
+func (s *Session) run(ctx context.Context, command plan.Command) error {
+	_, err := s.execute(ctx, command)
+	return err
+}
+
+func (s *Session) failed(o plan.Origin, err error) DataFrame {
+	return DataFrame{s, &plan.Failed{Node: plan.NewNode(o), Err: o.Blame(err)}}
+}
+
+// Set changes one of Spark's settings for the queries that start afterwards.
+func (s *Session) Set(ctx context.Context, key, value string) error {
+	return s.run(ctx, &plan.Set{Origin: plan.Caller(), Key: key, Value: &value})
+}
+
+// Get returns the value of a setting, or its default.
+func (s *Session) Get(ctx context.Context, key string) (string, error) {
+	o := plan.Caller()
+	report, err := s.execute(ctx, &plan.Set{Origin: o, Key: key})
+	if err != nil {
+		return "", err
+	}
+	rows, err := Collect[struct{ Value string }](ctx, report)
+	if err != nil {
+		return "", err
+	}
+	if key == "" || len(rows) != 1 || rows[0].Value == "<undefined>" {
+		return "", o.Blame(sparkerr.New("SQL_CONF_NOT_FOUND", "The setting %q has no value.", key))
+	}
+	return rows[0].Value, nil
+}
+
+// SQL takes one statement of Spark SQL. A command, such as CREATE VIEW, takes effect at once.
+// A query is only checked, and runs at an action on the DataFrame.
+//
+// The args are the values of the ? markers, or as [sql.Named] those of the :name markers.
+// Each is anything that fn.Lit takes. A DataFrame passed with sql.Named is a table of that
+// name, for this statement alone.
+func (s *Session) SQL(ctx context.Context, text string, args ...any) (DataFrame, error) {
+	o := plan.Caller()
+	statement := &plan.SQL{Node: plan.NewNode(o), Text: text, Frames: map[string]plan.Relation{}}
+	var values []any
+	for _, arg := range args {
+		named, _ := arg.(sql.NamedArg)
+		if df, ok := named.Value.(DataFrame); ok {
+			statement.Frames[named.Name] = df.planIn(s, o)
+		} else {
+			values = append(values, arg)
+		}
+	}
+	var err error
+	if statement.Params, err = handle.Params(o, values); err != nil {
+		return s.failed(o, err), o.Blame(err)
+	}
+	return s.execute(ctx, statement)
+}
+
+// Table returns the temporary view with this name.
+func (s *Session) Table(name string) DataFrame {
+	o := plan.Caller()
+	parts, err := plan.SplitName(name)
+	if err != nil {
+		return s.failed(o, err)
+	}
+	return DataFrame{s, &plan.Table{Node: plan.NewNode(o), Name: parts}}
+}
+
+// DropTempView drops a temporary view, if there is one of this name.
+func (s *Session) DropTempView(ctx context.Context, name string) error {
+	o := plan.Caller()
+	parts, err := plan.SplitName(name)
+	if err != nil {
+		return o.Blame(err)
+	}
+	return s.run(ctx, &plan.DropView{Origin: o, Name: parts, IfExists: true})
+}
+
+// Range returns the column "id", with the numbers from start up to but not including end.
+func (s *Session) Range(start, end int64) DataFrame { return s.RangeStep(start, end, 1) }
+
+// RangeStep is [Session.Range] with a step, which may be negative.
+func (s *Session) RangeStep(start, end, step int64) DataFrame {
+	o := plan.Caller()
+	if step == 0 {
+		return s.failed(o, handle.Misuse("The step of a range cannot be 0."))
+	}
+	return DataFrame{s, &plan.Range{Node: plan.NewNode(o), Start: start, End: end, Step: step}}
+}
