@@ -1,0 +1,218 @@
+package udf
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// access says whether a loop may work on the engine's own memory. A user's function never gets
+// slices of it, since it could change a cached table through them, or keep them.
+type access bool
+
+const (
+	inPlace  access = true
+	onCopies access = false
+)
+
+func define1[A, R any](f any, how access, loop func([]A, []R) error) iskra.Function {
+	return define(f, how, []param{paramOf[A]()}, func(in []argument, out []R) error {
+		return loop(values[A](in[0]), out)
+	})
+}
+
+func define2[A, B, R any](f any, how access, loop func([]A, []B, []R) error) iskra.Function {
+	return define(f, how, []param{paramOf[A](), paramOf[B]()}, func(in []argument, out []R) error {
+		return loop(values[A](in[0]), values[B](in[1]), out)
+	})
+}
+
+func define3[A, B, C, R any](f any, how access, loop func([]A, []B, []C, []R) error) iskra.Function {
+	return define(f, how, []param{paramOf[A](), paramOf[B](), paramOf[C]()}, func(in []argument, out []R) error {
+		return loop(values[A](in[0]), values[B](in[1]), values[C](in[2]), out)
+	})
+}
+
+func define4[A, B, C, D, R any](f any, how access, loop func([]A, []B, []C, []D, []R) error) iskra.Function {
+	return define(f, how, []param{paramOf[A](), paramOf[B](), paramOf[C](), paramOf[D]()}, func(in []argument, out []R) error {
+		return loop(values[A](in[0]), values[B](in[1]), values[C](in[2]), values[D](in[3]), out)
+	})
+}
+
+var errNil = handle.Misuse("The Go function is nil.")
+
+func failed(err error) iskra.Function { return iskra.Function(handle.NewFunction(nil, err)) }
+
+// define declares the user's function f, which loop applies to the loaded arguments.
+func define[R any](f any, how access, params []param, loop func(in []argument, out []R) error) iskra.Function {
+	if reflect.ValueOf(f).IsNil() {
+		return failed(errNil)
+	}
+	result, err := fixedType(reflect.TypeFor[R]())
+	if err != nil {
+		return failed(err)
+	}
+	declared := &plan.Function{Name: nameOf(f), Result: result.Type}
+	for _, p := range params {
+		if p.err != nil {
+			return failed(p.err)
+		}
+		declared.Params = append(declared.Params, castTarget(p.Type))
+	}
+	declared.Bind = func(args []types.Type) (kernel.Func, error) {
+		k := &bound[R]{how: how, params: params, result: result, loop: loop}
+		for i, p := range params {
+			newArgument, err := p.bind(args[i], fmt.Sprint("argument ", i+1))
+			if err != nil {
+				return nil, err
+			}
+			k.newArguments = append(k.newArguments, newArgument)
+		}
+		return k.run, nil
+	}
+	return iskra.Function(handle.NewFunction(declared, nil))
+}
+
+func fixedType(t reflect.Type) (*vector.GoType, error) {
+	g, err := vector.GoTypeOf(t)
+	if err == nil && g.Type == nil {
+		return nil, sparkerr.New("ENCODER_NOT_FOUND", "The Go type %s does not say what Spark type it is.", t)
+	}
+	return g, err
+}
+
+// castTarget returns nil where a cast would do harm: it matches a struct's fields by position,
+// and would give a decimal other digits.
+func castTarget(t types.Type) types.Type {
+	if t == nil || coerce.Contains(t, coerce.Is[*types.Struct]) || coerce.Contains(t, coerce.Is[types.Decimal]) {
+		return nil
+	}
+	return coerce.AsNullable(t)
+}
+
+// nameOf returns a function's name without its package.
+func nameOf(f any) string {
+	name := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
+	name = strings.TrimSuffix(strings.ReplaceAll(name, "[...]", ""), "-fm")
+	_, name, _ = strings.Cut(name[strings.LastIndexByte(name, '/')+1:], ".")
+	return name
+}
+
+// param is a parameter of a user's function.
+type param struct {
+	*vector.GoType
+	err error
+	// bind returns the maker of each thread's buffer for arguments of type t.
+	bind func(t types.Type, name string) (func() argument, error)
+}
+
+func paramOf[T any]() param {
+	g, err := vector.GoTypeOf(reflect.TypeFor[T]())
+	return param{g, err, func(t types.Type, name string) (func() argument, error) {
+		decoder, err := vector.NewDecoder[T](t, name)
+		return func() argument { return &buffer[T]{goType: g, decoder: decoder} }, err
+	}}
+}
+
+// argument is a *buffer of any type.
+type argument interface {
+	load(v *vector.Vector, runs []vector.Run, n int, how access) error
+}
+
+// buffer holds a batch's values of one argument, or its results.
+type buffer[T any] struct {
+	goType  *vector.GoType
+	decoder *vector.Decoder[T]
+	values  []T
+	scratch []T
+}
+
+func values[T any](a argument) []T { return a.(*buffer[T]).values }
+
+// prepare points b at v's own memory if it can, and otherwise at n zero values.
+func (b *buffer[T]) prepare(v *vector.Vector, n int, how access) (direct bool) {
+	if how == inPlace && n == v.Len {
+		if b.values, direct = vector.Direct[T](b.goType, v); direct {
+			return true
+		}
+	}
+	b.scratch = slices.Grow(b.scratch[:0], n)[:n]
+	clear(b.scratch)
+	b.values = b.scratch[:n:n]
+	return false
+}
+
+func (b *buffer[T]) load(v *vector.Vector, runs []vector.Run, n int, how access) error {
+	if b.prepare(v, n, how) {
+		return nil
+	}
+	return b.decoder.Decode(v, runs, b.values)
+}
+
+// bound is a user's function as a kernel for given types.
+type bound[R any] struct {
+	how          access
+	params       []param
+	result       *vector.GoType
+	newArguments []func() argument
+	loop         func(in []argument, out []R) error
+	workspaces   sync.Pool
+}
+
+// workspace is what one thread needs for a batch.
+type workspace[R any] struct {
+	in   []argument
+	out  buffer[R]
+	runs []vector.Run
+}
+
+func (k *bound[R]) workspace() *workspace[R] {
+	w, ok := k.workspaces.Get().(*workspace[R])
+	if !ok {
+		w = &workspace[R]{out: buffer[R]{goType: k.result}}
+		for _, newArgument := range k.newArguments {
+			w.in = append(w.in, newArgument())
+		}
+	}
+	return w
+}
+
+func (k *bound[R]) run(args []*vector.Vector, out *vector.Vector) error {
+	w := k.workspace()
+	defer k.workspaces.Put(w)
+	for i, p := range k.params {
+		if !p.Nullable {
+			out.InheritNulls(args[i])
+		}
+	}
+	w.runs = out.ValidRuns(w.runs[:0])
+	n := 0
+	for _, run := range w.runs {
+		n += run.N
+	}
+	if n == 0 {
+		return nil
+	}
+	for i, arg := range args {
+		if err := w.in[i].load(arg, w.runs, n, k.how); err != nil {
+			return err
+		}
+	}
+	direct := w.out.prepare(out, n, k.how)
+	if err := k.loop(w.in, w.out.values); err != nil || direct {
+		return err
+	}
+	return vector.Encode(k.result, w.out.values, out, w.runs, "result")
+}
