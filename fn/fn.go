@@ -1,0 +1,76 @@
+// Package fn has Spark's built-in functions, and the ways to start a column: [Col], [Lit] and [Expr].
+//
+// Each function is named as in SQL, in Go's spelling: date_trunc is [DateTrunc]. Its arguments are
+// columns, but for those that Spark requires to be constant, which are Go values. Optional
+// arguments are a trailing variadic parameter. docs/functions.md lists them all.
+package fn
+
+//go:generate go run ../internal/fngen ..
+
+import (
+	"slices"
+
+	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/plan"
+)
+
+func column(e plan.Expr) iskra.Column { return iskra.Column(handle.Wrap(e)) }
+
+// Col returns the column with this name. "*" is all columns, and "a.b" is the field b of the
+// struct a, or the column b of the frame named a. Put a name that has a dot in backticks.
+func Col(name string) iskra.Column { return column(plan.Named(plan.Caller(), name, 0)) }
+
+// Cols is [Col] for each name, as in df.Select(fn.Cols("a", "b")...).
+func Cols(names ...string) []iskra.Column {
+	columns := make([]iskra.Column, len(names))
+	for i, name := range names {
+		columns[i] = Col(name)
+	}
+	return columns
+}
+
+// Lit returns a constant with a copy of a Go value, of any type that [iskra.FromSlice] takes.
+// A slice gives an array, a map a map, and nil or a nil pointer a null.
+// An int is an INT if it fits one, as a number is in SQL.
+func Lit(value any) iskra.Column { return column(handle.Literal(plan.Caller(), value)) }
+
+// Expr returns an expression written in SQL. The args are the values of its ? markers, or as
+// sql.Named those of its :name markers. Each is a Column or anything that [Lit] takes.
+func Expr(text string, args ...any) iskra.Column {
+	return column(handle.Text(plan.Caller(), text, args))
+}
+
+// When starts a CASE, which gives value where condition is true.
+// Go on with [iskra.Column.When] and [iskra.Column.Otherwise].
+func When(condition, value iskra.Column) iskra.Column { return Call("when", condition, value) }
+
+// Broadcast hints that df is small enough to send whole to every worker of a join.
+func Broadcast(df iskra.DataFrame) iskra.DataFrame { return df.Hint("broadcast") }
+
+// Call applies the built-in or registered function that has this name in SQL.
+func Call(name string, args ...iskra.Column) iskra.Column { return column(newCall(name, args)) }
+
+func newCall(name string, args []iskra.Column) *plan.Call {
+	o := plan.Caller()
+	return &plan.Call{Origin: o, Name: name, Args: handle.Exprs(o, args)}
+}
+
+func callDistinct(name string, args ...iskra.Column) iskra.Column {
+	call := newCall(name, args)
+	call.Distinct = true
+	return column(call)
+}
+
+// then returns the arguments first and, after them, rest.
+func then(rest []iskra.Column, first ...iskra.Column) []iskra.Column {
+	return slices.Concat(first, rest)
+}
+
+func lits[T any](values []T) []iskra.Column {
+	columns := make([]iskra.Column, len(values))
+	for i, value := range values {
+		columns[i] = Lit(value)
+	}
+	return columns
+}
