@@ -1,0 +1,109 @@
+package builtin
+
+import (
+	"bytes"
+	"math/bits"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+const (
+	bitmapBytes = 4096
+	bitmapBits  = 8 * bitmapBytes
+)
+
+func bitmapAggregates() []Func {
+	combining := func(name, doc, want string, start byte, combine func(a, b byte) byte) Func {
+		return Func{
+			Name: name, Doc: doc, Params: []Param{{Name: "bitmap", Type: coerce.Only(Binary)}},
+			Result: Always(types.Binary), Nulls: NeverNull, Traits: Safe,
+			Lower:    func(c *Call) ducksql.Expr { return lowerBitmapMerge(c, start, combine) },
+			Examples: overRows("bitmap_count("+name+"(x))", "(X'0C'), (X'06')", want),
+		}
+	}
+	return []Func{{
+		Name:     "bitmap_construct_agg",
+		Doc:      "returns a bitmap of 32,768 bits in which those at the given positions are set.",
+		Params:   []Param{{Name: "position", Type: Long}},
+		Result:   Always(types.Binary),
+		Nulls:    NeverNull,
+		Lower:    lowerBitmapConstruct,
+		Examples: overRows("bitmap_count(bitmap_construct_agg(x))", "(5), (900), (5)", "2"),
+	},
+		combining("bitmap_or_agg", "returns the union of the bitmaps.", "3", 0, func(a, b byte) byte { return a | b }),
+		combining("bitmap_and_agg", "returns the intersection of the bitmaps.", "1", 0xff, func(a, b byte) byte { return a & b }),
+	}
+}
+
+func bitmapFuncs() []Func {
+	return []Func{{
+		Name:     "bitmap_bucket_number",
+		Doc:      "returns the number of the bitmap that holds n.",
+		Params:   []Param{{Name: "n", Type: Long}},
+		Result:   Always(types.Long),
+		Lower:    SQL("CASE WHEN $1 > 0 THEN 1 + ($1 - 1) // 32768 ELSE $1 // 32768 END"),
+		Traits:   Safe,
+		Examples: []Example{{"bitmap_bucket_number(40000)", "2"}},
+	}, {
+		Name:     "bitmap_bit_position",
+		Doc:      "returns the position of n in its bitmap.",
+		Params:   []Param{{Name: "n", Type: Long}},
+		Result:   Always(types.Long),
+		Lower:    SQL("CASE WHEN $1 > 0 THEN ($1 - 1) % 32768 ELSE -($1 % 32768) END"),
+		Traits:   Safe,
+		Examples: []Example{{"bitmap_bit_position(40000)", "7231"}},
+	}, {
+		Name:   "bitmap_count",
+		Doc:    "returns the number of bits that are set in bitmap.",
+		Params: []Param{{Name: "bitmap", Type: coerce.Only(Binary)}},
+		Result: Always(types.Long),
+		Lower: Kernel(kernel.Of1(func(bitmap []byte) (n int64) {
+			for _, b := range bitmap {
+				n += int64(bits.OnesCount8(b))
+			}
+			return n
+		})),
+		Traits:   Safe,
+		Examples: []Example{{"bitmap_count(X'0F01')", "5"}},
+	}}
+}
+
+func lowerBitmapConstruct(c *Call) ducksql.Expr {
+	return c.Go(kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
+		positions := vector.Slice[int64](args[0].Children[0])
+		return func(bitmap []byte, i int) ([]byte, error) {
+			bitmap = append(bitmap, make([]byte, bitmapBytes)...)
+			offset, n := args[0].List(i)
+			for _, position := range positions[offset : offset+n] {
+				if position < 0 || position >= bitmapBits {
+					return nil, sparkerr.New("INVALID_BITMAP_POSITION", "The position %d is not from 0 to %d.", position, bitmapBits-1)
+				}
+				bitmap[position/8] |= 1 << (position % 8)
+			}
+			return bitmap, nil
+		}
+	}), types.Binary, lowerCollect(c, true))
+}
+
+// lowerBitmapMerge counts the bytes that a short bitmap lacks as zeros.
+func lowerBitmapMerge(c *Call, start byte, combine func(a, b byte) byte) ducksql.Expr {
+	initial := bytes.Repeat([]byte{start}, bitmapBytes)
+	return c.Go(foldBinaryLists(func(merged []byte, bitmaps [][]byte) []byte {
+		merged = append(merged, initial...)
+		for _, bitmap := range bitmaps {
+			for i := range merged {
+				var b byte
+				if i < len(bitmap) {
+					b = bitmap[i]
+				}
+				merged[i] = combine(merged[i], b)
+			}
+		}
+		return merged
+	}), types.Binary, lowerCollect(c, false))
+}

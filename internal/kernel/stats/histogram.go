@@ -1,0 +1,56 @@
+package stats
+
+import "slices"
+
+// Bin is the centre and the height of a histogram's bar.
+type Bin struct{ X, Y float64 }
+
+// Histogram is Ben-Haim and Tom-Tov's streaming histogram: each value starts a bin, and beyond
+// the limit the closest two merge.
+func Histogram(values []float64, limit int) []Bin {
+	var bins []Bin
+	ties := newJavaRandom(31183) // Spark's seed
+	for _, x := range values {
+		i, found := slices.BinarySearchFunc(bins, x, func(b Bin, x float64) int { return compare(b.X, x) })
+		if found {
+			bins[i].Y++
+			continue
+		}
+		if bins = slices.Insert(bins, i, Bin{x, 1}); len(bins) > limit {
+			i = closestPair(bins, &ties)
+			a, b := bins[i], bins[i+1]
+			height := a.Y + b.Y
+			bins = slices.Replace(bins, i, i+2, Bin{float64(a.X*(a.Y/height)) + float64(b.X/height*b.Y), height})
+		}
+	}
+	return bins
+}
+
+func closestPair(bins []Bin, ties *javaRandom) int {
+	best, least, tied := 0, bins[1].X-bins[0].X, 1.0
+	for i := 1; i < len(bins)-1; i++ {
+		switch gap := bins[i+1].X - bins[i].X; {
+		case gap < least:
+			best, least, tied = i, gap, 1
+		case gap == least:
+			if tied++; ties.float() <= 1/tied {
+				best = i
+			}
+		}
+	}
+	return best
+}
+
+// javaRandom is the linear congruential generator of java.util.Random.
+type javaRandom uint64
+
+const javaMultiplier = 0x5DEECE66D
+
+func newJavaRandom(seed uint64) javaRandom { return javaRandom(seed ^ javaMultiplier) }
+
+func (r *javaRandom) next(bits int) uint64 {
+	*r = (*r*javaMultiplier + 11) & (1<<48 - 1)
+	return uint64(*r >> (48 - bits))
+}
+
+func (r *javaRandom) float() float64 { return float64(r.next(26)<<27+r.next(27)) / (1 << 53) }

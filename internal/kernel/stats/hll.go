@@ -1,0 +1,101 @@
+package stats
+
+import (
+	_ "embed"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// HLL is the precision of a HyperLogLog++ sketch: the number of hash bits that pick a register.
+type HLL int
+
+// The range of precisions. Above MaxHLL, Spark's count of registers overflows.
+const (
+	MinHLL HLL = 4
+	MaxHLL HLL = 30
+)
+
+const rankBits = 6
+
+// HLLFor returns the least precision with the given relative standard deviation.
+func HLLFor(relativeSD float64) HLL {
+	return HLL(min(max(math.Ceil(2*math.Log(1.106/relativeSD)/math.Log(2)), 0), 64))
+}
+
+// Observe returns a hash's register, with its rank in the low bits. Few of these are distinct,
+// so the set of them can stand for the sketch.
+func (p HLL) Observe(hash int64) int64 {
+	h := uint64(hash)
+	return int64(h>>(64-p))<<rankBits | int64(bits.LeadingZeros64(h<<p|1<<(p-1))+1)
+}
+
+var linearCountingLimits = [...]float64{10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 15500, 20000, 50000, 120000, 350000}
+
+// Estimate returns the number of distinct hashes behind the observations, which it sorts.
+func (p HLL) Estimate(observations []int64) int64 {
+	slices.Sort(observations)
+	m := float64(int64(1) << p)
+	empty, harmonic := m, 0.0
+	for i, o := range observations {
+		if i+1 == len(observations) || observations[i+1]>>rankBits != o>>rankBits {
+			empty--
+			harmonic += math.Ldexp(1, -int(o&(1<<rankBits-1)))
+		}
+	}
+	estimate := p.alpha(m) * m * m / (harmonic + empty)
+	measured := int(p-MinHLL) < len(linearCountingLimits)
+	linear := m * math.Log(m/empty)
+	switch {
+	case empty > 0 && (estimate <= 2.5*m || measured && linear <= linearCountingLimits[p-MinHLL]):
+		estimate = linear
+	case measured && estimate < 5*m:
+		estimate -= p.bias(estimate)
+	}
+	return int64(math.Round(estimate))
+}
+
+func (p HLL) alpha(m float64) float64 {
+	if p <= 6 {
+		return [...]float64{0.673, 0.697, 0.709}[p-MinHLL]
+	}
+	return 0.7213 / (1 + 1.079/m)
+}
+
+// bias averages the measured biases of the nearest raw estimates.
+func (p HLL) bias(estimate float64) float64 {
+	const neighbours = 6
+	raw, biases := biasTable()[2*(p-MinHLL)], biasTable()[2*(p-MinHLL)+1]
+	at, _ := slices.BinarySearch(raw, estimate)
+	low := max(at-neighbours+1, 0)
+	high := min(low+neighbours, len(raw))
+	for high < len(raw) && math.Abs(raw[high]-estimate) < math.Abs(raw[low]-estimate) {
+		low, high = low+1, high+1
+	}
+	var sum float64
+	for _, b := range biases[low:high] {
+		sum += b
+	}
+	return sum / float64(high-low)
+}
+
+//go:embed hll_bias.txt
+var biasText string
+
+var biasTable = sync.OnceValue(func() (table [][]float64) {
+	for line := range strings.Lines(biasText) {
+		if line[0] == '#' {
+			continue
+		}
+		var row []float64
+		for field := range strings.FieldsSeq(line) {
+			value, _ := strconv.ParseFloat(field, 64)
+			row = append(row, value)
+		}
+		table = append(table, row)
+	}
+	return table
+})
