@@ -86,14 +86,22 @@ func bindToDatetime(c *Call, t types.Type) error {
 
 func lowerToDatetime(c *Call) ducksql.Expr {
 	switch {
+	case len(c.Args) == 1 && lenientCall(c):
+		return castOrNull(c, c.Args[0], c.Type)
 	case len(c.Args) == 1:
-		settings := *c.Conf
-		settings.ANSI, c.Conf = !lenientCall(c), &settings
 		return c.Cast(c.Args[0], c.Type).SQL
 	case c.Type == types.Date:
 		return c.Cast(Typed(readTimestampSQL(c, types.Timestamp), types.Timestamp), types.Date).SQL
 	}
 	return readTimestampSQL(c, c.Type)
+}
+
+// castOrNull lowers a cast as with ANSI mode off.
+func castOrNull(c *Call, arg Arg, t types.Type) ducksql.Expr {
+	strict, lenient := c.Conf, *c.Conf
+	lenient.ANSI, c.Conf = false, &lenient
+	defer func() { c.Conf = strict }()
+	return c.Cast(arg, t).SQL
 }
 
 func lowerUnixTimestamp(c *Call) ducksql.Expr {

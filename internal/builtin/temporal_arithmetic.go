@@ -25,20 +25,14 @@ type temporalOp struct {
 	try bool
 	// swapped says that the operands count in the other order, as in `interval + date`.
 	swapped bool
-	show    func(left, right string) string // nil for the usual form
-	lower   func(c *Call, left, right ducksql.Expr) ducksql.Expr
+	// fromText holds the types for try_add's string operands, which give null if malformed.
+	fromText [2]types.Type
+	show     func(left, right string) string // nil for the usual form
+	lower    func(c *Call, left, right ducksql.Expr) ducksql.Expr
 }
 
-// Display gives the column's name.
-func (o temporalOp) Display(c *Call, args []string) string {
-	switch {
-	case o.try || o.op == "abs":
-		return c.Written(c.Name, args)
-	case o.op == "negative" && c.Name == o.op:
-		return c.Written(c.Name, args)
-	case o.op == "negative":
-		return "(- " + args[0] + ")"
-	}
+// Display gives the column's name for a binary operator.
+func (o temporalOp) Display(_ *Call, args []string) string {
 	left, right := args[o.left()], args[o.right()]
 	if o.show != nil {
 		return o.show(left, right)
@@ -94,12 +88,22 @@ func temporalArithmetic(c *Call, op string, try bool) (t types.Type, handled boo
 	default:
 		err = o.mismatch(c)
 	}
+	for i, arg := range c.Args {
+		if try && arg.From == types.String {
+			o.fromText[i], c.Args[i].Type = arg.Type, types.String
+		}
+	}
 	c.State, c.Nullable = *o, c.Nullable || try
 	return t, true, err
 }
 
 func lowerTemporalArithmetic(c *Call) ducksql.Expr {
 	o := c.State.(temporalOp)
+	for i, t := range o.fromText {
+		if t != nil {
+			c.Args[i].SQL = castOrNull(c, c.Args[i], t)
+		}
+	}
 	if len(c.Args) == 1 {
 		return o.lower(c, c.SQL(0), nil)
 	}
@@ -108,6 +112,13 @@ func lowerTemporalArithmetic(c *Call) ducksql.Expr {
 
 func (o *temporalOp) mismatch(c *Call) error {
 	left, right := c.Args[0].Type, c.Args[1].Type
+	for _, i := range []int{1, 0} {
+		// Spark takes any sum with these intervals for the move of a timestamp.
+		moves := coerce.Is[types.DayTimeInterval](c.Args[i].Type) || c.Args[i].Type == types.CalendarInterval
+		if moves && (o.op == "+" || o.op == "-" && i == 1) {
+			return c.WrongType(1-i, AnyTimestamp.Name)
+		}
+	}
 	if left == right {
 		return c.Mismatch("BINARY_OP_WRONG_TYPE", "The operator %s does not take two values of the type %s.", o.op, Quoted(left))
 	}
