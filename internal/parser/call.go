@@ -185,7 +185,7 @@ func (p *parser) unitArguments(o plan.Origin, name string) func() plan.Expr {
 		return nil
 	}
 	return func() plan.Expr {
-		unit := stringLiteral(p.origin(), p.next().key)
+		unit := stringLiteral(p.origin(), p.next().text)
 		p.expect(",")
 		return call(o, name, append([]plan.Expr{unit}, list(p, p.value)...)...)
 	}
