@@ -9,12 +9,8 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-const (
-	// keptScale is the scale that a result keeps even if its whole part then may not fit.
-	keptScale = 6
-	// narrowDigits is the most digits that DuckDB keeps in 64 bits.
-	narrowDigits = 18
-)
+// keptScale is the scale that a result keeps even if its whole part then may not fit.
+const keptScale = 6
 
 // exactDecimalType returns the type of a op b if precision had no limit.
 func exactDecimalType(op arith.Op, a, b types.Decimal) types.Decimal {
@@ -54,14 +50,17 @@ func lowerDecimalArithmetic(c *Call, op arith.Op) ducksql.Expr {
 	a, b, mode := c.Args[0].Type.(types.Decimal), c.Args[1].Type.(types.Decimal), castMode(c)
 	exact := exactDecimalType(op, a, b)
 	t := boundedDecimalType(c, op, exact)
-	// Where nothing is rounded DuckDB's answer is exact, or an overflow that ANSI mode raises too.
-	native := t == exact || t.Scale == exact.Scale && mode == cast.ANSI && (op == arith.Mul || a.Scale == b.Scale)
-	switch {
-	case op.Divides() || !native:
-		return c.Kernel(arith.Decimal(op, a, b, t, mode))
-	case op == arith.Mul && a.Precision+b.Precision > narrowDigits && max(a.Precision, b.Precision) <= narrowDigits:
-		// DuckDB would multiply in 64 bits, and raise an overflow.
-		return c.T("$3 * $2", ducksql.As(c.SQL(0), types.Decimal{Precision: narrowDigits + 1, Scale: a.Scale}))
+	var native bool
+	switch op {
+	case arith.Add, arith.Sub:
+		// With nothing to round, DuckDB's answer is exact, or an overflow that ANSI mode raises too.
+		native = t == exact || t.Scale == a.Scale && t.Scale == b.Scale && mode == cast.ANSI
+	case arith.Mul:
+		// Past this DuckDB overflows unless an operand is widened, and that cast alone is slower than the kernel.
+		native = a.Precision+b.Precision <= arith.NarrowDigits
 	}
-	return c.T("$1 " + string(op) + " $2")
+	if native {
+		return c.T("$1 " + string(op) + " $2")
+	}
+	return c.Kernel(arith.Decimal(op, a, b, t, mode))
 }

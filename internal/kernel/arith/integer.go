@@ -1,8 +1,6 @@
 package arith
 
 import (
-	"math/bits"
-
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -33,11 +31,7 @@ func wrapping[T integer](op Op) func(a, b T) (T, bool) {
 	case Sub:
 		return func(a, b T) (T, bool) { return a - b, (a^b)&(a^(a-b)) >= 0 }
 	case Mul:
-		return func(a, b T) (T, bool) {
-			x, y := int64(a), int64(b)
-			hi, lo := bits.Mul64(uint64(x), uint64(y))
-			return a * b, int64(a*b) == int64(lo) && int64(hi)-x>>63&y-y>>63&x == int64(lo)>>63
-		}
+		return func(a, b T) (T, bool) { return a * b, multiply(int64(a), int64(b)) == vector.Int128From(int64(a*b)) }
 	case Quot:
 		return func(a, b T) (T, bool) { return a / b, b != -1 || a >= 0 || -a > 0 }
 	case Rem:

@@ -1,0 +1,97 @@
+package arith
+
+import (
+	"math/bits"
+
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
+	"github.com/iskra-data/iskra/internal/kernel/decimal"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// NarrowDigits is the most digits of a decimal that is stored in 64 bits.
+const NarrowDigits = 18
+
+var decimalOps = map[Op]decimal.Op{
+	Add: decimal.Add, Sub: decimal.Sub, Mul: decimal.Mul, Div: decimal.Div,
+	Quot: decimal.Quot, Rem: decimal.Rem, Pmod: decimal.Pmod,
+}
+
+// Decimal returns the kernel of op on decimals of the types a and b, with a result of type t.
+// For Quot it gives the low 64 bits of that result as a bigint.
+func Decimal(op Op, a, b, t types.Decimal, mode cast.Mode) kernel.Func {
+	apply, divides := decimalOps[op], op.Divides()
+	row := func(x, y vector.Int128) (vector.Int128, error) {
+		if divides && y == (vector.Int128{}) {
+			return y, op.ByZero(mode)
+		}
+		n, ok := apply(x, a.Scale, y, b.Scale, t)
+		switch {
+		case ok:
+			return n, nil
+		case mode != cast.ANSI:
+			return n, kernel.ErrNull
+		}
+		return n, sparkerr.New("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+			"%s %s %s does not fit %s. To get NULL instead, use a try_ function "+ansiAdvice,
+			x.Text(a.Scale), op, y.Text(b.Scale), types.SQL(t))
+	}
+	if op == Mul && t.Scale == a.Scale+b.Scale {
+		return product(a, b, kernel.Try2(row))
+	}
+	return kernel.Try2(row)
+}
+
+// product multiplies a batch in one tight loop if all its values fit 64 bits, as most do whatever
+// their type. Two such have a product of at most 38 digits.
+func product(a, b types.Decimal, general kernel.Func) kernel.Func {
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		x, xSmall := smallValues(args[0], a)
+		y, ySmall := smallValues(args[1], b)
+		if !xSmall || !ySmall {
+			return general(args, out)
+		}
+		out.InheritNulls(args[0])
+		out.InheritNulls(args[1])
+		results := vector.Output[vector.Int128](out)
+		for i := range results {
+			results[i] = multiply(x.at(i), y.at(i))
+		}
+		vector.Commit(out, results)
+		return nil
+	}
+}
+
+// multiply returns the full product of two signed integers.
+func multiply(x, y int64) vector.Int128 {
+	hi, lo := bits.Mul64(uint64(x), uint64(y))
+	return vector.Int128{Lo: lo, Hi: int64(hi) - x>>63&y - y>>63&x}
+}
+
+// small is a view of decimals that fit 64 bits, in whichever width they are stored.
+type small struct {
+	narrow []int64
+	wide   []vector.Int128
+}
+
+func (s *small) at(i int) int64 {
+	if s.wide != nil {
+		return int64(s.wide[i].Lo)
+	}
+	return s.narrow[i]
+}
+
+func smallValues(v *vector.Vector, t types.Decimal) (small, bool) {
+	if t.Precision <= NarrowDigits {
+		return small{narrow: vector.Slice[int64](v)}, true
+	}
+	values := vector.Slice[vector.Int128](v)
+	for i, n := range values {
+		if _, fits := n.Int64(); !fits && !v.IsNull(i) {
+			return small{}, false
+		}
+	}
+	return small{wide: values}, true
+}
