@@ -1,0 +1,42 @@
+package hash
+
+import (
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// XX64 is the standard XXH64, on little-endian numbers.
+type XX64 struct{}
+
+const (
+	prime1 = 0x9E3779B185EBCA87
+	prime2 = 0xC2B2AE3D27D4EB4F
+	prime3 = 0x165667B19E3779F9
+	prime4 = 0x85EBCA77C2B2AE63
+	prime5 = 0x27D4EB2F165667C5
+)
+
+func xxFinish(h uint64) uint64 {
+	h = (h ^ h>>33) * prime2
+	h = (h ^ h>>29) * prime3
+	return h ^ h>>32
+}
+
+// Int hashes four bytes, without setting up a digest.
+func (XX64) Int(seed uint64, n uint32) uint64 {
+	return xxFinish(bits.RotateLeft64((seed+prime5+4)^uint64(n)*prime1, 23)*prime2 + prime3)
+}
+
+// Long hashes eight bytes, without setting up a digest.
+func (XX64) Long(seed, n uint64) uint64 {
+	return xxFinish(bits.RotateLeft64((seed+prime5+8)^bits.RotateLeft64(n*prime2, 31)*prime1, 27)*prime1 + prime4)
+}
+
+// Bytes hashes b.
+func (XX64) Bytes(seed uint64, b []byte) uint64 {
+	var d xxhash.Digest
+	d.ResetWithSeed(seed)
+	d.Write(b)
+	return d.Sum64()
+}
