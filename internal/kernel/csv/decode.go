@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,9 +28,10 @@ type Column struct {
 func Columns(o *Options, schema *types.Struct) (columns []Column, width int, err error) {
 	for _, f := range schema.Fields {
 		c := Column{Name: f.Name, Type: f.Type, Field: width}
+		if err := o.CheckCorruptColumn(f); err != nil {
+			return nil, 0, err
+		}
 		switch {
-		case f.Name == o.CorruptColumn && f.Type != types.String:
-			return nil, 0, sparkerr.New("INVALID_CORRUPT_RECORD_TYPE", "The column %s for corrupt records must be a string, not %s.", f.Name, f.Type)
 		case f.Name == o.CorruptColumn:
 			c.Field = Corrupt
 		case coerce.IsNested(f.Type) || f.Type == types.CalendarInterval || f.Type == types.Void:
@@ -41,7 +41,7 @@ func Columns(o *Options, schema *types.Struct) (columns []Column, width int, err
 		}
 		columns = append(columns, c)
 	}
-	return columns, width, cmp.Or(o.date.readErr, o.timestamp.readErr, o.timestampNTZ.readErr)
+	return columns, width, o.CheckReading()
 }
 
 // Fault says why a record is malformed. It is valid until the Decoder's next call.
@@ -221,11 +221,11 @@ func (o *Options) storer(t types.Type, v *vector.Vector) func(row int, text stri
 	case types.Double:
 		return into(v, func(s string) (float64, bool) { return o.parseFloat(s, 64) })
 	case types.Date:
-		return into(v, o.parseDate)
+		return into(v, o.ParseDate)
 	case types.Timestamp:
-		return into(v, o.parseTimestamp)
+		return into(v, o.ParseTimestamp)
 	case types.TimestampNTZ:
-		return into(v, o.parseTimestampNTZ)
+		return into(v, o.ParseTimestampNTZ)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func NewEncoder(o *Options, schema *types.Struct) (*Encoder, error) {
 	if o.LineSep != "" {
 		e.special[o.LineSep[0]] = true
 	}
-	return e, cmp.Or(o.date.writeErr, o.timestamp.writeErr, o.timestampNTZ.writeErr)
+	return e, o.CheckWriting()
 }
 
 // Bind sets the vectors that Append reads, one for each field of the schema.
@@ -144,11 +144,11 @@ func (o *Options) appender(t types.Type, v *vector.Vector) appender {
 	case types.Double:
 		return from(v, number.AppendDouble)
 	case types.Date:
-		return from(v, o.appendDate)
+		return from(v, o.AppendDate)
 	case types.Timestamp:
-		return from(v, o.appendTimestamp)
+		return from(v, o.AppendTimestamp)
 	case types.TimestampNTZ:
-		return from(v, o.appendTimestampNTZ)
+		return from(v, o.AppendTimestampNTZ)
 	case types.CalendarInterval:
 		return from(v, interval.AppendCalendar)
 	case types.Binary:

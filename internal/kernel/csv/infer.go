@@ -86,14 +86,14 @@ func (o *Options) infer(soFar types.Type, s string) types.Type {
 		}
 		fallthrough
 	case atomic == types.TimestampNTZ:
-		if o.preferNTZ {
-			if _, ok := o.parseTimestampNTZ(s); ok {
+		if o.PreferNTZ {
+			if _, ok := o.ParseTimestampNTZ(s); ok {
 				return types.TimestampNTZ
 			}
 		}
 		fallthrough
 	case atomic == types.Timestamp:
-		if o.isTimestamp(s) {
+		if o.IsTimestamp(s) {
 			return types.Timestamp
 		}
 	}
@@ -142,9 +142,9 @@ func (o *Options) common(a, b types.Type) types.Type {
 		return types.Decimal{Precision: max(coerce.DecimalFor(a).Precision, coerce.DecimalFor(b).Precision)}
 	case coerce.IsTimestamp(a) && coerce.IsTimestamp(b):
 		return types.Timestamp
-	case either(types.Date) && either(types.Timestamp) && o.datesFit(o.timestamp):
+	case either(types.Date) && either(types.Timestamp) && o.datesFit(o.Timestamp):
 		return types.Timestamp
-	case either(types.Date) && either(types.TimestampNTZ) && o.datesFit(o.timestampNTZ):
+	case either(types.Date) && either(types.TimestampNTZ) && o.datesFit(o.TimestampNTZ):
 		return types.TimestampNTZ
 	}
 	return types.String

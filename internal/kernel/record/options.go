@@ -1,0 +1,126 @@
+// Package record holds what Spark's CSV and JSON formats share: how options are read,
+// the parse modes, and the formats of dates and timestamps.
+package record
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Mode says what becomes of a malformed record.
+type Mode uint8
+
+// The parse modes. Unset is for the caller to decide.
+const (
+	Unset Mode = iota
+	Permissive
+	DropMalformed
+	FailFast
+)
+
+// ParseMode reads the value of the option mode.
+func ParseMode(name string) (Mode, error) {
+	mode, ok := map[string]Mode{"": Unset, "PERMISSIVE": Permissive, "DROPMALFORMED": DropMalformed, "FAILFAST": FailFast}[strings.ToUpper(name)]
+	if !ok {
+		return Unset, InvalidOption("mode", name, "PERMISSIVE, DROPMALFORMED or FAILFAST")
+	}
+	return mode, nil
+}
+
+// Options is the options that both formats have.
+type Options struct {
+	Mode          Mode
+	CorruptColumn string
+	Zone          *time.Location
+	// PreferNTZ says that a timestamp that names no zone is inferred to have none.
+	PreferNTZ                     bool
+	Date, Timestamp, TimestampNTZ TimeFormat
+}
+
+// CheckCorruptColumn returns an error if f is the column for malformed records, and cannot hold them.
+func (o *Options) CheckCorruptColumn(f types.Field) error {
+	if f.Name == o.CorruptColumn && f.Type != types.String {
+		return sparkerr.New("INVALID_CORRUPT_RECORD_TYPE", "The column %s for corrupt records must be a string, not %s.", f.Name, f.Type)
+	}
+	return nil
+}
+
+// OptionReader reads options, whose names may be in any letter case, and keeps the first error.
+type OptionReader struct {
+	values map[string]string
+	Err    error
+}
+
+// NewOptionReader returns a reader of values.
+func NewOptionReader(values map[string]string) *OptionReader {
+	r := &OptionReader{values: make(map[string]string, len(values))}
+	for name, value := range values {
+		r.values[strings.ToLower(name)] = value
+	}
+	return r
+}
+
+// InvalidOption returns the error for an option whose value is not what want describes.
+func InvalidOption(name, value, want string) error {
+	return sparkerr.New("INVALID_OPTIONS", "The option %s must be %s, not %q.", name, want, value)
+}
+
+// Fail keeps err, unless there is an earlier error.
+func (r *OptionReader) Fail(err error) { r.Err = cmp.Or(r.Err, err) }
+
+// Has reports whether an option is set.
+func (r *OptionReader) Has(name string) bool {
+	_, ok := r.values[strings.ToLower(name)]
+	return ok
+}
+
+// Text returns an option's value, or usual if it is not set.
+func (r *OptionReader) Text(name, usual string) string {
+	if value, ok := r.values[strings.ToLower(name)]; ok {
+		return value
+	}
+	return usual
+}
+
+// Flag is Text for an option that is true or false.
+func (r *OptionReader) Flag(name string, usual bool) bool {
+	text := r.Text(name, strconv.FormatBool(usual))
+	value := strings.EqualFold(text, "true")
+	if !value && !strings.EqualFold(text, "false") {
+		r.Fail(InvalidOption(name, text, "true or false"))
+	}
+	return value
+}
+
+// Shared reads the options that both formats have.
+func (r *OptionReader) Shared(settings *conf.Query) Options {
+	o := Options{
+		CorruptColumn: r.Text("columnNameOfCorruptRecord", cmp.Or(settings.Values["spark.sql.columnNameOfCorruptRecord"], "_corrupt_record")),
+		Zone:          settings.Zone,
+		PreferNTZ:     strings.EqualFold(settings.Values["spark.sql.timestampType"], "TIMESTAMP_NTZ"),
+		Date:          r.timeFormat("dateFormat", types.Date, "yyyy-MM-dd"),
+		Timestamp:     r.timeFormat("timestampFormat", types.Timestamp, "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"),
+		TimestampNTZ:  r.timeFormat("timestampNTZFormat", types.TimestampNTZ, "yyyy-MM-dd'T'HH:mm:ss.SSS"),
+	}
+	var err error
+	o.Mode, err = ParseMode(r.Text("mode", ""))
+	r.Fail(err)
+	if r.Has("timeZone") {
+		o.Zone, err = datetime.LoadZone(r.Text("timeZone", ""))
+		r.Fail(err)
+	}
+	if locale := r.Text("locale", "en-US"); !strings.EqualFold(locale, "en-US") {
+		r.Fail(sparkerr.Unsupported("the option locale with the value %q", locale))
+	}
+	if r.Has("singleVariantColumn") {
+		r.Fail(sparkerr.Unsupported("the option singleVariantColumn"))
+	}
+	return o
+}

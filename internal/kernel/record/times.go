@@ -1,0 +1,96 @@
+package record
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
+	"github.com/iskra-data/iskra/types"
+)
+
+// TimeFormat is one of the options dateFormat, timestampFormat and timestampNTZFormat.
+type TimeFormat struct {
+	// Pattern is empty, and Parser nil, where the user gave none.
+	Pattern   string
+	Parser    *datetime.Parser
+	formatter *datetime.Formatter
+	// fallback says that what a cast accepts is read too.
+	fallback bool
+	// A pattern may be good for only one of reading and writing.
+	readErr, writeErr error
+}
+
+func (r *OptionReader) timeFormat(name string, t types.Type, usual string) TimeFormat {
+	f := TimeFormat{Pattern: r.Text(name, "")}
+	f.fallback = f.Pattern == "" || t != types.TimestampNTZ && r.Flag("enableDateTimeParsingFallback", false)
+	if f.Pattern != "" {
+		f.Parser, f.readErr = datetime.NewParser(f.Pattern)
+	}
+	f.formatter, f.writeErr = datetime.NewFormatter(cmp.Or(f.Pattern, usual), t)
+	return f
+}
+
+// CheckReading returns the error of a pattern that cannot be used to parse.
+func (o *Options) CheckReading() error {
+	return cmp.Or(o.Date.readErr, o.Timestamp.readErr, o.TimestampNTZ.readErr)
+}
+
+// CheckWriting returns the error of a pattern that cannot be used to format.
+func (o *Options) CheckWriting() error {
+	return cmp.Or(o.Date.writeErr, o.Timestamp.writeErr, o.TimestampNTZ.writeErr)
+}
+
+// ParseDate reads a date in the option's format, or as a cast does.
+func (o *Options) ParseDate(s string) (int32, bool) {
+	if o.Date.Parser != nil {
+		if days, ok := o.Date.Parser.Date(s); ok || !o.Date.fallback {
+			return days, ok
+		}
+	}
+	return datetime.ParseDate(s)
+}
+
+// ParseTimestamp is ParseDate for a timestamp.
+func (o *Options) ParseTimestamp(s string) (int64, bool) {
+	if o.Timestamp.Parser != nil {
+		if micros, ok := o.Timestamp.Parser.Timestamp(s, o.Zone); ok || !o.Timestamp.fallback {
+			return micros, ok
+		}
+	}
+	return datetime.ParseTimestamp(s, o.Zone)
+}
+
+// ParseTimestampNTZ is ParseDate for a timestamp that must name no zone.
+func (o *Options) ParseTimestampNTZ(s string) (int64, bool) {
+	if p := o.TimestampNTZ.Parser; p != nil {
+		micros, ok := p.TimestampNTZ(s)
+		return micros, ok && !p.HasZone(s)
+	}
+	micros, ok := datetime.ParseTimestampNTZ(s)
+	return micros, ok && !datetime.HasZone(s)
+}
+
+// IsTimestamp reports whether s is inferred to be a timestamp, for which there is no fallback.
+func (o *Options) IsTimestamp(s string) (ok bool) {
+	if o.Timestamp.Parser != nil {
+		_, ok = o.Timestamp.Parser.Timestamp(s, o.Zone)
+	} else {
+		_, ok = datetime.ParseTimestamp(s, time.UTC)
+	}
+	return ok
+}
+
+// AppendDate appends a date in the option's format.
+func (o *Options) AppendDate(buf []byte, days int32) []byte {
+	return o.Date.formatter.AppendDate(buf, days)
+}
+
+// AppendTimestamp is AppendDate for a timestamp.
+func (o *Options) AppendTimestamp(buf []byte, micros int64) []byte {
+	return o.Timestamp.formatter.Append(buf, micros, o.Zone)
+}
+
+// AppendTimestampNTZ is AppendDate for a timestamp without a zone.
+func (o *Options) AppendTimestampNTZ(buf []byte, micros int64) []byte {
+	return o.TimestampNTZ.formatter.Append(buf, micros, time.UTC)
+}
