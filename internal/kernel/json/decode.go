@@ -1,0 +1,405 @@
+package json
+
+import (
+	"encoding/base64"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/kernel/interval"
+	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Schema is a type prepared for decoding. It may be shared.
+type Schema struct {
+	o    *Options
+	root *node
+	// corrupt is the index of the column for malformed documents, or -1.
+	corrupt int
+}
+
+// node is a type within a Schema.
+type node struct {
+	t        types.Type
+	mismatch string
+	children []*node
+	// name is that of a field. index finds a struct's fields; a hidden one is not in it.
+	name   string
+	hidden bool
+	index  map[string]int
+}
+
+// NewSchema prepares a struct, an array or a map for decoding. The keys of maps must be strings.
+func NewSchema(o *Options, t types.Type) (*Schema, error) {
+	s := &Schema{o: o, root: newNode(t), corrupt: -1}
+	if columns, ok := t.(*types.Struct); ok {
+		for i, f := range columns.Fields {
+			if err := o.CheckCorruptColumn(f); err != nil {
+				return nil, err
+			}
+			if f.Name == o.CorruptColumn {
+				s.corrupt, s.root.children[i].hidden = i, true
+				delete(s.root.index, f.Name)
+			}
+		}
+	}
+	return s, o.CheckReading()
+}
+
+func newNode(t types.Type) *node {
+	n := &node{t: t}
+	switch t := t.(type) {
+	case *types.Array:
+		n.children, n.mismatch = []*node{newNode(t.Elem)}, "a value is not an array"
+	case *types.Map:
+		n.children, n.mismatch = []*node{newNode(t.Value)}, "a value is not an object"
+	case *types.Struct:
+		n.index, n.mismatch = make(map[string]int, len(t.Fields)), "a value is not an object"
+		for i, f := range t.Fields {
+			if earlier, ok := n.index[f.Name]; ok {
+				n.children[earlier].hidden = true
+			}
+			n.children = append(n.children, newNode(f.Type))
+			n.index[f.Name], n.children[i].name = i, f.Name
+		}
+	default:
+		n.mismatch = "a value is not a valid " + types.SQL(t)
+	}
+	return n
+}
+
+// cell is a converted value. A document is converted into cells before it is stored, since
+// a vector's rows are written once, while a field may come twice and an array may fail half way.
+type cell struct {
+	present bool
+	// The fields of a struct are adjacent cells from first on. The count elements of an array, or
+	// keys of a map, are linked by next. A key's value is in the cell after it.
+	first, count, next int
+	bits               vector.Int128
+	text               string
+}
+
+// outcome says how far a value was converted.
+type outcome uint8
+
+const (
+	whole outcome = iota
+	partial
+	lost
+)
+
+// Decoder converts documents into rows of vectors.
+type Decoder struct {
+	scanner
+	schema *Schema
+	file   bool
+	cells  []cell
+	// rows holds the cell of each row of the last document.
+	rows      []int
+	respelled []byte
+}
+
+// NewDecoder returns a Decoder that acts like from_json.
+func NewDecoder(schema *Schema) *Decoder {
+	return &Decoder{scanner: scanner{syntax: schema.o.syntax}, schema: schema}
+}
+
+// NewFileDecoder returns a Decoder for the records of a file, whose schema is a struct. It takes
+// an array of objects as a row for each, and gives a string column any other value as it was written.
+func NewFileDecoder(schema *Schema) *Decoder {
+	d := NewDecoder(schema)
+	d.file = true
+	return d
+}
+
+// Parse converts a document, which must not change until its rows are stored, and returns their number.
+// A blank document has none. A malformed one has a Fault, and the rows that PERMISSIVE gives.
+func (d *Decoder) Parse(document string) (rows int, fault *Fault) {
+	d.reset(document)
+	d.cells, d.rows = append(d.cells[:0], cell{}), append(d.rows[:0], 0)
+	root := d.schema.root
+	_, isStruct := root.t.(*types.Struct)
+	_, isArray := root.t.(*types.Array)
+	switch t := d.next(); {
+	case t == end:
+		return 0, nil
+	case t == failed:
+	case t == nullValue:
+		d.fail(root.mismatch)
+	case t == beginArray && isStruct && d.file:
+		d.parseRows()
+	case t == beginObject && isArray && root.children[0].index != nil:
+		if element := d.allocate(1); d.object(root.children[0], element) != lost {
+			d.cells[0] = cell{present: true, first: element, count: 1}
+		}
+	default:
+		d.convert(root, 0)
+	}
+	if d.fault.Reason != "" {
+		return len(d.rows), &d.fault
+	}
+	return len(d.rows), nil
+}
+
+func (d *Decoder) parseRows() {
+	if d.array(d.schema.root, 0) == lost {
+		return
+	}
+	d.rows = d.rows[:0]
+	for at := d.cells[0].first; len(d.rows) < d.cells[0].count; at = d.cells[at].next {
+		if d.rows = append(d.rows, at); !d.cells[at].present {
+			d.fail(d.schema.root.mismatch)
+			d.rows = append(d.rows[:0], at)
+			return
+		}
+	}
+}
+
+// Consumed returns the length of the part of the last document that was read.
+func (d *Decoder) Consumed() int { return d.pos }
+
+// allocate adds n null cells, and returns the first.
+func (d *Decoder) allocate(n int) int {
+	first := len(d.cells)
+	d.cells = slices.Grow(d.cells, n)[:first+n]
+	clear(d.cells[first:])
+	return first
+}
+
+// convert puts the current value in a cell. It leaves the cell as it was if the value is lost.
+func (d *Decoder) convert(n *node, at int) outcome {
+	if d.token == fieldName && d.next() == failed {
+		return lost
+	}
+	if d.token == nullValue || d.token == end {
+		d.cells[at].present = false
+		return whole
+	}
+	switch n.t.(type) {
+	case *types.Struct:
+		if d.token == beginObject {
+			return d.object(n, at)
+		}
+	case *types.Map:
+		if d.token == beginObject {
+			return d.entries(n.children[0], at)
+		}
+	case *types.Array:
+		if d.token == beginArray {
+			return d.array(n.children[0], at)
+		}
+	default:
+		if value, ok := d.scalar(n.t); ok {
+			value.next = d.cells[at].next
+			d.cells[at] = value
+			return whole
+		}
+	}
+	if d.token == stringValue {
+		d.readString()
+	}
+	d.fail(n.mismatch)
+	return lost
+}
+
+func (d *Decoder) fill(at, first, count int) {
+	c := &d.cells[at]
+	c.present, c.first, c.count = true, first, count
+}
+
+func (d *Decoder) object(n *node, at int) outcome {
+	first, result, field := d.allocate(len(n.children)), whole, -1
+	for {
+		switch d.next() {
+		case failed:
+			return lost
+		case endObject, end:
+			d.fill(at, first, 0)
+			return result
+		default:
+		}
+		// Fields mostly come in the schema's order, which spares the look-up.
+		name, known := d.name()
+		if guess := field + 1; known && guess < len(n.children) && n.children[guess].name == name && !n.children[guess].hidden {
+			field = guess
+		} else if index, ok := n.index[name]; ok && known {
+			field = index
+		} else {
+			known = false
+		}
+		converted := lost
+		if known {
+			if converted = d.convert(n.children[field], first+field); converted != whole {
+				result = partial
+			}
+		}
+		if converted == lost && !d.skipChildren() {
+			return lost
+		}
+	}
+}
+
+// link adds n cells for the next item of a list, whose last item so far is in the cell last.
+func (d *Decoder) link(last, n int) int {
+	at := d.allocate(n)
+	if last > 0 {
+		d.cells[last].next = at
+	}
+	return at
+}
+
+func (d *Decoder) array(element *node, at int) outcome {
+	first, last, result := len(d.cells), 0, whole
+	for count := 0; result != lost; count++ {
+		switch d.next() {
+		case failed:
+			return lost
+		case endArray, end:
+			d.fill(at, first, count)
+			return result
+		default:
+		}
+		last = d.link(last, 1)
+		result = max(result, d.convert(element, last))
+	}
+	return lost
+}
+
+// entries converts an object to a map. Like Spark, it keeps keys that come twice.
+func (d *Decoder) entries(value *node, at int) outcome {
+	first, last, result := len(d.cells), 0, whole
+	for count := 0; ; count++ {
+		switch d.next() {
+		case failed:
+			return lost
+		case endObject, end:
+			if result != lost {
+				d.fill(at, first, count)
+			}
+			return result
+		default:
+		}
+		key, _ := d.name()
+		last = d.link(last, 2)
+		d.cells[last].text = valid(key)
+		converted := d.convert(value, last+1)
+		if result = max(result, converted); converted == lost && !d.skipChildren() {
+			return lost
+		}
+	}
+}
+
+func integer[T int32 | int64](n T, ok bool) (cell, bool) {
+	return cell{present: true, bits: vector.Int128From(int64(n))}, ok
+}
+
+func float(f float64) cell { return cell{present: true, bits: vector.Int128{Lo: math.Float64bits(f)}} }
+
+func (d *Decoder) scalar(t types.Type) (cell, bool) {
+	switch {
+	case t == types.Void:
+		return cell{}, d.skipChildren()
+	case d.token == stringValue:
+		text, ok := d.readString()
+		if !ok {
+			return cell{}, false
+		}
+		if d.loneSurrogate {
+			text = valid(text)
+		}
+		return d.fromString(t, text)
+	case t == types.String:
+		return d.asString()
+	case d.token == intValue || d.token == floatValue:
+		return d.fromNumber(t)
+	case d.token == trueValue:
+		return integer[int32](1, t == types.Boolean)
+	}
+	return integer[int32](0, t == types.Boolean && d.token == falseValue)
+}
+
+// asString gives the text of a value that is not a string.
+func (d *Decoder) asString() (cell, bool) {
+	if start := d.start; d.file && d.token != endArray && d.token != endObject {
+		ok := d.skipChildren()
+		return cell{present: true, text: d.src[start:d.pos]}, ok
+	}
+	// The value's own strings are decoded into d.decoded meanwhile.
+	var ok bool
+	d.respelled, ok = d.appendValue(d.respelled[:0], escapePairs)
+	first := len(d.decoded)
+	d.decoded = append(d.decoded, d.respelled...)
+	return cell{present: true, text: vector.AsString(d.decoded[first:])}, ok
+}
+
+func (d *Decoder) fromNumber(t types.Type) (cell, bool) {
+	switch t {
+	case types.Double:
+		return float(parseFloat(d.text, 64)), true
+	case types.Float:
+		return float(parseFloat(d.text, 32)), true
+	}
+	if t, ok := t.(types.Decimal); ok {
+		n, err := number.ParseDecimal(d.text, t)
+		return cell{present: true, bits: n}, err == nil
+	}
+	if d.token != intValue {
+		return cell{}, false
+	}
+	n, err := strconv.ParseInt(d.text, 10, 64)
+	switch t {
+	case types.Byte:
+		// Jackson takes a byte as signed or unsigned.
+		return integer(n, n >= math.MinInt8 && n <= math.MaxUint8)
+	case types.Short:
+		return integer(n, n == int64(int16(n)))
+	case types.Int:
+		return integer(n, n == int64(int32(n)))
+	case types.Timestamp:
+		return integer(n*1_000_000, err == nil)
+	}
+	return integer(n, err == nil && t == types.Long)
+}
+
+var nonNumbers = []string{"NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF"}
+
+func (d *Decoder) fromString(t types.Type, text string) (cell, bool) {
+	switch o := d.schema.o; t {
+	case types.String:
+		return cell{present: true, text: text}, true
+	case types.Binary:
+		first := len(d.decoded)
+		var err error
+		d.decoded, err = base64.StdEncoding.AppendDecode(d.decoded, vector.AsBytes(strings.TrimSpace(text)))
+		return cell{present: true, text: vector.AsString(d.decoded[first:])}, err == nil
+	case types.Float, types.Double:
+		if !d.nonNumbers || !slices.Contains(nonNumbers, text) {
+			return cell{}, false
+		}
+		return float(parseFloat(text, 64)), true
+	case types.Date:
+		return integer(o.ParseDate(text))
+	case types.Timestamp:
+		return integer(o.ParseTimestamp(text))
+	case types.TimestampNTZ:
+		return integer(o.ParseTimestampNTZ(text))
+	case types.CalendarInterval:
+		v, err := interval.ParseCalendar(text)
+		return cell{present: err == nil, bits: vector.Int128{Lo: uint64(v.Micros), Hi: int64(v.Months)<<32 | int64(uint32(v.Days))}}, true
+	}
+	switch t := t.(type) {
+	case types.Decimal:
+		n, err := number.ParseDecimal(strings.ReplaceAll(text, ",", ""), t)
+		return cell{present: true, bits: n}, err == nil && number.Trim(text) == text
+	case types.YearMonthInterval:
+		n, err := interval.ParseYearMonth(text, t)
+		return integer(n, err == nil)
+	case types.DayTimeInterval:
+		n, err := interval.ParseDayTime(text, t)
+		return integer(n, err == nil)
+	}
+	return cell{}, false
+}

@@ -1,0 +1,211 @@
+package json
+
+import (
+	"encoding/base64"
+	"strconv"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/kernel/decimal"
+	"github.com/iskra-data/iskra/internal/kernel/interval"
+	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// appender appends the text of a row.
+type appender func(buf []byte, row int) []byte
+
+// Encoder converts rows of vectors into documents.
+type Encoder struct {
+	o          *Options
+	t          types.Type
+	escapeFrom rune
+	root       appender
+	text       []byte
+}
+
+// NewEncoder returns an Encoder for values of a struct, an array or a map.
+func NewEncoder(o *Options, t types.Type) (*Encoder, error) {
+	// For these keys, Spark writes the address of a Java object.
+	if coerce.Contains(t, func(t types.Type) bool {
+		m, ok := t.(*types.Map)
+		return ok && coerce.Contains(m.Key, func(t types.Type) bool { return t == types.Binary })
+	}) {
+		return nil, sparkerr.Unsupported("writing a map with binary keys as JSON")
+	}
+	e := &Encoder{o: o, t: t, escapeFrom: escapeNothing}
+	if o.nonASCIIAsCodePoints {
+		e.escapeFrom = escapeNonASCII
+	}
+	return e, o.CheckWriting()
+}
+
+// Bind sets the vectors that Append reads: one for each field of a struct, or a single one for an array or a map.
+func (e *Encoder) Bind(columns []*vector.Vector) {
+	if t, ok := e.t.(*types.Struct); ok {
+		e.root = e.object(t, columns, "\n")
+	} else {
+		e.root = e.value(e.t, columns[0], "\n")
+	}
+}
+
+// Append appends a row, with no line end.
+func (e *Encoder) Append(buf []byte, row int) []byte { return e.root(buf, row) }
+
+func orNull(v *vector.Vector, value appender) appender {
+	return func(buf []byte, row int) []byte {
+		if v.IsNull(row) {
+			return append(buf, "null"...)
+		}
+		return value(buf, row)
+	}
+}
+
+// layout is the white space of an object or array, which only the option pretty has.
+type layout struct{ beforeItem, colon, beforeEnd, empty string }
+
+// objectLayout takes the line break and indentation of the object's first line.
+func (e *Encoder) objectLayout(newLine string) layout {
+	if e.o.pretty {
+		return layout{beforeItem: newLine + "  ", colon: " : ", beforeEnd: newLine, empty: " "}
+	}
+	return layout{colon: ":"}
+}
+
+func (l *layout) item(buf []byte, first bool) []byte {
+	if !first {
+		buf = append(buf, ',')
+	}
+	return append(buf, l.beforeItem...)
+}
+
+func (l *layout) finish(buf []byte, empty bool, closer byte) []byte {
+	if empty {
+		return append(append(buf, l.empty...), closer)
+	}
+	return append(append(buf, l.beforeEnd...), closer)
+}
+
+func (e *Encoder) object(t *types.Struct, fields []*vector.Vector, newLine string) appender {
+	l := e.objectLayout(newLine)
+	names, values := make([][]byte, len(fields)), make([]appender, len(fields))
+	for i, f := range t.Fields {
+		names[i] = append(appendQuoted(nil, f.Name, e.escapeFrom), l.colon...)
+		values[i] = e.value(f.Type, fields[i], l.beforeItem)
+	}
+	return func(buf []byte, row int) []byte {
+		buf = append(buf, '{')
+		empty := true
+		for i, field := range fields {
+			if !e.o.ignoreNullFields || !field.IsNull(row) {
+				buf, empty = values[i](append(l.item(buf, empty), names[i]...), row), false
+			}
+		}
+		return l.finish(buf, empty, '}')
+	}
+}
+
+func list(v *vector.Vector, l layout, brackets string, item appender) appender {
+	return orNull(v, func(buf []byte, row int) []byte {
+		buf = append(buf, brackets[0])
+		offset, n := v.List(row)
+		for i := range n {
+			buf = item(l.item(buf, i == 0), offset+i)
+		}
+		return l.finish(buf, n == 0, brackets[1])
+	})
+}
+
+func (e *Encoder) value(t types.Type, v *vector.Vector, newLine string) appender {
+	switch t := t.(type) {
+	case *types.Struct:
+		return orNull(v, e.object(t, v.Children, newLine))
+	case *types.Array:
+		var l layout
+		if e.o.pretty {
+			l = layout{beforeItem: " ", beforeEnd: " ", empty: " "}
+		}
+		return list(v, l, "[]", e.value(t.Elem, v.Children[0], newLine))
+	case *types.Map:
+		l, entries := e.objectLayout(newLine), v.Children[0].Children
+		key, value := e.quoted(stored(t.Key, entries[0])), e.value(t.Value, entries[1], l.beforeItem)
+		return list(v, l, "{}", func(buf []byte, row int) []byte { return value(append(key(buf, row), l.colon...), row) })
+	}
+	return orNull(v, e.scalar(t, v))
+}
+
+func formatted[T vector.Scalar](v *vector.Vector, format func([]byte, T) []byte) appender {
+	values := vector.Slice[T](v)
+	return func(buf []byte, row int) []byte { return format(buf, values[row]) }
+}
+
+func (e *Encoder) quoted(text appender) appender {
+	return func(buf []byte, row int) []byte {
+		e.text = text(e.text[:0], row)
+		return appendQuoted(buf, vector.AsString(e.text), e.escapeFrom)
+	}
+}
+
+func (e *Encoder) scalar(t types.Type, v *vector.Vector) appender {
+	switch t := t.(type) {
+	case types.YearMonthInterval:
+		return e.quoted(formatted(v, func(buf []byte, n int32) []byte { return interval.AppendYearMonth(buf, n, t) }))
+	case types.DayTimeInterval:
+		return e.quoted(formatted(v, func(buf []byte, n int64) []byte { return interval.AppendDayTime(buf, n, t) }))
+	}
+	switch t {
+	case types.String:
+		return func(buf []byte, row int) []byte { return appendQuoted(buf, v.String(row), e.escapeFrom) }
+	case types.Binary:
+		return e.quoted(formatted(v, base64.StdEncoding.AppendEncode))
+	case types.Float:
+		return formatted(v, func(buf []byte, f float32) []byte { return appendFloat(buf, f, number.AppendFloat) })
+	case types.Double:
+		return formatted(v, func(buf []byte, f float64) []byte { return appendFloat(buf, f, number.AppendDouble) })
+	case types.Date:
+		return e.quoted(formatted(v, e.o.AppendDate))
+	case types.Timestamp:
+		return e.quoted(formatted(v, e.o.AppendTimestamp))
+	case types.TimestampNTZ:
+		return e.quoted(formatted(v, e.o.AppendTimestampNTZ))
+	case types.CalendarInterval:
+		return e.quoted(stored(t, v))
+	}
+	return stored(t, v)
+}
+
+// stored prints a value as Spark holds it, which is how it writes a map's key: a date is its number of days.
+func stored(t types.Type, v *vector.Vector) appender {
+	switch t := t.(type) {
+	case types.Decimal:
+		return formatted(v, func(buf []byte, n vector.Int128) []byte { return decimal.AppendJava(buf, n, t.Scale) })
+	case *types.Array:
+		return list(v, layout{}, "[]", orNull(v.Children[0], stored(t.Elem, v.Children[0])))
+	case *types.Struct:
+		fields := make([]appender, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = orNull(v.Children[i], stored(f.Type, v.Children[i]))
+		}
+		return func(buf []byte, row int) []byte {
+			buf = append(buf, '[')
+			for i, field := range fields {
+				buf = field(new(layout).item(buf, i == 0), row)
+			}
+			return append(buf, ']')
+		}
+	}
+	switch t {
+	case types.String:
+		return func(buf []byte, row int) []byte { return append(buf, v.String(row)...) }
+	case types.Boolean, types.Void:
+		return formatted(v, strconv.AppendBool)
+	case types.Float:
+		return formatted(v, number.AppendFloat)
+	case types.Double:
+		return formatted(v, number.AppendDouble)
+	case types.CalendarInterval:
+		return formatted(v, interval.AppendCalendar)
+	}
+	return formatted(v, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
+}

@@ -1,0 +1,326 @@
+package json
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/types"
+)
+
+// shape is what has been seen at one place in the documents. At most one of its first three
+// fields is set, and none while there have been only nulls.
+type shape struct {
+	scalar  types.Type
+	element *shape
+	fields  map[string]*shape
+	// twin is for the next field of the same name in one object, which Spark keeps apart.
+	twin *shape
+	// object numbers the last object that had this field.
+	object int
+}
+
+func (s *shape) isNull() bool { return s.scalar == nil && s.element == nil && s.fields == nil }
+
+// Inferrer finds the type that holds a set of documents.
+type Inferrer struct {
+	scanner
+	o       *Options
+	root    shape
+	objects int
+	// A document is first tried, since a malformed one must leave no trace, and read again only
+	// if it is news, which few are.
+	trying, news bool
+}
+
+// NewInferrer returns an Inferrer that has seen nothing.
+func NewInferrer(o *Options) (*Inferrer, error) {
+	return &Inferrer{scanner: scanner{syntax: o.syntax}, o: o}, o.CheckReading()
+}
+
+// Add takes a document of any type into account, unless it is malformed.
+func (in *Inferrer) Add(document string) *Fault {
+	return in.add(document, func() bool { return in.observe(&in.root) })
+}
+
+// AddRecord is Add for a record of a file, which must be an object or an array of objects.
+func (in *Inferrer) AddRecord(document string) *Fault { return in.add(document, in.observeRecord) }
+
+func (in *Inferrer) add(document string, observe func() bool) *Fault {
+	in.news = false
+	for _, in.trying = range [...]bool{true, false} {
+		in.reset(document)
+		if in.next() == failed || !observe() {
+			return &in.fault
+		}
+		if !in.news {
+			break
+		}
+	}
+	return nil
+}
+
+func (in *Inferrer) observeRecord() bool {
+	switch in.token {
+	case end, nullValue, beginObject:
+		return in.observe(&in.root)
+	case beginArray:
+		return in.each(endArray, in.observeRecord)
+	default:
+		in.fail("a record is not an object")
+		return false
+	}
+}
+
+// each calls visit on each token up to last, while both go well.
+func (s *scanner) each(last token, visit func() bool) bool {
+	for t := s.next(); t != last; t = s.next() {
+		if t == failed || t == end || !visit() {
+			return false
+		}
+	}
+	return true
+}
+
+// observe widens s to hold the current value.
+func (in *Inferrer) observe(s *shape) bool {
+	switch {
+	case in.token == end || in.token == nullValue:
+		return true
+	case in.token == beginObject && s.fields != nil:
+		in.objects++
+		object := in.objects
+		return in.each(endObject, func() bool { return in.observeField(s, object) })
+	case in.token == beginArray && s.element != nil:
+		return in.each(endArray, func() bool { return in.observe(s.element) })
+	case in.token != beginObject && in.token != beginArray:
+		t, ok := in.scalarType()
+		if ok && t != nil {
+			in.widen(s, t)
+		}
+		return ok
+	case !s.isNull():
+		in.widen(s, types.String)
+		return in.skipChildren()
+	case in.trying:
+		in.news = true
+		return in.skipChildren()
+	case in.token == beginObject:
+		s.fields = map[string]*shape{}
+	default:
+		s.element = new(shape)
+	}
+	return in.observe(s)
+}
+
+func (in *Inferrer) observeField(s *shape, object int) bool {
+	name, _ := in.name()
+	var previous *shape
+	field := s.fields[name]
+	for twins := 0; field != nil && field.object == object; twins++ {
+		if previous, field = field, field.twin; twins == maxTwins {
+			in.fail("an object has too many fields of one name")
+			return false
+		}
+	}
+	if field == nil {
+		switch field, in.news = new(shape), true; {
+		case in.trying:
+		case previous != nil:
+			previous.twin = field
+		default:
+			s.fields[strings.Clone(name)] = field
+		}
+	}
+	field.object = object
+	return in.next() != failed && in.observe(field)
+}
+
+const maxTwins = 100
+
+func (in *Inferrer) widen(s *shape, t types.Type) {
+	if t = s.joined(t); t != s.scalar {
+		if in.news = true; !in.trying {
+			s.scalar, s.element, s.fields = t, nil, nil
+		}
+	}
+}
+
+// joined returns the type that holds both s and the scalar type t.
+func (s *shape) joined(t types.Type) types.Type {
+	switch {
+	case s.isNull() || s.scalar == t:
+		return t
+	case s.scalar == nil:
+		return types.String
+	}
+	if common := coerce.Tightest(s.scalar, t, false); common != nil {
+		return common
+	}
+	if !coerce.IsNumeric(s.scalar) || !coerce.IsNumeric(t) {
+		return types.String
+	}
+	a, b := coerce.DecimalFor(s.scalar), coerce.DecimalFor(t)
+	scale := max(a.Scale, b.Scale)
+	precision := max(a.Precision-a.Scale, b.Precision-b.Scale) + scale
+	if s.scalar == types.Double || t == types.Double || precision > types.MaxPrecision {
+		return types.Double
+	}
+	return types.Decimal{Precision: precision, Scale: scale}
+}
+
+// scalarType returns the type of the current value, or nil for an empty string.
+func (in *Inferrer) scalarType() (types.Type, bool) {
+	switch {
+	case in.token == stringValue:
+		text, ok := in.readString()
+		if text == "" {
+			return nil, ok
+		}
+		return in.stringType(text), ok
+	case in.o.primitivesAsString:
+		return types.String, true
+	case in.token == trueValue || in.token == falseValue:
+		return types.Boolean, true
+	case in.token == floatValue && !in.o.prefersDecimal:
+		return types.Double, true
+	case in.token == intValue:
+		if _, err := strconv.ParseInt(in.text, 10, 64); err == nil {
+			return types.Long, true
+		}
+	}
+	t, ok := decimalType(in.text)
+	if t.Precision = max(t.Precision, t.Scale); ok && t.Precision > types.MaxPrecision {
+		return types.Double, true
+	}
+	if !ok || t.Scale < 0 {
+		in.fail("a number has no decimal type")
+		return nil, false
+	}
+	return t, true
+}
+
+func (in *Inferrer) stringType(text string) types.Type {
+	if in.o.prefersDecimal {
+		t, ok := decimalType(strings.ReplaceAll(text, ",", ""))
+		if ok && t.Scale >= 0 && t.Scale <= t.Precision && t.Precision <= types.MaxPrecision {
+			return t
+		}
+	}
+	if !in.o.inferTimestamp {
+		return types.String
+	}
+	if in.o.PreferNTZ {
+		if _, ok := in.o.ParseTimestampNTZ(text); ok {
+			return types.TimestampNTZ
+		}
+	}
+	if in.o.IsTimestamp(text) {
+		return types.Timestamp
+	}
+	return types.String
+}
+
+// decimalType returns the precision and scale that Java's BigDecimal gives a text.
+func decimalType(text string) (types.Decimal, bool) {
+	mantissa, exponent, err := text, 0, error(nil)
+	if at := strings.IndexAny(text, "eE"); at >= 0 {
+		mantissa = text[:at]
+		exponent, err = strconv.Atoi(text[at+1:])
+	}
+	_, isNumber := number.ParseJavaFloat(mantissa, 64)
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(mantissa, "+-"), ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	t := types.Decimal{Precision: max(len(digits), 1), Scale: len(fraction) - exponent}
+	return t, err == nil && isNumber && strings.Trim(digits, "0123456789") == ""
+}
+
+// Merge takes into account the documents that other has seen. other must not be used again.
+func (in *Inferrer) Merge(other *Inferrer) {
+	in.root.merge(&other.root)
+	in.objects = max(in.objects, other.objects)
+}
+
+func (s *shape) merge(other *shape) {
+	if s.twin == nil {
+		s.twin = other.twin
+	} else if other.twin != nil {
+		s.twin.merge(other.twin)
+	}
+	switch {
+	case other.isNull():
+	case s.isNull():
+		s.scalar, s.element, s.fields = other.scalar, other.element, other.fields
+	case s.element != nil && other.element != nil:
+		s.element.merge(other.element)
+	case s.fields != nil && other.fields != nil:
+		for name, field := range other.fields {
+			if own, ok := s.fields[name]; ok {
+				own.merge(field)
+			} else {
+				s.fields[name] = field
+			}
+		}
+	case other.scalar != nil:
+		s.scalar, s.element, s.fields = s.joined(other.scalar), nil, nil
+	default:
+		s.scalar, s.element, s.fields = types.String, nil, nil
+	}
+}
+
+// Type returns the type of the documents that Add has taken.
+func (in *Inferrer) Type() types.Type {
+	switch t := in.typeOf(&in.root); {
+	case t != nil:
+		return t
+	case in.root.fields != nil:
+		return types.StructOf()
+	case in.root.element != nil && in.root.element.fields != nil:
+		return types.ArrayOf(types.StructOf())
+	}
+	return types.String
+}
+
+// Schema returns the type of the records that AddRecord has taken. With corrupt,
+// it has the column for malformed records.
+func (in *Inferrer) Schema(corrupt bool) *types.Struct {
+	fields := map[string]*shape{}
+	if corrupt {
+		fields[in.o.CorruptColumn] = &shape{scalar: types.String}
+	}
+	maps.Copy(fields, in.root.fields)
+	return types.StructOf(in.fieldsOf(fields)...)
+}
+
+// typeOf returns nil for what Spark leaves out: a struct with no fields, and an array of those.
+func (in *Inferrer) typeOf(s *shape) types.Type {
+	switch {
+	case s.element != nil:
+		if element := in.typeOf(s.element); element != nil {
+			return types.ArrayOf(element)
+		}
+	case s.fields != nil:
+		if fields := in.fieldsOf(s.fields); fields != nil {
+			return types.StructOf(fields...)
+		}
+	case s.scalar == nil && !in.o.dropFieldIfAllNull:
+		return types.String
+	}
+	return s.scalar
+}
+
+func (in *Inferrer) fieldsOf(shapes map[string]*shape) (fields []types.Field) {
+	inJavaOrder := func(a, b string) int { return slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b))) }
+	for _, name := range slices.SortedFunc(maps.Keys(shapes), inJavaOrder) {
+		for s := shapes[name]; s != nil && name != ""; s = s.twin {
+			if t := in.typeOf(s); t != nil {
+				fields = append(fields, types.Field{Name: valid(name), Type: t, Nullable: true})
+			}
+		}
+	}
+	return fields
+}

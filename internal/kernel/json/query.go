@@ -1,0 +1,105 @@
+package json
+
+import (
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/vector"
+)
+
+// GetObject is the kernel of get_json_object: it takes a document and a path.
+func GetObject(args []*vector.Vector, out *vector.Vector) error {
+	s := &selector{scanner: scanner{syntax: querySyntax}}
+	var path []step
+	var pathText string
+	var pathOK bool
+	for i := range out.Len {
+		var text []byte
+		found := !args[0].IsNull(i) && !args[1].IsNull(i)
+		if found && args[1].String(i) != pathText {
+			pathText = strings.Clone(args[1].String(i))
+			path, pathOK = parsePath(pathText)
+		}
+		if found = found && pathOK; found {
+			text, found = s.selectFrom(args[0].String(i), path)
+		}
+		if found {
+			out.SetBytes(i, text)
+		} else {
+			out.SetNull(i)
+		}
+	}
+	return nil
+}
+
+// opens starts on row i of documents, and reports whether that begins with the token t.
+func (s *scanner) opens(documents *vector.Vector, i int, t token) bool {
+	if documents.IsNull(i) {
+		return false
+	}
+	s.reset(documents.String(i))
+	return s.next() == t
+}
+
+// Tuple is the kernel of json_tuple: it takes a document and names, and gives a struct of those fields' texts.
+func Tuple(args []*vector.Vector, out *vector.Vector) error {
+	s, names := &selector{scanner: scanner{syntax: querySyntax}}, args[1:]
+	texts := make([]struct{ start, end int }, len(names))
+	for i := range out.Len {
+		for k := range texts {
+			texts[k].start = -1
+		}
+		s.out = s.out[:0]
+		ok := s.opens(args[0], i, beginObject) && s.each(endObject, func() bool {
+			name, _ := s.name()
+			t, start, written := s.next(), len(s.out), false
+			for k, wanted := range names {
+				if t != failed && t != nullValue && !wanted.IsNull(i) && wanted.String(i) == name {
+					written = written || s.write(bare)
+					texts[k].start, texts[k].end = start, len(s.out)
+				}
+			}
+			return s.ok() && s.skipChildren()
+		}) && s.outputIsValid()
+		for k, column := range out.Children {
+			if ok && texts[k].start >= 0 {
+				column.SetBytes(i, s.out[texts[k].start:texts[k].end])
+			} else {
+				column.SetNull(i)
+			}
+		}
+	}
+	return nil
+}
+
+// ArrayLength is the kernel of json_array_length.
+var ArrayLength = kernel.Rows(func(args []*vector.Vector) func(int) (int32, error) {
+	s := &scanner{syntax: querySyntax}
+	return func(i int) (n int32, err error) {
+		if !s.opens(args[0], i, beginArray) || !s.each(endArray, func() bool { n++; return s.skipChildren() }) {
+			return 0, kernel.ErrNull
+		}
+		return n, nil
+	}
+})
+
+// ObjectKeys is the kernel of json_object_keys.
+func ObjectKeys(args []*vector.Vector, out *vector.Vector) error {
+	s, keys := &scanner{syntax: querySyntax}, []string(nil)
+	for i := range out.Len {
+		keys = keys[:0]
+		if !s.opens(args[0], i, beginObject) || !s.each(endObject, func() bool {
+			key, _ := s.name()
+			keys = append(keys, valid(key))
+			return s.next() != failed && s.skipChildren()
+		}) {
+			out.SetNull(i)
+			continue
+		}
+		offset := out.SetList(i, len(keys))
+		for k, key := range keys {
+			out.Children[0].SetString(offset+k, key)
+		}
+	}
+	return nil
+}
