@@ -181,11 +181,16 @@ func unifyMapKey(c *Call, common typeJoin) error {
 		return c.Mismatch("MAP_FUNCTION_DIFF_TYPES", "`%s` takes a map and a value of its key's type, but got [%s, %s].",
 			c.Name, Quoted(m), Quoted(c.Args[1].Type))
 	}
-	if !coerce.SameShape(key, m.Key) {
-		c.Coerce(0, &types.Map{Key: key, Value: m.Value, ValueContainsNull: m.ValueContainsNull})
-	}
+	coerceKeys(c, 0, key)
 	c.Coerce(1, key)
 	return needOrder(c, key)
+}
+
+// coerceKeys has the keys of the map at index i cast to key.
+func coerceKeys(c *Call, i int, key types.Type) {
+	if m := mapArg(c, i); !coerce.SameShape(key, m.Key) {
+		c.Coerce(i, &types.Map{Key: key, Value: m.Value, ValueContainsNull: m.ValueContainsNull})
+	}
 }
 
 func needOrder(c *Call, t types.Type) error {

@@ -13,7 +13,7 @@ import (
 )
 
 func arrayFuncs() []Func {
-	return slices.Concat(arrayBuildingFuncs(), accessFuncs(), arraySearchFuncs(), arrayReshapingFuncs(), arraySetFuncs())
+	return slices.Concat(arrayBuildingFuncs(), sequenceFuncs(), accessFuncs(), arraySearchFuncs(), arrayReshapingFuncs(), arraySetFuncs())
 }
 
 // strictArray and strictMap take no untyped NULL.

@@ -75,7 +75,7 @@ func generatorFuncs() []Func {
 		Lower:    lowerStack,
 		Traits:   Safe,
 		Examples: []Example{{"SELECT sum(col1) FROM stack(2, 'x', 4, 'y', 5)", "9"}},
-	})
+	}, jsonTupleFunc())
 }
 
 // indexFromZero turns the index that DuckDB gives a lambda into Spark's.

@@ -19,13 +19,16 @@ const maxBatchElements = 500_000_000
 func newList(out *vector.Vector, i int, n uint64) (offset int, err error) {
 	switch {
 	case n > MaxElements:
-		return 0, sparkerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER",
-			"Cannot make an array of %d elements: the limit is %d.", n, MaxElements)
+		return 0, tooLong(n)
 	case out.Children[0].Len+int(n) > maxBatchElements:
 		return 0, sparkerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER",
 			"Cannot make arrays of more than %d elements in all for %d adjacent rows.", maxBatchElements, out.Len)
 	}
 	return out.SetList(i, int(n)), nil
+}
+
+func tooLong(n uint64) error {
+	return sparkerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER", "Cannot make an array of %d elements: the limit is %d.", n, MaxElements)
 }
 
 // IndexOfZero returns the error for the index 0, where indexes count from 1.

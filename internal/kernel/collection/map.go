@@ -100,6 +100,52 @@ func MapFromEntries(lastWins bool) kernel.Func {
 	}
 }
 
+// EntriesAsMap makes a map of an array of pairs, with no check of their keys.
+func EntriesAsMap(args []*vector.Vector, out *vector.Vector) error {
+	out.Copy(0, args[0], 0, out.Len)
+	return nil
+}
+
+// ZipMaps gives a struct for each key of two maps: the key, and its value in each of them or null.
+func ZipMaps(args []*vector.Vector, out *vector.Vector) error {
+	sides := [2][]*vector.Vector{args[0].Children[0].Children, args[1].Children[0].Children}
+	encoders := [2]encoder{keysOf(sides[0][0], true), keysOf(sides[1][0], true)}
+	var seen index
+	var rows [][2]int
+	return eachRow(args, out, func(i int) error {
+		_, m := args[0].List(i)
+		_, n := args[1].List(i)
+		seen.reset(m + n)
+		rows = rows[:0]
+		for side, encode := range encoders {
+			offset, n := args[side].List(i)
+			for j := offset; j < offset+n; j++ {
+				id, added := seen.add(encode, j)
+				if added {
+					rows = append(rows, [2]int{-1, -1})
+				}
+				if rows[id][side] < 0 {
+					rows[id][side] = j
+				}
+			}
+		}
+		at, fields := out.SetList(i, len(rows)), out.Children[0].Children
+		for j, pair := range rows {
+			for side, row := range pair {
+				if row < 0 {
+					fields[1+side].SetNull(at + j)
+					continue
+				}
+				fields[1+side].Copy(at+j, sides[side][1], row, 1)
+				if side == 0 || pair[0] < 0 {
+					fields[0].Copy(at+j, sides[side][0], row, 1)
+				}
+			}
+		}
+		return nil
+	})
+}
+
 // Lookup returns the kernel that finds its one argument in a constant map of type t.
 func Lookup(t *types.Map, m vector.Map) kernel.Func {
 	keys, values := vector.New(t.Key, len(m.Keys)), vector.New(t.Value, len(m.Keys))
@@ -110,15 +156,18 @@ func Lookup(t *types.Map, m vector.Map) kernel.Func {
 		values.Set(i, m.Values[i])
 	}
 	encode := valueKeys(keys, false)
+	var rows []int // from_json can make a map with a repeated key, of which the first counts
 	for i := range m.Keys {
-		table.add(encode, i)
+		if _, added := table.add(encode, i); added {
+			rows = append(rows, i)
+		}
 	}
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		encode, key := valueKeys(args[0], false), []byte(nil)
 		return eachRow(args, out, func(i int) error {
 			key = encode(key[:0], i)
 			if id := table.find(key); id >= 0 {
-				out.Copy(i, values, id, 1)
+				out.Copy(i, values, rows[id], 1)
 			} else {
 				out.SetNull(i)
 			}
