@@ -34,7 +34,12 @@ type Table interface {
 // ScanRequest says what a query needs of a Table.
 type ScanRequest struct {
 	// Columns are indexes into the schema. There may be none.
+	// The index after the last column stands for the name of the row's file, a string.
 	Columns []int
+	// Filter, if set, lets the table skip files. It gets an expression for each column of the schema,
+	// which is nil unless the column is a partition column. It returns the conditions on those
+	// alone that the query's rows must meet. The query still has to apply them.
+	Filter func(columns []ducksql.Expr) []ducksql.Expr
 }
 
 // Rows is a FROM clause, and an expression on it for each requested column.

@@ -47,8 +47,8 @@ func (s *Splitter) Split(record string) []string {
 	return s.fields
 }
 
-// Unclosed reports whether the last record ended inside quotes.
-func (s *Splitter) Unclosed() bool { return s.unclosed }
+// WellQuoted reports whether the last record closed its quotes, and had none that the options forbid.
+func (s *Splitter) WellQuoted() bool { return !s.unclosed && s.problem == "" }
 
 // EndsInQuotes reports whether a line ends inside quotes, given whether it starts inside them.
 func (s *Splitter) EndsInQuotes(line string, inside bool) bool {

@@ -1,0 +1,206 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// listed is a file, with the folders between it and the path that it was found under.
+type listed struct {
+	*file
+	folders []string
+	// named says that a path names the file or its folder, so that it is read even outside a partition folder.
+	named bool
+}
+
+// lister finds the files of a read.
+type lister struct {
+	env      Env
+	options  options
+	detect   bool
+	keep     []func(store.Entry) bool
+	journals journals
+	found    []listed
+	// unfinished says that files were passed over because their write has not finished.
+	unfinished bool
+}
+
+// hidden reports whether Spark passes over a file or folder, such as _SUCCESS or .part-0.crc.
+func hidden(path string) bool {
+	_, name := store.Split(path)
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=") ||
+		strings.HasSuffix(name, "._COPYING_")
+}
+
+func visible(e store.Entry) bool { return !hidden(e.Path) }
+
+func list(ctx context.Context, env Env, read *plan.Read) ([]listed, error) {
+	l := &lister{env: env, options: read.Options, detect: read.Detect}
+	if err := l.readFilters(); err != nil {
+		return nil, err
+	}
+	paths := read.Paths
+	if len(paths) == 0 && l.options.has("path") {
+		paths = []string{l.options.get("path")}
+	}
+	for _, path := range paths {
+		if err := l.addPath(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	if l.unfinished && len(l.found) == 0 {
+		return nil, sparkerr.New("FAILED_READ_FILE.NO_HINT", "%s holds only the files of a write that did not finish. Run that write again.", strings.Join(paths, ", "))
+	}
+	return l.found, nil
+}
+
+func (l *lister) readFilters() error {
+	for _, name := range []string{"ignoreCorruptFiles", "ignoreMissingFiles"} {
+		if strings.EqualFold(l.options.orSetting(name, l.env, "spark.sql.files."+name), "true") {
+			return sparkerr.Unsupported("the option %s", name)
+		}
+	}
+	if pattern := l.options.get("pathGlobFilter"); pattern != "" {
+		if !doublestar.ValidatePattern(pattern) {
+			return invalidOption("pathGlobFilter", pattern, "a glob")
+		}
+		l.keep = append(l.keep, func(e store.Entry) bool {
+			_, name := store.Split(e.Path)
+			return doublestar.MatchUnvalidated(pattern, name)
+		})
+	}
+	for name, sign := range map[string]int64{"modifiedBefore": -1, "modifiedAfter": 1} {
+		if !l.options.has(name) {
+			continue
+		}
+		zone, err := zoneOption(l.env, l.options)
+		if err != nil {
+			return err
+		}
+		limit, ok := datetime.ParseTimestamp(l.options.get(name), zone)
+		if !ok {
+			return invalidOption(name, l.options.get(name), "a timestamp")
+		}
+		l.keep = append(l.keep, func(e store.Entry) bool { return sign*(e.Modified.UnixMicro()-limit) > 0 })
+	}
+	return nil
+}
+
+func (l *lister) addPath(ctx context.Context, given string) error {
+	files, path, err := store.For(given, l.env.Conf.Values)
+	if err != nil {
+		return err
+	}
+	var roots []store.Entry
+	var base string
+	root, err := files.Stat(ctx, path)
+	if err == nil {
+		roots = []store.Entry{root}
+	} else if errors.Is(err, fs.ErrNotExist) {
+		roots, base, err = l.glob(ctx, files, path)
+	}
+	if err == nil && len(roots) == 0 {
+		return sparkerr.New("PATH_NOT_FOUND", "Nothing matches the path %s.", path)
+	}
+	if err == nil && l.options.has("basePath") {
+		_, base, err = store.For(l.options.get("basePath"), l.env.Conf.Values)
+	}
+	for _, root := range roots {
+		if err == nil {
+			err = l.addRoot(ctx, files, root, base)
+		}
+	}
+	return (&file{Entry: store.Entry{Path: path}}).failed(err)
+}
+
+// glob returns what matches a pattern. Under Load it also returns the folder that the pattern
+// starts in, below which folders are partitions.
+func (l *lister) glob(ctx context.Context, files store.FS, path string) (matches []store.Entry, base string, err error) {
+	// A folder on the way may itself have a name such as [old].
+	dir := path
+	for {
+		parent, name := store.Split(dir)
+		if _, err := files.Stat(ctx, dir); name == "" || err == nil {
+			break
+		}
+		dir = parent
+	}
+	pattern, _ := store.Relative(dir, path)
+	if !strings.ContainsAny(pattern, `*?[{\`) || !doublestar.ValidatePattern(pattern) {
+		return nil, "", nil
+	}
+	if l.detect {
+		base = dir
+	} else {
+		for strings.Contains(pattern, "**") {
+			pattern = strings.ReplaceAll(pattern, "**", "*")
+		}
+	}
+	segments, deep := strings.Split(pattern, "/"), strings.Contains(pattern, "**")
+	entries, err := files.List(ctx, dir, func(e store.Entry) bool {
+		relative, _ := store.Relative(dir, e.Path)
+		depth := strings.Count(relative, "/") + 1
+		if deep || depth >= len(segments) {
+			return deep && visible(e)
+		}
+		start := strings.Join(segments[:depth], "/")
+		return relative == start || visible(e) && (!doublestar.ValidatePattern(start) || strings.Contains(start, "{") || doublestar.MatchUnvalidated(start, relative))
+	})
+	for _, e := range entries {
+		if relative, _ := store.Relative(dir, e.Path); visible(e) && !(deep && e.Dir) && doublestar.MatchUnvalidated(pattern, relative) {
+			matches = append(matches, e)
+		}
+	}
+	return matches, base, err
+}
+
+// addRoot adds a file, or the files in a folder. Partition folders are those below base, or else below root.
+func (l *lister) addRoot(ctx context.Context, files store.FS, root store.Entry, base string) error {
+	entries := []store.Entry{root}
+	dir, _ := store.Split(root.Path)
+	if root.Dir {
+		dir = root.Path
+		// A write that is being committed to this folder finishes first.
+		unlock, err := files.Lock(ctx, dir, false)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		if entries, err = files.List(ctx, dir, visible); err != nil {
+			return err
+		}
+	}
+	if base == "" {
+		base = dir
+	}
+	if err := l.journals.load(ctx, files, dir, entries); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if e.Dir || root.Dir && !visible(e) || slices.ContainsFunc(l.keep, func(keep func(store.Entry) bool) bool { return !keep(e) }) {
+			continue
+		}
+		if hidden, pending := l.journals.hides(e.Path); hidden {
+			l.unfinished = l.unfinished || pending
+			continue
+		}
+		relative, ok := store.Relative(base, e.Path)
+		if !ok {
+			return invalidOption("basePath", base, "a folder above "+e.Path)
+		}
+		folders := strings.Split(relative, "/")
+		parent, _ := store.Split(e.Path)
+		l.found = append(l.found, listed{&file{Entry: e, fs: files}, folders[:len(folders)-1], parent == dir})
+	}
+	return nil
+}

@@ -1,0 +1,360 @@
+package source
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// parquetFiles has DuckDB read a table of Parquet files. DuckDB is only ever given files of one
+// layout together, since it would cast the columns of others without a word.
+type parquetFiles struct {
+	env    Env
+	mapper schemaMapper
+	fields *types.Struct
+}
+
+// parquetLayout is the columns of a file.
+type parquetLayout struct {
+	root *stored
+	// sparkSchema is the JSON that Spark left in the footer, if any.
+	sparkSchema string
+	julian      bool
+	// key is the same for files that can be read together.
+	key string
+}
+
+func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
+	for _, name := range []string{"datetimeRebaseMode", "int96RebaseMode"} {
+		if mode := in.options.orSetting(name, env, "spark.sql.parquet."+name+"InRead"); mode != "" && !strings.EqualFold(mode, "CORRECTED") {
+			return nil, sparkerr.Unsupported("the %s %s", name, mode)
+		}
+	}
+	for _, key := range []string{"spark.sql.parquet.binaryAsString", "spark.sql.parquet.int96TimestampConversion", "spark.sql.parquet.fieldId.read.enabled"} {
+		if settingIs(env, key, true) {
+			return nil, sparkerr.Unsupported("the setting %s", key)
+		}
+	}
+	p := &parquetFiles{env: env, fields: in.schema, mapper: schemaMapper{
+		inferNTZ:      !settingIs(env, "spark.sql.parquet.inferTimestampNTZ.enabled", false),
+		nanosAsLong:   settingIs(env, nanosAsLong, true),
+		nanosAsMicros: in.detect,
+	}}
+	merge, err := flag("mergeSchema", in.options.orSetting("mergeSchema", env, "spark.sql.parquet.mergeSchema"))
+	if err != nil || p.fields != nil {
+		return p, err
+	}
+	files := in.files
+	if !merge && (!in.detect || in.options.has("mergeSchema")) {
+		files = []*file{slices.MinFunc(files, func(a, b *file) int { return strings.Compare(a.Path, b.Path) })}
+	}
+	layouts, err := p.layouts(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for i, layout := range layouts {
+		if seen[layout.key+layout.sparkSchema] {
+			continue
+		}
+		seen[layout.key+layout.sparkSchema] = true
+		schema, err := layout.schema()
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			p.fields = schema
+		} else if p.fields, err = mergeFields(env, p.fields, schema); err != nil {
+			return nil, sparkerr.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: the column %v. Give a schema with the wider type.", files[i].Path, err)
+		}
+	}
+	return p, nil
+}
+
+// schema prefers Spark's own, which alone shows which integers are intervals.
+func (l *parquetLayout) schema() (*types.Struct, error) {
+	if err := l.root.refusal(); err != nil {
+		return nil, err
+	}
+	if schema, ok := parseSchemaJSON(l.sparkSchema); ok {
+		return schema, nil
+	}
+	return l.root.typ.(*types.Struct), nil
+}
+
+func (p *parquetFiles) layouts(ctx context.Context, files []*file) ([]*parquetLayout, error) {
+	layouts := make([]*parquetLayout, len(files))
+	return layouts, forEachFile(ctx, p.env, files, func(ctx context.Context, i int) (err error) {
+		layouts[i], err = plan.Once(&files[i].head, func() (*parquetLayout, error) { return p.readLayout(ctx, files[i]) })
+		return err
+	})
+}
+
+func (p *parquetFiles) readLayout(ctx context.Context, f *file) (*parquetLayout, error) {
+	footer, err := readFooter(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	tree, _, err := buildTree(footer.Schema, 0)
+	if err != nil {
+		return nil, badFooter(f, err)
+	}
+	mapper := p.mapper
+	mapper.path = f.Path
+	layout := &parquetLayout{root: mapper.group(tree), julian: footer.julian()}
+	sparkSchema, _ := footer.value(sparkSchemaKey)
+	layout.sparkSchema = strings.Clone(sparkSchema)
+	var key strings.Builder
+	layout.root.signature(&key)
+	layout.key = key.String() + strconv.FormatBool(layout.julian)
+	return layout, nil
+}
+
+func (p *parquetFiles) schema() *types.Struct { return p.fields }
+
+// parquetRun is files that one call of read_parquet reads.
+type parquetRun struct {
+	layout *parquetLayout
+	// files are indexes into those of the scan.
+	files []int
+}
+
+// fileIndexColumn is DuckDB's column for a row's place in the list of files. A file's own column of that name hides it.
+const fileIndexColumn = "file_index"
+
+// runs groups files by layout. Rows keep the order of the files, unless the layouts alternate too often for one query.
+func runs(layouts []*parquetLayout, numbered bool) []*parquetRun {
+	const maxRuns = 100
+	var all []*parquetRun
+	latest := map[string]*parquetRun{}
+	for i, layout := range layouts {
+		run := latest[layout.key]
+		if run == nil || run != all[len(all)-1] && len(all) < maxRuns ||
+			numbered && slices.ContainsFunc(layout.root.parts, func(s *stored) bool { return strings.EqualFold(s.name, fileIndexColumn) }) {
+			run = &parquetRun{layout: layout}
+			all, latest[layout.key] = append(all, run), run
+		}
+		run.files = append(run.files, i)
+	}
+	return all
+}
+
+func (p *parquetFiles) scan(ctx context.Context, env Env, files []*file, columns []int, numbered bool) (ducksql.From, error) {
+	layouts, err := p.layouts(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, len(files))
+	err = forEachFile(ctx, env, files, func(ctx context.Context, i int) error {
+		path, err := files[i].fs.Localize(ctx, files[i].Entry, env.TempDir)
+		if paths[i] = globEscapes.Replace(path); paths[i] != path && strings.Contains(path, `\`) {
+			return sparkerr.Unsupported("the Parquet path %s, which has both a backslash and one of *, ? and [", path)
+		}
+		return files[i].failed(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	union := &ducksql.SetOp{Op: "UNION ALL"}
+	for _, run := range runs(layouts, numbered) {
+		q, c := &ducksql.Select{From: run.read(paths)}, &conversion{env: p.env, path: files[run.files[0]].Path, julian: run.layout.julian}
+		for i, column := range columns {
+			// Columns are taken by position, since DuckDB renames those that differ only in case.
+			e := c.field(run.layout.root, p.fields.Fields[column], func(i int) ducksql.Expr { return ducksql.T("#" + strconv.Itoa(i+1)) })
+			q.Items = append(q.Items, ducksql.Item{Expr: e, As: ducksql.Column(i)})
+		}
+		if c.err != nil {
+			return nil, c.err
+		}
+		if numbered {
+			q.Items = append(q.Items, ducksql.Item{Expr: run.number(), As: ducksql.Column(len(columns))})
+		}
+		union.Operands = append(union.Operands, q)
+	}
+	if len(union.Operands) == 1 {
+		return &ducksql.Derived{Query: union.Operands[0]}, nil
+	}
+	return &ducksql.Derived{Query: union}, nil
+}
+
+// globEscapes keeps DuckDB from taking a file's name for a pattern.
+var globEscapes = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
+
+func (r *parquetRun) read(paths []string) ducksql.From {
+	list := make([]ducksql.Expr, len(r.files))
+	for i, f := range r.files {
+		list[i] = ducksql.Lit(paths[f])
+	}
+	return &ducksql.TableFunc{Name: "read_parquet", Args: []ducksql.Expr{ducksql.F("list_value", list...)}, Options: []ducksql.Option{
+		{Name: "hive_partitioning", Value: ducksql.Lit(false)},
+		// Most writers leave NaN out of a column's maximum, so that x > 5 would skip rows.
+		{Name: "can_have_nan", Value: ducksql.Lit(true)},
+	}}
+}
+
+// number returns the place of a row's file among those of the scan.
+func (r *parquetRun) number() ducksql.Expr {
+	first, index := ducksql.Lit(r.files[0]), ducksql.As(ducksql.Ident(fileIndexColumn), types.Int)
+	if len(r.files) == 1 {
+		return first
+	}
+	if r.files[len(r.files)-1]-r.files[0] == len(r.files)-1 {
+		return ducksql.T("$1 + $2", index, first)
+	}
+	numbers := make([]ducksql.Expr, len(r.files))
+	for i, f := range r.files {
+		numbers[i] = ducksql.Lit(f)
+	}
+	return ducksql.T("list_extract($1, $2 + 1)", ducksql.F("list_value", numbers...), index)
+}
+
+// conversion builds the expressions that give a file's columns the table's types. It keeps the first error.
+type conversion struct {
+	env    Env
+	path   string
+	julian bool
+	err    error
+}
+
+func (c *conversion) fail(err error, t types.Type) ducksql.Expr {
+	if c.err == nil {
+		c.err = err
+	}
+	return ducksql.Null(t)
+}
+
+// field finds want by name in a group, whose fields at gives. One that the file lacks is null.
+func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql.Expr) ducksql.Expr {
+	found := -1
+	for i, part := range group.parts {
+		if part.name != want.Name && (c.env.Conf.CaseSensitive || !strings.EqualFold(part.name, want.Name)) {
+			continue
+		}
+		if found >= 0 {
+			return c.fail(sparkerr.New("FAILED_READ_FILE.NO_HINT", "`%s` matches both `%s` and `%s` in %s. Set spark.sql.caseSensitive to true.",
+				want.Name, group.parts[found].name, part.name, c.path), want.Type)
+		}
+		found = i
+	}
+	if found < 0 {
+		return ducksql.Null(want.Type)
+	}
+	return c.value(at(found), group.parts[found], want.Type, want.Name)
+}
+
+// value returns e itself where it needs no change, so that DuckDB can push filters into the file.
+func (c *conversion) value(e ducksql.Expr, from *stored, to types.Type, name string) ducksql.Expr {
+	if from.err != nil {
+		return c.fail(from.err, to)
+	}
+	switch to := to.(type) {
+	case *types.Array:
+		if coerce.Is[*types.Array](from.typ) {
+			return mapElements(e, func(x ducksql.Expr) ducksql.Expr { return c.value(x, from.parts[0], to.Elem, name) })
+		}
+	case *types.Map:
+		if coerce.Is[*types.Map](from.typ) {
+			return mapEntries(e, func(x ducksql.Expr) ducksql.Expr { return c.value(x, from.parts[0], to.Key, name) },
+				func(x ducksql.Expr) ducksql.Expr { return c.value(x, from.parts[1], to.Value, name) })
+		}
+	case *types.Struct:
+		if coerce.Is[*types.Struct](from.typ) {
+			fields := make([]ducksql.Expr, len(to.Fields))
+			for i, f := range to.Fields {
+				fields[i] = c.field(from, f, func(i int) ducksql.Expr { return ducksql.Field(e, i) })
+			}
+			return unlessNull(e, ducksql.Pack(fields...))
+		}
+	default:
+		if converted := c.leaf(e, from, to, name); converted != nil {
+			return converted
+		}
+	}
+	if err := from.refusal(); err != nil {
+		return c.fail(err, to)
+	}
+	return c.fail(sparkerr.New("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", "The column `%s` is %s in %s, which cannot be read as %s.",
+		name, types.SQL(from.typ), c.path, types.SQL(to)), to)
+}
+
+func unlessNull(e, result ducksql.Expr) ducksql.Expr {
+	return ducksql.When(ducksql.T("$1 IS NOT NULL", e), result)
+}
+
+// mapElements applies f to each element of a list, unless f changes nothing.
+func mapElements(list ducksql.Expr, f func(ducksql.Expr) ducksql.Expr) ducksql.Expr {
+	x := new(ducksql.Var)
+	if body := f(x); body != ducksql.Expr(x) {
+		return ducksql.F("list_transform", list, &ducksql.Lambda{Params: []*ducksql.Var{x}, Body: body})
+	}
+	return list
+}
+
+// mapEntries is mapElements for the keys and values of a map.
+func mapEntries(m ducksql.Expr, key, value func(ducksql.Expr) ducksql.Expr) ducksql.Expr {
+	entry := new(ducksql.Var)
+	k, v := ducksql.Field(entry, 0), ducksql.Field(entry, 1)
+	newKey, newValue := key(k), value(v)
+	if newKey == k && newValue == v {
+		return m
+	}
+	return ducksql.F("map_from_entries", ducksql.F("list_transform", ducksql.F("map_entries", m),
+		&ducksql.Lambda{Params: []*ducksql.Var{entry}, Body: ducksql.Pack(newKey, newValue)}))
+}
+
+// leaf returns nil unless every value of the file's type is one of the type to.
+func (c *conversion) leaf(e ducksql.Expr, from *stored, to types.Type, name string) ducksql.Expr {
+	refuse := func(problem string) ducksql.Expr {
+		return ducksql.F("error", ducksql.Lit("The column `"+name+"` of "+c.path+" "+problem))
+	}
+	switch from.held {
+	case asOther:
+		e = ducksql.As(e, from.typ)
+	case asZoned:
+		e = ducksql.F("make_timestamp", ducksql.F("epoch_us", e))
+	case asNanos:
+		if e = ducksql.F("epoch_ns", e); from.typ != types.Long {
+			e = ducksql.When(ducksql.T("$1 % 1000 <> 0", e),
+				refuse("has timestamps finer than a microsecond. Set "+nanosAsLong+" to true to read them as numbers."), ducksql.T("make_timestamp($1 // 1000)", e))
+		}
+	default:
+	}
+	if c.julian && (from.typ == types.Date || from.typ == types.Timestamp) {
+		limit := map[bool]string{true: "DATE '1582-10-15'", false: "TIMESTAMP '1900-01-01'"}[from.typ == types.Date]
+		e = ducksql.When(ducksql.T("$1 < "+limit, e), refuse("has early dates in the calendar of Spark 2, which iskra does not convert."), e)
+	}
+	switch {
+	case from.typ == to, coerce.IsTimestamp(from.typ) && coerce.IsTimestamp(to),
+		from.typ == types.Int && coerce.Is[types.YearMonthInterval](to), from.typ == types.Long && coerce.Is[types.DayTimeInterval](to):
+		return e
+	case to == types.Void:
+		return ducksql.Null(to)
+	case from.typ == types.Binary && to == types.String:
+		return ducksql.F("decode", e)
+	case from.typ == types.String && to == types.Binary:
+		return ducksql.F("encode", e)
+	case widens(from.typ, to):
+		return ducksql.As(e, to)
+	}
+	return nil
+}
+
+// widens reports whether Spark reads a column of one type as another that holds all its values.
+func widens(from, to types.Type) bool {
+	if d, ok := to.(types.Decimal); ok && (coerce.IsIntegral(from) || coerce.Is[types.Decimal](from)) {
+		f := coerce.DecimalFor(from)
+		return d.Scale >= f.Scale && d.Precision-d.Scale >= f.Precision-f.Scale
+	}
+	if coerce.IsIntegral(from) && coerce.IsIntegral(to) {
+		return from.(types.Atomic) < to.(types.Atomic)
+	}
+	return to == types.Double && (from == types.Float || coerce.IsIntegral(from) && from != types.Long) ||
+		from == types.Date && to == types.TimestampNTZ
+}

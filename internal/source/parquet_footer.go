@@ -1,0 +1,143 @@
+package source
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+const (
+	parquetMagic = "PAR1"
+	// sparkSchemaKey is where Spark keeps its own schema in a footer.
+	sparkSchemaKey = "org.apache.spark.sql.parquet.row.metadata"
+	maxFooter      = 1 << 30
+)
+
+// footer is the part of Parquet's FileMetaData that decides what the columns mean.
+type footer struct {
+	Schema   []element `thrift:"2"`
+	Metadata []struct {
+		Key   string `thrift:"1"`
+		Value string `thrift:"2"`
+	} `thrift:"5"`
+}
+
+// element is Parquet's SchemaElement.
+type element struct {
+	Physical   *int32      `thrift:"1,optional"`
+	Repetition int32       `thrift:"3"`
+	Name       string      `thrift:"4"`
+	Children   int32       `thrift:"5"`
+	Converted  *int32      `thrift:"6,optional"`
+	Scale      int32       `thrift:"7"`
+	Precision  int32       `thrift:"8"`
+	Logical    logicalType `thrift:"10"`
+}
+
+type present = *struct {
+	Unused bool `thrift:"1000"`
+}
+
+type logicalType struct {
+	String  present `thrift:"1,optional"`
+	Map     present `thrift:"2,optional"`
+	List    present `thrift:"3,optional"`
+	Enum    present `thrift:"4,optional"`
+	Decimal *struct {
+		Scale     int32 `thrift:"1"`
+		Precision int32 `thrift:"2"`
+	} `thrift:"5,optional"`
+	Date      present `thrift:"6,optional"`
+	Time      present `thrift:"7,optional"`
+	Timestamp *struct {
+		UTC  bool `thrift:"1"`
+		Unit struct {
+			Nanos present `thrift:"3,optional"`
+		} `thrift:"2"`
+	} `thrift:"8,optional"`
+	Integer *struct {
+		Bits   int8 `thrift:"1"`
+		Signed bool `thrift:"2"`
+	} `thrift:"10,optional"`
+	Unknown   present `thrift:"11,optional"`
+	JSON      present `thrift:"12,optional"`
+	UUID      present `thrift:"14,optional"`
+	Float16   present `thrift:"15,optional"`
+	Variant   present `thrift:"16,optional"`
+	Geometry  present `thrift:"17,optional"`
+	Geography present `thrift:"18,optional"`
+}
+
+func (f *footer) value(key string) (string, bool) {
+	for _, pair := range f.Metadata {
+		if pair.Key == key {
+			return pair.Value, true
+		}
+	}
+	return "", false
+}
+
+// julian reports whether Spark wrote the file's early dates in the Julian calendar.
+func (f *footer) julian() bool {
+	version, _ := f.value("org.apache.spark.version")
+	_, dates := f.value("org.apache.spark.legacyDateTime")
+	_, int96 := f.value("org.apache.spark.legacyINT96")
+	return dates || int96 || strings.HasPrefix(version, "2.")
+}
+
+// boundedReader keeps a corrupt length from becoming a huge allocation.
+type boundedReader struct {
+	thriftReader
+	size int
+}
+
+type thriftReader = thrift.Reader
+
+func (r boundedReader) ReadList() (thrift.List, error) {
+	list, err := r.thriftReader.ReadList()
+	if list.Size < 0 || int(list.Size) > r.size {
+		return thrift.List{}, errors.New("a list is longer than the footer")
+	}
+	return list, err
+}
+
+func badFooter(f *file, err error) error {
+	return sparkerr.New("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "%s is not a whole Parquet file: %w.", f.Path, err)
+}
+
+func readFooter(ctx context.Context, f *file) (*footer, error) {
+	const trailer = 8
+	if f.Size < trailer+int64(len(parquetMagic)) {
+		return nil, badFooter(f, fmt.Errorf("it has only %d bytes", f.Size))
+	}
+	n := min(f.Size, 16<<10)
+	data, err := f.readAt(ctx, f.Size-n, n)
+	if err != nil {
+		return nil, err
+	}
+	size := int64(binary.LittleEndian.Uint32(data[n-trailer:]))
+	switch magic := string(data[n-4:]); {
+	case magic == "PARE":
+		return nil, sparkerr.Unsupported("the encrypted Parquet file %s", f.Path)
+	case magic != parquetMagic || size > min(f.Size-trailer, maxFooter):
+		return nil, badFooter(f, errors.New("it does not end with a footer"))
+	case size+trailer <= n:
+		data = data[n-trailer-size : n-trailer]
+	default:
+		if data, err = f.readAt(ctx, f.Size-trailer-size, size); err != nil {
+			return nil, err
+		}
+	}
+	result := new(footer)
+	reader := boundedReader{new(thrift.CompactProtocol).NewReaderFromBytes(data), len(data)}
+	if err := guarded(func() error { return thrift.NewDecoder(reader).Decode(result) }); err != nil || len(result.Schema) == 0 {
+		return nil, badFooter(f, errors.New("its footer is corrupt"))
+	}
+	return result, nil
+}

@@ -1,0 +1,156 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// parquetWriter has DuckDB write Parquet.
+type parquetWriter struct {
+	schema        *types.Struct
+	codec, ending string
+}
+
+// parquetCodecs maps Spark's names to DuckDB's, and to how the names of files show them.
+var parquetCodecs = map[string][2]string{
+	"none": {"uncompressed", ""}, "uncompressed": {"uncompressed", ""}, "snappy": {"snappy", ".snappy"}, "gzip": {"gzip", ".gz"},
+	"zstd": {"zstd", ".zstd"}, "brotli": {"brotli", ".br"}, "lz4": {"lz4_raw", ".lz4raw"}, "lz4_raw": {"lz4_raw", ".lz4raw"},
+}
+
+func createParquet(env Env, schema *types.Struct, o options) (writer, error) {
+	name := cmp.Or(o.get("compression"), o.orSetting("parquet.compression", env, "spark.sql.parquet.compression.codec"), "snappy")
+	codec, ok := parquetCodecs[strings.ToLower(name)]
+	if !ok {
+		return nil, unknownCodec(name, "none, snappy, gzip, zstd, brotli or lz4_raw")
+	}
+	for name := range o {
+		if strings.HasPrefix(name, "parquet.encryption") || strings.HasPrefix(name, "parquet.crypto") {
+			return nil, sparkerr.Unsupported("the option %s", name)
+		}
+	}
+	for _, f := range schema.Fields {
+		if coerce.Contains(f.Type, func(t types.Type) bool { return t == types.CalendarInterval }) {
+			return nil, unsupportedType("Parquet", f)
+		}
+	}
+	var err error
+	coerce.Contains(schema, func(t types.Type) bool {
+		if s, ok := t.(*types.Struct); ok {
+			err = checkParquetFields(s.Fields)
+		}
+		return err != nil
+	})
+	return &parquetWriter{schema, codec[0], codec[1] + ".parquet"}, err
+}
+
+// checkParquetFields refuses the names that DuckDB would change.
+func checkParquetFields(fields []types.Field) error {
+	if len(fields) == 0 {
+		return sparkerr.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "Parquet cannot hold a struct with no fields.")
+	}
+	seen := map[string]bool{}
+	for _, f := range fields {
+		name := strings.ToLower(f.Name)
+		if name == "" || seen[name] || strings.ContainsRune(name, 0) {
+			return sparkerr.Unsupported("writing Parquet with the name %q, which is empty, has a NUL, or differs from another at most in case", f.Name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func (w *parquetWriter) suffix() string { return w.ending }
+
+// forParquet gives a value the names and types that the file is to have.
+func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
+	as := func(t types.Type) func(ducksql.Expr) ducksql.Expr {
+		return func(x ducksql.Expr) ducksql.Expr { return forParquet(x, t) }
+	}
+	switch t := t.(type) {
+	case *types.Array:
+		return mapElements(e, as(t.Elem))
+	case *types.Map:
+		return mapEntries(e, as(t.Key), as(t.Value))
+	case *types.Struct:
+		fields := make([]ducksql.Expr, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = forParquet(ducksql.Field(e, i), f.Type)
+		}
+		return unlessNull(e, &ducksql.Struct{Args: fields, Names: t.Names()})
+	}
+	if t == types.Timestamp {
+		return ducksql.F("make_timestamptz", ducksql.F("epoch_us", e))
+	}
+	return e
+}
+
+func (w *parquetWriter) write(ctx context.Context, job *writeJob) ([]written, error) {
+	q := &ducksql.Select{From: job.rows()}
+	for i, f := range w.schema.Fields {
+		q.Items = append(q.Items, ducksql.Item{Expr: forParquet(ducksql.Column(i), f.Type), As: ducksql.Ident(f.Name)})
+	}
+	options := []ducksql.Option{
+		{Name: "FORMAT", Value: ducksql.Lit("parquet")},
+		{Name: "COMPRESSION", Value: ducksql.Lit(w.codec)},
+		{Name: "KV_METADATA", Value: &ducksql.Struct{Names: []string{sparkSchemaKey}, Args: []ducksql.Expr{ducksql.Lit(schemaJSON(w.schema))}}},
+	}
+	path := filepath.Join(job.dir, "data")
+	if job.group != nil || job.limit > 0 {
+		files, err := w.writeGroups(ctx, job, *q, options)
+		if err != nil || len(files) > 0 || job.group != nil {
+			return files, err
+		}
+		// With no rows, one empty file keeps the schema.
+		q.Limit = ducksql.Lit(0)
+	}
+	return []written{{path: path}}, job.out.Copy(ctx, q, path, options)
+}
+
+// writeGroups has DuckDB partition by numbers, so that the names of folders are ours to choose.
+func (w *parquetWriter) writeGroups(ctx context.Context, job *writeJob, q ducksql.Select, options []ducksql.Option) ([]written, error) {
+	group, part, over := ducksql.Lit(0), ducksql.Lit(0), new(ducksql.Window)
+	if job.group != nil {
+		group = ducksql.Column(len(w.schema.Fields))
+		over.PartitionBy = []ducksql.Expr{group}
+	}
+	if job.limit > 0 {
+		part = ducksql.T("($1 - 1) // $2", &ducksql.Aggregate{Name: "row_number", Over: over}, ducksql.Lit(job.limit))
+	}
+	groupName, partName := ducksql.Ident("g"+job.id), ducksql.Ident("p"+job.id)
+	q.Items = append(slices.Clip(q.Items), ducksql.Item{Expr: group, As: groupName}, ducksql.Item{Expr: part, As: partName})
+	root := filepath.Join(job.dir, "groups")
+	options = append(slices.Clip(options), ducksql.Option{Name: "PARTITION_BY", Value: ducksql.T("$1, $2", groupName, partName)})
+	if err := job.out.Copy(ctx, &q, root, options); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(root, 0o777); err != nil {
+		return nil, err
+	}
+	var files []written
+	number := func(dir string) int {
+		_, digits, _ := strings.Cut(filepath.Base(dir), "=")
+		n, _ := strconv.Atoi(digits)
+		return n
+	}
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, written{path, number(filepath.Dir(filepath.Dir(path)))})
+		}
+		return err
+	})
+	slices.SortStableFunc(files, func(a, b written) int {
+		return cmp.Or(a.group-b.group, number(filepath.Dir(a.path))-number(filepath.Dir(b.path)), len(a.path)-len(b.path))
+	})
+	return files, err
+}

@@ -1,0 +1,195 @@
+package source
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/kernel/csv"
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
+	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// nullPartition stands for null, and for the empty string, in the name of a folder.
+const nullPartition = "__HIVE_DEFAULT_PARTITION__"
+
+// appendEscaped appends a name or value as Spark writes it in the name of a folder.
+func appendEscaped(buf []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^", c) >= 0 {
+			buf = fmt.Appendf(buf, "%%%02X", c)
+		} else {
+			buf = append(buf, c)
+		}
+	}
+	return buf
+}
+
+var escapes = regexp.MustCompile(`(%[0-9A-Fa-f]{2})+`)
+
+func unescape(text string) string {
+	return strings.ToValidUTF8(escapes.ReplaceAllStringFunc(text, func(escaped string) string {
+		plain, _ := url.PathUnescape(escaped)
+		return plain
+	}), "\uFFFD")
+}
+
+func zoneOption(env Env, o options) (*time.Location, error) {
+	if o.has("timeZone") {
+		return datetime.LoadZone(o.get("timeZone"))
+	}
+	return env.Conf.Zone, nil
+}
+
+// partitionOf returns the names and values in the last run of name=value folders.
+func partitionOf(folders []string) (names, values []string) {
+	for _, folder := range slices.Backward(folders) {
+		if name, value, ok := strings.Cut(folder, "="); ok && name != "" {
+			names, values = slices.Insert(names, 0, unescape(name)), slices.Insert(values, 0, unescape(value))
+		} else if names != nil {
+			break
+		}
+	}
+	return names, values
+}
+
+// findPartitions returns the files that belong to the table and its partition columns, whose values it stores in each file.
+func findPartitions(env Env, read *plan.Read, found []listed) ([]*file, []types.Field, error) {
+	recursive, err := flag("recursiveFileLookup", options(read.Options).get("recursiveFileLookup"))
+	if err != nil {
+		return nil, nil, err
+	}
+	var files []*file
+	var names []string
+	var texts [][]string
+	for _, f := range found {
+		own, values := partitionOf(f.folders)
+		switch {
+		case recursive:
+			own, values = nil, nil
+		case own == nil && len(f.folders) > 0 && !f.named:
+			continue
+		}
+		if files == nil {
+			names = own
+		} else if !slices.EqualFunc(names, own, strings.EqualFold) {
+			return nil, nil, sparkerr.New("CONFLICTING_PARTITION_COLUMN_NAMES",
+				"%s has the partition columns %q, but %s has %q. Read them separately, or set recursiveFileLookup to ignore the names of folders.",
+				files[0].Path, names, f.Path, own)
+		}
+		files, texts = append(files, f.file), append(texts, values)
+	}
+	fields := make([]types.Field, len(names))
+	for i, name := range names {
+		fields[i] = types.Field{Name: name, Type: types.Void, Nullable: true}
+		if read.Schema != nil {
+			if j := fieldIndex(env, read.Schema.Fields, name); j >= 0 {
+				fields[i].Name, fields[i].Type = read.Schema.Fields[j].Name, read.Schema.Fields[j].Type
+				continue
+			}
+		}
+		for _, values := range texts {
+			fields[i].Type = widerPartition(fields[i].Type, partitionType(env, values[i], read.Detect))
+		}
+	}
+	return files, fields, storePartitions(env, read.Options, files, fields, texts)
+}
+
+var (
+	partitionDate      = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
+	partitionTimestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d)?$`)
+	partitionWhole     = regexp.MustCompile(`^[-+]?0*(\d{1,38})$`)
+)
+
+func partitionType(env Env, text string, detect bool) types.Type {
+	if text == nullPartition {
+		return types.Void
+	}
+	// Load keeps the zeros of zip=00501, but not of month=01.
+	if settingIs(env, "spark.sql.sources.partitionColumnTypeInference.enabled", false) || detect && len(text) > 2 && hasLeadingZero(text) {
+		return types.String
+	}
+	if n, ok := csv.ParseInt(text); ok && n == int64(int32(n)) {
+		return types.Int
+	} else if ok {
+		return types.Long
+	}
+	if match := partitionWhole.FindStringSubmatch(text); match != nil {
+		return types.Decimal{Precision: len(match[1])}
+	}
+	if _, ok := number.ParseJavaFloat(text, 64); ok {
+		return types.Double
+	}
+	if _, ok := datetime.ParseTimestampNTZ(text); ok && partitionDate.MatchString(text) {
+		return types.Date
+	} else if ok && partitionTimestamp.MatchString(text) {
+		return types.Timestamp
+	}
+	return types.String
+}
+
+func widerPartition(a, b types.Type) types.Type {
+	switch {
+	case a == b || b == types.Void:
+		return a
+	case a == types.Void:
+		return b
+	case (a == types.Double || b == types.Double) && a != types.Int && b != types.Int:
+		// A double would lose digits of a bigint or a decimal.
+		return types.String
+	}
+	if wider := coerce.WiderWithoutStrings(a, b, false); wider != nil {
+		return wider
+	}
+	return types.String
+}
+
+func storePartitions(env Env, o options, files []*file, fields []types.Field, texts [][]string) error {
+	if len(fields) == 0 {
+		return nil
+	}
+	dialect, err := csv.ParseOptions(map[string]string{"nullValue": nullPartition}, env.Conf)
+	if err != nil {
+		return err
+	}
+	if dialect.Zone, err = zoneOption(env, o); err != nil {
+		return err
+	}
+	columns := make([]csv.Column, len(fields))
+	for i, f := range fields {
+		if coerce.IsNested(f.Type) || f.Type == types.CalendarInterval {
+			return badPartitionType(f)
+		}
+		columns[i] = csv.Column{Name: f.Name, Type: f.Type, Field: i}
+		if f.Type == types.Void {
+			columns[i].Type = types.String
+		}
+	}
+	decoder, values := csv.NewDecoder(dialect, columns, len(columns)), make([]*vector.Vector, len(columns))
+	for i, c := range columns {
+		values[i] = vector.New(c.Type, len(files))
+	}
+	decoder.Bind(values)
+	for row, f := range files {
+		if fault := decoder.DecodeFields("", texts[row], row); fault != nil {
+			return sparkerr.New("INVALID_PARTITION_VALUE", "The partition value %q of %s is not a valid %s, as the column `%s` needs.",
+				fault.Value, f.Path, types.SQL(fault.Column.Type), fault.Column.Name)
+		}
+		for _, column := range values {
+			f.partition = append(f.partition, column.Get(row))
+		}
+	}
+	return nil
+}
+
+func badPartitionType(f types.Field) error {
+	return sparkerr.New("INVALID_PARTITION_COLUMN_DATA_TYPE", "The column `%s` of the type %s cannot be a partition column.", f.Name, types.SQL(f.Type))
+}

@@ -1,0 +1,194 @@
+package source
+
+import (
+	"context"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// pieceReader decodes one piece after another, on one thread.
+type pieceReader interface {
+	// open starts a piece, whose file must be closed by the time that ctx ends.
+	open(ctx context.Context, p piece) error
+	// read fills the first rows of out and returns their number, which is 0 at the end of the piece.
+	read(out []*vector.Vector) (int, error)
+}
+
+// goScan is a scan by a format that is decoded in Go.
+type goScan struct {
+	name      string
+	types     []types.Type
+	numbered  bool
+	pieces    []piece
+	rowSize   int64 // a guess, in bytes
+	newReader func() pieceReader
+}
+
+func (s *goScan) from(ctx context.Context) ducksql.From {
+	if s.numbered {
+		s.types = append(s.types, types.Int)
+	}
+	var size int64
+	for _, p := range s.pieces {
+		size += min(p.end, p.Size) - p.start
+	}
+	open := func(pass ducksql.ScanPass) (ducksql.ScanReaders, error) {
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		go func() { <-pass.Done; cancel() }()
+		if pass.Ordered && pass.Threads > 1 && len(s.pieces) > 1 {
+			reader := s.readAhead(ctx, pass.Threads)
+			return func() ducksql.ScanReader { return reader }, nil
+		}
+		taken := new(atomic.Int64)
+		return func() ducksql.ScanReader { return s.readShared(ctx, taken) }, nil
+	}
+	return &ducksql.Scan{Name: s.name, Types: s.types, Rows: size/s.rowSize + 1, Open: open}
+}
+
+func (s *goScan) read(r pieceReader, p piece, out []*vector.Vector) (int, error) {
+	if !s.numbered {
+		return r.read(out)
+	}
+	n, err := r.read(out[:len(out)-1])
+	numbers := vector.Output[int32](out[len(out)-1])
+	for i := range n {
+		numbers[i] = int32(p.index)
+	}
+	return n, err
+}
+
+// readShared returns a reader that takes whichever piece is next.
+func (s *goScan) readShared(ctx context.Context, taken *atomic.Int64) ducksql.ScanReader {
+	r := s.newReader()
+	var current *piece
+	return func(out []*vector.Vector) (int, error) {
+		for {
+			if current == nil {
+				i := int(taken.Add(1)) - 1
+				if i >= len(s.pieces) {
+					return 0, nil
+				}
+				current = &s.pieces[i]
+				if err := r.open(ctx, *current); err != nil {
+					return 0, err
+				}
+			}
+			if n, err := s.read(r, *current, out); n > 0 || err != nil {
+				return n, err
+			}
+			current = nil
+		}
+	}
+}
+
+type decoded struct {
+	vector.Batch
+	err error
+}
+
+// readAhead returns the one reader of an ordered pass. Each goroutine decodes every so-manyth
+// piece, and ends it with an empty batch, so that the reader can go round them in turn.
+func (s *goScan) readAhead(ctx context.Context, threads int) ducksql.ScanReader {
+	const batchesAhead = 32
+	lanes := make([]chan decoded, min(threads, len(s.pieces), 8))
+	for lane := range lanes {
+		lanes[lane] = make(chan decoded, batchesAhead)
+		send := func(d decoded) error {
+			select {
+			case lanes[lane] <- d:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		go func() {
+			if err := guarded(func() error { return s.decodeLane(ctx, lane, len(lanes), send) }); err != nil {
+				_ = send(decoded{err: err})
+			}
+		}()
+	}
+	current := 0
+	return func(out []*vector.Vector) (int, error) {
+		for ; current < len(s.pieces); current++ {
+			select {
+			case <-ctx.Done():
+				return 0, ctx.Err()
+			case d := <-lanes[current%len(lanes)]:
+				if d.Len == 0 && d.err == nil {
+					continue
+				}
+				for i, column := range d.Columns {
+					out[i].Copy(0, column, 0, d.Len)
+				}
+				return d.Len, d.err
+			}
+		}
+		return 0, nil
+	}
+}
+
+func (s *goScan) decodeLane(ctx context.Context, first, step int, send func(decoded) error) error {
+	r := s.newReader()
+	for i := first; i < len(s.pieces); i += step {
+		err := r.open(ctx, s.pieces[i])
+		for n := 1; n > 0 && err == nil; {
+			out := make([]*vector.Vector, len(s.types))
+			for j, t := range s.types {
+				out[j] = vector.New(t, vector.MaxRows)
+			}
+			if n, err = s.read(r, s.pieces[i], out); err == nil {
+				err = send(decoded{Batch: vector.Batch{Len: n, Columns: out}})
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// guarded keeps a fault on one of our goroutines from ending the user's program.
+func guarded(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = sparkerr.Internal("%v", p)
+		}
+	}()
+	return f()
+}
+
+// inParallel does jobs 0 to n-1. Each thread gets its function from newWorker.
+func inParallel(ctx context.Context, env Env, n int, newWorker func(ctx context.Context) func(job int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range min(n, max(1, env.Threads)) {
+		group.Go(func() error {
+			return guarded(func() error {
+				do := newWorker(ctx)
+				for job := int(taken.Add(1)) - 1; job < n; job = int(taken.Add(1)) - 1 {
+					if err := ctx.Err(); err != nil {
+						return err
+					}
+					if err := do(job); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+		})
+	}
+	return group.Wait()
+}
+
+// forEachFile visits files in parallel.
+func forEachFile(ctx context.Context, env Env, files []*file, visit func(ctx context.Context, i int) error) error {
+	return inParallel(ctx, env, len(files), func(ctx context.Context) func(int) error {
+		return func(i int) error { return visit(ctx, i) }
+	})
+}

@@ -1,0 +1,136 @@
+package source
+
+import (
+	"compress/bzip2"
+	"context"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// codec is a compression of whole files. A nil function is one that iskra lacks.
+type codec struct {
+	name       string
+	extensions []string
+	reader     func(io.Reader) (io.Reader, error)
+	writer     func(io.Writer) (io.WriteCloser, error)
+}
+
+var codecs = []codec{
+	{"gzip", []string{".gz"},
+		func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
+		func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil }},
+	{"zstd", []string{".zst", ".zstd"},
+		// With one thread the decoder starts no goroutine, and so needs no closing.
+		func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
+		func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1)) }},
+	{"deflate", []string{".deflate"},
+		func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) },
+		func(w io.Writer) (io.WriteCloser, error) { return zlib.NewWriter(w), nil }},
+	{"bzip2", []string{".bz2"}, func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }, nil},
+	{"snappy", []string{".snappy"}, nil, nil},
+	{"lz4", []string{".lz4"}, nil, nil},
+	{"xz", []string{".xz"}, nil, nil},
+	{"zip", []string{".zip"}, nil, nil},
+}
+
+// codecOf returns the codec that a file's name shows, or nil.
+func codecOf(name string) *codec {
+	for i, c := range codecs {
+		if slices.Contains(c.extensions, strings.ToLower(path.Ext(name))) {
+			return &codecs[i]
+		}
+	}
+	return nil
+}
+
+// codecNamed returns the codec for the option compression, which is nil for none.
+func codecNamed(name string) (*codec, error) {
+	name = strings.ToLower(name)
+	if name == "" || name == "none" || name == "uncompressed" {
+		return nil, nil
+	}
+	i := slices.IndexFunc(codecs, func(c codec) bool { return c.name == name })
+	if i < 0 {
+		return nil, unknownCodec(name, "none, gzip, zstd or deflate")
+	}
+	if codecs[i].writer == nil {
+		return nil, sparkerr.Unsupported("writing text with the compression %s", name)
+	}
+	return &codecs[i], nil
+}
+
+func unknownCodec(name, known string) error {
+	return sparkerr.New("CODEC_NOT_AVAILABLE.WITH_AVAILABLE_CODECS_SUGGESTION", "There is no compression named %q. Use %s.", name, known)
+}
+
+// charsetNamed returns the character set for the option encoding, which is nil for UTF-8.
+func charsetNamed(name string) (encoding.Encoding, error) {
+	switch lower := strings.ToLower(name); {
+	case lower == "" || lower == "utf-8" || lower == "utf8":
+		return nil, nil
+	case lower == "utf-16":
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM), nil
+	case lower == "utf-32":
+		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM), nil
+	case strings.HasPrefix(lower, "cp125"):
+		name = "windows-" + name[2:]
+	}
+	charset, err := ianaindex.IANA.Encoding(name)
+	if err != nil || charset == nil {
+		return nil, sparkerr.New("INVALID_PARAMETER_VALUE.CHARSET",
+			"The option encoding must name a character set, such as windows-1252 or UTF-16, not %q.", name)
+	}
+	return charset, nil
+}
+
+// open returns the file's content from offset on, decompressed and converted from charset.
+// The file is closed by done, or when ctx ends.
+func (f *file) open(ctx context.Context, offset int64, charset encoding.Encoding) (r io.Reader, done func(), err error) {
+	raw, err := f.fs.Open(ctx, f.Entry, offset)
+	if err != nil {
+		return nil, nil, f.failed(err)
+	}
+	stop := context.AfterFunc(ctx, func() { raw.Close() })
+	r, done = raw, func() {
+		if stop() {
+			raw.Close()
+		}
+	}
+	if c := codecOf(f.Path); c != nil && c.reader == nil {
+		err = sparkerr.Unsupported("the compression %s of %s", c.name, f.Path)
+	} else if c != nil && f.Size > 0 {
+		r, err = c.reader(r)
+	}
+	if err != nil {
+		done()
+		return nil, nil, f.failed(err)
+	}
+	if charset != nil {
+		r = charset.NewDecoder().Reader(r)
+	}
+	return r, done, nil
+}
+
+// readAt returns n of the file's own bytes.
+func (f *file) readAt(ctx context.Context, offset, n int64) ([]byte, error) {
+	r, err := f.fs.Open(ctx, f.Entry, offset)
+	if err != nil {
+		return nil, f.failed(err)
+	}
+	defer r.Close()
+	data := make([]byte, n)
+	_, err = io.ReadFull(r, data)
+	return data, f.failed(err)
+}

@@ -1,0 +1,142 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
+
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// streamWriter writes a format whose files are a header and then one piece of text for each row.
+type streamWriter struct {
+	extension string
+	codec     *codec
+	charset   encoding.Encoding
+	header    []byte
+	// bind returns the function that appends a row of a batch.
+	bind func(columns []*vector.Vector) func(buf []byte, row int) []byte
+}
+
+func newStreamWriter(extension string, o options) (*streamWriter, error) {
+	codec, badCodec := codecNamed(o.get("compression"))
+	charset, badCharset := charsetNamed(cmp.Or(o.get("encoding"), o.get("charset")))
+	return &streamWriter{extension: extension, codec: codec, charset: charset}, cmp.Or(badCodec, badCharset)
+}
+
+func (w *streamWriter) suffix() string {
+	if w.codec != nil {
+		return w.extension + w.codec.extensions[0]
+	}
+	return w.extension
+}
+
+// write keeps one file open at a time, however many partitions there are, since DuckDB sorts the rows by partition.
+func (w *streamWriter) write(ctx context.Context, job *writeJob) ([]written, error) {
+	q, columns := job.out.Query, make([]types.Type, len(job.schema.Fields))
+	for i, f := range job.schema.Fields {
+		columns[i] = f.Type
+	}
+	width := len(columns)
+	if job.group != nil {
+		sorted := &ducksql.Select{From: job.rows(), OrderBy: []ducksql.Order{
+			{Expr: ducksql.Column(width)}, {Expr: &ducksql.Aggregate{Name: "row_number", Over: new(ducksql.Window)}}}}
+		for i := range width + 1 {
+			sorted.Items = append(sorted.Items, ducksql.Item{Expr: ducksql.Column(i)})
+		}
+		q, columns = sorted, append(columns, types.Int)
+	}
+	s := &fileSequence{streamWriter: w, dir: job.dir}
+	defer s.close()
+	if job.group == nil {
+		if err := s.start(0); err != nil {
+			return nil, err
+		}
+	}
+	err := job.out.Stream(ctx, q, columns, func(b *vector.Batch) error {
+		appendRow, groups := w.bind(b.Columns[:width]), []int32(nil)
+		if job.group != nil {
+			groups = vector.Slice[int32](b.Columns[width])
+		}
+		for row := range b.Len {
+			group := 0
+			if groups != nil {
+				group = int(groups[row])
+			}
+			if s.layers == nil || group != s.group || s.rows == job.limit && job.limit > 0 {
+				if err := s.start(group); err != nil {
+					return err
+				}
+			}
+			s.buf, s.rows = appendRow(s.buf, row), s.rows+1
+		}
+		return s.flush()
+	})
+	return s.files, cmp.Or(err, s.close())
+}
+
+// fileSequence writes one file after another.
+type fileSequence struct {
+	*streamWriter
+	dir   string
+	files []written
+	// layers is the open file, and the writers that wrap it.
+	layers []io.WriteCloser
+	group  int
+	rows   int64
+	buf    []byte
+}
+
+func (s *fileSequence) start(group int) error {
+	if err := s.close(); err != nil {
+		return err
+	}
+	path := filepath.Join(s.dir, strconv.Itoa(len(s.files)))
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	s.files, s.layers = append(s.files, written{path, group}), []io.WriteCloser{f}
+	s.group, s.rows, s.buf = group, 0, append(s.buf, s.header...)
+	if s.codec != nil {
+		compressor, err := s.codec.writer(f)
+		if err != nil {
+			return err
+		}
+		s.layers = append(s.layers, compressor)
+	}
+	if s.charset != nil {
+		s.layers = append(s.layers, transform.NewWriter(s.layers[len(s.layers)-1], s.charset.NewEncoder()))
+	}
+	return nil
+}
+
+func (s *fileSequence) flush() error {
+	if len(s.buf) == 0 {
+		return nil
+	}
+	_, err := s.layers[len(s.layers)-1].Write(s.buf)
+	if s.buf = s.buf[:0]; err != nil && s.charset != nil {
+		return fmt.Errorf("in the encoding %v: %w", s.charset, err)
+	}
+	return err
+}
+
+func (s *fileSequence) close() error {
+	err := s.flush()
+	for _, layer := range slices.Backward(s.layers) {
+		err = cmp.Or(err, layer.Close())
+	}
+	s.layers = nil
+	return err
+}
