@@ -234,12 +234,21 @@ func sortOrders(o plan.Origin, keys []Column) []*plan.SortOrder {
 
 // IgnoreNulls makes a call of a function such as fn.First, fn.Lag or fn.NthValue skip nulls.
 func (c Column) IgnoreNulls() Column {
+	return c.withClause("IgnoreNulls", func(call *plan.Call) { call.Nulls = plan.IgnoreNulls })
+}
+
+// WithinGroup orders the values for a call of an aggregate such as fn.Listagg or fn.PercentileCont.
+func (c Column) WithinGroup(keys ...Column) Column {
+	return c.withClause("WithinGroup", func(call *plan.Call) { call.WithinGroup = sortOrders(call.Origin, keys) })
+}
+
+func (c Column) withClause(method string, add func(*plan.Call)) Column {
 	o := plan.Caller()
 	called, ok := c.expr(o).(*plan.Call)
 	if !ok {
-		return invalid(o, handle.Misuse("IgnoreNulls must directly follow a call of a function, such as fn.First."))
+		return invalid(o, handle.Misuse("%s must directly follow a call of a built-in function.", method))
 	}
 	changed := *called
-	changed.Nulls = plan.IgnoreNulls
+	add(&changed)
 	return column(&changed)
 }

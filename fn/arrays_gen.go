@@ -50,6 +50,17 @@ func ArrayInsert(array, pos, element iskra.Column) iskra.Column {
 	return Call("array_insert", array, pos, element)
 }
 
+// Sequence returns an array of the integers, dates or timestamps from start up to and including stop.
+// The usual step is 1 or one day, towards stop. It may also be given step.
+//
+// In SQL:
+//
+//	sequence(10, 4, -3)  -- [10, 7, 4]
+//	sequence(DATE '2024-01-31', DATE '2024-03-31', INTERVAL 1 MONTH)  -- [2024-01-31, 2024-02-29, 2024-03-31]
+func Sequence(start, stop iskra.Column, step ...iskra.Column) iskra.Column {
+	return Call("sequence", then(step, start, stop)...)
+}
+
 // Get returns the element of array at index, counted from 0, or null if there is none.
 //
 // In SQL:

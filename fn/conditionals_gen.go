@@ -31,8 +31,8 @@ func Nvl(expr, fallback iskra.Column) iskra.Column {
 	return Call("nvl", expr, fallback)
 }
 
-// Ifnull is another name for [Nvl].
-func Ifnull(expr, fallback iskra.Column) iskra.Column {
+// IfNull is another name for [Nvl].
+func IfNull(expr, fallback iskra.Column) iskra.Column {
 	return Call("ifnull", expr, fallback)
 }
 

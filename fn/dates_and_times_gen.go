@@ -32,12 +32,12 @@ func Now() iskra.Column {
 	return Call("now")
 }
 
-// Localtimestamp returns the wall-clock time in the session's time zone when the query started.
+// LocalTimestamp returns the wall-clock time in the session's time zone when the query started.
 //
 // In SQL:
 //
 //	typeof(localtimestamp())  -- timestamp_ntz
-func Localtimestamp() iskra.Column {
+func LocalTimestamp() iskra.Column {
 	return Call("localtimestamp")
 }
 

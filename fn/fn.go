@@ -8,6 +8,7 @@ package fn
 //go:generate go run ../internal/fngen ..
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"github.com/iskra-data/iskra"
@@ -45,6 +46,26 @@ func Expr(text string, args ...any) iskra.Column {
 // Go on with [iskra.Column.When] and [iskra.Column.Otherwise].
 func When(condition, value iskra.Column) iskra.Column { return Call("when", condition, value) }
 
+// Trim removes spaces, or the optional characters, from both ends of str.
+func Trim(str iskra.Column, characters ...iskra.Column) iskra.Column {
+	return trim("trim", str, characters)
+}
+
+// Ltrim is [Trim] for the start of str alone.
+func Ltrim(str iskra.Column, characters ...iskra.Column) iskra.Column {
+	return trim("ltrim", str, characters)
+}
+
+// Rtrim is [Trim] for the end of str alone.
+func Rtrim(str iskra.Column, characters ...iskra.Column) iskra.Column {
+	return trim("rtrim", str, characters)
+}
+
+// trim puts the characters first, where SQL has them.
+func trim(name string, str iskra.Column, characters []iskra.Column) iskra.Column {
+	return Call(name, append(slices.Clip(characters), str)...)
+}
+
 // Broadcast hints that df is small enough to send whole to every worker of a join.
 func Broadcast(df iskra.DataFrame) iskra.DataFrame { return df.Hint("broadcast") }
 
@@ -65,6 +86,14 @@ func callDistinct(name string, args ...iskra.Column) iskra.Column {
 // then returns the arguments first and, after them, rest.
 func then(rest []iskra.Column, first ...iskra.Column) []iskra.Column {
 	return slices.Concat(first, rest)
+}
+
+// seeded picks a seed if there is none, so that each action on a DataFrame sees the same values.
+func seeded(seed []iskra.Column) []iskra.Column {
+	if len(seed) > 0 {
+		return seed
+	}
+	return []iskra.Column{Lit(rand.Int64())}
 }
 
 func lits[T any](values []T) []iskra.Column {

@@ -66,3 +66,13 @@ func InlineOuter(input iskra.Column) iskra.Column {
 func Stack(n iskra.Column, values ...iskra.Column) iskra.Column {
 	return Call("stack", then(values, n)...)
 }
+
+// JSONTuple returns one row with the text of each named field of a JSON object, in columns named c0,
+// c1 and so on.
+//
+// In SQL:
+//
+//	SELECT c1 FROM json_tuple('{"id": 7, "tag": "x"}', 'id', 'tag')  -- x
+func JSONTuple(json iskra.Column, fields ...iskra.Column) iskra.Column {
+	return Call("json_tuple", then(fields, json)...)
+}

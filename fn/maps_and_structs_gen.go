@@ -64,8 +64,8 @@ func MapConcat(maps ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	map_keys(map('x', 4, 'y', 5))  -- [x, y]
-func MapKeys(mapArg iskra.Column) iskra.Column {
-	return Call("map_keys", mapArg)
+func MapKeys(m iskra.Column) iskra.Column {
+	return Call("map_keys", m)
 }
 
 // MapValues returns the values of map.
@@ -73,8 +73,8 @@ func MapKeys(mapArg iskra.Column) iskra.Column {
 // In SQL:
 //
 //	map_values(map('x', 4, 'y', 5))  -- [4, 5]
-func MapValues(mapArg iskra.Column) iskra.Column {
-	return Call("map_values", mapArg)
+func MapValues(m iskra.Column) iskra.Column {
+	return Call("map_values", m)
 }
 
 // MapEntries returns the entries of map, as structs of key and value.
@@ -82,8 +82,8 @@ func MapValues(mapArg iskra.Column) iskra.Column {
 // In SQL:
 //
 //	map_entries(map('x', 4, 'y', 5))  -- [{x, 4}, {y, 5}]
-func MapEntries(mapArg iskra.Column) iskra.Column {
-	return Call("map_entries", mapArg)
+func MapEntries(m iskra.Column) iskra.Column {
+	return Call("map_entries", m)
 }
 
 // MapContainsKey tells whether map has key.
@@ -91,8 +91,8 @@ func MapEntries(mapArg iskra.Column) iskra.Column {
 // In SQL:
 //
 //	map_contains_key(map('x', 4), 'y')  -- false
-func MapContainsKey(mapArg, key iskra.Column) iskra.Column {
-	return Call("map_contains_key", mapArg, key)
+func MapContainsKey(m, key iskra.Column) iskra.Column {
+	return Call("map_contains_key", m, key)
 }
 
 // StrToMap splits text into entries at pairDelim, and each into a key and a value at keyValueDelim.

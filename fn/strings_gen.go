@@ -4,6 +4,35 @@ package fn
 
 import "github.com/iskra-data/iskra"
 
+// Concat joins strings, binaries or arrays end to end. It is null if any of them is.
+//
+// In SQL:
+//
+//	concat('row', '-', 7)  -- row-7
+//	concat(array(1), array(2, 3))  -- [1, 2, 3]
+func Concat(values ...iskra.Column) iskra.Column {
+	return Call("concat", values...)
+}
+
+// ConcatWs joins strings and arrays of strings with sep between them, and skips nulls.
+//
+// In SQL:
+//
+//	concat_ws('/', 'usr', NULL, array('local', 'bin'))  -- usr/local/bin
+func ConcatWs(sep iskra.Column, values ...iskra.Column) iskra.Column {
+	return Call("concat_ws", then(values, sep)...)
+}
+
+// Elt returns the nth of the inputs, counted from 1. Past the end it fails, or is null with ANSI mode
+// off.
+//
+// In SQL:
+//
+//	elt(2, 'red', 'green', 'blue')  -- green
+func Elt(n iskra.Column, inputs ...iskra.Column) iskra.Column {
+	return Call("elt", then(inputs, n)...)
+}
+
 // Repeat returns n copies of str joined end to end.
 //
 // In SQL:
@@ -11,6 +40,232 @@ import "github.com/iskra-data/iskra"
 //	repeat('ha', 3)  -- hahaha
 func Repeat(str, n iskra.Column) iskra.Column {
 	return Call("repeat", str, n)
+}
+
+// Space returns n spaces.
+//
+// In SQL:
+//
+//	concat('a', space(3), 'b')  -- a   b
+func Space(n iskra.Column) iskra.Column {
+	return Call("space", n)
+}
+
+// Lpad cuts str to len characters, or fills it on the left with pad. A binary is measured in bytes,
+// and filled with zeros by default. It may also be given pad = ' '.
+//
+// In SQL:
+//
+//	lpad('42', 5, '0')  -- 00042
+func Lpad(str, len iskra.Column, pad ...iskra.Column) iskra.Column {
+	return Call("lpad", then(pad, str, len)...)
+}
+
+// Rpad cuts str to len characters, or fills it on the right with pad. A binary is measured in bytes,
+// and filled with zeros by default. It may also be given pad = ' '.
+//
+// In SQL:
+//
+//	rpad('to', 7, '.:')  -- to.:.:.
+func Rpad(str, len iskra.Column, pad ...iskra.Column) iskra.Column {
+	return Call("rpad", then(pad, str, len)...)
+}
+
+// Substring returns len characters of str, or bytes of a binary, from pos on. Positions start at 1,
+// or at -1 from the end. It may also be given len = 2147483647.
+//
+// In SQL:
+//
+//	substring('harbour', 2, 3)  -- arb
+//	substring('harbour', -3)  -- our
+func Substring(str, pos iskra.Column, len ...iskra.Column) iskra.Column {
+	return Call("substring", then(len, str, pos)...)
+}
+
+// Substr is another name for [Substring].
+func Substr(str, pos iskra.Column, len ...iskra.Column) iskra.Column {
+	return Call("substr", then(len, str, pos)...)
+}
+
+// Left returns the first len characters of str, or bytes of a binary.
+//
+// In SQL:
+//
+//	left('harbour', 3)  -- har
+func Left(str, len iskra.Column) iskra.Column {
+	return Call("left", str, len)
+}
+
+// Right returns the last len characters of str.
+//
+// In SQL:
+//
+//	right('harbour', 3)  -- our
+func Right(str, len iskra.Column) iskra.Column {
+	return Call("right", str, len)
+}
+
+// Overlay returns input with len characters from pos on replaced. By default len is the length of the
+// replacement. It may also be given len = -1.
+//
+// In SQL:
+//
+//	overlay('cold tea', 'iced', 1)  -- iced tea
+func Overlay(input, replace, pos iskra.Column, len ...iskra.Column) iskra.Column {
+	return Call("overlay", then(len, input, replace, pos)...)
+}
+
+// SplitPart splits str at each delimiter and returns part partNum, counted from 1, or from -1 at the
+// end. A missing part is empty.
+//
+// In SQL:
+//
+//	split_part('a/b/c', '/', -1)  -- c
+func SplitPart(str, delimiter, partNum iskra.Column) iskra.Column {
+	return Call("split_part", str, delimiter, partNum)
+}
+
+// SubstringIndex returns what comes before occurrence count of delim in str. A negative count gives
+// what follows it, counted from the end.
+//
+// In SQL:
+//
+//	substring_index('a/b/c', '/', 2)  -- a/b
+func SubstringIndex(str, delim, count iskra.Column) iskra.Column {
+	return Call("substring_index", str, delim, count)
+}
+
+// Btrim removes spaces, or any of the characters of trimStr, from both ends of str. It may also be
+// given trimStr.
+//
+// In SQL:
+//
+//	btrim('[a]', '][')  -- a
+func Btrim(str iskra.Column, trimStr ...iskra.Column) iskra.Column {
+	return Call("btrim", then(trimStr, str)...)
+}
+
+// Contains reports whether right occurs in left. Both are strings, or both are binaries.
+//
+// In SQL:
+//
+//	contains('harbour', 'arb')  -- true
+func Contains(left, right iskra.Column) iskra.Column {
+	return Call("contains", left, right)
+}
+
+// StartsWith reports whether right is a prefix of left. Both are strings, or both are binaries.
+//
+// In SQL:
+//
+//	startswith('harbour', 'arb')  -- false
+func StartsWith(left, right iskra.Column) iskra.Column {
+	return Call("startswith", left, right)
+}
+
+// EndsWith reports whether right is a suffix of left. Both are strings, or both are binaries.
+//
+// In SQL:
+//
+//	endswith('harbour', 'our')  -- true
+func EndsWith(left, right iskra.Column) iskra.Column {
+	return Call("endswith", left, right)
+}
+
+// Instr returns the position of the first substr in str, counted from 1, or 0 if there is none.
+//
+// In SQL:
+//
+//	instr('harbour', 'r')  -- 3
+func Instr(str, substr iskra.Column) iskra.Column {
+	return Call("instr", str, substr)
+}
+
+// Locate returns the position of the first substr in str from pos on, counted from 1, or 0 if there is
+// none. It may also be given pos = 1.
+//
+// In SQL:
+//
+//	locate('r', 'harbour', 4)  -- 7
+func Locate(substr, str iskra.Column, pos ...iskra.Column) iskra.Column {
+	return Call("locate", then(pos, substr, str)...)
+}
+
+// Position is another name for [Locate].
+func Position(substr, str iskra.Column, pos ...iskra.Column) iskra.Column {
+	return Call("position", then(pos, substr, str)...)
+}
+
+// FindInSet returns the position of str among the comma-separated items of strArray, counted from 1,
+// or 0.
+//
+// In SQL:
+//
+//	find_in_set('tue', 'mon,tue,wed')  -- 2
+func FindInSet(str, strArray iskra.Column) iskra.Column {
+	return Call("find_in_set", str, strArray)
+}
+
+// Replace replaces each occurrence of search in str, by default with nothing. It may also be given
+// replace = ”.
+//
+// In SQL:
+//
+//	replace('1-2-3', '-', '+')  -- 1+2+3
+func Replace(str, search iskra.Column, replace ...iskra.Column) iskra.Column {
+	return Call("replace", then(replace, str, search)...)
+}
+
+// Levenshtein returns the edit distance of two strings, or -1 if that is more than threshold. It may
+// also be given threshold.
+//
+// In SQL:
+//
+//	levenshtein('café', 'cake')  -- 2
+func Levenshtein(left, right iskra.Column, threshold ...iskra.Column) iskra.Column {
+	return Call("levenshtein", then(threshold, left, right)...)
+}
+
+// Length returns the number of characters in a string, or of bytes in a binary.
+//
+// In SQL:
+//
+//	length('café')  -- 4
+func Length(str iskra.Column) iskra.Column {
+	return Call("length", str)
+}
+
+// Len is another name for [Length].
+func Len(str iskra.Column) iskra.Column {
+	return Call("len", str)
+}
+
+// CharLength is another name for [Length].
+func CharLength(str iskra.Column) iskra.Column {
+	return Call("char_length", str)
+}
+
+// CharacterLength is another name for [Length].
+func CharacterLength(str iskra.Column) iskra.Column {
+	return Call("character_length", str)
+}
+
+// OctetLength returns the number of bytes in a string or binary.
+//
+// In SQL:
+//
+//	octet_length('café')  -- 5
+func OctetLength(str iskra.Column) iskra.Column {
+	return Call("octet_length", str)
+}
+
+// BitLength returns the number of bits in a string or binary.
+//
+// In SQL:
+//
+//	bit_length('café')  -- 40
+func BitLength(str iskra.Column) iskra.Column {
+	return Call("bit_length", str)
 }
 
 // Lower returns str in lower case.
@@ -25,4 +280,263 @@ func Lower(str iskra.Column) iskra.Column {
 // Lcase is another name for [Lower].
 func Lcase(str iskra.Column) iskra.Column {
 	return Call("lcase", str)
+}
+
+// Upper returns str in upper case.
+//
+// In SQL:
+//
+//	upper('Straße')  -- STRASSE
+func Upper(str iskra.Column) iskra.Column {
+	return Call("upper", str)
+}
+
+// Ucase is another name for [Upper].
+func Ucase(str iskra.Column) iskra.Column {
+	return Call("ucase", str)
+}
+
+// Initcap returns str in lower case, with a capital at the start and after each space.
+//
+// In SQL:
+//
+//	initcap('NORTH-EAST wind')  -- North-east Wind
+func Initcap(str iskra.Column) iskra.Column {
+	return Call("initcap", str)
+}
+
+// ASCII returns the code point of the first character of str, or 0 if it is empty.
+//
+// In SQL:
+//
+//	ascii('apple')  -- 97
+func ASCII(str iskra.Column) iskra.Column {
+	return Call("ascii", str)
+}
+
+// Chr returns the character whose code point is n modulo 256, or the empty string if n is negative.
+//
+// In SQL:
+//
+//	chr(97)  -- a
+func Chr(n iskra.Column) iskra.Column {
+	return Call("chr", n)
+}
+
+// Char is another name for [Chr].
+func Char(n iskra.Column) iskra.Column {
+	return Call("char", n)
+}
+
+// Reverse returns the characters of a string, or the elements of an array, in the opposite order.
+//
+// In SQL:
+//
+//	reverse('drawer')  -- reward
+//	reverse(array(1, 2, 3))  -- [3, 2, 1]
+func Reverse(value iskra.Column) iskra.Column {
+	return Call("reverse", value)
+}
+
+// Translate replaces each character of from in input with the one at the same place in to, or drops it
+// if there is none.
+//
+// In SQL:
+//
+//	translate('1.234,5', ',.', '.')  -- 1234.5
+func Translate(input, from, to iskra.Column) iskra.Column {
+	return Call("translate", input, from, to)
+}
+
+// Mask replaces capitals, small letters, digits and other characters, each kind with its own
+// character. A null keeps that kind. It may also be given upperChar = 'X', then lowerChar = 'x',
+// then digitChar = 'n', then otherChar.
+//
+// In SQL:
+//
+//	mask('Flat 12b')  -- Xxxx nnx
+func Mask(str iskra.Column, optional ...iskra.Column) iskra.Column {
+	return Call("mask", then(optional, str)...)
+}
+
+// Quote returns str between single quotes, with a backslash before each one inside.
+//
+// In SQL:
+//
+//	quote('tea')  -- 'tea'
+func Quote(str iskra.Column) iskra.Column {
+	return Call("quote", str)
+}
+
+// Soundex returns the Soundex code of str, which is the same for English names that sound alike.
+//
+// In SQL:
+//
+//	soundex('Rupert')  -- R163
+func Soundex(str iskra.Column) iskra.Column {
+	return Call("soundex", str)
+}
+
+// LuhnCheck reports whether str is a string of digits with a valid Luhn checksum, as card numbers
+// have.
+//
+// In SQL:
+//
+//	luhn_check('18')  -- true
+func LuhnCheck(str iskra.Column) iskra.Column {
+	return Call("luhn_check", str)
+}
+
+// Sentences splits str into sentences, and each of those into words. It may also be given lang = ”,
+// then country = ”.
+//
+// In SQL:
+//
+//	sentences('It rains. Stay in!')  -- [[It, rains], [Stay, in]]
+func Sentences(str iskra.Column, optional ...iskra.Column) iskra.Column {
+	return Call("sentences", then(optional, str)...)
+}
+
+// Base64 returns bin in base64, in lines of 76 characters.
+//
+// In SQL:
+//
+//	base64('tea')  -- dGVh
+func Base64(bin iskra.Column) iskra.Column {
+	return Call("base64", bin)
+}
+
+// Unbase64 returns the bytes that str holds in base64, and skips characters outside that alphabet.
+//
+// In SQL:
+//
+//	unbase64('dGVh')  -- tea
+func Unbase64(str iskra.Column) iskra.Column {
+	return Call("unbase64", str)
+}
+
+// Encode returns the bytes of str in US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE or
+// UTF-32.
+//
+// In SQL:
+//
+//	hex(encode('é', 'ISO-8859-1'))  -- E9
+func Encode(str, charset iskra.Column) iskra.Column {
+	return Call("encode", str, charset)
+}
+
+// ToBinary returns the bytes that str holds in the format 'hex', which is the default, 'base64' or
+// 'utf-8'. It may also be given fmt.
+//
+// In SQL:
+//
+//	to_binary('746561')  -- tea
+func ToBinary(str iskra.Column, fmt ...string) iskra.Column {
+	return Call("to_binary", then(lits(fmt), str)...)
+}
+
+// TryToBinary is like to_binary, but is null where that fails. It may also be given fmt.
+//
+// In SQL:
+//
+//	try_to_binary('tea', 'hex') IS NULL  -- true
+func TryToBinary(str iskra.Column, fmt ...string) iskra.Column {
+	return Call("try_to_binary", then(lits(fmt), str)...)
+}
+
+// IsValidUTF8 reports whether a string or binary is valid UTF-8.
+//
+// In SQL:
+//
+//	is_valid_utf8(X'C3')  -- false
+func IsValidUTF8(str iskra.Column) iskra.Column {
+	return Call("is_valid_utf8", str)
+}
+
+// MakeValidUTF8 returns a string or binary as a string, with U+FFFD for each sequence that is not
+// valid UTF-8.
+//
+// In SQL:
+//
+//	make_valid_utf8(X'6FFF6B')  -- o�k
+func MakeValidUTF8(str iskra.Column) iskra.Column {
+	return Call("make_valid_utf8", str)
+}
+
+// ValidateUTF8 returns a string or binary as a string, and fails if it is not valid UTF-8.
+//
+// In SQL:
+//
+//	validate_utf8(X'C3A9')  -- é
+func ValidateUTF8(str iskra.Column) iskra.Column {
+	return Call("validate_utf8", str)
+}
+
+// TryValidateUTF8 is like validate_utf8, but is null where that fails.
+//
+// In SQL:
+//
+//	try_validate_utf8(X'C3') IS NULL  -- true
+func TryValidateUTF8(str iskra.Column) iskra.Column {
+	return Call("try_validate_utf8", str)
+}
+
+// FormatString formats its arguments by strfmt, which has the syntax of Java's Formatter.
+//
+// In SQL:
+//
+//	format_string('%-5s|%03d|%.2f', 'tea', 7, 2.5D)  -- tea  |007|2.50
+func FormatString(strfmt iskra.Column, args ...iskra.Column) iskra.Column {
+	return Call("format_string", then(args, strfmt)...)
+}
+
+// Printf is another name for [FormatString].
+func Printf(strfmt iskra.Column, args ...iskra.Column) iskra.Column {
+	return Call("printf", then(args, strfmt)...)
+}
+
+// FormatNumber formats x with grouped thousands and d places, or by the pattern d of Java's
+// DecimalFormat. Ties round to even.
+//
+// In SQL:
+//
+//	format_number(1234567.891, 2)  -- 1,234,567.89
+//	format_number(0.256, '0.0%')  -- 25.6%
+func FormatNumber(x, d iskra.Column) iskra.Column {
+	return Call("format_number", x, d)
+}
+
+// ToNumber reads expr as a decimal in the format fmt, which is made of 0, 9, `.`, `,`, $, S, MI and
+// PR.
+//
+// In SQL:
+//
+//	to_number('$1,250.5', '$9,999.99')  -- 1250.50
+func ToNumber(expr iskra.Column, fmt string) iskra.Column {
+	return Call("to_number", expr, Lit(fmt))
+}
+
+// TryToNumber is like to_number, but is null where expr does not match the format.
+//
+// In SQL:
+//
+//	try_to_number('1250', '999') IS NULL  -- true
+func TryToNumber(expr iskra.Column, fmt string) iskra.Column {
+	return Call("try_to_number", expr, Lit(fmt))
+}
+
+// ToChar formats a number as to_number reads it, a date or timestamp as date_format does, or a binary
+// as 'hex', 'base64' or 'utf-8'.
+//
+// In SQL:
+//
+//	to_char(-1250.5, '9,999.00MI')  -- 1,250.50-
+//	to_char(X'0AFF', 'hex')  -- 0AFF
+func ToChar(expr, format iskra.Column) iskra.Column {
+	return Call("to_char", expr, format)
+}
+
+// ToVarchar is another name for [ToChar].
+func ToVarchar(expr, format iskra.Column) iskra.Column {
+	return Call("to_varchar", expr, format)
 }

@@ -24,15 +24,20 @@ func TestOutputIsCurrent(t *testing.T) {
 	}
 }
 
-func TestLambdasAreWrappedByHand(t *testing.T) {
-	source, err := os.ReadFile("../../fn/lambda.go")
-	if err != nil {
-		t.Fatal(err)
+func TestTheRestIsWrappedByHand(t *testing.T) {
+	var source []byte
+	paths, _ := filepath.Glob("../../fn/*.go")
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		source = append(source, text...)
 	}
 	for _, family := range builtin.Families() {
 		for _, f := range family.Funcs {
-			if needsLambda(&f) && !bytes.Contains(source, []byte("\nfunc "+goName(f.Name)+"(")) {
-				t.Errorf("fn/lambda.go lacks %s", goName(f.Name))
+			if byHand(&f) && !bytes.Contains(source, []byte("\nfunc "+goName(f.Name)+"(")) {
+				t.Errorf("package fn lacks %s", goName(f.Name))
 			}
 		}
 	}

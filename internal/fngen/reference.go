@@ -55,7 +55,7 @@ func printEntry(page *bytes.Buffer, f *builtin.Func) {
 	}
 	if all := wrappers(f); len(all) > 0 {
 		fmt.Fprintf(page, " In Go: `fn.%s`.", all[0].goName)
-	} else if needsLambda(f) {
+	} else if byHand(f) {
 		fmt.Fprintf(page, " In Go: `fn.%s`.", goName(f.Name))
 	}
 	page.WriteString("\n\n```sql\n")

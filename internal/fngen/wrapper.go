@@ -24,30 +24,35 @@ var (
 	identifier = regexp.MustCompile(`^[a-z]\w*$`)
 	// withDistinct lists the aggregates for which Spark's DataFrame API has a distinct form.
 	withDistinct = []string{"count", "sum", "listagg", "string_agg"}
-	initialisms  = strings.Fields("AES ASCII CRC32 CSV DT ID JSON LTZ MD5 NTZ SHA SHA1 SHA2 URL UTC UTF8 UUID YM")
+	// reordered lists the functions whose arguments have another order in that API than in SQL.
+	reordered = []string{"trim", "ltrim", "rtrim"}
+	// spellings lists the words that have more capitals than the first.
+	spellings = strings.Fields(`AES ASCII CRC32 CSV DT ID JSON LTZ MD5 NTZ SHA SHA1 SHA2 URL UTC UTF8 UUID YM
+		EndsWith IfNull ILike LocalTimestamp RLike StartsWith`)
 )
 
 func goName(sqlName string) (name string) {
 	for word := range strings.SplitSeq(sqlName, "_") {
-		if upper := strings.ToUpper(word); slices.Contains(initialisms, upper) || word == "" {
-			name += upper
-		} else {
-			name += upper[:1] + word[1:]
+		if i := slices.IndexFunc(spellings, func(s string) bool { return strings.EqualFold(s, word) }); i >= 0 {
+			name += spellings[i]
+		} else if word != "" {
+			name += strings.ToUpper(word[:1]) + word[1:]
 		}
 	}
 	return name
 }
 
-// needsLambda reports whether f is one of those that fn/lambda.go wraps by hand.
-func needsLambda(f *builtin.Func) bool {
-	return slices.ContainsFunc(f.Params, func(p builtin.Param) bool { return p.Lambda != nil && !optional(p) })
+// byHand reports whether f's wrapper is not generated.
+func byHand(f *builtin.Func) bool {
+	return slices.Contains(reordered, f.Name) ||
+		slices.ContainsFunc(f.Params, func(p builtin.Param) bool { return p.Lambda != nil && !optional(p) })
 }
 
 func optional(p builtin.Param) bool { return p.Optional || p.Default != nil }
 
 // wrappers returns a wrapper for each of f's names, the main one first.
 func wrappers(f *builtin.Func) (all []wrapper) {
-	if f.GoName == "-" || f.Has(builtin.Hidden) || needsLambda(f) {
+	if f.GoName == "-" || f.Has(builtin.Hidden) || byHand(f) {
 		return nil
 	}
 	for _, name := range f.Names() {
@@ -85,6 +90,9 @@ func goType(p builtin.Param) string {
 func paramName(p builtin.Param) string {
 	first, rest, _ := strings.Cut(p.Name, "_")
 	name := strings.ToLower(first[:1]) + first[1:] + goName(rest)
+	if name == "map" {
+		return "m"
+	}
 	if token.IsKeyword(name) || slices.Contains([]string{"string", "int", "bool", "then", "lits", "iskra"}, name) {
 		name += "Arg"
 	}
@@ -95,7 +103,7 @@ func paramName(p builtin.Param) string {
 func (w wrapper) split() (fixed, rest []builtin.Param) {
 	for _, p := range w.Params {
 		switch {
-		case p.Lambda != nil:
+		case p.Lambda != nil, p.Name == "ignored":
 		case optional(p) || p.Variadic || len(rest) > 0:
 			rest = append(rest, p)
 		default:
@@ -129,6 +137,9 @@ func (w wrapper) print(code *strings.Builder) {
 		if params = append(params, name+" ..."+t); t != columnType {
 			name = "lits(" + name + ")"
 		}
+		if len(rest) == 1 && rest[0].Name == "seed" {
+			name = "seeded(" + name + ")"
+		}
 		if len(args) > 0 {
 			name = "then(" + name + ", " + strings.Join(args, ", ") + ")"
 		}
@@ -157,6 +168,9 @@ func (w wrapper) doc(rest []builtin.Param) string {
 	}
 	if w.Has(builtin.TakesIgnoreNulls) {
 		doc += " [iskra.Column.IgnoreNulls] makes it skip nulls."
+	}
+	if w.Has(builtin.TakesWithinGroup) {
+		doc += " [iskra.Column.WithinGroup] gives the order."
 	}
 	if len(w.Examples) > 0 {
 		doc += "\n\nIn SQL:\n"
