@@ -44,8 +44,10 @@ func (p *parser) plainCall(o plan.Origin, name []string) *plan.Call {
 	if star, ok := c.Args[0].(*plan.Star); ok && c.Name == "count" && len(c.Args) == 1 && !c.Distinct && star.Target == nil && star.Except == nil {
 		c.Args[0] = literal(star.Origin, types.Int, int32(1))
 	}
-	if len(c.Args) == 1 && !p.at(")") {
+	if len(c.Args) == 1 {
 		p.keywordArguments(c)
+	} else if len(c.Args) == 2 && (c.Name == "substr" || c.Name == "substring") && p.accept("FOR") {
+		c.Name, c.Args = "substring", append(c.Args, p.value())
 	}
 	p.expect(")")
 	return c

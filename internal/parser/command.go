@@ -61,7 +61,13 @@ func (p *parser) refuseStatement() {
 			p.unexpected("")
 		}
 		words = append(words, p.peek(i).key)
-		if !p.is(i, "OR", "REPLACE", "GLOBAL", "TEMP", "TEMPORARY", "EXTERNAL", "MATERIALIZED", "STREAMING", "CURRENT") {
+		switch {
+		case p.is(i, "OR", "REPLACE", "GLOBAL", "TEMP", "TEMPORARY", "EXTERNAL", "MATERIALIZED", "STREAMING", "CURRENT"):
+		case p.is(0, "CREATE", "DROP", "ALTER") && !p.is(i, "TABLE", "VIEW", "DATABASE", "SCHEMA", "NAMESPACE", "FUNCTION",
+			"VARIABLE", "VAR", "INDEX", "ROLE", "MACRO", "FLOW"):
+			p.pos += i
+			p.unexpected("the kind of object, such as VIEW")
+		default:
 			p.refuse("%s statements", strings.Join(words, " "))
 		}
 	}
@@ -206,7 +212,8 @@ func (p *parser) functionName() string {
 }
 
 func (p *parser) show() plan.Statement {
-	start, show := p.pos, &plan.Show{Origin: p.originOf(p.next())}
+	start := p.pos
+	show := &plan.Show{Origin: p.originOf(p.next())}
 	switch {
 	case p.accept("COLUMNS"):
 		p.expectAny("FROM", "IN")

@@ -19,6 +19,8 @@ type parser struct {
 	sql    string
 	tokens []token // the last is an endToken
 	pos    int
+	// lastWhen is the index of the last WHEN. Past it, CASE can only be a name.
+	lastWhen int
 
 	depth    int // of the rules in progress
 	height   int // of the longest chain since the innermost one in progress began
@@ -44,6 +46,8 @@ func newParser(sql string) *parser {
 			return p
 		case t.kind == unclosedToken && t.text[0] == '/':
 			p.fail(p.originOf(&t), "UNCLOSED_BRACKETED_COMMENT", "This comment has no closing */.")
+		case t.key == "WHEN":
+			p.lastWhen = last
 		case t.key == "(":
 			if open = append(open, last); len(open) > MaxDepth {
 				p.tooDeep(p.originOf(&t))

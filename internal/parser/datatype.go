@@ -42,7 +42,7 @@ func (p *parser) dataType() types.Type {
 		return p.decimalType()
 	case p.accept("INTERVAL"):
 		if _, ok := p.fieldAt(0); ok {
-			return p.intervalFields()
+			return p.intervalFields(syntaxError)
 		}
 		return types.CalendarInterval
 	}

@@ -78,9 +78,16 @@ func (p *parser) negation() plan.Expr {
 		return call(o, "not", nested(p, p.negation))
 	case p.at("EXISTS") && p.isSubquery(1):
 		p.pos++
-		return &plan.Subquery{Origin: o, Kind: plan.ExistsSubquery, Query: inParens(p, p.query)}
+		return &plan.Subquery{Origin: o, Kind: plan.ExistsSubquery, Query: p.subquery()}
 	}
 	return p.predicate()
+}
+
+func (p *parser) subquery() plan.Relation {
+	p.depth-- // the expression that holds it has counted this level
+	query := inParens(p, p.query)
+	p.depth++
+	return query
 }
 
 func (p *parser) predicate() plan.Expr {
@@ -138,7 +145,7 @@ func (p *parser) test(o plan.Origin, left plan.Expr) plan.Expr {
 func (p *parser) in(o plan.Origin, left plan.Expr) plan.Expr {
 	// In x IN ((SELECT …)) the inner parentheses make a list of one scalar subquery.
 	if p.isSubquery(0) && (!p.is(1, "(") || !p.is(p.afterParens(1), ")")) {
-		return &plan.Subquery{Origin: o, Kind: plan.InSubquery, Values: rowValues(left), Query: inParens(p, p.query)}
+		return &plan.Subquery{Origin: o, Kind: plan.InSubquery, Values: rowValues(left), Query: p.subquery()}
 	}
 	return call(o, "in", append([]plan.Expr{left}, parenList(p, p.expr)...)...)
 }
@@ -317,7 +324,7 @@ func (p *parser) primary() plan.Expr {
 		return p.star(o, nil)
 	case !p.isName(0):
 		p.unexpected("an expression")
-	case p.at("CASE") && p.isPrefix(0):
+	case p.at("CASE") && p.pos < p.lastWhen && p.isPrefix(0):
 		return p.caseWhen()
 	case p.is(1, "->"):
 		return p.lambda(o, []string{p.identifier()})
@@ -357,7 +364,7 @@ func (p *parser) parenthesized() plan.Expr {
 	case p.is(p.afterParens(0), "->") && p.is(2, ","):
 		return p.lambda(o, parenList(p, p.identifier))
 	case p.isSubquery(0):
-		return &plan.Subquery{Origin: o, Kind: plan.ScalarSubquery, Query: inParens(p, p.query)}
+		return &plan.Subquery{Origin: o, Kind: plan.ScalarSubquery, Query: p.subquery()}
 	}
 	p.expect("(")
 	items := list(p, p.namedExpr)

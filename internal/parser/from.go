@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
 )
 
 func (p *parser) from() plan.Relation {
@@ -18,7 +19,8 @@ func (p *parser) from() plan.Relation {
 	}
 	if p.at("LATERAL", "VIEW") {
 		if rel = p.lateralViews(rel); p.is(0, "PIVOT", "UNPIVOT") {
-			p.fail(p.origin(), "NOT_ALLOWED_IN_FROM.LATERAL_WITH_PIVOT", "A FROM clause cannot have both LATERAL VIEW and %s.", p.peek(0).key)
+			key := p.peek(0).key
+			p.fail(p.origin(), sparkerr.Condition("NOT_ALLOWED_IN_FROM.LATERAL_WITH_"+key), "A FROM clause cannot have both LATERAL VIEW and %s.", key)
 		}
 	}
 	p.endChain(outer)
@@ -122,7 +124,9 @@ func (p *parser) relationPrimary() plan.Relation {
 		return p.aliased(&plan.TableFunc{Node: node(o), Call: p.plainCall(o, []string{p.identifier()})})
 	}
 	table := p.table()
-	if p.is(0, "VERSION", "TIMESTAMP", "SYSTEM_VERSION", "SYSTEM_TIME") && p.is(1, "AS") || p.at("FOR") && p.is(2, "AS") {
+	if p.at("(") {
+		p.fail(o, "INVALID_SQL_SYNTAX.INVALID_TABLE_VALUED_FUNC_NAME", "A table function's name has one part.")
+	} else if p.is(0, "VERSION", "TIMESTAMP", "SYSTEM_VERSION", "SYSTEM_TIME") && p.is(1, "AS") || p.at("FOR") && p.is(2, "AS") {
 		p.refuse("time travel")
 	} else if p.at("WITH", "(") {
 		p.refuse("options after a table's name")
@@ -143,14 +147,16 @@ func (p *parser) namedTable() *plan.Table {
 }
 
 func (p *parser) atTableAlias() bool {
-	return p.at("AS") && p.isTableAlias(1) || p.isTableAlias(0) && !p.isClause(0)
+	return p.isTableAlias(0) && !p.isClause(0)
 }
 
 func (p *parser) aliased(rel plan.Relation) plan.Relation {
 	if !p.atTableAlias() {
 		return rel
 	}
-	p.accept("AS")
+	if p.isTableAlias(1) {
+		p.accept("AS")
+	}
 	as := &plan.As{Unary: unary(p.origin(), rel), Name: p.name()}
 	if p.at("(") {
 		as.Columns = parenList(p, p.name)
@@ -266,5 +272,9 @@ func (p *parser) unpivot(rel plan.Relation) plan.Relation {
 		return group
 	})
 	p.expect(")")
-	return p.aliased(unpivot)
+	if o := p.origin(); p.atTableAlias() {
+		name, _ := p.alias()
+		return &plan.As{Unary: unary(o, unpivot), Name: name}
+	}
+	return unpivot
 }

@@ -31,11 +31,10 @@ func (p *parser) interval() plan.Expr {
 	var pairs []string
 	for unit := p.intervalUnitAt(0); unit > 0; unit = p.intervalUnitAt(0) {
 		if _, ok := p.fieldAt(unit + 2); ok && p.is(unit+1, "TO") {
-			e := p.fieldsInterval(o)
-			if len(pairs) > 0 || p.intervalUnitAt(0) > 0 {
+			if len(pairs) > 0 || p.intervalUnitAt(unit+3) > 0 {
 				p.fail(o, "_LEGACY_ERROR_TEMP_0024", "An interval with TO has only one value.")
 			}
-			return e
+			return p.fieldsInterval(o)
 		}
 		value := p.intervalValue()
 		if strings.ContainsFunc(value, unicode.IsLetter) {
@@ -90,7 +89,7 @@ func (p *parser) fieldsInterval(o plan.Origin) plan.Expr {
 	text := p.intervalValue()
 	var value any
 	var err error
-	t := p.intervalFields()
+	t := p.intervalFields("INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION")
 	switch t := t.(type) {
 	case types.YearMonthInterval:
 		value, err = interval.ParseYearMonth(text, t)
@@ -113,7 +112,7 @@ func (p *parser) fieldAt(i int) (types.Unit, bool) {
 }
 
 // intervalFields parses DAY, DAY TO HOUR and the like.
-func (p *parser) intervalFields() types.Type {
+func (p *parser) intervalFields(misordered sparkerr.Condition) types.Type {
 	field := func() types.Unit {
 		unit, _ := p.fieldAt(0)
 		p.expectAny(fieldKeys[:]...)
@@ -125,7 +124,7 @@ func (p *parser) intervalFields() types.Type {
 	}
 	end := field()
 	if end <= start || start <= types.Month && end > types.Month {
-		p.fail(o, "INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION", "There is no interval from %s to %s.", start, end)
+		p.fail(o, misordered, "There is no interval from %s to %s.", start, end)
 	}
 	return intervalType(start, end)
 }

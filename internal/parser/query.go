@@ -2,7 +2,6 @@ package parser
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -37,11 +36,10 @@ func (p *parser) with() *plan.With {
 	with.CTEs = list(p, p.cte)
 	seen := map[string]bool{}
 	for _, cte := range with.CTEs {
-		key := strings.ToLower(cte.Name)
-		if seen[key] {
+		if seen[cte.Name] {
 			p.fail(cte.Origin, "DUPLICATED_CTE_NAMES", "The WITH clause defines `%s` twice.", cte.Name)
 		}
-		seen[key] = true
+		seen[cte.Name] = true
 	}
 	return with
 }
