@@ -62,7 +62,7 @@ func (p *parser) refuseStatement() {
 		}
 		words = append(words, p.peek(i).key)
 		switch {
-		case p.is(i, "OR", "REPLACE", "GLOBAL", "TEMP", "TEMPORARY", "EXTERNAL", "MATERIALIZED", "STREAMING", "CURRENT"):
+		case p.is(i, "OR", "REPLACE", "GLOBAL", "TEMP", "TEMPORARY", "EXTERNAL", "MATERIALIZED", "STREAMING"):
 		case p.is(0, "CREATE", "DROP", "ALTER") && !p.is(i, "TABLE", "VIEW", "DATABASE", "SCHEMA", "NAMESPACE", "FUNCTION",
 			"VARIABLE", "VAR", "INDEX", "ROLE", "MACRO", "FLOW"):
 			p.pos += i
@@ -212,7 +212,6 @@ func (p *parser) functionName() string {
 }
 
 func (p *parser) show() plan.Statement {
-	start := p.pos
 	show := &plan.Show{Origin: p.originOf(p.next())}
 	switch {
 	case p.accept("COLUMNS"):
@@ -233,9 +232,10 @@ func (p *parser) show() plan.Statement {
 		show.Kind = plan.ShowUserFunctions
 	case p.accept("SYSTEM", "FUNCTIONS"):
 		show.Kind = plan.ShowSystemFunctions
+	case p.is(0, "CREATE", "CURRENT", "TABLE", "TBLPROPERTIES", "PARTITIONS", "PROCEDURES"):
+		p.refuse("SHOW %s statements", p.peek(0).key)
 	default:
-		p.pos = start
-		p.refuseStatement()
+		p.unexpected("TABLES, VIEWS, COLUMNS, FUNCTIONS, DATABASES or CATALOGS")
 	}
 	if p.acceptAny("FROM", "IN") != "" && !p.accept("DEFAULT") {
 		p.refuse("SHOW in another database than default")
