@@ -54,7 +54,7 @@ func accessFuncs() []Func {
 	}, {
 		Name:   "get",
 		Doc:    "returns the element of array at index, counted from 0, or null if there is none.",
-		Params: []Param{{Name: "array", Type: AnyArray}, {Name: "index", Type: Int}},
+		Params: []Param{{Name: "array", Type: strictArray}, {Name: "index", Type: Int}},
 		Result: func(c *Call) (types.Type, error) {
 			c.Nullable = itemMayBeNull(c, false, 0)
 			return arrayArg(c, 0).Elem, nil
@@ -107,6 +107,9 @@ func getItemResult(c *Call) (types.Type, error) {
 		return base.Elem, nil
 	case *types.Map:
 		c.Nullable, c.Safe = true, true
+		if key := c.Args[1].Type; coerce.IsNested(key) && coerce.WiderWithoutStrings(key, base.Key, c.Conf.ANSI) != nil {
+			c.Coerce(1, base.Key)
+		}
 		return base.Value, c.Want(1, coerce.To(base.Key))
 	}
 	return nil, sparkerr.New("INVALID_EXTRACT_BASE_FIELD_TYPE",
@@ -158,7 +161,7 @@ func raiseOutOfBounds(c *Call, condition sparkerr.Condition, lenient string, ind
 func elementAtResult(c *Call, raises bool) (types.Type, error) {
 	switch base := c.Args[0].Type.(type) {
 	case *types.Array:
-		if key := c.Args[1].Type; key == types.Long || !coerce.IsIntegral(key) && key != types.Void {
+		if key := c.Args[1].Type; key == types.Long || !coerce.IsIntegral(key) {
 			return nil, c.WrongType(1, Int.Name)
 		}
 		c.Coerce(1, types.Int)

@@ -9,6 +9,7 @@ import (
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/collection"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -38,7 +39,7 @@ func arrayBuildingFuncs() []Func {
 	}, {
 		Name:   "array_repeat",
 		Doc:    "returns an array of count copies of element.",
-		Params: []Param{{Name: "element"}, {Name: "count", Type: Int}},
+		Params: []Param{{Name: "element"}, {Name: "count", Type: coerce.Only(Int)}},
 		Result: func(c *Call) (types.Type, error) {
 			c.Nullable = c.Args[1].Nullable
 			return &types.Array{Elem: c.Args[0].Type, ContainsNull: c.Args[0].Nullable}, nil
@@ -88,7 +89,7 @@ func arraySearchFuncs() []Func {
 		Name:    "size",
 		Aliases: []string{"cardinality"},
 		Doc:     "returns the number of elements of an array or map. With ANSI mode off, that of null is -1.",
-		Params:  []Param{{Name: "collection", Type: coerce.OneOf(strictArray, strictMap, AnyArray)}},
+		Params:  []Param{{Name: "collection", Type: arrayOrMap}},
 		Result: func(c *Call) (types.Type, error) {
 			c.Nullable = c.Nullable && !legacySizeOfNull(c)
 			return types.Int, nil
@@ -118,6 +119,9 @@ func arraySearchFuncs() []Func {
 		Doc:    "tells whether array has element. Where it does not, a null among its elements gives null.",
 		Params: element,
 		Result: func(c *Call) (types.Type, error) {
+			if c.Args[0].Type == types.Void || c.Args[1].Type == types.Void {
+				return nil, untypedNull(c)
+			}
 			if err := searchResult(c, coerce.WiderWithoutStrings); err != nil {
 				return nil, err
 			}
@@ -133,10 +137,15 @@ func arraySearchFuncs() []Func {
 		Traits:   Safe,
 		Examples: []Example{{"array_contains(array(4, 5), 5)", "true"}},
 	}, {
-		Name:     "array_position",
-		Doc:      "returns the position of the first element in array, counted from 1, or 0 if there is none.",
-		Params:   element,
-		Result:   func(c *Call) (types.Type, error) { return types.Long, searchResult(c, coerce.Tightest) },
+		Name:   "array_position",
+		Doc:    "returns the position of the first element in array, counted from 1, or 0 if there is none.",
+		Params: element,
+		Result: func(c *Call) (types.Type, error) {
+			if c.Args[0].Type == types.Void {
+				return nil, untypedNull(c)
+			}
+			return types.Long, searchResult(c, coerce.Tightest)
+		},
 		Lower:    func(c *Call) ducksql.Expr { return c.Strict(c.T("coalesce(list_position($1, $2), 0)")) },
 		Traits:   Safe,
 		Examples: []Example{{"array_position(array('x', 'y', 'y'), 'y')", "2"}},
@@ -206,18 +215,13 @@ func arrayReshapingFuncs() []Func {
 		Traits:   Safe,
 		Examples: []Example{{"flatten(array(array(4), array(5, 6)))", "[4, 5, 6]"}},
 	}, {
-		Name:   "sort_array",
-		Doc:    "returns array sorted. Nulls come first in ascending order, and last in descending order.",
-		Params: []Param{{Name: "array", Type: strictArray}, {Name: "ascendingOrder", Default: Default(true)}},
-		Result: func(c *Call) (types.Type, error) {
-			if err := needOrder(c, c.Args[0].Type); err != nil {
-				return nil, err
-			}
-			if _, known := c.Value(1); !known || c.Args[1].Type != types.Boolean {
-				return nil, c.WrongType(1, Boolean.Name)
-			}
-			return c.Args[0].Type, nil
+		Name: "sort_array",
+		Doc:  "returns array sorted. Nulls come first in ascending order, and last in descending order.",
+		Params: []Param{
+			{Name: "array", Type: AnyArray},
+			{Name: "ascendingOrder", Type: coerce.Only(Boolean), Default: Default(true), Const: true},
 		},
+		Result: orderedArrayResult,
 		Lower: func(c *Call) ducksql.Expr {
 			ascending, _ := Known[bool](c, 1)
 			return c.Kernel(collection.Sort(!ascending, ascending))
@@ -225,10 +229,16 @@ func arrayReshapingFuncs() []Func {
 		Traits:   Safe,
 		Examples: []Example{{"sort_array(array(5, NULL, 4))", "[null, 4, 5]"}},
 	}, {
-		Name:     "shuffle",
-		Doc:      "returns the elements of array in a random order.",
-		Params:   []Param{{Name: "array", Type: strictArray}},
-		Result:   TypeOf(0),
+		Name:   "shuffle",
+		Doc:    "returns the elements of array in a random order. A seed is not supported.",
+		Params: []Param{{Name: "array", Type: AnyArray}, {Name: "seed", Optional: true}},
+		Result: func(c *Call) (types.Type, error) {
+			if len(c.Args) > 1 {
+				// In Spark, each row's order depends on the lengths of all the arrays before it.
+				return nil, sparkerr.Unsupported("shuffle with a seed")
+			}
+			return c.Args[0].Type, nil
+		},
 		Lower:    Kernel(collection.Shuffle),
 		Traits:   Safe | Volatile,
 		Examples: []Example{{"sort_array(shuffle(array(6, 4, 5)))", "[4, 5, 6]"}},
@@ -237,7 +247,7 @@ func arrayReshapingFuncs() []Func {
 		Doc:  "joins the elements of array with delimiter. Nulls are left out, unless there is a nullReplacement.",
 		Params: []Param{
 			{Name: "array", Type: coerce.To(types.ArrayOf(types.String))},
-			{Name: "delimiter", Type: String}, {Name: "nullReplacement", Type: String, Optional: true},
+			{Name: "delimiter", Type: coerce.Only(String)}, {Name: "nullReplacement", Type: coerce.Only(String), Optional: true},
 		},
 		Result:   Always(types.String),
 		Lower:    Kernel(collection.Join),
@@ -246,7 +256,7 @@ func arrayReshapingFuncs() []Func {
 	}, {
 		Name:   "arrays_zip",
 		Doc:    "returns an array whose nth struct holds the nth element of each array, or null where one is too short.",
-		Params: []Param{{Name: "arrays", Type: strictArray, Optional: true, Variadic: true}},
+		Params: []Param{{Name: "arrays", Type: AnyArray, Optional: true, Variadic: true}},
 		Result: func(c *Call) (types.Type, error) {
 			fields := make([]types.Field, len(c.Args))
 			for i, arg := range c.Args {
@@ -287,8 +297,8 @@ func arraySetFuncs() []Func {
 		{
 			Name:     "array_distinct",
 			Doc:      "returns array with only the first of each set of equal elements.",
-			Params:   []Param{{Name: "array", Type: strictArray}},
-			Result:   func(c *Call) (types.Type, error) { return c.Args[0].Type, needOrder(c, c.Args[0].Type) },
+			Params:   []Param{{Name: "array", Type: AnyArray}},
+			Result:   orderedArrayResult,
 			Lower:    Kernel(collection.Union),
 			Traits:   Safe,
 			Examples: []Example{{"array_distinct(array(5, 4, 5))", "[5, 4]"}},
@@ -308,6 +318,10 @@ func arraySetFuncs() []Func {
 			Examples: []Example{{"arrays_overlap(array(4, 5), array(5, 6))", "true"}},
 		},
 	}
+}
+
+func orderedArrayResult(c *Call) (types.Type, error) {
+	return c.Args[0].Type, needOrder(c, c.Args[0].Type)
 }
 
 func anyArgNullable(args []Arg) bool {
@@ -351,10 +365,11 @@ func arrayExtensionResult(c *Call) (types.Type, error) {
 	return types.ArrayOf(elem), err
 }
 
+func untypedNull(c *Call) error {
+	return c.Mismatch("NULL_TYPE", "`%s` cannot take a NULL that has no type.", c.Name)
+}
+
 func searchResult(c *Call, join typeJoin) error {
-	if c.Args[0].Type == types.Void || c.Args[1].Type == types.Void {
-		return c.Mismatch("NULL_TYPE", "`%s` cannot take a NULL that has no type.", c.Name)
-	}
 	if err := c.Want(0, strictArray); err != nil {
 		return err
 	}

@@ -289,6 +289,9 @@ func toJSONResult(c *Call) (types.Type, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Args[0].Type == types.Void {
+		c.Coerce(0, types.ArrayOf(types.Void))
+	}
 	t := c.Args[0].Type
 	if err := needDocumentType(c, t); err != nil {
 		return nil, err

@@ -120,12 +120,9 @@ func stackResult(c *Call) (types.Type, error) {
 		switch column := i % len(fields); {
 		case i == column || fields[column].Type == types.Void:
 			fields[column] = types.Field{Name: "col" + strconv.Itoa(column), Type: arg.Type, Nullable: true}
-		case arg.Type == types.Void:
-		case !types.Equal(coerce.AsNullable(arg.Type), coerce.AsNullable(fields[column].Type)):
+		case arg.Type != types.Void && !types.Equal(arg.Type, fields[column].Type):
 			return nil, c.Mismatch("STACK_COLUMN_DIFF_TYPES", "Column %d has the type %s, but parameter %d has the type %s.",
 				column, Quoted(fields[column].Type), i+1, Quoted(arg.Type))
-		default:
-			fields[column].Type = coerce.Tightest(fields[column].Type, arg.Type, c.Conf.ANSI)
 		}
 	}
 	for i := range values {

@@ -227,6 +227,9 @@ func lowerQuantifier(c *Call, decisive bool) ducksql.Expr {
 
 func foldResult(c *Call) (types.Type, error) {
 	state := stateVariable(c)
+	if c.Args[2].Type == types.Void {
+		c.Coerce(2, state.Type)
+	}
 	if !coerce.SameShape(c.Args[2].Type, state.Type) {
 		return nil, c.WrongType(2, Quoted(state.Type))
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func mapFuncs() []Func {
-	oneMap := []Param{{Name: "map", Type: strictMap}}
+	oneMap := []Param{{Name: "map", Type: AnyMap}}
 	return []Func{{
 		Name:   "struct",
 		Doc:    "returns a struct of the given fields. One without a name of its own is named by position: col1, col2 and so on.",
@@ -56,7 +56,7 @@ func mapFuncs() []Func {
 	}, {
 		Name:   "map_from_arrays",
 		Doc:    "returns a map of each element of keys to the element of values at the same position.",
-		Params: []Param{{Name: "keys", Type: strictArray}, {Name: "values", Type: strictArray}},
+		Params: []Param{{Name: "keys", Type: AnyArray}, {Name: "values", Type: AnyArray}},
 		Result: func(c *Call) (types.Type, error) {
 			return checkedMap(c, arrayArg(c, 0).Elem, arrayArg(c, 1).Elem, arrayArg(c, 1).ContainsNull)
 		},
@@ -138,7 +138,7 @@ func mapFuncs() []Func {
 		Params: []Param{{Name: "map"}, {Name: "key"}},
 		Result: func(c *Call) (types.Type, error) {
 			if c.Args[1].Type == types.Void {
-				return nil, c.Mismatch("NULL_TYPE", "`%s` cannot take a NULL that has no type.", c.Name)
+				return nil, untypedNull(c)
 			}
 			if !coerce.Is[*types.Map](c.Args[0].Type) {
 				return nil, c.Mismatch("MAP_FUNCTION_DIFF_TYPES", "`%s` takes a map, but got %s.", c.Name, Quoted(c.Args[0].Type))
@@ -153,8 +153,9 @@ func mapFuncs() []Func {
 		Name: "str_to_map",
 		Doc:  "splits text into entries at pairDelim, and each into a key and a value at keyValueDelim. Both are regular expressions.",
 		Params: []Param{
-			{Name: "text", Type: String},
-			{Name: "pairDelim", Type: String, Default: Default(",")}, {Name: "keyValueDelim", Type: String, Default: Default(":")},
+			{Name: "text", Type: coerce.Only(String)},
+			{Name: "pairDelim", Type: coerce.Only(String), Default: Default(",")},
+			{Name: "keyValueDelim", Type: coerce.Only(String), Default: Default(":")},
 		},
 		Result: Always(types.MapOf(types.String, types.String)),
 		Lower: func(c *Call) ducksql.Expr {

@@ -170,6 +170,10 @@ func Insert(args []*vector.Vector, out *vector.Vector) error {
 			return IndexOfZero()
 		}
 		gap := max(0, max(position, -position)-1-n)
+		if n+gap >= MaxElements {
+			return sparkerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED.FUNCTION",
+				"Cannot insert at %d: an array has at most %d elements.", position, MaxElements)
+		}
 		at, err := newList(out, i, uint64(n+gap+1))
 		if err != nil {
 			return err
