@@ -82,6 +82,8 @@ const (
 	Frameless
 	// Outer generators give a row of nulls in place of no rows.
 	Outer
+	// Commutative operators give the same result with their two arguments swapped.
+	Commutative
 	// Hidden functions are reached through syntax, not by name, and are left out of the reference.
 	Hidden
 )

@@ -26,7 +26,7 @@ func Families() []Family {
 			{"URLs", urlFuncs()},
 			{"Dates and times", datetimeFuncs()},
 			{"Arrays", arrayFuncs()},
-			{"Maps and structs", mapFuncs()},
+			{"Maps and structs", append(mapFuncs(), fieldUpdateFuncs()...)},
 			{"Higher-order functions", lambdaFuncs()},
 			{"Generators", generatorFuncs()},
 			{"JSON and CSV", documentFuncs()},

@@ -1,0 +1,209 @@
+package analyzer
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// groupBy resolves SQL's GROUP BY, whose keys may be ordinals, aliases or the word ALL.
+func (s *selection) groupBy(clause *plan.Grouping) error {
+	if sets := clause.Items; len(sets) == 1 && sets[0].Kind == plan.GroupBy && len(sets[0].Sets) == 1 && len(sets[0].Sets[0]) == 1 &&
+		isAll(sets[0].Sets[0][0]) && s.named(slices.Concat(s.in.columns, s.aliases), "all") == nil {
+		return s.groupByAll()
+	}
+	x := *s.resolver
+	x.aliases = nil
+	x.lookup = func(_ *resolver, attr *plan.Attr) (match, error) {
+		if m, err := s.findIn(s.in, attr); m.column != nil || err != nil {
+			return m, err
+		}
+		return s.findOutput(attr)
+	}
+	return s.group.setKeys(s.analyzer, clause, func(e plan.Expr) ([]ir.Expr, error) {
+		if n, ok := ordinal(e); ok {
+			key, err := s.keyAt(n)
+			return []ir.Expr{key}, err
+		}
+		key, err := x.expr(e)
+		if err != nil {
+			return nil, err
+		}
+		return []ir.Expr{s.expandAliases(key)}, nil
+	})
+}
+
+func (s *selection) expandAliases(e ir.Expr) ir.Expr {
+	if ref, ok := e.(*ir.Ref); ok {
+		if def := s.definition(ref.ID); def != nil {
+			return s.expandAliases(def)
+		}
+	}
+	return ir.MapArgs(e, s.expandAliases)
+}
+
+func (s *selection) keyAt(n int) (ir.Expr, error) {
+	switch {
+	case slices.ContainsFunc(s.outputs, func(out *output) bool { return out.starred }):
+		return nil, sparkerr.New("STAR_GROUP_BY_POS", "A * cannot be in the select list when GROUP BY uses a position.")
+	case n < 1 || n > len(s.outputs):
+		return nil, sparkerr.New("GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY position %d is not in the select list, which has %d.", n, len(s.outputs))
+	case ir.Has(s.outputs[n-1].expr, ir.HasAggregate):
+		return nil, sparkerr.New("GROUP_BY_POS_AGGREGATE", "GROUP BY %d refers to %q, which has an aggregate function.", n, ir.Text(s.outputs[n-1].expr))
+	}
+	return s.expandAliases(s.outputs[n-1].expr), nil
+}
+
+func (s *selection) groupByAll() error {
+	s.group.active = true
+	for _, out := range s.outputs {
+		if e := s.expandAliases(out.expr); !ir.Has(e, ir.HasAggregate) {
+			if _, err := s.group.addKey(s.analyzer, e, false); err != nil {
+				return err
+			}
+		}
+	}
+	if len(s.group.node.Keys) > 0 {
+		return nil
+	}
+	probe := s.regrouper(&grouping{input: s.in})
+	for _, out := range s.outputs {
+		if probe.rewrite(out.expr); errors.Is(probe.err, sparkerr.Condition("MISSING_GROUP_BY")) {
+			return sparkerr.New("UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL cannot tell the grouping columns from this select list. Name them.")
+		}
+	}
+	return nil
+}
+
+func (s *selection) regrouper(g *grouping) *regrouper {
+	return &regrouper{builder: builder{analyzer: s.analyzer}, grouping: g, definition: s.definition, ungrouped: func(ref *ir.Ref) error {
+		if len(g.node.Keys) == 0 {
+			return sparkerr.New("MISSING_GROUP_BY", "The query aggregates but has no GROUP BY, so %s must be inside an aggregate function.", quoteName(ref.Name))
+		}
+		return sparkerr.New("MISSING_AGGREGATION",
+			"The column %s is neither grouped nor aggregated. Add it to GROUP BY, or use any_value() if any of its values will do.", quoteName(ref.Name))
+	}}
+}
+
+// applyGrouping rewrites the outputs, HAVING and ORDER BY in terms of the keys and aggregates.
+func (s *selection) applyGrouping() error {
+	r := s.regrouper(s.group)
+	rewritten := make([]ir.Expr, len(s.outputs))
+	for i, out := range s.outputs {
+		if rewritten[i] = r.rewrite(s.asKey(out.expr)); r.err != nil {
+			return out.origin.Blame(r.err)
+		}
+	}
+	r.ungrouped = func(ref *ir.Ref) error { return unresolved(&plan.Attr{Parts: []string{ref.Name}}, s.columns()) }
+	if s.having != nil {
+		s.having = r.rewrite(s.having)
+	}
+	for i, o := range s.orderBy {
+		s.orderBy[i].Expr = r.rewrite(o.Expr)
+	}
+	for i, out := range s.outputs {
+		out.expr = rewritten[i]
+		if ir.Has(out.expr, ir.HasGenerator) {
+			continue
+		}
+		c := out.columns[0]
+		if ref, ok := out.expr.(*ir.Ref); out.passed && (!ok || ref.ID != c.ID) {
+			out.columns[0], out.passed = s.columnFor(c.Name, out.expr), false
+			out.columns[0].qualifier = c.qualifier
+		} else if s.group.node.Sets != nil && usesNullable(out.expr) {
+			c.Nullable = true
+		}
+	}
+	return r.err
+}
+
+// asKey returns e with its aliases expanded, if that makes it a key.
+func (s *selection) asKey(e ir.Expr) ir.Expr {
+	if len(s.aliases) > 0 && len(s.group.node.Keys) > 0 && e.Facts().Depth < 8 && !ir.Has(e, ir.HasAggregate) {
+		if expanded := s.expandAliases(e); s.group.keyIndex(expanded) >= 0 {
+			return expanded
+		}
+	}
+	return e
+}
+
+func usesNullable(e ir.Expr) bool {
+	for node := range ir.Walk(e) {
+		if ref, ok := node.(*ir.Ref); ok && ref.Nullable {
+			return true
+		}
+	}
+	return false
+}
+
+// aggregate resolves df.GroupBy(…).Agg(…).
+func (x *resolver) aggregate(r *plan.Aggregate) (*scope, error) {
+	s := x.newSelection()
+	clause := &plan.Grouping{Extra: r.Keys, Items: []plan.GroupItem{{Kind: r.Kind, Sets: r.Sets}}}
+	if r.Kind != plan.GroupingSets {
+		for _, key := range r.Keys {
+			clause.Items[0].Sets = append(clause.Items[0].Sets, []plan.Expr{key})
+		}
+	}
+	// Each key is resolved once, so that one with rand() is the same as its output.
+	resolved := map[plan.Expr][]item{}
+	err := s.group.setKeys(x.analyzer, clause, func(e plan.Expr) (keys []ir.Expr, err error) {
+		if resolved[e] == nil {
+			resolved[e], err = x.items(e)
+		}
+		for _, it := range resolved[e] {
+			keys = append(keys, it.expr)
+		}
+		return keys, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range r.Keys {
+		for _, it := range resolved[key] {
+			if err := s.add(it); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if r.Pivot != nil {
+		err = s.framePivot(r)
+	} else {
+		err = s.addAll(r.Aggs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.build()
+}
+
+// aboveGroup resolves an expression of a filter or sort that directly follows an aggregation.
+// Spark lets it use that aggregation's keys, and further aggregates of its input.
+func (x *resolver) aboveGroup(resolve func(*resolver) (ir.Expr, error)) (ir.Expr, error) {
+	group, inner := x.in.group, *x
+	inner.lookup = func(at *resolver, attr *plan.Attr) (match, error) {
+		out, err := x.findIn(x.in, attr)
+		if at.within == withinAggregate || out.column == nil && err == nil {
+			return x.findIn(group.input, attr)
+		}
+		return out, err
+	}
+	e, err := resolve(&inner)
+	if err != nil {
+		return nil, err
+	}
+	r := regrouper{builder: builder{analyzer: x.analyzer}, grouping: group, definition: func(ir.ID) ir.Expr { return nil },
+		ungrouped: func(ref *ir.Ref) error { return unresolved(&plan.Attr{Parts: []string{ref.Name}}, x.in.columns) }}
+	grouped := r.rewrite(e)
+	if x.in.cached != nil {
+		for node := range ir.Walk(grouped) {
+			if ref, ok := node.(*ir.Ref); ok && x.in.has(ref.ID) == nil {
+				x.in.cached.Bypass = true
+			}
+		}
+	}
+	return grouped, r.err
+}

@@ -1,0 +1,404 @@
+package analyzer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// operand is an argument on its way to builtin.Bind.
+type operand struct {
+	expr ir.Expr
+	// name is the argument's own name, and aliased says that the user gave it with AS.
+	name    string
+	aliased bool
+	// A lambda has no expr until Bind has typed its variables.
+	arity  int
+	lambda func(vars []builtin.Arg) (ir.Expr, error)
+}
+
+// call resolves a function call, with its window if it has one.
+func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
+	name := strings.ToLower(c.Name)
+	plain := spec == nil && !c.Distinct && c.Filter == nil && c.Nulls == plan.DefaultNulls && c.WithinGroup == nil
+	if f := x.catalog.Function(name); f != nil && plain {
+		x.dependsOn(f)
+		return x.udf(f, c.Args, c.Origin)
+	}
+	if name == "grouping" || name == "grouping_id" {
+		return x.groupingCall(name, c.Args)
+	}
+	f := builtin.Lookup(name)
+	if f == nil {
+		return nil, unknownFunction(name)
+	}
+	if err := checkClauses(f, c, spec != nil); err != nil {
+		return nil, err
+	}
+	inner := x.insideOf(f, spec != nil)
+	operands, err := inner.operands(f, name, c.Args)
+	if err != nil {
+		return nil, err
+	}
+	bound := &builtin.Call{Func: f, Name: name, Distinct: c.Distinct, IgnoreNulls: c.Nulls == plan.IgnoreNulls, Windowed: spec != nil}
+	node := ir.Call{Origin: c.Origin}
+	if err := inner.aggregateClauses(c, bound, &node); err != nil {
+		return nil, err
+	}
+	if spec != nil {
+		if node.Over, err = inner.over(spec, f, operands); err != nil {
+			return nil, err
+		}
+	}
+	call, err := x.bind(bound, operands, node)
+	if err != nil || !ir.IsAggregate(call) {
+		return call, err
+	}
+	return x.checkAggregate(call.(*ir.Call))
+}
+
+func (x *resolver) insideOf(f *builtin.Func, windowed bool) *resolver {
+	inner := *x
+	switch {
+	case windowed:
+		inner.within = withinWindow
+	case f.Kind == builtin.Aggregate:
+		inner.within = withinAggregate
+	case f.Kind == builtin.Generator:
+		inner.within = withinGenerator
+	default:
+		return x
+	}
+	return &inner
+}
+
+func unknownFunction(name string) error {
+	if feature, ok := builtin.Refused(name); ok {
+		return sparkerr.Unsupported("the function %s (%s)", quoteName(name), feature)
+	}
+	var names []string
+	for _, family := range builtin.Families() {
+		for _, f := range family.Funcs {
+			if !f.Has(builtin.Hidden) {
+				names = append(names, f.Names()...)
+			}
+		}
+	}
+	return sparkerr.New("UNRESOLVED_ROUTINE", "Cannot resolve the function %s. Did you mean one of the following? [%s].",
+		quoteName(name), closest(name, names, 3))
+}
+
+func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {
+	var clause string
+	switch aggregate := f.Kind == builtin.Aggregate; {
+	case f.Kind == builtin.Window && !windowed:
+		return sparkerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "The window function %s requires an OVER clause.", quoteName(c.Name))
+	case windowed && !aggregate && f.Kind != builtin.Window:
+		return sparkerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "%s is neither an aggregate nor a window function.", quoteName(c.Name))
+	case c.Distinct && windowed && aggregate:
+		return sparkerr.New("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "DISTINCT cannot be used in a window function.")
+	case c.Distinct && !aggregate:
+		clause = "DISTINCT"
+	case c.Filter != nil && !aggregate:
+		clause = "FILTER"
+	case c.Nulls == plan.IgnoreNulls && !f.Has(builtin.TakesIgnoreNulls):
+		clause = "IGNORE NULLS"
+	case c.WithinGroup != nil && !f.Has(builtin.TakesWithinGroup):
+		clause = "WITHIN GROUP"
+	default:
+		return nil
+	}
+	return sparkerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "The function %s does not support %s.", quoteName(c.Name), clause)
+}
+
+// aggregateClauses resolves FILTER, and WITHIN GROUP into node.Args.
+func (x *resolver) aggregateClauses(c *plan.Call, bound *builtin.Call, node *ir.Call) (err error) {
+	orders, err := x.orders(c.WithinGroup)
+	if err != nil {
+		return err
+	}
+	for _, o := range orders {
+		arg := x.arg(&operand{expr: o.Expr})
+		arg.From = arg.Type
+		bound.WithinGroup = append(bound.WithinGroup, builtin.OrderArg{Arg: arg, Descending: o.Descending, NullsFirst: o.NullsFirst})
+		node.Args = append(node.Args, o.Expr)
+	}
+	if c.Filter == nil {
+		return nil
+	}
+	if node.Filter, err = x.condition(c.Filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN"); err != nil {
+		return err
+	}
+	for flag, sub := range map[ir.Flags]sparkerr.Condition{
+		ir.HasAggregate: "CONTAINS_AGGREGATE", ir.HasWindow: "CONTAINS_WINDOW_FUNCTION", ir.Volatile: "NON_DETERMINISTIC",
+	} {
+		if ir.Has(node.Filter, flag) {
+			return sparkerr.New("INVALID_AGGREGATE_FILTER."+sub, "The FILTER expression %q is not allowed.", ir.Text(node.Filter))
+		}
+	}
+	return nil
+}
+
+// operands resolves a call's arguments, expanding each * and putting named ones in their place.
+func (x *resolver) operands(f *builtin.Func, name string, args []plan.Expr) ([]operand, error) {
+	args, err := positional(f, name, args)
+	if err != nil {
+		return nil, err
+	}
+	if name == "and" || name == "or" {
+		args = flatten(name, args)
+	}
+	var operands []operand
+	for _, arg := range args {
+		if lambda, ok := arg.(*plan.Lambda); ok {
+			operands = append(operands, operand{arity: len(lambda.Params), lambda: x.lambda(lambda)})
+			continue
+		}
+		if star, ok := arg.(*plan.Star); ok && name == "count" && len(args) == 1 && star.Target == nil && star.Except == nil {
+			return []operand{{expr: ir.Lit(types.Int, int32(1))}}, nil
+		}
+		items, err := x.items(arg)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			op := operand{expr: item.expr, aliased: item.aliased}
+			if len(item.names) > 0 {
+				op.name = item.names[0]
+			}
+			operands = append(operands, op)
+		}
+	}
+	if name == "in" && len(args) == 2 {
+		return x.spreadList(operands, args[1])
+	}
+	return operands, nil
+}
+
+// spreadList lets `x IN (:list)` take its values from an array parameter.
+func (x *resolver) spreadList(operands []operand, list plan.Expr) ([]operand, error) {
+	_, isParam := list.(*plan.Param)
+	array, isArray := ir.TypeOf(operands[1].expr).(*types.Array)
+	if _, comparesArrays := ir.TypeOf(operands[0].expr).(*types.Array); !isParam || !isArray || comparesArrays {
+		return operands, nil
+	}
+	folded, err := x.fold(operands[1].expr)
+	values, ok := folded.([]any)
+	if !ok {
+		values = []any{nil}
+	}
+	operands = operands[:1]
+	for _, value := range values {
+		operands = append(operands, operand{expr: ir.Lit(array.Elem, value)})
+	}
+	return operands, err
+}
+
+// flatten unrolls a left-deep chain of one operator, so that its length is not a depth.
+func flatten(name string, args []plan.Expr) []plan.Expr {
+	var reversed []plan.Expr
+	for len(args) > 0 {
+		for _, arg := range slices.Backward(args[1:]) {
+			reversed = append(reversed, arg)
+		}
+		first, ok := args[0].(*plan.Call)
+		if !ok || first.Name != name || len(first.Args) < 2 {
+			reversed = append(reversed, args[0])
+			break
+		}
+		args = first.Args
+	}
+	slices.Reverse(reversed)
+	return reversed
+}
+
+func positional(f *builtin.Func, name string, args []plan.Expr) ([]plan.Expr, error) {
+	first := slices.IndexFunc(args, func(e plan.Expr) bool { _, named := e.(*plan.NamedArg); return named })
+	if first < 0 {
+		return args, nil
+	}
+	placed := make([]plan.Expr, max(first, len(f.Params)))
+	copy(placed, args[:first])
+	for _, arg := range args[first:] {
+		named, ok := arg.(*plan.NamedArg)
+		if !ok {
+			return nil, sparkerr.New("UNEXPECTED_POSITIONAL_ARGUMENT", "A call of %s has a positional argument after a named one.", quoteName(name))
+		}
+		i := slices.IndexFunc(f.Params, func(p builtin.Param) bool { return strings.EqualFold(p.Name, named.Name) })
+		if i < 0 {
+			return nil, sparkerr.New("UNRECOGNIZED_PARAMETER_NAME", "%s has no parameter named %s.", quoteName(name), quoteName(named.Name))
+		}
+		if placed[i] != nil {
+			return nil, sparkerr.New("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "A call of %s sets %s twice.", quoteName(name), quoteName(named.Name))
+		}
+		placed[i] = named.Value
+	}
+	for placed[len(placed)-1] == nil && f.Param(len(placed)-1).Optional {
+		placed = placed[:len(placed)-1]
+	}
+	for i, arg := range placed {
+		if p := f.Param(i); arg == nil && p.Default == nil {
+			return nil, sparkerr.New("REQUIRED_PARAMETER_NOT_FOUND", "A call of %s lacks the parameter %s.", quoteName(name), quoteName(p.Name))
+		} else if arg == nil {
+			placed[i] = &plan.Literal{Type: p.Default.Type, Value: p.Default.Value}
+		}
+	}
+	return placed, nil
+}
+
+func (x *resolver) lambda(l *plan.Lambda) func([]builtin.Arg) (ir.Expr, error) {
+	return func(args []builtin.Arg) (ir.Expr, error) {
+		vars := make([]*ir.Var, len(args))
+		for i, arg := range args {
+			if slices.ContainsFunc(l.Params[:i], func(name string) bool { return x.sameName(name, l.Params[i]) }) {
+				return nil, sparkerr.New("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "A lambda function has two variables named %s.", quoteName(l.Params[i]))
+			}
+			vars[i] = &ir.Var{Info: ir.Info{Type: arg.Type, Nullable: arg.Nullable, Flags: ir.Varies}, Name: l.Params[i]}
+		}
+		inner := *x
+		inner.vars = slices.Concat(x.vars, vars)
+		body, err := inner.expr(l.Body)
+		if err != nil {
+			return nil, err
+		}
+		return ir.NewLambda(vars, body), nil
+	}
+}
+
+// arg describes op to package builtin.
+func (a *analyzer) arg(op *operand) builtin.Arg {
+	if op.expr == nil {
+		return builtin.Arg{Arity: op.arity, Text: func() string { return "lambdafunction()" },
+			Resolve: func(vars []builtin.Arg) (arg builtin.Arg, err error) {
+				if op.expr, err = op.lambda(vars); err == nil {
+					arg = a.arg(op)
+				}
+				return arg, err
+			}}
+	}
+	e := op.expr
+	arg := builtin.Arg{Type: ir.TypeOf(e), Nullable: e.Facts().Nullable, Name: op.name, MayFail: ir.Has(e, ir.MayFail)}
+	arg.Text = func() string {
+		if op.aliased {
+			return ir.Text(e) + " AS " + op.name
+		}
+		return ir.Text(e)
+	}
+	if l, ok := e.(*ir.Literal); ok {
+		arg.Literal = &ducksql.Literal{Type: l.Type, Value: l.Value}
+	}
+	if !ir.Has(e, ir.Varies) {
+		var last *ir.Literal
+		arg.Fold = func(t types.Type) (any, error) {
+			if last == nil || !types.Equal(last.Type, t) {
+				folded, err := a.foldedCast(e, t)
+				if err != nil {
+					return nil, err
+				}
+				last = folded
+			}
+			return last.Value, nil
+		}
+	}
+	return arg
+}
+
+// bind types a call and casts its arguments. node has all of the call but those.
+func (a *analyzer) bind(bound *builtin.Call, operands []operand, node ir.Call) (ir.Expr, error) {
+	if bound.Func == nil {
+		if bound.Func = builtin.Lookup(bound.Name); bound.Func == nil {
+			return nil, unknownFunction(bound.Name)
+		}
+	}
+	if bound.Conf == nil {
+		bound.Conf = a.conf
+	}
+	for i := range operands {
+		bound.Args = append(bound.Args, a.arg(&operands[i]))
+		if e := operands[i].expr; e != nil && ir.Has(e, ir.HasGenerator) {
+			return nil, sparkerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", "The generator %q cannot be part of an expression.", ir.Text(e))
+		}
+	}
+	if err := builtin.Bind(bound); err != nil {
+		return nil, err
+	}
+	keys := node.Args
+	node.Bound, node.Args = bound, nil
+	add := func(e ir.Expr, t types.Type) error {
+		cast, err := a.castAt(e, t, node.Origin)
+		node.Args = append(node.Args, cast)
+		return err
+	}
+	for i, arg := range bound.Args {
+		var e ir.Expr
+		if i < len(operands) {
+			e = operands[i].expr
+		} else {
+			e = ir.Lit(arg.Literal.Type, arg.Literal.Value)
+		}
+		if err := add(e, arg.Type); err != nil {
+			return nil, err
+		}
+	}
+	for i, key := range keys {
+		if err := add(key, bound.WithinGroup[i].Type); err != nil {
+			return nil, err
+		}
+	}
+	return ir.NewCall(node), nil
+}
+
+// apply calls a built-in function on resolved arguments.
+func (a *analyzer) apply(name string, args ...ir.Expr) (ir.Expr, error) {
+	operands := make([]operand, len(args))
+	for i, arg := range args {
+		operands[i].expr = arg
+	}
+	return a.bind(&builtin.Call{Name: name}, operands, ir.Call{})
+}
+
+// builder composes calls and keeps the first error, so that a formula reads as one.
+type builder struct {
+	*analyzer
+	err error
+}
+
+func (b *builder) keep(e ir.Expr, err error) ir.Expr {
+	if err != nil {
+		if b.err == nil {
+			b.err = err
+		}
+		return ir.Lit(types.Void, nil)
+	}
+	return e
+}
+
+func (b *builder) call(name string, args ...ir.Expr) ir.Expr { return b.keep(b.apply(name, args...)) }
+
+func (b *builder) cast(e ir.Expr, t types.Type) ir.Expr { return b.keep(b.implicitCast(e, t)) }
+
+// all joins conditions with AND; with none it is true.
+func (b *builder) all(conditions []ir.Expr) ir.Expr {
+	switch len(conditions) {
+	case 0:
+		return ir.Lit(types.Boolean, true)
+	case 1:
+		return conditions[0]
+	}
+	return b.call("and", conditions...)
+}
+
+// pack returns a struct with the given field names.
+func (b *builder) pack(names []string, values []ir.Expr) ir.Expr {
+	var args []ir.Expr
+	for i, value := range values {
+		args = append(args, ir.Lit(types.String, names[i]), value)
+	}
+	return b.call("named_struct", args...)
+}

@@ -1,0 +1,106 @@
+package analyzer
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// This file has the relations that add, rename and drop columns.
+
+func (x *resolver) withColumns(r *plan.WithColumns) (*scope, error) {
+	s := x.newSelection()
+	columns := slices.Clone(x.in.columns)
+	for i, alias := range r.Columns {
+		name := alias.Names[0]
+		if slices.ContainsFunc(r.Columns[:i], func(other *plan.Alias) bool { return x.sameName(other.Names[0], name) }) {
+			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The column %s is given twice.", quoteName(name))
+		}
+		if err := s.addAll([]plan.Expr{alias}); err != nil {
+			return nil, err
+		}
+		added, replaced := s.outputs[i].columns, false
+		for j, c := range x.in.columns {
+			if x.sameName(c.Name, name) {
+				columns[j], replaced = added[0], true
+			}
+		}
+		if !replaced {
+			columns = append(columns, added...)
+		}
+	}
+	if s.group.active && len(columns) > len(s.outputs) {
+		return nil, sparkerr.New("MISSING_GROUP_BY", "An aggregate function cannot be added as a column. Use GroupBy, or give it a window with Over.")
+	}
+	result, err := s.build()
+	if err != nil {
+		return nil, err
+	}
+	result.columns = columns
+	return result, nil
+}
+
+// renamed returns s with other names. As in Spark, a renamed column is a new one.
+func (a *analyzer) renamed(s *scope, names []string) *scope {
+	x, columns := extension{analyzer: a}, slices.Clone(s.columns)
+	for i, c := range columns {
+		if names[i] != c.Name {
+			columns[i] = x.define(names[i], c.ref())
+		}
+	}
+	return s.with(x.on(s.rel), columns)
+}
+
+func (x *resolver) rename(r *plan.Rename) *scope {
+	names := make([]string, len(x.in.columns))
+	for i, c := range x.in.columns {
+		names[i] = c.Name
+		for j, from := range r.From {
+			if x.sameName(names[i], from) {
+				names[i] = r.To[j]
+			}
+		}
+	}
+	return x.renamed(x.in, names)
+}
+
+func (x *resolver) toDF(r *plan.ToDF) (*scope, error) {
+	if len(r.Names) != len(x.in.columns) {
+		return nil, wrongNameCount(len(r.Names), len(x.in.columns))
+	}
+	return x.renamed(x.in, r.Names), nil
+}
+
+func wrongNameCount(names, columns int) error {
+	return sparkerr.New("ASSIGNMENT_ARITY_MISMATCH", "There are %d names for %d columns.", names, columns)
+}
+
+func (a *analyzer) alias(in *scope, name string, names []string) (*scope, error) {
+	s := in
+	if names != nil {
+		if len(names) != len(in.columns) {
+			return nil, wrongNameCount(len(names), len(in.columns))
+		}
+		s = a.renamed(in, names)
+	}
+	return &scope{rel: s.rel, columns: qualify(s.columns, name), inputs: []*scope{in}}, nil
+}
+
+func (x *resolver) drop(r *plan.Drop) (*scope, error) {
+	dropped := map[ir.ID]bool{}
+	for _, e := range r.Columns {
+		resolved, err := x.expr(e)
+		if err != nil && !errors.Is(err, sparkerr.Condition("UNRESOLVED_COLUMN")) && !errors.Is(err, sparkerr.Condition("CANNOT_RESOLVE_DATAFRAME_COLUMN")) {
+			return nil, err
+		}
+		if ref, ok := resolved.(*ir.Ref); ok {
+			dropped[ref.ID] = true
+		}
+	}
+	return x.in.with(x.in.rel, slices.DeleteFunc(slices.Clone(x.in.columns), func(c *column) bool {
+		return dropped[c.ID] || slices.ContainsFunc(r.Names, func(name string) bool { return x.sameName(c.Name, name) })
+	})), nil
+}

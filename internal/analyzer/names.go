@@ -1,0 +1,337 @@
+package analyzer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// match is a column that a name starts with. The zero match is none.
+type match struct {
+	column *column
+	// written is the column's name as the user spelled it, and fields the parts after it.
+	written string
+	fields  []string
+}
+
+// find looks for a name among columns. A qualifier takes precedence over a struct of the same name.
+func (a *analyzer) find(columns []*column, parts []string) (match, error) {
+	var found []*column
+	used := 2
+	if len(parts) > 1 {
+		found = slices.DeleteFunc(a.named(columns, parts[1]), func(c *column) bool {
+			return c.qualifier == "" || !a.sameName(c.qualifier, parts[0])
+		})
+	}
+	if len(found) == 0 {
+		found, used = a.named(columns, parts[0]), 1
+	}
+	if len(found) == 0 {
+		return match{}, nil
+	}
+	if slices.ContainsFunc(found, func(c *column) bool { return c.ID != found[0].ID }) {
+		names := make([]string, len(found))
+		for i, c := range found {
+			names[i] = c.qualifiedName()
+		}
+		slices.Sort(names)
+		return match{}, sparkerr.New("AMBIGUOUS_REFERENCE", "Reference %s is ambiguous, could be: [%s].",
+			quoteName(parts...), strings.Join(names, ", "))
+	}
+	return match{found[0], parts[used-1], parts[used:]}, nil
+}
+
+// findIn looks for a name in what s shows.
+func (a *analyzer) findIn(s *scope, attr *plan.Attr) (match, error) {
+	if attr.PlanID != 0 {
+		search := planSearch{analyzer: a, id: attr.PlanID, parts: attr.Parts, seen: map[*scope]planMatch{}}
+		found, err := search.from(s)
+		return found.match, err
+	}
+	m, err := a.find(s.columns, attr.Parts)
+	if m.column != nil || err != nil {
+		return m, err
+	}
+	return a.find(s.hidden, attr.Parts)
+}
+
+// findBelow is findIn, but goes on to the columns that s and the steps before it left out.
+func (a *analyzer) findBelow(s *scope, attr *plan.Attr) (match, error) {
+	m, err := a.findIn(s, attr)
+	switch {
+	case m.column != nil || err != nil:
+	case s.original != nil:
+		if m, err = a.findBelow(s.original, attr); m.column != nil {
+			m.column = s.rename(m.column)
+		}
+	case s.seesInput:
+		if m, err = a.findBelow(s.inputs[0], attr); m.column != nil && s.cached != nil {
+			s.cached.Bypass = true
+		}
+	}
+	return m, err
+}
+
+// planSearch resolves df.Col as Spark Connect does: by name in df, if that column reaches the top.
+type planSearch struct {
+	*analyzer
+	id    int64
+	parts []string
+	seen  map[*scope]planMatch
+}
+
+type planMatch struct {
+	match
+	// direct says that the scope searched is df itself.
+	direct bool
+}
+
+func (p *planSearch) from(s *scope) (found planMatch, err error) {
+	if found, ok := p.seen[s]; ok {
+		return found, nil
+	}
+	switch {
+	case s.original != nil:
+		if found, err = p.from(s.original); found.column != nil {
+			found.column = s.rename(found.column)
+		}
+	case s.planID == p.id:
+		found.direct = true
+		found.match, err = p.findIn(s, &plan.Attr{Parts: p.parts})
+	default:
+		if found, err = p.among(s.inputs); found.column != nil {
+			found.column, found.direct = s.has(found.column.ID), false
+		}
+	}
+	p.seen[s] = found
+	return found, err
+}
+
+func (p *planSearch) among(inputs []*scope) (planMatch, error) {
+	var best planMatch
+	for _, input := range inputs {
+		found, err := p.from(input)
+		switch {
+		case err != nil:
+			return planMatch{}, err
+		case found.column == nil:
+		case best.column == nil:
+			best = found
+		default:
+			return planMatch{}, p.ambiguous()
+		}
+	}
+	return best, nil
+}
+
+func (p *planSearch) ambiguous() error {
+	return sparkerr.New("AMBIGUOUS_COLUMN_REFERENCE", "Column %q is ambiguous: both sides of a join come from the "+
+		`DataFrame that it was taken from. Give each side an alias with As("a"), and write the column as "a.%s".`,
+		strings.Join(p.parts, "."), strings.Join(p.parts, "."))
+}
+
+// findOnSide resolves df.Col in a join's condition, where a side that is df itself wins over
+// one that is derived from it.
+func (a *analyzer) findOnSide(sides []*scope, attr *plan.Attr) (match, error) {
+	search := planSearch{analyzer: a, id: attr.PlanID, parts: attr.Parts, seen: map[*scope]planMatch{}}
+	var direct []planMatch
+	for _, side := range sides {
+		found, err := search.from(side)
+		if err != nil {
+			return match{}, err
+		}
+		if found.direct && found.column != nil {
+			direct = append(direct, found)
+		}
+	}
+	if len(direct) == 1 {
+		return direct[0].match, nil
+	}
+	found, err := search.among(sides)
+	return found.match, err
+}
+
+// findPlan returns the scope of the relation with this ID under s, with its columns as s knows them.
+func findPlan(s *scope, id int64, seen map[*scope]bool) ([]*column, bool) {
+	switch {
+	case seen[s]:
+		return nil, false
+	case s.original != nil:
+		columns, ok := findPlan(s.original, id, seen)
+		return mapColumns(columns, s.rename), ok
+	case s.planID == id:
+		return s.columns, true
+	}
+	for _, input := range s.inputs {
+		if columns, ok := findPlan(input, id, seen); ok {
+			return columns, true
+		}
+	}
+	seen[s] = true
+	return nil, false
+}
+
+func unresolved(attr *plan.Attr, candidates []*column) error {
+	name := quoteName(attr.Parts...)
+	if len(candidates) == 0 {
+		return sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column with the name %s cannot be resolved.", name)
+	}
+	names := make([]string, len(candidates))
+	for i, c := range candidates {
+		if names[i] = quoteName(c.Name); len(attr.Parts) > 1 {
+			names[i] = c.qualifiedName()
+		}
+	}
+	return sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
+		"A column with the name %s cannot be resolved. Did you mean one of the following? [%s].", name, closest(name, names, 5))
+}
+
+// closest returns the n names that are most like name.
+func closest(name string, names []string, n int) string {
+	distances := map[string]int{}
+	for _, other := range names {
+		distances[other] = editDistance(strings.ToLower(name), strings.ToLower(other))
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
+	return strings.Join(names[:min(n, len(names))], ", ")
+}
+
+func editDistance(a, b string) int {
+	const longest = 100 // a suggestion is not worth quadratic time
+	a, b = a[:min(len(a), longest)], b[:min(len(b), longest)]
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// outerScope is the query round a subquery.
+type outerScope struct {
+	resolver *resolver
+	// used gathers the columns that the subquery takes from it.
+	used []*ir.Ref
+}
+
+// attr resolves a name, trying each place where one can be declared, the nearest first.
+func (x *resolver) attr(attr *plan.Attr) (ir.Expr, error) {
+	for _, v := range slices.Backward(x.vars) {
+		if attr.PlanID == 0 && x.sameName(v.Name, attr.Parts[0]) {
+			return x.fields(v, attr.Parts[1:])
+		}
+	}
+	m, err := x.findColumn(attr)
+	if err != nil {
+		return nil, err
+	}
+	if m.column != nil {
+		return x.matched(m, false)
+	}
+	if len(attr.Parts) == 1 && attr.PlanID == 0 {
+		if e, ok, err := x.bareFunction(attr); ok {
+			return e, err
+		}
+	}
+	if m, err = x.lateralAlias(attr); m.column == nil && err == nil && x.env.outer != nil {
+		m, err = x.outerColumn(attr)
+		if m.column != nil {
+			return x.matched(m, true)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case m.column != nil:
+		return x.matched(m, false)
+	case attr.PlanID != 0:
+		return nil, x.missingFromPlan(attr)
+	}
+	return nil, unresolved(attr, slices.Concat(x.aliases, x.in.columns))
+}
+
+func (x *resolver) findColumn(attr *plan.Attr) (match, error) {
+	switch {
+	case x.lookup != nil:
+		return x.lookup(x, attr)
+	case attr.PlanID != 0 && x.sides != nil:
+		return x.findOnSide(x.sides, attr)
+	}
+	return x.findIn(x.in, attr)
+}
+
+func (x *resolver) missingFromPlan(attr *plan.Attr) error {
+	if columns, ok := findPlan(x.in, attr.PlanID, map[*scope]bool{}); ok {
+		if m, _ := x.find(columns, attr.Parts); m.column == nil {
+			return unresolved(attr, columns)
+		}
+	}
+	return sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN",
+		"Cannot resolve the column %q: it was taken from a DataFrame that this one does not read, or has since been dropped or replaced.",
+		strings.Join(attr.Parts, "."))
+}
+
+func (x *resolver) matched(m match, outer bool) (ir.Expr, error) {
+	ref := m.column.Ref
+	ref.Name, ref.Outer = m.written, outer
+	return x.fields(&ref, m.fields)
+}
+
+// lateralAlias finds a name among the aliases earlier in the same select list.
+func (x *resolver) lateralAlias(attr *plan.Attr) (match, error) {
+	found := x.named(x.aliases, attr.Parts[0])
+	switch {
+	case len(found) == 0 || attr.PlanID != 0:
+		return match{}, nil
+	case len(found) > 1:
+		return match{}, sparkerr.New("AMBIGUOUS_LATERAL_COLUMN_ALIAS",
+			"The alias %s is ambiguous: it has %d matches.", quoteName(attr.Parts[0]), len(found))
+	case x.within != "":
+		return match{}, sparkerr.New(sparkerr.Condition("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_"+x.within),
+			"The alias %s of the same select list cannot be used in an aggregate, window or generator function.", quoteName(attr.Parts[0]))
+	}
+	return match{found[0], attr.Parts[0], attr.Parts[1:]}, nil
+}
+
+// outerColumn finds a name in the query round a subquery. As in Spark, it looks one level out.
+func (x *resolver) outerColumn(attr *plan.Attr) (match, error) {
+	outer := x.env.outer
+	m, err := outer.resolver.findColumn(attr)
+	if m.column != nil {
+		x.correlate(m.column.ref())
+	}
+	return m, err
+}
+
+func (x *resolver) correlate(ref *ir.Ref) {
+	outer := x.env.outer
+	outer.used = append(outer.used, ref)
+	x.reach = min(x.reach, outer.resolver.env.level)
+}
+
+// bareFunctions may be called without parentheses, where no column has their name.
+var bareFunctions = []string{"current_date", "current_timestamp", "current_user", "user", "session_user"}
+
+func (x *resolver) bareFunction(attr *plan.Attr) (e ir.Expr, ok bool, err error) {
+	name := strings.ToLower(attr.Parts[0])
+	if name == "grouping__id" {
+		name = "grouping_id"
+	} else if !slices.Contains(bareFunctions, name) {
+		return nil, false, nil
+	}
+	e, err = x.expr(&plan.Call{Origin: attr.Origin, Name: name})
+	return e, true, err
+}

@@ -1,0 +1,318 @@
+package analyzer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// selection is a select list on its way to becoming relations. Its steps run in this order:
+// aggregate, plain outputs, HAVING, windows, generators, the outputs that need those, DISTINCT, sort.
+type selection struct {
+	*resolver
+	outputs  []*output
+	having   ir.Expr
+	orderBy  []ir.Order
+	distinct bool
+}
+
+// output is an item and the columns that it becomes.
+type output struct {
+	item
+	columns []*column
+	// passed says that the column is one of the input's, so nothing computes it.
+	passed bool
+}
+
+func (x *resolver) newSelection() *selection {
+	inner := *x
+	inner.group = &grouping{input: x.in}
+	return &selection{resolver: &inner}
+}
+
+func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
+	if r.Filter != nil {
+		filtered, err := x.where(r.Filter)
+		if err != nil {
+			return nil, err
+		}
+		x = &resolver{analyzer: x.analyzer, env: x.env, in: filtered}
+	}
+	s := x.newSelection()
+	s.windows, s.distinct = r.Windows, r.Distinct
+	if err := s.addAll(r.Items); err != nil {
+		return nil, err
+	}
+	if r.Group != nil {
+		if err := s.groupBy(r.Group); err != nil {
+			return nil, err
+		}
+	}
+	if r.Having != nil {
+		s.group.active = true
+		if err := s.resolveHaving(r.Having); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.resolveOrderBy(r.OrderBy); err != nil {
+		return nil, err
+	}
+	return s.build()
+}
+
+func (s *selection) addAll(exprs []plan.Expr) error {
+	for _, e := range exprs {
+		items, err := s.items(e)
+		if err != nil {
+			return err
+		}
+		for _, it := range items {
+			if err := s.add(it); err != nil {
+				return it.origin.Blame(err)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *selection) add(it item) error {
+	out := &output{item: it}
+	s.outputs = append(s.outputs, out)
+	s.group.active = s.group.active || ir.Has(it.expr, ir.HasAggregate)
+	if call, ok := it.expr.(*ir.Call); ok && call.Bound.Func.Kind == builtin.Generator {
+		var err error
+		out.columns, err = s.generatedColumns(call, it.names, false)
+		return err
+	}
+	if len(it.names) > 1 {
+		return sparkerr.New("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator can have several aliases, and %q is none.", ir.Text(it.expr))
+	}
+	if ref, ok := it.expr.(*ir.Ref); ok && !it.aliased && !ref.Outer {
+		if c := s.in.has(ref.ID); c != nil {
+			out.columns, out.passed = []*column{{*ref, c.qualifier}}, true
+			return nil
+		}
+	}
+	out.columns = []*column{s.columnFor(it.name(), it.expr)}
+	if it.aliased {
+		s.aliases = append(s.aliases, out.columns[0])
+	}
+	return nil
+}
+
+func (s *selection) columns() []*column {
+	columns := make([]*column, 0, len(s.outputs))
+	for _, out := range s.outputs {
+		columns = append(columns, out.columns...)
+	}
+	return columns
+}
+
+// definition returns the expression that the output column with this ID holds, or nil.
+func (s *selection) definition(id ir.ID) ir.Expr {
+	for _, out := range s.outputs {
+		if !out.passed && !ir.Has(out.expr, ir.HasGenerator) && out.columns[0].ID == id {
+			return out.expr
+		}
+	}
+	return nil
+}
+
+// findOutput looks for a name among the outputs. Two with equal expressions are not ambiguous.
+func (s *selection) findOutput(attr *plan.Attr) (match, error) {
+	if attr.PlanID != 0 {
+		return match{}, nil
+	}
+	var columns []*column
+	var named []ir.Expr
+	for _, out := range s.outputs {
+		if len(out.columns) == 1 && s.sameName(out.columns[0].Name, attr.Parts[0]) {
+			if slices.ContainsFunc(named, func(e ir.Expr) bool { return ir.Equal(e, out.expr) }) {
+				continue
+			}
+			named = append(named, out.expr)
+		}
+		columns = append(columns, out.columns...)
+	}
+	return s.find(columns, attr.Parts)
+}
+
+// after returns the resolver for HAVING or ORDER BY, which see both the outputs and the input.
+// preferInput decides between the two where a name is in both.
+func (s *selection) after(preferInput func(*column) bool) *resolver {
+	x := *s.resolver
+	x.aliases = nil
+	x.lookup = func(at *resolver, attr *plan.Attr) (match, error) {
+		out, outErr := s.findOutput(attr)
+		in, inErr := s.findIn(s.in, attr)
+		if in.column != nil && (at.within == withinAggregate || preferInput(in.column)) || out.column == nil && outErr == nil {
+			return in, inErr
+		}
+		return out, outErr
+	}
+	return &x
+}
+
+func (s *selection) resolveHaving(e plan.Expr) (err error) {
+	x := s.after(func(c *column) bool { return s.group.uses(c.ID) })
+	if s.having, err = x.condition(e, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"); err != nil {
+		return err
+	}
+	return forbid(s.having, ir.HasWindow|ir.HasGenerator, "HAVING")
+}
+
+func (s *selection) resolveOrderBy(orders []*plan.SortOrder) error {
+	if orders == nil {
+		return nil
+	}
+	var err error
+	s.orderBy, err = s.after(func(*column) bool { return false }).sqlOrders(orders, s.columns())
+	for _, o := range s.orderBy {
+		if err == nil && !s.group.active {
+			err = forbid(o.Expr, ir.HasAggregate, "ORDER BY without GROUP BY")
+		}
+	}
+	return err
+}
+
+// sqlOrders resolves sort keys that may be ordinals, or the word ALL.
+func (x *resolver) sqlOrders(orders []*plan.SortOrder, columns []*column) ([]ir.Order, error) {
+	var keys []ir.Order
+	for _, o := range orders {
+		targets := columns
+		if n, ok := ordinal(o.Input); ok {
+			if n < 1 || n > len(columns) {
+				return nil, o.Blame(sparkerr.New("ORDER_BY_POS_OUT_OF_RANGE", "ORDER BY position %d is not in the select list, which has %d.", n, len(columns)))
+			}
+			targets = columns[n-1 : n]
+		} else if len(orders) > 1 || !isAll(o.Input) || x.named(slices.Concat(columns, x.in.columns), "all") != nil {
+			key, err := x.order(o)
+			if err != nil {
+				return nil, err
+			}
+			keys = append(keys, key)
+			continue
+		}
+		for _, c := range targets {
+			if err := checkOrderable(c.ref()); err != nil {
+				return nil, o.Blame(err)
+			}
+			keys = append(keys, ir.Order{Expr: c.ref(), Descending: o.Descending, NullsFirst: o.NullsFirst})
+		}
+	}
+	return keys, nil
+}
+
+func ordinal(e plan.Expr) (int, bool) {
+	l, ok := e.(*plan.Literal)
+	if !ok || l.Type != types.Int || l.Value == nil {
+		return 0, false
+	}
+	return int(l.Value.(int32)), true
+}
+
+func isAll(e plan.Expr) bool {
+	attr, ok := e.(*plan.Attr)
+	return ok && attr.SQL != "" && len(attr.Parts) == 1 && strings.EqualFold(attr.Parts[0], "all")
+}
+
+func (s *selection) build() (*scope, error) {
+	result := s.in.with(s.in.rel, nil)
+	if s.distinct {
+		if err := s.restrictOrderToOutputs(); err != nil {
+			return nil, err
+		}
+	}
+	if s.group.active {
+		if err := s.applyGrouping(); err != nil {
+			return nil, err
+		}
+		result.rel, result.hidden, result.seesInput, result.group = s.group.rel(), nil, false, s.group
+	}
+	result.rel, result.columns = s.compute(result.rel), s.columns()
+	if s.distinct {
+		var err error
+		if result.rel, err = distinct(result.rel, result.columns); err != nil {
+			return nil, err
+		}
+		result.hidden, result.seesInput, result.group = nil, false, nil
+	}
+	result.rel = s.sorted(result.rel, s.orderBy)
+	return result, nil
+}
+
+// compute adds the outputs and HAVING to rel.
+func (s *selection) compute(rel ir.Rel) ir.Rel {
+	early, late, windows := extension{analyzer: s.analyzer}, extension{analyzer: s.analyzer}, windowSet{analyzer: s.analyzer}
+	var generators []*output
+	isLate := map[ir.ID]bool{}
+	for _, out := range s.outputs {
+		if out.passed {
+			continue
+		}
+		windowed := ir.Has(out.expr, ir.HasWindow)
+		out.expr = windows.extract(out.expr)
+		if ir.Has(out.expr, ir.HasGenerator) {
+			generators = append(generators, out)
+			continue
+		}
+		def := ir.Def{Column: out.columns[0].ref(), Expr: out.expr}
+		// A volatile output comes after the generators, so that it differs on each of their rows.
+		if windowed || uses(out.expr, isLate) || ir.Has(out.expr, ir.Volatile) && s.having == nil {
+			late.defs, isLate[def.Column.ID] = append(late.defs, def), true
+			continue
+		}
+		early.defs = append(early.defs, def)
+	}
+	for i := range s.orderBy {
+		s.orderBy[i].Expr = windows.extract(s.orderBy[i].Expr)
+	}
+	if rel = early.on(rel); s.having != nil {
+		rel = &ir.Filter{Input: rel, Condition: s.having}
+	}
+	rel = windows.on(rel)
+	for _, out := range generators {
+		call := out.expr.(*ir.Call)
+		rel = &ir.Generate{Input: rel, Call: call, Columns: refs(out.columns), Outer: call.Bound.Func.Has(builtin.Outer)}
+	}
+	return late.on(rel)
+}
+
+// uses reports whether e refers to any of the columns.
+func uses(e ir.Expr, ids map[ir.ID]bool) bool {
+	if len(ids) == 0 {
+		return false
+	}
+	for node := range ir.Walk(e) {
+		if ref, ok := node.(*ir.Ref); ok && ids[ref.ID] {
+			return true
+		}
+	}
+	return false
+}
+
+// restrictOrderToOutputs rewrites the sort keys of a SELECT DISTINCT in terms of its outputs.
+func (s *selection) restrictOrderToOutputs() (err error) {
+	columns := s.columns()
+	var rewrite func(e ir.Expr) ir.Expr
+	rewrite = func(e ir.Expr) ir.Expr {
+		for _, out := range s.outputs {
+			if len(out.columns) == 1 && ir.Equal(out.expr, e) {
+				return out.columns[0].ref()
+			}
+		}
+		if ref, ok := e.(*ir.Ref); ok && !ref.Outer && !slices.ContainsFunc(columns, func(c *column) bool { return c.ID == ref.ID }) {
+			err = unresolved(&plan.Attr{Parts: []string{ref.Name}}, columns)
+		}
+		return ir.MapArgs(e, rewrite)
+	}
+	for i, o := range s.orderBy {
+		s.orderBy[i].Expr = rewrite(o.Expr)
+	}
+	return err
+}

@@ -1,0 +1,85 @@
+package analyzer
+
+import (
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+func (x *resolver) udf(f *plan.Function, args []plan.Expr, origin plan.Origin) (ir.Expr, error) {
+	var resolved []ir.Expr
+	for _, arg := range args {
+		items, err := x.items(arg)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			resolved = append(resolved, item.expr)
+		}
+	}
+	return x.bindUDF(f, resolved, origin)
+}
+
+func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin) (ir.Expr, error) {
+	if len(args) != len(f.Params) {
+		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+			"The function %s requires %d parameters but the actual number is %d.", quoteName(f.Name), len(f.Params), len(args))
+	}
+	// A value that does not fit its Go type is an error, even with ANSI mode off.
+	strict := *a.conf
+	strict.ANSI = true
+	argTypes := make([]types.Type, len(args))
+	for i, arg := range args {
+		if ir.Has(arg, ir.HasGenerator) {
+			return nil, sparkerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", "The generator %q cannot be part of an expression.", ir.Text(arg))
+		}
+		from, to := ir.TypeOf(arg), f.Params[i]
+		switch {
+		case to == nil:
+			to = from
+		case !a.passes(from, to):
+			return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+				"Parameter %d of %s requires the %s type, however %q has the type %s. Cast it, or change the function's signature.",
+				i+1, quoteName(f.Name), builtin.Quoted(to), ir.Text(arg), builtin.Quoted(from))
+		case !coerce.SameShape(from, to):
+			cast := &builtin.Call{Name: "cast", Target: to, Conf: &strict}
+			var err error
+			if args[i], err = a.bind(cast, []operand{{expr: arg}}, ir.Call{Implicit: true, Origin: origin}); err != nil {
+				return nil, err
+			}
+		}
+		argTypes[i] = to
+	}
+	run, err := f.Bind(argTypes)
+	if err != nil {
+		return nil, err
+	}
+	return ir.NewUDF(ir.UDF{Func: f, Run: run, Args: args, Origin: origin}), nil
+}
+
+// passes reports whether a value of type from may go to a parameter of type to. It is stricter
+// than Spark's implicit casts, which would hand 2.7 to an int as 2.
+func (a *analyzer) passes(from, to types.Type) bool {
+	switch f := from.(type) {
+	case *types.Array:
+		t, ok := to.(*types.Array)
+		return ok && a.passes(f.Elem, t.Elem)
+	case *types.Map:
+		t, ok := to.(*types.Map)
+		return ok && a.passes(f.Key, t.Key) && a.passes(f.Value, t.Value)
+	case *types.Struct:
+		t, ok := to.(*types.Struct)
+		return ok && slices.EqualFunc(f.Fields, t.Fields, func(f, t types.Field) bool {
+			return a.sameName(f.Name, t.Name) && a.passes(f.Type, t.Type)
+		})
+	case types.Decimal:
+		t, ok := to.(types.Decimal)
+		return ok && t.Scale >= f.Scale || to == types.Double || f.Scale == 0 && coerce.IsIntegral(to)
+	}
+	return coerce.IsIntegral(from) && coerce.IsNumeric(to) && to != types.Float || coerce.Tightest(from, to, true) == to
+}

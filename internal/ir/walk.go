@@ -1,0 +1,176 @@
+package ir
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/types"
+)
+
+// MapArgs returns e with f applied to each direct argument, or e itself if f changed nothing.
+// Like all walkers here, it does not enter a subquery's relation.
+func MapArgs(e Expr, f func(Expr) Expr) Expr { return e.mapArgs(f) }
+
+// Args returns e's direct arguments.
+func Args(e Expr) []Expr {
+	var args []Expr
+	e.mapArgs(func(arg Expr) Expr {
+		args = append(args, arg)
+		return arg
+	})
+	return args
+}
+
+// Walk yields e and all that is in it, parents first.
+func Walk(e Expr) iter.Seq[Expr] {
+	return func(yield func(Expr) bool) {
+		more := true
+		var visit func(Expr) Expr
+		visit = func(e Expr) Expr {
+			if more = more && yield(e); more {
+				e.mapArgs(visit)
+			}
+			return e
+		}
+		visit(e)
+	}
+}
+
+// mapper applies a function to expressions, and notes whether it changed any.
+type mapper struct {
+	f       func(Expr) Expr
+	changed bool
+}
+
+func (m *mapper) one(e Expr) Expr {
+	if e == nil {
+		return nil
+	}
+	mapped := m.f(e)
+	m.changed = m.changed || mapped != e
+	return mapped
+}
+
+func (m *mapper) all(exprs []Expr) []Expr {
+	mapped := make([]Expr, len(exprs))
+	for i, e := range exprs {
+		mapped[i] = m.one(e)
+	}
+	return mapped
+}
+
+func (l *Literal) mapArgs(func(Expr) Expr) Expr { return l }
+func (r *Ref) mapArgs(func(Expr) Expr) Expr     { return r }
+func (v *Var) mapArgs(func(Expr) Expr) Expr     { return v }
+
+func (l *Lambda) mapArgs(f func(Expr) Expr) Expr {
+	if body := f(l.Body); body != l.Body {
+		return NewLambda(l.Vars, body)
+	}
+	return l
+}
+
+func (c *Call) mapArgs(f func(Expr) Expr) Expr {
+	m, mapped := mapper{f: f}, *c
+	mapped.Args, mapped.Filter = m.all(c.Args), m.one(c.Filter)
+	if c.Over != nil {
+		over := *c.Over
+		over.PartitionBy, over.OrderBy = m.all(over.PartitionBy), slices.Clone(over.OrderBy)
+		for i := range over.OrderBy {
+			over.OrderBy[i].Expr = m.one(over.OrderBy[i].Expr)
+		}
+		mapped.Over = &over
+	}
+	if !m.changed {
+		return c
+	}
+	return NewCall(mapped)
+}
+
+func (u *UDF) mapArgs(f func(Expr) Expr) Expr {
+	m, mapped := mapper{f: f}, *u
+	if mapped.Args = m.all(u.Args); !m.changed {
+		return u
+	}
+	return NewUDF(mapped)
+}
+
+func (s *Subquery) mapArgs(f func(Expr) Expr) Expr {
+	m, mapped := mapper{f: f}, *s
+	if mapped.Values = m.all(s.Values); !m.changed {
+		return s
+	}
+	return NewSubquery(mapped)
+}
+
+func (g *Grouping) mapArgs(f func(Expr) Expr) Expr {
+	m := mapper{f: f}
+	if args := m.all(g.Args); m.changed {
+		return NewGrouping(g.All, args)
+	}
+	return g
+}
+
+// Equal reports whether a and b always have the same value. Two volatile calls never do.
+func Equal(a, b Expr) bool { return equality{}.equal(a, b) }
+
+// equality pairs the variables of the lambdas being compared.
+type equality map[*Var]*Var
+
+func (q equality) equal(a, b Expr) bool {
+	if a == b {
+		return true
+	}
+	if a == nil || b == nil || a.Facts().Depth != b.Facts().Depth || Has(a, Volatile) || !q.sameNode(a, b) {
+		return false
+	}
+	as, bs := Args(a), Args(b)
+	if slices.EqualFunc(as, bs, q.equal) {
+		return true
+	}
+	c, ok := a.(*Call)
+	return ok && c.Bound.Func.Has(builtin.Commutative) && len(as) == 2 && len(bs) == 2 &&
+		q.equal(as[0], bs[1]) && q.equal(as[1], bs[0])
+}
+
+func (q equality) sameNode(a, b Expr) bool {
+	switch a := a.(type) {
+	case *Literal:
+		b, ok := b.(*Literal)
+		return ok && types.Equal(a.Type, b.Type) && reflect.DeepEqual(a.Value, b.Value)
+	case *Ref:
+		b, ok := b.(*Ref)
+		return ok && a.ID == b.ID
+	case *Var:
+		return Expr(q[a]) == b
+	case *Lambda:
+		b, ok := b.(*Lambda)
+		if !ok || len(a.Vars) != len(b.Vars) {
+			return false
+		}
+		for i, v := range a.Vars {
+			q[v] = b.Vars[i]
+		}
+		return true
+	case *Call:
+		b, ok := b.(*Call)
+		return ok && sameCall(a, b)
+	case *UDF:
+		b, ok := b.(*UDF)
+		return ok && a.Func == b.Func
+	case *Grouping:
+		b, ok := b.(*Grouping)
+		return ok && a.All == b.All
+	case *Subquery:
+	}
+	return false
+}
+
+func sameCall(a, b *Call) bool {
+	x, y := a.Bound, b.Bound
+	sameOrder := func(p, q builtin.OrderArg) bool { return p.Descending == q.Descending && p.NullsFirst == q.NullsFirst }
+	return x.Func == y.Func && types.Equal(x.Type, y.Type) && x.Distinct == y.Distinct && x.IgnoreNulls == y.IgnoreNulls &&
+		slices.EqualFunc(x.WithinGroup, y.WithinGroup, sameOrder) && len(a.Args) == len(b.Args) && a.Over == b.Over
+}
