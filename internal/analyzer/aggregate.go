@@ -198,12 +198,5 @@ func (x *resolver) aboveGroup(resolve func(*resolver) (ir.Expr, error)) (ir.Expr
 	r := regrouper{builder: builder{analyzer: x.analyzer}, grouping: group, definition: func(ir.ID) ir.Expr { return nil },
 		ungrouped: func(ref *ir.Ref) error { return unresolved(&plan.Attr{Parts: []string{ref.Name}}, x.in.columns) }}
 	grouped := r.rewrite(e)
-	if x.in.cached != nil {
-		for node := range ir.Walk(grouped) {
-			if ref, ok := node.(*ir.Ref); ok && x.in.has(ref.ID) == nil {
-				x.in.cached.Bypass = true
-			}
-		}
-	}
 	return grouped, r.err
 }

@@ -40,8 +40,6 @@ type Catalog interface {
 // Result is an analyzed plan, and what was found on the way.
 type Result struct {
 	ir.Query
-	// Stored is Columns, and after them those that only a qualified name reaches. A cache holds these.
-	Stored []*ir.Ref
 	// Views holds the catalog's views that the plan uses, directly or not.
 	Views map[string]plan.Relation
 	// Fingerprint is set if the catalog has a cache.
@@ -71,7 +69,7 @@ type analyzer struct {
 type env struct {
 	params plan.Params
 	tables *binding
-	bound  *plan.Bound
+	bound  *plan.WithViews
 	outer  *outerScope
 	// level counts the subqueries and recursive CTEs round the relation.
 	level int
@@ -89,8 +87,8 @@ func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Cata
 		return nil, err
 	}
 	return &Result{
-		Query:  ir.Query{Rel: s.rel, Columns: refs(s.columns), LastID: a.lastID},
-		Stored: refs(s.all()), Views: a.views, Fingerprint: s.print,
+		Query: ir.Query{Rel: s.rel, Columns: refs(s.columns), LastID: a.lastID},
+		Views: a.views, Fingerprint: s.print,
 	}, nil
 }
 
@@ -114,7 +112,7 @@ func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
 		return a.table(r, e)
 	case *plan.SQL:
 		return a.sql(r, e)
-	case *plan.Bound:
+	case *plan.WithViews:
 		return a.sealed(r.Input, env{bound: r, level: e.level})
 	case *plan.InStatement:
 		return a.withContext(r.Input, r.Statement, e)

@@ -82,16 +82,8 @@ func unknownFunction(name string) error {
 	if feature, ok := builtin.Refused(name); ok {
 		return sparkerr.Unsupported("the function %s (%s)", quoteName(name), feature)
 	}
-	var names []string
-	for _, family := range builtin.Families() {
-		for _, f := range family.Funcs {
-			if !f.Has(builtin.Hidden) {
-				names = append(names, f.Names()...)
-			}
-		}
-	}
 	return sparkerr.New("UNRESOLVED_ROUTINE", "Cannot resolve the function %s. Did you mean one of the following? [%s].",
-		quoteName(name), closest(name, names, 3))
+		quoteName(name), closest(name, builtin.Names(), 3))
 }
 
 func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {

@@ -72,7 +72,7 @@ func (x *resolver) dispatch(e plan.Expr) (ir.Expr, error) {
 	case *plan.Invalid:
 		return nil, e.Err
 	case *plan.Literal:
-		return ir.Lit(e.Type, e.Value), nil
+		return x.literal(e.Type, e.Value), nil
 	case *plan.TypedLiteral:
 		return x.typedLiteral(e)
 	case *plan.Attr:
@@ -152,27 +152,32 @@ func (x *resolver) param(p *plan.Param) (ir.Expr, error) {
 }
 
 func (x *resolver) typedLiteral(l *plan.TypedLiteral) (ir.Expr, error) {
-	t := l.Type
-	if t == types.TimestampNTZ && datetime.HasZone(l.Text) {
-		t = nil
-	}
-	if micros, ok := datetime.Special(l.Text, x.conf.Now, x.conf.Zone); ok {
-		return x.foldedCast(ir.Lit(types.Timestamp, micros), l.Type)
-	}
 	var value any
 	var ok bool
-	switch t {
+	switch now, zone := x.conf.Now, x.conf.Zone; l.Type {
 	case types.Date:
-		value, ok = datetime.ParseDate(l.Text)
+		if value, ok = datetime.SpecialDate(l.Text, now, zone); !ok {
+			value, ok = datetime.ParseDate(l.Text)
+		}
 	case types.Timestamp:
-		value, ok = datetime.ParseTimestamp(l.Text, x.conf.Zone)
+		if value, ok = datetime.Special(l.Text, now, zone); !ok {
+			value, ok = datetime.ParseTimestamp(l.Text, zone)
+		}
 	case types.TimestampNTZ:
-		value, ok = datetime.ParseTimestampNTZ(l.Text)
+		if value, ok = datetime.SpecialNTZ(l.Text, now, zone); !ok && !datetime.HasZone(l.Text) {
+			value, ok = datetime.ParseTimestampNTZ(l.Text)
+		}
 	}
 	if !ok {
 		return nil, sparkerr.New("INVALID_TYPED_LITERAL", "The value of the typed literal %s is invalid: '%s'.", builtin.Quoted(l.Type), l.Text)
 	}
-	return ir.Lit(t, value), nil
+	return x.literal(l.Type, value), nil
+}
+
+func (a *analyzer) literal(t types.Type, value any) ir.Expr {
+	l := ir.Lit(t, value)
+	l.Zone = a.conf.Zone
+	return l
 }
 
 func (x *resolver) explicitCast(c *plan.Cast) (ir.Expr, error) {
@@ -331,7 +336,7 @@ func (x *resolver) update(base ir.Expr, path []string, value ir.Expr) (ir.Expr, 
 	return x.apply("update_fields", args...)
 }
 
-// condition resolves a predicate. kind is the sub-condition for one that is not boolean.
+// condition resolves a predicate, and raises the given condition for one that is not boolean.
 func (x *resolver) condition(e plan.Expr, condition sparkerr.Condition) (ir.Expr, error) {
 	resolved, err := x.expr(e)
 	if err != nil {

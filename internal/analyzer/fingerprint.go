@@ -31,7 +31,7 @@ func (a *analyzer) dependsOn(value any) {
 
 func (f *fingerprinter) sum(rel plan.Relation, c *conf.Query) Fingerprint {
 	switch rel.(type) {
-	case *plan.Table, *plan.Bound, *plan.SQL:
+	case *plan.Table, *plan.WithViews, *plan.SQL, *plan.InStatement:
 		// These only name their input, so that caching a view also serves its DataFrame.
 		if len(f.inputs) == 1 {
 			return f.inputs[0]

@@ -116,7 +116,9 @@ func (g *grouping) setKeys(a *analyzer, clause *plan.Grouping, resolve func(plan
 	return nil
 }
 
-func tooManySets() error { return tooLarge("GROUP BY has more than %d grouping sets.", maxGroupingSets) }
+func tooManySets() error {
+	return tooLarge("GROUP BY has more than %d grouping sets.", maxGroupingSets)
+}
 
 func expandSets(kind plan.GroupKind, parts [][]int) [][]int {
 	var sets [][]int

@@ -19,7 +19,7 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 		return nil, err
 	}
 	if a.prints != nil {
-		a.dependsOn(table.Version())
+		a.dependsOn(table.String())
 	}
 	columns := a.leafColumns(table.Schema().Fields)
 	return &scope{rel: &ir.Scan{Table: table, Columns: refs(columns)}, columns: columns}, nil

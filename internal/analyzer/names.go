@@ -69,9 +69,7 @@ func (a *analyzer) findBelow(s *scope, attr *plan.Attr) (match, error) {
 			m.column = s.rename(m.column)
 		}
 	case s.seesInput:
-		if m, err = a.findBelow(s.inputs[0], attr); m.column != nil && s.cached != nil {
-			s.cached.Bypass = true
-		}
+		return a.findBelow(s.inputs[0], attr)
 	}
 	return m, err
 }

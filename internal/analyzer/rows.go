@@ -180,7 +180,7 @@ func checkComparable(columns []*column) error {
 	return nil
 }
 
-func distinct(rel ir.Rel, keys []*column) (ir.Rel, error) {
+func distinct(rel ir.Rel, keys []*column) (*ir.Distinct, error) {
 	return &ir.Distinct{Input: rel, Keys: refs(keys)}, checkComparable(keys)
 }
 
@@ -197,6 +197,7 @@ func (x *resolver) deduplicate(r *plan.Deduplicate) (*scope, error) {
 		keys = append(keys, found...)
 	}
 	rel, err := distinct(x.in.rel, keys)
+	rel.KeepsOthers = len(r.Columns) > 0
 	return x.in.over(rel), err
 }
 

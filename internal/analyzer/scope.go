@@ -28,8 +28,7 @@ type scope struct {
 	original *scope
 	rename   func(*column) *column
 
-	print  Fingerprint
-	cached *ir.Cached
+	print Fingerprint
 }
 
 // column is a named column. It is never changed once a scope has it.
@@ -62,8 +61,6 @@ func (s *scope) over(rel ir.Rel) *scope { return s.with(rel, s.columns) }
 func (s *scope) with(rel ir.Rel, columns []*column) *scope {
 	return &scope{rel: rel, columns: columns, hidden: s.hidden, inputs: []*scope{s}, seesInput: true}
 }
-
-func (s *scope) all() []*column { return slices.Concat(s.columns, s.hidden) }
 
 func (s *scope) has(id ir.ID) *column {
 	for _, columns := range [][]*column{s.columns, s.hidden} {

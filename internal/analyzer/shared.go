@@ -9,7 +9,7 @@ import (
 // sharedKey includes the views in force, since one node can mean two things under two sets of them.
 type sharedKey struct {
 	rel   plan.Relation
-	bound *plan.Bound
+	bound *plan.WithViews
 }
 
 // sharedScope is an analyzed node, ready for its next use.
@@ -75,8 +75,7 @@ func (a *analyzer) consultCache(rel plan.Relation, s *scope, correlated bool) {
 		return
 	}
 	if table := a.catalog.Cached(s.print); table != nil {
-		s.cached = &ir.Cached{Input: s.rel, Columns: refs(s.all()), Table: table}
-		s.rel = s.cached
+		s.rel = &ir.Cached{Input: s.rel, Columns: refs(s.columns), Table: table}
 	}
 }
 

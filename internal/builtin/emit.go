@@ -65,6 +65,9 @@ func (c *Call) bindsAhead(i int, arg *Arg) bool {
 	case ducksql.Column, *ducksql.Var, *ducksql.Literal, *ducksql.Lambda:
 		return false
 	}
+	if c.Func.Kind == Aggregate || c.Func.Kind == Window {
+		return false
+	}
 	return i == 0 || !c.Func.Has(Lazy) || !arg.MayFail
 }
 

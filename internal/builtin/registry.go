@@ -61,3 +61,16 @@ func Lookup(name string) *Func {
 	Families()
 	return registry.byName[strings.ToLower(name)]
 }
+
+// Names returns the names and aliases of all functions that are not Hidden.
+func Names() []string {
+	var names []string
+	for _, family := range Families() {
+		for _, f := range family.Funcs {
+			if !f.Has(Hidden) {
+				names = append(names, f.Names()...)
+			}
+		}
+	}
+	return names
+}

@@ -90,6 +90,8 @@ type Scan struct {
 	Types []types.Type
 	// Rows estimates the number of rows, or is negative.
 	Rows int64
+	// Ordered is set by lowering where the order of the rows shows in the result.
+	Ordered bool
 	// Open starts one pass over the rows; a query may make several.
 	Open func(ScanPass) (ScanReaders, error)
 }

@@ -1,14 +1,146 @@
+//go:build cgo
+
 // Package embedded is the engine that runs plans inside the process, on DuckDB.
+//
+// A session holds settings, views, functions and a cache. Sessions made from one another share
+// a DuckDB instance, and each query takes its own connection to it.
 package embedded
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"maps"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
 
+	"github.com/iskra-data/iskra/internal/duck"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
 )
 
+// instance is what sessions share. It closes with the last of them and their queries.
+type instance struct {
+	db      *duck.Database
+	threads int
+	tempDir string
+	users   atomic.Int64
+	tables  atomic.Int64
+
+	mu          sync.Mutex
+	globalViews map[string]plan.Relation
+}
+
+func (in *instance) release() error {
+	if in.users.Add(-1) > 0 {
+		return nil
+	}
+	in.db.Close()
+	return os.RemoveAll(in.tempDir)
+}
+
+type session struct {
+	*instance
+	// life ends when the session closes, and with it every query.
+	life context.Context
+	end  context.CancelFunc
+
+	mu        sync.Mutex
+	settings  *settings
+	views     map[string]plan.Relation
+	functions map[string]*plan.Function
+	cache     cache
+}
+
+var errClosed = sparkerr.New("INVALID_HANDLE.SESSION_CLOSED", "The session is closed.")
+
 // Open starts an engine.
-func Open(context.Context, engine.Options) (engine.Engine, error) {
-	return nil, sparkerr.Unsupported("running plans yet")
+func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
+	if options.Threads < 0 || options.MemoryLimit < 0 {
+		return nil, sparkerr.New("INVALID_CONF_VALUE", "The number of threads and the memory limit cannot be negative.")
+	}
+	settings, err := newSettings(options.Settings)
+	if err != nil {
+		return nil, err
+	}
+	in := &instance{threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), globalViews: map[string]plan.Relation{}}
+	if in.tempDir, err = os.MkdirTemp("", "iskra-"); err != nil {
+		return nil, err
+	}
+	if in.db, err = duck.Open(duck.Config{Threads: in.threads, MemoryLimit: options.MemoryLimit, TempDir: in.tempDir + "/spill"}); err != nil {
+		return nil, errors.Join(translate(err), os.RemoveAll(in.tempDir))
+	}
+	return in.newSession(settings), nil
+}
+
+func (in *instance) newSession(settings *settings) *session {
+	in.users.Add(1)
+	s := &session{instance: in, settings: settings, views: map[string]plan.Relation{}, functions: map[string]*plan.Function{}}
+	s.life, s.end = context.WithCancel(context.Background())
+	return s
+}
+
+func (s *session) NewSession(context.Context) (engine.Engine, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return nil, errClosed
+	}
+	settings, err := newSettings(maps.Clone(s.settings.values))
+	if err != nil {
+		return nil, err
+	}
+	return s.newSession(settings), nil
+}
+
+func (s *session) Close() error {
+	s.mu.Lock()
+	closed := s.life.Err() != nil
+	s.end()
+	s.mu.Unlock()
+	if closed {
+		return nil
+	}
+	s.uncache(func(*cacheEntry) bool { return true })
+	return s.release()
+}
+
+func (s *session) Schema(ctx context.Context, rel plan.Relation) (_ *types.Struct, err error) {
+	q, err := s.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer q.end()
+	defer recoverBug(&err)
+	analyzed, err := q.analyze(rel)
+	if err != nil {
+		return nil, err
+	}
+	return analyzed.Schema(), nil
+}
+
+func (s *session) Query(ctx context.Context, rel plan.Relation) (_ engine.Stream, err error) {
+	q, err := s.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			q.end()
+		}
+	}()
+	defer recoverBug(&err)
+	analyzed, err := q.analyze(rel)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := q.start(&analyzed.Query)
+	if err != nil {
+		return nil, rel.Where().Blame(err)
+	}
+	return &stream{query: q, running: rows, schema: analyzed.Schema(), origin: rel.Where()}, nil
 }

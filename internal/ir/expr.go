@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"time"
+
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -71,11 +73,13 @@ func summarize(t types.Type, nullable bool, own Flags, args []Expr) Info {
 type Literal struct {
 	Info
 	Value any
+	// Zone is the one in which a timestamp shows in a column's name.
+	Zone *time.Location
 }
 
 // Lit returns a Literal.
 func Lit(t types.Type, value any) *Literal {
-	return &Literal{Info{Type: t, Nullable: value == nil}, value}
+	return &Literal{Info: Info{Type: t, Nullable: value == nil}, Value: value}
 }
 
 // ID identifies a column. Each is produced by one relation of a query.

@@ -1,7 +1,9 @@
 package ir
 
 import (
+	"cmp"
 	"strings"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -11,7 +13,7 @@ import (
 func Text(e Expr) string {
 	switch e := e.(type) {
 	case *Literal:
-		return builtin.LiteralText(e.Type, e.Value)
+		return builtin.LiteralText(e.Type, e.Value, cmp.Or(e.Zone, time.UTC))
 	case *Ref:
 		if e.Outer {
 			return "outer(" + e.Name + ")"

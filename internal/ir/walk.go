@@ -174,3 +174,24 @@ func sameCall(a, b *Call) bool {
 	return x.Func == y.Func && types.Equal(x.Type, y.Type) && x.Distinct == y.Distinct && x.IgnoreNulls == y.IgnoreNulls &&
 		slices.EqualFunc(x.WithinGroup, y.WithinGroup, sameOrder) && len(a.Args) == len(b.Args) && a.Over == b.Over
 }
+
+// Conjuncts returns the parts of e that AND joins.
+func Conjuncts(e Expr) []Expr {
+	c, ok := e.(*Call)
+	if !ok || c.Bound.Func.Name != "and" {
+		return []Expr{e}
+	}
+	var parts []Expr
+	for _, arg := range c.Args {
+		parts = append(parts, Conjuncts(arg)...)
+	}
+	return parts
+}
+
+// Equality returns the two sides of e, if it is = or <=>.
+func Equality(e Expr) (left, right Expr, ok bool) {
+	if c, isCall := e.(*Call); isCall && (c.Bound.Func == builtin.Lookup("=") || c.Bound.Func == builtin.Lookup("<=>")) {
+		return c.Args[0], c.Args[1], true
+	}
+	return nil, nil, false
+}

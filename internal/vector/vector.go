@@ -62,9 +62,9 @@ type Foreign interface {
 	MakeNullable()
 	// Allocate returns size bytes that live as long as the vector. It may overwrite the given row.
 	Allocate(row, size int) []byte
-	// Child returns a struct's field, or the elements of a list or map.
-	Child(i int) Foreign
-	// ListLen, Reserve and SetListLen concern the elements of a list or map.
+	Field(i int) Foreign
+	// The other methods concern the elements of a list or map.
+	Elements() Foreign
 	ListLen() int
 	Reserve(n int)
 	SetListLen(n int)
@@ -111,9 +111,10 @@ func (v *Vector) View(f Foreign, n int) {
 	v.refresh()
 	for i, child := range v.Children {
 		if v.layout == listLayout {
-			n = f.ListLen()
+			child.View(f.Elements(), f.ListLen())
+		} else {
+			child.View(f.Field(i), n)
 		}
-		child.View(f.Child(i), n)
 	}
 }
 

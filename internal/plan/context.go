@@ -1,8 +1,8 @@
 package plan
 
-// Bound is a relation whose table names keep the meaning that they had when it was made,
+// WithViews is a relation whose table names keep the meaning that they had when it was made,
 // whatever happens to those views later. Only the embedded engine makes one.
-type Bound struct {
+type WithViews struct {
 	Unary
 	// Views has lower-case keys.
 	Views map[string]Relation

@@ -1,0 +1,79 @@
+//go:build cgo
+
+// Package duck runs SQL on DuckDB, and serves the calls that the SQL makes back into Go.
+//
+// DuckDB cannot unregister a function, so a database has one entry point for each result type.
+// A call passes the number of its kernel, which lasts as long as its [Conn].
+package duck
+
+import (
+	"fmt"
+	"strconv"
+	"sync"
+
+	c "github.com/duckdb/duckdb-go-bindings"
+)
+
+// Database is an in-memory DuckDB instance.
+type Database struct {
+	handle  c.Database
+	threads int
+
+	mu sync.Mutex
+	// admin registers the entry points.
+	admin       c.Connection
+	entryPoints map[entryKey]string
+}
+
+// Config sets up a Database. A MemoryLimit of 0 leaves the limit to DuckDB.
+type Config struct {
+	Threads     int
+	MemoryLimit int64
+	TempDir     string
+}
+
+// Open starts a database.
+func Open(config Config) (*Database, error) {
+	settings := map[string]string{
+		"threads":                      strconv.Itoa(config.Threads),
+		"temp_directory":               config.TempDir,
+		"autoinstall_known_extensions": "false",
+		"autoload_known_extensions":    "false",
+		// The analyzer and lowering have their own limits on depth.
+		"max_expression_depth": "100000",
+		// One query's internal error must not end a long-lived session.
+		"disable_database_invalidation": "true",
+	}
+	if config.MemoryLimit > 0 {
+		settings["memory_limit"] = fmt.Sprintf("%dB", config.MemoryLimit)
+	}
+	var options c.Config
+	c.CreateConfig(&options)
+	defer c.DestroyConfig(&options)
+	for name, value := range settings {
+		if c.SetConfig(options, name, value) == c.StateError {
+			return nil, fmt.Errorf("DuckDB rejects the setting %s=%s", name, value)
+		}
+	}
+	db := &Database{threads: config.Threads, entryPoints: map[entryKey]string{}}
+	var message string
+	if c.OpenExt("", &db.handle, options, &message) == c.StateError {
+		return nil, &Error{Message: message}
+	}
+	if c.Connect(db.handle, &db.admin) == c.StateError || !registerScan(db.admin) {
+		db.Close()
+		return nil, &Error{Message: "cannot connect to the database"}
+	}
+	return db, nil
+}
+
+// Close frees the database. Its connections must be closed.
+func (db *Database) Close() {
+	c.Disconnect(&db.admin)
+	c.Close(&db.handle)
+}
+
+// Error is an error that DuckDB itself raised.
+type Error struct{ Message string }
+
+func (e *Error) Error() string { return e.Message }

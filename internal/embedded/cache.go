@@ -1,0 +1,135 @@
+//go:build cgo
+
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/iskra-data/iskra/internal/analyzer"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/lower"
+	"github.com/iskra-data/iskra/internal/plan"
+)
+
+// cache holds the plans whose rows are kept. The session's mutex guards it.
+type cache map[analyzer.Fingerprint]*cacheEntry
+
+type cacheEntry struct {
+	rel   plan.Relation
+	table string
+	// users counts the cache itself, and the queries that read the table.
+	users atomic.Int64
+	// turn is held while filled is read or set. Waiting for it can be cancelled.
+	turn   chan struct{}
+	filled bool
+}
+
+func (q *query) HasCache() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.fingerprints || len(q.cache) > 0
+}
+
+func (q *query) Cached(print analyzer.Fingerprint) func() (string, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	entry := q.cache[print]
+	if entry == nil || slices.Contains(q.filling, entry) {
+		return nil
+	}
+	entry.users.Add(1)
+	q.cleanups = append(q.cleanups, func() { q.releaseEntry(entry) })
+	return func() (string, error) { return entry.table, q.fill(entry) }
+}
+
+func (q *query) fill(entry *cacheEntry) error {
+	select {
+	case entry.turn <- struct{}{}:
+		defer func() { <-entry.turn }()
+	case <-q.ctx.Done():
+		return context.Cause(q.ctx)
+	}
+	if entry.filled {
+		return nil
+	}
+	q.filling = append(q.filling, entry)
+	defer func() { q.filling = q.filling[:len(q.filling)-1] }()
+	analyzed, err := q.analyze(entry.rel)
+	if err != nil {
+		return err
+	}
+	program, err := q.lower(&analyzed.Query)
+	if err != nil {
+		return err
+	}
+	err = q.exec(q.ctx, program, func(l ducksql.Linker) string {
+		return "CREATE OR REPLACE TABLE " + entry.table + " AS " + ducksql.Print(program.Query, l)
+	})
+	entry.filled = err == nil
+	return err
+}
+
+func (q *query) releaseEntry(entry *cacheEntry) {
+	if entry.users.Add(-1) == 0 {
+		// If this fails, the table stays until the database closes.
+		_ = q.exec(context.Background(), &lower.Program{Ordered: true}, func(ducksql.Linker) string { return "DROP TABLE IF EXISTS " + entry.table })
+	}
+}
+
+// identify returns rel's fingerprint, and rel bound to the views of this moment.
+func (q *query) identify(rel plan.Relation) (analyzer.Fingerprint, plan.Relation, error) {
+	q.fingerprints = true
+	analyzed, err := q.analyze(rel)
+	if err != nil {
+		return analyzer.Fingerprint{}, nil, err
+	}
+	return analyzed.Fingerprint, withViews(rel, analyzed), nil
+}
+
+func (q *query) persist(rel plan.Relation, eager bool) error {
+	print, rel, err := q.identify(rel)
+	if err != nil {
+		return err
+	}
+	q.mu.Lock()
+	if q.cache == nil {
+		q.cache = cache{}
+	}
+	if q.cache[print] == nil && q.life.Err() == nil {
+		entry := &cacheEntry{rel: rel, table: fmt.Sprintf("cache%d", q.tables.Add(1)), turn: make(chan struct{}, 1)}
+		entry.users.Store(1)
+		q.cache[print] = entry
+	}
+	q.mu.Unlock()
+	if table := q.Cached(print); eager && table != nil {
+		_, err = table()
+	}
+	return err
+}
+
+func (q *query) unpersist(rel plan.Relation) error {
+	print, _, err := q.identify(rel)
+	if err == nil {
+		q.uncache(func(entry *cacheEntry) bool { return q.cache[print] == entry })
+	}
+	return err
+}
+
+// uncache removes the entries that match. A table goes once no query reads it.
+func (s *session) uncache(matches func(*cacheEntry) bool) {
+	var removed []*cacheEntry
+	s.mu.Lock()
+	for print, entry := range s.cache {
+		if matches(entry) {
+			removed = append(removed, entry)
+			delete(s.cache, print)
+		}
+	}
+	s.mu.Unlock()
+	for _, entry := range removed {
+		(&query{session: s}).releaseEntry(entry)
+	}
+}

@@ -1,0 +1,218 @@
+//go:build cgo
+
+package embedded
+
+import (
+	"context"
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/analyzer"
+	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/duck"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/lower"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// query is the scope of one action. It owns that action's context, settings and cached tables.
+type query struct {
+	*session
+	ctx  context.Context
+	conf *conf.Query
+	// cleanups run in reverse when the action ends.
+	cleanups []func()
+	// fingerprints asks the analyzer for them even while nothing is cached.
+	fingerprints bool
+	// filling holds the cache entries that this action is computing, and so must not read.
+	filling []*cacheEntry
+}
+
+func (s *session) begin(ctx context.Context) (*query, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return nil, errClosed
+	}
+	s.users.Add(1)
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(s.life, func() { cancel(errClosed) })
+	return &query{session: s, ctx: ctx, conf: s.settings.snapshot(), cleanups: []func(){func() {
+		stop()
+		cancel(nil)
+		// The session has reported its own closing, and has no caller left to tell.
+		_ = s.release()
+	}}}, nil
+}
+
+func (q *query) end() {
+	for _, cleanup := range slices.Backward(q.cleanups) {
+		cleanup()
+	}
+	q.cleanups = nil
+}
+
+func (q *query) analyze(rel plan.Relation) (*analyzer.Result, error) {
+	return analyzer.Analyze(q.ctx, rel, q.conf, q)
+}
+
+func (q *query) View(name string) plan.Relation {
+	views, unlock := q.viewsFor(name)
+	defer unlock()
+	return views[name]
+}
+
+func (q *query) Function(name string) *plan.Function {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.functions[name]
+}
+
+func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error) {
+	return plan.Once(&read.Pinned, func() (source.Table, error) { return source.Open(ctx, q.sourceEnv(), read) })
+}
+
+func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Batch) error) error {
+	r, err := q.start(analyzed)
+	if err != nil {
+		return err
+	}
+	defer r.conn.Close()
+	return r.each(visit)
+}
+
+func (q *query) sourceEnv() source.Env {
+	return source.Env{Conf: q.conf, Threads: q.threads, TempDir: q.tempDir,
+		Query: func(ctx context.Context, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
+			return q.stream(ctx, &lower.Program{Ordered: true}, sql, columns, visit)
+		}}
+}
+
+// connect returns a connection on which the program's stages have run.
+func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn, error) {
+	conn, err := q.db.Connect(ctx, engine.Progress(ctx))
+	if err != nil {
+		return nil, translate(err)
+	}
+	if !program.Ordered {
+		err = conn.Exec("SET SESSION preserve_insertion_order = false")
+	}
+	for _, stage := range program.Stages {
+		if err == nil {
+			err = conn.Exec("CREATE TEMP TABLE " + stage.Table.Name + " AS " + ducksql.Print(stage.Query, conn))
+		}
+	}
+	if err != nil {
+		conn.Close()
+		return nil, translate(err)
+	}
+	return conn, nil
+}
+
+// exec runs the program's stages, and then the statement that print returns.
+func (q *query) exec(ctx context.Context, program *lower.Program, print func(ducksql.Linker) string) error {
+	conn, err := q.connect(ctx, program)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return translate(conn.Exec(print(conn)))
+}
+
+// running is a query whose rows are being read.
+type running struct {
+	conn *duck.Conn
+	rows *duck.Rows
+}
+
+func (q *query) lower(analyzed *ir.Query) (*lower.Program, error) {
+	return lower.Lower(q.ctx, analyzed, q.sourceEnv())
+}
+
+func (q *query) start(analyzed *ir.Query) (*running, error) {
+	program, err := q.lower(analyzed)
+	if err != nil {
+		return nil, err
+	}
+	columns := make([]types.Type, len(analyzed.Columns))
+	for i, c := range analyzed.Columns {
+		columns[i] = c.Type
+	}
+	return q.open(q.ctx, program, program.Query, columns, ir.FewRows(analyzed.Rel))
+}
+
+func (q *query) open(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, whole bool) (r *running, err error) {
+	conn, err := q.connect(ctx, program)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if r == nil {
+			conn.Close()
+		}
+	}()
+	rows, err := conn.Query(ducksql.Print(sql, conn), columns, whole)
+	if err != nil {
+		return nil, translate(err)
+	}
+	return &running{conn, rows}, nil
+}
+
+func (q *query) stream(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
+	r, err := q.open(ctx, program, sql, columns, false)
+	if err != nil {
+		return err
+	}
+	defer r.conn.Close()
+	return r.each(visit)
+}
+
+func (r *running) each(visit func(*vector.Batch) error) error {
+	for {
+		batch, err := r.rows.Next()
+		if batch == nil {
+			return translate(err)
+		}
+		if err := visit(batch); err != nil {
+			return err
+		}
+	}
+}
+
+// stream is a query's rows as the caller of the engine reads them.
+type stream struct {
+	query   *query
+	running *running // nil once closed
+	schema  *types.Struct
+	origin  plan.Origin
+	err     error
+}
+
+func (s *stream) Schema() *types.Struct { return s.schema }
+
+func (s *stream) Next() (*vector.Batch, error) {
+	if s.running == nil {
+		return nil, s.err
+	}
+	batch, err := s.running.rows.Next()
+	if batch == nil {
+		s.err = s.origin.Blame(translate(err))
+		s.Close()
+	}
+	return batch, s.err
+}
+
+func (s *stream) Close() {
+	if s.running != nil {
+		s.running.conn.Close()
+		s.running = nil
+		s.query.end()
+	}
+}

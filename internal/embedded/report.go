@@ -1,0 +1,180 @@
+//go:build cgo
+
+package embedded
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// This file has the commands that report on a query or on the session.
+
+func report(fields []types.Field, rows [][]any) plan.Relation {
+	schema := types.StructOf(fields...)
+	batch := vector.NewBatch(schema, len(rows))
+	for i, row := range rows {
+		for j, value := range row {
+			batch.Columns[j].Set(i, value)
+		}
+	}
+	return &plan.Local{Node: plan.NewNode(plan.Origin{}), Schema: schema, Batches: []*vector.Batch{batch}}
+}
+
+func textColumns(names ...string) []types.Field {
+	fields := make([]types.Field, len(names))
+	for i, name := range names {
+		fields[i] = types.Field{Name: name, Type: types.String}
+	}
+	return fields
+}
+
+func list(column string, values []string) plan.Relation {
+	rows := make([][]any, len(values))
+	for i, value := range values {
+		rows[i] = []any{value}
+	}
+	return report(textColumns(column), rows)
+}
+
+func (c command) describe(rel plan.Relation) (plan.Relation, error) {
+	analyzed, err := c.analyze(rel)
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	for _, column := range analyzed.Columns {
+		rows = append(rows, []any{column.Name, column.Type.String(), nil})
+	}
+	return report(append(textColumns("col_name", "data_type"), types.Field{Name: "comment", Type: types.String, Nullable: true}), rows), nil
+}
+
+func (c command) describeFunction(s *plan.DescribeFunction) (plan.Relation, error) {
+	name := strings.ToLower(s.Name)
+	lines := []string{"Function: " + name}
+	f := builtin.Lookup(name)
+	switch user := c.Function(name); {
+	case user != nil:
+		lines = append(lines, fmt.Sprintf("Usage: the Go function %s, which returns %s.", user.Name, user.Result))
+	case f == nil || f.Doc == "":
+		return nil, sparkerr.New("UNRESOLVED_ROUTINE", "Cannot resolve the function `%s`.", name)
+	default:
+		params := make([]string, len(f.Params))
+		for i, p := range f.Params {
+			if params[i] = p.Name; p.Variadic {
+				params[i] += "..."
+			}
+			if p.Optional || p.Default != nil {
+				params[i] = "[" + params[i] + "]"
+			}
+		}
+		lines = append(lines, fmt.Sprintf("Usage: %s(%s) %s", name, strings.Join(params, ", "), f.Doc))
+		for _, example := range f.Examples {
+			if s.Extended {
+				lines = append(lines, fmt.Sprintf("Example: %s gives %s", example.SQL, example.Want))
+			}
+		}
+	}
+	return list("function_desc", lines), nil
+}
+
+func (c command) show(s *plan.Show) (plan.Relation, error) {
+	c.mu.Lock()
+	views, functions := slices.Sorted(maps.Keys(c.views)), slices.Sorted(maps.Keys(c.functions))
+	c.mu.Unlock()
+	switch s.Kind {
+	case plan.ShowTables, plan.ShowViews:
+		name := "tableName"
+		if s.Kind == plan.ShowViews {
+			name = "viewName"
+		}
+		var rows [][]any
+		for _, view := range matching(views, s.Pattern) {
+			rows = append(rows, []any{"", view, true})
+		}
+		return report(append(textColumns("namespace", name), types.Field{Name: "isTemporary", Type: types.Boolean}), rows), nil
+	case plan.ShowColumns:
+		analyzed, err := c.analyze(s.Table)
+		if err != nil {
+			return nil, err
+		}
+		return list("col_name", analyzed.Schema().Names()), nil
+	case plan.ShowDatabases:
+		return list("namespace", matching([]string{"default"}, s.Pattern)), nil
+	case plan.ShowCatalogs:
+		return list("catalog", matching([]string{"spark_catalog"}, s.Pattern)), nil
+	case plan.ShowSystemFunctions:
+		functions = builtin.Names()
+	case plan.ShowFunctions:
+		functions = append(functions, builtin.Names()...)
+	case plan.ShowUserFunctions:
+	}
+	slices.Sort(functions)
+	return list("function", matching(slices.Compact(functions), s.Pattern)), nil
+}
+
+// matching keeps the names that fit one of the |-separated patterns, in which * is any text.
+func matching(names []string, pattern string) []string {
+	if pattern == "" {
+		return names
+	}
+	expr := strings.NewReplacer(`\*`, ".*", `\|`, "|").Replace(regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSpace(pattern), "")))
+	re := regexp.MustCompile("(?i)^(" + expr + ")$")
+	return slices.DeleteFunc(names, func(name string) bool { return !re.MatchString(name) })
+}
+
+func (c command) explain(rel plan.Relation, extended bool) (plan.Relation, error) {
+	analyzed, err := c.analyze(rel)
+	if err != nil {
+		return nil, err
+	}
+	text := ir.Explain(&analyzed.Query)
+	if extended {
+		details, err := c.explainSQL(&analyzed.Query)
+		if err != nil {
+			return nil, err
+		}
+		text = "== Plan ==\n" + text + details
+	}
+	return list("plan", []string{text}), nil
+}
+
+func (c command) explainSQL(analyzed *ir.Query) (string, error) {
+	program, err := c.lower(analyzed)
+	if err != nil {
+		return "", err
+	}
+	conn, err := c.db.Connect(c.ctx, nil)
+	if err != nil {
+		return "", translate(err)
+	}
+	defer conn.Close()
+	text := "\n== DuckDB SQL ==\n"
+	for _, stage := range program.Stages {
+		text += stage.Table.Name + ": " + ducksql.Print(stage.Query, conn) + "\n"
+	}
+	sql := ducksql.Print(program.Query, conn)
+	if text += sql + "\n"; program.Stages != nil {
+		return text, nil // DuckDB cannot plan the last statement until the stages have run
+	}
+	text += "\n== DuckDB plan ==\n"
+	rows, err := conn.Query("EXPLAIN "+sql, []types.Type{types.String, types.String}, true)
+	if err != nil {
+		return text + err.Error() + "\n", nil
+	}
+	err = (&running{conn, rows}).each(func(b *vector.Batch) error {
+		text += b.Columns[1].String(0)
+		return nil
+	})
+	return text, err
+}

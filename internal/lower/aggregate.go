@@ -1,0 +1,292 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/types"
+)
+
+// aggregateCall lowers a call whose function is built from DuckDB's aggregates. Each of those is
+// passed to decorate and added to items, and the returned expression is over their columns.
+func (s *step) aggregateCall(c *ir.Call, items *[]ducksql.Item, decorate func(*ducksql.Aggregate)) ducksql.Expr {
+	var filter ducksql.Expr
+	if c.Filter != nil {
+		filter = s.hoist(s.top(c.Filter))
+	}
+	operands := make([]builtin.Operand, len(c.Args))
+	for i, arg := range c.Args {
+		// DuckDB evaluates the argument on the rows that FILTER rejects, too.
+		guarded := filter != nil && ir.Has(arg, ir.MayFail)
+		if guarded {
+			s.conditional++
+			operands[i].SQL = ducksql.When(filter, s.top(arg))
+			s.conditional--
+		} else {
+			operands[i].SQL = s.top(arg)
+		}
+		if ir.Has(arg, ir.Varies) {
+			operands[i].SQL = s.hoist(operands[i].SQL)
+		}
+	}
+	s.aggregate = func(own *ducksql.Aggregate) ducksql.Expr {
+		a := *own
+		if filter != nil && a.Filter != nil {
+			a.Filter = inOrder([]ducksql.Expr{filter, a.Filter})
+		} else if filter != nil {
+			a.Filter = filter
+		}
+		decorate(&a)
+		result := s.newColumn()
+		*items = append(*items, ducksql.Item{Expr: &a, As: result})
+		return result
+	}
+	return s.emit(c, operands)
+}
+
+func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
+	s := l.newStep(request{})
+	var items []ducksql.Item
+	var keys []ducksql.Expr
+	for i, key := range rel.Keys {
+		keys = append(keys, s.key(key.Expr))
+		value := keys[i]
+		if rel.Sets != nil && !inAnySet(rel.Sets, i) {
+			value = ducksql.Null(key.Column.Type)
+		}
+		items = append(items, ducksql.Item{Expr: value, As: column(key.Column)})
+	}
+	var results []def
+	for _, agg := range rel.Aggs {
+		if !r.need.has(column(agg.Column)) {
+			continue
+		}
+		call := agg.Expr.(*ir.Call)
+		var order []ducksql.Order
+		if call.Bound.Func.Has(builtin.OrderSensitive) {
+			order = s.inputOrder(rel.Input)
+		}
+		results = append(results, def{column(agg.Column), s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
+			if a.OrderBy == nil && !a.Distinct {
+				a.OrderBy = order
+			}
+		})})
+	}
+	b, err := s.input(rel.Input)
+	if err != nil {
+		return nil, err
+	}
+	rows := l.newColumn()
+	if len(items) == 0 || rel.Sets != nil {
+		items = append(items, ducksql.Item{Expr: &ducksql.Aggregate{Name: "count_star"}, As: rows})
+	}
+	if rel.Sets != nil {
+		items = append(items, ducksql.Item{Expr: groupingID(rel.Sets, keys), As: column(rel.GroupingID)})
+	}
+	b = l.close(b, items, keys, func(q *ducksql.Select) {
+		q.GroupBy = keys
+		for _, set := range rel.Sets {
+			members := make([]ducksql.Expr, len(set))
+			for i, key := range set {
+				members[i] = keys[key]
+			}
+			q.Sets = append(q.Sets, members)
+		}
+	})
+	if rel.Sets != nil {
+		// On no rows DuckDB still gives the grand total, and Spark does not.
+		b.where = append(b.where, ducksql.T("$1 > 0", rows))
+	}
+	b.defs = results
+	return b, nil
+}
+
+func inAnySet(sets [][]int, key int) bool {
+	return slices.ContainsFunc(sets, func(set []int) bool { return slices.Contains(set, key) })
+}
+
+func groupingID(sets [][]int, keys []ducksql.Expr) ducksql.Expr {
+	bits := []ducksql.Expr{ducksql.Lit(int64(0))}
+	for i, key := range keys {
+		bit := ducksql.Lit(int64(1) << (len(keys) - 1 - i))
+		if inAnySet(sets, i) {
+			bit = ducksql.T("grouping($1) * $2", key, bit)
+		}
+		bits = append(bits, bit)
+	}
+	return &ducksql.Chain{Op: "+", Args: bits}
+}
+
+// key returns a column that holds e in the form in which Spark groups it.
+func (s *step) key(e ir.Expr) ducksql.Expr {
+	sql := normalize(s.top(e), ir.TypeOf(e))
+	if ref, ok := e.(*ir.Ref); ok && ref.Outer {
+		sql = ducksql.T("$1", sql)
+	}
+	return s.hoist(sql)
+}
+
+// normalize turns -0.0 into 0.0, and sorts a map's entries.
+func normalize(e ducksql.Expr, t types.Type) ducksql.Expr {
+	if !coerce.Contains(t, func(t types.Type) bool { return coerce.IsFloating(t) || coerce.Is[*types.Map](t) }) {
+		return e
+	}
+	each := func(list ducksql.Expr, elem types.Type) ducksql.Expr {
+		return ducksql.F("list_transform", list, ducksql.Lambda1(func(x ducksql.Expr) ducksql.Expr { return normalize(x, elem) }))
+	}
+	switch t := t.(type) {
+	case *types.Array:
+		return each(e, t.Elem)
+	case *types.Map:
+		entry := types.StructOf(types.Field{Type: t.Key}, types.Field{Type: t.Value})
+		return ducksql.F("map_from_entries", ducksql.F("list_sort", each(ducksql.F("map_entries", e), entry)))
+	case *types.Struct:
+		return ducksql.Let(e, func(e ducksql.Expr) ducksql.Expr {
+			fields := make([]ducksql.Expr, len(t.Fields))
+			for i, f := range t.Fields {
+				fields[i] = normalize(ducksql.Field(e, i), f.Type)
+			}
+			return ducksql.When(ducksql.T("$1 IS NOT NULL", e), ducksql.Pack(fields...))
+		})
+	}
+	return ducksql.T("$1 + $2", e, ducksql.As(ducksql.Lit(0), t))
+}
+
+// inputOrder returns the keys by which rel is sorted, for a step that takes "the first" row.
+// Where there are none, it asks for the rows in their order.
+func (s *step) inputOrder(rel ir.Rel) []ducksql.Order {
+	for {
+		switch r := ir.Unwrap(rel).(type) {
+		case *ir.Sort:
+			return s.orders(r.Keys)
+		case *ir.Extend, *ir.Filter, *ir.Limit:
+			rel = ir.Inputs(r)[0]
+		default:
+			s.ordered = true
+			return nil
+		}
+	}
+}
+
+func (s *step) orders(keys []ir.Order) []ducksql.Order {
+	orders := make([]ducksql.Order, len(keys))
+	for i, key := range keys {
+		orders[i] = ducksql.Order{Expr: s.hoist(s.top(key.Expr)), Descending: key.Descending, NullsFirst: key.NullsFirst}
+	}
+	return orders
+}
+
+func orderExprs(orders []ducksql.Order) []ducksql.Expr {
+	exprs := make([]ducksql.Expr, len(orders))
+	for i, o := range orders {
+		exprs[i] = o.Expr
+	}
+	return exprs
+}
+
+func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
+	s := l.newStep(request{need: r.need.clone()})
+	var keys []ducksql.Expr
+	normal := map[ducksql.Expr]ducksql.Expr{}
+	for _, key := range rel.Keys {
+		if normal[column(key)] == nil {
+			normal[column(key)] = s.key(key)
+			keys = append(keys, normal[column(key)])
+		}
+	}
+	if keys == nil {
+		return l.limit(&ir.Limit{Input: rel.Input, Count: 1}, r)
+	}
+	var order []ducksql.Order
+	if rel.KeepsOthers {
+		order = s.inputOrder(rel.Input)
+	}
+	b, err := s.input(rel.Input)
+	if err != nil {
+		return nil, err
+	}
+	items, onlyKeys := b.items(r.need), true
+	for i, it := range items {
+		if key := normal[it.Expr]; key != nil {
+			items[i].Expr = key
+		} else {
+			onlyKeys = false
+		}
+	}
+	return l.close(b, items, append(orderExprs(order), keys...), func(q *ducksql.Select) {
+		if onlyKeys {
+			q.GroupBy = keys
+		} else {
+			q.DistinctOn, q.OrderBy = keys, order
+		}
+	}), nil
+}
+
+func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
+	s := l.newStep(request{need: r.need.clone(), ordered: r.ordered})
+	var items []ducksql.Item
+	var results []def
+	for _, d := range rel.Defs {
+		if !r.need.has(column(d.Column)) {
+			continue
+		}
+		call := d.Expr.(*ir.Call)
+		over := &ducksql.Window{OrderBy: s.orders(call.Over.OrderBy), Frame: frame(call.Over)}
+		for _, key := range call.Over.PartitionBy {
+			over.PartitionBy = append(over.PartitionBy, s.key(key))
+		}
+		if len(over.OrderBy)+len(over.PartitionBy) > 0 {
+			s.ordered = false
+		}
+		results = append(results, def{column(d.Column), s.aggregateCall(call, &items, func(a *ducksql.Aggregate) { a.Over = over })})
+	}
+	b, err := s.input(rel.Input)
+	if err != nil || results == nil {
+		return b, err
+	}
+	b = l.close(b, append(b.items(r.need), items...), nil, nil)
+	b.defs = results
+	return b, nil
+}
+
+var boundWords = map[plan.BoundKind]string{
+	plan.UnboundedPreceding: "UNBOUNDED PRECEDING", plan.Preceding: " PRECEDING", plan.CurrentRow: "CURRENT ROW",
+	plan.Following: " FOLLOWING", plan.UnboundedFollowing: "UNBOUNDED FOLLOWING",
+}
+
+func frame(over *ir.Over) *ducksql.Template {
+	f := over.Frame
+	if f == nil {
+		return nil
+	}
+	t := &ducksql.Template{Text: "ROWS BETWEEN ", Args: make([]ducksql.Expr, 2)}
+	if f.Range {
+		t.Text = "RANGE BETWEEN "
+	}
+	for i, bound := range []ir.Bound{f.Lower, f.Upper} {
+		t.Text += []string{"", " AND "}[i]
+		if bound.Offset != nil {
+			t.Text += []string{"$1", "$2"}[i]
+			t.Args[i] = &ducksql.Literal{Type: bound.Offset.Type, Value: bound.Offset.Value}
+			if f.Range && coerce.IsDatetime(ir.TypeOf(over.OrderBy[0].Expr)) {
+				t.Args[i] = asInterval(t.Args[i], bound.Offset.Type)
+			}
+		}
+		t.Text += boundWords[bound.Kind]
+	}
+	return t
+}
+
+func asInterval(e ducksql.Expr, t types.Type) ducksql.Expr {
+	switch t.(type) {
+	case types.YearMonthInterval:
+		return ducksql.F("to_months", e)
+	case types.DayTimeInterval:
+		return ducksql.F("to_microseconds", e)
+	}
+	return e
+}

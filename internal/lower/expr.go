@@ -1,0 +1,210 @@
+package lower
+
+import (
+	"errors"
+	"runtime/debug"
+
+	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// step lowers the expressions of one relation, and gathers what they need of its input.
+// It keeps the first error, which input returns.
+type step struct {
+	*lowerer
+	request
+	// ahead holds the definitions that the expressions need before them.
+	ahead    []def
+	rowIndex ducksql.Column
+	vars     map[*ir.Var]*ducksql.Var
+	// conditional counts the branches and lambdas round the expression, out of which nothing may move.
+	conditional int
+	// aggregate places a call's aggregate or window functions.
+	aggregate func(*ducksql.Aggregate) ducksql.Expr
+	err       error
+}
+
+func (l *lowerer) newStep(r request) *step { return &step{lowerer: l, request: r} }
+
+func (s *step) fail(err error) ducksql.Expr {
+	if s.err == nil {
+		s.err = err
+	}
+	return ducksql.Lit(false)
+}
+
+// input lowers the relation that the step's expressions read, and adds what they need ahead of them.
+func (s *step) input(rel ir.Rel) (*block, error) {
+	if s.err != nil {
+		return nil, s.err
+	}
+	if s.rowIndex == 0 {
+		b, err := s.rel(rel, request{s.need.clone(), s.ordered})
+		if err == nil {
+			b.defs = append(b.defs, s.ahead...)
+		}
+		return b, err
+	}
+	b, err := s.rel(rel, request{s.need.clone(), true})
+	if err != nil {
+		return nil, err
+	}
+	b = s.close(b, append(b.items(s.need), ducksql.Item{Expr: rowIndex, As: s.rowIndex}), nil, nil)
+	b.defs = s.ahead
+	return b, nil
+}
+
+var rowIndex = ducksql.T("$1 - 1", &ducksql.Aggregate{Name: "row_number", Over: &ducksql.Window{}})
+
+// hoist returns a column that holds e.
+func (s *step) hoist(e ducksql.Expr) ducksql.Column {
+	if c, ok := e.(ducksql.Column); ok {
+		return c
+	}
+	c := s.newColumn()
+	s.ahead = append(s.ahead, def{c, e})
+	s.need.add(c)
+	return c
+}
+
+// top lowers an expression that is not part of another.
+func (s *step) top(e ir.Expr) ducksql.Expr {
+	sql := s.expr(e)
+	if !ir.Has(e, ir.HasSubquery) {
+		return sql
+	}
+	// DuckDB allows no subquery in a lambda, so bind those ahead of the whole expression.
+	lifted := &ducksql.Lambda{}
+	args := []ducksql.Expr{lifted}
+	var lift func(ducksql.Expr) ducksql.Expr
+	lift = func(e ducksql.Expr) ducksql.Expr {
+		if !isSubquery(e) {
+			return ducksql.MapArgs(e, lift)
+		}
+		v := new(ducksql.Var)
+		lifted.Params, args = append(lifted.Params, v), append(args, e)
+		return v
+	}
+	for node, inLambda := range ducksql.Walk(sql) {
+		if inLambda && isSubquery(node) {
+			lifted.Body = lift(sql)
+			return ducksql.F("invoke", args...)
+		}
+	}
+	return sql
+}
+
+// hoistEvery is how deep an expression gets before a part of it becomes a definition.
+const hoistEvery = 16
+
+func (s *step) expr(e ir.Expr) ducksql.Expr {
+	var sql ducksql.Expr
+	switch e := e.(type) {
+	case *ir.Literal:
+		return &ducksql.Literal{Type: e.Type, Value: e.Value}
+	case *ir.Ref:
+		s.need.add(column(e))
+		return column(e)
+	case *ir.Var:
+		return s.vars[e]
+	case *ir.Lambda:
+		return s.lambda(e)
+	case *ir.Subquery:
+		return s.subquery(e)
+	case *ir.Call:
+		sql = s.emit(e, s.operands(e))
+	case *ir.UDF:
+		sql = s.udf(e)
+	default:
+		return s.fail(sparkerr.Internal("lowering has no case for %T", e))
+	}
+	if e.Facts().Depth%hoistEvery == hoistEvery-1 && s.conditional == 0 && !ir.Has(e, ir.HasSubquery|ir.HasGenerator) {
+		return s.hoist(sql)
+	}
+	return sql
+}
+
+func (s *step) operands(c *ir.Call) []builtin.Operand {
+	operands, conditional := make([]builtin.Operand, len(c.Args)), s.conditional
+	for i, arg := range c.Args {
+		operands[i] = builtin.Operand{SQL: s.expr(arg), MayFail: mayFail(arg)}
+		if c.Bound.Func.Has(builtin.Lazy) {
+			s.conditional = conditional + 1
+		}
+	}
+	s.conditional = conditional
+	return operands
+}
+
+// mayFail also counts constants, such as the 1/0 in a branch that no row takes.
+func mayFail(e ir.Expr) bool {
+	_, literal := e.(*ir.Literal)
+	return ir.Has(e, ir.MayFail) || !literal && !ir.Has(e, ir.Varies)
+}
+
+func (s *step) emit(c *ir.Call, operands []builtin.Operand) ducksql.Expr {
+	sql, err := c.Bound.Emit(site{s, c.Origin}, operands)
+	if err != nil {
+		return s.fail(err)
+	}
+	return sql
+}
+
+type site struct {
+	step *step
+	plan.Origin
+}
+
+func (s site) Aggregate(a *ducksql.Aggregate) ducksql.Expr {
+	if s.step.aggregate == nil {
+		return s.step.fail(sparkerr.Internal("%s is outside of any aggregation", a.Name))
+	}
+	return s.step.aggregate(a)
+}
+
+func (s site) RowIndex() ducksql.Expr {
+	if s.step.rowIndex == 0 {
+		s.step.rowIndex = s.step.newColumn()
+		s.step.need.add(s.step.rowIndex)
+	}
+	return s.step.rowIndex
+}
+
+func (s *step) lambda(e *ir.Lambda) ducksql.Expr {
+	if s.vars == nil {
+		s.vars = map[*ir.Var]*ducksql.Var{}
+	}
+	lambda := &ducksql.Lambda{}
+	for _, v := range e.Vars {
+		s.vars[v] = new(ducksql.Var)
+		lambda.Params = append(lambda.Params, s.vars[v])
+	}
+	s.conditional++
+	lambda.Body = s.expr(e.Body)
+	s.conditional--
+	return lambda
+}
+
+func (s *step) udf(u *ir.UDF) ducksql.Expr {
+	args := make([]ducksql.Expr, len(u.Args))
+	for i, arg := range u.Args {
+		args[i] = s.expr(arg)
+	}
+	run := func(args []*vector.Vector, out *vector.Vector) (err error) {
+		defer func() {
+			if r := recover(); r != nil {
+				err = sparkerr.New("FAILED_EXECUTE_UDF", "The function %s panicked: %v\n%s", u.Func.Name, r, debug.Stack())
+			}
+			err = u.Origin.Blame(err)
+		}()
+		if err = u.Run(args, out); err != nil && !errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) {
+			err = sparkerr.New("FAILED_EXECUTE_UDF", "The function %s failed: %w", u.Func.Name, err)
+		}
+		return err
+	}
+	return &ducksql.Kernel{Args: args, KernelFunc: &ducksql.KernelFunc{Name: u.Func.Name, Run: run, Result: u.Type, Volatile: u.Func.Volatile}}
+}

@@ -1,0 +1,138 @@
+// Package lower turns a typed tree into DuckDB's SQL.
+//
+// It works from the top down, passing each relation the set of columns that are needed of it,
+// and gets back a block: a FROM clause with filters and definitions that no SELECT holds yet.
+// The column with ID n is called cn throughout.
+package lower
+
+import (
+	"context"
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// Program is a lowered query. Its statements run one after the other, on one connection.
+type Program struct {
+	Stages []Stage
+	// Query gives the result, in the columns Column(0), Column(1) and so on.
+	Query ducksql.Query
+	// Ordered says that the result depends on DuckDB keeping rows in their order, which costs speed.
+	Ordered bool
+}
+
+// Stage fills a temporary table.
+type Stage struct {
+	Table *ducksql.Table
+	Query ducksql.Query
+}
+
+type lowerer struct {
+	ctx     context.Context
+	env     source.Env
+	lastID  ir.ID
+	program Program
+	tables  int
+	// pending holds the shared subplans whose uses have been seen, but not yet their bodies.
+	pending map[*ir.Shared]*sharedCTE
+	// correlated holds the outer columns that each subquery uses.
+	correlated map[*ducksql.Subquery][]ducksql.Column
+	// nested counts the subqueries and recursive CTEs round the relation; no stage can leave those.
+	nested int
+}
+
+// request is what is wanted of a relation.
+type request struct {
+	// need may also hold columns that come from elsewhere. The relation may change it.
+	need idSet
+	// ordered says that the order of the rows shows in the result.
+	ordered bool
+}
+
+// Lower returns the statements that compute q.
+func Lower(ctx context.Context, q *ir.Query, env source.Env) (*Program, error) {
+	l := &lowerer{ctx: ctx, env: env, lastID: q.LastID,
+		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{}}
+	items := make([]ducksql.Item, len(q.Columns))
+	for i, c := range q.Columns {
+		items[i] = ducksql.Item{Expr: column(c), As: ducksql.Column(i)}
+	}
+	b, err := l.rel(q.Rel, request{setOf(q.Columns), true})
+	if err != nil {
+		return nil, err
+	}
+	l.program.Query = l.selectFrom(b, items)
+	return &l.program, l.defineShared()
+}
+
+func (l *lowerer) rel(rel ir.Rel, r request) (*block, error) {
+	switch rel := ir.Unwrap(rel).(type) {
+	case *ir.Scan:
+		return l.scan(rel, r)
+	case *ir.Local:
+		return l.local(rel, r), nil
+	case *ir.Range:
+		return l.count(rel, r), nil
+	case *ir.Values:
+		return l.values(rel)
+	case *ir.Cached:
+		return l.cached(rel, r)
+	case *ir.Use:
+		return l.use(rel, r), nil
+	case *ir.Extend:
+		return l.extend(rel, r)
+	case *ir.Filter:
+		return l.filter(rel, r)
+	case *ir.Aggregate:
+		return l.aggregate(rel, r)
+	case *ir.Window:
+		return l.window(rel, r)
+	case *ir.Generate:
+		return l.generate(rel, r)
+	case *ir.Join:
+		return l.join(rel, r)
+	case *ir.SetOp:
+		return l.setOp(rel, r)
+	case *ir.Distinct:
+		return l.distinct(rel, r)
+	case *ir.Sort:
+		return l.sort(rel, r)
+	case *ir.Limit:
+		return l.limit(rel, r)
+	case *ir.Tail:
+		return l.tail(rel, r)
+	}
+	return nil, sparkerr.Internal("lowering has no case for %T", rel)
+}
+
+func column(ref *ir.Ref) ducksql.Column { return ducksql.Column(ref.ID) }
+
+func (l *lowerer) newColumn() ducksql.Column {
+	l.lastID++
+	return ducksql.Column(l.lastID)
+}
+
+// idSet is a set of columns.
+type idSet []uint64
+
+func setOf(refs []*ir.Ref) idSet {
+	var s idSet
+	for _, ref := range refs {
+		s.add(column(ref))
+	}
+	return s
+}
+
+func (s *idSet) add(c ducksql.Column) {
+	if missing := int(c)/64 + 1 - len(*s); missing > 0 {
+		*s = append(*s, make([]uint64, missing)...)
+	}
+	(*s)[c/64] |= 1 << (c % 64)
+}
+
+func (s idSet) has(c ducksql.Column) bool { return int(c)/64 < len(s) && s[c/64]&(1<<(c%64)) != 0 }
+
+func (s idSet) clone() idSet { return slices.Clone(s) }

@@ -1,0 +1,71 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+)
+
+const (
+	existsText = "EXISTS $1"
+	inText     = "$1 IN $2"
+)
+
+// isSubquery reports whether e is a subquery together with the syntax that cannot be parted from it.
+func isSubquery(e ducksql.Expr) bool {
+	if t, ok := e.(*ducksql.Template); ok && (t.Text == existsText || t.Text == inText) {
+		e = t.Args[len(t.Args)-1]
+	}
+	_, ok := e.(*ducksql.Subquery)
+	return ok
+}
+
+func (s *step) subquery(e *ir.Subquery) ducksql.Expr {
+	s.nested++
+	defer func() { s.nested-- }()
+	b, err := s.rel(e.Rel, request{need: setOf(e.Columns)})
+	if err != nil {
+		return s.fail(err)
+	}
+	items := make([]ducksql.Item, len(e.Columns))
+	for i, c := range e.Columns {
+		items[i] = item(column(c))
+	}
+	var outer []ducksql.Column
+	for _, ref := range e.Correlated {
+		outer = append(outer, s.expr(ref).(ducksql.Column))
+	}
+	wrap := func(q ducksql.Query) ducksql.Expr {
+		sub := &ducksql.Subquery{Query: q}
+		s.correlated[sub] = outer
+		return sub
+	}
+	rows := s.selectFrom(b, items)
+	switch {
+	case e.Kind == plan.ScalarSubquery:
+		return wrap(rows)
+	case e.Kind == plan.ExistsSubquery:
+		return ducksql.T(existsText, wrap(rows))
+	case len(e.Values) == 1:
+		return ducksql.T(inText, s.expr(e.Values[0]), wrap(rows))
+	}
+	// DuckDB compares rows as structs, in which two nulls are equal.
+	var equal, unknown []ducksql.Expr
+	for i, value := range e.Values {
+		sql := s.expr(value)
+		for c := range s.columnsIn(sql) {
+			outer = append(outer, c)
+		}
+		equal = append(equal, ducksql.T("$1 = $2", sql, items[i].As))
+		unknown = append(unknown, ducksql.T("coalesce($1, true)", equal[i]))
+	}
+	exists := func(conditions []ducksql.Expr) ducksql.Expr {
+		return ducksql.T(existsText, wrap(&ducksql.Select{From: &ducksql.Derived{Query: rows}, Where: slices.Clone(conditions)}))
+	}
+	if !e.Nullable {
+		return exists(equal)
+	}
+	return ducksql.T("CASE WHEN $1 THEN true WHEN NOT $2 THEN false END", exists(equal), exists(unknown))
+}
