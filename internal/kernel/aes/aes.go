@@ -91,7 +91,8 @@ func (c *Cipher) Encrypt(buf, input, iv, aad []byte) ([]byte, error) {
 
 // Decrypt appends the decrypted input to buf.
 func (c *Cipher) Decrypt(buf, input, aad []byte) ([]byte, error) {
-	if err := c.checkAAD(aad); err != nil {
+	// In ECB mode, Spark ignores aad when it decrypts.
+	if err := c.checkAAD(aad); err != nil && c.ivSize > 0 {
 		return nil, err
 	}
 	if len(input) < c.ivSize || c.gcm == nil && len(input)%aes.BlockSize != 0 {
