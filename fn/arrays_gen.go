@@ -198,13 +198,14 @@ func SortArray(array iskra.Column, ascendingOrder ...iskra.Column) iskra.Column 
 	return Call("sort_array", then(ascendingOrder, array)...)
 }
 
-// Shuffle returns the elements of array in a random order.
+// Shuffle returns the elements of array in a random order. A seed is not supported. It may also be
+// given seed.
 //
 // In SQL:
 //
 //	sort_array(shuffle(array(6, 4, 5)))  -- [4, 5, 6]
-func Shuffle(array iskra.Column) iskra.Column {
-	return Call("shuffle", array)
+func Shuffle(array iskra.Column, seed ...iskra.Column) iskra.Column {
+	return Call("shuffle", then(seeded(seed), array)...)
 }
 
 // ArrayJoin joins the elements of array with delimiter. Nulls are left out, unless there is a

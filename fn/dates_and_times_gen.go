@@ -609,3 +609,33 @@ func ToUTCTimestamp(timestamp, timezone iskra.Column) iskra.Column {
 func ConvertTimezone(sourceTz, targetTz iskra.Column, sourceTs ...iskra.Column) iskra.Column {
 	return Call("convert_timezone", then(sourceTs, sourceTz, targetTz)...)
 }
+
+// Window puts each row in the time windows that hold it, as the column `window` with the fields start
+// and end. A window starts every slide_duration, by default its own length, counted from start_time
+// after 1970 in UTC. It may also be given slide_duration, then start_time.
+//
+// In SQL:
+//
+//	SELECT window.start, count(*) FROM VALUES ('2032-01-01 10:05:00'), ('2032-01-01 10:25:00'), ('2032-01-01 11:10:00') AS clicks(t) GROUP BY window(t, '1 hour') ORDER BY 1  -- 2032-01-01 10:00:00 | 2; 2032-01-01 11:00:00 | 1
+func Window(timeColumn, windowDuration iskra.Column, optional ...iskra.Column) iskra.Column {
+	return Call("window", then(optional, timeColumn, windowDuration)...)
+}
+
+// SessionWindow groups rows into sessions that end gap_duration after their last row, as the column
+// `session_window` with the fields start and end.
+//
+// In SQL:
+//
+//	SELECT session_window.end, count(*) FROM VALUES ('2032-01-01 10:05:00'), ('2032-01-01 10:25:00'), ('2032-01-01 11:10:00') AS clicks(t) GROUP BY session_window(t, '30 minutes') ORDER BY 1  -- 2032-01-01 10:55:00 | 2; 2032-01-01 11:40:00 | 1
+func SessionWindow(timeColumn, gapDuration iskra.Column) iskra.Column {
+	return Call("session_window", timeColumn, gapDuration)
+}
+
+// WindowTime returns the last microsecond of a window.
+//
+// In SQL:
+//
+//	SELECT max(window_time(w)) FROM (SELECT window(t, '1 day') AS w FROM VALUES ('2032-01-01 10:05:00'), ('2032-01-01 10:25:00'), ('2032-01-01 11:10:00') AS clicks(t) )  -- 2032-01-01 23:59:59.999999
+func WindowTime(windowColumn iskra.Column) iskra.Column {
+	return Call("window_time", windowColumn)
+}

@@ -141,6 +141,10 @@ func usesNullable(e ir.Expr) bool {
 
 // aggregate resolves df.GroupBy(…).Agg(…).
 func (x *resolver) aggregate(r *plan.Aggregate) (*scope, error) {
+	x, err := x.withTimeWindow(r.Keys, nil)
+	if err != nil {
+		return nil, err
+	}
 	s := x.newSelection()
 	clause := &plan.Grouping{Extra: r.Keys, Items: []plan.GroupItem{{Kind: r.Kind, Sets: r.Sets}}}
 	if r.Kind != plan.GroupingSets {
@@ -150,7 +154,7 @@ func (x *resolver) aggregate(r *plan.Aggregate) (*scope, error) {
 	}
 	// Each key is resolved once, so that one with rand() is the same as its output.
 	resolved := map[plan.Expr][]item{}
-	err := s.group.setKeys(x.analyzer, clause, func(e plan.Expr) (keys []ir.Expr, err error) {
+	err = s.group.setKeys(x.analyzer, clause, func(e plan.Expr) (keys []ir.Expr, err error) {
 		if resolved[e] == nil {
 			resolved[e], err = x.items(e)
 		}

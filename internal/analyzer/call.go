@@ -57,6 +57,9 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		}
 	}
 	call, err := x.bind(bound, operands, node)
+	if err == nil && isTimeWindow(name) {
+		return x.useTimeWindow(call.(*ir.Call))
+	}
 	if err != nil || !ir.IsAggregate(call) {
 		return call, err
 	}

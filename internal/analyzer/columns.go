@@ -12,6 +12,14 @@ import (
 // This file has the relations that add, rename and drop columns.
 
 func (x *resolver) withColumns(r *plan.WithColumns) (*scope, error) {
+	items := make([]plan.Expr, len(r.Columns))
+	for i, alias := range r.Columns {
+		items[i] = alias
+	}
+	x, err := x.withTimeWindow(nil, items)
+	if err != nil {
+		return nil, err
+	}
 	s := x.newSelection()
 	columns := slices.Clone(x.in.columns)
 	for i, alias := range r.Columns {

@@ -23,6 +23,8 @@ type scope struct {
 	seesInput bool
 	// group lets a filter or sort above add to the aggregation that made this scope.
 	group *grouping
+	// timeWindow is set on the input of a select list or grouping that has one.
+	timeWindow *timeWindow
 
 	// For a later use of a shared node, original is its scope and rename maps its columns to ours.
 	original *scope

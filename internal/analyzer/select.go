@@ -43,6 +43,10 @@ func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
 		}
 		x = &resolver{analyzer: x.analyzer, env: x.env, in: filtered}
 	}
+	x, err := x.withTimeWindow(groupKeys(r), r.Items)
+	if err != nil {
+		return nil, err
+	}
 	s := x.newSelection()
 	s.windows, s.distinct = r.Windows, r.Distinct
 	if err := s.addAll(r.Items); err != nil {

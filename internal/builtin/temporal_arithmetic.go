@@ -75,7 +75,7 @@ func temporalArithmetic(c *Call, op string, try bool) (t types.Type, handled boo
 		return nil, false, nil
 	}
 	o := &temporalOp{op: op, try: try}
-	c.Safe = false
+	c.Safe, c.Nullable = false, try
 	switch op {
 	case "+", "-":
 		t, err = o.resolveSum(c)
@@ -89,11 +89,12 @@ func temporalArithmetic(c *Call, op string, try bool) (t types.Type, handled boo
 		err = o.mismatch(c)
 	}
 	for i, arg := range c.Args {
+		c.Nullable = c.Nullable || arg.Nullable
 		if try && arg.From == types.String {
 			o.fromText[i], c.Args[i].Type = arg.Type, types.String
 		}
 	}
-	c.State, c.Nullable = *o, c.Nullable || try
+	c.State = *o
 	return t, true, err
 }
 
