@@ -12,6 +12,7 @@ import (
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/csv"
+	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -422,7 +423,7 @@ func createCSV(env Env, schema *types.Struct, o options) (writer, error) {
 	}
 	w, err := newStreamWriter("."+cmp.Or(o.get("extension"), "csv"), o)
 	if strings.ContainsAny(w.extension, `/\`) {
-		return nil, invalidOption("extension", o.get("extension"), "letters")
+		return nil, record.InvalidOption("extension", o.get("extension"), "letters")
 	}
 	end := cmp.Or(dialect.LineSep, "\n")
 	if dialect.Header {

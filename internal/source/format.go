@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source/store"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -120,16 +121,12 @@ func (o options) orSetting(name string, env Env, key string) string {
 	return env.Conf.Values[key]
 }
 
-func invalidOption(name, value, want string) error {
-	return sparkerr.New("INVALID_OPTIONS", "The option %s must be %s, not %q.", name, want, value)
-}
-
 // flag reads the value of a boolean option, which is false if empty.
 func flag(name, value string) (bool, error) {
 	if value == "" || strings.EqualFold(value, "false") || strings.EqualFold(value, "true") {
 		return strings.EqualFold(value, "true"), nil
 	}
-	return false, invalidOption(name, value, "true or false")
+	return false, record.InvalidOption(name, value, "true or false")
 }
 
 // settingIs reports whether a boolean setting has been set to value.

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
+	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source/store"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -72,7 +73,7 @@ func (l *lister) readFilters() error {
 	}
 	if pattern := l.options.get("pathGlobFilter"); pattern != "" {
 		if !doublestar.ValidatePattern(pattern) {
-			return invalidOption("pathGlobFilter", pattern, "a glob")
+			return record.InvalidOption("pathGlobFilter", pattern, "a glob")
 		}
 		l.keep = append(l.keep, func(e store.Entry) bool {
 			_, name := store.Split(e.Path)
@@ -89,7 +90,7 @@ func (l *lister) readFilters() error {
 		}
 		limit, ok := datetime.ParseTimestamp(l.options.get(name), zone)
 		if !ok {
-			return invalidOption(name, l.options.get(name), "a timestamp")
+			return record.InvalidOption(name, l.options.get(name), "a timestamp")
 		}
 		l.keep = append(l.keep, func(e store.Entry) bool { return sign*(e.Modified.UnixMicro()-limit) > 0 })
 	}
@@ -196,7 +197,7 @@ func (l *lister) addRoot(ctx context.Context, files store.FS, root store.Entry, 
 		}
 		relative, ok := store.Relative(base, e.Path)
 		if !ok {
-			return invalidOption("basePath", base, "a folder above "+e.Path)
+			return record.InvalidOption("basePath", base, "a folder above "+e.Path)
 		}
 		folders := strings.Split(relative, "/")
 		parent, _ := store.Split(e.Path)

@@ -53,10 +53,11 @@ const (
 type held uint8
 
 const (
-	asStorage held = iota
-	asOther        // a cast gives the storage
-	asZoned        // TIMESTAMPTZ
-	asNanos        // nanoseconds, with or without a zone
+	asStorage   held = iota
+	asOther          // a cast gives the storage
+	asZoned          // TIMESTAMPTZ
+	asNanos          // nanoseconds, with or without a zone
+	asOnlyField      // a repeated struct of one field shows as that field
 	asRefused
 )
 
@@ -178,7 +179,9 @@ func (m *schemaMapper) group(n *node) *stored {
 		s.parts[i] = m.field(child)
 		fields[i] = types.Field{Name: child.Name, Type: s.parts[i].typ, Nullable: true}
 	}
-	s.typ = types.StructOf(fields...)
+	if s.typ = types.StructOf(fields...); n.Repetition == repeated && len(fields) == 1 {
+		s.held = asOnlyField
+	}
 	return s
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/kernel/csv"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
+	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -95,7 +96,7 @@ type speller struct {
 func newSpeller(dialect *csv.Options, o options) (s *speller, err error) {
 	s = &speller{dialect: dialect, order: dates}
 	if s.marks = map[string]reading{"": numbers, ".": point, ",": comma}[o.get("decimalSeparator")]; s.marks == 0 {
-		return nil, invalidOption("decimalSeparator", o.get("decimalSeparator"), `"." or ","`)
+		return nil, record.InvalidOption("decimalSeparator", o.get("decimalSeparator"), `"." or ","`)
 	}
 	if o.has("timestampFormat") {
 		s.timestamp, err = datetime.NewParser(o.get("timestampFormat"))

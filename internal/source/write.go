@@ -16,6 +16,7 @@ import (
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
+	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source/store"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -97,7 +98,7 @@ func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	case "dynamic":
 		t.dynamic = job.group != nil
 	default:
-		return invalidOption("partitionOverwriteMode", mode, "static or dynamic")
+		return record.InvalidOption("partitionOverwriteMode", mode, "static or dynamic")
 	}
 	err = t.save(ctx, env, job, w)
 	var known *sparkerr.Error
@@ -149,7 +150,7 @@ func newWriteJob(env Env, write *plan.Write, o options, out Output) (*writeJob, 
 	if text := o.orSetting("maxRecordsPerFile", env, "spark.sql.files.maxRecordsPerFile"); text != "" {
 		limit, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
-			return nil, invalidOption("maxRecordsPerFile", text, "an integer")
+			return nil, record.InvalidOption("maxRecordsPerFile", text, "an integer")
 		}
 		job.limit = max(0, limit)
 	}

@@ -1,0 +1,121 @@
+//go:build cgo
+
+package source_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/iskra-data/iskra"
+)
+
+const malformed = "MALFORMED_RECORD_IN_PARSING"
+
+func TestCSVModes(t *testing.T) {
+	s := open(t)
+	dir := folder(t, "a.csv", "1,x\n\nmany,y\n3\n4,z,extra\n")
+	read := s.Read().SchemaDDL("n int, s string")
+	expectFailure(t, read.CSV(dir), malformed, "a.csv", "line 3", "column 1 (n)", `"many"`, "PERMISSIVE")
+	expectFailure(t, read.CSV(dir).SelectExpr("s"), malformed, "line 4", "column 2")
+	expect(t, read.Option("mode", "permissive").CSV(dir), "n:int,s:string {1, x} {null, y} {3, null} {4, z}")
+	expect(t, read.Option("mode", "DROPMALFORMED").CSV(dir), "n:int,s:string {1, x}")
+	expect(t, read.Option("mode", "DROPMALFORMED").CSV(dir).SelectExpr("n"), "n:int {1} {3} {4}")
+	expect(t, s.Read().SchemaDDL("n int, _corrupt_record string, s string").CSV(dir),
+		"n:int,_corrupt_record:string,s:string {1, null, x} {null, many,y, y} {3, 3, null} {4, 4,z,extra, z}")
+}
+
+func TestCSVDialects(t *testing.T) {
+	s := open(t)
+	read := s.Read().Option("header", true).Option("inferSchema", true)
+	file := func(text string) string { return folder(t, "f.csv", text) }
+	expect(t, read.CSV(file("\uFEFFa,A,,b\r1,2.5,2024-01-31,true\r")), "a0:int,A1:double,_c2:date,b:boolean {1, 2.5, 2024-01-31, true}")
+	expect(t, read.Option("sep", "||").Option("comment", "#").Option("nullValue", "-").CSV(file("#x\na||b\n-||\"||\"\n2||\n")),
+		"a:int,b:string {null, ||} {2, null}")
+	broken := file("a,b\r\n\"x\r\n\r\ny\",1\r\n")
+	expect(t, read.Option("multiLine", true).CSV(broken), "a:string,b:int {x\n\ny, 1}")
+	expectFailure(t, read.CSV(broken), malformed, "line 2", "multiLine")
+	latin := file("a\nok\ncaf\xe9\n")
+	expectFailure(t, read.CSV(latin), "MALFORMED_CHARACTER_CODING", "f.csv", "line 3", "encoding")
+	expect(t, read.Option("encoding", "ISO-8859-1").CSV(latin), "a:string {ok} {café}")
+	expectFailure(t, read.CSV(folder(t, "f.csv.gz", "\x1f\x8b\x08")), "FAILED_READ_FILE", "f.csv.gz")
+}
+
+func TestCSVFilesAreMatchedByName(t *testing.T) {
+	read := open(t).Read().Option("header", true).Option("inferSchema", true)
+	expect(t, read.CSV(folder(t, "0.csv", "", "1.csv", "n,s\n1,x\n", "2.csv", "S,n\ny,2\n")), "n:int,s:string {1, x} {2, y}")
+	different := folder(t, "1.csv", "n,s\n1,x\n", "2.csv", "n,t\n2,y\n")
+	expectFailure(t, read.CSV(different), "FAILED_READ_FILE", "1.csv", "2.csv")
+	expect(t, read.Option("enforceSchema", true).CSV(different), "n:int,s:string {1, x} {2, y}")
+}
+
+func TestLargeCSVKeepsOrderAndTypes(t *testing.T) {
+	const rows = 100_000
+	var text strings.Builder
+	text.WriteString("id,v,pad\n")
+	for i := range rows {
+		fmt.Fprintf(&text, "%d,1,%s\n", i, strings.Repeat("x", 90))
+	}
+	fmt.Fprintf(&text, "%d,2.5,x\n", rows)
+	s, dir := open(t), folder(t, "f.csv", text.String())
+	for _, df := range []iskra.DataFrame{s.Load(dir), s.Read().Option("header", true).Option("inferSchema", true).CSV(dir)} {
+		expect(t, df.SelectExpr("count(*) n", "sum(v) v"), "n:bigint,v:double {100001, 100002.5}")
+		ids, err := iskra.Collect[struct{ ID int32 }](t.Context(), df.SelectExpr("id"))
+		must(t, err)
+		for i, row := range ids {
+			if int(row.ID) != i {
+				t.Fatalf("row %d has the id %d", i, row.ID)
+			}
+		}
+	}
+	expectFailure(t, s.Read().Option("header", true).SchemaDDL("id int, v int, pad string").CSV(dir).SelectExpr("sum(v)"), malformed, "line 100002")
+}
+
+func TestLoadReadsUntidyFiles(t *testing.T) {
+	const want = "zip:string,price:double,day:date,note:string {00501, 1234.5, 2024-01-31, a, \"b\"} {10001, 2.0, 2024-02-01, c}"
+	s := open(t)
+	for name, text := range map[string]string{
+		"clean":       "zip,price,day,note\n00501,1234.5,2024-01-31,\"a, \"\"b\"\"\"\n10001,2,2024-02-01,c\n",
+		"backslashes": "zip,price,day,note\n00501,1234.5,2024-01-31,\"a, \\\"b\\\"\"\n10001,2,2024-02-01,c\n",
+		"european":    "\uFEFFsep=;\r\nzip;price;day;note\r\n00501;1.234,5;31.01.2024;a, \"b\"\r\n10001;2;01.02.2024;c\r\n",
+		"spreadsheet": "Sales,,,,\n,,,,\nzip,price,day,note,\n00501,\"1,234.50\",1/31/2024,\"a, \"\"b\"\"\",\n,,,,\n10001,2,2/1/2024,c,\n",
+		"typed":       "Prices\n\nzip | price | day | note\n 00501 | 1234.5 | Jan 31st, 2024 | a, \"b\"\n10001 | +2 | 1-FEB-2024 | c",
+	} {
+		t.Run(name, func(t *testing.T) { expect(t, s.Load(folder(t, "f.csv", text)), want) })
+	}
+	for text, want := range map[string]string{
+		"1,x\n2,y\n":               "_c0:int,_c1:string {1, x} {2, y}",
+		"a,b\n\"x\ny\",NA\nNA,2\n": "a:string,b:int {x\ny, null} {NA, 2}",
+		"a,b\n9007199254740993,123456789012345678901\n":   "a:bigint,b:string {9007199254740993, 123456789012345678901}",
+		"a\n9007199254740993\n0.5\n":                      "a:string {9007199254740993} {0.5}",
+		"at,v\n1/31/2024 12:05 AM,1.2.10\n2/1/2024,1.2.3": "at:timestamp,v:string {2024-01-31 00:05:00, 1.2.10} {2024-02-01 00:00:00, 1.2.3}",
+		"a;b\n1.234;0,5\n":                                "a:int,b:double {1234, 0.5}",
+	} {
+		expect(t, s.Load(folder(t, "f.csv", text)), want)
+	}
+}
+
+func TestLoadNamesWhatIsAmbiguous(t *testing.T) {
+	s := open(t)
+	for text, option := range map[string]string{
+		"day\n01/02/2024\n": "dateFormat", "day\n31/01/24\n": "dateFormat", "a;b\n1,234;x\n": "decimalSeparator", "land,2023\nx,5\n": "header",
+	} {
+		expectFailure(t, s.Load(folder(t, "f.csv", text)), "UNABLE_TO_INFER_SCHEMA", "f.csv", option)
+	}
+}
+
+func TestText(t *testing.T) {
+	read, dir := open(t).Read().Format("text"), folder(t, "f.txt", "a\r\n\nb\n")
+	expect(t, read.Load(dir), "value:string {a} {} {b}")
+	expect(t, read.Option("wholetext", true).Load(dir), "value:string {a\r\n\nb\n}")
+}
+
+func TestAChangedFileIsNotMisread(t *testing.T) {
+	path := filepath.Join(folder(t, "f.csv", "a\n1\n"), "f.csv")
+	df := open(t).Load(path)
+	expect(t, df, "a:int {1}")
+	must(t, os.WriteFile(path, []byte("b\n12345\n"), 0o666))
+	expectFailure(t, df, "FAILED_READ_FILE.FILE_NOT_EXIST", path)
+}
