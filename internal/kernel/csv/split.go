@@ -27,15 +27,25 @@ func NewSplitter(o *Options) *Splitter { return &Splitter{o: o} }
 func (s *Splitter) Split(record string) []string {
 	o := s.o
 	s.fields, s.unescaped, s.unclosed, s.problem = s.fields[:0], s.unescaped[:0], false, ""
-	if len(o.Sep) > 1 || strings.IndexByte(record, o.Quote) >= 0 {
-		s.splitQuoted(record)
-	} else {
-		s.fields = splitPlain(s.fields, record, o.Sep[0])
+	// The fields before the one with the first quote are plain.
+	plain := len(record)
+	if len(o.Sep) > 1 {
+		plain = -1
+	} else if quote := strings.IndexByte(record, o.Quote); quote >= 0 {
+		plain = strings.LastIndexByte(record[:quote], o.Sep[0])
+	}
+	if plain >= 0 {
+		s.fields = splitPlain(s.fields, record[:plain], o.Sep[0])
 		if o.Null != "" || o.trimLeftIn || o.trimRightIn {
 			for i, field := range s.fields {
-				s.fields[i] = s.bare(field)
+				if field == "" || field[0] <= ' ' || field[len(field)-1] <= ' ' {
+					s.fields[i] = s.bare(field)
+				}
 			}
 		}
+	}
+	if plain < len(record) {
+		s.splitQuoted(record[plain+1:])
 	}
 	if o.maxChars >= 0 {
 		for _, field := range s.fields {

@@ -107,7 +107,27 @@ type stamp struct {
 	zone        *time.Location // nil if the text names none
 }
 
+// scanUsual reads yyyy-mm-dd hh:mm:ss, which is most of the timestamps in files, without a loop.
+func scanUsual(s string) (t stamp, ok bool) {
+	if len(s) != 19 || s[4] != '-' || s[7] != '-' || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':' {
+		return t, false
+	}
+	var highest byte
+	pair := func(i int) int {
+		highest = max(highest, s[i]-'0', s[i+1]-'0')
+		return int(s[i]-'0')*10 + int(s[i+1]-'0')
+	}
+	year, month, day, hour, minute, second := pair(0)*100+pair(2), pair(5), pair(8), pair(11), pair(14), pair(17)
+	if highest > 9 || hour > 23 || minute > 59 || second > 59 || !ValidDate(year, month, day) {
+		return t, false
+	}
+	return stamp{days: Days(year, month, day), ofDay: int64(hour*3600+minute*60+second) * Second}, true
+}
+
 func scanTimestamp(text string) (t stamp, ok bool) {
+	if t, ok := scanUsual(text); ok {
+		return t, true
+	}
 	s := scanner{rest: trim(text)}
 	// Spark takes a leading T only as the very first byte, before trimming.
 	t.timeOnly = text != "" && text[0] == 'T' && s.skip('T') || len(s.rest) > 2 && (s.rest[1] == ':' || s.rest[2] == ':')
