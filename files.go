@@ -111,8 +111,8 @@ type Writer struct {
 	write plan.Write
 }
 
-// Write returns a Writer, whose format is Parquet until another is chosen.
-func (df DataFrame) Write() Writer { return Writer{df, plan.Write{Format: "parquet"}} }
+// Write returns a Writer. Until a format is chosen it is Parquet, or for a single file, the one that its name shows.
+func (df DataFrame) Write() Writer { return Writer{df: df} }
 
 // Format chooses the format, such as "csv".
 func (w Writer) Format(name string) Writer {
@@ -136,6 +136,11 @@ func (w Writer) Option(key string, value any) Writer {
 func (w Writer) PartitionBy(columns ...string) Writer {
 	w.write.PartitionBy = slices.Clone(columns)
 	return w
+}
+
+// ReplacePartitions is PartitionBy for a write that replaces the partitions that get rows, and keeps the rest.
+func (w Writer) ReplacePartitions(column string, more ...string) Writer {
+	return w.PartitionBy(append([]string{column}, more...)...).Mode(Overwrite).Option("partitionOverwriteMode", "dynamic")
 }
 
 // SingleFile writes one file at the path, in place of Spark's folder of parts.

@@ -173,7 +173,7 @@ func TestAStoppedWriteLeavesOldRowsOrNew(t *testing.T) {
 		want   string
 	}{
 		"overwrite": {rows.Mode(iskra.Overwrite), "{2, 2} {2, 3}"},
-		"dynamic":   {rows.Mode(iskra.Overwrite).Option("partitionOverwriteMode", "dynamic"), "{1, 1} {2, 2} {2, 3}"},
+		"dynamic":   {rows.ReplacePartitions("p"), "{1, 1} {2, 2} {2, 3}"},
 		"append":    {rows.Mode(iskra.Append), "{1, 1} {1, 2} {2, 2} {2, 3}"},
 	} {
 		for _, killed := range []bool{false, true} {
