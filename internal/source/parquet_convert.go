@@ -5,6 +5,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -113,7 +114,10 @@ func mapEntries(m ducksql.Expr, key, value func(ducksql.Expr) ducksql.Expr) duck
 // leaf returns nil unless every value of the file's type is one of the type to.
 func (c *conversion) leaf(e ducksql.Expr, from *stored, to types.Type, name string) ducksql.Expr {
 	refuse := func(problem string) ducksql.Expr {
-		return ducksql.F("error", ducksql.Lit("The column `"+name+"` of "+c.path+" "+problem))
+		raise := func([]*vector.Vector, *vector.Vector) error {
+			return sparkerr.New("FAILED_READ_FILE.NO_HINT", "The column `%s` of %s, or of a file like it, %s", name, c.path, problem)
+		}
+		return &ducksql.Kernel{KernelFunc: &ducksql.KernelFunc{Name: "refuse", Run: raise, Result: from.typ, Volatile: true}}
 	}
 	switch from.held {
 	case asOther:

@@ -97,7 +97,11 @@ type boundedReader struct {
 	size int
 }
 
-type thriftReader = thrift.Reader
+// thriftReader has Discard, without which the decoder cannot skip a string.
+type thriftReader interface {
+	thrift.Reader
+	Discard(n int) (int, error)
+}
 
 func (r boundedReader) ReadList() (thrift.List, error) {
 	list, err := r.thriftReader.ReadList()
@@ -135,7 +139,7 @@ func readFooter(ctx context.Context, f *file) (*footer, error) {
 		}
 	}
 	result := new(footer)
-	reader := boundedReader{new(thrift.CompactProtocol).NewReaderFromBytes(data), len(data)}
+	reader := boundedReader{new(thrift.CompactProtocol).NewReaderFromBytes(data).(thriftReader), len(data)}
 	if err := guarded(func() error { return thrift.NewDecoder(reader).Decode(result) }); err != nil || len(result.Schema) == 0 {
 		return nil, badFooter(f, errors.New("its footer is corrupt"))
 	}
