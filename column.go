@@ -156,7 +156,7 @@ func (c Column) TryCast(t types.Type) Column { return c.cast(t, true) }
 
 func (c Column) cast(t types.Type, try bool) Column {
 	o := plan.Caller()
-	if err := checkType(t, 0); err != nil {
+	if err := handle.CheckType(t); err != nil {
 		return invalid(o, err)
 	}
 	return column(&plan.Cast{Origin: o, Input: c.expr(o), Type: t, Try: try})

@@ -59,7 +59,7 @@ func withOption(options map[string]string, key string, value any) map[string]str
 
 // Schema gives the columns, so that they are not inferred.
 func (r Reader) Schema(schema *types.Struct) Reader {
-	r.schema, r.err = schema, checkType(schema, 0)
+	r.schema, r.err = schema, handle.CheckType(schema)
 	return r
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
+	"github.com/iskra-data/iskra/value"
 )
 
 // maxNesting stops a slice or map that contains itself.
@@ -36,8 +37,8 @@ func literal(o plan.Origin, x any, depth int) plan.Expr {
 				values = append(values, key, entries.Values[i])
 			}
 		}
-		for _, value := range values {
-			arg := literal(o, value, depth+1)
+		for _, part := range values {
+			arg := literal(o, part, depth+1)
 			if invalid, ok := arg.(*plan.Invalid); ok {
 				return invalid
 			}
@@ -58,8 +59,13 @@ func Constant(o plan.Origin, x any) (*plan.Literal, error) {
 	if n, ok := x.(int); ok && int(int32(n)) == n {
 		return &plan.Literal{Origin: o, Type: types.Int, Value: int32(n)}, nil
 	}
-	t, value, err := vector.Box(x)
-	return &plan.Literal{Origin: o, Type: t, Value: value}, err
+	if row, ok := x.(value.Row); ok {
+		if err := CheckType(row.Schema); err != nil {
+			return nil, err
+		}
+	}
+	t, boxed, err := vector.Box(x)
+	return &plan.Literal{Origin: o, Type: t, Value: boxed}, err
 }
 
 // Literals returns Go values as constants.
