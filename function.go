@@ -5,7 +5,6 @@ import (
 
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/sparkerr"
 )
 
 // Function is a Go function that queries can call. Package udf makes them.
@@ -17,10 +16,6 @@ func (f Function) Call(args ...Column) Column {
 	declared, err := handle.Function(f).Plan()
 	if err != nil {
 		return invalid(o, err)
-	}
-	if len(args) != len(declared.Params) {
-		return invalid(o, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
-			"The Go function %s takes %d arguments, but was given %d.", declared.Name, len(declared.Params), len(args)))
 	}
 	return column(&plan.UDF{Origin: o, Func: declared, Args: handle.Exprs(o, args)})
 }

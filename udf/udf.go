@@ -4,7 +4,7 @@
 //	df = df.WithColumn("initial", initial.Call(fn.Col("name")))
 //
 // The Spark types come from the signature, which may use any type that [iskra.Collect] takes.
-// Arguments are cast to them as they are for Spark's built-in functions; structs are matched by name.
+// Numbers are widened to them and structs are matched by name; any other argument needs a Cast.
 //
 // Where an argument is null and its Go type cannot hold a null, the result is null and the function
 // is not called. A pointer, sql.Null or any argument sees the null. To return a null, use a pointer
