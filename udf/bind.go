@@ -2,7 +2,6 @@ package udf
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/handle"
@@ -29,11 +28,7 @@ func Bind[P any](build func(P) iskra.Function) func(P) iskra.Function {
 		if err != nil {
 			return failed(err)
 		}
-		f := build(copied)
-		if declared, err := handle.Function(f).Plan(); err == nil && strings.HasPrefix(declared.Name, nameOf(build)+".") {
-			return f.Named(nameOf(build))
-		}
-		return f
+		return build(copied)
 	}
 }
 

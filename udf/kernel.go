@@ -3,6 +3,7 @@ package udf
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -102,11 +103,17 @@ func castTarget(t types.Type) types.Type {
 	return coerce.AsNullable(t)
 }
 
-// nameOf returns a function's name without its package.
+// literalSuffix ends the name of a function literal or a method value.
+var literalSuffix = regexp.MustCompile(`(\.func\d+|\.\d+|-range\d+|-fm)+$`)
+
+// nameOf returns a function's own name, or for a literal that of the function round it.
+// The other parts of the runtime's name depend on what the compiler inlined.
 func nameOf(f any) string {
 	name := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
-	name = strings.TrimSuffix(strings.ReplaceAll(name, "[...]", ""), "-fm")
-	_, name, _ = strings.Cut(name[strings.LastIndexByte(name, '/')+1:], ".")
+	name = literalSuffix.ReplaceAllString(strings.ReplaceAll(name, "[...]", ""), "")
+	if name = name[strings.LastIndexByte(name, '.')+1:]; name == "init" || name == "main" {
+		return "udf"
+	}
 	return name
 }
 
