@@ -44,9 +44,9 @@ func sameFamily(value, column types.Type) bool {
 	return value == column || coerce.IsNumeric(value) && coerce.IsNumeric(column)
 }
 
-// constant returns l as type t. It is folded, so that it counts as not null.
+// constant returns l as type t. It stays a cast, since Spark takes one that can lose digits to be nullable.
 func (b *builder) constant(l *plan.Literal, t types.Type) ir.Expr {
-	return b.keep(b.foldedCast(ir.Lit(l.Type, l.Value), t))
+	return b.keep(b.implicitCast(ir.Lit(l.Type, l.Value), t))
 }
 
 func (x *resolver) fillNull(r *plan.FillNull) (*scope, error) {
