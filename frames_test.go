@@ -223,7 +223,7 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		"pivot_count":    func() any { return p.GroupBy("boss").Pivot("dept", []int{10, 20}).Count() },
 		"unpivot":        func() any { return p.Unpivot([]string{"id"}, []string{"dept", "score"}, "k", "v") },
 		"unpivot_rest":   func() any { return p.Select(name, id, col("boss")).Unpivot([]string{"name"}, nil, "k", "v") },
-		"describe":       func() any { return p.Describe("id", "name", "dept") },
+		"describe":       func() any { return p.Describe("id", "name", "boss") },
 		"summary":        func() any { return p.Select(id, col("boss")).Summary() },
 		"summary_chosen": func() any { return p.Summary("count_distinct", "max", "90%") },
 		"window": func() any {
