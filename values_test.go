@@ -99,6 +99,7 @@ func TestEveryTypeTravels(t *testing.T) {
 	travels(t, s, "array<array<string>>", [][]*string{}, [][]*string{{nil, &long}, {}})
 	travels(t, s, "array<bigint>", nil, &[]int{1, 2}, &[]int{})
 	travels(t, s, "map<string,array<double>>", map[label][]float64{}, map[label][]float64{"b": {1}, "a": {}})
+	travels(t, s, "array<struct<>>", []struct{}{{}, {}}, []struct{}{})
 	travels(t, s, "map<date,int>", map[value.Date]*int32{{}: nil})
 	travels(t, s, "struct<X:smallint,tag list:array<string>,Price:decimal(4,2),Next:struct<On:boolean>>",
 		nil, &point{1, []string{long}, value.NewDecimal(-9999, 2), &struct{ On bool }{true}}, &point{2, []string{}, value.NewDecimal(0, 2), nil})

@@ -37,7 +37,7 @@ func Cols(names ...string) []iskra.Column {
 func Lit(value any) iskra.Column { return column(handle.Literal(plan.Caller(), value)) }
 
 // Expr returns an expression written in SQL. The args are the values of its ? markers, or as
-// sql.Named those of its :name markers. Each is a Column or anything that [Lit] takes.
+// sql.Named those of its :name markers. Each is anything that [Lit] takes, or a constant Column.
 func Expr(text string, args ...any) iskra.Column {
 	return column(handle.Text(plan.Caller(), text, args))
 }
