@@ -2,7 +2,9 @@
 
 package duck
 
+// #include <stdint.h>
 // void iskraKernel(void *, void *, void *);
+// void *duckdb_create_struct_type(void *, void *, uint64_t);
 import "C"
 
 import (
@@ -49,6 +51,12 @@ func (db *Database) entryPoint(k *ducksql.KernelFunc) string {
 		db.entryPoints[key] = name
 	}
 	return name
+}
+
+// emptyStructType calls C directly: for no fields the bindings pass a null pointer, which DuckDB refuses.
+func emptyStructType() c.LogicalType {
+	none := unsafe.Pointer(new(uintptr))
+	return c.LogicalType{Ptr: C.duckdb_create_struct_type(none, none, 0)}
 }
 
 // LinkKernel makes k callable from this connection's SQL.

@@ -75,6 +75,9 @@ func logicalType(t types.Type) c.LogicalType {
 	case *types.Map:
 		return c.CreateMapType(child(t.Key), child(t.Value))
 	case *types.Struct:
+		if len(t.Fields) == 0 {
+			return emptyStructType()
+		}
 		names := make([]string, len(t.Fields))
 		for i, f := range t.Fields {
 			names[i] = ducksql.FieldName(i)
