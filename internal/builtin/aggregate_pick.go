@@ -69,7 +69,7 @@ func lowerExtreme(c *Call, end string) ducksql.Expr {
 	return c.Agg("arg_"+end+"_null", c.SQL(0), key)
 }
 
-func aggOrderKey(arg Arg) ducksql.Expr { return arg.SQL }
+func aggOrderKey(arg Arg) ducksql.Expr { return OrderKey(arg.SQL, arg.Type) }
 
 // booleanOption returns the value of the optional argument i, a constant.
 func booleanOption(c *Call, i int) (bool, error) {

@@ -175,7 +175,8 @@ func (s *step) inputOrder(rel ir.Rel) []ducksql.Order {
 func (s *step) orders(keys []ir.Order) []ducksql.Order {
 	orders := make([]ducksql.Order, len(keys))
 	for i, key := range keys {
-		orders[i] = ducksql.Order{Expr: s.hoist(s.top(key.Expr)), Descending: key.Descending, NullsFirst: key.NullsFirst}
+		sql := builtin.OrderKey(s.top(key.Expr), ir.TypeOf(key.Expr))
+		orders[i] = ducksql.Order{Expr: s.hoist(sql), Descending: key.Descending, NullsFirst: key.NullsFirst}
 	}
 	return orders
 }
