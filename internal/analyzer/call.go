@@ -166,6 +166,10 @@ func (x *resolver) operands(f *builtin.Func, name string, args []plan.Expr) ([]o
 			op := operand{expr: item.expr, aliased: item.aliased}
 			if len(item.names) > 0 {
 				op.name = item.names[0]
+			} else if extract, ok := arg.(*plan.Extract); ok {
+				if key, ok := extract.Key.(*plan.Literal); ok {
+					op.name, _ = key.Value.(string)
+				}
 			}
 			operands = append(operands, op)
 		}
@@ -284,6 +288,9 @@ func (a *analyzer) arg(op *operand) builtin.Arg {
 			return ir.Text(e) + " AS " + op.name
 		}
 		return ir.Text(e)
+	}
+	if call, ok := e.(*ir.Call); ok {
+		arg.Call = call.Bound
 	}
 	if l, ok := e.(*ir.Literal); ok {
 		arg.Literal = &ducksql.Literal{Type: l.Type, Value: l.Value}

@@ -122,19 +122,22 @@ func itemMayBeNull(c *Call, raises bool, origin int32) bool {
 	if c.Args[0].Nullable || c.Args[1].Nullable {
 		return true
 	}
+	array := c.Args[0].Call
 	index, constant := Known[int32](c, 1)
-	if !constant {
+	switch {
+	case c.Args[1].Fold != nil && (array == nil || array.Func.Name != "array"):
+		return true
+	case !constant:
 		return !raises || arrayArg(c, 0).ContainsNull
 	}
-	elements, known := Known[[]any](c, 0)
 	at := int(index - origin)
 	if index < 0 && origin == 1 {
-		at = len(elements) + int(index)
+		at = len(array.Args) + int(index)
 	}
-	if at < 0 || at >= len(elements) {
-		return !known || !raises
+	if at < 0 || at >= len(array.Args) {
+		return !raises
 	}
-	return elements[at] == nil
+	return array.Args[at].Nullable
 }
 
 func lowerArrayItem(c *Call, raises bool) ducksql.Expr {

@@ -48,6 +48,8 @@ type Arg struct {
 	Name string
 	// Literal is the argument before its cast, if the user wrote a literal or left it to its Default.
 	Literal *ducksql.Literal
+	// Call is the argument before its cast, if that is a call.
+	Call *Call
 	// Defaulted says that the user left the argument out.
 	Defaulted bool
 	// Fold is set for a foldable argument, and evaluates it as type t.

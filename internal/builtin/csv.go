@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"errors"
 	"strconv"
 
 	"github.com/iskra-data/iskra/internal/coerce"
@@ -76,10 +77,20 @@ func fromCSVResult(c *Call) (types.Type, error) {
 		decoder := csv.NewDecoder(options, columns, width)
 		decoder.Bind(out.Children)
 		for i := range out.Len {
-			if args[0].IsNull(i) {
+			switch {
+			case args[0].IsNull(i):
 				out.SetNull(i)
-			} else if fault := decoder.Decode(args[0].String(i), i); fault != nil && strict {
-				return malformedRecord(args[0].String(i), fault)
+			case args[0].String(i) != "":
+				if fault := decoder.Decode(args[0].String(i), i); fault != nil && strict {
+					return malformedRecord(args[0].String(i), fault)
+				}
+			case strict:
+				return malformedRecord("", errors.New("it is empty"))
+			default:
+				// Even the column for corrupt records is null.
+				for _, field := range out.Children {
+					field.SetNull(i)
+				}
 			}
 		}
 		return nil

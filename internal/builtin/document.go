@@ -278,7 +278,12 @@ func prepareEncoding(c *Call, newEncoder func() (recordEncoder, error)) error {
 	c.State = kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
 		encoder, _ := newEncoder() // it has succeeded once
 		encoder.Bind(documentColumns(args[0]))
-		return func(buf []byte, i int) ([]byte, error) { return encoder.Append(buf, i), nil }
+		return func(buf []byte, i int) ([]byte, error) {
+			if buf = encoder.Append(buf, i); len(buf) == 0 {
+				return nil, kernel.ErrNull // the CSV of a single null
+			}
+			return buf, nil
+		}
 	})
 	_, err := newEncoder()
 	return err

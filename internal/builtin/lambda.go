@@ -10,7 +10,25 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-func lambdaFuncs() []Func { return slices.Concat(arrayLambdaFuncs(), mapLambdaFuncs()) }
+func lambdaFuncs() []Func {
+	funcs := slices.Concat(arrayLambdaFuncs(), mapLambdaFuncs())
+	for i := range funcs {
+		if funcs[i].Display == nil {
+			funcs[i].Display = displayLambdas
+		}
+	}
+	return funcs
+}
+
+// displayLambdas shows a plain value in a lambda's place as a lambda that ignores its variables.
+func displayLambdas(c *Call, args []string) string {
+	for i, arg := range c.Args {
+		if variables := c.Func.Param(i).Lambda; variables != nil && arg.Arity == 0 {
+			args[i] = "lambdafunction(" + args[i] + strings.Repeat(", "+lambdaVariable, len(variables(c, 1))) + ")"
+		}
+	}
+	return c.Written(c.Name, args)
+}
 
 // lambdaVariable is how a lambda's variable shows in a column's name.
 const lambdaVariable = "namedlambdavariable()"
@@ -70,7 +88,7 @@ func arrayLambdaFuncs() []Func {
 		Result: foldResult,
 		Lower:  lowerFold,
 		Display: func(c *Call, args []string) string {
-			return c.Written(c.Name, append(args, "lambdafunction("+lambdaVariable+", "+lambdaVariable+")")[:4])
+			return displayLambdas(c, append(args, "lambdafunction("+lambdaVariable+", "+lambdaVariable+")")[:4])
 		},
 		Traits:   Safe,
 		Examples: []Example{{"aggregate(array(4, 5), 1, (product, x) -> product * x, product -> -product)", "-20"}},
@@ -101,7 +119,7 @@ func arrayLambdaFuncs() []Func {
 		}}},
 		Result:  arraySortResult,
 		Lower:   lowerArraySort,
-		Display: func(c *Call, args []string) string { return c.Written(c.Name, append(args, usualComparator)[:2]) },
+		Display: func(c *Call, args []string) string { return displayLambdas(c, append(args, usualComparator)[:2]) },
 		Examples: []Example{
 			{"array_sort(array(5, NULL, 4))", "[4, 5, null]"},
 			{"array_sort(array('ccc', 'a', 'bb'), (a, b) -> length(b) - length(a))", "[ccc, bb, a]"},

@@ -13,22 +13,29 @@ import (
 func mapFuncs() []Func {
 	oneMap := []Param{{Name: "map", Type: AnyMap}}
 	return []Func{{
-		Name:   "struct",
-		Doc:    "returns a struct of the given fields. One without a name of its own is named by position: col1, col2 and so on.",
-		Params: []Param{{Name: "fields", Optional: true, Variadic: true}},
-		Result: func(c *Call) (types.Type, error) {
-			fields := make([]types.Field, len(c.Args))
-			for i, arg := range c.Args {
-				if fields[i] = (types.Field{Name: arg.Name, Type: arg.Type, Nullable: arg.Nullable}); arg.Name == "" {
-					fields[i].Name = "col" + strconv.Itoa(i+1)
-				}
-			}
-			return types.StructOf(fields...), nil
-		},
+		Name:     "struct",
+		Doc:      "returns a struct of the given fields. One without a name of its own is named by position: col1, col2 and so on.",
+		Params:   []Param{{Name: "fields", Optional: true, Variadic: true}},
+		Result:   structResult,
 		Nulls:    NeverNull,
 		Lower:    func(c *Call) ducksql.Expr { return ducksql.Pack(c.AllSQL()...) },
 		Traits:   Safe,
 		Examples: []Example{{"struct(4, 'x')", "{4, x}"}},
+	}, {
+		Name:   "row_of",
+		Doc:    "is struct, written as a list in parentheses.",
+		Params: []Param{{Name: "fields", Variadic: true}},
+		Result: structResult,
+		Nulls:  NeverNull,
+		Lower:  func(c *Call) ducksql.Expr { return ducksql.Pack(c.AllSQL()...) },
+		Display: func(c *Call, args []string) string {
+			for i, field := range c.Type.(*types.Struct).Fields {
+				args[i] = field.Name + ", " + args[i]
+			}
+			return c.Written("named_struct", args)
+		},
+		Traits:   Safe | Hidden,
+		Examples: []Example{{"(4, 'x')", "{4, x}"}},
 	}, {
 		Name:     "named_struct",
 		Doc:      "returns a struct made of alternating names and values.",
@@ -177,6 +184,16 @@ func everyOther[T any](items []T, first int) []T {
 		chosen = append(chosen, items[i])
 	}
 	return chosen
+}
+
+func structResult(c *Call) (types.Type, error) {
+	fields := make([]types.Field, len(c.Args))
+	for i, arg := range c.Args {
+		if fields[i] = (types.Field{Name: arg.Name, Type: arg.Type, Nullable: arg.Nullable}); arg.Name == "" {
+			fields[i].Name = "col" + strconv.Itoa(i+1)
+		}
+	}
+	return types.StructOf(fields...), nil
 }
 
 func namedStructResult(c *Call) (types.Type, error) {

@@ -153,7 +153,7 @@ func (p *parser) in(o plan.Origin, left plan.Expr) plan.Expr {
 // rowValues returns the fields of a row such as (a, b), or else e alone.
 func rowValues(e plan.Expr) []plan.Expr {
 	row, ok := e.(*plan.Call)
-	if !ok || row.Name != "struct" {
+	if !ok || row.Name != "struct" && row.Name != "row_of" {
 		return []plan.Expr{e}
 	}
 	values := make([]plan.Expr, len(row.Args))
@@ -375,7 +375,7 @@ func (p *parser) parenthesized() plan.Expr {
 	if p.expect(")"); len(items) == 1 {
 		return items[0]
 	}
-	return call(o, "struct", items...)
+	return call(o, "row_of", items...)
 }
 
 func (p *parser) lambda(o plan.Origin, params []string) plan.Expr {

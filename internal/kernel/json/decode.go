@@ -336,6 +336,9 @@ func (d *Decoder) asString() (cell, bool) {
 }
 
 func (d *Decoder) fromNumber(t types.Type) (cell, bool) {
+	if d.text == "-0" {
+		d.text = "0" // an integer has no negative zero
+	}
 	switch t {
 	case types.Double:
 		return float(parseFloat(d.text, 64)), true

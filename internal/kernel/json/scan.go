@@ -342,6 +342,14 @@ func (s *scanner) badNumber() token {
 	return s.fail("a number lacks a digit")
 }
 
+// badFloat is badNumber for a fraction or an exponent. Jackson consumes the character only if the first digit is 0.
+func (s *scanner) badFloat(firstDigit int) token {
+	if s.src[firstDigit] == '0' {
+		return s.badNumber()
+	}
+	return s.fail("a number lacks a digit")
+}
+
 func (s *scanner) number() token {
 	sign := s.src[s.start]
 	if sign >= '0' {
@@ -366,14 +374,14 @@ func (s *scanner) number() token {
 	if s.accept('.', '.') {
 		fraction := s.digits()
 		if t, n = floatValue, n+fraction; fraction == 0 {
-			return s.badNumber()
+			return s.badFloat(first)
 		}
 	}
 	if s.accept('e', 'E') {
 		s.accept('+', '-')
 		exponent := s.digits()
 		if t, n = floatValue, n+exponent; exponent == 0 {
-			return s.badNumber()
+			return s.badFloat(first)
 		}
 	}
 	s.text = s.src[s.start:s.pos]

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
@@ -47,7 +48,7 @@ func (o *Options) ParseDate(s string) (int32, bool) {
 			return days, ok
 		}
 	}
-	return datetime.ParseDate(s)
+	return datetime.ParseDate(withoutGMT(s))
 }
 
 // ParseTimestamp is ParseDate for a timestamp.
@@ -57,7 +58,15 @@ func (o *Options) ParseTimestamp(s string) (int64, bool) {
 			return micros, ok
 		}
 	}
-	return datetime.ParseTimestamp(s, o.Zone)
+	if micros, ok := datetime.ParseTimestamp(s, o.Zone); ok {
+		return micros, ok
+	}
+	return datetime.ParseTimestamp(withoutGMT(s), o.Zone)
+}
+
+// withoutGMT is for the texts of old versions of Spark, such as 2024-02-29GMT+01:00.
+func withoutGMT(s string) string {
+	return strings.Replace(s, "GMT", "", 1)
 }
 
 // ParseTimestampNTZ is ParseDate for a timestamp that must name no zone.
