@@ -34,6 +34,9 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	if name == "grouping" || name == "grouping_id" {
 		return x.groupingCall(name, c.Args)
 	}
+	if name == "input_file_name" && plain && len(c.Args) == 0 && x.in != nil {
+		return x.fileName(x.in.rel)
+	}
 	f := builtin.Lookup(name)
 	if f == nil {
 		return nil, unknownFunction(name)

@@ -56,6 +56,22 @@ func translate(err error) error {
 	return sparkerr.Internal("DuckDB failed: %w", raw)
 }
 
+// translate also names the damaged file, if one is why DuckDB failed.
+func (q *query) translate(err error) error {
+	_, ours := errors.AsType[*sparkerr.Error](err)
+	if err = translate(err); ours || !errors.Is(err, sparkerr.Bug) && !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE")) {
+		return err
+	}
+	suspects := q.suspects
+	q.suspects = nil
+	for _, check := range suspects {
+		if damage := check(q.ctx); damage != nil {
+			return damage
+		}
+	}
+	return err
+}
+
 // recoverBug keeps a fault in planning from ending the user's program.
 func recoverBug(err *error) {
 	if r := recover(); r != nil {

@@ -30,6 +30,8 @@ type query struct {
 	fingerprints bool
 	// filling holds the cache entries that this action is computing, and so must not read.
 	filling []*cacheEntry
+	// suspects look for a damaged file among those that the action reads.
+	suspects []func(context.Context) error
 }
 
 func (s *session) begin(ctx context.Context) (*query, error) {
@@ -90,6 +92,7 @@ func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Ba
 
 func (q *query) sourceEnv() source.Env {
 	return source.Env{Conf: q.conf, Threads: q.threads, TempDir: q.tempDir,
+		Suspect: func(check func(context.Context) error) { q.suspects = append(q.suspects, check) },
 		Query: func(ctx context.Context, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
 			return q.stream(ctx, &lower.Program{Ordered: true}, sql, columns, visit)
 		}}
@@ -99,7 +102,7 @@ func (q *query) sourceEnv() source.Env {
 func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn, error) {
 	conn, err := q.db.Connect(ctx, engine.Progress(ctx))
 	if err != nil {
-		return nil, translate(err)
+		return nil, q.translate(err)
 	}
 	if !program.Ordered {
 		err = conn.Exec("SET SESSION preserve_insertion_order = false")
@@ -111,7 +114,7 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 	}
 	if err != nil {
 		conn.Close()
-		return nil, translate(err)
+		return nil, q.translate(err)
 	}
 	return conn, nil
 }
@@ -123,13 +126,14 @@ func (q *query) exec(ctx context.Context, program *lower.Program, print func(duc
 		return err
 	}
 	defer conn.Close()
-	return translate(conn.Exec(print(conn)))
+	return q.translate(conn.Exec(print(conn)))
 }
 
 // running is a query whose rows are being read.
 type running struct {
-	conn *duck.Conn
-	rows *duck.Rows
+	query *query
+	conn  *duck.Conn
+	rows  *duck.Rows
 }
 
 func (q *query) lower(analyzed *ir.Query) (*lower.Program, error) {
@@ -160,9 +164,9 @@ func (q *query) open(ctx context.Context, program *lower.Program, sql ducksql.Qu
 	}()
 	rows, err := conn.Query(ducksql.Print(sql, conn), columns, whole)
 	if err != nil {
-		return nil, translate(err)
+		return nil, q.translate(err)
 	}
-	return &running{conn, rows}, nil
+	return &running{q, conn, rows}, nil
 }
 
 func (q *query) stream(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
@@ -178,7 +182,7 @@ func (r *running) each(visit func(*vector.Batch) error) error {
 	for {
 		batch, err := r.rows.Next()
 		if batch == nil {
-			return translate(err)
+			return r.query.translate(err)
 		}
 		if err := visit(batch); err != nil {
 			return err
@@ -203,7 +207,7 @@ func (s *stream) Next() (*vector.Batch, error) {
 	}
 	batch, err := s.running.rows.Next()
 	if batch == nil {
-		s.err = s.origin.Blame(translate(err))
+		s.err = s.origin.Blame(s.query.translate(err))
 		s.Close()
 	}
 	return batch, s.err

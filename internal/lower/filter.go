@@ -27,6 +27,7 @@ func (l *lowerer) extend(rel *ir.Extend, r request) (*block, error) {
 func (l *lowerer) filter(rel *ir.Filter, r request) (*block, error) {
 	s := l.newStep(r)
 	where := s.conditions(rel.Condition, rel.Input)
+	l.notePruning(rel.Input, ir.Conjuncts(rel.Condition))
 	b, err := s.input(rel.Input)
 	if err != nil {
 		return nil, err

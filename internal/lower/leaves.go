@@ -39,7 +39,7 @@ func needed(columns []*ir.Ref, need idSet) []int {
 
 func (l *lowerer) scan(rel *ir.Scan, r request) (*block, error) {
 	indexes := needed(rel.Columns, r.need)
-	rows, err := rel.Table.Scan(l.ctx, l.env, source.ScanRequest{Columns: indexes})
+	rows, err := rel.Table.Scan(l.ctx, l.env, source.ScanRequest{Columns: indexes, Filter: l.partitionFilter(rel)})
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,8 @@ type lowerer struct {
 	pending map[*ir.Shared]*sharedCTE
 	// correlated holds the outer columns that each subquery uses.
 	correlated map[*ducksql.Subquery][]ducksql.Column
+	// pruning holds what the filters above each scan ask of its rows.
+	pruning map[*ir.Scan][]ir.Expr
 	// nested counts the subqueries and recursive CTEs round the relation; no stage can leave those.
 	nested int
 }
@@ -54,7 +56,7 @@ type request struct {
 
 // Lower returns the statements that compute q.
 func Lower(ctx context.Context, q *ir.Query, env source.Env) (*Program, error) {
-	l := &lowerer{ctx: ctx, env: env, lastID: q.LastID,
+	l := &lowerer{ctx: ctx, env: env, lastID: q.LastID, pruning: map[*ir.Scan][]ir.Expr{},
 		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{}}
 	items := make([]ducksql.Item, len(q.Columns))
 	for i, c := range q.Columns {

@@ -2,7 +2,11 @@
 
 package source_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/iskra-data/iskra"
+)
 
 func TestListing(t *testing.T) {
 	read := open(t).Read()
@@ -26,4 +30,25 @@ func TestPartitionFolders(t *testing.T) {
 	expect(t, read.SchemaDDL("n string, v string").CSV(dir).SelectExpr("v", "n"), "v:string,n:string {x, 01} {y, 2.5}")
 	expectFailure(t, read.SchemaDDL("n int, v string").CSV(dir), "INVALID_PARTITION_VALUE", "2.5")
 	expectFailure(t, read.CSV(folder(t, "a=1/f", "x", "b=1/f", "y")), "CONFLICTING_PARTITION_COLUMN_NAMES")
+}
+
+func TestFiltersOnPartitionsSkipFiles(t *testing.T) {
+	s, dir := open(t), folder(t, "k=1/f", "10", "k=2/f", "not a number", "k=3/f", "30", "k=x/f", "\xff")
+	must(t, s.Read().SchemaDDL("v int").CSV(dir).CreateOrReplaceTempView(t.Context(), "t"))
+	expect(t, query(t, s, "SELECT v, k FROM t WHERE k <> 'x' AND k % 2 = 1 AND v > 0"), "v:int,k:string {10, 1} {30, 3}")
+	expect(t, query(t, s, "SELECT v FROM t JOIN range(99) ON id = v WHERE k = '3'"), "v:int {30}")
+	expect(t, query(t, s, "SELECT v FROM t WHERE k = 'none'"), "v:int")
+	expectFailure(t, query(t, s, "SELECT v FROM t WHERE k = '1' OR v = 30"), malformed)
+}
+
+func TestInputFileName(t *testing.T) {
+	s, dir := open(t), t.TempDir()+"/a b"
+	for _, format := range []string{"csv", "parquet"} {
+		rows := query(t, s, "SELECT id file_index, id k FROM range(3)")
+		must(t, rows.Write().Format(format).Mode(iskra.Overwrite).PartitionBy("k").Save(t.Context(), dir))
+		must(t, s.Read().Format(format).Load(dir).CreateOrReplaceTempView(t.Context(), "t"))
+		const names = "SELECT regexp_extract(input_file_name(), '^file:///.*/(a%20b/k=.)/part', 1) f FROM t"
+		expect(t, query(t, s, names+" WHERE k > 0 UNION ALL "+names+" WHERE k = 0"), "f:string {a%20b/k=1} {a%20b/k=2} {a%20b/k=0}")
+		expect(t, query(t, s, "SELECT count(*) n FROM t GROUP BY input_file_name()"), "n:bigint {1} {1} {1}")
+	}
 }

@@ -219,5 +219,9 @@ func (t *table) prune(ctx context.Context, env Env, filter func([]ducksql.Expr) 
 		}
 		return nil
 	})
-	return files, err
+	if err != nil {
+		// The query itself may never evaluate the filter where it fails, and reports it if it does.
+		return t.files, ctx.Err()
+	}
+	return files, nil
 }

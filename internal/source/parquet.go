@@ -1,13 +1,16 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -146,6 +149,32 @@ func runs(layouts []*parquetLayout, numbered bool) []*parquetRun {
 }
 
 func (p *parquetFiles) scan(ctx context.Context, env Env, files []*file, columns []int, numbered bool) (ducksql.From, error) {
+	if env.Suspect != nil {
+		env.Suspect(func(ctx context.Context) error { return p.findDamage(ctx, env, files, columns) })
+	}
+	return p.from(ctx, env, files, columns, numbered)
+}
+
+// findDamage reads each file alone, since DuckDB does not say in which one it met a bad page.
+func (p *parquetFiles) findDamage(ctx context.Context, env Env, files []*file, columns []int) error {
+	q, columnTypes := new(ducksql.Select), make([]types.Type, len(columns))
+	for i, column := range columns {
+		q.Items, columnTypes[i] = append(q.Items, ducksql.Item{Expr: ducksql.Column(i)}), p.fields.Fields[column].Type
+	}
+	for _, f := range files {
+		var err error
+		if q.From, err = p.from(ctx, env, []*file{f}, columns, false); err != nil {
+			return err
+		}
+		if err := env.Query(ctx, q, columnTypes, func(*vector.Batch) error { return nil }); err != nil {
+			problem, _, _ := strings.Cut(cmp.Or(errors.Unwrap(err), err).Error(), "\n")
+			return cmp.Or(ctx.Err(), f.failed(errors.New(problem)))
+		}
+	}
+	return nil
+}
+
+func (p *parquetFiles) from(ctx context.Context, env Env, files []*file, columns []int, numbered bool) (ducksql.From, error) {
 	layouts, err := p.layouts(ctx, files)
 	if err != nil {
 		return nil, err
