@@ -91,6 +91,8 @@ func TestLoadReadsUntidyFiles(t *testing.T) {
 		"a,b\n9007199254740993,123456789012345678901\n":   "a:bigint,b:string {9007199254740993, 123456789012345678901}",
 		"a\n9007199254740993\n0.5\n":                      "a:string {9007199254740993} {0.5}",
 		"at,v\n1/31/2024 12:05 AM,1.2.10\n2/1/2024,1.2.3": "at:timestamp,v:string {2024-01-31 00:05:00, 1.2.10} {2024-02-01 00:00:00, 1.2.3}",
+		"Who,,What,\na,b,c,d\n1,2,3,4\n":                  "a:int,b:int,c:int,d:int {1, 2, 3, 4}",
+		"name,\nAnn,x\nBo,y\n":                            "name:string,_c1:string {Ann, x} {Bo, y}",
 		"a;b\n1.234;0,5\n":                                "a:int,b:double {1234, 0.5}",
 	} {
 		expect(t, s.Load(folder(t, "f.csv", text)), want)

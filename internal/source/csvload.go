@@ -154,8 +154,11 @@ func titleRows(sample []csvHead) int {
 	width, _ := usualWidth(sample)
 	for i, row := range sample {
 		n := filled(row.fields)
-		alone := n == 1 && row.fields[0] != "" && width > 1
-		if alone || len(row.fields) < width && 2*n <= width || strings.HasPrefix(row.record, "sep=") {
+		// A row of names above the first values shows that a row with gaps is a heading over them.
+		namesFollow := 2*n <= width && i+2 < len(sample) && len(sample[i+1].fields) == width && slices.ContainsFunc(sample[i+2].fields, isValue) &&
+			!slices.ContainsFunc(sample[i+1].fields, func(name string) bool { return isNullWord(name) || isValue(name) })
+		alone := n == 1 && row.fields[0] != "" && (width > 2 || width > len(row.fields))
+		if alone || namesFollow || len(row.fields) < width && 2*n <= width || strings.HasPrefix(row.record, "sep=") {
 			continue
 		}
 		if slices.ContainsFunc(row.fields, func(name string) bool { return isValue(name) && !isYear(name) }) {
