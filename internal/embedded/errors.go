@@ -58,8 +58,8 @@ func translate(err error) error {
 
 // translate also names the damaged file, if one is why DuckDB failed.
 func (q *query) translate(err error) error {
-	_, ours := errors.AsType[*sparkerr.Error](err)
-	if err = translate(err); ours || !errors.Is(err, sparkerr.Bug) && !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE")) {
+	_, fromDuckDB := errors.AsType[*duck.Error](err)
+	if err = translate(err); !fromDuckDB || !errors.Is(err, sparkerr.Bug) && !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE")) {
 		return err
 	}
 	suspects := q.suspects

@@ -87,7 +87,7 @@ func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Ba
 		return err
 	}
 	defer r.conn.Close()
-	return r.each(visit)
+	return q.translate(r.each(visit))
 }
 
 func (q *query) sourceEnv() source.Env {
@@ -131,9 +131,8 @@ func (q *query) exec(ctx context.Context, program *lower.Program, print func(duc
 
 // running is a query whose rows are being read.
 type running struct {
-	query *query
-	conn  *duck.Conn
-	rows  *duck.Rows
+	conn *duck.Conn
+	rows *duck.Rows
 }
 
 func (q *query) lower(analyzed *ir.Query) (*lower.Program, error) {
@@ -166,7 +165,7 @@ func (q *query) open(ctx context.Context, program *lower.Program, sql ducksql.Qu
 	if err != nil {
 		return nil, q.translate(err)
 	}
-	return &running{q, conn, rows}, nil
+	return &running{conn, rows}, nil
 }
 
 func (q *query) stream(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
@@ -175,14 +174,14 @@ func (q *query) stream(ctx context.Context, program *lower.Program, sql ducksql.
 		return err
 	}
 	defer r.conn.Close()
-	return r.each(visit)
+	return q.translate(r.each(visit))
 }
 
 func (r *running) each(visit func(*vector.Batch) error) error {
 	for {
 		batch, err := r.rows.Next()
 		if batch == nil {
-			return r.query.translate(err)
+			return translate(err)
 		}
 		if err := visit(batch); err != nil {
 			return err

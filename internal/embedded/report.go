@@ -172,7 +172,7 @@ func (c command) explainSQL(analyzed *ir.Query) (string, error) {
 	if err != nil {
 		return text + err.Error() + "\n", nil
 	}
-	err = (&running{q, conn, rows}).each(func(b *vector.Batch) error {
+	err = (&running{conn, rows}).each(func(b *vector.Batch) error {
 		text += b.Columns[1].String(0)
 		return nil
 	})
