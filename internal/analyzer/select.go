@@ -52,6 +52,9 @@ func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
 	if err := s.addAll(r.Items); err != nil {
 		return nil, err
 	}
+	if r.Piped && s.group.active {
+		return nil, sparkerr.New("PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION", "After |>, only AGGREGATE can have an aggregate function.")
+	}
 	if r.Group != nil {
 		if err := s.groupBy(r.Group); err != nil {
 			return nil, err

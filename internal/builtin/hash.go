@@ -5,7 +5,6 @@ import (
 	"crypto/sha512"
 	"encoding/hex"
 	"hash/crc32"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
@@ -109,9 +108,6 @@ func hashFuncs() []Func {
 
 func hashResult(result types.Type) func(*Call) (types.Type, error) {
 	return func(c *Call) (types.Type, error) {
-		if strings.EqualFold(c.Conf.Values["spark.sql.legacy.allowHashOnMapType"], "true") {
-			return result, nil
-		}
 		for _, arg := range c.Args {
 			if coerce.Contains(arg.Type, coerce.Is[*types.Map]) {
 				return nil, c.Mismatch("HASH_MAP_TYPE", "Equal maps can have different hashes. Hash array_sort(map_entries(m)) instead.")

@@ -281,11 +281,15 @@ func unquoteSetting(s string) string {
 	return s
 }
 
+const zoneKey = "spark.sql.session.timeZone"
+
 func (p *parser) set() plan.Statement {
 	set := &plan.Set{Origin: p.originOf(p.next())}
 	switch {
+	case p.accept("TIME", "ZONE", "LOCAL"):
+		return &plan.Reset{Origin: set.Origin, Key: zoneKey} // the default is the machine's
 	case p.accept("TIME", "ZONE"):
-		set.Key, set.Value = "spark.sql.session.timeZone", new(p.timeZone())
+		set.Key, set.Value = zoneKey, new(p.timeZone())
 		return set
 	case p.is(0, "VAR", "VARIABLE", "CATALOG", "ROLE") && (p.isName(1) || p.isString(1) || p.is(1, "(")):
 		p.refuse("SET %s", p.peek(0).key)
@@ -304,9 +308,7 @@ func (p *parser) set() plan.Statement {
 
 func (p *parser) timeZone() string {
 	o := p.origin()
-	if p.accept("LOCAL") {
-		p.refuse("SET TIME ZONE LOCAL")
-	} else if !p.at("INTERVAL") {
+	if !p.at("INTERVAL") {
 		return p.text()
 	}
 	offset, ok := p.primary().(*plan.Literal)

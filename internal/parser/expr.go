@@ -280,14 +280,9 @@ func (p *parser) binaryOperator() (name string, power, width int) {
 }
 
 func (p *parser) prefixed() plan.Expr {
-	o := p.origin()
-	switch {
-	case p.peek(1).kind != numberToken && p.accept("-"):
-		return call(o, "negative", nested(p, p.prefixed))
-	case p.accept("+"):
-		return call(o, "positive", nested(p, p.prefixed))
-	case p.accept("~"):
-		return call(o, "~", nested(p, p.prefixed))
+	// A minus before a number is part of the literal, so that -2147483648 is an int.
+	if p.is(0, "+", "~") || p.at("-") && p.peek(1).kind != numberToken {
+		return call(p.origin(), p.next().key, nested(p, p.prefixed))
 	}
 	return p.suffixed()
 }

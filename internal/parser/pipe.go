@@ -11,11 +11,13 @@ func (p *parser) pipeOperator(input plan.Relation) plan.Relation {
 	switch p.peek(0).key {
 	case "SELECT":
 		s, hints := p.selectList(input)
-		s.Input, s.Windows = hinted(input, hints), p.windows()
+		s.Input, s.Windows, s.Piped = hinted(input, hints), p.windows(), true
 		return s
 	case "EXTEND":
 		p.pos++
-		return selectAll(o, input, list(p, p.namedExpr)...)
+		s := selectAll(o, input, list(p, p.namedExpr)...)
+		s.Piped = true
+		return s
 	case "SET":
 		for more := true; more; more = p.at(",") {
 			p.pos++

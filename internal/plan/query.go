@@ -12,6 +12,8 @@ type Select struct {
 	// OrderBy is here, and not in a Sort above, because it may use the block's aggregates.
 	// An ordinal is an int Literal, and ORDER BY ALL is the Attr "all".
 	OrderBy []*SortOrder
+	// Piped marks |> SELECT and |> EXTEND, which may not aggregate.
+	Piped bool
 }
 
 // NamedWindow is an entry of the WINDOW clause.

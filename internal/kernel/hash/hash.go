@@ -1,4 +1,4 @@
-// Package hash computes Spark's hash and xxhash64 of values of any type, bit for bit.
+// Package hash computes Spark's hash and xxhash64 of values of any type but map, bit for bit.
 //
 // The hash of each value is the seed for the next, and a null leaves the seed as it is.
 package hash
@@ -81,8 +81,6 @@ func (h hasher) present(v *vector.Vector, t types.Type) rowHash {
 		return h.fields(v.Children[:len(ts)], ts)
 	case *types.Array:
 		return elements(v, h.column(v.Children[0], t.Elem))
-	case *types.Map:
-		return elements(v, h.fields(v.Children[0].Children, []types.Type{t.Key, t.Value}))
 	case types.Decimal:
 		if t.Precision > 18 {
 			return h.wideDecimals(vector.Slice[vector.Int128](v))
