@@ -141,8 +141,11 @@ func lowerCast(c *Call) ducksql.Expr {
 		}
 	}
 	switch {
-	case from == types.Void && !c.Args[0].MayFail:
+	case from == types.Void && c.Args[0].Literal != nil:
 		return ducksql.Null(to)
+	case from == types.Void && !c.Args[0].MayFail:
+		// The input stays in use: it may be a column of assert_true, which DuckDB would otherwise drop.
+		return ducksql.When(input, ducksql.Null(to))
 	case conversion.Every(castIsNative):
 		return ducksql.As(input, to)
 	case from == types.String && to == types.Binary:
