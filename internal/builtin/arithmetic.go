@@ -215,6 +215,9 @@ func lowerArithmetic(c *Call, op arith.Op) ducksql.Expr {
 		return lowerTemporalArithmetic(c)
 	}
 	for i, t := range operands {
+		if l, ok := c.SQL(i).(*ducksql.Literal); ok && l.Value == nil {
+			return ducksql.Null(c.Type) // and the other operand raises no error
+		}
 		if arg := &c.Args[i]; arg.Type == types.String {
 			arg.SQL = c.Go(cast.Cast{From: types.String, To: t, Mode: cast.Try}.Kernel(), t, arg.SQL)
 			arg.Type = t

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/coerce"
@@ -51,23 +52,74 @@ const nullSafeEqual = "IS NOT DISTINCT FROM"
 
 func comparisonFunc(name, operator, doc, example, want string) Func {
 	ordering := operator != "=" && operator != "<>" && operator != nullSafeEqual
-	return Func{
+	f := Func{
 		Name: name, GoName: "-", Doc: doc, Params: operandParams, Traits: Safe, Examples: []Example{{example, want}},
-		Result: func(c *Call) (types.Type, error) { return types.Boolean, coerceComparison(c, ordering) },
-		Lower: func(c *Call) ducksql.Expr {
-			if ordering && (mayNestNull(c.Args[0].Type) || mayNestNull(c.Args[1].Type)) {
-				// array(NULL) < array(1) is true in Spark and false in DuckDB.
-				return ducksql.T("$1 "+operator+" 0", c.Go(collection.Compare(), types.Byte, c.AllSQL()...))
-			}
-			return c.T("$1 " + operator + " $2")
-		},
-		Display: func(c *Call, args []string) string {
-			if i, ok := wholeBound(c); ok && ordering {
-				args[i] = wholeBoundText(c.Args[i].Literal, (operator == ">" || operator == "<=") == (i == 1))
-			}
-			return Infix(name)(c, args)
-		},
+		Result:  func(c *Call) (types.Type, error) { return types.Boolean, coerceComparison(c, ordering) },
+		Lower:   SQL("$1 " + operator + " $2"),
+		Display: Infix(name),
 	}
+	if ordering {
+		f.Result, f.Lower, f.Display = orderingResult, lowerOrdering, orderingDisplay
+	}
+	return f
+}
+
+// wholeBound is a decimal literal that an integer is compared with. Spark rounds it to a bigint.
+type wholeBound struct {
+	index int
+	value int64
+}
+
+// settledOrdering is the answer, even for null, of a comparison whose wholeBound is past any bigint.
+type settledOrdering bool
+
+func orderingResult(c *Call) (types.Type, error) {
+	for i, arg := range c.Args {
+		t, isDecimal := arg.Type.(types.Decimal)
+		if !isDecimal || arg.Literal == nil || arg.Literal.Value == nil || !coerce.IsIntegral(c.Args[1-i].Type) {
+			continue
+		}
+		rounded := func(mode decimal.Rounding) (int64, bool) {
+			n, _ := decimal.Round(arg.Literal.Value.(vector.Int128), t.Scale, 0, mode, types.Decimal{Precision: types.MaxPrecision})
+			return n.Int64()
+		}
+		floor, floorFits := rounded(decimal.Floor)
+		ceiling, ceilingFits := rounded(decimal.Ceiling)
+		switch upper := (c.Func.Name[0] == '<') == (i == 1); {
+		case !floorFits || !ceilingFits:
+			c.State, c.Nullable = settledOrdering(upper == (decimal.Sign(arg.Literal.Value.(vector.Int128)) > 0)), false
+		case upper == strings.HasSuffix(c.Func.Name, "="):
+			c.State = wholeBound{i, floor}
+		default:
+			c.State = wholeBound{i, ceiling}
+		}
+		return types.Boolean, nil
+	}
+	return types.Boolean, coerceComparison(c, true)
+}
+
+func lowerOrdering(c *Call) ducksql.Expr {
+	switch state := c.State.(type) {
+	case settledOrdering:
+		return ducksql.Lit(bool(state))
+	case wholeBound:
+		c.Args[state.index].SQL = ducksql.Lit(state.value)
+	}
+	if mayNestNull(c.Args[0].Type) || mayNestNull(c.Args[1].Type) {
+		// array(NULL) < array(1) is true in Spark and false in DuckDB.
+		return ducksql.T("$1 "+c.Func.Name+" 0", c.Go(collection.Compare(), types.Byte, c.AllSQL()...))
+	}
+	return c.T("$1 " + c.Func.Name + " $2")
+}
+
+func orderingDisplay(c *Call, args []string) string {
+	switch state := c.State.(type) {
+	case settledOrdering:
+		return strconv.FormatBool(bool(state))
+	case wholeBound:
+		args[state.index] = strconv.FormatInt(state.value, 10)
+	}
+	return Infix(c.Func.Name)(c, args)
 }
 
 // mayNestNull reports whether a value of type t can hold a null.
@@ -81,25 +133,6 @@ func mayNestNull(t types.Type) bool {
 		}
 		return false
 	})
-}
-
-// wholeBound finds a decimal literal that is compared with an integer, and so shows as an integer.
-func wholeBound(c *Call) (int, bool) {
-	for i, arg := range c.Args {
-		if l := arg.Literal; l != nil && l.Value != nil && coerce.Is[types.Decimal](l.Type) && coerce.IsIntegral(c.Args[1-i].From) {
-			return i, true
-		}
-	}
-	return 0, false
-}
-
-func wholeBoundText(l *ducksql.Literal, floor bool) string {
-	mode := decimal.Ceiling
-	if floor {
-		mode = decimal.Floor
-	}
-	n, _ := decimal.Round(l.Value.(vector.Int128), l.Type.(types.Decimal).Scale, 0, mode, types.Decimal{Precision: types.MaxPrecision})
-	return n.Text(0)
 }
 
 func coerceComparison(c *Call, ordering bool) error {

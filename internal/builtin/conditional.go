@@ -16,7 +16,7 @@ func conditionalFuncs() []Func {
 		Name: "when", GoName: "-", Traits: Safe | Lazy | Hidden, Nulls: NeverNull,
 		Doc:      "returns the value after the first condition that is true, or else the one left over, or null.",
 		Params:   []Param{{Name: "condition"}, {Name: "rest", Variadic: true}},
-		Result:   caseResult,
+		Result:   whenResult,
 		Lower:    lowerCase,
 		Display:  caseDisplay,
 		Examples: []Example{{"CASE WHEN 1 > 2 THEN 'a' WHEN 2 > 1 THEN 'b' END", "b"}},
@@ -124,6 +124,20 @@ func caseResult(c *Call) (types.Type, error) {
 		}
 		return nil
 	})
+}
+
+// whenResult is caseResult, except that the branches after WHEN true have no say in nullability.
+func whenResult(c *Call) (types.Type, error) {
+	t, err := caseResult(c)
+	nullable := false
+	for i := 0; i+1 < len(c.Args); i += 2 {
+		nullable = nullable || c.Args[i+1].Nullable
+		if l := c.Args[i].Literal; l != nil && l.Value == true {
+			c.Nullable = nullable
+			break
+		}
+	}
+	return t, err
 }
 
 func lowerCase(c *Call) ducksql.Expr { return ducksql.When(c.AllSQL()...) }
