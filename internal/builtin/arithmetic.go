@@ -103,8 +103,13 @@ func signResult(c *Call, name string) (types.Type, error) {
 		return nil, err
 	}
 	t := c.Args[0].Type
-	c.Safe = name == "positive" || !coerce.IsIntegral(t) || !c.Conf.ANSI
+	c.Safe = name == "positive" || !negationRounds(t) && (!coerce.IsIntegral(t) || !c.Conf.ANSI)
 	return t, nil
+}
+
+func negationRounds(t types.Type) bool {
+	d, ok := t.(types.Decimal)
+	return ok && d.Precision > arith.NegatedDigits
 }
 
 func lowerSign(c *Call, name string) ducksql.Expr {
@@ -114,6 +119,8 @@ func lowerSign(c *Call, name string) ducksql.Expr {
 		return lowerTemporalArithmetic(c)
 	case name == "positive":
 		return c.SQL(0)
+	case negationRounds(c.Type):
+		return c.Kernel(arith.NegateDecimal(c.Type.(types.Decimal), name == "abs"))
 	case integral && !overflowsAsSpark(c):
 		return c.Kernel(arith.Negate(c.Type, name == "abs", castMode(c)))
 	case name == "abs":
@@ -179,15 +186,15 @@ func coerceArithmetic(c *Call, op arith.Op) error {
 			c.Coerce(i, types.Double)
 		}
 	}
-	widenOperands(c)
-	switch a, b = c.Args[0].Type, c.Args[1].Type; {
-	case coerce.Is[types.Decimal](a) && coerce.Is[types.Decimal](b):
-	case op == arith.Quot && (a != types.Long || b != types.Long):
-		return operandMismatch(c, a, b, "integers, decimals or intervals")
-	case a != b || !coerce.IsNumeric(a):
-		return operandMismatch(c, a, b, "numbers")
+	accepts, wanted := coerce.IsNumeric, "numbers"
+	if op == arith.Quot {
+		accepts, wanted = func(t types.Type) bool { return coerce.IsNumeric(t) && !coerce.IsFloating(t) }, "integers, decimals or intervals"
 	}
-	return nil
+	widenOperands(c, accepts)
+	if a, b = c.Args[0].Type, c.Args[1].Type; a == b && accepts(a) || coerce.Is[types.Decimal](a) && coerce.Is[types.Decimal](b) {
+		return nil
+	}
+	return operandMismatch(c, a, b, wanted)
 }
 
 // hasPlainDivisor reports whether the divisor is a literal that cannot cause an error: not 0, and not -1,
@@ -215,7 +222,7 @@ func lowerArithmetic(c *Call, op arith.Op) ducksql.Expr {
 		return lowerTemporalArithmetic(c)
 	}
 	for i, t := range operands {
-		if l, ok := c.SQL(i).(*ducksql.Literal); ok && l.Value == nil {
+		if isNullLiteral(c.Args[i]) {
 			return ducksql.Null(c.Type) // and the other operand raises no error
 		}
 		if arg := &c.Args[i]; arg.Type == types.String {

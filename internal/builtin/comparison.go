@@ -141,7 +141,7 @@ func coerceComparison(c *Call, ordering bool) error {
 	} else {
 		coerceLegacyComparison(c, ordering)
 	}
-	widenOperands(c)
+	widenOperands(c, func(types.Type) bool { return true })
 	a, b := c.Args[0].Type, c.Args[1].Type
 	if x, ok := a.(types.Decimal); ok && coerce.Is[types.Decimal](b) {
 		a = coerce.WiderDecimal(x, b.(types.Decimal))
@@ -159,7 +159,7 @@ func coerceLegacyComparison(c *Call, ordering bool) {
 		switch other := c.Args[1-i].Type; {
 		case arg.Type == types.String && coerce.Is[types.Decimal](other):
 			c.Coerce(i, types.Double)
-		case arg.Type == types.String && coerce.IsAtomic(other),
+		case arg.Type == types.String && coerce.IsAtomic(other) && !coerce.IsANSIInterval(other),
 			arg.Type == types.Boolean && coerce.IsNumeric(other) && !ordering:
 			c.Coerce(i, other)
 		}

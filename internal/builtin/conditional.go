@@ -155,6 +155,9 @@ func caseDisplay(_ *Call, args []string) string {
 }
 
 func lowerCoalesce(c *Call) ducksql.Expr {
+	for len(c.Args) > 1 && isNullLiteral(c.Args[0]) {
+		c.Args = c.Args[1:] // or DuckDB would fold the CASE below away
+	}
 	if !anyMayFail(c.Args[1:]) {
 		return ducksql.F("coalesce", c.AllSQL()...)
 	}
@@ -185,7 +188,8 @@ func farthestFunc(name string, sign int, example, want string) Func {
 		Params: []Param{{Name: "expr"}, {Name: "others", Variadic: true}},
 		Result: farthestResult,
 		Lower: func(c *Call) ducksql.Expr {
-			if coerce.IsNested(c.Type) {
+			// On floats and nested values, DuckDB loses the sign of zero and puts nulls last.
+			if coerce.IsNested(c.Type) || c.Type == types.Float {
 				return c.Kernel(collection.Farthest(sign))
 			}
 			return ducksql.F(name, c.AllSQL()...)

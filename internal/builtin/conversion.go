@@ -93,6 +93,7 @@ func castRefusal(c *Call, conversion cast.Cast) error {
 	legacy := conversion
 	legacy.Mode = cast.Legacy
 	switch {
+	case conversion.Mode == cast.Legacy:
 	case coerce.IsNumeric(from) && to == types.Date:
 		return c.Mismatch("CAST_WITH_FUNC_SUGGESTION", "%s. Use `date_from_unix_date`.", text)
 	case from == types.Date && coerce.IsNumeric(to):
@@ -146,7 +147,9 @@ func lowerCast(c *Call) ducksql.Expr {
 	case from == types.Void && !c.Args[0].MayFail:
 		// The input stays in use: it may be a column of assert_true, which DuckDB would otherwise drop.
 		return ducksql.When(input, ducksql.Null(to))
-	case conversion.Every(castIsNative):
+	case coerce.SameShape(from, to),
+		// Keys that become equal are an error to DuckDB, and not to Spark.
+		conversion.Every(castIsNative) && !coerce.Contains(to, coerce.Is[*types.Map]):
 		return ducksql.As(input, to)
 	case from == types.String && to == types.Binary:
 		return ducksql.F("encode", input)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -16,8 +17,8 @@ func operatorFuncs() []Func {
 var operandParams = []Param{{Name: "left"}, {Name: "right"}}
 
 // widenOperands applies the casts that all binary operators share, once strings are dealt with.
-// Two decimals keep their own types.
-func widenOperands(c *Call) {
+// Two decimals keep their own types, and so do operands whose common type the operator does not accept.
+func widenOperands(c *Call, accepts func(types.Type) bool) {
 	for i := range 2 {
 		arg, other := c.Args[i], c.Args[1-i].Type
 		switch {
@@ -28,7 +29,7 @@ func widenOperands(c *Call) {
 		}
 	}
 	a, b := c.Args[0].Type, c.Args[1].Type
-	if common := coerce.Tightest(a, b, c.Conf.ANSI); common != nil {
+	if common := coerce.Tightest(a, b, c.Conf.ANSI); common != nil && accepts(common) {
 		c.Coerce(0, common)
 		c.Coerce(1, common)
 	}
@@ -101,4 +102,10 @@ func rehearse(c *Call, name string, args ...Arg) (Arg, error) {
 		c.Safe = c.Safe && (coerce.SameShape(arg.From, arg.Type) || Bind(implicit) == nil && implicit.Safe)
 	}
 	return Arg{Type: call.Type, Nullable: call.Nullable, Text: call.String}, nil
+}
+
+// isNullLiteral reports whether a lowered argument is the constant null.
+func isNullLiteral(arg Arg) bool {
+	l, ok := arg.SQL.(*ducksql.Literal)
+	return ok && l.Value == nil
 }

@@ -95,3 +95,24 @@ func smallValues(v *vector.Vector, t types.Decimal) (small, bool) {
 	}
 	return small{wide: values}, true
 }
+
+// NegatedDigits is the most significant digits that Spark keeps when it negates a decimal.
+const NegatedDigits = 34
+
+// NegateDecimal is [Negate] for a decimal type of more than NegatedDigits.
+func NegateDecimal(t types.Decimal, abs bool) kernel.Func {
+	return kernel.Try1(func(n vector.Int128) (vector.Int128, error) {
+		switch {
+		case abs && decimal.Sign(n) >= 0:
+			return n, nil
+		case decimal.Fits(n, NegatedDigits):
+			return decimal.Neg(n), nil
+		}
+		rounded, ok := decimal.Round(decimal.Neg(n), t.Scale, t.Scale+NegatedDigits-decimal.Digits(n), decimal.HalfEven, t)
+		if !ok {
+			return n, sparkerr.New("NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
+				"-(%s), rounded to %d digits, does not fit %s.", n.Text(t.Scale), NegatedDigits, types.SQL(t))
+		}
+		return rounded, nil
+	})
+}

@@ -147,7 +147,7 @@ func (c Cast) toDecimal() kernel.Func {
 	case c.From == types.Boolean:
 		return rows(c, func(b bool) (vector.Int128, error) { return rescale(vector.Int128From(oneIf[int64](b)), 0) })
 	case c.From == types.Timestamp:
-		return rows(c, func(micros int64) (vector.Int128, error) { return fromDouble(seconds(micros)) })
+		return rows(c, func(micros int64) (vector.Int128, error) { return rescale(vector.Int128From(micros), 6) })
 	case coerce.IsFloating(c.From):
 		return floats(c, fromDouble)
 	case coerce.IsANSIInterval(c.From):
