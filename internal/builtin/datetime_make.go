@@ -58,6 +58,10 @@ func makeDatetimeFuncs() []Func {
 		try := f
 		try.Name, try.GoName, try.Doc = "try_"+f.Name, "Try"+f.GoName, "is "+f.Name+", with null for a field out of range."
 		try.Examples = []Example{{try.Name + "(2032, 4, 31, 0, 0, 0) IS NULL", "true"}}
+		if f.Name == "make_timestamp" {
+			// Spark leaves the zone out of this one column name.
+			try.Display = func(c *Call, args []string) string { return c.Written(c.Name, args[:min(len(args), 6)]) }
+		}
 		funcs = append(funcs, f, try)
 	}
 	return funcs
@@ -83,7 +87,10 @@ func bindMakeTimestamp(c *Call) error {
 	case 1:
 		return c.Want(0, coerce.Only(Date))
 	case 2, 3:
-		return cmp.Or(c.Want(0, coerce.Only(Date)), c.WrongType(1, `"TIME"`))
+		if c.Args[1].Type != types.Void {
+			return cmp.Or(c.Want(0, coerce.Only(Date)), c.WrongType(1, `"TIME"`))
+		}
+		return c.Want(0, coerce.Only(Date))
 	case 4, 5:
 		return c.WrongArity("1, 6 or 7")
 	}
@@ -122,8 +129,11 @@ func fieldColumns(args []*vector.Vector) [][]int64 {
 }
 
 func lowerMakeTimestamp(c *Call) ducksql.Expr {
-	if len(c.Args) == 1 {
+	switch len(c.Args) {
+	case 1:
 		return c.Cast(c.Args[0], c.Type).SQL
+	case 2, 3:
+		return ducksql.Null(c.Type) // a date and a null time of day
 	}
 	zones, lenient := fixedText(zoneFor(c, c.Type), nil), lenientCall(c)
 	if len(c.Args) == 7 {
