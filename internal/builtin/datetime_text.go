@@ -24,7 +24,6 @@ func datetimeTextFuncs() []Func {
 		}
 	}
 	const how = " by the datetime pattern fmt, or without one as a cast does."
-	unixPattern := Param{Name: "fmt", Type: String, Default: Default(unixTimePattern)}
 	return []Func{
 		parse("to_date", "", types.Date, "reads a date"+how,
 			Example{"to_date('15/Aug/2032', 'dd/MMM/yyyy')", "2032-08-15"}),
@@ -45,19 +44,19 @@ func datetimeTextFuncs() []Func {
 			Examples: []Example{{"date_format('2032-08-15 21:43:05', 'EEE d MMM, h:mm a')", "Sun 15 Aug, 9:43 PM"}},
 		}, {
 			Name: "from_unixtime", GoName: "FromUnixTime", Doc: "prints seconds since 1970 by the datetime pattern fmt, in the session's time zone.",
-			Params: []Param{{Name: "unix_time", Type: Long}, unixPattern},
+			Params: []Param{{Name: "unix_time", Type: Long}, {Name: "fmt", Type: String, Default: Default(unixTimePattern)}},
 			Result: Always(types.String), Nulls: MaybeNull, Lower: lowerDateFormat(datetime.Second),
 			Examples: []Example{{"from_unixtime(2000000000)", "2033-05-18 03:33:20"}},
 		}, {
 			Name:   "to_unix_timestamp",
 			Doc:    "returns the seconds since 1970 of a date, a timestamp, or a text in the datetime pattern fmt.",
-			Params: []Param{{Name: "timeExp", Type: coerce.Only(textOrDatetime)}, unixPattern},
+			Params: []Param{{Name: "timeExp", Type: coerce.Only(textOrDatetime)}, {Name: "fmt", Type: coerce.Only(String), Default: Default(unixTimePattern)}},
 			Result: nullableUnlessANSI(types.Long), Lower: lowerUnixTimestamp,
 			Examples: []Example{{"to_unix_timestamp('19700102', 'yyyyMMdd')", "86400"}},
 		}, {
 			Name: "unix_timestamp", Doc: "is to_unix_timestamp, of the instant at which the query started if it has no argument.",
 			Params: []Param{
-				{Name: "timeExp", Type: coerce.Only(textOrDatetime), Optional: true}, {Name: "fmt", Type: String, Optional: true},
+				{Name: "timeExp", Type: coerce.Only(textOrDatetime), Optional: true}, {Name: "fmt", Type: coerce.Only(String), Optional: true},
 			},
 			Result: nullableUnlessANSI(types.Long), Lower: lowerUnixTimestamp,
 			Display: func(c *Call, args []string) string {
@@ -144,6 +143,11 @@ func readTimestampSQL(c *Call, t types.Type) ducksql.Expr {
 	}), t, c.AllSQL()...)
 }
 
+type formattedDay struct {
+	formatter *datetime.Formatter
+	date      int32
+}
+
 // lowerDateFormat prints a count of units since 1970, each of size microseconds.
 func lowerDateFormat(size int64) func(*Call) ducksql.Expr {
 	return func(c *Call) ducksql.Expr {
@@ -153,12 +157,23 @@ func lowerDateFormat(size int64) func(*Call) ducksql.Expr {
 		})
 		return c.Kernel(kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
 			times, formatterAt := vector.Slice[int64](args[0]), formatters(args)
+			// Rows tend to come in runs of one day, and buf still holds the text of the row before.
+			var last formattedDay
+			var length int
 			return func(buf []byte, i int) ([]byte, error) {
 				formatter, err := formatterAt(i)
 				if err != nil {
 					return nil, err
 				}
-				return formatter.Append(buf, times[i]*size, zone), nil
+				if !formatter.DateOnly() {
+					last.formatter = nil
+					return formatter.Append(buf, times[i]*size, zone), nil
+				}
+				if day := (formattedDay{formatter, datetime.DateOf(times[i]*size, zone)}); day != last {
+					buf = formatter.AppendDate(buf, day.date)
+					last, length = day, len(buf)
+				}
+				return buf[:length], nil
 			}
 		}))
 	}

@@ -8,7 +8,10 @@ import (
 )
 
 // Formatter prints by one of Java's patterns. It is safe for concurrent use.
-type Formatter struct{ steps []step }
+type Formatter struct {
+	steps    []step
+	dateOnly bool
+}
 
 // NewFormatter compiles a pattern for values of type t: a date, or either timestamp.
 // Optional sections that need a field that t lacks are left out.
@@ -29,8 +32,12 @@ func NewFormatter(pattern string, t types.Type) (*Formatter, error) {
 		return nil, sparkerr.New("INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER",
 			"The letter %c of the pattern '%s' does not apply to the type %s.", missing, pattern, types.SQL(t))
 	}
-	return &Formatter{steps}, nil
+	_, timeLetter := flatten(steps, fieldHalfDay)
+	return &Formatter{steps, timeLetter == 0}, nil
 }
+
+// DateOnly reports whether f prints every time of a day alike.
+func (f *Formatter) DateOnly() bool { return f.dateOnly }
 
 // flatten resolves optional sections, or returns a letter whose field is not below limit.
 func flatten(steps []step, limit field) (flat []step, missing byte) {

@@ -1,9 +1,12 @@
 package datetime
 
 import (
+	"hash/maphash"
+	"math"
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/iskra-data/iskra/sparkerr"
@@ -170,8 +173,42 @@ func offsetAt(seconds int64, zone *time.Location) int64 {
 	if zone == time.UTC {
 		return 0
 	}
+	number := seconds >> spanBits
+	slot := &spans[(maphash.Comparable(spanSeed, zone)+uint64(number))%uint64(len(spans))]
+	s := slot.Load()
+	if s == nil || s.zone != zone || s.number != number {
+		s = newSpan(zone, number)
+		slot.Store(s)
+	}
+	if seconds < s.steadyUntil {
+		return s.offset
+	}
 	_, offset := time.Unix(seconds, 0).In(zone).Zone()
 	return int64(offset)
+}
+
+// span is the offset with which a stretch of 12 days starts. Spans are cached because, past the
+// last change that the database lists, Go parses a zone's rule again on each look-up.
+type span struct {
+	zone                        *time.Location
+	number, offset, steadyUntil int64
+}
+
+const spanBits = 20
+
+var (
+	spans    [1 << 14]atomic.Pointer[span]
+	spanSeed = maphash.MakeSeed()
+)
+
+func newSpan(zone *time.Location, number int64) *span {
+	start := time.Unix(number<<spanBits, 0).In(zone)
+	_, offset := start.Zone()
+	s := &span{zone, number, int64(offset), math.MaxInt64}
+	if _, end := start.ZoneBounds(); !end.IsZero() {
+		s.steadyUntil = end.Unix()
+	}
+	return s
 }
 
 // offsetForLocal returns the offset of a wall-clock time in seconds. Where clocks skipped or
