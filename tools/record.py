@@ -160,7 +160,9 @@ def record(spark: SparkSession, path: Path, redo: bool, check: bool) -> bool:
                 got = answer(spark, block, scope)
                 if block.want is not None and got != block.want:
                     stood = False
-                    print(f"{path}: {block.input}\n  file:  {block.want}\n  Spark: {got}")
+                    print(
+                        f"{path}: {block.input}\n  file:  {block.want}\n  Spark: {got}"
+                    )
                 elif got[0].startswith("error") and block.want is None:
                     print(f"{path}: {block.input}\n  {got[0]}")
                 block.want = got
