@@ -58,6 +58,9 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		if node.Over, err = inner.over(spec, f, operands); err != nil {
 			return nil, err
 		}
+		frame := node.Over.Frame
+		bound.Framed = len(node.Over.OrderBy) > 0 ||
+			frame != nil && (frame.Lower.Kind != plan.UnboundedPreceding || frame.Upper.Kind != plan.UnboundedFollowing)
 	}
 	call, err := x.bind(bound, operands, node)
 	if err == nil && isTimeWindow(name) {

@@ -79,6 +79,9 @@ func listaggResult(c *Call) (types.Type, error) {
 			return nil, withinGroupError(c, "MISMATCH_WITH_DISTINCT_INPUT", "with DISTINCT can be ordered only by its input")
 		}
 	}
+	if len(c.WithinGroup) > 0 {
+		return input.Type, needWholePartition(c)
+	}
 	return input.Type, nil
 }
 

@@ -38,7 +38,7 @@ func percentileFuncs() []Func {
 		Params: []Param{{Name: "expr", Type: numberOrInterval}},
 		Result: func(c *Call) (types.Type, error) {
 			c.State = fractions{values: []float64{0.5}}
-			return interpolatedType(c.Args[0].Type), nil
+			return interpolatedType(c.Args[0].Type), needWholePartition(c)
 		},
 		Lower:    lowerPercentile,
 		Traits:   Safe,
@@ -58,7 +58,7 @@ func percentileFuncs() []Func {
 			Name:     "percentile_approx",
 			Aliases:  []string{"approx_percentile"},
 			Doc:      "returns a value whose rank is within 1/accuracy of a percentage from 0 to 1, or one for each in an array.",
-			Params:   []Param{measure, percentage, {Name: "accuracy", Type: Integral, Default: Default(10000), Const: true}},
+			Params:   []Param{measure, percentage, {Name: "accuracy", Type: Integral, Default: Default(int64(10000)), Const: true}},
 			Result:   approxPercentileResult,
 			Lower:    lowerApproxPercentile,
 			Examples: overRows("percentile_approx(x, 0.5)", rows, "20"),
@@ -210,12 +210,16 @@ func inverseDistributionResult(c *Call) (types.Type, error) {
 	if err := needOneOrdering(c); err != nil {
 		return nil, err
 	}
-	key := c.WithinGroup[0]
+	if err := needWholePartition(c); err != nil {
+		return nil, err
+	}
+	key := &c.WithinGroup[0]
 	t := numberOrInterval.Fit(key.Type, c.Conf.ANSI)
 	if t == nil {
 		return nil, c.Mismatch("UNEXPECTED_INPUT_TYPE", "The key of WITHIN GROUP requires the %s type, however it has the type %s.",
 			numberOrInterval.Name, Quoted(key.Type))
 	}
+	key.Type, key.Nullable = t, key.Nullable || coerce.CastMayBeNull(key.From, t)
 	return bindFractions(c, 0, interpolatedType(t))
 }
 
@@ -237,8 +241,7 @@ func lowerPercentile(c *Call) ducksql.Expr {
 // lower works in Go where it can, because DuckDB interpolates by another formula: at 0.1 of
 // the way from 1 to 2 their last digits differ.
 func (e exactPercentile) lower(c *Call) ducksql.Expr {
-	f := c.State.(fractions)
-	input := c.Cast(e.input.Arg, numberOrInterval.Fit(e.input.Type, c.Conf.ANSI))
+	f, input := c.State.(fractions), e.input.Arg
 	if c.Windowed && e.frequency == nil {
 		return e.overWindow(c, input)
 	}

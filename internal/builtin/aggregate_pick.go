@@ -114,6 +114,13 @@ func needOneOrdering(c *Call) error {
 	return nil
 }
 
+func needWholePartition(c *Call) error {
+	if c.Framed {
+		return sparkerr.New("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", "The window of `%s` cannot have an ORDER BY or a frame.", c.Name)
+	}
+	return nil
+}
+
 // displayOrdering returns a WITHIN GROUP clause of one key.
 func displayOrdering(key Arg, descending bool) string {
 	if descending {

@@ -34,6 +34,8 @@ type Call struct {
 	WithinGroup []OrderArg
 	// Windowed says that the call has an OVER clause.
 	Windowed bool
+	// Framed says that the OVER clause has an ORDER BY, or a frame short of the whole partition.
+	Framed bool
 
 	site    Site
 	failure error
