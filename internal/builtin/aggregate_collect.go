@@ -88,7 +88,7 @@ func listaggResult(c *Call) (types.Type, error) {
 func lowerListagg(c *Call) ducksql.Expr {
 	agg := &ducksql.Aggregate{Name: "string_agg", Args: c.AllSQL()[:1], Distinct: c.Distinct}
 	for _, key := range c.WithinGroup {
-		agg.OrderBy = append(agg.OrderBy, ducksql.Order{Expr: aggOrderKey(key.Arg), Descending: key.Descending, NullsFirst: key.NullsFirst})
+		agg.OrderBy = append(agg.OrderBy, ducksql.Order{Expr: SortKey(key.SQL, key.Type), Descending: key.Descending, NullsFirst: key.NullsFirst})
 	}
 	if c.Distinct {
 		agg.OrderBy = []ducksql.Order{{Expr: c.SQL(0), Descending: len(c.WithinGroup) > 0 && c.WithinGroup[0].Descending}}

@@ -18,7 +18,7 @@ import (
 
 func percentileFuncs() []Func {
 	const rows = "(10), (20), (30), (80)"
-	percentage := Param{Name: "percentage", Type: coerce.OneOf(Double, coerce.To(&types.Array{Elem: types.Double})), Const: true}
+	percentage := Param{Name: "percentage", Type: coerce.OneOf(Double, coerce.To(types.ArrayOf(types.Double))), Const: true}
 	measure := Param{Name: "expr", Type: coerce.OneOf(Numeric, Date, Timestamp, TimestampNTZ, YearMonth, DayTime)}
 	inverse := func(name, doc string, discrete bool, want string) Func {
 		return Func{

@@ -151,11 +151,13 @@ func trigonometricFuncs() []Func {
 		ofDouble("sinh", "returns the hyperbolic sine of x.", Native("sinh"), Example{"round(sinh(1), 3)", "1.175"}),
 		ofDouble("cosh", "returns the hyperbolic cosine of x.", Native("cosh"), Example{"round(cosh(1), 3)", "1.543"}),
 		ofDouble("tanh", "returns the hyperbolic tangent of x.", Native("tanh"), Example{"tanh(50)", "1.0"}),
-		// Spark uses the textbook formulas, so that asinh(1e-20) is 0.0 and asinh(1e200) is Infinity.
+		// Spark uses the textbook formulas until the square overflows, so that asinh(1e-20) is 0.0.
 		ofDouble("asinh", "returns the inverse hyperbolic sine of x.",
-			SQL("CASE WHEN isinf($1) THEN $1 ELSE ln($1 + sqrt($1 * $1 + 1)) END"), Example{"round(asinh(2), 3)", "1.444"}),
+			SQL("CASE WHEN isinf($1 * $1) THEN sign($1) * (ln(abs($1)) + ln(2)) ELSE ln($1 + sqrt($1 * $1 + 1)) END"),
+Example{"round(asinh(2), 3)", "1.444"}),
 		ofDouble("acosh", "returns the inverse hyperbolic cosine of x.",
-			SQL("ln($1 + sqrt($1 * $1 - 1))"), Example{"round(acosh(2), 3)", "1.317"}),
+			SQL("CASE WHEN $1 < 1 THEN 'nan'::DOUBLE WHEN isinf($1 * $1) THEN ln($1) + ln(2) ELSE ln($1 + sqrt($1 * $1 - 1)) END"),
+Example{"round(acosh(2), 3)", "1.317"}),
 		ofDouble("atanh", "returns the inverse hyperbolic tangent of x.",
 			Kernel(kernel.Of1(func(x float64) float64 { return (math.Log1p(x) - math.Log1p(-x)) / 2 })),
 			Example{"round(atanh(0.5), 3)", "0.549"}),

@@ -115,8 +115,7 @@ func offsetWindowResult(c *Call) (types.Type, error) {
 }
 
 func lowerNullAwareWindow(c *Call) ducksql.Expr {
-	if offset, _ := Known[int32](c, 1); offset == 0 {
-		return c.SQL(0)
-	}
-	return c.Aggregate(&ducksql.Aggregate{Name: c.Func.Name, Args: c.AllSQL(), IgnoreNulls: c.IgnoreNulls})
+	// An offset of 0 gives the row's own value, also where that is null.
+	offset, _ := Known[int32](c, 1)
+	return c.Aggregate(&ducksql.Aggregate{Name: c.Func.Name, Args: c.AllSQL(), IgnoreNulls: c.IgnoreNulls && offset != 0})
 }
