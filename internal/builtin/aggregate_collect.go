@@ -54,7 +54,7 @@ func collectingFuncs() []Func {
 
 func lowerCollect(c *Call, distinct bool) ducksql.Expr {
 	list := c.Aggregate(&ducksql.Aggregate{Name: "list", Args: c.AllSQL(), Distinct: distinct, Filter: allPresent(c.Args[0])})
-	if distinct {
+	if distinct && !c.Windowed {
 		// Any order is allowed, but DuckDB's would change from run to run.
 		list = ducksql.F("list_sort", list)
 	}
@@ -86,12 +86,9 @@ func listaggResult(c *Call) (types.Type, error) {
 }
 
 func lowerListagg(c *Call) ducksql.Expr {
-	agg := &ducksql.Aggregate{Name: "string_agg", Args: c.AllSQL()[:1], Distinct: c.Distinct}
-	for _, key := range c.WithinGroup {
-		agg.OrderBy = append(agg.OrderBy, ducksql.Order{Expr: SortKey(key.SQL, key.Type), Descending: key.Descending, NullsFirst: key.NullsFirst})
-	}
+	agg := &ducksql.Aggregate{Name: "string_agg", Args: c.AllSQL()[:1], Distinct: c.Distinct, OrderBy: aggregateOrder(c.WithinGroup...)}
 	if c.Distinct {
-		agg.OrderBy = []ducksql.Order{{Expr: c.SQL(0), Descending: len(c.WithinGroup) > 0 && c.WithinGroup[0].Descending}}
+		agg.OrderBy = aggregateOrder(OrderArg{Arg: c.Args[0], Descending: len(c.WithinGroup) > 0 && c.WithinGroup[0].Descending})
 	}
 	if c.Type == types.String {
 		delimiter, _ := Known[string](c, 1)

@@ -61,15 +61,13 @@ func extremeResult(c *Call) (types.Type, error) {
 // lowerExtreme picks the first argument by the "min" or "max" of the last.
 func lowerExtreme(c *Call, end string) ducksql.Expr {
 	last := c.Args[len(c.Args)-1]
-	key := aggOrderKey(last)
+	key := OrderKey(last.SQL, last.Type)
 	if len(c.Args) == 1 && key == last.SQL {
 		return c.Agg(end, key)
 	}
 	// DuckDB's plain arg_max would skip a null value that has the greatest key.
 	return c.Agg("arg_"+end+"_null", c.SQL(0), key)
 }
-
-func aggOrderKey(arg Arg) ducksql.Expr { return OrderKey(arg.SQL, arg.Type) }
 
 // booleanOption returns the value of the optional argument i, a constant.
 func booleanOption(c *Call, i int) (bool, error) {
@@ -141,7 +139,10 @@ func modeResult(c *Call) (types.Type, error) {
 		return nil, err
 	}
 	input, ordered := modeInput(c)
-	if ordered {
+	switch {
+	case ordered && c.Distinct:
+		return nil, withinGroupError(c, "DISTINCT_UNSUPPORTED", "does not take DISTINCT with an order")
+	case ordered:
 		return input.Type, needOrder(c, input.Type)
 	}
 	return input.Type, nil
@@ -161,7 +162,7 @@ func lowerMode(c *Call) ducksql.Expr {
 	mode := &ducksql.Aggregate{Name: "mode", Args: []ducksql.Expr{input.SQL}, Distinct: c.Distinct}
 	if ordered {
 		// Of tied values, DuckDB returns the one that it met first.
-		mode.OrderBy = []ducksql.Order{{Expr: aggOrderKey(input.Arg), Descending: input.Descending}}
+		mode.OrderBy = aggregateOrder(input)
 	}
 	return c.Aggregate(mode)
 }

@@ -13,10 +13,14 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-var numberOrInterval = coerce.OneOf(Numeric, YearMonth, DayTime)
+var (
+	numberOrInterval = coerce.OneOf(Numeric, YearMonth, DayTime)
+	// summand also takes a timestamp, as its seconds since 1970.
+	summand = coerce.OneOf(coerce.Class("NUMERIC", coerce.IsNumeric, types.Double, types.String, types.Timestamp), YearMonth, DayTime)
+)
 
 func sumFuncs() []Func {
-	params := []Param{{Name: "expr", Type: numberOrInterval}}
+	params := []Param{{Name: "expr", Type: summand}}
 	return []Func{{
 		Name:     "sum",
 		Doc:      "returns the sum of the values.",

@@ -111,7 +111,10 @@ func exponentialFuncs() []Func {
 				if len(c.Args) == 1 {
 					return c.Invoke("ln", c.Args[0]).SQL
 				}
-				return c.T("CASE WHEN $1 > 0 AND $2 > 0 THEN ln($2) / ln($1) END")
+				// Go's logarithm rounds as Java's does more often than C's, and floor(log(3, 243)) shows it.
+				return c.Kernel(kernel.Try2(func(base, x float64) (float64, error) {
+					return nullUnless(math.Log(x)/math.Log(base), !(base <= 0 || x <= 0))
+				}))
 			},
 			Display: func(c *Call, args []string) string {
 				if len(args) == 1 {

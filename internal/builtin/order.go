@@ -28,3 +28,14 @@ func OrderKey(e ducksql.Expr, t types.Type) ducksql.Expr {
 	}
 	return e
 }
+
+// aggregateOrder returns the ORDER BY of an aggregate. It leaves out constants, which DuckDB refuses.
+func aggregateOrder(keys ...OrderArg) []ducksql.Order {
+	var orders []ducksql.Order
+	for _, key := range keys {
+		if key.Fold == nil {
+			orders = append(orders, ducksql.Order{Expr: OrderKey(key.SQL, key.Type), Descending: key.Descending, NullsFirst: key.NullsFirst})
+		}
+	}
+	return orders
+}
