@@ -39,19 +39,15 @@ func nanUnlessFinite(spread, value ducksql.Expr) ducksql.Expr {
 // lowerMoment works in Go because DuckDB sums raw powers, which loses every digit where the
 // mean is far from zero.
 func lowerMoment(statistic func(stats.Moments) (float64, bool)) func(*Call) ducksql.Expr {
-	run := kernel.Rows(func(args []*vector.Vector) func(int) (float64, error) {
-		values := vector.Slice[float64](args[0].Children[0])
-		return func(i int) (float64, error) {
-			offset, n := args[0].List(i)
-			return nullUnless(statistic(stats.MomentsOf(values[offset : offset+n])))
+	run := eachGroup(types.Double, func(_ []*vector.Vector, out *vector.Vector, i int, values []float64) error {
+		if value, ok := statistic(stats.MomentsOf(values)); ok {
+			vector.Output[float64](out)[i] = value
+		} else {
+			out.SetNull(i)
 		}
+		return nil
 	})
 	return func(c *Call) ducksql.Expr { return c.Go(run, types.Double, presentValues(c, c.Args[0])) }
-}
-
-// presentValues returns the list of a group's values that are not null, or null if there are none.
-func presentValues(c *Call, arg Arg) ducksql.Expr {
-	return aggWhere(c, allPresent(arg), "list", arg.SQL)
 }
 
 // regressionFuncs are the aggregates over the pairs in which neither value is null.
@@ -146,17 +142,16 @@ func approxCountResult(c *Call) (types.Type, error) {
 func lowerApproxCount(c *Call) ducksql.Expr {
 	precision := c.State.(stats.HLL)
 	observation := c.Go(kernel.Of1(precision.Observe), types.Long, c.Invoke("xxhash64", c.Args[0]).SQL)
+	// Over a whole partition DuckDB builds a plain list once, but a distinct one for each row.
 	observations := c.Aggregate(&ducksql.Aggregate{
-		Name: "list", Args: []ducksql.Expr{observation}, Distinct: true, Filter: allPresent(c.Args[0]),
+		Name: "list", Args: []ducksql.Expr{observation}, Distinct: !c.Windowed || c.Framed, Filter: allPresent(c.Args[0]),
 	})
-	estimate := kernel.Rows(func(args []*vector.Vector) func(int) (int64, error) {
-		all := vector.Slice[int64](args[0].Children[0])
-		var group []int64
-		return func(i int) (int64, error) {
-			offset, n := args[0].List(i)
-			group = append(group[:0], all[offset:offset+n]...)
-			return precision.Estimate(group), nil
-		}
-	})
+	estimate := func(args []*vector.Vector, out *vector.Vector) error {
+		all, counts := vector.Slice[int64](args[0].Children[0]), vector.Output[int64](out)
+		return eachList(args[0], out, func(i, offset, n int) error {
+			counts[i] = precision.Estimate(all[offset : offset+n])
+			return nil
+		})
+	}
 	return ducksql.T("coalesce($1, 0)", c.Go(estimate, types.Long, observations))
 }

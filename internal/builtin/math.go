@@ -85,7 +85,7 @@ func exponentialFuncs() []Func {
 	return []Func{
 		mathConstant("e", "returns Euler's number.", math.E, "2.718281828459045"),
 		ofDouble("sqrt", "returns the square root of x.", Native("sqrt"), Example{"sqrt(6.25)", "2.5"}),
-		// The C library's cube root misses whole answers, such as that of 27.
+		// The C library's cube root is often a digit away from Java's.
 		ofDouble("cbrt", "returns the cube root of x.", Kernel(kernel.Of1(math.Cbrt)), Example{"cbrt(-64)", "-4.0"}),
 		ofDouble("exp", "returns e to the power of x.", Native("exp"), Example{"round(exp(2), 3)", "7.389"}),
 		ofDouble("expm1", "returns exp(x) - 1, accurately for small x.",
@@ -111,7 +111,7 @@ func exponentialFuncs() []Func {
 				if len(c.Args) == 1 {
 					return c.Invoke("ln", c.Args[0]).SQL
 				}
-				// Go's logarithm rounds as Java's does more often than C's, and floor(log(3, 243)) shows it.
+				// Go's logarithm rounds as Java's does more often than C's, which matters at whole powers.
 				return c.Kernel(kernel.Try2(func(base, x float64) (float64, error) {
 					return nullUnless(math.Log(x)/math.Log(base), !(base <= 0 || x <= 0))
 				}))

@@ -35,15 +35,14 @@ func (p HLL) Observe(hash int64) int64 {
 
 var linearCountingLimits = [...]float64{10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 15500, 20000, 50000, 120000, 350000}
 
-// Estimate returns the number of distinct hashes behind the observations, which it sorts.
+// Estimate returns the number of distinct hashes behind the observations.
 func (p HLL) Estimate(observations []int64) int64 {
-	slices.Sort(observations)
 	m := float64(int64(1) << p)
 	empty, harmonic := m, 0.0
-	for i, o := range observations {
-		if i+1 == len(observations) || observations[i+1]>>rankBits != o>>rankBits {
+	for _, o := range p.highest(observations) {
+		if o != 0 {
 			empty--
-			harmonic += math.Ldexp(1, -int(o&(1<<rankBits-1)))
+			harmonic += 1 / float64(uint64(1)<<(o&(1<<rankBits-1)))
 		}
 	}
 	estimate := p.alpha(m) * m * m / (harmonic + empty)
@@ -56,6 +55,21 @@ func (p HLL) Estimate(observations []int64) int64 {
 		estimate -= p.bias(estimate)
 	}
 	return int64(math.Round(estimate))
+}
+
+// highest returns the greatest observation of each register. An empty one is left out, or is 0.
+func (p HLL) highest(observations []int64) []int64 {
+	if len(observations) < 1<<p/8 {
+		sorted := slices.Clone(observations)
+		slices.Sort(sorted)
+		slices.Reverse(sorted)
+		return slices.CompactFunc(sorted, func(a, b int64) bool { return a>>rankBits == b>>rankBits })
+	}
+	registers := make([]int64, 1<<p)
+	for _, o := range observations {
+		registers[o>>rankBits] = max(registers[o>>rankBits], o)
+	}
+	return registers
 }
 
 func (p HLL) alpha(m float64) float64 {

@@ -93,10 +93,12 @@ type sample struct {
 	gap, delta int64
 }
 
-// Summarize reorders values, of which there is at least one.
+// Summarize sorts values, of which there is at least one, so that the order in which threads
+// gathered them does not matter.
 func Summarize(values []float64, accuracy int64) Summary {
 	const batchSize, compressAt = 50000, 10000
 	s := Summary{relativeError: 1 / float64(accuracy)}
+	sortValues(values)
 	for batch := range slices.Chunk(values, batchSize) {
 		s.insert(batch)
 		if len(batch) == batchSize && len(s.samples) >= compressAt {
@@ -110,22 +112,17 @@ func Summarize(values []float64, accuracy int64) Summary {
 	return s
 }
 
+// insert adds values that are not below any before them. The ranks of the extremes are exact.
 func (s *Summary) insert(batch []float64) {
-	sortValues(batch)
-	old := s.samples
-	s.samples = make([]sample, 0, len(old)+len(batch))
+	s.samples = slices.Grow(s.samples, len(batch))
 	for i, value := range batch {
-		for len(old) > 0 && old[0].value <= value {
-			s.samples, old = append(s.samples, old[0]), old[1:]
-		}
 		s.count++
 		next := sample{value: value, gap: 1}
-		if extreme := len(s.samples) == 0 || len(old) == 0 && i == len(batch)-1; !extreme {
+		if len(s.samples) > 0 && i < len(batch)-1 {
 			next.delta = int64(2 * s.relativeError * float64(s.count))
 		}
 		s.samples = append(s.samples, next)
 	}
-	s.samples = append(s.samples, old...)
 }
 
 // compress merges samples into their successors, from the end. The minimum stays.
