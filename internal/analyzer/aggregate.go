@@ -1,7 +1,6 @@
 package analyzer
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/ir"
@@ -71,7 +70,7 @@ func (s *selection) groupByAll() error {
 	}
 	probe := s.regrouper(&grouping{input: s.in})
 	for _, out := range s.outputs {
-		if probe.rewrite(out.expr); errors.Is(probe.err, sparkerr.Condition("MISSING_GROUP_BY")) {
+		if probe.rewrite(out.expr); probe.err != nil && !ir.IsAggregate(out.expr) {
 			return sparkerr.New("UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL cannot tell the grouping columns from this select list. Name them.")
 		}
 	}
@@ -80,7 +79,7 @@ func (s *selection) groupByAll() error {
 
 func (s *selection) regrouper(g *grouping) *regrouper {
 	return &regrouper{builder: builder{analyzer: s.analyzer}, grouping: g, definition: s.definition, ungrouped: func(ref *ir.Ref) error {
-		if len(g.node.Keys) == 0 {
+		if len(g.node.Keys) == 0 && g.node.Sets == nil {
 			return sparkerr.New("MISSING_GROUP_BY", "The query aggregates but has no GROUP BY, so %s must be inside an aggregate function.", quoteName(ref.Name))
 		}
 		return sparkerr.New("MISSING_AGGREGATION",

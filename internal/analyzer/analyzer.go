@@ -149,7 +149,7 @@ func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
 	case *plan.Drop:
 		return x.drop(r)
 	case *plan.As:
-		return a.alias(x.in, r.Name, r.Columns)
+		return x.as(r)
 	case *plan.Filter:
 		return x.filter(r)
 	case *plan.Sort:

@@ -45,7 +45,7 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		return nil, err
 	}
 	inner := x.insideOf(f, spec != nil)
-	operands, err := inner.operands(f, name, c.Args)
+	operands, err := inner.operands(f, name, c)
 	if err != nil {
 		return nil, err
 	}
@@ -147,8 +147,8 @@ func (x *resolver) aggregateClauses(c *plan.Call, bound *builtin.Call, node *ir.
 }
 
 // operands resolves a call's arguments, expanding each * and putting named ones in their place.
-func (x *resolver) operands(f *builtin.Func, name string, args []plan.Expr) ([]operand, error) {
-	args, err := positional(f, name, args)
+func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]operand, error) {
+	args, err := positional(f, name, c.Args)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +161,10 @@ func (x *resolver) operands(f *builtin.Func, name string, args []plan.Expr) ([]o
 			operands = append(operands, operand{arity: len(lambda.Params), lambda: x.lambda(lambda)})
 			continue
 		}
-		if star, ok := arg.(*plan.Star); ok && name == "count" && len(args) == 1 && star.Target == nil && star.Except == nil {
+		if star, ok := arg.(*plan.Star); ok && name == "count" && len(args) == 1 && !c.Distinct && star.Except == nil {
+			if star.Target != nil {
+				return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "count(%s.*) is not allowed. Use count(*), or list the columns.", quoteName(star.Target...))
+			}
 			return []operand{{expr: ir.Lit(types.Int, int32(1))}}, nil
 		}
 		items, err := x.items(arg)

@@ -86,6 +86,18 @@ func wrongNameCount(names, columns int) error {
 	return sparkerr.New("ASSIGNMENT_ARITY_MISMATCH", "There are %d names for %d columns.", names, columns)
 }
 
+func (x *resolver) as(r *plan.As) (*scope, error) {
+	if have := len(x.in.columns); r.Columns != nil && len(r.Columns) != have {
+		switch r.Input.(type) {
+		case *plan.Values:
+			return nil, sparkerr.New("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", "There are %d names for the %d columns of VALUES.", len(r.Columns), have)
+		case *plan.TableFunc:
+			return nil, sparkerr.New("NUM_TABLE_VALUE_ALIASES_MISMATCH", "There are %d names for the %d columns of a table function.", len(r.Columns), have)
+		}
+	}
+	return x.alias(x.in, r.Name, r.Columns)
+}
+
 func (a *analyzer) alias(in *scope, name string, names []string) (*scope, error) {
 	s := in
 	if names != nil {

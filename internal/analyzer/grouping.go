@@ -248,10 +248,15 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 			return nil, sparkerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR", "A window function cannot be used inside an aggregate function: %q.", ir.Text(call))
 		case ir.Has(arg, ir.HasAggregate):
 			return nil, nestedAggregate()
+		case ir.Has(arg, ir.Volatile):
+			return nil, sparkerr.New("AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
+				"The argument of %q is not deterministic. Compute it as a column first.", ir.Text(call))
 		}
 		for node := range ir.Walk(arg) {
 			if ref, ok := node.(*ir.Ref); ok {
 				own, outer = own || !ref.Outer, outer || ref.Outer
+			} else if v, ok := node.(*ir.Var); ok && slices.Contains(x.vars, v) {
+				return nil, sparkerr.Unsupported("an aggregate function over the variable of a lambda function")
 			}
 		}
 	}

@@ -276,15 +276,19 @@ func (x *resolver) missingFromPlan(attr *plan.Attr) error {
 		if m, _ := x.find(columns, attr.Parts); m.column == nil {
 			return unresolved(attr, columns)
 		}
+		return sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
+			"The column %s has been dropped or replaced since the DataFrame that it was taken from.", quoteName(attr.Parts...))
 	}
 	return sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN",
-		"Cannot resolve the column %q: it was taken from a DataFrame that this one does not read, or has since been dropped or replaced.",
+		"Cannot resolve the column %q: it was taken from a DataFrame that this one does not read.",
 		strings.Join(attr.Parts, "."))
 }
 
 func (x *resolver) matched(m match, outer bool) (ir.Expr, error) {
 	ref := m.column.Ref
-	ref.Name, ref.Outer = m.written, outer
+	if ref.Name, ref.Outer = m.written, outer; outer && m.column.qualifier != "" {
+		ref.Name = m.column.qualifier + "." + m.written
+	}
 	return x.fields(&ref, m.fields)
 }
 

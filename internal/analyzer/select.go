@@ -167,7 +167,11 @@ func (s *selection) after(preferInput func(*column) bool) *resolver {
 
 func (s *selection) resolveHaving(e plan.Expr) (err error) {
 	x := s.after(func(c *column) bool { return s.group.uses(c.ID) })
-	if s.having, err = x.condition(e, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"); err != nil {
+	// Unlike WHERE, HAVING casts its condition.
+	if s.having, err = x.expr(e); err == nil {
+		s.having, err = x.castAt(s.having, types.Boolean, e.Where())
+	}
+	if err != nil {
 		return err
 	}
 	return forbid(s.having, ir.HasWindow|ir.HasGenerator, "HAVING")

@@ -30,7 +30,7 @@ func (x *resolver) subquery(sub *plan.Subquery) (ir.Expr, error) {
 	if x.vars != nil {
 		return nil, sparkerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION", "A subquery cannot be used in a lambda function.")
 	}
-	node := ir.Subquery{Kind: sub.Kind, Rel: s.rel, Correlated: used}
+	node := ir.Subquery{Kind: sub.Kind, Rel: s.rel, Correlated: used, Written: sub.Query}
 	switch sub.Kind {
 	case plan.ExistsSubquery:
 		node.Type = types.Boolean

@@ -110,6 +110,10 @@ func (a *analyzer) cte(cte plan.CTE, e env, recursive bool) (func() (*scope, err
 		node, err := a.recursive(cte, e)
 		return func() (*scope, error) { return a.use(node), nil }, err
 	}
+	if e.outer != nil {
+		// The outer columns count once the CTE is used.
+		defer func(n int) { e.outer.used = e.outer.used[:n] }(len(e.outer.used))
+	}
 	node, err := a.prepare(cte.Query, e)
 	if err != nil {
 		return nil, err
@@ -222,8 +226,8 @@ func (a *analyzer) recursiveStep(rel plan.Relation, name string, self *sharedSco
 	for i, c := range step.columns {
 		// As in Spark, the first query decides the types.
 		want := self.body.columns[i].Type
-		if t := a.unionType(want, c.Type); t == nil {
-			return ir.Operand{}, sparkerr.New("INCOMPATIBLE_COLUMN_TYPE", "Column %d of a recursive CTE is %s in its first query and %s in its step.", i+1, want, c.Type)
+		if t := a.unionType(want, c.Type); t == nil || !coerce.SameShape(t, want) {
+			return ir.Operand{}, sparkerr.New("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", "Column %d of a recursive CTE is %s in its first query and %s in its step.", i+1, want, c.Type)
 		}
 		if columns[i], err = casts.asType(c, want); err != nil {
 			return ir.Operand{}, err

@@ -175,6 +175,9 @@ func (x *resolver) bound(bound plan.Bound, isRange bool, orderBy []ir.Order) (ir
 	if ir.Has(offset, ir.Varies) {
 		return ir.Bound{}, "", frameMismatch("SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE", "the bound %q is not a constant.", ir.Text(offset))
 	}
+	if !isRange && bound.Offset.Where().SQL != "" && ir.TypeOf(offset) != types.Int {
+		return ir.Bound{}, "", frameMismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "the bound %q of ROWS is not an int.", ir.Text(offset))
+	}
 	t, err := x.offsetType(ir.TypeOf(offset), isRange, orderBy)
 	if err != nil {
 		return ir.Bound{}, "", err
@@ -216,7 +219,7 @@ func (x *resolver) normalBound(kind plan.BoundKind, offset ir.Expr, t types.Type
 func (x *resolver) offsetType(t types.Type, isRange bool, orderBy []ir.Order) (types.Type, error) {
 	if !isRange {
 		if !coerce.IsIntegral(t) {
-			return nil, frameMismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "a bound of ROWS is %s, not an integer.", builtin.Quoted(t))
+			return nil, frameMismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "a bound of ROWS is %s, not an int.", builtin.Quoted(t))
 		}
 		return types.Long, nil
 	}

@@ -210,6 +210,8 @@ type Subquery struct {
 	Values []Expr
 	// Correlated lists the columns of the query round it that Rel uses.
 	Correlated []*Ref
+	// Written is the relation as the user wrote it, by which GROUP BY recognizes the subquery.
+	Written plan.Relation
 }
 
 // NewSubquery completes s, whose Info has only its type and nullability.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -164,6 +165,8 @@ func (q equality) sameNode(a, b Expr) bool {
 		b, ok := b.(*Grouping)
 		return ok && a.All == b.All
 	case *Subquery:
+		b, ok := b.(*Subquery)
+		return ok && a.Kind == b.Kind && plan.SameSQL(a.Written, b.Written)
 	}
 	return false
 }
@@ -186,6 +189,12 @@ func Conjuncts(e Expr) []Expr {
 		parts = append(parts, Conjuncts(arg)...)
 	}
 	return parts
+}
+
+// IsLogical reports whether e is an AND, an OR, or with one argument a NOT.
+func IsLogical(e Expr) bool {
+	c, ok := e.(*Call)
+	return ok && slices.Contains([]string{"and", "or", "not"}, c.Bound.Func.Name)
 }
 
 // Equality returns the two sides of e, if it is = or <=>.

@@ -80,6 +80,10 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 	if err != nil {
 		return nil, err
 	}
+	if l.nested > 0 {
+		// DuckDB would hand an aggregate of an outer column to the outer query.
+		b = l.flat(b, s.need)
+	}
 	rows := l.newColumn()
 	if len(items) == 0 || rel.Sets != nil {
 		items = append(items, ducksql.Item{Expr: &ducksql.Aggregate{Name: "count_star"}, As: rows})

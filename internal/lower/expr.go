@@ -23,6 +23,8 @@ type step struct {
 	vars     map[*ir.Var]*ducksql.Var
 	// conditional counts the branches and lambdas round the expression, out of which nothing may move.
 	conditional int
+	// filtering is the conjunct being lowered, less any NOT, for which null is as good as false.
+	filtering ir.Expr
 	// aggregate places a call's aggregate or window functions.
 	aggregate func(*ducksql.Aggregate) ducksql.Expr
 	err       error
@@ -114,8 +116,11 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 	case *ir.Lambda:
 		return s.lambda(e)
 	case *ir.Subquery:
-		return s.subquery(e)
+		return s.twoValued(e, false)
 	case *ir.Call:
+		if ir.Has(e, ir.HasSubquery) && ir.IsLogical(e) {
+			return s.twoValued(e, false)
+		}
 		sql = s.emit(e, s.operands(e))
 	case *ir.UDF:
 		sql = s.udf(e)

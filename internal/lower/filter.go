@@ -65,6 +65,9 @@ func (s *step) conditions(predicate ir.Expr, below ir.Rel) []ducksql.Expr {
 				guards = append(guards, s.expr(guard))
 			}
 		}
+		if s.filtering = part; ir.IsLogical(part) && len(ir.Args(part)) == 1 {
+			s.filtering = ir.Args(part)[0]
+		}
 		lowered = append(lowered, inOrder(append(guards, s.top(part))))
 	}
 	return lowered

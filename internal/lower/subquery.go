@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -20,6 +21,31 @@ func isSubquery(e ducksql.Expr) bool {
 	}
 	_, ok := e.(*ducksql.Subquery)
 	return ok
+}
+
+// twoValued lowers a predicate in which IN subqueries are never null. Spark runs them as joins,
+// so that `x IN (…)` and `x NOT IN (…)` are both false where SQL has null.
+func (s *step) twoValued(e ir.Expr, negated bool) ducksql.Expr {
+	if call, ok := e.(*ir.Call); ok && ir.IsLogical(call) {
+		s.conditional++
+		defer func() { s.conditional-- }()
+		operands := make([]builtin.Operand, len(call.Args))
+		for i, arg := range call.Args {
+			operands[i] = builtin.Operand{SQL: s.twoValued(arg, negated != (len(call.Args) == 1)), MayFail: mayFail(arg)}
+		}
+		return s.emit(call, operands)
+	}
+	sub, ok := e.(*ir.Subquery)
+	if !ok {
+		return s.expr(e)
+	}
+	if sub.Kind != plan.InSubquery || !sub.Nullable || s.filtering == e {
+		return s.subquery(sub)
+	}
+	if l, ok := sub.Values[0].(*ir.Literal); ok && len(sub.Values) == 1 && l.Value == nil {
+		return s.subquery(sub)
+	}
+	return ducksql.F("coalesce", s.subquery(sub), ducksql.Lit(negated))
 }
 
 func (s *step) subquery(e *ir.Subquery) ducksql.Expr {
