@@ -90,12 +90,17 @@ func (s *selection) regrouper(g *grouping) *regrouper {
 // applyGrouping rewrites the outputs, HAVING and ORDER BY in terms of the keys and aggregates.
 func (s *selection) applyGrouping() error {
 	r := s.regrouper(s.group)
+	r.selecting, r.retyped = true, map[ir.ID]*ir.Ref{}
 	rewritten := make([]ir.Expr, len(s.outputs))
 	for i, out := range s.outputs {
 		if rewritten[i] = r.rewrite(s.asKey(out.expr)); r.err != nil {
 			return out.origin.Blame(r.err)
 		}
+		if c := out.columns[0]; !out.passed && s.group.node.Sets != nil && !ir.Has(out.expr, ir.HasGenerator) {
+			c.Type, c.Nullable, r.retyped[c.ID] = ir.TypeOf(rewritten[i]), rewritten[i].Facts().Nullable, c.ref()
+		}
 	}
+	r.selecting = false
 	r.ungrouped = func(ref *ir.Ref) error { return unresolved(&plan.Attr{Parts: []string{ref.Name}}, s.columns()) }
 	if s.having != nil {
 		s.having = r.rewrite(s.having)
@@ -106,14 +111,15 @@ func (s *selection) applyGrouping() error {
 	for i, out := range s.outputs {
 		out.expr = rewritten[i]
 		if ir.Has(out.expr, ir.HasGenerator) {
+			for _, c := range out.columns {
+				c.Nullable = c.Nullable || s.group.node.Sets != nil
+			}
 			continue
 		}
 		c := out.columns[0]
 		if ref, ok := out.expr.(*ir.Ref); out.passed && (!ok || ref.ID != c.ID) {
 			out.columns[0], out.passed = s.columnFor(c.Name, out.expr), false
 			out.columns[0].qualifier = c.qualifier
-		} else if s.group.node.Sets != nil && usesNullable(out.expr) {
-			c.Nullable = true
 		}
 	}
 	return r.err
@@ -127,15 +133,6 @@ func (s *selection) asKey(e ir.Expr) ir.Expr {
 		}
 	}
 	return e
-}
-
-func usesNullable(e ir.Expr) bool {
-	for node := range ir.Walk(e) {
-		if ref, ok := node.(*ir.Ref); ok && ref.Nullable {
-			return true
-		}
-	}
-	return false
 }
 
 // aggregate resolves df.GroupBy(…).Agg(…).

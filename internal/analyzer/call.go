@@ -104,6 +104,8 @@ func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {
 		return sparkerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "%s is neither an aggregate nor a window function.", quoteName(c.Name))
 	case c.Distinct && windowed && aggregate:
 		return sparkerr.New("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "DISTINCT cannot be used in a window function.")
+	case c.Filter != nil && windowed:
+		return sparkerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "FILTER cannot be used in a window function.")
 	case c.Distinct && !aggregate:
 		clause = "DISTINCT"
 	case c.Filter != nil && !aggregate:
@@ -363,6 +365,27 @@ func (a *analyzer) bind(bound *builtin.Call, operands []operand, node ir.Call) (
 		}
 	}
 	return ir.NewCall(node), nil
+}
+
+// rebind types a call again, after its arguments have become nullable.
+func (a *analyzer) rebind(call *ir.Call) (ir.Expr, error) {
+	old := call.Bound
+	var operands []operand
+	for i, arg := range old.Args {
+		op := operand{expr: call.Args[i], name: arg.Name}
+		if cast, ok := op.expr.(*ir.Call); ok && cast.Implicit {
+			op.expr = cast.Args[0]
+		} else if lambda, ok := op.expr.(*ir.Lambda); ok {
+			op = operand{arity: len(lambda.Vars), lambda: func([]builtin.Arg) (ir.Expr, error) { return lambda, nil }}
+		}
+		if !arg.Defaulted {
+			operands = append(operands, op)
+		}
+	}
+	node := *call
+	node.Args = call.Args[len(old.Args):]
+	return a.bind(&builtin.Call{Func: old.Func, Name: old.Name, Conf: old.Conf, Target: old.Target, Distinct: old.Distinct,
+		IgnoreNulls: old.IgnoreNulls, WithinGroup: old.WithinGroup, Windowed: old.Windowed}, operands, node)
 }
 
 // apply calls a built-in function on resolved arguments.

@@ -158,6 +158,10 @@ type regrouper struct {
 	*grouping
 	// definition returns what a column that is not the input's holds, for use inside an aggregate.
 	definition func(ir.ID) ir.Expr
+	// selecting says that the expressions are those of the select list.
+	selecting bool
+	// retyped holds the outputs so far, whose nullability grouping sets can change.
+	retyped map[ir.ID]*ir.Ref
 	// ungrouped returns the error for an input column that is neither a key nor aggregated.
 	ungrouped func(*ir.Ref) error
 }
@@ -173,13 +177,16 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 		if !e.Outer && r.input.has(e.ID) != nil {
 			return r.keep(nil, r.ungrouped(e))
 		}
+		if retyped := r.retyped[e.ID]; retyped != nil {
+			return retyped
+		}
 	case *ir.Grouping:
 		return r.keep(r.groupingValue(e))
 	case *ir.Subquery:
 		for _, ref := range e.Correlated {
-			if i := r.keyIndex(ref); r.input.has(ref.ID) != nil && (i < 0 || r.node.Sets != nil) {
+			if i := r.keyIndex(ref); r.input.has(ref.ID) != nil && (i < 0 || r.node.Sets != nil || r.selecting && e.Kind == plan.ScalarSubquery) {
 				return r.keep(nil, sparkerr.New("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION",
-					"A subquery uses %s, which is neither in GROUP BY nor in an aggregate function.", quoteName(ref.Name)))
+					"A subquery that uses %s is neither in GROUP BY nor in an aggregate function.", quoteName(ref.Name)))
 			}
 		}
 	default:
@@ -187,7 +194,11 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 			return r.addAggregate(r.analyzer, ir.MapArgs(e, r.inline))
 		}
 	}
-	return ir.MapArgs(e, r.rewrite)
+	rewritten := ir.MapArgs(e, r.rewrite)
+	if call, ok := rewritten.(*ir.Call); ok && rewritten != e && r.node.Sets != nil && r.err == nil {
+		return r.keep(r.rebind(call))
+	}
+	return rewritten
 }
 
 // inline replaces the aliases in an aggregate's argument, which do not exist yet when it runs.

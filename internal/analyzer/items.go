@@ -215,5 +215,13 @@ func (x *resolver) withoutFields(base ir.Expr, paths [][]string) (ir.Expr, error
 	for i, f := range fields {
 		names[i], values[i] = f.name(), f.expr
 	}
-	return b.call("when", b.call("isnotnull", base), b.pack(names, values)), b.err
+	return b.repack(base, names, values), b.err
+}
+
+// repack returns a struct of values that were taken from base, and is null where base is.
+func (b *builder) repack(base ir.Expr, names []string, values []ir.Expr) ir.Expr {
+	if !base.Facts().Nullable {
+		return b.pack(names, values)
+	}
+	return b.call("when", b.call("isnotnull", base), b.pack(names, values))
 }

@@ -254,6 +254,7 @@ func (x *resolver) attr(attr *plan.Attr) (ir.Expr, error) {
 	case err != nil:
 		return nil, err
 	case m.column != nil:
+		m.written = "lateralAliasReference(" + m.written + ")"
 		return x.matched(m, false)
 	case attr.PlanID != 0:
 		return nil, x.missingFromPlan(attr)

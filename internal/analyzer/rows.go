@@ -57,7 +57,7 @@ func checkOrderable(e ir.Expr) error {
 	if t := ir.TypeOf(e); !coerce.IsOrderable(t) {
 		return sparkerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "Cannot sort by %q, since the type %s has no order.", ir.Text(e), builtin.Quoted(t))
 	}
-	return forbid(e, ir.HasGenerator, "a sort")
+	return nil
 }
 
 func (x *resolver) order(o *plan.SortOrder) (ir.Order, error) {
@@ -82,7 +82,6 @@ func (x *resolver) orders(orders []*plan.SortOrder) ([]ir.Order, error) {
 // sort also serves sortWithinPartitions: the embedded engine has one partition.
 func (x *resolver) sort(r *plan.Sort) (*scope, error) {
 	var keys []ir.Order
-	windows := windowSet{analyzer: x.analyzer}
 	for _, o := range r.Orders {
 		if _, isOrdinal := ordinal(o.Input); isOrdinal || len(r.Orders) == 1 && isAll(o.Input) {
 			positions, err := x.sqlOrders([]*plan.SortOrder{o}, x.in.columns)
@@ -97,14 +96,14 @@ func (x *resolver) sort(r *plan.Sort) (*scope, error) {
 			return key.Expr, err
 		})
 		if err == nil {
-			err = forbid(e, ir.HasAggregate, "a sort that follows no aggregation")
+			err = forbid(e, notScalar, "a sort")
 		}
 		if err != nil {
 			return nil, err
 		}
-		keys = append(keys, ir.Order{Expr: windows.extract(e), Descending: o.Descending, NullsFirst: o.NullsFirst})
+		keys = append(keys, ir.Order{Expr: e, Descending: o.Descending, NullsFirst: o.NullsFirst})
 	}
-	return x.in.over(x.sorted(windows.on(x.in.rel), keys)), nil
+	return x.in.over(x.sorted(x.in.rel, keys)), nil
 }
 
 func (a *analyzer) sorted(rel ir.Rel, keys []ir.Order) ir.Rel {

@@ -184,6 +184,9 @@ func (s *selection) resolveOrderBy(orders []*plan.SortOrder) error {
 	var err error
 	s.orderBy, err = s.after(func(*column) bool { return false }).sqlOrders(orders, s.columns())
 	for _, o := range s.orderBy {
+		if err == nil {
+			err = forbid(o.Expr, ir.HasWindow|ir.HasGenerator, "ORDER BY")
+		}
 		if err == nil && !s.group.active {
 			err = forbid(o.Expr, ir.HasAggregate, "ORDER BY without GROUP BY")
 		}
@@ -235,7 +238,7 @@ func isAll(e plan.Expr) bool {
 func (s *selection) build() (*scope, error) {
 	result := s.in.with(s.in.rel, nil)
 	if s.distinct {
-		if err := s.restrictOrderToOutputs(); err != nil {
+		if err := s.checkOrderUsesOutputs(); err != nil {
 			return nil, err
 		}
 	}
@@ -280,9 +283,6 @@ func (s *selection) compute(rel ir.Rel) ir.Rel {
 		}
 		early.defs = append(early.defs, def)
 	}
-	for i := range s.orderBy {
-		s.orderBy[i].Expr = windows.extract(s.orderBy[i].Expr)
-	}
 	if rel = early.on(rel); s.having != nil {
 		rel = &ir.Filter{Input: rel, Condition: s.having}
 	}
@@ -307,23 +307,18 @@ func uses(e ir.Expr, ids map[ir.ID]bool) bool {
 	return false
 }
 
-// restrictOrderToOutputs rewrites the sort keys of a SELECT DISTINCT in terms of its outputs.
-func (s *selection) restrictOrderToOutputs() (err error) {
-	columns := s.columns()
-	var rewrite func(e ir.Expr) ir.Expr
-	rewrite = func(e ir.Expr) ir.Expr {
-		for _, out := range s.outputs {
-			if len(out.columns) == 1 && ir.Equal(out.expr, e) {
-				return out.columns[0].ref()
+// checkOrderUsesOutputs checks the sort keys of a SELECT DISTINCT, which cannot reach its input.
+func (s *selection) checkOrderUsesOutputs() error {
+	outputs := &scope{columns: s.columns()}
+	for _, o := range s.orderBy {
+		for node := range ir.Walk(o.Expr) {
+			if ref, ok := node.(*ir.Ref); ok && !ref.Outer && outputs.has(ref.ID) == nil {
+				return unresolved(&plan.Attr{Parts: []string{ref.Name}}, outputs.columns)
 			}
 		}
-		if ref, ok := e.(*ir.Ref); ok && !ref.Outer && !slices.ContainsFunc(columns, func(c *column) bool { return c.ID == ref.ID }) {
-			err = unresolved(&plan.Attr{Parts: []string{ref.Name}}, columns)
+		if err := forbid(o.Expr, ir.HasAggregate, "the ORDER BY of a SELECT DISTINCT"); err != nil {
+			return err
 		}
-		return ir.MapArgs(e, rewrite)
 	}
-	for i, o := range s.orderBy {
-		s.orderBy[i].Expr = rewrite(o.Expr)
-	}
-	return err
+	return nil
 }

@@ -188,11 +188,8 @@ func (b *builder) conform(e ir.Expr, target types.Type, allowMissing bool) ir.Ex
 		values[i] = b.conform(field, f.Type, allowMissing)
 		changed = changed || at != i || values[i] != field
 	}
-	switch {
-	case !changed:
+	if !changed {
 		return e
-	case e.Facts().Nullable:
-		return b.call("when", b.call("isnotnull", e), b.pack(want.Names(), values))
 	}
-	return b.pack(want.Names(), values)
+	return b.repack(e, want.Names(), values)
 }

@@ -184,6 +184,12 @@ func (a *analyzer) recursive(cte plan.CTE, e env) (*sharedScope, error) {
 		return nil, err
 	}
 	body.Operands = append(body.Operands, step)
+	node.body = &scope{rel: body, columns: slices.Clone(columns)}
+	for i, c := range columns {
+		settled := *c
+		settled.Nullable = anchor.columns[i].Nullable || step.Columns[i].Nullable
+		node.body.columns[i] = &settled
+	}
 	a.finished++
 	a.reach, node.shared.Order = reach, a.finished
 	if a.prints != nil {

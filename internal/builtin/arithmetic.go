@@ -38,6 +38,9 @@ func arithmeticFunc(name string, op arith.Op, doc, example, want string) Func {
 		Result: func(c *Call) (types.Type, error) { return arithmeticResult(c, op) },
 		Lower:  func(c *Call) ducksql.Expr { return lowerArithmetic(c, op) },
 	}
+	if op == arith.Add || op == arith.Mul {
+		f.Traits |= Commutative
+	}
 	if op.Divides() || strings.HasPrefix(name, "try_") {
 		f.Nulls = MaybeNull
 	}

@@ -15,7 +15,7 @@ import (
 
 func comparisonFuncs() []Func {
 	equal := comparisonFunc("=", "=", "reports whether left equals right. NaN equals itself.", "2 = 2.0", "true")
-	equal.Aliases = []string{"=="}
+	equal.Aliases, equal.Traits = []string{"=="}, equal.Traits|Commutative
 	unequal := comparisonFunc("!=", "<>", "reports whether left differs from right.", "'a' != 'A'", "true")
 	unequal.Aliases = []string{"<>"}
 	unequal.Display = func(c *Call, args []string) string { return "(NOT " + equal.Display(c, args) + ")" }
