@@ -94,9 +94,9 @@ func likeSQL(c *Call, i int, ignoreCase bool) ducksql.Expr {
 }
 
 func likeListFunc(name, verb string, example Example) Func {
-	negated, operator, combine := strings.HasPrefix(name, "not"), "OR", ducksql.Or
+	negated, combine := strings.HasPrefix(name, "not"), ducksql.Or
 	if strings.HasSuffix(name, "all") {
-		operator, combine = "AND", ducksql.And
+		combine = ducksql.And
 	}
 	return Func{
 		Name:   name,
@@ -104,7 +104,6 @@ func likeListFunc(name, verb string, example Example) Func {
 		Doc:    "reports whether str " + verb + " of the LIKE patterns.",
 		Params: []Param{stringParam, {Name: "patterns", Type: String, Variadic: true}},
 		Result: func(c *Call) (types.Type, error) {
-			c.Nullable = c.Nullable || likeListIsConstant(c)
 			c.Safe = !slices.ContainsFunc(stringIndexesFrom(c, 1), func(i int) bool {
 				_, valid := likeConstant(c, i, false)
 				return !valid
@@ -120,32 +119,9 @@ func likeListFunc(name, verb string, example Example) Func {
 			}
 			return combine(tests...)
 		},
-		Display: func(c *Call, args []string) string {
-			if likeListIsConstant(c) {
-				return c.Written(name, args[:1])
-			}
-			tests := make([]string, len(args)-1)
-			for i := range tests {
-				if tests[i] = args[0] + " LIKE " + args[i+1]; negated {
-					tests[i] = "(NOT " + tests[i] + ")"
-				}
-			}
-			return strings.Repeat("(", len(tests)-1) + tests[0] + likeListTail(operator, tests[1:])
-		},
+		Nulls:    MaybeNull,
+		Display:  func(c *Call, args []string) string { return c.Written(name, args[:1]) },
 		Traits:   Hidden,
 		Examples: []Example{example},
 	}
-}
-
-// likeListIsConstant reports whether Spark keeps the patterns in one expression, and does not spell out each test.
-func likeListIsConstant(c *Call) bool {
-	return !slices.ContainsFunc(c.Args[1:], func(a Arg) bool { return a.Literal == nil || a.From != types.String })
-}
-
-func likeListTail(operator string, tests []string) string {
-	var b strings.Builder
-	for _, test := range tests {
-		b.WriteString(" " + operator + " " + test + ")")
-	}
-	return b.String()
 }

@@ -60,14 +60,17 @@ func stringFormatFuncs() []Func {
 		Result:  toCharType,
 		Lower:   toCharSQL,
 		Display: func(c *Call, args []string) string {
-			switch name, _ := c.State.(string); name {
-			case "":
-				return c.Written("to_char", args)
-			case "hex", "base64":
-				return c.Written(name, args[:1])
-			default:
-				return c.Written(strings.TrimSuffix(name, "_charset"), args)
+			name, delegated := c.State.(string)
+			if name == "hex" || name == "base64" {
+				args = args[:1]
 			}
+			switch {
+			case !delegated:
+				name = "to_char"
+			case c.Name == "to_varchar" && name != "date_format":
+				name = c.Name
+			}
+			return c.Written(strings.TrimSuffix(name, "_charset"), args)
 		},
 		Examples: []Example{{"to_char(-1250.5, '9,999.00MI')", "1,250.50-"}, {"to_char(X'0AFF', 'hex')", "0AFF"}},
 	}}
@@ -230,13 +233,10 @@ func toCharType(c *Call) (types.Type, error) {
 		c.Safe = true
 		return types.String, err
 	}
-	value, constant := c.Value(1)
-	name, _ := value.(string)
-	switch name = strings.ToLower(strings.TrimSpace(name)); {
+	value, constant := Known[string](c, 1)
+	switch name := strings.ToLower(strings.TrimSpace(value)); {
 	case !constant:
 		return nil, sparkerr.New("NON_FOLDABLE_ARGUMENT", "`%s` needs a constant format for a binary.", c.Name)
-	case value == nil:
-		return nil, sparkerr.New("INVALID_PARAMETER_VALUE.NULL", "`%s` needs a format for a binary, but got NULL.", c.Name)
 	case name == "hex" || name == "base64":
 		c.State = name
 	case name == "utf-8":

@@ -8,6 +8,7 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/text"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -58,13 +59,11 @@ func stringSearchFuncs() []Func {
 			Traits:   Safe,
 			Examples: []Example{{"replace('1-2-3', '-', '+')", "1+2+3"}},
 		}, {
-			Name:   "levenshtein",
-			Doc:    "returns the edit distance of two strings, or -1 if that is more than threshold.",
-			Params: []Param{{Name: "left", Type: String}, {Name: "right", Type: String}, {Name: "threshold", Type: Int, Optional: true}},
-			Result: Always(types.Int),
-			// DuckDB's counts bytes: é and e are 2 apart.
-			Lower:    Kernel(kernel.Rows(levenshteinRows)),
-			Traits:   Safe,
+			Name:     "levenshtein",
+			Doc:      "returns the edit distance of two strings, or -1 if that is more than threshold.",
+			Params:   []Param{{Name: "left", Type: String}, {Name: "right", Type: String}, {Name: "threshold", Type: Int, Optional: true}},
+			Result:   Always(types.Int),
+			Lower:    levenshteinSQL,
 			Examples: []Example{{"levenshtein('café', 'cake')", "2"}},
 		},
 	}
@@ -88,6 +87,17 @@ func substringTestFunc(name, native, relation string, test func(s, part string) 
 		Traits:   Safe,
 		Examples: []Example{example},
 	}
+}
+
+// levenshteinSQL avoids DuckDB's function, which counts bytes: é and e are 2 apart.
+func levenshteinSQL(c *Call) ducksql.Expr {
+	distance := c.Kernel(kernel.Rows(levenshteinRows))
+	if _, known := c.Value(2); known || len(c.Args) < 3 || !c.Args[2].Nullable {
+		return distance
+	}
+	return ducksql.When(c.T("$3 IS NULL AND $1 IS NOT NULL AND $2 IS NOT NULL"), c.Raise(types.Int, func([]any) error {
+		return sparkerr.Unsupported("a null threshold in `levenshtein`, which Spark reads as null from a table but as 0 from local rows")
+	}, c.SQL(2)), distance)
 }
 
 func levenshteinRows(args []*vector.Vector) func(int) (int32, error) {

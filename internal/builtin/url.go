@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/regex"
@@ -14,7 +15,8 @@ import (
 )
 
 func urlFuncs() []Func {
-	parseParams := []Param{{Name: "url", Type: String}, {Name: "partToExtract", Type: String}, {Name: "key", Type: String, Optional: true}}
+	onlyString := coerce.Only(String)
+	parseParams := []Param{{Name: "url", Type: onlyString}, {Name: "partToExtract", Type: onlyString}, {Name: "key", Type: onlyString, Optional: true}}
 	return []Func{{
 		Name:     "parse_url",
 		GoName:   "ParseURL",

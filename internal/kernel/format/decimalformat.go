@@ -172,12 +172,13 @@ func (p *Pattern) AppendDouble(buf []byte, f float64) []byte {
 		return append(buf, sign.prefix+"∞"+sign.suffix...)
 	}
 	x := legacyDigits(f)
-	if count := p.kept(&x); x.isTie(count) && count > 0 {
-		x = floatDigits(f, count) // The binary value decides: 0.15 is a little less than that.
-	} else if x.isTie(count) {
-		x = floatDigits(f, 25)
+	// The binary value decides a tie: 0.15 is a little less than that. Java fails to look at it for
+	// 0.0005 and below, and rounds a whole number half up.
+	whole := f == math.Trunc(f) && math.Abs(f) < 1<<63
+	if count := p.kept(&x); x.isTie(count) && !whole && (count > 0 || x.point > -3) {
+		x = floatDigits(f, 40)
 	}
-	x.round(p.kept(&x), true)
+	x.round(p.kept(&x), !whole)
 	return p.append(buf, &x, math.Signbit(f), min(p.minFraction, maxDoubleFraction))
 }
 

@@ -61,7 +61,7 @@ func decimalDigits(n vector.Int128, scale int) digits {
 
 // floatDigits rounds the exact value of f to count digits, or with 0 to the fewest that identify it.
 func floatDigits(f float64, count int) digits {
-	var buf [32]byte
+	var buf [48]byte
 	return parseDigits(strconv.AppendFloat(buf[:0], f, 'e', count-1, 64))
 }
 

@@ -153,16 +153,17 @@ func (p *parser) class() set {
 		case p.accept('['):
 			members, filled = append(members, p.class()...), true
 		case p.peek() == '&' && p.at(1) == '&':
-			p.pos += 2
+			if p.pos += 2; p.peek() == ']' || p.peek() == '&' {
+				p.refuse("a && with nothing after it") // Java then uses whichever member came last.
+			}
 			intersect()
+		case p.peek() == '&' && intersecting:
+			p.refuse("an unescaped & after &&")
 		default:
 			members, filled = append(members, p.classMember()...), true
 		}
 	}
-	if intersect(); !intersecting {
-		p.fail("a class is empty")
-	}
-	if negated {
+	if intersect(); negated {
 		return result.not()
 	}
 	return result

@@ -22,6 +22,8 @@ type fragment struct {
 	cost int
 	// literal is the text that the fragment matches, unless it has the trait notLiteral.
 	literal string
+	// class is set for a fragment that is one character of it, or with most > 1 a greedy run of them.
+	class set
 }
 
 type traits uint8
@@ -33,6 +35,8 @@ const (
 	hasLineEnd
 	// hasWordBoundary marks \b, which RE2 gets right on text without combining marks.
 	hasWordBoundary
+	// overflows marks a length that overflows in Java, which makes a lookbehind erratic.
+	overflows
 	// unmeasured marks what Java allows in no lookbehind.
 	unmeasured
 )
@@ -64,7 +68,7 @@ func (s set) String() string {
 }
 
 func oneOf(s set) fragment {
-	f := fragment{full: s.String(), traits: notLiteral, least: 1, most: 1, cost: len(s)}
+	f := fragment{full: s.String(), traits: notLiteral, least: 1, most: 1, cost: len(s), class: s}
 	switch {
 	case len(s) == 0:
 		f.full = `(?:(?!).)`
@@ -97,6 +101,9 @@ func join(parts []fragment, separator string) fragment {
 		full, re2, literal = append(full, part.full), append(re2, part.re2), append(literal, part.literal)
 		f.traits |= part.traits
 		f.cost = capped(int64(f.cost) + int64(part.cost))
+		if separator == "" && f.most == unbounded && part.most == unbounded {
+			f.traits |= overflows
+		}
 		if separator == "" || i == 0 {
 			f.least, f.most = capped(int64(f.least)+int64(part.least)), capped(int64(f.most)+int64(part.most))
 		} else {
@@ -109,6 +116,7 @@ func join(parts []fragment, separator string) fragment {
 
 func (f fragment) wrap(before, after string, t traits) fragment {
 	f.full, f.re2, f.traits = before+f.full+after, before+f.re2+after, f.traits|t
+	f.class = nil
 	return f
 }
 
@@ -118,12 +126,22 @@ func (f fragment) repeat(least, most int, mode rune) fragment {
 	if most == unbounded {
 		count, copies = fmt.Sprintf("{%d,}", least), least+1
 	}
+	if strings.Trim(f.full, "(?:)") == strings.Trim(lineBreak.full, "(?:)") {
+		f = f.wrap("(?>", ")", 0) // A repeated \R never gives back the \n of a \r\n.
+	}
 	t := notLiteral
+	var class set
+	if f.most == 1 && least == 1 && most == unbounded {
+		class = f.class
+	}
 	if f.least == 0 {
 		t |= needsBacktracking // The engines differ on when an empty iteration ends a loop.
 	}
 	if most > 1 && (f.least != f.most || most == unbounded && f.most > 1) {
 		t |= unmeasured
+	}
+	if most == unbounded && mode != 0 {
+		t |= overflows
 	}
 	f.least, f.most = capped(int64(f.least)*int64(least)), capped(int64(f.most)*int64(most))
 	f.cost = capped(int64(f.cost) * int64(copies))
@@ -134,7 +152,9 @@ func (f fragment) repeat(least, most int, mode rune) fragment {
 		// Java does not go back into one iteration to make room for the next.
 		return f.wrap("(?>(?>", ")"+count+")", t|needsBacktracking)
 	}
-	return f.wrap("(?:", ")"+count, t)
+	f = f.wrap("(?:", ")"+count, t)
+	f.class = class
+	return f
 }
 
 const insideCRLF = `(?<=\r)\n`

@@ -22,6 +22,8 @@ type Matcher struct {
 	// bounds holds the start and end in bytes of each group of the current match.
 	bounds []int
 	parts  []string
+	// halved says that the search starts in the middle of the text's first character.
+	halved bool
 
 	replacement Replacement
 }
@@ -53,6 +55,10 @@ func (m *Matcher) load(s string) {
 		}
 		m.offsets = append(m.offsets, len(s))
 	}
+	if m.halved {
+		_, m.runes[0] = utf16.EncodeRune(m.runes[0])
+		m.offsets[0], m.halved = 2, false
+	}
 }
 
 func (m *Matcher) offset(index int) int {
@@ -67,6 +73,11 @@ func (m *Matcher) offset(index int) int {
 // After an empty match Java moves on by one UTF-16 unit, and so can match again between the
 // halves of a character past U+FFFF. Such a match lies in the middle of the character's four bytes.
 func (m *Matcher) each(s string, found func(start, end int) bool) error {
+	if m.pattern.ascii != nil {
+		m.halved = false
+		m.eachOfClass(s, found)
+		return nil
+	}
 	m.load(s)
 	return m.pattern.searchError(m.engine.FindRunesMatches(m.runes, 0, func(view regexp2.MatchView) bool {
 		for group := range m.pattern.groups + 1 {
@@ -84,6 +95,22 @@ func (m *Matcher) each(s string, found func(start, end int) bool) error {
 	}))
 }
 
+func (m *Matcher) eachOfClass(s string, found func(start, end int) bool) {
+	members, isRun := m.pattern.ascii, m.pattern.whole.most > 1
+	for i := 0; i < len(s); i++ {
+		if !members[s[i]] {
+			continue
+		}
+		start := i
+		for isRun && i+1 < len(s) && members[s[i+1]] {
+			i++
+		}
+		if m.bounds[0], m.bounds[1] = start, i+1; !found(start, i+1) {
+			return
+		}
+	}
+}
+
 // between returns s[start:end], with a ? for half a character, as Java encodes it.
 func between(s string, start, end int) string {
 	switch {
@@ -97,7 +124,7 @@ func between(s string, start, end int) string {
 	return s[start:end]
 }
 
-func (m *Matcher) group(s string, n int) string { return s[m.bounds[2*n]:m.bounds[2*n+1]] }
+func (m *Matcher) group(s string, n int) string { return between(s, m.bounds[2*n], m.bounds[2*n+1]) }
 
 // Matches reports whether s has a match.
 func (m *Matcher) Matches(s string) (bool, error) {
@@ -184,8 +211,8 @@ func (m *Matcher) Replace(buf []byte, s, replacement string, position int32) ([]
 	if position > 1 {
 		skip, kept := int(position)-1, -1
 		for i, r := range s {
-			if skip <= 0 {
-				kept = i
+			if skip < utf16.RuneLen(r) {
+				kept, m.halved = i, skip == 1
 				break
 			}
 			skip -= utf16.RuneLen(r)

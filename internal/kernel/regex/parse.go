@@ -298,6 +298,9 @@ func (p *parser) group() (fragment, bool) {
 			if f.traits&unmeasured != 0 {
 				p.fail("a lookbehind has no obvious greatest length")
 			}
+			if f.traits&overflows != 0 {
+				p.refuse("a lookbehind with a lazy, possessive or second unbounded repeat")
+			}
 			return assertion(opening+f.full+")", "", 0), true
 		}
 		name := p.groupName()

@@ -13,16 +13,18 @@ import (
 var (
 	sentenceEnd = sync.OnceValue(func() *regexp.Regexp {
 		const (
-			space   = `[\t\r\f\n\x{2028}\p{Zs}\p{Cf}]`
-			closing = `.．\p{Pe}\p{Pf}"'\p{Cf}`
+			hidden  = `\p{Cf}\p{Mn}\p{Me}`
+			space   = `[\t\r\f\n\x{2028}\p{Zs}` + hidden + `]`
+			closing = `.．\p{Pe}\p{Pf}"'` + hidden
 			period  = `[.．][` + closing + `]*`
-			opening = `[^\pL\pN\t\r\f\n\pZ\p{Pe}\p{Pf}!?。！？.．,\p{Cf}]`
+			opening = `[^\pL\pN\t\r\f\n\pZ\p{Pe}\p{Pf}!?。！？.．,` + hidden + `]`
 		)
 		// What the one matching group holds belongs to the next sentence.
 		return regexp.MustCompile(`\x{2029}()|[।॥]` + space + `*()` +
 			`|[!?。！？][!?。！？` + closing + `]*` + space + `*\x{2029}?()` +
 			`|` + period + space + `*[\t\r\f\n\x{2028}\p{Zs}]\p{Cf}*([\p{Lu}\p{Lt}\p{Lm}\p{Lo}])` +
-			`|` + period + space + `*(` + opening + `(?:` + opening + `|\p{Cf})*\pL)`)
+			`|` + period + space + `*(` + opening + `(?:` + opening + `|[` + hidden + `])*\pL)` +
+			`|` + period + space + `*` + space + space + `([\pL\p{Ps}\p{Pi}"'])`)
 	})
 	wordToken = sync.OnceValue(func() *regexp.Regexp {
 		const (

@@ -54,6 +54,9 @@ func (u Unit) offset(s string, n int64) int {
 
 // Substring returns length units from pos on. A negative pos counts from the end, and 0 acts as 1.
 func (u Unit) Substring(s string, pos, length int32) string {
+	if u == Bytes && pos == math.MinInt32 && length > pos {
+		return s // Spark's arithmetic overflows.
+	}
 	start := max(int64(pos)-1, 0)
 	if pos < 0 {
 		start = u.count(s) + int64(pos)
