@@ -319,5 +319,80 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		"divide_by_zero":     func() any { return p.Select(id.Div(lit(0))) },
 		"no_file":            func() any { return s.Read().CSV("/no/such/file.csv") },
 		"view_exists":        func() any { return d.CreateTempView(ctx, "depts") },
+
+		"column_through_steps": func() any {
+			q := p.WithColumn("x", p.Col("id").Plus(lit(1))).WithColumnRenamed("name", "n").Filter(p.Col("id").Gt(lit(2)))
+			return q.Select(p.Col("id"), q.Col("x"))
+		},
+		"replaced_column":        func() any { return p.WithColumn("id", lit(0)).Select(p.Col("id")) },
+		"filter_replaced_column": func() any { return p.WithColumn("id", lit(0)).Filter(p.Col("id").Gt(lit(4))) },
+		"join_own_aggregate": func() any {
+			g := p.GroupBy("dept").Agg(fn.Max(id).As("top"))
+			return p.Join(g, iskra.Inner, p.Col("dept").Eq(g.Col("dept")).And(p.Col("id").Lt(g.Col("top")))).Select(id, col("top"))
+		},
+		"join_two_filters": func() any {
+			a, b := p.FilterExpr("id < 3"), p.FilterExpr("id > 1")
+			return a.Join(b, iskra.Left, a.Col("id").Eq(b.Col("boss"))).Select(a.Col("id"), b.Col("id"))
+		},
+		"join_three": func() any {
+
+			return p.JoinUsing(d, iskra.Full, "dept").JoinUsing(d.WithColumnRenamed("title", "t"), iskra.Full, "dept").Select(fn.Cols("dept", "id", "title", "t")...)
+		},
+		"join_constant_side": func() any {
+
+			return p.JoinUsing(d.WithColumn("one", lit(1)), iskra.Left, "dept").Select(id, col("one"))
+		},
+		"using_other_types": func() any { return d.JoinUsing(s.Range(9, 11).ToDF("dept"), iskra.Full, "dept") },
+		"same_names": func() any {
+
+			return d.Select(dept, dept, col("title")).WithColumn("dept", lit(1)).WithColumnRenamed("dept", "x").Distinct()
+		},
+		"sort_by_aggregate": func() any { return p.GroupBy("dept").Count().OrderBy(fn.Max(id).Desc()) },
+		"sort_by_number":    func() any { return d.OrderBy(lit(2), dept.Desc()) },
+		"group_by_number":   func() any { return d.GroupByColumns(lit(1)).Count() },
+		"group_nan":         func() any { return p.GroupBy("score").Count() },
+		"group_field":       func() any { return n.GroupBy("st.x").Agg(fn.Count(col("xs"))) },
+		"window_of_aggregate": func() any {
+
+			return p.GroupBy("dept").Agg(fn.Rank().Over(iskra.Window().OrderBy(fn.Sum(id))).As("r"))
+		},
+		"window_then_filter": func() any {
+
+			return p.WithColumn("r", fn.RowNumber().Over(iskra.Window().PartitionBy(dept).OrderBy(id))).FilterExpr("r = 1 AND id > 1").Select(id)
+		},
+		"window_in_filter":          func() any { return p.Filter(fn.RowNumber().Over(iskra.Window().OrderBy(id)).Eq(lit(1))) },
+		"aggregate_in_with_column":  func() any { return p.WithColumn("m", fn.Max(id)) },
+		"first_after_sort":          func() any { return p.OrderBy(id.Desc()).Coalesce(1).Agg(fn.First(name), fn.CollectList(id)) },
+		"sort_then_drop_duplicates": func() any { return p.OrderBy(id.Desc()).Coalesce(1).DropDuplicates("dept").Select(id) },
+		"limit_then_filter": func() any {
+
+			return p.OrderBy(id).Limit(4).FilterExpr("id > 2").OrderBy(id.Desc()).Limit(9).Select(id)
+		},
+		"guarded_division": func() any {
+
+			return p.FilterExpr("id <> 3").WithColumn("x", lit(6).Div(id.Minus(lit(3)))).FilterExpr("x > 0").Select(col("x"))
+		},
+		"unused_failure": func() any { return p.WithColumn("x", id.Div(lit(0))).Drop("x").Select(id) },
+		"random_used_twice": func() any {
+
+			return p.WithColumn("r", fn.Rand()).Select(col("r").Minus(col("r")).As("zero")).Distinct()
+		},
+		"union_nested_names": func() any {
+
+			return s.Range(0, 1).SelectExpr("named_struct('a', 1, 'b', 2) s").UnionByNameAllowMissing(s.Range(0, 1).SelectExpr("named_struct('b', 3, 'c', 4) s"))
+		},
+		"distinct_maps": func() any { return n.Distinct() },
+		"struct_of_star": func() any {
+
+			return d.Select(fn.Struct(col("*")), fn.Array(dept, lit(1)), fn.Count(col("*")).Over(iskra.Window()).As("c"))
+		},
+		"cast_keeps_name": func() any {
+
+			return n.Select(col("st.x").Cast(types.String), id.As("k").Cast(types.Long), id.As("k").Plus(lit(1)))
+		},
+		"fill_unknown":            func() any { return p.FillNull(0, "absent") },
+		"fill_mixed":              func() any { return p.FillNulls(map[string]any{"name": 0, "dept": "7"}) },
+		"drop_duplicates_unknown": func() any { return p.DropDuplicates("absent") },
+		"describe_no_rows":        func() any { return d.Limit(0).Describe() },
 	}
 }
