@@ -56,7 +56,10 @@ func (x *resolver) items(e plan.Expr) ([]item, error) {
 		}
 	case *plan.Cast:
 		if attr, ok := p.Input.(*plan.Attr); ok {
-			it.castOf, _ = ownName(attr, ir.Args(resolved)[0])
+			// The cast of a column keeps its name, and that of a struct's field does not.
+			if _, isCall := ir.Args(resolved)[0].(*ir.Call); !isCall {
+				it.castOf, _ = ownName(attr, ir.Args(resolved)[0])
+			}
 		} else if alias, ok := p.Input.(*plan.Alias); ok {
 			it.castOf = alias.Names[0]
 		}

@@ -277,7 +277,7 @@ func (x *resolver) missingFromPlan(attr *plan.Attr) error {
 		if m, _ := x.find(columns, attr.Parts); m.column == nil {
 			return unresolved(attr, columns)
 		}
-		return sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
+		return sparkerr.New("UNRESOLVED_COLUMN",
 			"The column %s has been dropped or replaced since the DataFrame that it was taken from.", quoteName(attr.Parts...))
 	}
 	return sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN",
