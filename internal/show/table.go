@@ -2,7 +2,7 @@
 package show
 
 import (
-	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
@@ -22,7 +22,8 @@ type Layout struct {
 // Rows that come after a Flush can widen a column, and are never cut to fit.
 type Table struct {
 	Layout
-	out     *bufio.Writer
+	w       io.Writer
+	out     *bytes.Buffer
 	names   []string
 	widths  []int
 	pending [][]string
@@ -34,7 +35,7 @@ const minWidth = 3
 
 // NewTable returns a table with the given column names.
 func NewTable(w io.Writer, names []string, layout Layout) *Table {
-	t := &Table{Layout: layout, out: bufio.NewWriter(w)}
+	t := &Table{Layout: layout, w: w, out: new(bytes.Buffer)}
 	for _, name := range names {
 		name = escapes.Replace(name)
 		t.names = append(t.names, name)
@@ -73,7 +74,7 @@ func (t *Table) Flush() error {
 		t.printed++
 	}
 	t.pending = t.pending[:0]
-	return t.out.Flush()
+	return t.drain()
 }
 
 // Close prints the rest of the table. With more, it notes that rows were left out.
@@ -92,7 +93,12 @@ func (t *Table) Close(more bool) error {
 	case more:
 		fmt.Fprintf(t.out, "only showing top %d rows\n", t.printed)
 	}
-	return t.out.Flush()
+	return t.drain()
+}
+
+func (t *Table) drain() error {
+	_, err := t.out.WriteTo(t.w)
+	return err
 }
 
 func (t *Table) rule() {
