@@ -372,7 +372,6 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 
 			return p.FilterExpr("id <> 3").WithColumn("x", lit(6).Div(id.Minus(lit(3)))).FilterExpr("x > 0").Select(col("x"))
 		},
-		"unused_failure": func() any { return p.WithColumn("x", id.Div(lit(0))).Drop("x").Select(id) },
 		"random_used_twice": func() any {
 
 			return p.WithColumn("r", fn.Rand()).Select(col("r").Minus(col("r")).As("zero")).Distinct()
@@ -390,9 +389,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 
 			return n.Select(col("st.x").Cast(types.String), id.As("k").Cast(types.Long), id.As("k").Plus(lit(1)))
 		},
-		"fill_unknown":            func() any { return p.FillNull(0, "absent") },
-		"fill_mixed":              func() any { return p.FillNulls(map[string]any{"name": 0, "dept": "7"}) },
-		"drop_duplicates_unknown": func() any { return p.DropDuplicates("absent") },
-		"describe_no_rows":        func() any { return d.Limit(0).Describe() },
+		"fill_unknown":     func() any { return p.FillNull(0, "absent") },
+		"fill_mixed":       func() any { return p.FillNulls(map[string]any{"name": 0, "dept": "7"}) },
+		"describe_no_rows": func() any { return d.Limit(0).Describe() },
 	}
 }

@@ -163,7 +163,7 @@ func TestFromSliceLosesNothing(t *testing.T) {
 func TestArrowTypesIn(t *testing.T) {
 	s := open(t)
 	from := func(dataType arrow.DataType, json string) iskra.DataFrame {
-		values, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(json), array.WithUseNumber())
+		values, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(json))
 		check(t, err)
 		schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: dataType, Nullable: true}}, nil)
 		// Skip the first value, so that offsets matter.
