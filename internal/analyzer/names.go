@@ -326,12 +326,14 @@ func (x *resolver) correlate(ref *ir.Ref) {
 }
 
 // bareFunctions may be called without parentheses, where no column has their name.
-var bareFunctions = []string{"current_date", "current_timestamp", "current_user", "user", "session_user"}
+var bareFunctions = []string{"current_date", "current_timestamp", "current_user"}
 
 func (x *resolver) bareFunction(attr *plan.Attr) (e ir.Expr, ok bool, err error) {
 	name := strings.ToLower(attr.Parts[0])
 	if name == "grouping__id" {
 		name = "grouping_id"
+	} else if name == "user" || name == "session_user" {
+		name = "current_user"
 	} else if !slices.Contains(bareFunctions, name) {
 		return nil, false, nil
 	}

@@ -25,6 +25,8 @@ type step struct {
 	conditional int
 	// filtering is the conjunct being lowered, less any NOT, for which null is as good as false.
 	filtering ir.Expr
+	// lambdas counts the lambdas alone.
+	lambdas int
 	// aggregate places a call's aggregate or window functions.
 	aggregate func(*ducksql.Aggregate) ducksql.Expr
 	err       error
@@ -172,6 +174,10 @@ func (s site) Aggregate(a *ducksql.Aggregate) ducksql.Expr {
 }
 
 func (s site) RowIndex() ducksql.Expr {
+	if s.step.lambdas > 0 {
+		// Every element of a row would get the same value.
+		return s.step.fail(s.Blame(sparkerr.Unsupported("seeded random functions and row IDs inside a lambda")))
+	}
 	if s.step.rowIndex == 0 {
 		s.step.rowIndex = s.step.newColumn()
 		s.step.need.add(s.step.rowIndex)
@@ -189,7 +195,9 @@ func (s *step) lambda(e *ir.Lambda) ducksql.Expr {
 		lambda.Params = append(lambda.Params, s.vars[v])
 	}
 	s.conditional++
+	s.lambdas++
 	lambda.Body = s.expr(e.Body)
+	s.lambdas--
 	s.conditional--
 	return lambda
 }
