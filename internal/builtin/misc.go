@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/user"
 
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -24,7 +25,7 @@ func miscFuncs() []Func {
 	}, {
 		Name:   "assert_true",
 		Doc:    "returns null where condition is true, and otherwise fails the query with message.",
-		Params: []Param{{Name: "condition", Type: Boolean}, {Name: "message", Type: String, Optional: true}},
+		Params: []Param{{Name: "condition", Type: coerce.Only(Boolean)}, {Name: "message", Type: String, Optional: true}},
 		Result: Always(types.Void),
 		Nulls:  MaybeNull,
 		Lower: func(c *Call) ducksql.Expr {

@@ -46,6 +46,8 @@ func newParser(sql string) *parser {
 			return p
 		case t.kind == unclosedToken && t.text[0] == '/':
 			p.fail(p.originOf(&t), "UNCLOSED_BRACKETED_COMMENT", "This comment has no closing */.")
+		case t.kind == stringToken && hasVariable(t.text), t.key == "$" && strings.HasPrefix(sql[t.end():], "{"):
+			p.check(p.originOf(&t), sparkerr.Unsupported("the substitution of ${name}, which Spark does even inside strings; use a parameter, or write '$' '{name}'"))
 		case t.key == "WHEN":
 			p.lastWhen = last
 		case t.key == "(":
@@ -57,6 +59,16 @@ func newParser(sql string) *parser {
 			p.inlineIdentifier()
 		}
 	}
+}
+
+// hasVariable reports whether s holds ${name}, with no space in the name.
+func hasVariable(s string) bool {
+	for word := range strings.FieldsSeq(s) {
+		if _, rest, _ := strings.Cut(word, "${"); strings.LastIndexByte(rest, '}') > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // inlineIdentifier replaces IDENTIFIER('a.b'), if those are the last tokens, with `a`.`b`.

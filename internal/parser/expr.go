@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/kernel/text"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
@@ -204,9 +205,10 @@ func (p *parser) likeList(left plan.Expr, size int, negated bool) plan.Expr {
 		return balance(junction, patterns)
 	}
 	if operator == "ilike" {
+		var caser text.Caser
 		args[0] = call(o, "lower", left)
 		for i, pattern := range patterns {
-			args[i+1] = stringLiteral(pattern.Where(), strings.ToLower(pattern.(*plan.Literal).Value.(string)))
+			args[i+1] = stringLiteral(pattern.Where(), string(caser.Lower(nil, pattern.(*plan.Literal).Value.(string))))
 		}
 	}
 	if negated {

@@ -33,7 +33,9 @@ func (p *parser) pipeOperator(input plan.Relation) plan.Relation {
 		return &plan.As{Unary: unary(o, input), Name: p.name()}
 	case "WHERE":
 		p.pos++
-		return &plan.Filter{Unary: unary(o, input), Condition: p.expr()}
+		s := selectAll(o, input) // a Filter would also see the columns that input dropped
+		s.Filter = p.expr()
+		return s
 	case "AGGREGATE":
 		return p.pipeAggregate(input)
 	case "TABLESAMPLE":

@@ -37,6 +37,6 @@ func (XX64) Long(seed, n uint64) uint64 {
 func (XX64) Bytes(seed uint64, b []byte) uint64 {
 	var d xxhash.Digest
 	d.ResetWithSeed(seed)
-	d.Write(b)
+	_, _ = d.Write(b) // never fails
 	return d.Sum64()
 }
