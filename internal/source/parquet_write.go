@@ -89,8 +89,12 @@ func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
 		}
 		return unlessNull(e, &ducksql.Struct{Args: fields, Names: t.Names()})
 	}
-	if t == types.Timestamp {
+	switch t {
+	case types.Timestamp:
 		return ducksql.F("make_timestamptz", ducksql.F("epoch_us", e))
+	case types.Void:
+		// Spark reads a void only from Parquet's own type for it, which DuckDB gives an untyped null.
+		return ducksql.T("NULL")
 	}
 	return e
 }
