@@ -38,6 +38,8 @@ func (l *lowerer) notePruning(rel ir.Rel, conjuncts []ir.Expr) {
 
 // partitionFilter returns the Filter of the source.ScanRequest for rel.
 func (l *lowerer) partitionFilter(rel *ir.Scan) func([]ducksql.Expr) []ducksql.Expr {
+	conjuncts := l.pruning[rel]
+	delete(l.pruning, rel)
 	return func(columns []ducksql.Expr) []ducksql.Expr {
 		known := map[ducksql.Expr]ducksql.Expr{}
 		for i, e := range columns {
@@ -45,7 +47,7 @@ func (l *lowerer) partitionFilter(rel *ir.Scan) func([]ducksql.Expr) []ducksql.E
 		}
 		var conditions []ducksql.Expr
 	next:
-		for _, conjunct := range l.pruning[rel] {
+		for _, conjunct := range conjuncts {
 			if ir.Has(conjunct, ir.Volatile|ir.HasSubquery|ir.HasUDF) {
 				continue
 			}

@@ -158,7 +158,7 @@ func (l *lister) glob(ctx context.Context, files store.FS, path string) (matches
 		return relative == start || visible(e) && (!doublestar.ValidatePattern(start) || strings.Contains(start, "{") || doublestar.MatchUnvalidated(start, relative))
 	})
 	for _, e := range entries {
-		if relative, _ := store.Relative(dir, e.Path); visible(e) && !(deep && e.Dir) && doublestar.MatchUnvalidated(pattern, relative) {
+		if relative, _ := store.Relative(dir, e.Path); visible(e) && (!deep || !e.Dir) && doublestar.MatchUnvalidated(pattern, relative) {
 			matches = append(matches, e)
 		}
 	}
