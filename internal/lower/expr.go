@@ -138,7 +138,9 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 func (s *step) operands(c *ir.Call) []builtin.Operand {
 	operands, conditional := make([]builtin.Operand, len(c.Args)), s.conditional
 	for i, arg := range c.Args {
-		operands[i] = builtin.Operand{SQL: s.expr(arg), MayFail: mayFail(arg)}
+		sql := s.expr(arg)
+		_, folded := sql.(*ducksql.Literal) // such as the cast of each item in `bigint IN (1, 2)`
+		operands[i] = builtin.Operand{SQL: sql, MayFail: !folded && mayFail(arg)}
 		if c.Bound.Func.Has(builtin.Lazy) {
 			s.conditional = conditional + 1
 		}
