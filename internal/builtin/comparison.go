@@ -177,20 +177,44 @@ func inResult(c *Call) (types.Type, error) {
 	return types.Boolean, requireOrderable(c, t)
 }
 
+const (
+	// DuckDB makes a longer list a join, which evaluates the input even on rows that a CASE keeps from it.
+	longestInlineList = 4
+	// A longer list costs DuckDB more than pushing it down is likely to save.
+	longestNativeList = 64
+)
+
 func lowerIn(c *Call) ducksql.Expr {
+	hoisted := len(c.Args)-1 > longestInlineList && c.Args[0].MayFail
+	if values, constant := literalValues(c.Args[1:]); constant && (hoisted || len(values) > longestNativeList) {
+		return c.Go(collection.Among(c.Args[0].Type, values), types.Boolean, c.SQL(0))
+	}
 	switch {
 	case len(c.Args) == 1 && c.Conf.ANSI:
 		return ducksql.Lit(false)
 	case len(c.Args) == 1:
 		return c.Strict(ducksql.Lit(false))
-	case !anyMayFail(c.Args[1:]):
+	case !hoisted && !anyMayFail(c.Args[1:]):
 		return &ducksql.In{Args: c.AllSQL()}
 	}
 	tests := make([]Arg, len(c.Args)-1)
 	for i, value := range c.Args[1:] {
 		tests[i] = Arg{SQL: ducksql.T("$1 = $2", c.SQL(0), value.SQL), Nullable: true, MayFail: value.MayFail}
 	}
-	return ducksql.When(c.T("$1 IS NOT NULL"), shortCircuit(tests, true))
+	return ducksql.When(ducksql.T("$1 IS NOT NULL", c.SQL(0)), shortCircuit(tests, true))
+}
+
+// literalValues returns the values of lowered arguments, if all are literals.
+func literalValues(args []Arg) ([]any, bool) {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		l, ok := arg.SQL.(*ducksql.Literal)
+		if !ok {
+			return nil, false
+		}
+		values[i] = l.Value
+	}
+	return values, true
 }
 
 func betweenResult(c *Call) (types.Type, error) {

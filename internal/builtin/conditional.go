@@ -162,7 +162,7 @@ func lowerCoalesce(c *Call) ducksql.Expr {
 		return ducksql.F("coalesce", c.AllSQL()...)
 	}
 	// DuckDB evaluates an argument ahead of time if two COALESCEs share it, but not from inside a CASE.
-	return ducksql.When(c.T("$1 IS NOT NULL"), c.SQL(0), ducksql.F("coalesce", c.AllSQL()[1:]...))
+	return ducksql.When(ducksql.T("$1 IS NOT NULL", c.SQL(0)), c.SQL(0), ducksql.F("coalesce", c.AllSQL()[1:]...))
 }
 
 func nullIfResult(c *Call, other Arg) (types.Type, error) {

@@ -23,7 +23,7 @@ func widenOperands(c *Call, accepts func(types.Type) bool) {
 		arg, other := c.Args[i], c.Args[1-i].Type
 		switch {
 		case coerce.IsIntegral(arg.Type) && coerce.Is[types.Decimal](other):
-			c.Coerce(i, operandAsDecimal(c, arg))
+			c.Coerce(i, operandAsDecimal(arg))
 		case coerce.Is[types.Decimal](arg.Type) && coerce.IsFloating(other):
 			c.Coerce(i, types.Double)
 		}
@@ -37,8 +37,8 @@ func widenOperands(c *Call, accepts func(types.Type) bool) {
 
 // operandAsDecimal returns the decimal type for an integer. A literal gets no more digits than it has,
 // so that the result loses no more scale than it must.
-func operandAsDecimal(c *Call, arg Arg) types.Decimal {
-	if n, ok := integerLiteral(arg); ok && arg.Type != types.Byte && c.Conf.Values["spark.sql.legacy.literal.pickMinimumPrecision"] != "false" {
+func operandAsDecimal(arg Arg) types.Decimal {
+	if n, ok := integerLiteral(arg); ok && arg.Type != types.Byte {
 		return types.Decimal{Precision: decimal.Digits(vector.Int128From(n))}
 	}
 	return coerce.DecimalFor(arg.Type)

@@ -25,7 +25,7 @@ var translations = []struct {
 	{`Overflow in (addition|subtraction|multiplication) of INT(8|16)\b`, "BINARY_ARITHMETIC_OVERFLOW", "Use the try_ functions to get NULL instead."},
 	{`Overflow (in|on) |INT128 with value .* out of range`, "ARITHMETIC_OVERFLOW", "Use the try_ functions to get NULL instead."},
 	{`can't be cast because the value is out of range|Failed to cast decimal value`, "CAST_OVERFLOW", "Use try_cast to get NULL instead."},
-	{`(?i)(date|timestamp).* (out of range|overflow)`, "DATETIME_OVERFLOW", ""},
+	{`(?i)(date|timestamp).* (out of range|overflow)|with value \d+-\d+-\d+ .*can't be cast`, "DATETIME_OVERFLOW", ""},
 	{`More than one row returned by a subquery`, "SCALAR_SUBQUERY_TOO_MANY_ROWS", ""},
 	{`Map keys must be unique`, "DUPLICATED_MAP_KEY", ""},
 	{`Map keys can ?not be NULL`, "NULL_MAP_KEY", ""},

@@ -28,12 +28,13 @@ var supported = map[string][]string{
 	ansiKey:                       booleans,
 	caseSensitiveKey:              {"false", "true"},
 	"spark.sql.mapKeyDedupPolicy": {"EXCEPTION", "LAST_WIN"},
-	"spark.sql.sources.partitionOverwriteMode": {"STATIC", "DYNAMIC"},
-	"spark.sql.parquet.mergeSchema":            {"false", "true"},
-	"spark.sql.parquet.compression.codec":      {"snappy"},
-	"spark.sql.files.maxRecordsPerFile":        {"0"},
-	"spark.sql.columnNameOfCorruptRecord":      {"_corrupt_record"},
-	"spark.sql.cteRecursionLevelLimit":         {"100"},
+	"spark.sql.sources.partitionOverwriteMode":       {"STATIC", "DYNAMIC"},
+	"spark.sql.parquet.mergeSchema":                  {"false", "true"},
+	"spark.sql.parquet.compression.codec":            {"snappy"},
+	"spark.sql.files.maxRecordsPerFile":              {"0"},
+	"spark.sql.columnNameOfCorruptRecord":            {"_corrupt_record"},
+	"spark.sql.decimalOperations.allowPrecisionLoss": booleans,
+	"spark.sql.cteRecursionLevelLimit":               {"100"},
 }
 
 // tuning lists the prefixes of Spark's SQL settings that cannot change a result.

@@ -1,8 +1,11 @@
 package collection
 
 import (
+	"slices"
+
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
 )
 
 // Compare is the kernel that gives the tinyint -1, 0 or 1 as its first argument is less than,
@@ -41,4 +44,28 @@ func Farthest(sign int) kernel.Func {
 		}
 		return nil
 	}
+}
+
+// Among is the kernel of IN for a list of boxed constants of type t.
+func Among(t types.Type, values []any) kernel.Func {
+	list := vector.New(t, len(values))
+	var sorted []int
+	var noMatch error
+	for i, value := range values {
+		if list.Set(i, value); value == nil {
+			noMatch = kernel.ErrNull
+		} else {
+			sorted = append(sorted, i)
+		}
+	}
+	slices.SortFunc(sorted, valueOrder(list, list))
+	return kernel.Rows(func(args []*vector.Vector) func(int) (bool, error) {
+		order := valueOrder(list, args[0])
+		return func(i int) (bool, error) {
+			if _, found := slices.BinarySearchFunc(sorted, i, order); found {
+				return true, nil
+			}
+			return false, noMatch
+		}
+	})
 }
