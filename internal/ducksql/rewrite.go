@@ -155,8 +155,9 @@ func Bind(vars []*Var, values []Expr, body Expr) Expr {
 	}
 	bound := &Lambda{}
 	args := []Expr{bound}
+	deep := lambdaDepth(body) >= maxBindDepth
 	for i, v := range vars {
-		if _, literal := values[i].(*Literal); uses[i] > 1 && !literal && !Cheap(values[i]) {
+		if _, literal := values[i].(*Literal); uses[i] > 1 && !literal && !Cheap(values[i]) && (!deep || !repeatable(values[i])) {
 			bound.Params, args = append(bound.Params, v), append(args, values[i])
 			delete(index, v)
 		}
@@ -171,6 +172,41 @@ func Bind(vars []*Var, values []Expr, body Expr) Expr {
 		return bound.Body
 	}
 	return F("invoke", args...)
+}
+
+// maxBindDepth is the nesting of lambdas past which repeating a value beats binding it:
+// DuckDB's planning time doubles with each level.
+const maxBindDepth = 6
+
+func lambdaDepth(e Expr) (depth int) {
+	MapArgs(e, func(arg Expr) Expr {
+		depth = max(depth, lambdaDepth(arg))
+		return arg
+	})
+	if _, ok := e.(*Lambda); ok {
+		depth++
+	}
+	return depth
+}
+
+// repeatable reports whether e gives the same value each time. It must hold no lambda either,
+// so that what was repeated once is never repeated again.
+func repeatable(e Expr) bool {
+	for node := range Walk(e) {
+		switch node := node.(type) {
+		case *Lambda, *Subquery:
+			return false
+		case *Kernel:
+			if node.Volatile {
+				return false
+			}
+		case *Template:
+			if strings.Contains(node.Text, "uuid()") {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // Let is Bind for one value.
