@@ -182,7 +182,7 @@ var arrayOrMap = coerce.OneOf(AnyArray, AnyMap)
 // unifyMapKey casts a map's keys and the second argument to their common type.
 func unifyMapKey(c *Call, common typeJoin) error {
 	m := mapArg(c, 0)
-	key := common(m.Key, c.Args[1].Type, c.Conf.ANSI)
+	key := common(m.Key, c.Args[1].Type, false)
 	if key == nil {
 		return c.Mismatch("MAP_FUNCTION_DIFF_TYPES", "`%s` takes a map and a value of its key's type, but got [%s, %s].",
 			c.Name, Quoted(m), Quoted(c.Args[1].Type))

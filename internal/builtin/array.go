@@ -332,7 +332,8 @@ func legacySizeOfNull(c *Call) bool {
 	return !c.Conf.ANSI && !strings.EqualFold(c.Conf.Values["spark.sql.legacy.sizeOfNull"], "false")
 }
 
-// A typeJoin gives the common type of two types, or nil.
+// A typeJoin gives the common type of two types, or nil. For elements and keys, Spark uses
+// the rules without ANSI mode in both modes: a float and an int make a float.
 type typeJoin func(a, b types.Type, ansi bool) types.Type
 
 // coerceElements has the elements of the array at index i cast to elem.
@@ -345,7 +346,7 @@ func coerceElements(c *Call, i int, elem types.Type) {
 func unifyElement(c *Call, i int, join typeJoin) (types.Type, error) {
 	var elem types.Type
 	if array, ok := c.Args[0].Type.(*types.Array); ok {
-		elem = join(array.Elem, c.Args[i].Type, c.Conf.ANSI)
+		elem = join(array.Elem, c.Args[i].Type, false)
 	}
 	if elem == nil {
 		return nil, c.Mismatch("ARRAY_FUNCTION_DIFF_TYPES", "`%s` takes an array and a value of its elements' type, but got [%s, %s].",
@@ -384,7 +385,7 @@ func searchResult(c *Call, join typeJoin) error {
 func unifyArrays(c *Call) (types.Type, error) {
 	var elem types.Type
 	if coerce.Is[*types.Array](c.Args[0].Type) && coerce.Is[*types.Array](c.Args[1].Type) {
-		elem = coerce.Tightest(arrayArg(c, 0).Elem, arrayArg(c, 1).Elem, c.Conf.ANSI)
+		elem = coerce.Tightest(arrayArg(c, 0).Elem, arrayArg(c, 1).Elem, false)
 	}
 	if elem == nil {
 		return nil, c.Mismatch("BINARY_ARRAY_DIFF_TYPES", "`%s` takes two arrays with elements of one type, but got [%s, %s].",

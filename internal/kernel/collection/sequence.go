@@ -136,7 +136,11 @@ func (s *timeSteps) walk(start, stop int64, step vector.Interval) error {
 		return err
 	}
 	s.instants = s.instants[:0]
-	for t := start; roughStep > 0 && t <= stop || roughStep <= 0 && t >= stop; {
+	if roughStep == 0 {
+		// The step has no direction, so start is stop.
+		s.instants = append(s.instants, start)
+	}
+	for t := start; roughStep > 0 && t <= stop || roughStep < 0 && t >= stop; {
 		s.instants = append(s.instants, t)
 		n := len(s.instants)
 		if size := max(estimate, uint64(n)); size > MaxElements {

@@ -301,7 +301,7 @@ func float(f float64) cell { return cell{present: true, bits: vector.Int128{Lo: 
 func (d *Decoder) scalar(t types.Type) (cell, bool) {
 	switch {
 	case t == types.Void:
-		return cell{}, d.skipChildren()
+		return cell{}, true
 	case d.token == stringValue:
 		text, ok := d.readString()
 		if !ok {

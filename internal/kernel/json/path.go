@@ -169,7 +169,9 @@ func (s *selector) visitAll(path []step, how style) (found int) {
 }
 
 func (s *selector) writeList(path []step, how style) int {
-	s.separate()
+	if s.separate(); s.lists == 0 && len(s.out) > 0 {
+		s.out = append(s.out, ' ') // a repeated key gave an empty list before
+	}
 	s.out = append(s.out, '[')
 	s.lists++
 	found := s.visitAll(path, how)
