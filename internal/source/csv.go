@@ -73,7 +73,7 @@ func newCSVFiles(ctx context.Context, env Env, in *input, o options, untidy bool
 	if err != nil {
 		return nil, err
 	}
-	if dialect.Mode, err = csv.ParseMode(o.orSetting("mode", env, ModeSetting)); err != nil {
+	if dialect.Mode, err = record.ParseMode(o.orSetting("mode", env, ModeSetting)); err != nil {
 		return nil, err
 	}
 	if in.schema == nil {
@@ -127,8 +127,8 @@ func (c *csvFiles) useSchema(schema *types.Struct) (err error) {
 			names = append(names, column.Name)
 		}
 	}
-	if c.width < len(c.columns) && c.dialect.Mode == csv.Unset {
-		c.dialect.Mode = csv.Permissive
+	if c.width < len(c.columns) && c.dialect.Mode == record.Unset {
+		c.dialect.Mode = record.Permissive
 	}
 	if c.dialect.Header && c.dialect.EnforceNames && c.first.fields != nil && !c.sameNames(names, c.first.fields) {
 		return sparkerr.New("FAILED_READ_FILE.NO_HINT", "The header of %s is %q, but the schema has %q.", c.firstPath, c.first.fields, names)
@@ -224,10 +224,10 @@ func (c *csvFiles) scan(ctx context.Context, _ Env, files []*file, wanted []int,
 	}
 	delete(read, csv.Corrupt)
 	// Spark counts a record's fields only if the query needs them all.
-	anyWidth := c.dialect.Mode != csv.Unset && len(read) < c.width && !settingIs(c.env, "spark.sql.csv.parser.columnPruning.enabled", false)
+	anyWidth := c.dialect.Mode != record.Unset && len(read) < c.width && !settingIs(c.env, "spark.sql.csv.parser.columnPruning.enabled", false)
 	s.newReader = func() pieceReader {
 		decoder := csv.NewDecoder(c.dialect, columns, c.width)
-		decoder.AnyWidth, decoder.Padded = anyWidth, c.dialect.Mode == csv.Unset || c.untidy
+		decoder.AnyWidth, decoder.Padded = anyWidth, c.dialect.Mode == record.Unset || c.untidy
 		return &csvReader{csvRecords: c.newRecords(), decoder: decoder}
 	}
 	return s.from(ctx), nil
@@ -340,7 +340,7 @@ func (r *csvRecords) arrange(fields []string) []string {
 		return fields
 	}
 	r.reordered = append(r.reordered[:0], fields...)
-	for len(r.reordered) < len(r.order) && r.table.dialect.Mode != csv.Unset {
+	for len(r.reordered) < len(r.order) && r.table.dialect.Mode != record.Unset {
 		r.reordered = append(r.reordered, "")
 	}
 	if len(r.reordered) >= len(r.order) {
@@ -378,20 +378,20 @@ func (r *csvReader) read(out []*vector.Vector) (int, error) {
 	r.decoder.Bind(out)
 	mode := r.table.dialect.Mode
 	for n := 0; n < vector.MaxRows; {
-		record, ok := r.next()
+		text, ok := r.next()
 		if !ok {
 			r.lines.close()
 			return n, r.lines.err
 		}
-		if !utf8.ValidString(record) {
+		if !utf8.ValidString(text) {
 			return 0, r.lines.notUTF8()
 		}
-		fields := r.arrange(r.decoder.Split(record))
-		if mode == csv.DropMalformed && r.decoder.Check(fields, n) != nil {
+		fields := r.arrange(r.decoder.Split(text))
+		if mode == record.DropMalformed && r.decoder.Check(fields, n) != nil {
 			continue
 		}
-		fault := r.decoder.DecodeFields(record, fields, n)
-		if fault != nil && mode != csv.Permissive || mode == csv.Unset && r.decoder.Unclosed() {
+		fault := r.decoder.DecodeFields(text, fields, n)
+		if fault != nil && mode != record.Permissive || mode == record.Unset && r.decoder.Unclosed() {
 			return 0, r.malformed(fault)
 		}
 		n++
@@ -406,7 +406,7 @@ func (r *csvReader) malformed(fault *csv.Fault) error {
 	} else if !r.table.dialect.MultiLine {
 		problem += " If values span lines, set the option multiLine to true."
 	}
-	if r.table.dialect.Mode == csv.Unset {
+	if r.table.dialect.Mode == record.Unset {
 		problem += " To read on, set the option mode to PERMISSIVE, which gives nulls, or to DROPMALFORMED."
 	}
 	return r.lines.errorAt("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", problem)

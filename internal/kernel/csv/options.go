@@ -13,20 +13,6 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-// Mode says what becomes of a malformed record.
-type Mode = record.Mode
-
-// The parse modes.
-const (
-	Unset         = record.Unset
-	Permissive    = record.Permissive
-	DropMalformed = record.DropMalformed
-	FailFast      = record.FailFast
-)
-
-// ParseMode reads the value of the option mode.
-var ParseMode = record.ParseMode
-
 // strayQuotes says what becomes of a quote that is neither escaped nor at the end of its field.
 type strayQuotes uint8
 
