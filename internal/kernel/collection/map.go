@@ -1,6 +1,8 @@
 package collection
 
 import (
+	"slices"
+
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -148,6 +150,9 @@ func ZipMaps(args []*vector.Vector, out *vector.Vector) error {
 
 // Lookup returns the kernel that finds its one argument in a constant map of type t.
 func Lookup(t *types.Map, m vector.Map) kernel.Func {
+	if t.Key == types.String && t.Value == types.String {
+		return lookupText(m)
+	}
 	keys, values := vector.New(t.Key, len(m.Keys)), vector.New(t.Value, len(m.Keys))
 	var table index
 	table.reset(2 * len(m.Keys))
@@ -173,6 +178,27 @@ func Lookup(t *types.Map, m vector.Map) kernel.Func {
 			}
 			return nil
 		})
+	}
+}
+
+// lookupText is Lookup for the commonest table, from strings to strings.
+func lookupText(m vector.Map) kernel.Func {
+	table := make(map[string]any, len(m.Keys))
+	for i, key := range slices.Backward(m.Keys) {
+		table[key.(string)] = m.Values[i]
+	}
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		keys := args[0]
+		for i := range out.Len {
+			if keys.IsNull(i) {
+				out.SetNull(i)
+			} else if value, ok := table[keys.String(i)].(string); ok {
+				out.SetString(i, value)
+			} else {
+				out.SetNull(i)
+			}
+		}
+		return nil
 	}
 }
 

@@ -92,8 +92,8 @@ func TestNoAllocationPerRecord(t *testing.T) {
 	d, in := NewFileDecoder(must(NewSchema(usualOptions(), schema))), must(NewInferrer(usualOptions()))
 	batch := vector.NewBatch(schema, 1)
 	if n := testing.AllocsPerRun(10, func() {
-		in.AddRecord(record)
-		d.Parse(record)
+		_ = in.AddRecord(record)
+		_, _ = d.Parse(record)
 		d.Store(0, batch.Columns, 0)
 	}); n > 0 {
 		t.Errorf("%v allocations for a record", n)
@@ -118,7 +118,7 @@ func FuzzDocument(f *testing.F) {
 		}
 		for _, o := range []*Options{usualOptions(), lenient} {
 			in := must(NewInferrer(o))
-			in.AddRecord(document)
+			_ = in.AddRecord(document)
 			for _, schema := range []*types.Struct{schema, in.Schema(true)} {
 				if strings.Contains(document, o.CorruptColumn) {
 					continue
@@ -153,7 +153,7 @@ func BenchmarkDecode(b *testing.B) {
 	d, batch := NewFileDecoder(must(NewSchema(usualOptions(), schema))), vector.NewBatch(schema, 1)
 	b.SetBytes(int64(len(record)))
 	for b.Loop() {
-		d.Parse(record)
+		_, _ = d.Parse(record)
 		d.Store(0, batch.Columns, 0)
 	}
 }
