@@ -20,28 +20,6 @@ func presentValues(c *Call, arg Arg) ducksql.Expr {
 	return aggWhere(c, allPresent(arg), "list", arg.SQL)
 }
 
-// eachList calls reduce to fill row i of out from each list that is not null. The rows of a
-// window's partition share one list, and reducing it for each would take quadratic time.
-func eachList(lists, out *vector.Vector, reduce func(i, offset, n int) error) error {
-	out.InheritNulls(lists)
-	last, lastOffset, lastLen := -1, -1, 0
-	for i := range out.Len {
-		if lists.IsNull(i) {
-			continue
-		}
-		offset, n := lists.List(i)
-		if offset == lastOffset && n == lastLen {
-			out.Copy(i, out, last, 1)
-			continue
-		}
-		if err := reduce(i, offset, n); err != nil {
-			return err
-		}
-		last, lastOffset, lastLen = i, offset, n
-	}
-	return nil
-}
-
 // eachGroup returns a kernel on lists of values of type t, or of structs that start with one.
 // It calls group with a copy of each list as doubles.
 func eachGroup(t types.Type, group func(args []*vector.Vector, out *vector.Vector, i int, values []float64) error) kernel.Func {
@@ -52,13 +30,21 @@ func eachGroup(t types.Type, group func(args []*vector.Vector, out *vector.Vecto
 		}
 		read := doubleReader(elements, t)
 		var values []float64
-		return eachList(args[0], out, func(i, offset, n int) error {
+		out.InheritNulls(args[0])
+		for i := range out.Len {
+			if args[0].IsNull(i) {
+				continue
+			}
+			offset, n := args[0].List(i)
 			values = slices.Grow(values[:0], n)[:n]
 			for j := range values {
 				values[j] = read(offset + j)
 			}
-			return group(args, out, i, values)
-		})
+			if err := group(args, out, i, values); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 }
 

@@ -146,12 +146,12 @@ func lowerApproxCount(c *Call) ducksql.Expr {
 	observations := c.Aggregate(&ducksql.Aggregate{
 		Name: "list", Args: []ducksql.Expr{observation}, Distinct: !c.Windowed || c.Framed, Filter: allPresent(c.Args[0]),
 	})
-	estimate := func(args []*vector.Vector, out *vector.Vector) error {
-		all, counts := vector.Slice[int64](args[0].Children[0]), vector.Output[int64](out)
-		return eachList(args[0], out, func(i, offset, n int) error {
-			counts[i] = precision.Estimate(all[offset : offset+n])
-			return nil
-		})
-	}
+	estimate := kernel.Rows(func(args []*vector.Vector) func(int) (int64, error) {
+		all := vector.Slice[int64](args[0].Children[0])
+		return func(i int) (int64, error) {
+			offset, n := args[0].List(i)
+			return precision.Estimate(all[offset : offset+n]), nil
+		}
+	})
 	return ducksql.T("coalesce($1, 0)", c.Go(estimate, types.Long, observations))
 }

@@ -233,7 +233,8 @@ func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
 
 func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 	s := l.newStep(request{need: r.need.clone(), ordered: r.ordered})
-	var items []ducksql.Item
+	var items, spread []ducksql.Item
+	var pinned []ducksql.Expr
 	var results []def
 	for _, d := range rel.Defs {
 		if !r.need.has(column(d.Column)) {
@@ -247,15 +248,54 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		if len(over.OrderBy)+len(over.PartitionBy) > 0 {
 			s.ordered = false
 		}
-		results = append(results, def{column(d.Column), s.aggregateCall(call, &items, func(a *ducksql.Aggregate) { a.Over = over })})
+		lists := false
+		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) { a.Over, lists = over, lists || a.Name == "list" })
+		if lists && !call.Bound.Framed && callsKernel(result) {
+			once, all := s.oncePerPartition(result, over, &items)
+			results, pinned = append(results, once), append(pinned, once.column)
+			spread = append(spread, ducksql.Item{Expr: all, As: column(d.Column)})
+		} else {
+			results = append(results, def{column(d.Column), result})
+		}
 	}
 	b, err := s.input(rel.Input)
-	if err != nil || results == nil {
+	if err != nil || items == nil {
 		return b, err
 	}
 	b = l.close(b, append(b.items(r.need), items...), nil, nil)
 	b.defs = results
+	if spread != nil {
+		// Pinning reduces the lists ahead of the second window, which would store them for each row.
+		b = l.close(b, append(b.items(r.need), spread...), pinned, nil)
+	}
 	return b, nil
+}
+
+func callsKernel(e ducksql.Expr) bool {
+	for node := range ducksql.Walk(e) {
+		if _, ok := node.(*ducksql.Kernel); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// oncePerPartition returns a column that evaluates result on one row of each partition, and a
+// second window call that gives it to all. A kernel would otherwise get a copy of the partition's
+// list for each row. The columns that the two need are added to items.
+func (s *step) oncePerPartition(result ducksql.Expr, over *ducksql.Window, items *[]ducksql.Item) (once def, all ducksql.Expr) {
+	keep := func(e ducksql.Expr) ducksql.Expr {
+		c := s.newColumn()
+		*items = append(*items, ducksql.Item{Expr: e, As: c})
+		return c
+	}
+	again := &ducksql.Window{}
+	for _, key := range over.PartitionBy {
+		again.PartitionBy = append(again.PartitionBy, keep(key))
+	}
+	first := ducksql.T("$1 = 1", keep(&ducksql.Aggregate{Name: "row_number", Over: over}))
+	once = def{s.newColumn(), ducksql.When(first, result)}
+	return once, &ducksql.Aggregate{Name: "any_value", Args: []ducksql.Expr{once.column}, Over: again}
 }
 
 var boundWords = map[plan.BoundKind]string{
