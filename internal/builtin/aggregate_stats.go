@@ -139,12 +139,19 @@ func approxCountResult(c *Call) (types.Type, error) {
 	return types.Long, nil
 }
 
+// maxDenseHLL keeps the bit set of all observations to 128 KB.
+const maxDenseHLL = 14
+
 func lowerApproxCount(c *Call) ducksql.Expr {
 	precision := c.State.(stats.HLL)
 	observation := c.Go(kernel.Of1(precision.Observe), types.Long, c.Invoke("xxhash64", c.Args[0]).SQL)
-	// Over a whole partition DuckDB builds a plain list once, but a distinct one for each row.
+	if c.Windowed && !c.Framed && precision <= maxDenseHLL {
+		// Over a whole partition DuckDB builds a bit set once, but a distinct list for each row.
+		set := aggWhere(c, allPresent(c.Args[0]), "bitstring_agg", observation, ducksql.Lit(int64(0)), ducksql.Lit(precision.MaxObservation()))
+		return ducksql.T("coalesce($1, 0)", c.Go(kernel.Of1(precision.EstimateSet), types.Long, ducksql.As(set, types.Binary)))
+	}
 	observations := c.Aggregate(&ducksql.Aggregate{
-		Name: "list", Args: []ducksql.Expr{observation}, Distinct: !c.Windowed || c.Framed, Filter: allPresent(c.Args[0]),
+		Name: "list", Args: []ducksql.Expr{observation}, Distinct: true, Filter: allPresent(c.Args[0]),
 	})
 	estimate := kernel.Rows(func(args []*vector.Vector) func(int) (int64, error) {
 		all := vector.Slice[int64](args[0].Children[0])

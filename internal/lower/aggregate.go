@@ -248,9 +248,11 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		if len(over.OrderBy)+len(over.PartitionBy) > 0 {
 			s.ordered = false
 		}
-		lists := false
-		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) { a.Over, lists = over, lists || a.Name == "list" })
-		if lists && !call.Bound.Framed && callsKernel(result) {
+		bulky := false
+		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
+			a.Over, bulky = over, bulky || a.Name == "list" || a.Name == "bitstring_agg"
+		})
+		if bulky && !call.Bound.Framed && callsKernel(result) {
 			once, all := s.oncePerPartition(result, over, &items)
 			results, pinned = append(results, once), append(pinned, once.column)
 			spread = append(spread, ducksql.Item{Expr: all, As: column(d.Column)})

@@ -2,6 +2,7 @@ package stats
 
 import (
 	_ "embed"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -55,6 +56,20 @@ func (p HLL) Estimate(observations []int64) int64 {
 		estimate -= p.bias(estimate)
 	}
 	return int64(math.Round(estimate))
+}
+
+// MaxObservation returns a bound on what Observe returns.
+func (p HLL) MaxObservation() int64 { return 1<<(p+rankBits) - 1 }
+
+// EstimateSet is Estimate for a set with a bit for each possible observation, the highest bit of a byte first.
+func (p HLL) EstimateSet(set []byte) int64 {
+	var observations []int64
+	for register := range int64(len(set) / 8) {
+		if ranks := binary.BigEndian.Uint64(set[8*register:]); ranks != 0 {
+			observations = append(observations, register<<rankBits|int64(63-bits.TrailingZeros64(ranks)))
+		}
+	}
+	return p.Estimate(observations)
 }
 
 // highest returns the greatest observation of each register. An empty one is left out, or is 0.
