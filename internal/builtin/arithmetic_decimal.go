@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/arith"
@@ -62,5 +63,14 @@ func lowerDecimalArithmetic(c *Call, op arith.Op) ducksql.Expr {
 	if native {
 		return c.T("$1 " + string(op) + " $2")
 	}
-	return c.Kernel(arith.Decimal(op, a, b, t, mode))
+	run := arith.Decimal(op, a, b, t, mode)
+	if op == arith.Mul && t == exact {
+		shared, _ := exactProducts.LoadOrStore([2]types.Decimal{a, b}, &ducksql.KernelFunc{Name: string(op), Run: run, Result: t})
+		return &ducksql.Kernel{KernelFunc: shared.(*ducksql.KernelFunc), Args: c.AllSQL()}
+	}
+	return c.Kernel(run)
 }
+
+// exactProducts holds one kernel for each pair of types whose product cannot fail, so that DuckDB
+// sees two equal products as one and computes it once.
+var exactProducts sync.Map

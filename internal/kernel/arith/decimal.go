@@ -47,53 +47,59 @@ func Decimal(op Op, a, b, t types.Decimal, mode cast.Mode) kernel.Func {
 // product multiplies a batch in one tight loop if all its values fit 64 bits, as most do whatever
 // their type. Two such have a product of at most 38 digits.
 func product(a, b types.Decimal, general kernel.Func) kernel.Func {
+	narrow := 1
+	if b.Precision > a.Precision {
+		narrow = 0
+	}
+	switch {
+	case min(a.Precision, b.Precision) > NarrowDigits:
+		return general
+	case max(a.Precision, b.Precision) <= NarrowDigits:
+		return func(args []*vector.Vector, out *vector.Vector) error {
+			results := vector.Output[vector.Int128](out)
+			multiplyNarrow(results, vector.Slice[int64](args[0]), vector.Slice[int64](args[1]))
+			return commit(args, out, results)
+		}
+	}
 	return func(args []*vector.Vector, out *vector.Vector) error {
-		x, xSmall := smallValues(args[0], a)
-		y, ySmall := smallValues(args[1], b)
-		if !xSmall || !ySmall {
+		results := vector.Output[vector.Int128](out)
+		if !multiplyWide(results, vector.Slice[vector.Int128](args[1-narrow]), vector.Slice[int64](args[narrow])) {
 			return general(args, out)
 		}
-		out.InheritNulls(args[0])
-		out.InheritNulls(args[1])
-		results := vector.Output[vector.Int128](out)
-		for i := range results {
-			results[i] = multiply(x.at(i), y.at(i))
-		}
-		vector.Commit(out, results)
-		return nil
+		return commit(args, out, results)
 	}
+}
+
+func commit(args []*vector.Vector, out *vector.Vector, results []vector.Int128) error {
+	out.InheritNulls(args[0])
+	out.InheritNulls(args[1])
+	vector.Commit(out, results)
+	return nil
+}
+
+func multiplyNarrow(results []vector.Int128, x, y []int64) {
+	x, y = x[:len(results)], y[:len(results)]
+	for i := range results {
+		results[i] = multiply(x[i], y[i])
+	}
+}
+
+// multiplyWide reports whether each of x fits 64 bits. If not, the results are of no use.
+func multiplyWide(results, x []vector.Int128, y []int64) bool {
+	x, y = x[:len(results)], y[:len(results)]
+	var excess int64
+	for i := range results {
+		low := int64(x[i].Lo)
+		excess |= x[i].Hi ^ low>>63
+		results[i] = multiply(low, y[i])
+	}
+	return excess == 0
 }
 
 // multiply returns the full product of two signed integers.
 func multiply(x, y int64) vector.Int128 {
 	hi, lo := bits.Mul64(uint64(x), uint64(y))
 	return vector.Int128{Lo: lo, Hi: int64(hi) - x>>63&y - y>>63&x}
-}
-
-// small is a view of decimals that fit 64 bits, in whichever width they are stored.
-type small struct {
-	narrow []int64
-	wide   []vector.Int128
-}
-
-func (s *small) at(i int) int64 {
-	if s.wide != nil {
-		return int64(s.wide[i].Lo)
-	}
-	return s.narrow[i]
-}
-
-func smallValues(v *vector.Vector, t types.Decimal) (small, bool) {
-	if t.Precision <= NarrowDigits {
-		return small{narrow: vector.Slice[int64](v)}, true
-	}
-	values := vector.Slice[vector.Int128](v)
-	for i, n := range values {
-		if _, fits := n.Int64(); !fits && !v.IsNull(i) {
-			return small{}, false
-		}
-	}
-	return small{wide: values}, true
 }
 
 // NegatedDigits is the most significant digits that Spark keeps when it negates a decimal.
