@@ -11,7 +11,8 @@ import (
 	"testing"
 )
 
-var conditionLiteral = regexp.MustCompile(`^"([A-Z_][A-Z0-9_]{3,}(\.[A-Z0-9_.]*)?)"$`)
+// conditionLiteral leaves out the _LEGACY_ERROR_TEMP conditions, which have no SQLSTATE.
+var conditionLiteral = regexp.MustCompile(`^"([A-Z][A-Z0-9_]{3,}(\.[A-Z0-9_.]*)?)"$`)
 
 // TestConditionsAreSparks checks each literal that the module passes as a Condition.
 func TestConditionsAreSparks(t *testing.T) {

@@ -157,10 +157,10 @@ func trigonometricFuncs() []Func {
 		// Spark uses the textbook formulas until the square overflows, so that asinh(1e-20) is 0.0.
 		ofDouble("asinh", "returns the inverse hyperbolic sine of x.",
 			SQL("CASE WHEN isinf($1 * $1) THEN sign($1) * (ln(abs($1)) + ln(2)) ELSE ln($1 + sqrt($1 * $1 + 1)) END"),
-Example{"round(asinh(2), 3)", "1.444"}),
+			Example{"round(asinh(2), 3)", "1.444"}),
 		ofDouble("acosh", "returns the inverse hyperbolic cosine of x.",
 			SQL("CASE WHEN $1 < 1 THEN 'nan'::DOUBLE WHEN isinf($1 * $1) THEN ln($1) + ln(2) ELSE ln($1 + sqrt($1 * $1 - 1)) END"),
-Example{"round(acosh(2), 3)", "1.317"}),
+			Example{"round(acosh(2), 3)", "1.317"}),
 		ofDouble("atanh", "returns the inverse hyperbolic tangent of x.",
 			Kernel(kernel.Of1(func(x float64) float64 { return (math.Log1p(x) - math.Log1p(-x)) / 2 })),
 			Example{"round(atanh(0.5), 3)", "0.549"}),
