@@ -14,6 +14,7 @@ import (
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/lower"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/rewrite"
 	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -62,7 +63,11 @@ func (q *query) end() {
 }
 
 func (q *query) analyze(rel plan.Relation) (*analyzer.Result, error) {
-	return analyzer.Analyze(q.ctx, rel, q.conf, q)
+	analyzed, err := analyzer.Analyze(q.ctx, rel, q.conf, q)
+	if err == nil {
+		rewrite.Apply(&analyzed.Query)
+	}
+	return analyzed, err
 }
 
 func (q *query) View(name string) plan.Relation {

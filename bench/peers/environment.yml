@@ -1,0 +1,20 @@
+# The peers, and the tools that check the project's Python: micromamba create -f bench/peers/environment.yml
+name: iskra
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - pyspark=4.1.2
+  - openjdk=21
+  - pyarrow
+  - pandas<3
+  - scipy
+  - grpcio
+  - grpcio-status
+  - googleapis-common-protos
+  - protobuf
+  - zstandard
+  - polars
+  - python-duckdb
+  - fugue
+  - ruff
+  - mypy

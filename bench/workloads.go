@@ -1,0 +1,109 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+)
+
+func webReport(b *bench) error {
+	sessions := strconv.Itoa(b.sessions)
+	dir, err := b.input("clicks-"+sessions, func(dir string) []string { return b.script("make_clicks.py", dir, sessions) })
+	if err != nil {
+		return err
+	}
+	program, err := b.build("./examples/webanalytics")
+	if err != nil {
+		return err
+	}
+	out := func(name string) string { return filepath.Join(b.scratch, name+".parquet") }
+	peers := []peer{{name: "iskra", command: []string{program, dir, out("iskra")}}}
+	for _, name := range []string{"duckdb", "polars", "pyspark"} {
+		if name != "pyspark" || b.spark {
+			peers = append(peers, peer{name, b.script("web_report.py", name, dir, out(name)), name == "pyspark"})
+		}
+	}
+	r, err := b.race(false, peers...)
+	if err != nil {
+		return err
+	}
+	for _, p := range peers[1:] {
+		if err := agree("iskra and "+p.name, b.script("same_rows.py", out("iskra"), out(p.name))...); err != nil {
+			return err
+		}
+	}
+	return r.print()
+}
+
+func rowFunction(b *bench) error {
+	program, err := b.build("./bench/cdf")
+	if err != nil {
+		return err
+	}
+	r, err := b.race(true, peer{name: "iskra", command: []string{program}})
+	if err != nil {
+		return err
+	}
+	return r.print()
+}
+
+// startUp compares the command with the least that a process that links DuckDB can do.
+func startUp(b *bench) error {
+	command, err := b.build("./cmd/iskra")
+	if err != nil {
+		return err
+	}
+	floor, err := b.build("./bench/floor")
+	if err != nil {
+		return err
+	}
+	many := *b
+	many.runs *= 10
+	r, err := many.race(false, peer{name: "iskra", command: []string{command, "sql", "SELECT 1"}}, peer{name: "duckdb", command: []string{floor}})
+	if err != nil {
+		return err
+	}
+	return r.print()
+}
+
+func tpc(suite string) func(*bench) error {
+	return func(b *bench) error {
+		program, err := b.build("./bench/tpc")
+		if err != nil {
+			return err
+		}
+		dir, err := b.input(suite+"-"+b.scale, func(dir string) []string { return []string{program, "generate", suite, b.scale, dir} })
+		if err != nil {
+			return err
+		}
+		out := func(name string) string { return filepath.Join(b.scratch, suite, name) }
+		// Spark rounds the mean and the quotient of decimals to six places, where DuckDB gives a double.
+		checks := []struct {
+			name, tolerance string
+			command         []string
+		}{
+			{"iskra", "", []string{program, "iskra", dir, out("iskra")}},
+			{"duckdb", "1e-5", []string{program, "duckdb", dir, out("duckdb")}},
+			{"pyspark", "1e-12", b.script("tpc_spark.py", dir, out("pyspark"))},
+		}
+		for _, c := range checks {
+			if c.name == "pyspark" && !b.spark {
+				continue
+			}
+			if _, err = execute(c.command...); err == nil && c.name != "iskra" {
+				err = agree(fmt.Sprintf("iskra and %s, to %s", c.name, c.tolerance), program, "compare", out("iskra"), out(c.name), c.tolerance)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		r, err := b.race(true, peer{name: "iskra", command: []string{program, "iskra", dir}}, peer{name: "duckdb", command: []string{program, "duckdb", dir}})
+		if err != nil {
+			return err
+		}
+		r.addTotal()
+		return r.print()
+	}
+}

@@ -1,0 +1,36 @@
+// Package rewrite makes a typed tree cheaper to run, in ways that need a view of the whole plan.
+//
+// Every rewrite keeps the result as it is. Whatever DuckDB's optimizer does is left to it.
+// The tree is changed in place, since each action analyzes its own.
+package rewrite
+
+import "github.com/iskra-data/iskra/internal/ir"
+
+// Apply rewrites q.
+func Apply(q *ir.Query) {
+	r := rewriter{seen: map[*ir.Shared]bool{}}
+	r.visit(&q.Rel)
+}
+
+type rewriter struct {
+	seen map[*ir.Shared]bool
+}
+
+// visit rewrites the relation in slot, inputs first. It does not enter subqueries.
+func (r *rewriter) visit(slot *ir.Rel) {
+	if use, ok := (*slot).(*ir.Use); ok {
+		if !r.seen[use.Shared] && use.Shared.Recursion == nil {
+			r.seen[use.Shared] = true
+			r.visit(&use.Shared.Body)
+		}
+		return
+	}
+	for _, input := range ir.Slots(*slot) {
+		r.visit(input)
+	}
+	if join, ok := (*slot).(*ir.Join); ok {
+		if folded := foldIntoWindow(join); folded != nil {
+			*slot = folded
+		}
+	}
+}
