@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -18,15 +19,15 @@ var conditionLiteral = regexp.MustCompile(`^"([A-Z][A-Z0-9_]{3,}(\.[A-Z0-9_.]*)?
 func TestConditionsAreSparks(t *testing.T) {
 	positions := token.NewFileSet()
 	files := parseModule(t, positions)
-	// takers has the index of the Condition parameter, by the function's name.
-	takers := map[string]int{"Condition": 0}
+	// takers has the index of the Condition parameter, by package and function.
+	takers := map[string]int{"sparkerr.Condition": 0}
 	for _, file := range files {
 		for _, decl := range file.Decls {
 			if f, ok := decl.(*ast.FuncDecl); ok {
 				index := 0
 				for _, param := range f.Type.Params.List {
-					if lastName(param.Type) == "Condition" {
-						takers[f.Name.Name] = index
+					if lastName(param.Type) == "Condition" && !isSuffix(f, param) {
+						takers[file.Name.Name+"."+f.Name.Name] = index
 					}
 					index += len(param.Names)
 				}
@@ -53,7 +54,11 @@ func TestConditionsAreSparks(t *testing.T) {
 		for node := range ast.Preorder(file) {
 			switch node := node.(type) {
 			case *ast.CallExpr:
-				if i, ok := takers[lastName(node.Fun)]; ok && i < len(node.Args) {
+				i, ok := takers[types.ExprString(node.Fun)]
+				if !ok {
+					i, ok = takers[file.Name.Name+"."+lastName(node.Fun)]
+				}
+				if ok && i < len(node.Args) {
 					check(node.Args[i])
 				}
 			case *ast.ValueSpec:
@@ -70,6 +75,16 @@ func TestConditionsAreSparks(t *testing.T) {
 	if checked == 0 {
 		t.Error("found no condition in the source")
 	}
+}
+
+// isSuffix reports whether f appends param to a parent condition.
+func isSuffix(f *ast.FuncDecl, param *ast.Field) bool {
+	for node := range ast.Preorder(f) {
+		if sum, ok := node.(*ast.BinaryExpr); ok && sum.Op == token.ADD && len(param.Names) > 0 && lastName(sum.Y) == param.Names[0].Name {
+			return true
+		}
+	}
+	return false
 }
 
 func parseModule(t *testing.T, positions *token.FileSet) []*ast.File {
