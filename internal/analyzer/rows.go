@@ -191,7 +191,7 @@ func (x *resolver) deduplicate(r *plan.Deduplicate) (*scope, error) {
 	for _, name := range r.Columns {
 		found := x.named(x.in.columns, name)
 		if found == nil {
-			return nil, sparkerr.New("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", "Cannot resolve the column name %q among (%s).", name, ir.List(refs(x.in.columns)))
+			return nil, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "Cannot resolve the column name %q among (%s).", name, ir.List(refs(x.in.columns)))
 		}
 		keys = append(keys, found...)
 	}

@@ -109,7 +109,7 @@ func (a *analyzer) alignByName(operands []*scope, allowMissing bool) error {
 		if !allowMissing && n > 0 {
 			for _, f := range target.Fields {
 				if a.named(operand.columns, f.Name) == nil {
-					return sparkerr.New("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", "Cannot resolve the column name %q among (%s).", f.Name, ir.List(refs(operand.columns)))
+					return sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "Cannot resolve the column name %q among (%s).", f.Name, ir.List(refs(operand.columns)))
 				}
 			}
 			if len(own.Fields) != len(target.Fields) {

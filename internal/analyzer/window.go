@@ -58,7 +58,7 @@ func (x *resolver) over(spec *plan.WindowSpec, f *builtin.Func, operands []opera
 		}
 	}
 	if f.Kind == builtin.Window && len(over.OrderBy) == 0 {
-		return nil, sparkerr.New("WINDOW_FUNCTION_FRAME_NOT_ORDERED", "The window function %s requires its window to have an ORDER BY.", quoteName(f.Name))
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1037", "The window function %s requires its window to have an ORDER BY.", quoteName(f.Name))
 	}
 	frame, err := x.frame(spec.Frame, over)
 	if err != nil {
