@@ -207,13 +207,16 @@ type UDF struct {
 	Args []Expr
 }
 
-// Function is a user's scalar function.
+// Function is a user's scalar or aggregate function.
 type Function struct {
 	Name string
 	// Params are the types that the arguments are cast to. A nil type takes the argument as it is.
 	Params   []types.Type
 	Result   types.Type
 	Volatile bool
+	// Aggregate makes it a function of a group's rows. Its kernel has one argument, which is never
+	// null: an array with a struct for each row, whose fields are the arguments of the call.
+	Aggregate bool
 	// Bind returns the kernel for arguments of the given types.
 	Bind func(args []types.Type) (kernel.Func, error)
 }

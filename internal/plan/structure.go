@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
 )
 
@@ -35,7 +36,7 @@ type structureWriter struct {
 var (
 	relationType  = reflect.TypeFor[Relation]()
 	skippedTypes  = []reflect.Type{reflect.TypeFor[Node](), reflect.TypeFor[Origin](), reflect.TypeFor[Pin]()}
-	identityTypes = []reflect.Type{reflect.TypeFor[*vector.Batch](), reflect.TypeFor[*Function]()}
+	identityTypes = []reflect.Type{reflect.TypeFor[*vector.Batch](), reflect.TypeFor[*Function](), reflect.TypeFor[*transform.Func]()}
 )
 
 func (w structureWriter) write(v reflect.Value) {
