@@ -5,6 +5,7 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/registry"
 	"github.com/iskra-data/iskra/internal/vector"
 )
 
@@ -20,35 +21,74 @@ import (
 // gets a copy of it as that type holds it. So changing the original later does not change a query.
 // Derive anything else, such as a compiled pattern, inside build, which runs once for each parameter.
 func Bind[P any](build func(P) iskra.Function) func(P) iskra.Function {
+	family := newFamily(build, func(f iskra.Function) (any, error) { return handle.Function(f).Plan() })
 	return func(parameter P) iskra.Function {
-		if build == nil {
-			return failed(errNil)
-		}
-		copied, err := snapshot(parameter)
+		f, ref, err := family.member(parameter)
 		if err != nil {
 			return failed(err)
 		}
-		return build(copied)
+		declared, err := handle.Function(f).Plan()
+		if err != nil {
+			return failed(err)
+		}
+		bound := *declared
+		bound.Ref = ref
+		return iskra.Function(handle.NewFunction(&bound, nil))
 	}
 }
 
-// snapshot returns what is left of x after it has been a Spark value.
-func snapshot[T any](x T) (T, error) {
-	var copied [1]T
-	g, err := fixedType(reflect.TypeFor[T]())
-	if err != nil {
-		return x, err
+// family makes functions of type F from parameters of type P, here and in a worker process alike.
+type family[P, F any] struct {
+	build       func(P) F
+	goType      *vector.GoType
+	declaration *registry.Declaration
+	err         error
+}
+
+// newFamily declares build. unwrap returns what a plan holds of its result.
+func newFamily[P, F any](build func(P) F, unwrap func(F) (any, error)) *family[P, F] {
+	f := &family[P, F]{build: build}
+	f.goType, f.err = fixedType(reflect.TypeFor[P]())
+	switch {
+	case build == nil:
+		f.err = errNil
+	case f.err != nil:
+	case f.goType.Partial:
+		f.err = handle.Misuse("The parameter, a %s, has unexported or skipped fields, which would be lost.", reflect.TypeFor[P]())
+	default:
+		f.declaration = registry.DeclareFamily(f.goType.Type, func(parameter *vector.Vector) (any, error) {
+			built, err := f.decode(parameter)
+			if err != nil {
+				return nil, err
+			}
+			return unwrap(built)
+		})
 	}
-	if g.Partial {
-		return x, handle.Misuse("The parameter, a %T, has unexported or skipped fields, which would be lost.", x)
+	return f
+}
+
+var oneRow = []vector.Run{{N: 1}}
+
+// member builds a function from what is left of the parameter after it has been a Spark value.
+func (f *family[P, F]) member(parameter P) (built F, ref registry.Ref, err error) {
+	if f.err != nil {
+		return built, ref, f.err
 	}
-	v, all := vector.New(g.Type, 1), []vector.Run{{N: 1}}
-	if err := vector.Encode(g, []T{x}, v, all, "parameter"); err != nil {
-		return x, err
+	ref = registry.Ref{Declaration: f.declaration, Parameter: vector.New(f.goType.Type, 1)}
+	if err = vector.Encode(f.goType, []P{parameter}, ref.Parameter, oneRow, "parameter"); err == nil {
+		built, err = f.decode(ref.Parameter)
 	}
-	decoder, err := vector.NewDecoder[T](g.Type, "parameter")
+	return built, ref, err
+}
+
+func (f *family[P, F]) decode(parameter *vector.Vector) (built F, err error) {
+	var copied [1]P
+	decoder, err := vector.NewDecoder[P](f.goType.Type, "parameter")
 	if err == nil {
-		err = decoder.Decode(v, all, copied[:])
+		err = decoder.Decode(parameter, oneRow, copied[:])
 	}
-	return copied[0], err
+	if err != nil {
+		return built, err
+	}
+	return f.build(copied[0]), nil
 }

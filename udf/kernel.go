@@ -14,6 +14,7 @@ import (
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/registry"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -83,6 +84,7 @@ func define[R any](f any, how access, params []param, loop func(in []argument, o
 		}
 		return k.run, nil
 	}
+	declared.Ref = registry.Declare(declared)
 	return iskra.Function(handle.NewFunction(declared, nil))
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/registry"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -219,6 +220,8 @@ type Function struct {
 	Aggregate bool
 	// Bind returns the kernel for arguments of the given types.
 	Bind func(args []types.Type) (kernel.Func, error)
+	// Ref is how a worker process finds the function.
+	Ref registry.Ref
 }
 
 // Invalid stands for an expression that could not be built. Its error surfaces at the first action.
