@@ -22,6 +22,8 @@ import (
 // ModeSetting is the setting that gives the option mode its default.
 const ModeSetting = "spark.iskra.read.mode"
 
+const readOnHint = " To read on, set the option mode to PERMISSIVE, which gives nulls, or to DROPMALFORMED."
+
 // csvFiles reads a table of CSV files.
 type csvFiles struct {
 	lineFormat
@@ -219,8 +221,7 @@ func (c *csvFiles) scan(ctx context.Context, _ Env, files []*file, wanted []int,
 		columns, s.types, read[c.columns[i].Field] = append(columns, c.columns[i]), append(s.types, c.columns[i].Type), true
 	}
 	if len(read) == 1 && read[csv.Corrupt] && c.width > 0 {
-		return nil, sparkerr.New("UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN",
-			"Only the columns that a query uses are checked, so it cannot use `%s` alone. Use other columns too, or cache the table first.", columns[0].Name)
+		return nil, onlyCorruptColumn(columns[0].Name)
 	}
 	delete(read, csv.Corrupt)
 	// Spark counts a record's fields only if the query needs them all.
@@ -231,6 +232,11 @@ func (c *csvFiles) scan(ctx context.Context, _ Env, files []*file, wanted []int,
 		return &csvReader{csvRecords: c.newRecords(), decoder: decoder}
 	}
 	return s.from(ctx), nil
+}
+
+func onlyCorruptColumn(name string) error {
+	return sparkerr.New("UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN",
+		"Only the columns that a query uses are checked, so it cannot use `%s` alone. Use other columns too, or cache the table first.", name)
 }
 
 // csvRecords reads the records of one piece after another.
@@ -407,9 +413,9 @@ func (r *csvReader) malformed(fault *csv.Fault) error {
 		problem += " If values span lines, set the option multiLine to true."
 	}
 	if r.table.dialect.Mode == record.Unset {
-		problem += " To read on, set the option mode to PERMISSIVE, which gives nulls, or to DROPMALFORMED."
+		problem += readOnHint
 	}
-	return r.lines.errorAt("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", problem)
+	return r.lines.errorAt(malformedRecord, problem)
 }
 
 func createCSV(env Env, schema *types.Struct, o options) (writer, error) {

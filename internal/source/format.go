@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -27,6 +28,7 @@ type format struct {
 var formats = []format{
 	{"parquet", []string{".parquet", ".parq", ".pq"}, openParquet, createParquet},
 	{"csv", []string{".csv", ".tsv", ".tab", ".psv"}, openCSV, createCSV},
+	{"json", []string{".json", ".jsonl", ".ndjson", ".geojson"}, openJSON, createJSON},
 	{"text", []string{".txt", ".text", ".log"}, openText, createText},
 }
 
@@ -77,7 +79,7 @@ func formatNamed(name string) (*format, error) {
 		}
 	}
 	switch strings.ToLower(name) {
-	case "json", "avro", "orc", "xml", "jdbc", "binaryfile", "delta", "iceberg", "hive", "kafka":
+	case "avro", "orc", "xml", "jdbc", "binaryfile", "delta", "iceberg", "hive", "kafka":
 		return nil, sparkerr.Unsupported("the format %s", name)
 	}
 	return nil, sparkerr.New("DATA_SOURCE_NOT_FOUND", "There is no format named %q.", name)
@@ -162,4 +164,15 @@ func checkUniqueNames(env Env, fields []types.Field) error {
 		seen[name] = true
 	}
 	return nil
+}
+
+// checkNestedNames is checkUniqueNames for every struct within t.
+func checkNestedNames(env Env, t types.Type) (err error) {
+	coerce.Contains(t, func(t types.Type) bool {
+		if s, ok := t.(*types.Struct); ok {
+			err = checkUniqueNames(env, s.Fields)
+		}
+		return err != nil
+	})
+	return err
 }

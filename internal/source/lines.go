@@ -165,7 +165,7 @@ func (r *lineReader) find(c byte) int {
 func (r *lineReader) fill() {
 	kept := r.buf[r.mark:]
 	if len(kept) >= maxRecord {
-		r.err = r.errorAt("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+		r.err = r.errorAt(malformedRecord,
 			fmt.Sprintf("the record is longer than the limit of %d MiB. Is a quote not closed?", maxRecord>>20))
 		return
 	}

@@ -158,9 +158,6 @@ func (d *Decoder) parseRows() {
 	}
 }
 
-// Consumed returns the length of the part of the last document that was read.
-func (d *Decoder) Consumed() int { return d.pos }
-
 // allocate adds n null cells, and returns the first.
 func (d *Decoder) allocate(n int) int {
 	first := len(d.cells)

@@ -83,6 +83,9 @@ func (s *scanner) reset(src string) {
 	*s = scanner{syntax: s.syntax, src: src, scopes: append(s.scopes[:0], scope{}), decoded: s.decoded[:0]}
 }
 
+// Consumed returns the length of the part of the last document that was read.
+func (s *scanner) Consumed() int { return s.pos }
+
 func (s *scanner) fail(reason string) token {
 	if s.fault.Reason == "" {
 		s.fault = Fault{Offset: max(s.pos-1, 0), Reason: reason}
