@@ -12,6 +12,9 @@ import (
 )
 
 func (x *resolver) udf(f *plan.Function, args []plan.Expr, origin plan.Origin) (ir.Expr, error) {
+	if f.Open != nil {
+		return x.openUDF(f, args, origin)
+	}
 	var resolved []ir.Expr
 	for _, arg := range args {
 		items, err := x.items(arg)

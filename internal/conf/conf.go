@@ -1,7 +1,10 @@
 // Package conf holds the settings that decide what a query means.
 package conf
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // Query is a snapshot of a session's settings, taken when a query is analyzed.
 type Query struct {
@@ -17,3 +20,18 @@ type Query struct {
 
 // Default returns Spark's default settings, in UTC.
 func Default() *Query { return &Query{ANSI: true, Zone: time.UTC, Now: time.Now()} }
+
+type contextKey struct{}
+
+// NewContext returns a query's context, which carries its settings to users' functions.
+func NewContext(ctx context.Context, q *Query) context.Context {
+	return context.WithValue(ctx, contextKey{}, q)
+}
+
+// FromContext returns the settings that ctx carries, or else the defaults.
+func FromContext(ctx context.Context) *Query {
+	if q, ok := ctx.Value(contextKey{}).(*Query); ok {
+		return q
+	}
+	return Default()
+}

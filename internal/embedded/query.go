@@ -45,9 +45,10 @@ func (s *session) begin(ctx context.Context) (*query, error) {
 		return nil, errClosed
 	}
 	s.users.Add(1)
-	ctx, cancel := context.WithCancelCause(ctx)
+	settings := s.settings.snapshot()
+	ctx, cancel := context.WithCancelCause(conf.NewContext(ctx, settings))
 	stop := context.AfterFunc(s.life, func() { cancel(errClosed) })
-	return &query{session: s, ctx: ctx, conf: s.settings.snapshot(), cleanups: []func(){func() {
+	return &query{session: s, ctx: ctx, conf: settings, cleanups: []func(){func() {
 		stop()
 		cancel(nil)
 		// The session has reported its own closing, and has no caller left to tell.

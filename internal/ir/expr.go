@@ -188,6 +188,8 @@ type UDF struct {
 	Run    kernel.Func
 	Args   []Expr
 	Origin plan.Origin
+	// Names has the name of each argument, or "", for a function that takes names.
+	Names []string
 }
 
 // NewUDF completes u, whose Info is not yet set.

@@ -160,7 +160,7 @@ func (q equality) sameNode(a, b Expr) bool {
 		return ok && sameCall(a, b)
 	case *UDF:
 		b, ok := b.(*UDF)
-		return ok && a.Func == b.Func
+		return ok && a.Func == b.Func && slices.Equal(a.Names, b.Names)
 	case *Grouping:
 		b, ok := b.(*Grouping)
 		return ok && a.All == b.All

@@ -3,6 +3,7 @@ package lower
 import (
 	"errors"
 	"runtime/debug"
+	"slices"
 
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/ducksql"
@@ -221,5 +222,7 @@ func (s *step) udf(u *ir.UDF) ducksql.Expr {
 		}
 		return err
 	}
-	return &ducksql.Kernel{Args: args, KernelFunc: &ducksql.KernelFunc{Name: u.Func.Name, Run: run, Result: u.Type, Volatile: u.Func.Volatile}}
+	// Spark never folds a Python function, and programs count on it: udf(lambda: str(uuid4())).
+	perRow := u.Func.Open != nil && !slices.ContainsFunc(u.Args, func(arg ir.Expr) bool { return ir.Has(arg, ir.Varies) })
+	return &ducksql.Kernel{Args: args, KernelFunc: &ducksql.KernelFunc{Name: u.Func.Name, Run: run, Result: u.Type, Volatile: u.Func.Volatile || perRow}}
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"context"
+
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/registry"
 	"github.com/iskra-data/iskra/types"
@@ -220,6 +222,9 @@ type Function struct {
 	Aggregate bool
 	// Bind returns the kernel for arguments of the given types.
 	Bind func(args []types.Type) (kernel.Func, error)
+	// Open replaces Params and Bind for a function that takes any arguments, or runs in another
+	// process. The context ends with the query. An argument's name is empty unless it is a NamedArg.
+	Open func(ctx context.Context, args []types.Type, names []string) (kernel.Func, error)
 	// Ref is how a worker process finds the function.
 	Ref registry.Ref
 }
