@@ -1,0 +1,182 @@
+"""Lets programs written for PySpark with a JVM open a Spark Connect session. See docs/pyspark.md."""
+
+import functools
+import json
+import operator
+import os
+import pickle
+import sys
+import tempfile
+from typing import Any, NoReturn
+
+import pyspark
+from pyspark.errors import PySparkNotImplementedError
+from pyspark.sql import SparkSession, SQLContext
+
+CLIENT_MARK = b"\0iskra client\0"
+
+
+class Unsupported(PySparkNotImplementedError, AttributeError):
+    """It is an AttributeError too, so that hasattr says no."""
+
+
+def refuse(name: str, feature: str) -> NoReturn:
+    details = {"errorClass": "NOT_IMPLEMENTED", "messageParameters": {"feature": f"On iskra, {name} ({feature})"}}
+    raise Unsupported(**details)
+
+
+def refused(name: str, feature: str) -> property:
+    return property(lambda _: refuse(name, feature))
+
+
+@functools.lru_cache(maxsize=16)
+def read_broadcast(path: str) -> Any:
+    with open(path, "rb") as file:
+        return pickle.load(file)
+
+
+class Broadcast:
+    """A value that reaches the workers through a file, so that plans stay small."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Broadcast, (self.path,)
+
+    @functools.cached_property
+    def value(self) -> Any:
+        return read_broadcast(self.path)
+
+    def unpersist(self, blocking: bool = False) -> None:
+        vars(self).pop("value", None)
+
+    def destroy(self, blocking: bool = False) -> None:
+        self.unpersist()
+        os.remove(self.path)
+
+
+class Context:
+    """The parts of SparkContext that need no RDD. Its methods replace the real class's."""
+
+    def __init__(self, master: str | None = None, appName: str | None = None, *_: Any, conf: Any = None, **rest: Any) -> None:
+        builder = SparkSession.builder.config(conf=conf) if conf else SparkSession.builder
+        for key, value in ("spark.master", master), ("spark.app.name", appName):
+            if value:
+                builder.config(key, value)
+        self._session = builder.getOrCreate()
+        self._session.sparkContext = self
+        for path in rest.get("pyFiles") or ():
+            self.addPyFile(path)
+
+    @classmethod
+    def getOrCreate(cls, conf: Any = None) -> Any:
+        return (SparkSession.builder.config(conf=conf) if conf else SparkSession.builder).getOrCreate().sparkContext
+
+    def __enter__(self) -> Any:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __repr__(self) -> str:
+        return f"<SparkContext master={self.master} appName={self.appName}>"
+
+    def stop(self) -> None:
+        self._session.stop()
+
+    def broadcast(self, value: Any) -> Broadcast:
+        with tempfile.NamedTemporaryFile(dir=os.path.dirname(__file__), prefix="broadcast-", delete=False) as file:
+            pyspark.cloudpickle.dump(value, file)
+        return Broadcast(file.name)
+
+    def addPyFile(self, path: str) -> None:
+        path = os.path.abspath(path)
+        sys.path.insert(1, os.path.dirname(path) if path.endswith(".py") else path)
+
+    def getConf(self) -> Any:
+        return pyspark.SparkConf().setAll(list(self._session.conf.getAll.items()))
+
+    def ignore(self, *_: Any, **__: Any) -> None:
+        """Stands for a method that only affects the JVM's logs, web pages or scratch files."""
+
+    setLogLevel = setJobDescription = setJobGroup = setLocalProperty = setCheckpointDir = ignore
+    master = "local[*]"
+    uiWebUrl = None
+    defaultParallelism = os.cpu_count() or 1
+    version = property(lambda self: self._session.version)
+    appName = property(lambda self: self._session.conf.get("spark.app.name", "pyspark-shell"))
+    applicationId = property(lambda self: f"iskra-{self._session.session_id}")
+
+
+def context_of(session: Any) -> Any:
+    context = object.__new__(pyspark.SparkContext)
+    context._session = session
+    return context
+
+
+def adapt_openings() -> None:
+    """Runs after `import pyspark`."""
+    builder = SparkSession.Builder
+    validate = builder._validate_startup_urls
+
+    def validate_without_master(self: Any) -> None:
+        master = self._options.pop("spark.master", "local")
+        if not master.startswith("local"):
+            refuse(f"the master {master}", "only local ones run here")
+        validate(self)
+
+    builder._validate_startup_urls = validate_without_master
+    builder.enableHiveSupport = lambda _: refuse("enableHiveSupport", "Hive")
+    if not hasattr(pyspark, "SparkContext"):  # the pyspark-client package has no classic API
+        return
+    adapt_context(pyspark.SparkContext)
+    adapt_sql_context(SQLContext)
+    # SparkSession(sc) is an old way to get the session. Python then calls no __init__, as the class differs.
+    SparkSession.__new__ = lambda _, sparkContext, *args, **kwargs: sparkContext._session
+
+
+def adapt_context(real: Any) -> None:
+    ours = {name: member for name, member in vars(Context).items() if name not in ("__dict__", "__weakref__", "__module__")}
+    for name in vars(real).keys() - ours.keys():
+        if not name.startswith("_") and not name.isupper():
+            setattr(real, name, refused(f"SparkContext.{name}", "RDDs, accumulators and the JVM"))
+    for name, member in ours.items():
+        setattr(real, name, member)
+    real._jsc = refused("SparkContext._jsc", "the JVM")
+
+
+def adapt_sql_context(real: Any) -> None:
+    def start(self: Any, sparkContext: Any, sparkSession: Any = None, *_: Any) -> None:
+        self._sc, self.sparkSession = sparkContext, sparkSession or sparkContext._session
+
+    real.__init__ = start
+    real.getOrCreate = classmethod(lambda cls, sc: cls(sc))
+    real.read = property(lambda self: self.sparkSession.read)
+    real.tables = lambda self, dbName=None: self.sql(f"SHOW TABLES IN `{dbName}`" if dbName else "SHOW TABLES")
+    real.tableNames = lambda self, dbName=None: [table.name for table in self.sparkSession.catalog.listTables(dbName)]
+    for name in "cacheTable", "uncacheTable", "clearCache":
+        setattr(real, name, property(operator.attrgetter(f"sparkSession.catalog.{name}")))
+    real.readStream = real.streams = refused("SQLContext's streams", "streaming")
+    pyspark.HiveContext.__init__ = lambda *_, **__: refuse("HiveContext", "Hive")
+
+
+def adapt_sessions() -> None:
+    """Runs after the Spark Connect client has been imported."""
+    from pyspark.sql.connect.expressions import PythonUDF
+    from pyspark.sql.connect.session import SparkSession as Session
+
+    if hasattr(pyspark, "SparkContext"):
+        Session.sparkContext = functools.cached_property(context_of)
+        Session.sparkContext.__set_name__(Session, "sparkContext")
+    to_plan = PythonUDF.to_plan
+
+    def to_plan_with_client(self: Any, client: Any) -> Any:
+        """Adds where the function comes from, after the end of its pickle."""
+        plan = to_plan(self, client)
+        if client.token and client.token == os.environ.get("SPARK_REMOTE", "").rpartition("token=")[2]:
+            here = {"executable": sys.executable, "dir": os.getcwd(), "path": list(map(str, sys.path)), "env": dict(os.environ)}
+            plan.command += CLIENT_MARK + json.dumps(here).encode()
+        return plan
+
+    PythonUDF.to_plan = to_plan_with_client

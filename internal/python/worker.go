@@ -1,0 +1,252 @@
+package python
+
+import (
+	"bufio"
+	"context"
+	"embed"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"strings"
+	"time"
+)
+
+// A message is a tag, a task's number and a list of parts. Rows travel as Arrow IPC streams of one batch.
+//
+// A worker starts by sending tagDone with its version of Python. It answers tagCall with any number of
+// tagOutput and tagNeed, and then tagDone or tagError. It does not answer tagOpen or tagClose.
+const (
+	tagOpen   byte = iota // a spec, and the function's code
+	tagCall               // the input, if the function does not pull it
+	tagClose              // the task's query has ended
+	tagData               // a batch, in answer to tagNeed
+	tagEnd                // the other answer to tagNeed
+	tagOutput             // a batch
+	tagNeed               // the function wants more rows
+	tagDone               // has a part if the function drew random numbers
+	tagError              // a traceback
+)
+
+//go:embed worker/*.py
+var sources embed.FS
+
+// boot reads the worker's modules from its first pipe, so that no file is left behind.
+const boot = `import json, sys, types
+requests = open(3, "rb")
+for name, source in json.loads(requests.readline()).items():
+    sys.modules[name] = module = types.ModuleType(name)
+    exec(compile(source, f"<{name}>", "exec"), vars(module))
+sys.modules["iskra_worker"].serve(requests)`
+
+// worker is a Python process. One goroutine uses it at a time, but any may kill it.
+type worker struct {
+	executable string
+	cmd        *exec.Cmd
+	requests   *bufio.Writer
+	replies    *bufio.Reader
+	// booted closes once the modules have been sent, and exited once the process is gone.
+	booted, exited chan struct{}
+	version        string
+	// tasks holds those that the process has open.
+	tasks map[*task]bool
+}
+
+// startWorker returns at once, while the process imports the given modules.
+func startWorker(executable string, env []string, output io.Writer, imports []string) (*worker, error) {
+	// The third pipe carries nothing. It closes if this process dies, which ends even a busy worker.
+	var ours, theirs []*os.File
+	defer func() { closeAll(theirs) }()
+	for _, weRead := range []bool{false, true, false} {
+		r, w, err := os.Pipe()
+		if err != nil {
+			closeAll(ours)
+			return nil, err
+		}
+		if weRead {
+			r, w = w, r
+		}
+		ours, theirs = append(ours, w), append(theirs, r)
+	}
+	cmd := exec.Command(executable, append([]string{"-c", boot}, imports...)...)
+	cmd.Env, cmd.ExtraFiles, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, theirs, output, output, time.Second
+	if err := startGroup(cmd); err != nil {
+		closeAll(ours)
+		return nil, fmt.Errorf("cannot start Python: %w", err)
+	}
+	w := &worker{executable: executable, cmd: cmd, tasks: map[*task]bool{},
+		requests: bufio.NewWriter(ours[0]), replies: bufio.NewReader(ours[1]),
+		booted: make(chan struct{}), exited: make(chan struct{})}
+	go func() {
+		// A failure here shows at the first call.
+		_ = json.NewEncoder(ours[0]).Encode(modules())
+		close(w.booted)
+		_ = cmd.Wait()
+		killGroup(cmd.Process)
+		closeAll(ours)
+		close(w.exited)
+	}()
+	return w, nil
+}
+
+func closeAll(files []*os.File) {
+	for _, f := range files {
+		f.Close()
+	}
+}
+
+func modules() map[string]string {
+	byName := map[string]string{}
+	files, _ := fs.Glob(sources, "worker/*.py")
+	for _, file := range files {
+		source, _ := sources.ReadFile(file)
+		byName[strings.TrimSuffix(path.Base(file), ".py")] = string(source)
+	}
+	return byName
+}
+
+func (w *worker) alive() bool {
+	select {
+	case <-w.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// kill ends the process and those that it started, and waits for it.
+func (w *worker) kill() {
+	if w.alive() {
+		killGroup(w.cmd.Process)
+	}
+	<-w.exited
+}
+
+func (w *worker) send(tag byte, task uint64, parts ...[]byte) error {
+	header := binary.LittleEndian.AppendUint64([]byte{tag}, task)
+	w.requests.Write(binary.LittleEndian.AppendUint32(header, uint32(len(parts))))
+	for _, part := range parts {
+		w.requests.Write(binary.LittleEndian.AppendUint64(header[:0], uint64(len(part))))
+		w.requests.Write(part)
+	}
+	if w.requests.Flush() != nil {
+		return w.died()
+	}
+	return nil
+}
+
+// maxPart is the size of the largest batch that a function may return.
+const maxPart = 1<<31 - 1
+
+// receive reads a reply, which has one part at most.
+func (w *worker) receive() (tag byte, part []byte, err error) {
+	var header [13]byte
+	if _, err := io.ReadFull(w.replies, header[:]); err != nil {
+		return 0, nil, w.died()
+	}
+	if tag = header[0]; binary.LittleEndian.Uint32(header[9:]) == 0 {
+		return tag, nil, nil
+	}
+	if _, err := io.ReadFull(w.replies, header[:8]); err != nil {
+		return 0, nil, w.died()
+	}
+	size := binary.LittleEndian.Uint64(header[:])
+	if size > maxPart {
+		return 0, nil, errors.New("a batch of its results is over 2 GiB")
+	}
+	part = make([]byte, size)
+	if _, err := io.ReadFull(w.replies, part); err != nil {
+		return 0, nil, w.died()
+	}
+	return tag, part, nil
+}
+
+// died describes a worker that has closed a pipe.
+func (w *worker) died() error {
+	select {
+	case <-w.exited:
+	case <-time.After(time.Second):
+		w.kill()
+	}
+	if w.version == "" {
+		return fmt.Errorf("%s did not start as a worker (%s); it needs Python 3.10 or later, with pyarrow and NumPy", w.executable, w.cmd.ProcessState)
+	}
+	return fmt.Errorf("its Python worker exited unexpectedly (%s)", w.cmd.ProcessState)
+}
+
+// exchange is one call of a function.
+type exchange struct {
+	input [][]byte
+	// pull returns the next batch for a function that asks for them, or nil at the end.
+	pull   func() ([]byte, error)
+	output func(batch []byte) error
+	// random is set if the function drew random numbers.
+	random bool
+}
+
+// call leaves the worker fit for another call, or else dead.
+func (w *worker) call(ctx context.Context, t *task, x *exchange) (err error) {
+	stop, inStep := context.AfterFunc(ctx, w.kill), false
+	defer func() {
+		if !stop() {
+			inStep, err = false, context.Cause(ctx)
+		}
+		if !inStep {
+			w.kill()
+		}
+	}()
+	if <-w.booted; w.version == "" {
+		_, version, err := w.receive()
+		if err != nil {
+			return err
+		}
+		w.version = string(version)
+	}
+	if t.version != "" && t.version != w.version {
+		inStep = true
+		return &Exception{fmt.Sprintf("[PYTHON_VERSION_MISMATCH] The function comes from Python %s, but the workers run Python %s (%s). "+
+			"Name the client's version in the server's --python flag.", t.version, w.version, w.executable)}
+	}
+	if !w.tasks[t] {
+		w.tasks[t] = true
+		err = w.send(tagOpen, t.id, t.spec, t.code)
+	}
+	if err == nil {
+		err = w.send(tagCall, t.id, x.input...)
+	}
+	for err == nil && !inStep {
+		inStep, err = w.serve(x)
+	}
+	return err
+}
+
+// serve deals with one reply.
+func (w *worker) serve(x *exchange) (last bool, _ error) {
+	tag, part, err := w.receive()
+	switch {
+	case err != nil:
+		return false, err
+	case tag == tagOutput:
+		return false, x.output(part)
+	case tag == tagError:
+		return true, &Exception{string(part)}
+	case tag == tagDone:
+		x.random = part != nil
+		return true, nil
+	case tag != tagNeed || x.pull == nil:
+		return false, fmt.Errorf("its Python worker sent the unknown message %d", tag)
+	}
+	batch, err := x.pull()
+	switch {
+	case err != nil:
+		return false, err
+	case batch == nil:
+		return false, w.send(tagEnd, 0)
+	}
+	return false, w.send(tagData, 0, batch)
+}

@@ -1,0 +1,175 @@
+"""PySpark's functions on batches and groups.
+
+PySpark's own worker module holds their conversions and checks, so this module stands in for the JVM
+and feeds it. That module is private: what is written to it here is what PySpark 4.1 reads.
+"""
+
+import base64
+import io
+import itertools
+import struct
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+ARROW_ROWS = 101
+SCALAR_ITERATORS = {204, 251}
+# These take a frame's columns as the fields of one struct.
+WRAPPED = {205, 207, 209, 215}
+# These see a timestamp's time zone in its Arrow type.
+ZONED = {207, 209, 210, 215, 250, 251, 252}
+
+Batches = Iterator[pa.RecordBatch]
+
+
+def enter_task() -> None:
+    from pyspark import TaskContext
+
+    context = TaskContext._getOrCreate()
+    context._stageId = context._partitionId = context._attemptNumber = context._taskAttemptId = 0
+    context._cpus, context._resources, context._localProperties = 1, {}, {}
+
+
+def ints(*values: int) -> bytes:
+    return struct.pack(f">{len(values)}i", *values)
+
+
+def sized(data: bytes) -> bytes:
+    return ints(len(data)) + data
+
+
+def request(spec: dict[str, Any], code: bytes, schemas: list[pa.Schema]) -> bytes:
+    """Describes the function as the JVM does."""
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    kind, conf = spec["kind"], spec["conf"]
+    text = ints(len(conf)) + b"".join(sized(part.encode()) for entry in conf.items() for part in entry)
+    if kind == ARROW_ROWS:
+        text += sized(from_arrow_schema(schemas[0], prefer_timestamp_ntz=True).json().encode())
+    text += b"\0" + ints(1)  # no profiler, one function
+    if spec["shape"] == "stream":
+        text += ints(1, 0)
+    elif spec["shape"] == "group":
+        # Each input has its keys, and then its columns.
+        keys = spec["keys"]
+        places = [n for schema in schemas for n in (1 + keys + len(schema), keys, *range(keys + len(schema)))]
+        text += ints(len(places), *places)
+    else:
+        text += ints(len(spec["names"]))
+        for i, name in enumerate(spec["names"]):
+            text += ints(i) + (b"\1" + sized(name.encode()) if name else b"\0")
+    return text + ints(1) + sized(code)
+
+
+def in_zone(kind: pa.DataType, zone: str) -> pa.DataType:
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return pa.timestamp("us", zone)
+    fields = [kind.field(i).with_type(in_zone(kind.field(i).type, zone)) for i in range(kind.num_fields)]
+    if pa.types.is_map(kind):
+        return pa.map_(*fields[0].type)
+    if pa.types.is_list(kind):
+        return pa.list_(fields[0])
+    return pa.struct(fields) if fields else kind
+
+
+class Function:
+    def __init__(self, spec: dict[str, Any], code: bytes) -> None:
+        self.spec, self.code, self.kind = spec, code, spec["kind"]
+        self.zone = spec["conf"]["spark.sql.session.timeZone"]
+        self.batch_rows = int(spec["conf"].get("spark.sql.execution.arrow.maxRecordsPerBatch", 0))
+        self.pending: list[pa.RecordBatch] = []
+        self.running: Batches = iter(())
+        from pyspark import worker
+
+        self.schemas = [pa.ipc.open_stream(base64.b64decode(schema)).schema for schema in spec["inputs"]]
+        described = io.BytesIO(request(spec, code, self.schemas))
+        self.apply, _, self.reader, self.writer = worker.read_udfs(worker.pickleSer, described, self.kind)
+
+    def stream(self, *batches: pa.RecordBatch) -> bytes:
+        if self.kind in ZONED and self.zone != "UTC":
+            batches = tuple(batch.cast(pa.schema(in_zone(pa.struct(batch.schema), self.zone))) for batch in batches)
+        if self.kind in WRAPPED:
+            batches = tuple(pa.RecordBatch.from_arrays([batch.to_struct_array()], ["struct"]) for batch in batches)
+        return sys.modules["iskra_worker"].encode(*batches).to_pybytes()
+
+    def run(self, messages: Iterable[bytes]) -> Batches:
+        inputs = (item for message in messages for item in self.reader.load_stream(io.BytesIO(message)))
+        for result in self.apply(0, inputs):
+            written = io.BytesIO()
+            self.writer.dump_stream([result], written)
+            if written.tell():
+                yield from pa.ipc.open_stream(written.getbuffer()[4:])  # after the marker of a stream
+
+    def pieces(self, batch: pa.RecordBatch) -> list[pa.RecordBatch]:
+        step = self.batch_rows if self.batch_rows > 0 else batch.num_rows
+        return [batch.slice(start, step) for start in range(0, batch.num_rows, step)]
+
+    def scalar(self, batch: pa.RecordBatch) -> Batches:
+        return self.run(map(self.stream, self.pieces(batch)))
+
+    def scalar_iterator(self, batch: pa.RecordBatch) -> Batches:
+        """Keeps one call of the function going from batch to batch, so that its set-up runs once.
+
+        The engine needs a batch's results before it gives the next. So a function that reads ahead
+        finds its input at an end, and is called anew for the next batch, as for another partition.
+        """
+        self.pending += self.pieces(batch)
+        owed = batch.num_rows
+        while owed > 0:
+            result = next(self.running, None)
+            if result is None:
+                self.running = self.run(self.stream(self.pending.pop(0)) for _ in iter(lambda: bool(self.pending), False))
+            else:
+                owed -= result.num_rows
+                yield result
+
+    def finish(self) -> None:
+        for _ in self.running:
+            pass
+
+    def partition(self, batches: Batches) -> Batches:
+        # Spark does not call the function on an empty partition.
+        for first in batches:
+            yield from flattened(self.run(map(self.stream, itertools.chain([first], batches))))
+
+    def group(self, group: tuple[pa.RecordBatch, list[list[pa.RecordBatch]]]) -> Batches:
+        key, sides = group
+        streams = (
+            self.stream(*(with_key(key, batch) for batch in batches or [pa.RecordBatch.from_pylist([], schema)]))
+            for batches, schema in zip(sides, self.schemas, strict=True)
+        )
+        return flattened(self.run([b"".join([ints(len(sides)), *streams, ints(0)])]))
+
+    def aggregate(self, batch: pa.RecordBatch) -> Batches:
+        names = [f"_{i}" for i in range(len(self.spec["names"]))]
+        groups = (pa.RecordBatch.from_arrays(rows.values.flatten(), names) for rows in batch.column(0))
+        results = self.run(ints(1) + self.stream(rows) + ints(0) for rows in groups)
+        yield from pa.Table.from_batches(results).combine_chunks().to_batches()
+
+
+def with_key(key: pa.RecordBatch, rows: pa.RecordBatch) -> pa.RecordBatch:
+    if not key.num_columns:
+        return rows
+    keys = key.take(np.zeros(rows.num_rows, "i4"))
+    return pa.RecordBatch.from_arrays(keys.columns + rows.columns, schema=pa.schema([*keys.schema, *rows.schema]))
+
+
+def flattened(batches: Batches) -> Batches:
+    return (pa.RecordBatch.from_struct_array(batch.column(0)) for batch in batches if batch.num_rows)
+
+
+def load(spec: dict[str, Any], code: bytes, cleanups: ExitStack) -> Callable[[Any], Batches]:
+    import pyspark
+
+    if not pyspark.__version__.startswith("4.1."):
+        raise NotImplementedError(f"iskra does not support pandas and Arrow functions on PySpark {pyspark.__version__}. Use 4.1.")
+    enter_task()
+    function = Function(spec, code)
+    if spec["kind"] in SCALAR_ITERATORS:
+        cleanups.callback(function.finish)
+        return function.scalar_iterator
+    return getattr(function, {"batch": "scalar", "lists": "aggregate", "stream": "partition", "group": "group"}[spec["shape"]])

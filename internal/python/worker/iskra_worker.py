@@ -1,0 +1,174 @@
+"""A worker's main loop. worker.go describes the messages."""
+
+import contextlib
+import functools
+import importlib
+import json
+import os
+import pickle
+import random
+import struct
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+OPEN, CALL, CLOSE, DATA, END, OUTPUT, NEED, DONE, ERROR = range(9)
+HEADER, LENGTH = struct.Struct("<BQI"), struct.Struct("<Q")
+REPLIES, LIFELINE = 4, 5
+
+
+class Channel:
+    def __init__(self, requests: BinaryIO) -> None:
+        self.requests, self.replies = requests, open(REPLIES, "wb")
+        # A function may read its input on a thread of its own.
+        self.sending = threading.Lock()
+
+    def read(self, size: int) -> bytes:
+        data = self.requests.read(size)
+        if len(data) < size:
+            os._exit(0)
+        return data
+
+    def receive(self) -> tuple[int, int, list[bytes]]:
+        tag, task, count = HEADER.unpack(self.read(HEADER.size))
+        return tag, task, [self.read(*LENGTH.unpack(self.read(LENGTH.size))) for _ in range(count)]
+
+    def send(self, tag: int, *parts: bytes) -> None:
+        with self.sending:
+            self.replies.write(HEADER.pack(tag, 0, len(parts)))
+            for part in parts:
+                self.replies.write(LENGTH.pack(len(part)))
+                self.replies.write(part)
+            self.replies.flush()
+
+    def pull(self) -> Iterator[pa.RecordBatch]:
+        while True:
+            self.send(NEED)
+            tag, _, parts = self.receive()
+            if tag == END:
+                return
+            yield decode(parts[0])
+
+
+def decode(data: bytes) -> pa.RecordBatch:
+    return pa.ipc.open_stream(data).read_next_batch()
+
+
+def encode(*batches: pa.RecordBatch) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batches[0].schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+    return sink.getvalue()
+
+
+def group(parts: list[bytes]) -> tuple[pa.RecordBatch, list[list[pa.RecordBatch]]]:
+    """Returns a group's key, and the batches of each input."""
+    sides: list[list[pa.RecordBatch]] = [[]]
+    for part in parts[1:-1]:
+        if part:
+            sides[-1].append(decode(part))
+        else:
+            sides.append([])
+    return decode(parts[0]), sides
+
+
+def follow_client(client: dict[str, Any]) -> None:
+    """Takes on the client's surroundings, so that a function finds the modules and files that it does."""
+    os.chdir(client["dir"])
+    sys.path[:] = client["path"]
+    for name in os.environ.keys() - client["env"].keys():
+        del os.environ[name]
+    os.environ.update(client["env"])
+    time.tzset()
+    importlib.invalidate_caches()
+
+
+class Task:
+    """One use of a function in one query. It loads at its first call, which can report an error."""
+
+    def __init__(self, spec: bytes, code: bytes) -> None:
+        self.spec, self.code = json.loads(spec), code
+        self.cleanups = contextlib.ExitStack()
+
+    @functools.cached_property
+    def function(self) -> Callable[[Any], Iterator[pa.RecordBatch]]:
+        if self.spec["client"]:
+            follow_client(self.spec["client"])
+        return sys.modules[self.spec["module"]].load(self.spec, self.code, self.cleanups)
+
+    def call(self, parts: list[bytes], channel: Channel) -> Iterator[pa.RecordBatch]:
+        match self.spec["shape"]:
+            case "stream":
+                return self.function(channel.pull())
+            case "group":
+                return self.function(group(parts))
+        return self.function(decode(parts[0]))
+
+
+def random_state() -> object:
+    """Changes when a function draws from Python's or NumPy's shared generator."""
+    numpy = sys.modules.get("numpy.random")
+    return random.getstate(), numpy and pickle.dumps(numpy.get_state(legacy=False))
+
+
+def answer(task: Task, parts: list[bytes], channel: Channel) -> None:
+    try:
+        results = task.call(parts, channel)
+        before = task.spec["watch"] and random_state()
+        for batch in results:
+            channel.send(OUTPUT, encode(batch))
+        flags = [b"random"] if before and before != random_state() else []
+    except BaseException as error:
+        flush_prints()
+        channel.send(ERROR, describe(error).encode(errors="backslashreplace"))
+    else:
+        flush_prints()
+        channel.send(DONE, *flags)
+
+
+def describe(error: BaseException) -> str:
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith("<iskra_")]
+    return "".join(report.format())
+
+
+def flush_prints() -> None:
+    for stream in sys.stdout, sys.stderr:
+        with contextlib.suppress(Exception):
+            stream.flush()
+
+
+def die_with_parent() -> None:
+    os.read(LIFELINE, 1)
+    os.killpg(0, 9)
+
+
+def serve(requests: BinaryIO) -> None:
+    for descriptor in requests.fileno(), REPLIES, LIFELINE:
+        os.set_inheritable(descriptor, False)
+    threading.Thread(target=die_with_parent, daemon=True).start()
+    channel = Channel(requests)
+    channel.send(DONE, f"{sys.version_info.major}.{sys.version_info.minor}".encode())
+    for name in sys.argv[1:]:
+        # The function that needs the module will report its absence.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    tasks: dict[int, Task] = {}
+    while True:
+        tag, task, parts = channel.receive()
+        if tag == OPEN:
+            tasks[task] = Task(*parts)
+        elif tag == CALL:
+            answer(tasks[task], parts, channel)
+        else:
+            try:
+                tasks.pop(task).cleanups.close()
+            except Exception:
+                traceback.print_exc()
+            flush_prints()
