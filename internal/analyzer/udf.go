@@ -1,12 +1,11 @@
 package analyzer
 
 import (
-	"slices"
-
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/worker"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -45,7 +44,7 @@ func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin)
 		switch {
 		case to == nil:
 			to = from
-		case !a.passes(from, to):
+		case !coerce.Passes(from, to, a.sameName):
 			return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
 				"Parameter %d of %s requires the %s type, however %q has the type %s. Cast it, or change the function's signature.",
 				i+1, quoteName(f.Name), builtin.Quoted(to), ir.Text(arg), builtin.Quoted(from))
@@ -58,31 +57,9 @@ func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin)
 		}
 		argTypes[i] = to
 	}
-	run, err := f.Bind(argTypes)
+	run, err := worker.BindFunction(a.ctx, a.conf, f, argTypes)
 	if err != nil {
 		return nil, err
 	}
 	return ir.NewUDF(ir.UDF{Func: f, Run: run, Args: args, Origin: origin}), nil
-}
-
-// passes reports whether a value of type from may go to a parameter of type to. It is stricter
-// than Spark's implicit casts, which would hand 2.7 to an int as 2.
-func (a *analyzer) passes(from, to types.Type) bool {
-	switch f := from.(type) {
-	case *types.Array:
-		t, ok := to.(*types.Array)
-		return ok && a.passes(f.Elem, t.Elem)
-	case *types.Map:
-		t, ok := to.(*types.Map)
-		return ok && a.passes(f.Key, t.Key) && a.passes(f.Value, t.Value)
-	case *types.Struct:
-		t, ok := to.(*types.Struct)
-		return ok && slices.EqualFunc(f.Fields, t.Fields, func(f, t types.Field) bool {
-			return a.sameName(f.Name, t.Name) && a.passes(f.Type, t.Type)
-		})
-	case types.Decimal:
-		t, ok := to.(types.Decimal)
-		return ok && t.Scale >= f.Scale || to == types.Double || f.Scale == 0 && coerce.IsIntegral(to)
-	}
-	return coerce.IsIntegral(from) && coerce.IsNumeric(to) && to != types.Float || coerce.Tightest(from, to, true) == to
 }

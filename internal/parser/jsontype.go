@@ -72,3 +72,32 @@ func invalidJSONType(tree any) error {
 	text, _ := json.Marshal(tree) // it was read from JSON
 	return sparkerr.New("INVALID_JSON_DATA_TYPE", "%.200s is not the JSON form of a type.", text)
 }
+
+// jsonNames has the types whose names in Spark's JSON are not their short spellings.
+var jsonNames = map[types.Type]string{types.Byte: "byte", types.Short: "short", types.Int: "integer", types.Long: "long"}
+
+// TypeJSON returns Spark's JSON form of a type.
+func TypeJSON(t types.Type) string {
+	text, _ := json.Marshal(typeToJSON(t))
+	return string(text)
+}
+
+func typeToJSON(t types.Type) any {
+	type object = map[string]any
+	switch t := t.(type) {
+	case *types.Array:
+		return object{"type": "array", "elementType": typeToJSON(t.Elem), "containsNull": t.ContainsNull}
+	case *types.Map:
+		return object{"type": "map", "keyType": typeToJSON(t.Key), "valueType": typeToJSON(t.Value), "valueContainsNull": t.ValueContainsNull}
+	case *types.Struct:
+		fields := make([]any, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = object{"name": f.Name, "type": typeToJSON(f.Type), "nullable": f.Nullable, "metadata": object{}}
+		}
+		return object{"type": "struct", "fields": fields}
+	}
+	if name, ok := jsonNames[t]; ok {
+		return name
+	}
+	return t.String()
+}

@@ -8,6 +8,7 @@ package transform
 import (
 	"context"
 
+	"github.com/iskra-data/iskra/internal/registry"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -17,6 +18,8 @@ import (
 type Func struct {
 	Name string
 	Bind func(Signature) (*Bound, error)
+	// Ref is how a worker process finds the function.
+	Ref registry.Ref
 }
 
 // Signature describes one use of a Func.

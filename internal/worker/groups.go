@@ -1,0 +1,267 @@
+package worker
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Groups describes a transform, and the one stream of rows in which a worker gets all its inputs.
+// The rows of a key are together, and among them those of each input, in the order of the inputs.
+type Groups struct {
+	Inputs         []Schema
+	Key            Schema
+	Schema, Params string
+	CaseSensitive  bool
+
+	// Stream has the columns of the stream, to which the following refer.
+	Stream Schema
+	KeyAt  []int
+	// ColumnsAt has each input's columns, with -1 for one that is left out.
+	ColumnsAt [][]int
+	// InputAt, if there are several inputs, is an int column that says whose row it is.
+	InputAt int
+
+	Zip plan.JoinType
+	// EachRow makes each row a group.
+	EachRow bool
+}
+
+// NewGroups returns a Groups whose stream has no columns yet.
+func NewGroups(s transform.Signature) *Groups {
+	g := &Groups{Key: Schema{s.Key}, Schema: s.Schema, Params: s.Params, CaseSensitive: s.CaseSensitive,
+		Stream: Schema{columns()}, Zip: plan.FullJoin}
+	for _, input := range s.Inputs {
+		g.Inputs = append(g.Inputs, Schema{input})
+	}
+	return g
+}
+
+// Add adds a column to the stream, and returns its index.
+func (g *Groups) Add(t types.Type) int {
+	n := len(g.Stream.Fields)
+	g.Stream.Fields = append(g.Stream.Fields, column(n, t))
+	return n
+}
+
+// AddInput adds the columns of the next input that b reads.
+func (g *Groups) AddInput(b *transform.Bound) {
+	input := len(g.ColumnsAt)
+	at := make([]int, len(g.Inputs[input].Fields))
+	for i, f := range g.Inputs[input].Fields {
+		if at[i] = -1; b.Reads == nil || b.Reads[input][i] {
+			at[i] = g.Add(f.Type)
+		}
+	}
+	g.ColumnsAt = append(g.ColumnsAt, at)
+}
+
+func groupsTask(d *description) (task, error) {
+	f, err := find[*transform.Func](d)
+	if err != nil {
+		return nil, err
+	}
+	g := d.Groups
+	signature := transform.Signature{Key: g.Key.Struct, Schema: g.Schema, Params: g.Params, CaseSensitive: g.CaseSensitive}
+	for _, input := range g.Inputs {
+		signature.Inputs = append(signature.Inputs, input.Struct)
+	}
+	bound, err := f.Bind(signature)
+	return func(c *call) error {
+		runner, err := bound.Open(c.ctx)
+		if err != nil {
+			return err
+		}
+		defer runner.Close()
+		in, out := &cutter{Groups: g, call: c, eachBatch: bound.RowWise && len(g.KeyAt) == 0}, &outbox{call: c, schema: bound.Schema}
+		emit := out.add
+		for {
+			group, err := in.nextGroup()
+			if err != nil {
+				return err
+			} else if group == nil {
+				return out.flush()
+			}
+			if err := transform.Call(d.Shown, g.Key.Struct, runner, group, emit); err != nil {
+				return err
+			}
+			// A function may have swallowed it.
+			if err := cmp.Or(in.err, out.err); err != nil {
+				return err
+			}
+		}
+	}, err
+}
+
+// piece is adjacent rows of one batch that have one key and one input.
+type piece struct {
+	rows, key transform.Span
+	input     int
+	// starts is set for the first piece of a group.
+	starts bool
+}
+
+// cutter cuts the stream into groups. Only the last input's rows are passed on as they arrive; those before have to be held.
+type cutter struct {
+	*Groups
+	call *call
+	// eachBatch makes each batch a group, so that a function of single rows never holds a partition.
+	eachBatch bool
+	pieces    []piece
+	lastKey   transform.Span
+	ended     bool
+	err       error
+
+	group transform.Group
+	held  []transform.Spans
+}
+
+// peek returns the next piece, or nil at the end.
+func (c *cutter) peek() *piece {
+	for len(c.pieces) == 0 && !c.ended {
+		schema, batches, err := c.call.receive(c.Stream.Struct)
+		c.ended, c.err = schema == nil || err != nil, err
+		for _, b := range batches {
+			c.cut(b)
+		}
+	}
+	if len(c.pieces) == 0 {
+		return nil
+	}
+	return &c.pieces[0]
+}
+
+func (c *cutter) cut(b *vector.Batch) {
+	keys, inputs := pick(b, c.KeyAt), make([]*vector.Batch, len(c.Inputs))
+	for i, at := range c.ColumnsAt {
+		inputs[i] = pick(b, at)
+	}
+	var inputOf []int32
+	if len(inputs) > 1 {
+		inputOf = vector.Slice[int32](b.Columns[c.InputAt])
+	}
+	starts := make([]bool, b.Len)
+	starts[0] = c.lastKey.Batch == nil || c.eachBatch
+	for i, key := range keys.Columns {
+		starts[0] = starts[0] || !same(c.lastKey.Batch.Columns[i], c.lastKey.From, key, 0)
+		markChanges(key, starts)
+	}
+	c.lastKey = transform.Span{Batch: keys, From: b.Len - 1, N: 1}
+	for row := range b.Len {
+		input := 0
+		if inputOf != nil {
+			input = int(inputOf[row])
+		}
+		if starts := starts[row] || c.EachRow; starts || row == 0 || input != c.pieces[len(c.pieces)-1].input {
+			c.pieces = append(c.pieces, piece{transform.Span{Batch: inputs[input], From: row}, transform.Span{Batch: keys, From: row, N: 1}, input, starts})
+		}
+		c.pieces[len(c.pieces)-1].rows.N++
+	}
+}
+
+func pick(b *vector.Batch, at []int) *vector.Batch {
+	picked := &vector.Batch{Len: b.Len, Columns: make([]*vector.Vector, len(at))}
+	for i, j := range at {
+		if j >= 0 {
+			picked.Columns[i] = b.Columns[j]
+		}
+	}
+	return picked
+}
+
+// Next makes c the reader of the last input's rows.
+func (c *cutter) Next() (transform.Span, error) {
+	p := c.peek()
+	if p == nil || p.starts {
+		return transform.Span{}, c.err
+	}
+	c.pieces = c.pieces[1:]
+	return p.rows, nil
+}
+
+// nextGroup returns the next group that gets a call, or nil.
+func (c *cutter) nextGroup() (*transform.Group, error) {
+	last := len(c.Inputs) - 1
+	if c.group.Inputs == nil {
+		c.held = make([]transform.Spans, last)
+		for i := range c.held {
+			c.group.Inputs = append(c.group.Inputs, &c.held[i])
+		}
+		c.group.Inputs = append(c.group.Inputs, c)
+	}
+	for {
+		p := c.peek()
+		for ; p != nil && !p.starts; p = c.peek() {
+			c.pieces = c.pieces[1:]
+		}
+		if p == nil {
+			return nil, c.err
+		}
+		if p.starts = false; len(c.KeyAt) > 0 {
+			c.group.Key = p.key
+		}
+		clear(c.held)
+		for ; p != nil && !p.starts && p.input < last; p = c.peek() {
+			c.held[p.input] = append(c.held[p.input], p.rows)
+			c.pieces = c.pieces[1:]
+		}
+		if c.err != nil || last == 0 || c.zips(p != nil && !p.starts) {
+			return &c.group, c.err
+		}
+	}
+}
+
+func (c *cutter) zips(onLast bool) bool {
+	switch c.Zip {
+	case plan.InnerJoin:
+		return onLast && !slices.ContainsFunc(c.held, func(rows transform.Spans) bool { return len(rows) == 0 })
+	case plan.LeftJoin:
+		return len(c.held[0]) > 0
+	case plan.RightJoin:
+		return onLast
+	default:
+		return true
+	}
+}
+
+// outboxRows is the size of Spark's own batches.
+const outboxRows = 10_000
+
+// outbox gathers a function's rows, so that small groups do not each cost a frame.
+type outbox struct {
+	call   *call
+	schema *types.Struct
+	batch  *vector.Batch
+	filled int
+	err    error
+}
+
+func (o *outbox) add(rows transform.Rows) error {
+	for from, total := 0, rows.Len(); from < total && o.err == nil; {
+		if o.batch == nil {
+			o.batch = vector.NewBatch(o.schema, outboxRows)
+		}
+		n := min(total-from, outboxRows-o.filled, vector.MaxRows)
+		o.err = rows.Write(o.batch.Columns, o.filled, from, n)
+		if from, o.filled = from+n, o.filled+n; o.filled == outboxRows && o.err == nil {
+			o.err = o.flush()
+		}
+	}
+	return o.err
+}
+
+func (o *outbox) flush() error {
+	batch := o.batch
+	if batch == nil {
+		return nil
+	}
+	batch.Len, o.batch, o.filled = o.filled, nil, 0
+	for _, v := range batch.Columns {
+		v.Truncate(batch.Len)
+	}
+	return o.call.send(o.schema, batch)
+}

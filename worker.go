@@ -1,0 +1,21 @@
+package iskra
+
+import (
+	"runtime"
+
+	"github.com/iskra-data/iskra/internal/worker"
+)
+
+// Worker lets the program's Go functions run on a cluster. Call it first in main, or in TestMain.
+//
+// Each executor starts a copy of the program. There Worker runs the functions and never returns, so
+// they see package variables as initialisation left them. Pass other data as a parameter, with
+// udf.Bind. In any other process, Worker returns at once.
+func Worker() {
+	_, file, _, _ := runtime.Caller(1)
+	worker.Main(file)
+}
+
+// LocalWorkers makes the embedded engine run Go functions in worker processes, as a cluster does.
+// It is slower, and is meant for tests: a function that cannot work on a cluster fails here too.
+func LocalWorkers() Option { return Setting(worker.LocalSetting, "true") }
