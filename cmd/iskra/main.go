@@ -82,6 +82,7 @@ func rootCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return opts.runScript(cmd, args[0]) },
 	})
+	root.AddCommand(opts.serveCommand())
 	return root
 }
 

@@ -42,8 +42,9 @@ type Result struct {
 	ir.Query
 	// Views holds the catalog's views that the plan uses, directly or not.
 	Views map[string]plan.Relation
-	// Fingerprint is set if the catalog has a cache.
+	// Fingerprint and Files, the URIs of what the plan reads, are set if the catalog has a cache.
 	Fingerprint Fingerprint
+	Files       []string
 }
 
 type analyzer struct {
@@ -59,6 +60,7 @@ type analyzer struct {
 	finished  int
 	shared    map[sharedKey]*sharedScope
 	views     map[string]plan.Relation
+	files     []string
 	// reach is the outermost level of subquery that the relation being analyzed has referred to.
 	reach int
 	// prints gathers the fingerprints of the inputs of that relation. It is nil with no cache.
@@ -88,7 +90,7 @@ func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Cata
 	}
 	return &Result{
 		Query: ir.Query{Rel: s.rel, Columns: refs(s.columns), LastID: a.lastID},
-		Views: a.views, Fingerprint: s.print,
+		Views: a.views, Fingerprint: s.print, Files: a.files,
 	}, nil
 }
 
@@ -180,6 +182,8 @@ func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
 		return x.dropNull(r)
 	case *plan.Replace:
 		return x.replace(r)
+	case *plan.Conform:
+		return x.conform(r)
 	case *plan.Summary:
 		return x.summary(r)
 	}

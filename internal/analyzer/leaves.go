@@ -8,6 +8,7 @@ import (
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -19,7 +20,9 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 		return nil, err
 	}
 	if a.prints != nil {
-		a.dependsOn(table.String())
+		files := source.Files(table)
+		a.files = append(a.files, files...)
+		a.dependsOn(table.String() + strings.Join(files, "\x00"))
 	}
 	columns := a.leafColumns(table.Schema().Fields)
 	return &scope{rel: &ir.Scan{Table: table, Columns: refs(columns)}, columns: columns}, nil

@@ -95,6 +95,8 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		return c.describeFunction(s)
 	case *plan.Show:
 		return c.show(s)
+	case *plan.Inspect:
+		return c.inspect(s)
 	case *plan.Explain:
 		return c.explain(c.input(s.Input), s.Extended)
 	}

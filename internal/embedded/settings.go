@@ -34,6 +34,7 @@ var supported = map[string][]string{
 	"spark.sql.files.maxRecordsPerFile":              {"0"},
 	"spark.sql.columnNameOfCorruptRecord":            {"_corrupt_record"},
 	"spark.sql.decimalOperations.allowPrecisionLoss": booleans,
+	"spark.sql.timestampType":                        {"TIMESTAMP_LTZ", "TIMESTAMP_LTZ"},
 	"spark.sql.cteRecursionLevelLimit":               {"100"},
 }
 
@@ -42,7 +43,7 @@ var tuning = []string{
 	"adaptive.", "autoBroadcastJoinThreshold", "broadcastTimeout", "cbo.", "codegen.", "debug.", "execution.",
 	"files.maxPartitionBytes", "files.minPartitionNum", "files.openCostInBytes", "inMemoryColumnarStorage.", "join.",
 	"leafNodeDefaultParallelism", "optimizer.", "parquet.enableVectorizedReader", "parquet.filterPushdown", "repl.",
-	"shuffle.", "statistics.", "ui.",
+	"shuffle.", "statistics.", "ui.", "connect.", "pyspark.", "session.localRelation",
 }
 
 // settings is a checked set of values. It does not change.

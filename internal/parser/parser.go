@@ -28,6 +28,9 @@ func Statement(sql string) (plan.Statement, error) { return parse(sql, (*parser)
 // Expr parses an expression, which may have an alias.
 func Expr(sql string) (plan.Expr, error) { return parse(sql, (*parser).namedExpr) }
 
+// Name parses the name of a table or function, such as db.`my table`.
+func Name(sql string) ([]string, error) { return parse(sql, (*parser).qualifiedName) }
+
 // Type parses a type such as "array<int>", or a column list such as "a int, b string".
 func Type(sql string) (types.Type, error) {
 	var isList bool

@@ -1,0 +1,203 @@
+package connect
+
+import (
+	"context"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Functions turns a client's Python functions into plan nodes.
+//
+// A client sends a function again with each request, and a cache matches functions by address.
+// So the same message must give the same *plan.Function: see [Intern].
+type Functions interface {
+	// Call returns a scalar or aggregate call. The arguments are f's, decoded.
+	Call(ctx context.Context, f *pb.CommonInlineUserDefinedFunction, args []plan.Expr) (plan.Expr, error)
+	// Register returns the command that makes f callable from SQL.
+	Register(ctx context.Context, f *pb.CommonInlineUserDefinedFunction) (plan.Command, error)
+	// Map returns the relation for MapPartitions or GroupMap, which have one input, or for
+	// CoGroupMap, which has two. f's eval type tells which it is.
+	Map(ctx context.Context, node plan.Node, f *pb.CommonInlineUserDefinedFunction, inputs []MapInput) (plan.Relation, error)
+}
+
+// MapInput is the rows that a function maps. Keys is empty where they are not grouped.
+type MapInput struct {
+	Rel  plan.Relation
+	Keys []plan.Expr
+}
+
+// Client is what one client's messages can refer to. It is safe for concurrent use.
+type Client struct {
+	// Engine answers what a message's meaning depends on, such as the columns of its input.
+	Engine engine.Engine
+	// Functions is nil where there is no Python.
+	Functions Functions
+	// Stored returns a *plan.Local or a []byte that the client left on the server, or nil.
+	Stored func(id string) any
+
+	leaves Interner
+}
+
+// Request decodes the messages of one request. In it, one plan ID is one node.
+type Request struct {
+	*Client
+	ctx context.Context
+	// Observations holds the df.observe calls that have been decoded.
+	Observations []Observation
+
+	seen map[int64]decoded
+	// references holds what subquery expressions can name.
+	references map[int64]*pb.Relation
+}
+
+type decoded struct {
+	message *pb.Relation
+	rel     plan.Relation // nil while it is being decoded
+}
+
+// Observation is a set of aggregates that the client wants with the result.
+type Observation struct {
+	Name    string
+	PlanID  int64
+	Metrics plan.Relation
+}
+
+// NewRequest starts to decode a request.
+func (c *Client) NewRequest(ctx context.Context) *Request {
+	return &Request{Client: c, ctx: ctx, seen: map[int64]decoded{}, references: map[int64]*pb.Relation{}}
+}
+
+// Relation returns the plan for m. The few relations that stand for an action, such as show and
+// the catalog's, are run here, and their rows returned.
+func (d *Request) Relation(m *pb.Relation) (_ plan.Relation, err error) {
+	defer catch(&err)
+	return d.relation(m), nil
+}
+
+// rejection unwinds the decoder, as far as the exported method that started it.
+type rejection struct{ err error }
+
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case rejection:
+		*err = r.err
+	default:
+		panic(r)
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		panic(rejection{err})
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func unsupported(format string, args ...any) rejection {
+	return rejection{sparkerr.Unsupported(format, args...)}
+}
+
+func rejected(condition sparkerr.Condition, format string, args ...any) rejection {
+	return rejection{sparkerr.New(condition, format, args...)}
+}
+
+const (
+	// InvalidPlan is the condition of a message that breaks the protocol's rules.
+	InvalidPlan sparkerr.Condition = "CONNECT_INVALID_PLAN"
+	// IllegalArgument stands in where Spark throws Java's exception of that name, with no condition.
+	IllegalArgument sparkerr.Condition = "_ILLEGAL_ARGUMENT"
+)
+
+func malformed(format string, args ...any) rejection { return rejected(InvalidPlan, format, args...) }
+
+// lacking refuses the variant that is set in m's oneof, under the name that users know it by.
+func lacking(m proto.Message, variant string) rejection {
+	switch {
+	case variant == "(unset)":
+		return malformed("A %s is empty, or of a kind that Spark 4.1 does not have.", m.ProtoReflect().Descriptor().Name())
+	case strings.Contains(variant, "stream"), strings.Contains(variant, "watermark"), strings.Contains(variant, "with_state"):
+		return unsupported("Structured Streaming (%s)", variant)
+	case strings.HasPrefix(variant, "ml_"):
+		return unsupported("Spark ML (%s)", variant)
+	case strings.Contains(variant, "scala"), strings.Contains(variant, "java"), strings.HasPrefix(variant, "typed_"):
+		return unsupported("JVM functions (%s)", variant)
+	case strings.Contains(variant, "table_function"):
+		return unsupported("Python table functions (%s)", variant)
+	case strings.Contains(variant, "data_source"):
+		return unsupported("Python data sources (%s)", variant)
+	}
+	return unsupported("Spark Connect's %s", variant)
+}
+
+func each[M, T any](messages []M, decode func(M) T) []T {
+	var out []T
+	for _, m := range messages {
+		out = append(out, decode(m))
+	}
+	return out
+}
+
+// nodeID maps a client's plan IDs, which start at 0, clear of those that the engine hands out.
+func nodeID(id *int64) int64 {
+	if id == nil {
+		return 0
+	}
+	if *id < 0 {
+		panic(malformed("The plan ID %d is negative.", *id))
+	}
+	return ^*id
+}
+
+func (d *Request) relation(m *pb.Relation) plan.Relation {
+	check(context.Cause(d.ctx))
+	if m.GetCommon() == nil || m.Common.PlanId == nil {
+		return d.build(m, plan.NewNode(plan.Origin{}))
+	}
+	id := nodeID(m.Common.PlanId)
+	if first, ok := d.seen[id]; ok && proto.Equal(first.message, m) {
+		if first.rel == nil {
+			panic(malformed("The plan %d contains itself.", ^id))
+		}
+		return first.rel
+	}
+	d.seen[id] = decoded{message: m}
+	rel := d.build(m, plan.Node{ID: id})
+	d.seen[id] = decoded{m, rel}
+	return rel
+}
+
+func (d *Request) schema(rel plan.Relation) *types.Struct { return must(d.Engine.Schema(d.ctx, rel)) }
+
+// DecodeSchemaText reads a schema in DDL or in JSON.
+func DecodeSchemaText(text string) (*types.Struct, error) {
+	t, err := parser.TypeOrJSON(text)
+	if schema, ok := t.(*types.Struct); ok || err != nil {
+		return schema, err
+	}
+	return nil, sparkerr.New("INVALID_SCHEMA.NON_STRUCT_TYPE", "A schema must be a struct or a list of columns, but it is %s.", types.SQL(t))
+}
+
+// tableName splits a name as SQL does, so that it may have spaces round its parts.
+func tableName(name string) []string { return must(parser.Name(name)) }
+
+// lowerKeys returns options as a plan holds them.
+func lowerKeys(options map[string]string) map[string]string {
+	lower := make(map[string]string, len(options))
+	for key, value := range options {
+		lower[strings.ToLower(key)] = value
+	}
+	return lower
+}
