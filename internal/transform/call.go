@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -35,12 +36,12 @@ func Blame(name string, key *types.Struct, g *Group, err error) error {
 }
 
 func describeKey(key *types.Struct, row Span) string {
-	if row.Batch == nil {
+	if row.Batch == nil || len(key.Fields) == 0 {
 		return ""
 	}
 	parts := make([]string, len(key.Fields))
 	for i, f := range key.Fields {
-		parts[i] = fmt.Sprint(f.Name, "=", row.Batch.Columns[i].Get(row.From))
+		parts[i] = fmt.Sprint(f.Name, "=", cast.Style{Show: true}.Text(f.Type, row.Batch.Columns[i].Get(row.From)))
 	}
 	return " on the group " + strings.Join(parts, ", ")
 }

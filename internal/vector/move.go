@@ -1,0 +1,133 @@
+package vector
+
+import "encoding/binary"
+
+// This file moves rows between vectors that are used again, and to and from bytes.
+
+// Reset gives a vector in Go memory n rows of no particular value, each of which must then be written.
+// It keeps its buffers, and strings that were read from it are no longer valid.
+func (v *Vector) Reset(n int) {
+	v.forget()
+	v.resize(n)
+}
+
+func (v *Vector) forget() {
+	v.Len, v.valid, v.heap = 0, nil, heap{blockSize: v.heap.blockSize / 4}
+	for _, child := range v.Children {
+		child.forget()
+	}
+}
+
+// Size returns the bytes that the rows of a vector in Go memory take.
+func (v *Vector) Size() int {
+	size := v.Len*v.layout.size() + 8*len(v.valid)
+	for _, block := range v.heap.blocks {
+		size += len(block)
+	}
+	for _, child := range v.Children {
+		size += child.Size()
+	}
+	return size
+}
+
+// Take copies the given rows of src to the first rows of v.
+func (v *Vector) Take(src *Vector, rows []int32) {
+	switch size := v.layout.size(); {
+	case v.layout == structLayout:
+		for j, child := range v.Children {
+			child.Take(src.Children[j], rows)
+		}
+	case v.layout >= stringLayout:
+		for i, row := range rows {
+			v.Copy(i, src, int(row), 1)
+		}
+		return
+	case size == 1:
+		take[uint8](v, src, rows)
+	case size == 2:
+		take[uint16](v, src, rows)
+	case size == 4:
+		take[uint32](v, src, rows)
+	case size == 8:
+		take[uint64](v, src, rows)
+	default:
+		take[[2]uint64](v, src, rows)
+	}
+	if src.HasNulls() {
+		for i, row := range rows {
+			if src.IsNull(int(row)) {
+				v.SetNull(i)
+			}
+		}
+	}
+}
+
+func take[T any](v, src *Vector, rows []int32) {
+	to, from := raw[T](v)[:len(rows)], raw[T](src)
+	for i, row := range rows {
+		to[i] = from[row]
+	}
+}
+
+// AppendRows appends n rows, from row from on, in a form that only this process's [Vector.ReadRows] reads.
+func (v *Vector) AppendRows(buf []byte, from, n int) []byte {
+	switch v.layout {
+	case structLayout:
+		for _, child := range v.Children {
+			buf = child.AppendRows(buf, from, n)
+		}
+	case listLayout:
+		for i := from; i < from+n; i++ {
+			offset, length := v.List(i)
+			buf = v.Children[0].AppendRows(binary.AppendUvarint(buf, uint64(length)), offset, length)
+		}
+	case stringLayout:
+		for i := from; i < from+n; i++ {
+			s := v.String(i)
+			buf = append(binary.AppendUvarint(buf, uint64(len(s))), s...)
+		}
+	default:
+		buf = append(buf, v.rowBytes(from, n)...)
+	}
+	// The nulls follow as the gaps between them.
+	for last := from - 1; ; {
+		next := v.nextNull(last+1, from+n)
+		if next == from+n {
+			return append(buf, 0)
+		}
+		buf, last = binary.AppendUvarint(buf, uint64(next-last)), next
+	}
+}
+
+// ReadRows stores the n rows that buf starts with in the rows of v from at on, and returns the rest of buf.
+func (v *Vector) ReadRows(buf []byte, at, n int) []byte {
+	number := func() int {
+		x, size := binary.Uvarint(buf)
+		buf = buf[size:]
+		return int(x)
+	}
+	switch v.layout {
+	case structLayout:
+		for _, child := range v.Children {
+			buf = child.ReadRows(buf, at, n)
+		}
+	case listLayout:
+		for i := range n {
+			length := number()
+			buf = v.Children[0].ReadRows(buf, v.SetList(at+i, length), length)
+		}
+	case stringLayout:
+		for i := range n {
+			length := number()
+			v.SetBytes(at+i, buf[:length])
+			buf = buf[length:]
+		}
+	default:
+		buf = buf[copy(v.rowBytes(at, n), buf):]
+	}
+	for row, gap := at-1, number(); gap > 0; gap = number() {
+		row += gap
+		v.SetNull(row)
+	}
+	return buf
+}

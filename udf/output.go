@@ -1,0 +1,299 @@
+package udf
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
+	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// This file fills a transformer's output columns, from what it returns and what passes through.
+
+// source says where an output column comes from.
+type source struct {
+	kind  sourceKind
+	index int
+	// convert, if not nil, turns values of type from into the column's.
+	convert  kernel.Func
+	from, to types.Type
+}
+
+type sourceKind uint8
+
+const (
+	noSource sourceKind = iota
+	fromResult
+	fromKey
+	fromInput
+)
+
+func findColumn(s *transform.Signature, schema *types.Struct, name string) int {
+	return slices.IndexFunc(schema.Fields, func(f types.Field) bool {
+		return f.Name == name || !s.CaseSensitive && strings.EqualFold(f.Name, name)
+	})
+}
+
+// sourceOf returns the source that fills column from field index of schema.
+func sourceOf(kind sourceKind, schema *types.Struct, index int, column types.Field) (source, error) {
+	s := source{kind: kind, index: index, from: schema.Fields[index].Type, to: column.Type}
+	if !storable(s.from, s.to) {
+		return s, sparkerr.New("CANNOT_UP_CAST_DATATYPE", "The column `%s` is declared as %s, but its values are of type %s.",
+			column.Name, types.SQL(s.to), types.SQL(s.from))
+	}
+	if !coerce.SameShape(s.from, s.to) {
+		s.convert = cast.Cast{From: s.from, To: s.to, Zone: time.UTC}.Kernel()
+	}
+	return s, nil
+}
+
+// storable reports whether a value may go into a column of another type. One that does not fit is an error then.
+func storable(from, to types.Type) bool {
+	switch f := from.(type) {
+	case *types.Array:
+		t, ok := to.(*types.Array)
+		return ok && storable(f.Elem, t.Elem)
+	case *types.Map:
+		t, ok := to.(*types.Map)
+		return ok && storable(f.Key, t.Key) && storable(f.Value, t.Value)
+	case *types.Struct:
+		t, ok := to.(*types.Struct)
+		return ok && slices.EqualFunc(f.Fields, t.Fields, func(f, t types.Field) bool {
+			return strings.EqualFold(strings.ReplaceAll(f.Name, "_", ""), strings.ReplaceAll(t.Name, "_", "")) && storable(f.Type, t.Type)
+		})
+	case types.Decimal:
+		return coerce.Is[types.Decimal](to) || coerce.IsFloating(to)
+	case types.DayTimeInterval:
+		return coerce.Is[types.DayTimeInterval](to)
+	case types.YearMonthInterval:
+		return coerce.Is[types.YearMonthInterval](to)
+	}
+	return from == to || from == types.Void || coerce.IsIntegral(from) && coerce.IsNumeric(to) ||
+		coerce.IsFloating(from) && coerce.IsFloating(to) || from == types.Timestamp && coerce.IsDatetime(to)
+}
+
+// passThrough finds the sources that are still missing among the keys, and if it may, the input.
+func passThrough(s *transform.Signature, schema *types.Struct, sources []source, fromRows bool) (err error) {
+	for i, column := range schema.Fields {
+		key, in := findColumn(s, s.Key, column.Name), findColumn(s, s.Inputs[0], column.Name)
+		switch {
+		case sources[i].kind != noSource:
+		case key >= 0:
+			sources[i], err = sourceOf(fromKey, s.Key, key, column)
+		case in >= 0 && fromRows:
+			sources[i], err = sourceOf(fromInput, s.Inputs[0], in, column)
+		case in >= 0:
+			err = handle.Misuse("The function does not return the column `%s`, and for a function of its form only keys pass through.", column.Name)
+		default:
+			err = handle.Misuse("The function does not return the column `%s`, and the input does not have it.", column.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sourcesOf sets b's Schema for a function that returns records.
+func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []source {
+	own, err := record.Schema()
+	if b.failed(err) {
+		return nil
+	}
+	schema := own
+	if b.Signature.Schema != "" {
+		if schema, err = transform.ParseSchema(b.Signature.Schema, b.Inputs[0], b.CaseSensitive); b.failed(err) {
+			return nil
+		}
+	}
+	b.Bound.Schema = schema
+	sources := make([]source, len(schema.Fields))
+	for j, field := range own.Fields {
+		i := j
+		if schema != own {
+			if i, err = columnFor(b, record, j, field.Name); b.failed(err) {
+				return nil
+			}
+		}
+		if i < 0 {
+			continue
+		}
+		if sources[i].kind != noSource {
+			b.failed(sparkerr.New("AMBIGUOUS_REFERENCE", "Two fields of the function's result match the column `%s`.", schema.Fields[i].Name))
+		}
+		if schema != own {
+			schema.Fields[i].Type, schema.Fields[i].Nullable = coerce.AsNullable(schema.Fields[i].Type), true
+		}
+		sources[i], err = sourceOf(fromResult, own, j, schema.Fields[i])
+		b.failed(err)
+	}
+	b.failed(passThrough(&b.Signature, schema, sources, fromRows))
+	for _, s := range sources {
+		if s.kind == fromInput {
+			b.Reads[0][s.index] = true
+		}
+	}
+	return sources
+}
+
+// columnFor returns the output column for field j, or -1 for an input column that the schema leaves out.
+func columnFor[T any](b *binding, record *vector.Record[T], j int, name string) (int, error) {
+	schema := b.Bound.Schema
+	if !record.IsStruct() {
+		isNew := func(f types.Field) bool { return findColumn(&b.Signature, b.Inputs[0], f.Name) < 0 }
+		if i := slices.IndexFunc(schema.Fields, isNew); i >= 0 || len(schema.Fields) == 1 {
+			return max(i, 0), nil
+		}
+	}
+	i, err := record.Find(j, schema)
+	if !errors.Is(err, sparkerr.Condition("UNRESOLVED_COLUMN")) {
+		return i, err
+	}
+	if _, err := record.Find(j, b.Inputs[0]); err != nil {
+		return 0, handle.Misuse("The function returns `%s`, which the schema %q has no column for.", name, b.Signature.Schema)
+	}
+	return -1, nil
+}
+
+// result is the Rows of one call.
+type result struct {
+	context *groupContext
+	sources []source
+	rows    int
+	// store writes rows of one field of what the function returned.
+	store func(field int, v *vector.Vector, at, from, n int) error
+	// input has a row for each of the result's, if passes is set.
+	input  *transform.Chain
+	passes bool
+}
+
+func newResult(c *groupContext, sources []source) result {
+	return result{context: c, sources: sources, passes: slices.ContainsFunc(sources, func(s source) bool { return s.kind == fromInput })}
+}
+
+func (r *result) Len() int { return r.rows }
+
+func (r *result) send(emit func(transform.Rows) error, rows int) error {
+	if r.rows = rows; rows == 0 {
+		return nil
+	}
+	if r.passes && rows != r.input.Len() {
+		return fmt.Errorf("it returned %d rows for %d, so the columns that it does not return cannot pass through", rows, r.input.Len())
+	}
+	return emit(r)
+}
+
+func (r *result) Write(out []*vector.Vector, at, from, n int) error {
+	for i, v := range out {
+		if v == nil {
+			continue
+		}
+		s := &r.sources[i]
+		if s.convert == nil {
+			if err := r.fill(s, v, at, from, n); err != nil {
+				return err
+			}
+			continue
+		}
+		own, converted := vector.New(s.from, n), vector.New(s.to, n)
+		if err := r.fill(s, own, 0, from, n); err != nil {
+			return err
+		}
+		if err := s.convert([]*vector.Vector{own}, converted); err != nil {
+			return err
+		}
+		v.Copy(at, converted, 0, n)
+	}
+	return nil
+}
+
+func (r *result) fill(s *source, v *vector.Vector, at, from, n int) error {
+	switch s.kind {
+	case fromKey:
+		key := r.context.group.Key
+		v.Copy(at, key.Batch.Columns[s.index], key.From, 1)
+		for done := 1; done < n; done *= 2 {
+			v.Copy(at+done, v, at, min(done, n-done))
+		}
+	case fromInput:
+		r.input.Copy(v, at, s.index, from, n)
+	default:
+		return r.store(s.index, v, at, from, n)
+	}
+	return nil
+}
+
+// output holds the rows that a function returned.
+type output[T any] struct {
+	result
+	values []T
+}
+
+func outputOf[T any](b *binding, fromRows bool) func(*groupContext) *output[T] {
+	record, err := vector.RecordOf[T](false)
+	if b.failed(err) {
+		return nil
+	}
+	sources := sourcesOf(b, record, fromRows)
+	return func(c *groupContext) *output[T] {
+		out := &output[T]{result: newResult(c, sources)}
+		out.store = func(field int, v *vector.Vector, at, from, n int) error {
+			return record.Encode(field, out.values[from:from+n], v, at)
+		}
+		return out
+	}
+}
+
+// emit sends the values, unless the function has failed with err.
+func (out *output[T]) emit(emit func(transform.Rows) error, err error) error {
+	if err != nil {
+		return err
+	}
+	return out.send(emit, len(out.values))
+}
+
+// columnOutput holds the struct of slices that a function returned.
+type columnOutput[T any] struct {
+	result
+	record  *vector.Record[T]
+	names   []string
+	columns T
+}
+
+func columnOutputOf[T any](b *binding) func(*groupContext) *columnOutput[T] {
+	record, err := vector.RecordOf[T](true)
+	if b.failed(err) {
+		return nil
+	}
+	sources := sourcesOf(b, record, true)
+	return func(c *groupContext) *columnOutput[T] {
+		own, _ := record.Schema() // checked above
+		out := &columnOutput[T]{result: newResult(c, sources), record: record, names: own.Names()}
+		out.store = func(field int, v *vector.Vector, at, from, n int) error {
+			return record.EncodeColumn(field, &out.columns, from, n, v, at)
+		}
+		return out
+	}
+}
+
+func (out *columnOutput[T]) emit(emit func(transform.Rows) error, err error) error {
+	if err != nil || len(out.names) == 0 {
+		return err
+	}
+	rows := out.record.ColumnLen(0, &out.columns)
+	for j, name := range out.names {
+		if n := out.record.ColumnLen(j, &out.columns); n != rows {
+			return fmt.Errorf("it returned %d values of %s, but %d of %s", rows, out.names[0], n, name)
+		}
+	}
+	return out.send(emit, rows)
+}
