@@ -10,6 +10,7 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/registry"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -22,7 +23,9 @@ func declareFunc(f any, bind func(transform.Signature) (*transform.Bound, error)
 	if reflect.ValueOf(f).IsNil() {
 		return iskra.Transformer(handle.NewTransformer(nil, errNil))
 	}
-	return iskra.Transformer(handle.NewTransformer(&transform.Func{Name: nameOf(f), Bind: bind}, nil))
+	declared := &transform.Func{Name: nameOf(f), Bind: bind}
+	declared.Ref = registry.Declare(declared)
+	return iskra.Transformer(handle.NewTransformer(declared, nil))
 }
 
 // declare makes a transformer with the given number of inputs and no parameters.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"reflect"
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/vector"
 )
 
 // ErrNoRows is the error of a [Reduce] over no rows.
@@ -99,4 +101,25 @@ func (f Folder[S]) Run(ctx context.Context, df iskra.DataFrame) (result S, err e
 		result = f.merge(result, s.Value)
 	}
 	return result, nil
+}
+
+// snapshot returns what is left of x after it has been a Spark value, as a state that travels is.
+func snapshot[T any](x T) (T, error) {
+	var copied [1]T
+	g, err := fixedType(reflect.TypeFor[T]())
+	if err != nil {
+		return x, err
+	}
+	if g.Partial {
+		return x, handle.Misuse("The state, a %T, has unexported or skipped fields, which would be lost.", x)
+	}
+	v := vector.New(g.Type, 1)
+	if err := vector.Encode(g, []T{x}, v, oneRow, "state"); err != nil {
+		return x, err
+	}
+	decoder, err := vector.NewDecoder[T](g.Type, "state")
+	if err == nil {
+		err = decoder.Decode(v, oneRow, copied[:])
+	}
+	return copied[0], err
 }
