@@ -11,5 +11,6 @@ import (
 
 func openEmbedded(context.Context, engine.Options) (engine.Engine, error) {
 	return nil, sparkerr.New(sparkerr.NotSupported,
-		"This program was built without cgo, so it has no embedded engine. Build it with CGO_ENABLED=1 and a C/C++ toolchain.")
+		"This program was built without cgo, so it has no embedded engine. Build it with CGO_ENABLED=1 and a C/C++ toolchain, "+
+			"or set SPARK_REMOTE to run on a cluster.")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/remote"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -31,12 +32,15 @@ func Setting(key, value string) Option {
 	return Option{func(o *engine.Options) { o.Settings[key] = value }}
 }
 
-// Open starts an engine inside this process. Close the Session to free its memory and temporary files.
+// Remote runs the session on the Spark cluster at a Spark Connect address, such as "sc://host:15002",
+// where [Threads] and [MemoryLimit] have no effect. It overrides the variable SPARK_REMOTE, and
+// an empty address chooses the embedded engine.
+func Remote(address string) Option { return Option{func(o *engine.Options) { o.Remote = address }} }
+
+// Open starts an engine inside this process, or connects to the cluster that [Remote] or the
+// environment variable SPARK_REMOTE names. Close the Session to free what it holds.
 func Open(ctx context.Context, options ...Option) (*Session, error) {
-	if os.Getenv("SPARK_REMOTE") != "" {
-		return nil, sparkerr.Unsupported("running on a cluster, which SPARK_REMOTE asks for; unset it to run in this process")
-	}
-	config := engine.Options{Settings: map[string]string{}}
+	config := engine.Options{Remote: os.Getenv("SPARK_REMOTE"), Settings: map[string]string{}}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&config)
@@ -48,7 +52,11 @@ func Open(ctx context.Context, options ...Option) (*Session, error) {
 	if err := checkContext(ctx); err != nil {
 		return nil, err
 	}
-	e, err := openEmbedded(ctx, config)
+	open := openEmbedded
+	if config.Remote != "" {
+		open = remote.Open
+	}
+	e, err := open(ctx, config)
 	if err != nil {
 		return nil, err
 	}

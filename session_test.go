@@ -29,7 +29,7 @@ var col, lit = fn.Col, fn.Lit
 
 func open(t *testing.T, options ...iskra.Option) *iskra.Session {
 	t.Helper()
-	s, err := iskra.Open(t.Context(), options...)
+	s, err := iskra.Open(t.Context(), append(engineOptions(t), options...)...)
 	check(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
@@ -66,12 +66,6 @@ func wantError(t *testing.T, err error, condition sparkerr.Condition, mention st
 func failure[T any](t *testing.T, df iskra.DataFrame) error {
 	_, err := iskra.Collect[T](t.Context(), df)
 	return err
-}
-
-func TestOpenRefusesACluster(t *testing.T) {
-	t.Setenv("SPARK_REMOTE", "sc://localhost")
-	_, err := iskra.Open(t.Context())
-	wantError(t, err, sparkerr.NotSupported, "SPARK_REMOTE")
 }
 
 func TestChildSessionHasItsOwnState(t *testing.T) {
@@ -132,7 +126,9 @@ func TestErrorsNameTheLine(t *testing.T) {
 	blamed(here(df.Select(fn.Transform(id, func(x iskra.Column) iskra.Column { return x }))))
 	blamed(here(df.Select(lit(make(chan int)))))
 	blamed(here(df.Select(lit("x").Cast(types.Int))))
-	blamed(here(df.Select(udf.Try1(func(int) (int, error) { return 0, io.EOF }).Call(id))))
+	if !onCluster(t) {
+		blamed(here(df.Select(udf.Try1(func(int) (int, error) { return 0, io.EOF }).Call(id))))
+	}
 	blamed(here(iskra.Union(df, df.Select(id, id))))
 	blamed(here(s.Load("/no/such/file.csv")))
 }

@@ -43,8 +43,10 @@ func travels[T any](t *testing.T, s *iskra.Session, ddl string, values ...T) {
 			}
 		}
 		same("collected", df)
-		same("by row", df.Select(udf.Of1(func(v T) T { return v }).Call(col("v")).As("v")))
-		same("by vector", df.Select(udf.Vector1(func(in, out []T) error { copy(out, in); return nil }).Call(col("v")).As("v")))
+		if !onCluster(t) { // closures cannot travel
+			same("by row", df.Select(udf.Of1(func(v T) T { return v }).Call(col("v")).As("v")))
+			same("by vector", df.Select(udf.Vector1(func(in, out []T) error { copy(out, in); return nil }).Call(col("v")).As("v")))
+		}
 
 		reader, err := df.Arrow(t.Context())
 		check(t, err)

@@ -18,12 +18,14 @@ type Condition string
 
 func (c Condition) Error() string { return string(c) }
 
-// Two conditions say that the query is not at fault.
+// These conditions say that the query is not at fault.
 const (
 	// NotSupported marks something that Spark does and iskra does not.
 	NotSupported Condition = "NOT_SUPPORTED_BY_ISKRA"
 	// Bug marks a fault in iskra.
 	Bug Condition = "INTERNAL_ERROR"
+	// Cluster marks a cluster that cannot be reached, or a failure there for which Spark names no condition.
+	Cluster Condition = "CLUSTER_FAILURE"
 )
 
 // Error is a failed query.
@@ -81,8 +83,11 @@ var sqlStates string
 
 // SQLState returns the condition's five-character SQLSTATE, or "" if it has none.
 func (e *Error) SQLState() string {
-	if e.Condition == NotSupported {
+	switch e.Condition {
+	case NotSupported:
 		return "0A000"
+	case Cluster:
+		return "58000"
 	}
 	name, _, _ := strings.Cut(string(e.Condition), ".")
 	if _, rest, ok := strings.Cut(sqlStates, "\n"+name+" "); ok {

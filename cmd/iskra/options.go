@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"os/signal"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/embedded"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/remote"
 )
 
 // options holds the flags that all commands take.
@@ -37,6 +39,11 @@ func (o *options) register(flags *pflag.FlagSet) {
 		}
 		return nil
 	})
+	o.engine.Remote = os.Getenv("SPARK_REMOTE")
+	flags.Func("remote", "run on the cluster at this `address`, such as sc://host:15002 (default $SPARK_REMOTE)", func(s string) error {
+		o.engine.Remote = s
+		return nil
+	})
 	flags.Func("threads", "use `n` threads (default one for each core)", func(s string) (err error) {
 		if o.engine.Threads, err = strconv.Atoi(s); err != nil || o.engine.Threads < 1 {
 			return errors.New("want a positive number")
@@ -51,9 +58,17 @@ func (o *options) register(flags *pflag.FlagSet) {
 	})
 }
 
+// open returns the engine that the flags choose.
+func (o *options) open(ctx context.Context) (engine.Engine, error) {
+	if o.engine.Remote != "" {
+		return remote.Open(ctx, o.engine)
+	}
+	return embedded.Open(ctx, o.engine)
+}
+
 // withRunner opens an engine for the duration of use.
 func (o *options) withRunner(cmd *cobra.Command, use func(context.Context, *runner) error) error {
-	e, err := embedded.Open(cmd.Context(), o.engine)
+	e, err := o.open(cmd.Context())
 	if err == nil {
 		err = use(cmd.Context(), &runner{engine: e, format: o.format, stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr()})
 		err = errors.Join(err, e.Close())

@@ -36,6 +36,8 @@ type Stream interface {
 
 // Options configures an engine.
 type Options struct {
+	// Remote is a Spark Connect connection string, or empty for the embedded engine.
+	Remote string
 	// Threads and MemoryLimit, in bytes, take the machine's measure where they are 0.
 	Threads     int
 	MemoryLimit int64

@@ -26,6 +26,8 @@ type parser struct {
 	height   int // of the longest chain since the innermost one in progress began
 	repeated int // tokens that the plan holds more than once
 	markers  int // positional parameters so far
+
+	outline *Outline // nil unless one is asked for
 }
 
 func newParser(sql string) *parser {

@@ -137,9 +137,9 @@ func (p *parser) relationPrimary() plan.Relation {
 // table parses a table's name, or a file's in quotes.
 func (p *parser) table() plan.Relation {
 	if o := p.origin(); p.isString(0) {
-		return &plan.Read{Node: node(o), Paths: []string{p.text()}, Detect: true}
+		return p.markTable(&plan.Read{Node: node(o), Paths: []string{p.text()}, Detect: true})
 	}
-	return p.namedTable()
+	return p.markTable(p.namedTable())
 }
 
 func (p *parser) namedTable() *plan.Table {

@@ -36,13 +36,13 @@ func (p *parser) constant() plan.Expr {
 		return literal(o, types.Boolean, t.key == "TRUE")
 	case p.accept("?"):
 		p.markers++
-		return &plan.Param{Origin: o, Index: p.markers - 1}
+		return p.markParam(&plan.Param{Origin: o, Index: p.markers - 1})
 	case p.accept(":"):
 		name := p.identifier()
 		if name == "" {
 			p.fail(o, syntaxError, "A parameter's name cannot be empty.")
 		}
-		return &plan.Param{Origin: o, Name: name}
+		return p.markParam(&plan.Param{Origin: o, Name: name})
 	case t.key == "INTERVAL" && p.intervalUnitAt(1) > 0:
 		return p.interval()
 	}

@@ -7,6 +7,7 @@ import (
 )
 
 func (p *parser) query() plan.Relation {
+	defer p.markQuery(p.peek(0).offset)
 	return nested(p, func() plan.Relation {
 		if !p.at("WITH") {
 			return p.queryBody()

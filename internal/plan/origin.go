@@ -36,8 +36,8 @@ func (o Origin) Blame(err error) error {
 	if pos.SQL == "" && pos.File == "" {
 		pos.SQL, pos.Offset = o.SQL, o.Offset
 	}
-	if pos.File == "" && o.stack != nil {
-		pos.File, pos.Line = userLine(o.stack[:])
+	if pos.File == "" {
+		pos.File, pos.Line = o.GoLine()
 	}
 	if pos == e.Position {
 		return err
@@ -46,6 +46,14 @@ func (o Origin) Blame(err error) error {
 	placed := *e
 	placed.Position = pos
 	return &placed
+}
+
+// GoLine returns the place in the user's Go code, or "" if there is none.
+func (o Origin) GoLine() (file string, line int) {
+	if o.stack == nil {
+		return "", 0
+	}
+	return userLine(o.stack[:])
 }
 
 const module = "github.com/iskra-data/iskra"

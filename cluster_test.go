@@ -1,0 +1,62 @@
+//go:build cgo
+
+package iskra_test
+
+import (
+	"net"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/sparktest"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// TestCluster runs tests again, with sessions on a cluster.
+func TestCluster(t *testing.T) {
+	sparktest.Address(t)
+	for _, test := range []func(*testing.T){
+		TestFrames,
+		TestChildSessionHasItsOwnState,
+		TestParametersStayValues,
+		TestErrorsNameTheLine,
+		TestMisuseIsAnError,
+		TestWriteModesAndPartitions,
+		TestExplainNamesTheSteps,
+		TestRandomColumnIsTheSameInEachAction,
+		TestEveryTypeTravels,
+		TestCollectMatchesNamesAndWidens,
+		TestCollectLosesNothing,
+		TestFromSliceLosesNothing,
+		TestArrowTypesIn,
+		TestArrowOut,
+	} {
+		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
+		t.Run(name, test)
+	}
+}
+
+func onCluster(t *testing.T) bool { return strings.HasPrefix(t.Name(), "TestCluster") }
+
+func engineOptions(t *testing.T) []iskra.Option {
+	if !onCluster(t) {
+		return []iskra.Option{iskra.Remote("")}
+	}
+	options := []iskra.Option{iskra.Remote(sparktest.Address(t))}
+	for key, value := range sparktest.Settings() {
+		options = append(options, iskra.Setting(key, value))
+	}
+	return options
+}
+
+func TestOpenFollowsSparkRemote(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	check(t, listener.Close())
+	t.Setenv("SPARK_REMOTE", "sc://"+listener.Addr().String())
+	_, err = iskra.Open(t.Context())
+	wantError(t, err, sparkerr.Cluster, "Cannot reach a Spark Connect server at "+listener.Addr().String())
+	wantRows[int64](t, open(t, iskra.Remote("")).Range(0, 1), 0)
+}
