@@ -12,7 +12,7 @@ import (
 // Most nested values become calls, which Spark folds: in a literal, it would take a map through a
 // hash table and lose its order.
 func EncodeConstant(t types.Type, value any) *pb.Expression {
-	if literal := plainLiteral(t, value); literal != nil {
+	if literal := literalMessage(t, value); literal != nil {
 		out := &pb.Expression{ExprType: &pb.Expression_Literal_{Literal: literal}}
 		if value != nil && hasOwnFields(t) {
 			return EncodeCast(out, t)
@@ -53,8 +53,8 @@ func constantParts(t types.Type, value any) (function string, args []*plan.Liter
 	return "struct", args
 }
 
-// plainLiteral returns nil for a nested value, other than an array of booleans, numbers or strings.
-func plainLiteral(t types.Type, value any) *pb.Expression_Literal {
+// literalMessage returns nil for a nested value, other than an array of booleans, numbers or strings.
+func literalMessage(t types.Type, value any) *pb.Expression_Literal {
 	out := new(pb.Expression_Literal)
 	switch v := value.(type) {
 	case nil:
@@ -114,7 +114,7 @@ func flatArray(t types.Type, value any) *pb.Expression_Literal {
 	if elem, ok := array.Elem.(types.Atomic); !ok || elem == types.Void || elem > types.String {
 		return nil
 	}
-	elements := encodeEach(value.([]any), func(elem any) *pb.Expression_Literal { return plainLiteral(array.Elem, elem) })
+	elements := encodeEach(value.([]any), func(elem any) *pb.Expression_Literal { return literalMessage(array.Elem, elem) })
 	return &pb.Expression_Literal{DataType: EncodeType(t), LiteralType: &pb.Expression_Literal_Array_{Array: &pb.Expression_Literal_Array{Elements: elements}}}
 }
 
@@ -122,13 +122,13 @@ func flatArray(t types.Type, value any) *pb.Expression_Literal {
 func widened(l *plan.Literal) *pb.Expression_Literal {
 	switch v := l.Value.(type) {
 	case int8:
-		return plainLiteral(types.Long, int64(v))
+		return literalMessage(types.Long, int64(v))
 	case int16:
-		return plainLiteral(types.Long, int64(v))
+		return literalMessage(types.Long, int64(v))
 	case int32:
-		return plainLiteral(types.Long, int64(v))
+		return literalMessage(types.Long, int64(v))
 	case float32:
-		return plainLiteral(types.Double, float64(v))
+		return literalMessage(types.Double, float64(v))
 	}
-	return plainLiteral(l.Type, l.Value)
+	return literalMessage(l.Type, l.Value)
 }
