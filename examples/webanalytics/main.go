@@ -4,6 +4,7 @@
 //	webanalytics DIR OUT.parquet    writes the whole report for the files in DIR
 //
 // DIR holds clicks.csv, and the tables countries.txt and cities.txt, whose lines are spelling=name.
+// With SPARK_REMOTE set it runs on that cluster, which must see the files under the same paths.
 package main
 
 import (
@@ -24,6 +25,7 @@ import (
 var sample embed.FS
 
 func main() {
+	iskra.Worker()
 	args := os.Args[1:]
 	if len(args) != 0 && len(args) != 2 {
 		fmt.Fprintln(os.Stderr, "usage: webanalytics [DIR OUT.parquet]")

@@ -136,41 +136,26 @@ func (c *cutter) peek() *piece {
 }
 
 func (c *cutter) cut(b *vector.Batch) {
-	keys, inputs := pick(b, c.KeyAt), make([]*vector.Batch, len(c.Inputs))
+	keys, inputs := transform.Pick(b, c.KeyAt), make([]*vector.Batch, len(c.Inputs))
 	for i, at := range c.ColumnsAt {
-		inputs[i] = pick(b, at)
+		inputs[i] = transform.Pick(b, at)
 	}
 	var inputOf []int32
 	if len(inputs) > 1 {
 		inputOf = vector.Slice[int32](b.Columns[c.InputAt])
 	}
-	starts := make([]bool, b.Len)
-	starts[0] = c.lastKey.Batch == nil || c.eachBatch
-	for i, key := range keys.Columns {
-		starts[0] = starts[0] || !same(c.lastKey.Batch.Columns[i], c.lastKey.From, key, 0)
-		markChanges(key, starts)
-	}
-	c.lastKey = transform.Span{Batch: keys, From: b.Len - 1, N: 1}
 	for row := range b.Len {
 		input := 0
 		if inputOf != nil {
 			input = int(inputOf[row])
 		}
-		if starts := starts[row] || c.EachRow; starts || row == 0 || input != c.pieces[len(c.pieces)-1].input {
-			c.pieces = append(c.pieces, piece{transform.Span{Batch: inputs[input], From: row}, transform.Span{Batch: keys, From: row, N: 1}, input, starts})
+		starts := c.lastKey.Batch == nil || c.EachRow || c.eachBatch && row == 0 || !keys.Same(row, c.lastKey.Batch, c.lastKey.From)
+		if starts || row == 0 || input != c.pieces[len(c.pieces)-1].input {
+			c.lastKey = transform.Span{Batch: keys, From: row, N: 1}
+			c.pieces = append(c.pieces, piece{transform.Span{Batch: inputs[input], From: row}, c.lastKey, input, starts})
 		}
 		c.pieces[len(c.pieces)-1].rows.N++
 	}
-}
-
-func pick(b *vector.Batch, at []int) *vector.Batch {
-	picked := &vector.Batch{Len: b.Len, Columns: make([]*vector.Vector, len(at))}
-	for i, j := range at {
-		if j >= 0 {
-			picked.Columns[i] = b.Columns[j]
-		}
-	}
-	return picked
 }
 
 // Next makes c the reader of the last input's rows.
