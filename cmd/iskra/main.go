@@ -83,6 +83,7 @@ func rootCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, args []string) error { return opts.runScript(cmd, args[0]) },
 	})
 	root.AddCommand(opts.serveCommand())
+	root.AddCommand(opts.runCommand())
 	return root
 }
 

@@ -80,11 +80,16 @@ func (o *options) withRunner(cmd *cobra.Command, use func(context.Context, *runn
 }
 
 func (o *options) runScript(cmd *cobra.Command, script string) error {
+	return o.untilSignal(cmd, func(ctx context.Context, r *runner) error { return r.runScript(ctx, script) })
+}
+
+// untilSignal is withRunner with a context that a signal cancels.
+func (o *options) untilSignal(cmd *cobra.Command, use func(context.Context, *runner) error) error {
 	return o.withRunner(cmd, func(ctx context.Context, r *runner) error {
 		ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		// A second signal kills a process that is stuck, say on a full pipe.
 		context.AfterFunc(ctx, stop)
-		return r.runScript(ctx, script)
+		return use(ctx, r)
 	})
 }

@@ -22,13 +22,15 @@ type runner struct {
 	engine         engine.Engine
 	format         format
 	stdout, stderr io.Writer
+	params         plan.Params
 }
 
 // runScript stops at the first statement that fails.
 func (r *runner) runScript(ctx context.Context, script string) error {
 	pieces, _ := parser.Split(script)
 	for _, piece := range pieces {
-		if err := r.runStatement(ctx, piece.Text); ctx.Err() != nil {
+		sql := &plan.SQL{Node: plan.NewNode(plan.Origin{}), Text: piece.Text, Params: r.params}
+		if err := r.runStatement(ctx, sql); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			return placeInScript(err, piece, script)
@@ -48,16 +50,18 @@ func placeInScript(err error, piece parser.Piece, script string) error {
 	return &placed
 }
 
-func (r *runner) runStatement(ctx context.Context, sql string) error {
+func (r *runner) runStatement(ctx context.Context, rel plan.Relation) error {
 	out := r.stdout
 	if isTerminal(r.stderr) {
 		bar := newProgressBar(r.stderr)
 		defer bar.remove()
 		ctx, out = engine.WithProgress(ctx, bar.report), bar.yieldingTo(out)
 	}
-	rel, err := r.engine.Execute(ctx, &plan.SQL{Node: plan.NewNode(plan.Origin{}), Text: sql})
-	if err != nil || rel == nil {
-		return err
+	if sql, ok := rel.(*plan.SQL); ok {
+		var err error
+		if rel, err = r.engine.Execute(ctx, sql); err != nil || rel == nil {
+			return err
+		}
 	}
 	rows, err := r.engine.Query(ctx, rel)
 	if err != nil {

@@ -23,7 +23,7 @@ type binding struct {
 // Parse returns the statement that a SQL node holds. It is parsed once, so that the files
 // that it names are listed once.
 func Parse(sql *plan.SQL) (plan.Statement, error) {
-	statement, err := plan.Once(&sql.Pinned, func() (plan.Statement, error) { return parser.Statement(sql.Text) })
+	statement, err := plan.Once(&sql.Pinned, func() (plan.Statement, error) { return parser.SQL(sql) })
 	return statement, sql.Blame(err)
 }
 

@@ -17,7 +17,8 @@ const (
 
 type parser struct {
 	sql    string
-	tokens []token // the last is an endToken
+	locate func(offset int) plan.Origin // may be nil
+	tokens []token                      // the last is an endToken
 	pos    int
 	// lastWhen is the index of the last WHEN. Past it, CASE can only be a name.
 	lastWhen int
@@ -30,8 +31,8 @@ type parser struct {
 	outline *Outline // nil unless one is asked for
 }
 
-func newParser(sql string) *parser {
-	p := &parser{sql: sql, tokens: make([]token, 0, min(len(sql)/4+1, 1024))}
+func newParser(sql string, locate func(int) plan.Origin) *parser {
+	p := &parser{sql: sql, locate: locate, tokens: make([]token, 0, min(len(sql)/4+1, 1024))}
 	if !utf8.ValidString(sql) {
 		panic(failure{sparkerr.New(syntaxError, "The SQL text is not valid UTF-8.")})
 	}
@@ -146,7 +147,12 @@ func (p *parser) expectAny(keys ...string) string {
 	return p.next().key
 }
 
-func (p *parser) originOf(t *token) plan.Origin { return plan.Origin{SQL: p.sql, Offset: t.offset} }
+func (p *parser) originOf(t *token) plan.Origin {
+	if p.locate != nil {
+		return p.locate(t.offset)
+	}
+	return plan.Origin{SQL: p.sql, Offset: t.offset}
+}
 
 func (p *parser) origin() plan.Origin { return p.originOf(p.peek(0)) }
 

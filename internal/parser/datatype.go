@@ -54,7 +54,7 @@ func (p *parser) dataType() types.Type {
 		}
 		inParens(p, p.integer)
 	} else if !ok || p.at("(") {
-		p.fail(o, "UNSUPPORTED_DATATYPE", "There is no type %s.", p.sql[o.Offset:max(o.Offset, p.typeEnd())])
+		p.fail(o, "UNSUPPORTED_DATATYPE", "There is no type %s.", p.sql[name.offset:max(name.offset, p.typeEnd())])
 	}
 	if t == types.String && p.at("COLLATE") {
 		p.refuse("collations")

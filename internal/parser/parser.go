@@ -25,6 +25,11 @@ const (
 // Statement parses one query or command.
 func Statement(sql string) (plan.Statement, error) { return parse(sql, (*parser).statement) }
 
+// SQL parses the statement that a node holds.
+func SQL(node *plan.SQL) (plan.Statement, error) {
+	return parseAt(node.Text, node.Locate, (*parser).statement)
+}
+
 // Expr parses an expression, which may have an alias.
 func Expr(sql string) (plan.Expr, error) { return parse(sql, (*parser).namedExpr) }
 
@@ -58,7 +63,9 @@ func Schema(sql string) (*types.Struct, error) {
 
 type failure struct{ err error }
 
-func parse[T any](sql string, rule func(*parser) T) (result T, err error) {
+func parse[T any](sql string, rule func(*parser) T) (T, error) { return parseAt(sql, nil, rule) }
+
+func parseAt[T any](sql string, locate func(int) plan.Origin, rule func(*parser) T) (result T, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -68,7 +75,7 @@ func parse[T any](sql string, rule func(*parser) T) (result T, err error) {
 			panic(r)
 		}
 	}()
-	p := newParser(sql)
+	p := newParser(sql, locate)
 	parsed := rule(p)
 	for p.accept(";") {
 	}

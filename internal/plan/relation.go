@@ -110,6 +110,8 @@ type SQL struct {
 	Text   string
 	Params Params
 	Frames map[string]Relation
+	// Locate, if set, says where the user wrote the byte of Text at an offset.
+	Locate func(offset int) Origin
 	Pinned Pin
 }
 

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/iskra-data/iskra/internal/fugue"
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/plan"
+)
+
+// scriptOptions holds the flags of iskra run.
+type scriptOptions struct {
+	*options
+	params        map[string]any
+	checkpointDir string
+}
+
+func (o *options) runCommand() *cobra.Command {
+	script := &scriptOptions{options: o, params: map[string]any{}}
+	cmd := &cobra.Command{
+		Use:     "run [flags] SCRIPT",
+		Short:   "Run a FugueSQL script, or Spark SQL where the name ends in .sql",
+		Example: "  iskra run --param day=2024-01-31 --param top:=10 report.fsql",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return script.run(cmd, args[0]) },
+	}
+	cmd.Flags().FuncP("param", "p", "set a parameter, as `name=text` or name:=JSON; may be repeated", script.setParam)
+	cmd.Flags().StringVar(&script.checkpointDir, "checkpoint-dir", "", "keep the files of CHECKPOINT and YIELD FILE in this `folder`")
+	return cmd
+}
+
+func (o *scriptOptions) setParam(s string) error {
+	name, text, ok := strings.Cut(s, "=")
+	name, typed := strings.CutSuffix(name, ":")
+	if _, repeated := o.params[name]; !ok || name == "" || repeated {
+		return errors.New("want name=text or name:=JSON, once for each name")
+	}
+	if o.params[name] = text; !typed {
+		return nil
+	}
+	var value any
+	decoder := json.NewDecoder(strings.NewReader(text))
+	if decoder.UseNumber(); !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
+		return errors.New("want JSON after :=")
+	}
+	o.params[name] = withGoNumbers(value)
+	return nil
+}
+
+// withGoNumbers keeps a whole number whole, so that it can be a LIMIT.
+func withGoNumbers(value any) any {
+	switch v := value.(type) {
+	case json.Number:
+		if n, err := v.Int64(); err == nil {
+			return int(n)
+		}
+		x, _ := v.Float64() // out of range, it is infinite
+		return x
+	case []any:
+		for i := range v {
+			v[i] = withGoNumbers(v[i])
+		}
+	case map[string]any:
+		for key := range v {
+			v[key] = withGoNumbers(v[key])
+		}
+	}
+	return value
+}
+
+func (o *scriptOptions) run(cmd *cobra.Command, path string) (err error) {
+	var script []byte
+	if path == "-" {
+		script, err = io.ReadAll(cmd.InOrStdin())
+	} else {
+		script, err = os.ReadFile(path)
+	}
+	if err != nil {
+		return failure{err}
+	}
+	return o.untilSignal(cmd, func(ctx context.Context, r *runner) error {
+		if !strings.EqualFold(filepath.Ext(path), ".sql") {
+			return o.runFugue(ctx, r, string(script), o.functionsFor(path))
+		}
+		r.params.Named = map[string]plan.Expr{}
+		for name, value := range o.params {
+			r.params.Named[name] = handle.Literal(plan.Origin{}, value)
+		}
+		return r.runScript(ctx, strings.TrimPrefix(string(script), "\ufeff"))
+	})
+}
+
+// functionsFor returns what finds the USING names of the script at a path.
+// The command has no Go functions to offer, so it knows none.
+func (o *scriptOptions) functionsFor(string) fugue.Resolver { return nil }
+
+func (o *scriptOptions) runFugue(ctx context.Context, r *runner, script string, functions fugue.Resolver) error {
+	result, err := fugue.Run(ctx, script, fugue.Config{Engine: r.engine, Params: o.params, Resolve: functions,
+		Print: r.printFrame, CheckpointDir: o.checkpointDir, Concurrency: o.engine.Threads})
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		return err
+	}
+	return result.Close()
+}
+
+// printFrame keeps titles and counts out of the output that programs read.
+func (r *runner) printFrame(ctx context.Context, p fugue.Print) error {
+	notes := r.stdout
+	if r.format != tableFormat {
+		notes = r.stderr
+	}
+	first := &plan.Limit{Unary: plan.Unary{Node: plan.NewNode(plan.Origin{}), Input: p.Frame}, Count: handle.Literal(plan.Origin{}, p.Rows)}
+	return p.Around(notes, func() error { return r.runStatement(ctx, first) })
+}

@@ -1,0 +1,285 @@
+package fugue
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// query copies a SELECT from the script, token by token. It does not parse the SQL: it only finds where
+// it ends, adds the FROM clauses that were left out, and takes out parameters and nested statements.
+type query struct {
+	*compiler
+	step *step
+	sql  strings.Builder
+	// pieces maps offsets in sql to those in the script, in order.
+	pieces []piece
+	frames map[string]*step
+	values map[string]plan.Expr
+	// levels has an entry for the query, and for each parenthesis that is open.
+	levels []level
+}
+
+type piece struct{ inSQL, inScript int }
+
+type level struct {
+	selects   bool // a SELECT has begun
+	needsFrom bool // and has yet to reach its FROM clause
+	inFrom    bool
+	inWith    bool // this or a level round it began with WITH, which turns the implicit FROM off
+	ctes      bool // the body of its WITH is still to come
+	named     []string
+}
+
+// query parses a statement that gives a frame.
+func (c *compiler) query() *step {
+	start, o := c.pos, c.origin()
+	if c.is(0, "SUB") {
+		c.refuse(o, "SUB modules")
+	} else if !c.atBody(0) && !c.is(0, "(") {
+		c.unexpected("a statement")
+	}
+	q := &query{compiler: c, step: &step{origin: o}, frames: map[string]*step{}, values: map[string]plan.Expr{}, levels: []level{{}}}
+	if c.is(0, frameKeywords...) {
+		s := c.frame()
+		if !c.atSetOperator(0) {
+			return s
+		}
+		q.writeFrame("(SELECT * FROM %s)", o, s)
+	}
+	for c.pos == start || !q.atEnd() {
+		q.copyToken(c.pos == start)
+	}
+	q.addFrom()
+	q.step.tokens = c.tokens[start:c.pos]
+	return q.finish()
+}
+
+func (q *query) level() *level { return &q.levels[len(q.levels)-1] }
+
+// awaitingOperand holds the keywords of SQL after which a name or an expression must follow.
+var awaitingOperand = strings.Fields("SELECT DISTINCT FROM WHERE AND OR NOT ON BY HAVING CASE WHEN THEN ELSE AS JOIN IN IS LIKE ILIKE " +
+	"RLIKE REGEXP BETWEEN DIV LIMIT OFFSET UNION EXCEPT INTERSECT MINUS WITH RECURSIVE OVER USING LATERAL EXISTS VALUES")
+
+// afterOperand reports whether the query could end before the next token.
+func (c *cursor) afterOperand() bool {
+	switch t := c.peek(-1); {
+	case t.Text == "*":
+		return c.isSQL(-2, "SELECT", "DISTINCT", "ALL", ",", ".", "/")
+	case t.Kind == parser.Symbol:
+		return c.is(-1, ")", "]", "}", "?") || t.Text == ">" && c.isSQL(-2, ">", "INT", "BIGINT", "STRING", "DOUBLE")
+	case c.isSQL(-2, ".", "AS") && t.upper != "SELECT":
+		return true
+	case t.upper == "ALL":
+		return c.isSQL(-2, "BY", "LIMIT")
+	}
+	return !c.isSQL(-1, awaitingOperand...)
+}
+
+func (c *cursor) startsLine() bool {
+	return strings.Contains(c.script[c.peek(-1).end():c.peek(0).Offset], "\n")
+}
+
+func (c *cursor) atSetOperator(i int) bool {
+	return c.isSQL(i, "UNION", "INTERSECT", "EXCEPT", "MINUS")
+}
+
+func (q *query) atEnd() bool {
+	t, l := q.peek(0), q.level()
+	switch top := len(q.levels) == 1; {
+	case t.Kind == parser.End || t.Text == ";" || top && t.Text == ")":
+		return true
+	case !q.afterOperand() || l.ctes:
+		return false
+	case !top:
+		if l.selects && endsQuery(t.Text) {
+			q.refuse(q.origin(), "%s inside a subquery; assign the subquery to a name, or write AS before an alias", t.Text)
+		}
+		return false
+	case t.upper == "WITH":
+		return !q.isSQL(1, "ROLLUP", "CUBE")
+	case t.Text == "(":
+		return q.startsLine() && (q.isSQL(1, "SELECT", "WITH") || q.atNestedFrame(1))
+	case t.upper == "SELECT" || endsQuery(t.Text) || q.atAssignment(0):
+		return true
+	case endsQuery(t.upper) && q.startsLine():
+		// It would pass for an alias, and the statement would be lost without a word.
+		q.unexpected("AS before an alias")
+	}
+	return false
+}
+
+// atNestedFrame tells a statement from a column with a name such as ZIP.
+func (c *cursor) atNestedFrame(i int) bool {
+	return c.is(i, frameKeywords...) && (c.peek(i+1).Kind != parser.Symbol || c.is(i+1, "[", "(")) &&
+		(c.is(i, "SAVE") || !c.isSQL(i+1, "AS", "AND", "OR", "IS", "IN", "NOT", "LIKE", "BETWEEN", "ASC", "DESC"))
+}
+
+// atClause reports whether the next token ends a select list or a FROM clause.
+func (q *query) atClause() bool {
+	if q.is(-1, "*") && q.isSQL(0, "EXCEPT") && q.is(1, "(") && !q.atBody(2) {
+		return false
+	}
+	return q.is(0, ")", "|>") || q.afterOperand() && (q.atSetOperator(0) || q.isSQL(0, "WHERE", "HAVING", "LIMIT", "OFFSET") ||
+		q.isSQL(0, "GROUP", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE") && q.isSQL(1, "BY") ||
+		q.isSQL(0, "WINDOW") && q.isSQL(2, "AS") || q.isSQL(0, "LATERAL") && q.isSQL(1, "VIEW"))
+}
+
+// atTable reports whether the next token is where a table's name would be.
+func (q *query) atTable() bool {
+	return q.level().inFrom && q.isSQL(-1, "FROM", "JOIN", ",", "(") || q.isSQL(-1, "TABLE") && !q.is(-2, ".")
+}
+
+func (q *query) copyToken(first bool) {
+	if !first && q.atClause() {
+		q.addFrom()
+		q.level().inFrom = false
+	}
+	t, o, l := q.peek(0), q.origin(), q.level()
+	afterSetOperator := q.atSetOperator(-1) || q.atSetOperator(-2) && q.isSQL(-1, "ALL", "DISTINCT")
+	switch {
+	case !first && (q.is(-1, "(") || afterSetOperator) && q.atNestedFrame(0):
+		q.nestedFrame(o)
+		return
+	case q.isText(0) && q.atTable():
+		if t.Kind == paramToken {
+			q.unexpected("a frame, or a path in quotes")
+		}
+		s := q.read(o, &plan.Read{Paths: []string{q.text()}, Detect: true}, nil)
+		s.tokens = q.tokens[q.pos-1 : q.pos]
+		q.writeFrame("%s", o, s)
+		return
+	case q.isSQL(0, "DATE", "TIMESTAMP", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ") && (q.peek(1).filled || q.peek(1).Kind == paramToken):
+		q.next()
+		q.write(o, fmt.Sprintf("CAST(%s AS %s)", q.marker(), t.upper))
+		return
+	case t.filled || t.Kind == paramToken:
+		q.write(o, q.marker())
+		return
+	case q.isName(0) && q.atTable() && (!q.is(1, "(") || q.atBody(2)) && !q.isSQL(0, "SELECT", "WITH", "VALUES", "LATERAL"):
+		q.table()
+	case q.is(-1, "."):
+	case q.isName(0) && l.ctes && q.isSQL(-1, "WITH", "RECURSIVE", ","):
+		l.named = append(l.named, strings.ToLower(t.Value()))
+	case t.upper == "WITH" && (first || q.is(-1, "(")):
+		l.inWith, l.ctes, l.inFrom = true, true, false
+	case t.upper == "SELECT" && (first || !q.isSQL(-1, "AS")):
+		l.needsFrom = !l.inWith && (first || !q.is(-1, "|>") && !l.inFrom || q.is(-1, "("))
+		l.selects, l.ctes, l.inFrom = true, false, false
+	case t.upper == "FROM" && (l.selects && q.afterOperand() || q.is(-1, "(")):
+		l.needsFrom, l.inFrom = false, true
+	case t.upper == "JOIN":
+		l.inFrom = true
+	case t.Text == "(":
+		if l.ctes && q.is(-1, ")") {
+			l.ctes = false
+		}
+		if q.levels = append(q.levels, level{inWith: l.inWith, inFrom: !first && q.atTable()}); len(q.levels) > parser.MaxDepth {
+			q.fail(o, "FAILED_TO_PARSE_TOO_COMPLEX", "The SQL is nested more than %d levels deep.", parser.MaxDepth)
+		}
+	case t.Text == ")":
+		q.levels = q.levels[:len(q.levels)-1]
+	}
+	q.step.varies = q.step.varies || q.variesAt()
+	if !first && q.peek(-1).end() == t.Offset {
+		// Some pairs of tokens, such as >> and x'00', mean something else with a space between them.
+		q.pieces = append(q.pieces, piece{q.sql.Len(), t.Offset})
+		q.sql.WriteString(t.Text)
+	} else {
+		q.write(o, t.Text)
+	}
+	q.next()
+}
+
+func (q *query) nestedFrame(o plan.Origin) {
+	enclosed := q.is(-1, "(")
+	q.writeFrame("(SELECT * FROM %s)", o, nested(&q.cursor, func() *step {
+		s := q.frame()
+		if enclosed {
+			s = q.suffixed(s, "")
+		}
+		return s
+	}))
+}
+
+// table binds the next name, if it is a frame's.
+func (q *query) table() {
+	name := strings.ToLower(q.peek(0).Value())
+	v, ok := q.variables[name]
+	if ok && !q.is(1, ".") {
+		q.frames[v.name], q.step.inputs = v.step, append(q.step.inputs, q.plain(q.origin(), v.step))
+	} else if !slices.ContainsFunc(q.levels, func(l level) bool { return slices.Contains(l.named, name) }) {
+		// It is one of the session's views, which can hold anything.
+		q.step.varies, q.step.opaque = true, true
+	}
+}
+
+// addFrom ends a select list. One with no FROM reads the last frame, if there is one.
+func (q *query) addFrom() {
+	if l := q.level(); l.needsFrom && q.last != nil && q.afterOperand() {
+		q.writeFrame("FROM %s", q.origin(), q.last)
+	}
+	q.level().needsFrom = false
+}
+
+func (q *query) write(o plan.Origin, text string) {
+	if q.sql.Len() > 0 {
+		q.sql.WriteByte(' ')
+	}
+	q.pieces = append(q.pieces, piece{q.sql.Len(), o.Offset})
+	q.sql.WriteString(text)
+}
+
+// writeFrame binds a frame that has no name.
+func (q *query) writeFrame(format string, o plan.Origin, s *step) {
+	name := fmt.Sprintf("__frame%d", len(q.step.inputs))
+	if _, taken := q.variables[name]; taken {
+		q.refuse(o, "a frame named %s", name)
+	}
+	q.frames[name], q.step.inputs = s, append(q.step.inputs, s)
+	q.write(o, fmt.Sprintf(format, name))
+}
+
+// marker passes a parameter, or a string that had some, and returns the marker that stands for its value.
+func (q *query) marker() string {
+	q.step.varies = q.step.varies || q.variesAt()
+	name, value := fmt.Sprintf("__value%d", len(q.values)), handle.Literal(q.origin(), q.peek(0).value)
+	if invalid, ok := value.(*plan.Invalid); ok {
+		q.check(q.origin(), invalid.Err)
+	}
+	q.step.varies = q.step.varies || !(&walk{budget: 10_000}).expr(value)
+	q.values[name] = value
+	q.next()
+	return ":" + name
+}
+
+func (q *query) finish() *step {
+	script, pieces, frames := q.script, append(q.pieces, piece{q.sql.Len(), q.peek(0).Offset}), q.frames
+	node := &plan.SQL{Node: plan.NewNode(q.step.origin), Text: q.sql.String(), Params: plan.Params{Named: q.values},
+		Frames: map[string]plan.Relation{},
+		Locate: func(offset int) plan.Origin {
+			i := sort.Search(len(pieces), func(i int) bool { return pieces[i].inSQL > offset })
+			return plan.Origin{SQL: script, Offset: pieces[max(0, i-1)].inScript}
+		}}
+	// What iskra's own parser lacks is left for the engine to judge.
+	if statement, err := parser.SQL(node); !errors.Is(err, sparkerr.NotSupported) {
+		q.check(q.step.origin, err)
+		if _, ok := statement.(plan.Relation); !ok {
+			q.refuse(q.step.origin, "SQL commands in FugueSQL")
+		}
+	}
+	q.step.build = func(*run) (plan.Relation, error) {
+		for name, s := range frames {
+			node.Frames[name] = s.rel
+		}
+		return node, nil
+	}
+	return q.add(q.step)
+}

@@ -1,0 +1,254 @@
+package fugue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// program is a compiled script. Each step comes after its inputs.
+type program struct {
+	steps  []*step
+	last   *step
+	yields map[string]*step
+}
+
+// step is a statement, a suffix, or a frame that the caller gave.
+type step struct {
+	origin plan.Origin
+	// tokens is the statement, zipped any ZIP that it reads, and given the name of the caller's frame.
+	tokens, zipped []token
+	given          string
+	// inputs has a frame once for each time that the step reads it.
+	inputs []*step
+	// build returns the step's frame, if it has one, after doing any work that it is there for.
+	build func(*run) (plan.Relation, error)
+	// zip is set on the result of ZIP, which never runs: a transform reads its sides.
+	zip *zip
+
+	effect bool // it runs even if nothing reads it
+	severs bool // its frame does not read its inputs
+	saves  bool // it only writes files
+	varies bool // two evaluations may give different rows
+	opaque bool // it reads something that the script does not describe
+	cached bool
+
+	reads int
+	// until is the index of the last step that can read the frame.
+	until int
+	rel   plan.Relation
+}
+
+const forever = math.MaxInt
+
+// schedule decides which frames to cache, and until when. A frame is cached if it is read twice and
+// might differ between the two. Any other is cheap to compute again, or costly to copy.
+func (p *program) schedule(results []*step) {
+	for _, s := range results {
+		// The caller's reads of one frame count once, however many names it has.
+		s.reads, s.until = 1, forever
+	}
+	for i, s := range slices.Backward(p.steps) {
+		if s.effect || s.reads > 0 {
+			for _, input := range s.inputs {
+				input.reads++
+			}
+		}
+		s.until = max(s.until, i)
+	}
+	if p.onlySaved(results) {
+		p.last.reads--
+	}
+	for _, s := range p.steps {
+		s.varies = s.varies || !s.severs && slices.ContainsFunc(s.inputs, func(input *step) bool { return input.varies })
+		s.cached = s.cached && (s.effect || s.reads > 0) || s.varies && s.reads > 1
+		s.varies = s.varies && !s.cached
+	}
+	for i, s := range slices.Backward(p.steps) {
+		for _, input := range s.inputs {
+			if input.until = max(input.until, i); !s.severs && !s.cached {
+				input.until = max(input.until, s.until)
+			}
+		}
+	}
+}
+
+// onlySaved reports whether the last frame is returned unasked, after one SAVE. Most callers
+// never read it, and caching it would store all of the rows twice.
+func (p *program) onlySaved(results []*step) bool {
+	for _, s := range p.yields {
+		if s == p.last {
+			return false
+		}
+	}
+	return slices.Contains(results, p.last) && p.last.reads == 2 &&
+		slices.ContainsFunc(p.steps, func(s *step) bool { return s.saves && s.inputs[0] == p.last })
+}
+
+// run is one run of a program.
+type run struct {
+	*Config
+	ctx context.Context
+	// current is the step being built.
+	current *step
+
+	mu sync.Mutex
+	// held has the functions that free what the steps have stored, by the index of their last reader.
+	held map[int][]func(context.Context) error
+}
+
+func (p *program) run(ctx context.Context, config *Config) (*Result, error) {
+	var results []*step
+	if config.KeepResults {
+		for _, s := range p.yields {
+			results = append(results, s)
+		}
+		if p.last != nil && p.last.zip == nil {
+			results = append(results, p.last)
+		}
+	}
+	p.schedule(results)
+	r := &run{Config: config, ctx: ctx, held: map[int][]func(context.Context) error{}}
+	finished := false
+	defer func() {
+		// The first error says more than any that cleaning up gives.
+		if !finished {
+			_ = r.releaseAll()
+		}
+	}()
+	for i, s := range p.steps {
+		if err := cmp.Or(r.runStep(s), r.release(i)); err != nil {
+			return nil, blame(s.origin, err)
+		}
+	}
+	result := &Result{Yields: map[string]plan.Relation{}, run: r}
+	if config.KeepResults {
+		for name, s := range p.yields {
+			result.Yields[name] = s.rel
+		}
+		if p.last != nil {
+			result.Last = p.last.rel
+		}
+	}
+	finished = true
+	return result, nil
+}
+
+func (r *run) runStep(s *step) (err error) {
+	if r.current = s; r.ctx.Err() != nil {
+		return r.ctx.Err()
+	}
+	if s.rel, err = s.build(r); err != nil || s.rel == nil {
+		return err
+	}
+	switch {
+	case s.cached:
+		return r.cache(s)
+	case s.given == "" && (s.reads == 0 || s.reads == 1 && s.until == forever):
+		// No later step is sure to find this frame's mistakes.
+		_, err = r.Engine.Schema(r.ctx, s.rel)
+	}
+	return err
+}
+
+func (r *run) cache(s *step) error {
+	if s.given != "" && r.isCached(s.rel) {
+		return nil
+	}
+	// An engine matches cached plans by their structure. This filter keeps two statements with
+	// the same text apart, and keeps the caller's own cache from being freed with the script's.
+	unique := &plan.Call{Origin: s.origin, Name: "isnotnull", Args: []plan.Expr{handle.Literal(s.origin, rand.Int64())}}
+	rel := &plan.Filter{Unary: unary(s.origin, s.rel), Condition: unique}
+	r.hold(func(ctx context.Context) error {
+		_, err := r.Engine.Execute(ctx, &plan.Uncache{Origin: s.origin, Input: rel, IfExists: true})
+		return err
+	})
+	s.rel = rel
+	_, err := r.Engine.Execute(r.ctx, &plan.Cache{Origin: s.origin, Input: rel, Eager: true})
+	return err
+}
+
+// isCached only spares a copy, so it takes any failure for a no.
+func (r *run) isCached(rel plan.Relation) bool {
+	report, err := r.Engine.Execute(r.ctx, &plan.IsCached{Input: rel})
+	if err != nil {
+		return false
+	}
+	cached, _ := onlyValue[bool](r, report)
+	return cached
+}
+
+// hold has free called once nothing can read the current step's frame.
+func (r *run) hold(free func(context.Context) error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held[r.current.until] = append(r.held[r.current.until], free)
+}
+
+func (r *run) release(index int) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.releaseLocked(index)
+}
+
+// releaseLocked goes backwards, since a cached plan may read an earlier step's files.
+func (r *run) releaseLocked(index int) (err error) {
+	for _, free := range slices.Backward(r.held[index]) {
+		err = errors.Join(err, free(context.WithoutCancel(r.ctx)))
+	}
+	delete(r.held, index)
+	return err
+}
+
+func (r *run) releaseAll() (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for index := range r.held {
+		err = errors.Join(err, r.releaseLocked(index))
+	}
+	return err
+}
+
+// onlyValue runs a query of one row and one column.
+func onlyValue[T any](r *run, rel plan.Relation) (value T, _ error) {
+	rows, err := r.Engine.Query(r.ctx, rel)
+	if err != nil {
+		return value, err
+	}
+	defer rows.Close()
+	for {
+		batch, err := rows.Next()
+		if batch == nil || err != nil {
+			return value, err
+		} else if batch.Len > 0 {
+			value, _ = batch.Columns[0].Get(0).(T)
+		}
+	}
+}
+
+func (r *run) count(o plan.Origin, rel plan.Relation) (int64, error) {
+	return onlyValue[int64](r, &plan.Aggregate{Unary: unary(o, rel),
+		Aggs: []plan.Expr{&plan.Call{Origin: o, Name: "count", Args: []plan.Expr{handle.Literal(o, 1)}}}})
+}
+
+func unary(o plan.Origin, input plan.Relation) plan.Unary {
+	return plan.Unary{Node: plan.NewNode(o), Input: input}
+}
+
+// blame is Origin.Blame, but also adds the script's position to an error that has a line of Go.
+func blame(o plan.Origin, err error) error {
+	if e, ok := errors.AsType[*sparkerr.Error](err); ok && o.SQL != "" && e.Position.SQL == "" {
+		placed := *e
+		placed.Position.SQL, placed.Position.Offset = o.SQL, o.Offset
+		return &placed
+	}
+	return o.Blame(err)
+}
