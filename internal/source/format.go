@@ -29,6 +29,7 @@ var formats = []format{
 	{"parquet", []string{".parquet", ".parq", ".pq"}, openParquet, createParquet},
 	{"csv", []string{".csv", ".tsv", ".tab", ".psv"}, openCSV, createCSV},
 	{"json", []string{".json", ".jsonl", ".ndjson", ".geojson"}, openJSON, createJSON},
+	{"avro", []string{".avro"}, openAvro, createAvro},
 	{"text", []string{".txt", ".text", ".log"}, openText, createText},
 }
 
@@ -79,7 +80,7 @@ func formatNamed(name string) (*format, error) {
 		}
 	}
 	switch strings.ToLower(name) {
-	case "avro", "orc", "xml", "jdbc", "binaryfile", "delta", "iceberg", "hive", "kafka":
+	case "orc", "xml", "jdbc", "binaryfile", "delta", "iceberg", "hive", "kafka":
 		return nil, sparkerr.Unsupported("the format %s", name)
 	}
 	return nil, sparkerr.New("DATA_SOURCE_NOT_FOUND", "There is no format named %q.", name)

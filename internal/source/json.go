@@ -58,7 +58,7 @@ func openJSON(ctx context.Context, env Env, in *input) (reader, error) {
 		}
 	}
 	for _, f := range j.fields.Fields {
-		if coerce.Contains(f.Type, func(t types.Type) bool { m, ok := t.(*types.Map); return ok && m.Key != types.String }) {
+		if coerce.Contains(f.Type, hasOtherKeys) {
 			return nil, sparkerr.New("INVALID_JSON_SCHEMA_MAP_TYPE", "The keys of a map read from JSON are strings, but `%s` has the type %s.", f.Name, types.SQL(f.Type))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source/avro"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -87,7 +88,7 @@ func formatName(env Env, name string) string {
 	return name
 }
 
-// detectFormat goes by the names of the files, which must agree, and otherwise knows Parquet by its content.
+// detectFormat goes by the names of the files, which must agree, and otherwise knows Parquet and Avro by their content.
 func detectFormat(ctx context.Context, files []*file) (*format, error) {
 	kind := formatOf(files[0].Path)
 	for _, f := range files {
@@ -101,6 +102,8 @@ func detectFormat(ctx context.Context, files []*file) (*format, error) {
 	}
 	if magic, err := files[0].readAt(ctx, 0, min(4, files[0].Size)); err != nil || string(magic) == parquetMagic {
 		return &formats[0], err
+	} else if string(magic) == avro.Magic {
+		return formatNamed("avro")
 	}
 	if _, err := formatNamed(strings.TrimPrefix(extension(files[0].Path), ".")); errors.Is(err, sparkerr.NotSupported) {
 		return nil, err

@@ -35,8 +35,8 @@ type parquetLayout struct {
 
 func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
 	for _, name := range []string{"datetimeRebaseMode", "int96RebaseMode"} {
-		if mode := in.options.orSetting(name, env, "spark.sql.parquet."+name+"InRead"); mode != "" && !strings.EqualFold(mode, "CORRECTED") {
-			return nil, sparkerr.Unsupported("the %s %s", name, mode)
+		if err := checkCalendar(name, in.options.orSetting(name, env, "spark.sql.parquet."+name+"InRead")); err != nil {
+			return nil, err
 		}
 	}
 	for _, key := range []string{"spark.sql.parquet.binaryAsString", "spark.sql.parquet.int96TimestampConversion", "spark.sql.parquet.fieldId.read.enabled"} {
@@ -74,10 +74,14 @@ func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
 		if i == 0 {
 			p.fields = schema
 		} else if p.fields, err = mergeFields(env, p.fields, schema); err != nil {
-			return nil, sparkerr.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: the column %v. Give a schema with the wider type.", files[i].Path, err)
+			return nil, cannotMerge(files[i], err)
 		}
 	}
 	return p, nil
+}
+
+func cannotMerge(f *file, err error) error {
+	return sparkerr.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: the column %v. Give a schema with the wider type.", f.Path, err)
 }
 
 // schema prefers Spark's own, which alone shows which integers are intervals.

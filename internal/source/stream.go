@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bufio"
 	"compress/bzip2"
 	"context"
 	"io"
@@ -8,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	bzip2writer "github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
@@ -38,10 +41,12 @@ var codecs = []codec{
 	{"deflate", []string{".deflate"},
 		func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) },
 		func(w io.Writer) (io.WriteCloser, error) { return zlib.NewWriter(w), nil }},
-	{"bzip2", []string{".bz2"}, func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }, nil},
-	{"snappy", []string{".snappy"}, nil, nil},
-	{"lz4", []string{".lz4"}, nil, nil},
-	{"xz", []string{".xz"}, nil, nil},
+	{"bzip2", []string{".bz2"},
+		func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
+		func(w io.Writer) (io.WriteCloser, error) { return bzip2writer.NewWriter(w, nil) }},
+	{"snappy", []string{".snappy"}, snappyBlocks.reader, snappyBlocks.writer},
+	{"lz4", []string{".lz4"}, lz4Blocks.reader, lz4Blocks.writer},
+	{"xz", []string{".xz"}, func(r io.Reader) (io.Reader, error) { return xz.NewReader(bufio.NewReader(r)) }, nil},
 	{"zip", []string{".zip"}, nil, nil},
 }
 
@@ -63,7 +68,7 @@ func codecNamed(name string) (*codec, error) {
 	}
 	i := slices.IndexFunc(codecs, func(c codec) bool { return c.name == name })
 	if i < 0 {
-		return nil, unknownCodec(name, "none, gzip, zstd or deflate")
+		return nil, unknownCodec(name, "none, gzip, zstd, deflate, bzip2, snappy or lz4")
 	}
 	if codecs[i].writer == nil {
 		return nil, sparkerr.Unsupported("writing text with the compression %s", name)

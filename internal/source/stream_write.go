@@ -18,7 +18,7 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// streamWriter writes a format whose files are a header and then one piece of text for each row.
+// streamWriter writes a format whose files are a header and then some bytes for each row.
 type streamWriter struct {
 	extension string
 	codec     *codec
@@ -26,6 +26,9 @@ type streamWriter struct {
 	header    []byte
 	// bind returns the function that appends a row of a batch.
 	bind func(columns []*vector.Vector) func(buf []byte, row int) []byte
+	// container, if set, wraps each file and takes the rows one by one. Then fault reports a row that could not be encoded.
+	container func(io.Writer) (io.WriteCloser, error)
+	fault     func() error
 }
 
 func newStreamWriter(extension string, o options) (*streamWriter, error) {
@@ -78,7 +81,12 @@ func (w *streamWriter) write(ctx context.Context, job *writeJob) ([]written, err
 					return err
 				}
 			}
-			s.buf, s.rows = appendRow(s.buf, row), s.rows+1
+			if s.buf, s.rows = appendRow(s.buf, row), s.rows+1; w.container != nil {
+				_, err := s.layers[len(s.layers)-1].Write(s.buf)
+				if s.buf, err = s.buf[:0], cmp.Or(w.fault(), err); err != nil {
+					return err
+				}
+			}
 		}
 		return s.flush()
 	})
@@ -108,8 +116,12 @@ func (s *fileSequence) start(group int) error {
 	}
 	s.files, s.layers = append(s.files, written{path, group}), []io.WriteCloser{f}
 	s.group, s.rows, s.buf = group, 0, append(s.buf, s.header...)
+	wrap := s.container
 	if s.codec != nil {
-		compressor, err := s.codec.writer(f)
+		wrap = s.codec.writer
+	}
+	if wrap != nil {
+		compressor, err := wrap(f)
 		if err != nil {
 			return err
 		}
