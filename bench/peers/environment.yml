@@ -16,5 +16,6 @@ dependencies:
   - polars
   - python-duckdb
   - fugue
+  - seaweedfs=4.18
   - ruff
   - mypy

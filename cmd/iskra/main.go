@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	_ "github.com/iskra-data/iskra/s3"
 )
 
 // The exit statuses.

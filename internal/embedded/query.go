@@ -64,11 +64,27 @@ func (q *query) end() {
 }
 
 func (q *query) analyze(rel plan.Relation) (*analyzer.Result, error) {
+	source.OpenTogether(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
 	analyzed, err := analyzer.Analyze(q.ctx, rel, q.conf, q)
 	if err == nil {
 		rewrite.Apply(&analyzed.Query)
 	}
 	return analyzed, err
+}
+
+// readsIn appends the reads among rel and its inputs.
+func readsIn(rel plan.Relation, seen map[plan.Relation]bool, reads []*plan.Read) []*plan.Read {
+	if rel == nil || seen[rel] {
+		return reads
+	}
+	seen[rel] = true
+	if read, ok := rel.(*plan.Read); ok {
+		return append(reads, read)
+	}
+	for _, input := range rel.Inputs() {
+		reads = readsIn(input, seen, reads)
+	}
+	return reads
 }
 
 func (q *query) View(name string) plan.Relation {
@@ -84,7 +100,7 @@ func (q *query) Function(name string) *plan.Function {
 }
 
 func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error) {
-	return plan.Once(&read.Pinned, func() (source.Table, error) { return source.Open(ctx, q.sourceEnv(), read) })
+	return source.Pinned(ctx, q.sourceEnv(), read)
 }
 
 func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Batch) error) error {
@@ -98,6 +114,7 @@ func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Ba
 
 func (q *query) sourceEnv() source.Env {
 	return source.Env{Conf: q.conf, Threads: q.threads, TempDir: q.tempDir,
+		AtEnd:   func(cleanup func()) { q.cleanups = append(q.cleanups, cleanup) },
 		Suspect: func(check func(context.Context) error) { q.suspects = append(q.suspects, check) },
 		Query: func(ctx context.Context, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
 			return q.stream(ctx, &lower.Program{Ordered: true}, sql, columns, visit)

@@ -12,6 +12,7 @@ import (
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/lower"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -150,7 +151,9 @@ func (c command) explain(rel plan.Relation, extended bool) (plan.Relation, error
 }
 
 func (c command) explainSQL(analyzed *ir.Query) (string, error) {
-	program, err := c.lower(analyzed)
+	env := c.sourceEnv()
+	env.PlanOnly = true
+	program, err := lower.Lower(c.ctx, analyzed, env)
 	if err != nil {
 		return "", err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/sparkerr"
 )
 
 // A write first makes all its files in a local staging folder. A single file, or a folder that
@@ -180,6 +181,9 @@ func (t *target) prepare(ctx context.Context) (inside bool, err error) {
 		return false, nil
 	}
 	inside = old.Dir && !t.single
+	if err == nil && t.mode == plan.Overwrite && old.Dir == t.single && t.fs.Remote() {
+		return false, sparkerr.Unsupported("replacing a file by a folder, or a folder by a file, in an object store; remove %s first", t.path)
+	}
 	if err == nil && t.mode != plan.Overwrite && (t.mode != plan.Append || !inside) {
 		return false, errExists
 	}
@@ -243,6 +247,10 @@ func (t *target) settle(ctx context.Context) error {
 			doomed = append(doomed, store.Join(t.path, relative))
 		}
 	}
+	// The marker of a first write that did not finish would pass for a table.
+	if j.Replaced == nil && len(relatives) == len(doomed)+1 && slices.Contains(relatives, successName) {
+		doomed = append(doomed, store.Join(t.path, successName))
+	}
 	if err := t.fs.Remove(ctx, t.path, doomed); err != nil {
 		return err
 	}
@@ -255,6 +263,9 @@ func (t *target) replaced(ctx context.Context, names []string) ([]string, error)
 	old, err := t.contents(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(old) > 0 && (t.mode == plan.ErrorIfExists || t.mode == plan.Ignore) {
+		return nil, errExists
 	}
 	// folders is true for those that get files, and false for those above them.
 	folders := map[string]bool{}
@@ -280,6 +291,19 @@ func (t *target) replaced(ctx context.Context, names []string) ([]string, error)
 	return replaced, nil
 }
 
+// publishAll returns only when none of its files is still on its way.
+func (t *target) publishAll(ctx context.Context, root string, names []string, replace bool) error {
+	var env Env
+	if t.fs.Remote() {
+		env.Threads = store.Requests
+	}
+	return inParallel(ctx, env, len(names), func(ctx context.Context) func(int) error {
+		return func(i int) error {
+			return t.fs.Publish(ctx, filepath.Join(root, names[i]), store.Join(t.path, names[i]), replace)
+		}
+	})
+}
+
 // commit adds the files with these names below root to the target.
 func (t *target) commit(ctx context.Context, id, root string, names []string) error {
 	record := func(j journal) error {
@@ -295,13 +319,11 @@ func (t *target) commit(ctx context.Context, id, root string, names []string) er
 		if err == nil {
 			err = record(journal{ID: id})
 		}
-		for _, name := range slices.Concat(names, []string{successName}) {
-			if err == nil {
-				err = ctx.Err()
-			}
-			if err == nil {
-				err = t.fs.Publish(ctx, filepath.Join(root, name), store.Join(t.path, name), replaced != nil || name == successName)
-			}
+		if err == nil {
+			err = t.publishAll(ctx, root, names, replaced != nil)
+		}
+		if err == nil {
+			err = t.publishAll(ctx, root, []string{successName}, true)
 		}
 		// Whatever happens now, the target is to be left tidy.
 		ctx = context.WithoutCancel(ctx)

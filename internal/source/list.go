@@ -12,6 +12,7 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/source/store"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -45,22 +46,65 @@ func hidden(path string) bool {
 
 func visible(e store.Entry) bool { return !hidden(e.Path) }
 
+func pathsOf(read *plan.Read) []string {
+	if path, ok := read.Options["path"]; ok && len(read.Paths) == 0 {
+		return []string{path}
+	}
+	return read.Paths
+}
+
+// list starts again if a write moves on between the listing and the reading of its journal, as it can where folders have no locks.
 func list(ctx context.Context, env Env, read *plan.Read) ([]listed, error) {
+	for attempt := 1; ; attempt, env.lookups = attempt+1, nil {
+		found, err := listOnce(ctx, env, read)
+		if attempt == store.Attempts || !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE.FILE_NOT_EXIST")) {
+			return found, err
+		}
+	}
+}
+
+// each adds what n jobs find, in their order. With a remote store they run at once.
+func (l *lister) each(ctx context.Context, n int, remote bool, add func(ctx context.Context, l *lister, job int) error) error {
+	if !remote || n == 1 {
+		for job := range n {
+			if err := add(ctx, l, job); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	parts := make([]lister, n)
+	err := inParallel(ctx, Env{Threads: store.Requests}, n, func(ctx context.Context) func(int) error {
+		var known journals
+		return func(job int) error {
+			parts[job] = lister{env: l.env, options: l.options, detect: l.detect, keep: l.keep, journals: known}
+			err := add(ctx, &parts[job], job)
+			known = parts[job].journals
+			return err
+		}
+	})
+	for _, part := range parts {
+		l.found, l.unfinished = append(l.found, part.found...), l.unfinished || part.unfinished
+	}
+	return err
+}
+
+func listOnce(ctx context.Context, env Env, read *plan.Read) ([]listed, error) {
+	paths := pathsOf(read)
+	if env.lookups == nil {
+		env.lookups = new(lookups)
+		env.lookups.survey(ctx, env, paths)
+	}
 	l := &lister{env: env, options: read.Options, detect: read.Detect}
 	if err := l.readFilters(); err != nil {
 		return nil, err
 	}
-	paths := read.Paths
-	if len(paths) == 0 && l.options.has("path") {
-		paths = []string{l.options.get("path")}
-	}
-	for _, path := range paths {
-		if err := l.addPath(ctx, path); err != nil {
-			return nil, err
-		}
+	add := func(ctx context.Context, l *lister, i int) error { return l.addPath(ctx, paths[i]) }
+	if err := l.each(ctx, len(paths), slices.ContainsFunc(paths, store.IsRemote), add); err != nil {
+		return nil, err
 	}
 	if l.unfinished && len(l.found) == 0 {
-		return nil, sparkerr.New("FAILED_READ_FILE.NO_HINT", "%s holds only the files of a write that did not finish. Run that write again.", strings.Join(paths, ", "))
+		return nil, sparkerr.New("FAILED_READ_FILE.NO_HINT", "%s holds only the files of a write that did not finish. Run that write again.", secret.Hide(strings.Join(paths, ", ")))
 	}
 	return l.found, nil
 }
@@ -102,6 +146,7 @@ func (l *lister) addPath(ctx context.Context, given string) error {
 	if err != nil {
 		return err
 	}
+	files = l.env.lookups.wrap(files)
 	var roots []store.Entry
 	var base string
 	root, err := files.Stat(ctx, path)
@@ -116,10 +161,8 @@ func (l *lister) addPath(ctx context.Context, given string) error {
 	if err == nil && l.options.has("basePath") {
 		_, base, err = store.For(l.options.get("basePath"), l.env.Conf.Values)
 	}
-	for _, root := range roots {
-		if err == nil {
-			err = l.addRoot(ctx, files, root, base)
-		}
+	if err == nil {
+		err = l.each(ctx, len(roots), files.Remote(), func(ctx context.Context, l *lister, i int) error { return l.addRoot(ctx, files, roots[i], base) })
 	}
 	return (&file{Entry: store.Entry{Path: path}}).failed(err)
 }
@@ -201,7 +244,7 @@ func (l *lister) addRoot(ctx context.Context, files store.FS, root store.Entry, 
 		}
 		folders := strings.Split(relative, "/")
 		parent, _ := store.Split(e.Path)
-		l.found = append(l.found, listed{&file{Entry: e, fs: files}, folders[:len(folders)-1], parent == dir})
+		l.found = append(l.found, listed{&file{Entry: e, fs: plainStore(files)}, folders[:len(folders)-1], parent == dir})
 	}
 	return nil
 }

@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/source/avro"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -24,6 +26,9 @@ type table struct {
 	fields *types.Struct
 	// partition gives each column's index in a file's partition, or -1 if it is the reader's column of the same index.
 	partition []int
+	// read and conf are what the table was opened with.
+	read *plan.Read
+	conf *conf.Query
 }
 
 // Open lists the files that read names, and finds their schema.
@@ -39,6 +44,7 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	env.lookups = nil
 	files, partitions, err := findPartitions(env, read, found)
 	if err != nil {
 		return nil, err
@@ -49,7 +55,7 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 			hint = "Set the option recursiveFileLookup to read those in its folders."
 		}
 		return nil, sparkerr.New("UNABLE_TO_INFER_SCHEMA", "There are no files to read in %s. %s",
-			strings.Join(slices.Concat(read.Paths, []string{read.Options["path"]})[:max(1, len(read.Paths))], ", "), hint)
+			secret.Hide(strings.Join(pathsOf(read), ", ")), hint)
 	}
 	if kind == nil {
 		if kind, err = detectFormat(ctx, files); err != nil {
@@ -61,12 +67,12 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 		fields := slices.Clone(coerce.AsNullable(read.Schema).(*types.Struct).Fields)
 		in.schema = types.StructOf(slices.DeleteFunc(fields, func(f types.Field) bool { return fieldIndex(env, partitions, f.Name) >= 0 })...)
 	}
-	r, err := kind.open(ctx, env, in)
+	r, err := kind.open(ctx, env.forFiles(files), in)
 	if err != nil {
 		return nil, err
 	}
 	fields := slices.Clone(r.schema().Fields)
-	t := &table{format: kind.name, reader: r, files: files, partition: slices.Repeat([]int{-1}, len(fields))}
+	t := &table{format: kind.name, reader: r, files: files, read: read, conf: env.Conf, partition: slices.Repeat([]int{-1}, len(fields))}
 	for i, p := range partitions {
 		if j := fieldIndex(env, r.schema().Fields, p.Name); j >= 0 {
 			fields[j], t.partition[j] = p, i

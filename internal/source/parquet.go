@@ -31,6 +31,8 @@ type parquetLayout struct {
 	julian      bool
 	// key is the same for files that can be read together.
 	key string
+	// tail is the end of a remote file, from its footer or earlier.
+	tail []byte
 }
 
 func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
@@ -104,9 +106,15 @@ func (p *parquetFiles) layouts(ctx context.Context, files []*file) ([]*parquetLa
 }
 
 func (p *parquetFiles) readLayout(ctx context.Context, f *file) (*parquetLayout, error) {
-	footer, err := readFooter(ctx, f)
+	tail, err := readTail(ctx, f)
 	if err != nil {
 		return nil, err
+	}
+	footer := new(footer)
+	if err := decodeFooter(f, tail, footer); err != nil {
+		return nil, err
+	} else if len(footer.Schema) == 0 {
+		return nil, badFooter(f, errCorruptFooter)
 	}
 	tree, _, err := buildTree(footer.Schema, 0)
 	if err != nil {
@@ -115,6 +123,9 @@ func (p *parquetFiles) readLayout(ctx context.Context, f *file) (*parquetLayout,
 	mapper := p.mapper
 	mapper.path = f.Path
 	layout := &parquetLayout{root: mapper.group(tree), julian: footer.julian()}
+	if f.fs.Remote() {
+		layout.tail = tail
+	}
 	sparkSchema, _ := footer.value(sparkSchemaKey)
 	layout.sparkSchema = strings.Clone(sparkSchema)
 	var key strings.Builder
@@ -183,16 +194,14 @@ func (p *parquetFiles) from(ctx context.Context, env Env, files []*file, columns
 	if err != nil {
 		return nil, err
 	}
-	paths := make([]string, len(files))
-	err = forEachFile(ctx, env, files, func(ctx context.Context, i int) error {
-		path, err := files[i].fs.Localize(ctx, files[i].Entry, env.TempDir)
-		if paths[i] = globEscapes.Replace(path); paths[i] != path && strings.Contains(path, `\`) {
-			return sparkerr.Unsupported("the Parquet path %s, which has both a backslash and one of *, ? and [", path)
-		}
-		return files[i].failed(err)
-	})
+	paths, err := p.localPaths(ctx, env, files, layouts, columns)
 	if err != nil {
 		return nil, err
+	}
+	for i, path := range paths {
+		if paths[i] = globEscapes.Replace(path); paths[i] != path && strings.Contains(path, `\`) {
+			return nil, sparkerr.Unsupported("the Parquet path %s, which has both a backslash and one of *, ? and [", path)
+		}
 	}
 	union := &ducksql.SetOp{Op: "UNION ALL"}
 	for _, run := range runs(layouts, numbered) {

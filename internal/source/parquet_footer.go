@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -115,33 +116,45 @@ func badFooter(f *file, err error) error {
 	return sparkerr.New("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "%s is not a whole Parquet file: %w.", f.Path, err)
 }
 
-func readFooter(ctx context.Context, f *file) (*footer, error) {
-	const trailer = 8
+// trailer is the length of what follows a footer: its size, and the magic.
+const trailer = 8
+
+var errCorruptFooter = errors.New("its footer is corrupt")
+
+// readTail returns the end of a file from the start of its footer, or all of a tiny file.
+func readTail(ctx context.Context, f *file) ([]byte, error) {
 	if f.Size < trailer+int64(len(parquetMagic)) {
 		return nil, badFooter(f, fmt.Errorf("it has only %d bytes", f.Size))
 	}
-	n := min(f.Size, 16<<10)
+	// A guess at the footer's size that is small beside any column.
+	n := min(f.Size, max(4<<10, min(f.Size/256, 64<<10)))
 	data, err := f.readAt(ctx, f.Size-n, n)
 	if err != nil {
 		return nil, err
 	}
-	size := int64(binary.LittleEndian.Uint32(data[n-trailer:]))
+	size := int64(binary.LittleEndian.Uint32(data[n-trailer:])) + trailer
 	switch magic := string(data[n-4:]); {
 	case magic == "PARE":
 		return nil, sparkerr.Unsupported("the encrypted Parquet file %s", f.Path)
-	case magic != parquetMagic || size > min(f.Size-trailer, maxFooter):
+	case magic != parquetMagic || size > min(f.Size, maxFooter):
 		return nil, badFooter(f, errors.New("it does not end with a footer"))
-	case size+trailer <= n:
-		data = data[n-trailer-size : n-trailer]
-	default:
-		if data, err = f.readAt(ctx, f.Size-trailer-size, size); err != nil {
-			return nil, err
-		}
+	case size > n:
+		start, err := f.readAt(ctx, f.Size-size, size-n)
+		return append(start, data...), err
+	case n < f.Size && f.fs.Remote():
+		// The table keeps it.
+		return bytes.Clone(data[n-size:]), nil
 	}
-	result := new(footer)
+	return data, nil
+}
+
+// decodeFooter fills result, a struct with some of the fields of FileMetaData, from what readTail returned.
+func decodeFooter(f *file, tail []byte, result any) error {
+	end := len(tail) - trailer
+	data := tail[end-int(binary.LittleEndian.Uint32(tail[end:])) : end]
 	reader := boundedReader{new(thrift.CompactProtocol).NewReaderFromBytes(data).(thriftReader), len(data)}
-	if err := guarded(func() error { return thrift.NewDecoder(reader).Decode(result) }); err != nil || len(result.Schema) == 0 {
-		return nil, badFooter(f, errors.New("its footer is corrupt"))
+	if guarded(func() error { return thrift.NewDecoder(reader).Decode(result) }) != nil {
+		return badFooter(f, errCorruptFooter)
 	}
-	return result, nil
+	return nil
 }

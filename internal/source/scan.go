@@ -2,11 +2,14 @@ package source
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/source/store"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -41,8 +44,13 @@ func (s *goScan) from(ctx context.Context) ducksql.From {
 	open := func(pass ducksql.ScanPass) (ducksql.ScanReaders, error) {
 		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		go func() { <-pass.Done; cancel() }()
+		if len(s.pieces) > 1 && slices.ContainsFunc(s.pieces, func(p piece) bool { return p.fs.Remote() }) {
+			// DuckDB's threads are too few to spend their time waiting for a server.
+			reader := inTurn(s.readAhead(ctx, store.Requests, 8))
+			return func() ducksql.ScanReader { return reader }, nil
+		}
 		if pass.Ordered && pass.Threads > 1 && len(s.pieces) > 1 {
-			reader := s.readAhead(ctx, pass.Threads)
+			reader := s.readAhead(ctx, min(pass.Threads, 8), 32)
 			return func() ducksql.ScanReader { return reader }, nil
 		}
 		taken := new(atomic.Int64)
@@ -87,6 +95,20 @@ func (s *goScan) readShared(ctx context.Context, taken *atomic.Int64) ducksql.Sc
 	}
 }
 
+// inTurn lets several threads share one reader. Once it has failed, it fails for all.
+func inTurn(read ducksql.ScanReader) ducksql.ScanReader {
+	var mu sync.Mutex
+	var err error
+	return func(out []*vector.Vector) (n int, _ error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil {
+			n, err = read(out)
+		}
+		return n, err
+	}
+}
+
 type decoded struct {
 	vector.Batch
 	err error
@@ -94,9 +116,8 @@ type decoded struct {
 
 // readAhead returns the one reader of an ordered pass. Each goroutine decodes every so-manyth
 // piece, and ends it with an empty batch, so that the reader can go round them in turn.
-func (s *goScan) readAhead(ctx context.Context, threads int) ducksql.ScanReader {
-	const batchesAhead = 32
-	lanes := make([]chan decoded, min(threads, len(s.pieces), 8))
+func (s *goScan) readAhead(ctx context.Context, threads, batchesAhead int) ducksql.ScanReader {
+	lanes := make([]chan decoded, min(threads, len(s.pieces)))
 	for lane := range lanes {
 		lanes[lane] = make(chan decoded, batchesAhead)
 		send := func(d decoded) error {
@@ -188,7 +209,7 @@ func inParallel(ctx context.Context, env Env, n int, newWorker func(ctx context.
 
 // forEachFile visits files in parallel.
 func forEachFile(ctx context.Context, env Env, files []*file, visit func(ctx context.Context, i int) error) error {
-	return inParallel(ctx, env, len(files), func(ctx context.Context) func(int) error {
+	return inParallel(ctx, env.forFiles(files), len(files), func(ctx context.Context) func(int) error {
 		return func(i int) error { return visit(ctx, i) }
 	})
 }

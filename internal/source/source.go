@@ -5,9 +5,11 @@ package source
 
 import (
 	"context"
+	"slices"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/source/store"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -23,6 +25,32 @@ type Env struct {
 	// Suspect, if set, takes a function to call should DuckDB fail for a reason that names no file.
 	// It returns an error that names a damaged file, or nil.
 	Suspect func(check func(ctx context.Context) error)
+	// AtEnd takes a function to call when the query has ended.
+	AtEnd func(cleanup func())
+	// PlanOnly says that the query will be explained and not run, so that no rows need fetching.
+	PlanOnly bool
+
+	lookups *lookups
+}
+
+func anyRemote(files []*file) bool {
+	return slices.ContainsFunc(files, func(f *file) bool { return f.fs.Remote() })
+}
+
+// forFiles returns env with more threads if they will mostly wait for a server.
+func (env Env) forFiles(files []*file) Env {
+	if anyRemote(files) {
+		env.Threads = max(env.Threads, store.Requests)
+	}
+	return env
+}
+
+// forPaths is forFiles for paths that a user gave.
+func (env Env) forPaths(paths []string) Env {
+	if slices.ContainsFunc(paths, store.IsRemote) {
+		env.Threads = max(env.Threads, store.Requests)
+	}
+	return env
 }
 
 // Table is a set of files whose list and schema are fixed. It is safe for concurrent use.

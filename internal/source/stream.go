@@ -130,12 +130,6 @@ func (f *file) open(ctx context.Context, offset int64, charset encoding.Encoding
 
 // readAt returns n of the file's own bytes.
 func (f *file) readAt(ctx context.Context, offset, n int64) ([]byte, error) {
-	r, err := f.fs.Open(ctx, f.Entry, offset)
-	if err != nil {
-		return nil, f.failed(err)
-	}
-	defer r.Close()
 	data := make([]byte, n)
-	_, err = io.ReadFull(r, data)
-	return data, f.failed(err)
+	return data, f.failed(f.fs.ReadAt(ctx, f.Entry, data, offset))
 }

@@ -80,6 +80,9 @@ func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	if err != nil {
 		return err
 	}
+	if strings.HasPrefix(path, "https://") {
+		return sparkerr.Unsupported("writing to an https URL")
+	}
 	kind, err := writeFormat(env, write, path, o)
 	if err != nil {
 		return err

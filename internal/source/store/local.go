@@ -110,10 +110,24 @@ func (Local) Open(_ context.Context, file Entry, offset int64) (io.ReadCloser, e
 	}{io.NewSectionReader(f, offset, file.Size-offset), f}, nil
 }
 
-// Localize makes no copy.
-func (Local) Localize(_ context.Context, file Entry, _ string) (string, error) {
+// ReadAt checks the file as Open does.
+func (l Local) ReadAt(ctx context.Context, file Entry, p []byte, offset int64) error {
+	r, err := l.Open(ctx, file, offset)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	_, err = io.ReadFull(r, p)
+	return err
+}
+
+// Remote returns false.
+func (Local) Remote() bool { return false }
+
+// Unchanged returns an error unless a local file is as it was listed.
+func Unchanged(file Entry) error {
 	info, err := os.Stat(file.Path)
-	return file.Path, unchanged(file, info, err)
+	return unchanged(file, info, err)
 }
 
 // URI returns a file URI.

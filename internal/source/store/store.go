@@ -24,6 +24,8 @@ type Entry struct {
 	Dir      bool
 	// Link marks a symbolic link; the other fields describe what it points to.
 	Link bool
+	// Version tells a remote file from others that have had its path.
+	Version string
 }
 
 // ErrChanged says that a file is no longer the one that was listed.
@@ -36,8 +38,10 @@ type FS interface {
 	List(ctx context.Context, dir string, enter func(Entry) bool) ([]Entry, error)
 	// Open reads file from offset to its listed size. The reader may be closed during a Read.
 	Open(ctx context.Context, file Entry, offset int64) (io.ReadCloser, error)
-	// Localize returns a path at which DuckDB can read file, which may be that of a copy in tempDir.
-	Localize(ctx context.Context, file Entry, tempDir string) (string, error)
+	// ReadAt fills p with the bytes of file from offset on.
+	ReadAt(ctx context.Context, file Entry, p []byte, offset int64) error
+	// Remote reports whether each call is a request, and the paths mean nothing to DuckDB.
+	Remote() bool
 	// URI returns the name that input_file_name gives for path.
 	URI(path string) string
 
@@ -54,16 +58,41 @@ type FS interface {
 	Lock(ctx context.Context, dir string, exclusive bool) (unlock func(), err error)
 }
 
+// Surveyor is an FS that can find many files in less time than it takes to Stat each.
+type Surveyor interface {
+	// Survey returns the files at some of the paths.
+	Survey(ctx context.Context, paths []string) []Entry
+}
+
+// Driver is For, for the paths of one scheme.
+type Driver func(path string, settings map[string]string) (FS, string, error)
+
+var drivers = map[string]Driver{"https": openWeb}
+
+// Register adds a scheme. Only a package's init function may call it.
+func Register(scheme string, driver Driver) { drivers[scheme] = driver }
+
+// IsRemote reports whether a path that a user gave is not on this machine.
+func IsRemote(path string) bool {
+	return strings.Contains(path, "://") && !strings.HasPrefix(path, "file:") && scheme.MatchString(path)
+}
+
 var scheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+)://`)
 
 // For returns the file system of a path that a user gave, and the path in that system's form.
-func For(path string, _ map[string]string) (FS, string, error) {
+func For(path string, settings map[string]string) (FS, string, error) {
 	if path == "" {
 		return nil, "", sparkerr.New("PATH_NOT_FOUND", "The path is empty.")
 	}
 	if strings.HasPrefix(path, "file:///") || strings.HasPrefix(path, "file:/") && !strings.HasPrefix(path, "file://") {
 		path = strings.TrimPrefix(path, "file:")
 	} else if match := scheme.FindStringSubmatch(path); match != nil {
+		name := strings.ToLower(match[1])
+		if driver := drivers[name]; driver != nil {
+			return driver(path, settings)
+		} else if name == "s3" || name == "s3a" {
+			return nil, "", sparkerr.New(sparkerr.NotSupported, `To use paths that start with %s, add this to the program: import _ "github.com/iskra-data/iskra/s3"`, match[0])
+		}
 		return nil, "", sparkerr.Unsupported("paths that start with %s", match[0])
 	}
 	path, err := filepath.Abs(path)

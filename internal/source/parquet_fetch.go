@@ -1,0 +1,172 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/iskra-data/iskra/internal/source/store"
+)
+
+// chunkPlaces is the part of Parquet's FileMetaData that says where each column's bytes are.
+type chunkPlaces struct {
+	RowGroups []struct {
+		Columns []struct {
+			Meta struct {
+				Path       []string `thrift:"3"`
+				Size       int64    `thrift:"7"`
+				Data       int64    `thrift:"9"`
+				Dictionary int64    `thrift:"11"`
+				Bloom      int64    `thrift:"14"`
+			} `thrift:"3"`
+			OffsetIndex int64 `thrift:"4"`
+			ColumnIndex int64 `thrift:"6"`
+		} `thrift:"1"`
+	} `thrift:"4"`
+}
+
+// span is the bytes of a file from start to before end.
+type span struct{ start, end int64 }
+
+// spans returns the sorted parts of a file, before limit, that belong to the wanted top-level columns:
+// their pages, and their indexes and Bloom filters, which read as zeros would rule rows out.
+// Each part runs to the start of the next, since writers have given no lengths, or wrong ones.
+func (c *chunkPlaces) spans(wanted func(column string) bool, limit int64) []span {
+	starts := []int64{limit}
+	var spans []span
+	for _, group := range c.RowGroups {
+		for _, column := range group.Columns {
+			m := column.Meta
+			if m.Dictionary >= int64(len(parquetMagic)) && (m.Dictionary < m.Data || m.Data == 0) {
+				m.Data = m.Dictionary
+			}
+			for _, s := range []span{{m.Data, m.Data + m.Size}, {start: m.Bloom}, {start: column.OffsetIndex}, {start: column.ColumnIndex}} {
+				if s.start <= 0 || s.start >= limit {
+					continue
+				}
+				if starts = append(starts, s.start); len(m.Path) == 0 || wanted(m.Path[0]) {
+					spans = append(spans, s)
+				}
+			}
+		}
+	}
+	slices.Sort(starts)
+	for i, s := range spans {
+		next, _ := slices.BinarySearch(starts, s.start+1)
+		spans[i].end = min(limit, max(s.end, starts[next]))
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	return bridge(spans)
+}
+
+// bridge joins sorted spans across their smallest gaps, to save requests at the cost of a tenth more bytes.
+func bridge(spans []span) []span {
+	var budget int64
+	var gaps []int
+	for i, s := range spans {
+		if budget += (s.end - s.start) / 10; i > 0 {
+			gaps = append(gaps, i)
+		}
+	}
+	width := func(i int) int64 { return max(0, spans[i].start-spans[i-1].end) }
+	slices.SortFunc(gaps, func(i, j int) int { return cmp.Compare(width(i), width(j)) })
+	bridged := make([]bool, len(spans))
+	for _, i := range gaps {
+		budget -= width(i)
+		bridged[i] = budget >= 0 && width(i) < store.BlockSize/4
+	}
+	var joined []span
+	for i, s := range spans {
+		if last := len(joined) - 1; bridged[i] {
+			joined[last].end = max(joined[last].end, s.end)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// localPaths returns the paths at which DuckDB can read these columns of files. For a remote file
+// that is a sparse copy, with holes for the other columns, which goes when the query ends.
+func (p *parquetFiles) localPaths(ctx context.Context, env Env, files []*file, layouts []*parquetLayout, columns []int) ([]string, error) {
+	var dir string
+	if anyRemote(files) {
+		var err error
+		if dir, err = os.MkdirTemp(env.TempDir, "fetched-"); err != nil {
+			return nil, err
+		}
+		env.AtEnd(func() { _ = os.RemoveAll(dir) })
+	}
+	names := map[string]bool{}
+	for _, column := range columns {
+		names[foldName(p.env, p.fields.Fields[column].Name)] = !env.PlanOnly
+	}
+	// Lower case does not quite join all the names that matching does.
+	wanted := func(name string) bool {
+		return names[foldName(p.env, name)] || !env.PlanOnly && slices.Contains(columns, fieldIndex(p.env, p.fields.Fields, name))
+	}
+	paths, missing := make([]string, len(files)), make([][]span, len(files))
+	err := inParallel(ctx, env, len(files), func(context.Context) func(int) error {
+		return func(i int) (err error) {
+			if f := files[i]; f.fs.Remote() {
+				paths[i] = filepath.Join(dir, strconv.Itoa(i)+".parquet")
+				missing[i], err = startCopy(f, layouts[i].tail, paths[i], wanted)
+			} else {
+				paths[i], err = f.Path, store.Unchanged(f.Entry)
+			}
+			return files[i].failed(err)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return paths, fetch(ctx, env, files, paths, missing)
+}
+
+// startCopy makes a file that has only the tail of f, and returns the spans that it still needs.
+func startCopy(f *file, tail []byte, path string, wanted func(string) bool) ([]span, error) {
+	var places chunkPlaces
+	if err := decodeFooter(f, tail, &places); err != nil {
+		return nil, err
+	}
+	limit := f.Size - int64(len(tail))
+	out, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	_, headErr := out.WriteString(parquetMagic)
+	_, tailErr := out.WriteAt(tail, limit)
+	return places.spans(wanted, limit), errors.Join(headErr, tailErr, out.Close())
+}
+
+// fetch copies the spans of each file to the same places in the file at its path.
+func fetch(ctx context.Context, env Env, files []*file, paths []string, spans [][]span) error {
+	var blocks []piece
+	for i, f := range files {
+		for _, s := range spans[i] {
+			for start := s.start; start < s.end; start += store.BlockSize {
+				blocks = append(blocks, piece{f, i, start, min(s.end, start+store.BlockSize)})
+			}
+		}
+	}
+	return inParallel(ctx, env.forFiles(files), len(blocks), func(ctx context.Context) func(int) error {
+		var data []byte
+		return func(i int) error {
+			b := blocks[i]
+			data = slices.Grow(data[:0], int(b.end-b.start))[:b.end-b.start]
+			if err := b.fs.ReadAt(ctx, b.Entry, data, b.start); err != nil {
+				return b.failed(err)
+			}
+			out, err := os.OpenFile(paths[b.index], os.O_WRONLY, 0)
+			if err == nil {
+				_, err = out.WriteAt(data, b.start)
+				err = errors.Join(err, out.Close())
+			}
+			return b.failed(err)
+		}
+	})
+}
