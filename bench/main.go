@@ -24,6 +24,7 @@ type workload struct {
 var workloads = []workload{
 	{"web", webReport},
 	{"cdf", rowFunction},
+	{"manyfiles", manyFiles},
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
 	{"tpcds", tpc("tpcds")},

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"fmt"
 	"iter"
 	"reflect"
 	"slices"
@@ -140,7 +141,7 @@ func (q equality) sameNode(a, b Expr) bool {
 	switch a := a.(type) {
 	case *Literal:
 		b, ok := b.(*Literal)
-		return ok && types.Equal(a.Type, b.Type) && reflect.DeepEqual(a.Value, b.Value)
+		return ok && types.Equal(a.Type, b.Type) && reflect.DeepEqual(a.Value, b.Value) && fmt.Sprint(a.Value) == fmt.Sprint(b.Value) // -0.0 == 0.0
 	case *Ref:
 		b, ok := b.(*Ref)
 		return ok && a.ID == b.ID

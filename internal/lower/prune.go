@@ -32,7 +32,26 @@ func (l *lowerer) notePruning(rel ir.Rel, conjuncts []ir.Expr) {
 		if r.Type == plan.InnerJoin || r.Type == plan.CrossJoin || r.Type == plan.RightJoin {
 			l.notePruning(r.Right, conjuncts)
 		}
+	case *ir.SetOp:
+		if isUnionAll(r) {
+			l.pruneOperands(r, conjuncts)
+		}
 	default:
+	}
+}
+
+// pruneOperands restates conjuncts in the columns of each operand of a union.
+func (l *lowerer) pruneOperands(union *ir.SetOp, conjuncts []ir.Expr) {
+	for _, operand := range ir.Operands(union) {
+		own := map[ir.ID]*ir.Ref{}
+		for i, c := range union.Columns {
+			own[c.ID] = operand.Columns[i]
+		}
+		restated := make([]ir.Expr, len(conjuncts))
+		for i, conjunct := range conjuncts {
+			restated[i] = ir.Substitute(conjunct, own)
+		}
+		l.notePruning(operand.Rel, restated)
 	}
 }
 

@@ -4,7 +4,10 @@
 // The tree is changed in place, since each action analyzes its own.
 package rewrite
 
-import "github.com/iskra-data/iskra/internal/ir"
+import (
+	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
+)
 
 // Apply rewrites q.
 func Apply(q *ir.Query) {
@@ -25,8 +28,17 @@ func (r *rewriter) visit(slot *ir.Rel) {
 		}
 		return
 	}
+	union, _ := (*slot).(*ir.SetOp)
+	unionAll := union != nil && union.Kind == plan.Union && union.All
+	if unionAll {
+		// Flattening from the top visits a long chain of unions once.
+		union.Operands = ir.Operands(union)
+	}
 	for _, input := range ir.Slots(*slot) {
 		r.visit(input)
+	}
+	if unionAll {
+		*slot = mergeScans(union)
 	}
 	if join, ok := (*slot).(*ir.Join); ok {
 		if folded := foldIntoWindow(join); folded != nil {
