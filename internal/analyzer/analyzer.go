@@ -28,6 +28,8 @@ type Catalog interface {
 	// View and Function look up a lower-case name, and return nil if there is none.
 	View(name string) plan.Relation
 	Function(name string) *plan.Function
+	// Table returns the rows of a table or a permanent view, or nil, and its full name.
+	Table(name []string) (plan.Relation, []string, error)
 	Open(ctx context.Context, read *plan.Read) (source.Table, error)
 	// Run runs a query whose result the analysis depends on.
 	Run(ctx context.Context, q *ir.Query, visit func(*vector.Batch) error) error

@@ -163,6 +163,9 @@ func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]opera
 			operands = append(operands, operand{arity: len(lambda.Params), lambda: x.lambda(lambda)})
 			continue
 		}
+		if text, ok := arg.(*plan.ExprText); ok && strings.TrimSpace(text.Text) == "*" {
+			arg = &plan.Star{Origin: text.Origin}
+		}
 		if star, ok := arg.(*plan.Star); ok && name == "count" && len(args) == 1 && !c.Distinct && star.Except == nil {
 			if star.Target != nil {
 				return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "count(%s.*) is not allowed. Use count(*), or list the columns.", quoteName(star.Target...))

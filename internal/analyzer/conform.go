@@ -17,11 +17,11 @@ func (x *resolver) conform(r *plan.Conform) (*scope, error) {
 		have[i] = types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable}
 	}
 	if want := len(r.Schema.Fields); r.Match == plan.MatchByPosition && len(have) != want || r.Match == plan.MatchByName && len(have) > want {
-		sub := sparkerr.Condition("NOT_ENOUGH_DATA_COLUMNS")
+		condition := sparkerr.Condition("INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS")
 		if len(have) > want {
-			sub = "TOO_MANY_DATA_COLUMNS"
+			condition = "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS"
 		}
-		return nil, sparkerr.New("INSERT_COLUMN_ARITY_MISMATCH."+sub, "The rows have %d columns, for the %d of %q.", len(have), want, r.Schema.Names())
+		return nil, sparkerr.New(condition, "The rows have %d columns, for the %d of %q.", len(have), want, r.Schema.Names())
 	}
 	c := conformer{builder{analyzer: x.analyzer}, r.Match}
 	values := c.fields(have, func(i int) ir.Expr { return x.in.columns[i].ref() }, r.Schema)

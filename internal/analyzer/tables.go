@@ -81,10 +81,25 @@ func (a *analyzer) lookupTable(r *plan.Table, e env) (*scope, error) {
 		a.views[name] = view
 		return a.relation(view, env{level: e.level})
 	}
+	if rows, fullName, err := a.catalog.Table(r.Name); err != nil {
+		return nil, err
+	} else if rows != nil {
+		if len(r.Name) < len(fullName) {
+			// The name keeps its meaning after USE, and the table can still change.
+			a.views[name] = &plan.Table{Name: fullName}
+		}
+		return a.relation(rows, env{level: e.level})
+	}
 	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && slices.Contains(fileFormats, format) {
 		return a.relation(&plan.Read{Node: r.Node, Format: format, Paths: r.Name[1:]}, e)
 	}
 	return nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", quoteName(r.Name...))
+}
+
+// NamesTable reports whether an entry of Result.Views is the full name of a table, and not a temporary view.
+func NamesTable(bound plan.Relation) bool {
+	table, ok := bound.(*plan.Table)
+	return ok && table.ID == 0
 }
 
 // ViewName returns the key under which a catalog holds the view with these name parts.

@@ -69,7 +69,7 @@ func miscFuncs() []Func {
 		Aliases:  []string{"current_database"},
 		Doc:      "returns the name of the current schema.",
 		Result:   Always(types.String),
-		Lower:    miscText("default"),
+		Lower:    func(c *Call) ducksql.Expr { return ducksql.Lit(cmp.Or(c.Conf.Database, "default")) },
 		Display:  Named("current_schema"),
 		Traits:   Safe,
 		Examples: []Example{{"current_schema()", "default"}},

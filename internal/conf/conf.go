@@ -12,6 +12,8 @@ type Query struct {
 	// Zone is the session's time zone. Its String is the name that the user set.
 	Zone          *time.Location
 	CaseSensitive bool
+	// Database is the current one, or empty for the default.
+	Database string
 	// Now is the instant that current_timestamp gives throughout the query.
 	Now time.Time
 	// Values holds every setting that the user has set, by Spark's key.

@@ -43,7 +43,8 @@ type Client struct {
 	// Stored returns a *plan.Local or a []byte that the client left on the server, or nil.
 	Stored func(id string) any
 
-	leaves Interner
+	// reads keeps a DataFrame's list of files, and leaves its local rows and parsed SQL.
+	reads, leaves Interner
 }
 
 // Request decodes the messages of one request. In it, one plan ID is one node.

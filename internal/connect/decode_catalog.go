@@ -1,14 +1,172 @@
 package connect
 
 import (
+	"cmp"
+	"errors"
+	"strings"
+
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
 )
 
-func (d *Request) catalog(m *pb.Catalog) plan.Relation { panic(lacking(m, Variant(m, "cat_type"))) }
+const onlyCatalog = "spark_catalog"
 
-func (d *Request) writeTable(*pb.WriteOperation, *plan.Write) plan.Command {
-	panic(unsupported("tables"))
+// catalog runs a call of the catalog API, and returns its answer.
+func (d *Request) catalog(m *pb.Catalog) plan.Relation {
+	if lookup := catalogLookup(m); lookup != nil {
+		return must(d.Engine.Execute(d.ctx, lookup))
+	}
+	if command := catalogCommand(m); command != nil {
+		return must(d.Engine.Execute(d.ctx, command))
+	}
+	switch c := m.GetCatType().(type) {
+	case *pb.Catalog_CurrentDatabase:
+		return answer(types.String, d.run(&plan.Lookup{Kind: plan.ShowCurrentDatabase})[0][1])
+	case *pb.Catalog_CurrentCatalog:
+		return answer(types.String, onlyCatalog)
+	case *pb.Catalog_ListCatalogs:
+		names := must(d.Engine.Execute(d.ctx, &plan.Show{Kind: plan.ShowCatalogs, Pattern: pattern(c.ListCatalogs.Pattern)}))
+		return &plan.Project{Unary: above(names), Exprs: []plan.Expr{as(column("catalog"), "name"), as(constant(types.String, nil), "description")}}
+	case *pb.Catalog_DatabaseExists:
+		return d.succeeds(&plan.Lookup{Kind: plan.GetDatabase, Name: tableName(c.DatabaseExists.GetDbName())})
+	case *pb.Catalog_TableExists:
+		return d.succeeds(&plan.Lookup{Kind: plan.GetTable, Name: nameIn(c.TableExists.DbName, c.TableExists.GetTableName())})
+	case *pb.Catalog_FunctionExists:
+		return d.succeeds(&plan.Lookup{Kind: plan.GetFunction, Name: nameIn(c.FunctionExists.DbName, c.FunctionExists.GetFunctionName())})
+	case *pb.Catalog_DropTempView:
+		return d.succeeds(&plan.DropView{Name: []string{c.DropTempView.GetViewName()}, Temporary: true})
+	case *pb.Catalog_DropGlobalTempView:
+		return d.succeeds(&plan.DropView{Name: []string{"global_temp", c.DropGlobalTempView.GetViewName()}, Temporary: true})
+	case *pb.Catalog_IsCached:
+		return answer(types.Boolean, d.run(&plan.Inspect{Input: namedTable(c.IsCached.GetTableName())})[0][1])
+	case *pb.Catalog_RefreshByPath:
+		d.reads.Clear()
+		return must(d.Engine.Execute(d.ctx, &plan.Refresh{}))
+	case *pb.Catalog_CreateTable:
+		return d.createTable(c.CreateTable)
+	case *pb.Catalog_CreateExternalTable:
+		t := c.CreateExternalTable
+		return d.createTable(&pb.CreateTable{TableName: t.GetTableName(), Path: t.Path, Source: t.Source, Schema: t.Schema, Options: t.Options})
+	}
+	panic(lacking(m, Variant(m, "cat_type")))
 }
 
-func (d *Request) writeTo(*pb.WriteOperationV2) plan.Command { panic(unsupported("tables")) }
+func catalogLookup(m *pb.Catalog) *plan.Lookup {
+	switch c := m.GetCatType().(type) {
+	case *pb.Catalog_ListDatabases:
+		return &plan.Lookup{Kind: plan.ListDatabases, Pattern: pattern(c.ListDatabases.Pattern)}
+	case *pb.Catalog_ListTables:
+		return &plan.Lookup{Kind: plan.ListTables, Name: databaseName(c.ListTables.DbName), Pattern: pattern(c.ListTables.Pattern)}
+	case *pb.Catalog_ListFunctions:
+		return &plan.Lookup{Kind: plan.ListFunctions, Name: databaseName(c.ListFunctions.DbName), Pattern: pattern(c.ListFunctions.Pattern)}
+	case *pb.Catalog_ListColumns:
+		return &plan.Lookup{Kind: plan.ListColumns, Name: nameIn(c.ListColumns.DbName, c.ListColumns.GetTableName())}
+	case *pb.Catalog_GetDatabase:
+		return &plan.Lookup{Kind: plan.GetDatabase, Name: tableName(c.GetDatabase.GetDbName())}
+	case *pb.Catalog_GetTable:
+		return &plan.Lookup{Kind: plan.GetTable, Name: nameIn(c.GetTable.DbName, c.GetTable.GetTableName())}
+	case *pb.Catalog_GetFunction:
+		return &plan.Lookup{Kind: plan.GetFunction, Name: nameIn(c.GetFunction.DbName, c.GetFunction.GetFunctionName())}
+	}
+	return nil
+}
+
+func catalogCommand(m *pb.Catalog) plan.Command {
+	switch c := m.GetCatType().(type) {
+	case *pb.Catalog_SetCurrentDatabase:
+		return &plan.Use{Name: tableName(c.SetCurrentDatabase.GetDbName())}
+	case *pb.Catalog_SetCurrentCatalog:
+		return &plan.Use{Name: []string{c.SetCurrentCatalog.GetCatalogName()}, Catalog: true}
+	case *pb.Catalog_CacheTable:
+		return &plan.Cache{Input: namedTable(c.CacheTable.GetTableName())}
+	case *pb.Catalog_UncacheTable:
+		return &plan.Uncache{Input: namedTable(c.UncacheTable.GetTableName())}
+	case *pb.Catalog_ClearCache:
+		return &plan.Uncache{}
+	case *pb.Catalog_RefreshTable:
+		return &plan.Refresh{Name: tableName(c.RefreshTable.GetTableName())}
+	case *pb.Catalog_RecoverPartitions:
+		return &plan.Refresh{Name: tableName(c.RecoverPartitions.GetTableName())}
+	}
+	return nil
+}
+
+func namedTable(name string) plan.Relation { return &plan.Table{Name: tableName(name)} }
+
+func databaseName(name *string) []string {
+	if name == nil {
+		return nil
+	}
+	return tableName(*name)
+}
+
+func nameIn(database *string, name string) []string {
+	if database == nil {
+		return tableName(name)
+	}
+	return []string{*database, name}
+}
+
+// pattern keeps an empty pattern, which matches nothing, apart from none.
+func pattern(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return cmp.Or(*text, " ")
+}
+
+func answer(t types.Type, value any) plan.Relation { return table(field("value", t), []any{value}) }
+
+// succeeds answers whether the command found its subject.
+func (d *Request) succeeds(command plan.Command) plan.Relation {
+	_, err := d.Engine.Execute(d.ctx, command)
+	if e, ok := errors.AsType[*sparkerr.Error](err); !ok || !strings.HasSuffix(string(e.Condition), "_NOT_FOUND") && e.Condition != "UNRESOLVED_ROUTINE" {
+		check(err)
+	}
+	return answer(types.Boolean, err == nil)
+}
+
+func (d *Request) createTable(m *pb.CreateTable) plan.Relation {
+	create := &plan.CreateTable{Name: tableName(m.GetTableName()), Format: formatName(m.GetSource()), Options: lowerKeys(m.Options), Notes: plan.Notes{Comment: m.GetDescription()}}
+	create.Location = cmp.Or(m.GetPath(), create.Options["path"])
+	delete(create.Options, "path")
+	if len(m.Schema.GetStruct().GetFields()) > 0 {
+		create.Schema = must(DecodeSchema(m.Schema))
+	}
+	d.run(create)
+	return &plan.Table{Name: create.Name}
+}
+
+// writeTable is saveAsTable or insertInto.
+func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
+	name := tableName(m.GetTable().GetTableName())
+	if m.GetTable().GetSaveMethod() != pb.WriteOperation_SaveTable_TABLE_SAVE_METHOD_INSERT_INTO {
+		return &plan.CreateTable{Name: name, Input: w.Input, Mode: w.Mode, Format: w.Format, Options: w.Options, PartitionBy: w.PartitionBy, Location: w.Path}
+	}
+	if len(w.PartitionBy) > 0 {
+		panic(rejected("_LEGACY_ERROR_TEMP_1309", "insertInto cannot follow partitionBy, since the table already has its partition columns."))
+	}
+	// As in Spark, the table's options count and the writer's do not.
+	return &plan.Insert{Name: name, Input: w.Input, Overwrite: w.Mode == plan.Overwrite}
+}
+
+// writeTo takes the one mode that Spark's default catalog has.
+func (d *Request) writeTo(m *pb.WriteOperationV2) plan.Command {
+	if m.GetMode() != pb.WriteOperationV2_MODE_CREATE || len(m.ClusteringColumns) > 0 {
+		panic(unsupported("writeTo with anything but create(), or with clusterBy"))
+	}
+	create := &plan.CreateTable{Name: tableName(m.TableName), Input: d.relation(m.Input), Format: formatName(m.GetProvider()),
+		Options: lowerKeys(m.Options), Notes: plan.Notes{Properties: m.TableProperties}}
+	create.Location = cmp.Or(m.TableProperties["location"], create.Options["path"])
+	delete(create.Options, "path")
+	for _, key := range d.exprs(m.PartitioningColumns) {
+		attr, ok := key.(*plan.Attr)
+		if !ok || len(attr.Parts) != 1 {
+			panic(unsupported("partition transforms"))
+		}
+		create.PartitionBy = append(create.PartitionBy, attr.Parts[0])
+	}
+	return create
+}

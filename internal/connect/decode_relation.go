@@ -232,7 +232,7 @@ func (d *Request) read(m *pb.Relation, node plan.Node) plan.Relation {
 	if len(source.GetPredicates()) > 0 {
 		panic(unsupported("JDBC"))
 	}
-	return must(Intern(&d.leaves, m, func() (read *plan.Read, err error) {
+	return must(Intern(&d.reads, m, func() (read *plan.Read, err error) {
 		read = &plan.Read{Node: node, Format: formatName(source.GetFormat()), Paths: source.GetPaths(), Options: lowerKeys(source.GetOptions())}
 		if source.GetSchema() != "" {
 			read.Schema, err = DecodeSchemaText(source.GetSchema())

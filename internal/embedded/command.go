@@ -92,6 +92,9 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 			maps.DeleteFunc(values, func(key, _ string) bool { return s.Key == "" || key == s.Key })
 		})
 	case *plan.Describe:
+		if rows := c.describeTable(s); rows != nil {
+			return rows, nil
+		}
 		return c.describe(c.input(s.Input))
 	case *plan.DescribeFunction:
 		return c.describeFunction(s)
@@ -102,7 +105,7 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 	case *plan.Explain:
 		return c.explain(c.input(s.Input), s.Extended)
 	}
-	return nil, sparkerr.Internal("the engine has no case for %T", statement)
+	return c.runOnCatalog(statement)
 }
 
 func withViews(rel plan.Relation, analyzed *analyzer.Result) plan.Relation {
@@ -116,6 +119,9 @@ func (c command) write(w *plan.Write) error {
 	analyzed, err := c.analyze(c.input(w.Input))
 	if err != nil {
 		return err
+	}
+	if w.Format == "noop" {
+		return c.Run(c.ctx, &analyzed.Query, func(*vector.Batch) error { return nil })
 	}
 	program, err := c.lower(&analyzed.Query)
 	if err != nil {
@@ -163,8 +169,10 @@ func (c command) createView(v *plan.CreateView) error {
 	case c.sql == nil:
 		// As in Spark, a DataFrame keeps the views that it read, and SQL text looks them up anew.
 		rel = withViews(rel, analyzed)
-	case analyzed.Views[key] != nil && v.Replace:
+	case analyzed.Views[key] != nil && !analyzer.NamesTable(analyzed.Views[key]) && v.Replace:
 		return sparkerr.New("RECURSIVE_VIEW", "The view `%s` would refer to itself.", v.Name)
+	default:
+		rel = withTables(rel, analyzed)
 	}
 	views, unlock := c.viewsFor(key)
 	old := views[key]
@@ -185,7 +193,9 @@ func (c command) dropView(v *plan.DropView) error {
 	old := views[key]
 	delete(views, key)
 	unlock()
-	if old == nil && !v.IfExists {
+	if old == nil && !v.Temporary {
+		return c.dropTable(v.Name, true, v.IfExists)
+	} else if old == nil && !v.IfExists {
 		return sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The view `%s` cannot be found.", strings.Join(v.Name, "`.`"))
 	}
 	c.forget(old)

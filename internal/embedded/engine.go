@@ -33,6 +33,7 @@ type instance struct {
 
 	mu          sync.Mutex
 	globalViews map[string]plan.Relation
+	catalog     catalog
 }
 
 func (in *instance) release() error {
@@ -54,6 +55,7 @@ type session struct {
 	views     map[string]plan.Relation
 	functions map[string]*plan.Function
 	cache     cache
+	database  string
 }
 
 var errClosed = sparkerr.New("INVALID_HANDLE.SESSION_CLOSED", "The session is closed.")

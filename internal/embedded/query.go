@@ -29,6 +29,8 @@ type query struct {
 	cleanups []func()
 	// fingerprints asks the analyzer for them even while nothing is cached.
 	fingerprints bool
+	// readsCatalog says that an analysis has met a table or a permanent view.
+	readsCatalog bool
 	// filling holds the cache entries that this action is computing, and so must not read.
 	filling []*cacheEntry
 	// suspects look for a damaged file among those that the action reads.
@@ -46,6 +48,7 @@ func (s *session) begin(ctx context.Context) (*query, error) {
 	}
 	s.users.Add(1)
 	settings := s.settings.snapshot()
+	settings.Database = s.database
 	ctx, cancel := context.WithCancelCause(conf.NewContext(ctx, settings))
 	stop := context.AfterFunc(s.life, func() { cancel(errClosed) })
 	return &query{session: s, ctx: ctx, conf: settings, cleanups: []func(){func() {

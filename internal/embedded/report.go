@@ -91,19 +91,11 @@ func (c command) describeFunction(s *plan.DescribeFunction) (plan.Relation, erro
 
 func (c command) show(s *plan.Show) (plan.Relation, error) {
 	c.mu.Lock()
-	views, functions := slices.Sorted(maps.Keys(c.views)), slices.Sorted(maps.Keys(c.functions))
+	functions := slices.Sorted(maps.Keys(c.functions))
 	c.mu.Unlock()
 	switch s.Kind {
 	case plan.ShowTables, plan.ShowViews:
-		name := "tableName"
-		if s.Kind == plan.ShowViews {
-			name = "viewName"
-		}
-		var rows [][]any
-		for _, view := range matching(views, s.Pattern) {
-			rows = append(rows, []any{"", view, true})
-		}
-		return report(append(textColumns("namespace", name), types.Field{Name: "isTemporary", Type: types.Boolean}), rows), nil
+		return c.showTables(s)
 	case plan.ShowColumns:
 		analyzed, err := c.analyze(s.Table)
 		if err != nil {
@@ -111,9 +103,9 @@ func (c command) show(s *plan.Show) (plan.Relation, error) {
 		}
 		return list("col_name", analyzed.Schema().Names()), nil
 	case plan.ShowDatabases:
-		return list("namespace", matching([]string{"default"}, s.Pattern)), nil
+		return list("namespace", matching(c.databaseNames(), s.Pattern)), nil
 	case plan.ShowCatalogs:
-		return list("catalog", matching([]string{"spark_catalog"}, s.Pattern)), nil
+		return list("catalog", matching([]string{catalogName}, s.Pattern)), nil
 	case plan.ShowSystemFunctions:
 		functions = builtin.Names()
 	case plan.ShowFunctions:

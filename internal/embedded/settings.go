@@ -34,8 +34,9 @@ var supported = map[string][]string{
 	"spark.sql.files.maxRecordsPerFile":              {"0"},
 	"spark.sql.columnNameOfCorruptRecord":            {"_corrupt_record"},
 	"spark.sql.decimalOperations.allowPrecisionLoss": booleans,
-	"spark.sql.timestampType":                        {"TIMESTAMP_LTZ", "TIMESTAMP_LTZ"},
-	"spark.sql.cteRecursionLevelLimit":               {"100"},
+	warehouseKey:                       {"spark-warehouse"},
+	"spark.sql.timestampType":          {"TIMESTAMP_LTZ", "TIMESTAMP_LTZ"},
+	"spark.sql.cteRecursionLevelLimit": {"100"},
 }
 
 // tuning lists the prefixes of Spark's SQL settings that cannot change a result.

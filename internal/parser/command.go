@@ -14,6 +14,9 @@ func (p *parser) statement() plan.Statement {
 	if p.peek(0).kind == endToken {
 		p.fail(o, "PARSE_EMPTY_STATEMENT", "The statement is empty.")
 	}
+	if statement := p.catalogStatement(); statement != nil {
+		return statement
+	}
 	switch key := p.peek(0).key; key {
 	case "CREATE":
 		return p.create()
@@ -43,7 +46,7 @@ func (p *parser) statement() plan.Statement {
 		return &plan.Reset{Origin: o, Key: unquoteSetting(p.rawText())}
 	case "ALTER", "ANALYZE", "TRUNCATE", "MSCK", "REPAIR", "REPLACE", "LOAD", "COMMENT", "EXECUTE", "ADD", "LIST", "START":
 		p.refuseStatement()
-	case "INSERT", "UPDATE", "DELETE", "MERGE", "USE", "REFRESH", "DECLARE", "CALL", "GRANT", "REVOKE", "COMMIT", "ROLLBACK",
+	case "UPDATE", "DELETE", "MERGE", "REFRESH", "DECLARE", "CALL", "GRANT", "REVOKE", "COMMIT", "ROLLBACK",
 		"EXPORT", "IMPORT", "LOCK", "UNLOCK", "DFS":
 		p.refuse("%s statements", key)
 	case "BEGIN":
@@ -76,9 +79,6 @@ func (p *parser) refuseStatement() {
 func (p *parser) create() plan.Statement {
 	start := p.pos
 	view := &plan.CreateView{Origin: p.originOf(p.next()), Replace: p.accept("OR", "REPLACE"), Global: p.accept("GLOBAL")}
-	if p.at("VIEW") {
-		p.refuse("permanent views; use CREATE TEMPORARY VIEW")
-	}
 	if p.acceptAny("TEMPORARY", "TEMP") == "" || !p.accept("VIEW") {
 		p.pos = start
 		p.refuseStatement()
@@ -187,18 +187,18 @@ func (p *parser) describe() plan.Statement {
 	switch {
 	case p.acceptOption("FUNCTION"):
 		return &plan.DescribeFunction{Origin: o, Extended: p.acceptOption("EXTENDED"), Name: p.functionName()}
-	case p.is(0, "DATABASE", "SCHEMA", "NAMESPACE", "PROCEDURE") && p.isName(1):
+	case p.at("PROCEDURE") && p.isName(1):
 		p.refuse("DESCRIBE %s", p.peek(0).key)
 	case p.acceptOption("QUERY"), !p.at("TABLE") && p.isQuery(0):
 		return &plan.Describe{Origin: o, Input: p.query()}
 	}
 	p.acceptOption("TABLE")
-	p.acceptOption("EXTENDED", "FORMATTED") // these add nothing for a temporary view
+	extended := p.acceptOption("EXTENDED", "FORMATTED")
 	table := p.table()
 	if p.isName(0) {
 		p.refuse("DESCRIBE of a column, of a partition or AS JSON")
 	}
-	return &plan.Describe{Origin: o, Input: table}
+	return &plan.Describe{Origin: o, Input: table, Extended: extended}
 }
 
 func (p *parser) functionName() string {
@@ -217,6 +217,9 @@ func (p *parser) show() plan.Statement {
 	case p.accept("COLUMNS"):
 		p.expectAny("FROM", "IN")
 		show.Kind, show.Table = plan.ShowColumns, p.namedTable()
+		if p.acceptAny("FROM", "IN") != "" {
+			show.Table.Name = append(p.qualifiedName(), show.Table.Name...)
+		}
 		return show
 	case p.accept("TABLES"):
 		show.Kind = plan.ShowTables
@@ -232,13 +235,13 @@ func (p *parser) show() plan.Statement {
 		show.Kind = plan.ShowUserFunctions
 	case p.accept("SYSTEM", "FUNCTIONS"):
 		show.Kind = plan.ShowSystemFunctions
-	case p.is(0, "CREATE", "CURRENT", "TABLE", "TBLPROPERTIES", "PARTITIONS", "PROCEDURES"):
+	case p.is(0, "CREATE", "TABLE", "PROCEDURES"):
 		p.refuse("SHOW %s statements", p.peek(0).key)
 	default:
 		p.unexpected("TABLES, VIEWS, COLUMNS, FUNCTIONS, DATABASES or CATALOGS")
 	}
-	if p.acceptAny("FROM", "IN") != "" && !p.accept("DEFAULT") {
-		p.refuse("SHOW in another database than default")
+	if p.acceptAny("FROM", "IN") != "" {
+		show.Database = p.qualifiedName()
 	}
 	if like := p.accept("LIKE"); show.Kind >= plan.ShowFunctions && p.isName(0) {
 		show.Pattern = p.identifier()
@@ -291,7 +294,7 @@ func (p *parser) set() plan.Statement {
 	case p.accept("TIME", "ZONE"):
 		set.Key, set.Value = zoneKey, new(p.timeZone())
 		return set
-	case p.is(0, "VAR", "VARIABLE", "CATALOG", "ROLE") && (p.isName(1) || p.isString(1) || p.is(1, "(")):
+	case p.is(0, "VAR", "VARIABLE", "ROLE") && (p.isName(1) || p.isString(1) || p.is(1, "(")):
 		p.refuse("SET %s", p.peek(0).key)
 	case p.at("-", "V"):
 		p.refuse("SET -v")

@@ -194,11 +194,9 @@ func TestTypes(t *testing.T) {
 
 func TestRefusesByName(t *testing.T) {
 	for sql, feature := range map[string]string{
-		"insert into t values (1)":                   "INSERT",
 		"with c as (select 1) insert into t table c": "INSERT",
 		"from t insert into u select a":              "INSERT",
 		"create or replace table t (a int)":          "CREATE OR REPLACE TABLE",
-		"create view v as select 1":                  "permanent views",
 		"show create table t":                        "SHOW CREATE",
 		"begin select 1; end":                        "scripting",
 		"select transform(a) using 'cat' from t":     "TRANSFORM",

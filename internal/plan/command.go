@@ -41,11 +41,12 @@ type CreateView struct {
 	Global  bool
 }
 
-// DropView drops a temporary view.
+// DropView drops a view. With Temporary, it passes over permanent ones.
 type DropView struct {
 	Origin
-	Name     []string
-	IfExists bool
+	Name      []string
+	IfExists  bool
+	Temporary bool
 }
 
 // Cache keeps Input's rows for the queries that contain it. Unless Eager, the first such query fills it.
@@ -93,7 +94,8 @@ type Reset struct {
 // Describe lists the columns of a query or a Table.
 type Describe struct {
 	Origin
-	Input Relation
+	Input    Relation
+	Extended bool
 }
 
 // DescribeFunction shows a function's documentation.
@@ -108,6 +110,8 @@ type Show struct {
 	Origin
 	Kind    ShowKind
 	Pattern string
+	// Database is empty for the current one.
+	Database []string
 	// Table is the subject of SHOW COLUMNS.
 	Table *Table
 }

@@ -1,5 +1,11 @@
 package source
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
 // Files returns the URIs of the files that t reads.
 func Files(t Table) []string {
 	opened, ok := t.(*table)
@@ -11,4 +17,28 @@ func Files(t Table) []string {
 		uris[i] = f.fs.URI(f.Path)
 	}
 	return uris
+}
+
+// Partitions returns the names of t's partition columns, and the folders that hold its files, such as a=1/b=x.
+func Partitions(t Table) (columns, folders []string) {
+	opened, ok := t.(*table)
+	if !ok {
+		return nil, nil
+	}
+	for i, p := range opened.partition {
+		if p >= 0 {
+			columns = append(columns, opened.fields.Fields[i].Name)
+		}
+	}
+	for _, f := range opened.files {
+		parts := strings.Split(f.Path, "/")
+		folders = append(folders, strings.Join(parts[max(0, len(parts)-1-len(columns)):len(parts)-1], "/"))
+	}
+	slices.Sort(folders)
+	return columns, slices.Compact(folders)
+}
+
+// PartitionFolder returns the name of the folder for a partition column's value, as text. Null is "".
+func PartitionFolder(column, value string) string {
+	return string(appendEscaped(append(appendEscaped(nil, column), '='), cmp.Or(value, nullPartition)))
 }

@@ -50,7 +50,9 @@ func (r *Record[T]) Schema() (*types.Struct, error) {
 }
 
 // Find returns the column of schema that has the name of field j, by the rules of a [Decoder].
-func (r *Record[T]) Find(j int, schema *types.Struct) (int, error) { return r.fields[j].find(schema, "") }
+func (r *Record[T]) Find(j int, schema *types.Struct) (int, error) {
+	return r.fields[j].find(schema, "")
+}
 
 // Reads says which columns of schema decoding looks at.
 func (r *Record[T]) Reads(schema *types.Struct) []bool {

@@ -1,0 +1,257 @@
+package parser
+
+import (
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/types"
+)
+
+// catalogStatement parses a statement about databases, tables or permanent views. It returns nil for any other.
+func (p *parser) catalogStatement() plan.Statement {
+	o := p.origin()
+	switch {
+	case p.is(0, "CREATE") && p.isDatabase(1):
+		p.pos += 2
+		return p.createDatabase(o)
+	case p.is(0, "DROP") && p.isDatabase(1):
+		p.pos += 2
+		return &plan.DropDatabase{Origin: o, IfExists: p.accept("IF", "EXISTS"), Name: p.qualifiedName(), Cascade: p.acceptAny("CASCADE", "RESTRICT") == "CASCADE"}
+	case p.accept("SET", "CATALOG"):
+		if p.isString(0) {
+			return &plan.Use{Origin: o, Name: []string{p.text()}, Catalog: true}
+		}
+		return &plan.Use{Origin: o, Name: p.qualifiedName(), Catalog: true}
+	case p.accept("USE"):
+		p.acceptOption("DATABASE", "SCHEMA", "NAMESPACE")
+		return &plan.Use{Origin: o, Name: p.qualifiedName()}
+	case p.accept("CREATE", "TABLE"):
+		return p.createTable(o, false)
+	case p.accept("CREATE", "EXTERNAL", "TABLE"):
+		return p.createTable(o, true)
+	case p.accept("CREATE", "VIEW"):
+		return p.createPermanentView(o, p.ifNotExists())
+	case p.accept("CREATE", "OR", "REPLACE", "VIEW"):
+		return p.createPermanentView(o, plan.Overwrite)
+	case p.accept("DROP", "TABLE"):
+		drop := &plan.DropTable{Origin: o, IfExists: p.accept("IF", "EXISTS"), Name: p.qualifiedName()}
+		p.accept("PURGE")
+		return drop
+	case p.accept("INSERT"):
+		return p.insert(o)
+	case p.accept("TRUNCATE", "TABLE"):
+		return &plan.Insert{Origin: o, Name: p.qualifiedName(), Partition: p.partitionValues(), Overwrite: true}
+	case p.accept("REFRESH", "TABLE"), p.accept("MSCK", "REPAIR", "TABLE"), p.accept("REPAIR", "TABLE"):
+		return &plan.Refresh{Origin: o, Name: p.qualifiedName()}
+	}
+	return p.lookup(o)
+}
+
+func (p *parser) isDatabase(i int) bool { return p.is(i, "DATABASE", "SCHEMA", "NAMESPACE") }
+
+func (p *parser) lookup(o plan.Origin) plan.Statement {
+	switch {
+	case p.at("SHOW", "CURRENT") && p.isDatabase(2):
+		p.pos += 3
+		return &plan.Lookup{Origin: o, Kind: plan.ShowCurrentDatabase}
+	case p.is(0, "DESC", "DESCRIBE") && p.isDatabase(1) && p.isName(2):
+		if p.pos += 2; p.acceptOption("EXTENDED") {
+			p.refuse("DESCRIBE DATABASE EXTENDED")
+		}
+		return &plan.Lookup{Origin: o, Kind: plan.DescribeDatabase, Name: p.qualifiedName()}
+	case p.accept("SHOW", "PARTITIONS"), p.accept("SHOW", "TBLPROPERTIES"):
+		lookup := &plan.Lookup{Origin: o, Kind: plan.ShowPartitions}
+		if p.is(-1, "TBLPROPERTIES") {
+			lookup.Kind = plan.ShowProperties
+		}
+		if lookup.Name = p.qualifiedName(); p.is(0, "PARTITION", "(") {
+			p.refuse("SHOW of a single partition or property")
+		}
+		return lookup
+	}
+	return nil
+}
+
+func (p *parser) ifNotExists() plan.SaveMode {
+	if p.accept("IF", "NOT", "EXISTS") {
+		return plan.Ignore
+	}
+	return plan.ErrorIfExists
+}
+
+func (p *parser) createDatabase(o plan.Origin) plan.Statement {
+	create := &plan.CreateDatabase{Origin: o, IfNotExists: p.ifNotExists() == plan.Ignore, Name: p.qualifiedName()}
+	for {
+		switch {
+		case p.accept("COMMENT"):
+			create.Comment = p.text()
+		case p.accept("LOCATION"):
+			create.Location = p.location()
+		case p.is(0, "WITH", "DEFAULT"):
+			p.refuse("properties or a collation on a database")
+		default:
+			return create
+		}
+	}
+}
+
+func (p *parser) location() string {
+	o, location := p.origin(), p.text()
+	if location == "" {
+		p.fail(o, "INVALID_EMPTY_LOCATION", "A location cannot be empty.")
+	}
+	return location
+}
+
+// note parses a COMMENT or TBLPROPERTIES clause, if one comes next.
+func (p *parser) note(notes *plan.Notes) bool {
+	switch {
+	case p.accept("COMMENT"):
+		notes.Comment = p.text()
+	case p.accept("TBLPROPERTIES"):
+		notes.Properties = map[string]string{}
+		parenList(p, func() (key string) {
+			if p.isString(0) {
+				key = unquote(p.next().text)
+			} else {
+				key = strings.Join(p.qualifiedName(), ".")
+			}
+			p.accept("=")
+			notes.Properties[key] = p.optionValue()
+			return key
+		})
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) createTable(o plan.Origin, external bool) plan.Statement {
+	t := &plan.CreateTable{Origin: o, Mode: p.ifNotExists(), Name: p.qualifiedName(), Notes: plan.Notes{ColumnComments: map[string]string{}}}
+	if p.at("(") && !p.isSubquery(0) {
+		t.Schema = types.StructOf(parenList(p, func() types.Field { return p.tableColumn(t, p.name()) })...)
+	}
+	if p.accept("USING") {
+		t.Format = strings.ToLower(strings.Join(p.qualifiedName(), "."))
+	}
+	for p.tableClause(t) {
+	}
+	if p.accept("AS") || p.isQuery(0) {
+		if t.Input = p.query(); t.Schema != nil {
+			p.fail(o, "_LEGACY_ERROR_TEMP_0035", "A table that is created from a query takes its columns from the query, and cannot list them.")
+		}
+	}
+	if path, ok := t.Options["path"]; ok {
+		if t.Location != "" {
+			p.fail(o, "_LEGACY_ERROR_TEMP_0032", "A table cannot have both a LOCATION and the option path.")
+		}
+		t.Location = path
+		delete(t.Options, "path")
+	}
+	if external && t.Location == "" {
+		p.refuse("an external table with no LOCATION")
+	}
+	return t
+}
+
+func (p *parser) tableClause(t *plan.CreateTable) bool {
+	switch {
+	case p.at("OPTIONS"):
+		t.Options = p.options()
+	case p.accept("LOCATION"):
+		t.Location = p.location()
+	case p.accept("PARTITIONED", "BY"):
+		t.PartitionBy = parenList(p, func() string {
+			name := p.name()
+			if p.at("(") {
+				p.refuse("the partition transform %s", name)
+			}
+			if !p.is(0, ",", ")") {
+				if t.Schema == nil {
+					t.Schema = types.StructOf()
+				}
+				t.Schema.Fields = append(t.Schema.Fields, p.tableColumn(t, name))
+			}
+			return name
+		})
+	case p.is(0, "CLUSTERED", "CLUSTER", "SKEWED", "ROW", "STORED", "LIKE", "DEFAULT"):
+		p.refuse("a %s clause in CREATE TABLE", p.peek(0).key)
+	default:
+		return p.note(&t.Notes)
+	}
+	return true
+}
+
+func (p *parser) tableColumn(t *plan.CreateTable, name string) types.Field {
+	start := p.pos
+	field := types.Field{Name: name, Type: p.dataType(), Nullable: true}
+	for i := start - p.pos; i < 0; i++ {
+		if p.is(i, "CHAR", "CHARACTER", "VARCHAR") && p.is(i+1, "(") {
+			p.refuse("CHAR and VARCHAR columns in a table; use STRING")
+		}
+	}
+	for {
+		switch {
+		case p.accept("NOT", "NULL"): // as in Spark, a table of files does not keep it
+		case p.accept("COMMENT"):
+			t.ColumnComments[name] = p.text()
+		case p.is(0, "DEFAULT", "GENERATED", "PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "CONSTRAINT"):
+			p.refuse("a %s clause on a column", p.peek(0).key)
+		default:
+			return field
+		}
+	}
+}
+
+func (p *parser) createPermanentView(o plan.Origin, mode plan.SaveMode) plan.Statement {
+	v := &plan.CreatePermanentView{Origin: o, Mode: mode, Name: p.qualifiedName(), Notes: plan.Notes{ColumnComments: map[string]string{}}}
+	if p.at("(") {
+		v.Columns = parenList(p, func() string {
+			name := p.identifier()
+			if p.accept("COMMENT") {
+				v.ColumnComments[name] = p.text()
+			}
+			return name
+		})
+	}
+	for p.note(&v.Notes) {
+	}
+	if p.is(0, "WITH", "PARTITIONED", "DEFAULT") {
+		p.refuse("a %s clause on a view", p.peek(0).key)
+	}
+	p.expect("AS")
+	v.Input = p.query()
+	return v
+}
+
+func (p *parser) insert(o plan.Origin) plan.Statement {
+	insert := &plan.Insert{Origin: o, Overwrite: p.expectAny("INTO", "OVERWRITE") == "OVERWRITE"}
+	if insert.Overwrite && (p.at("LOCAL", "DIRECTORY") || p.at("DIRECTORY") && (p.isString(1) || p.is(1, "USING"))) {
+		p.refuse("INSERT OVERWRITE DIRECTORY")
+	}
+	p.accept("TABLE")
+	insert.Name, insert.Partition = p.qualifiedName(), p.partitionValues()
+	switch {
+	case p.at("IF", "NOT", "EXISTS"), p.at("REPLACE", "WHERE"):
+		p.refuse("INSERT with %s %s", p.peek(0).key, p.peek(1).key)
+	case p.accept("BY", "NAME"):
+		insert.ByName = true
+	case p.at("(") && !p.isSubquery(0):
+		insert.Columns = parenList(p, p.name)
+	}
+	insert.Input = p.query()
+	return insert
+}
+
+func (p *parser) partitionValues() []plan.PartitionValue {
+	if !p.accept("PARTITION") {
+		return nil
+	}
+	return parenList(p, func() plan.PartitionValue {
+		entry := plan.PartitionValue{Column: p.name()}
+		if p.accept("=") {
+			entry.Value = p.expr()
+		}
+		return entry
+	})
+}
