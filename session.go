@@ -9,6 +9,7 @@ import (
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/remote"
+	"github.com/iskra-data/iskra/internal/worker"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -40,7 +41,7 @@ func Remote(address string) Option { return Option{func(o *engine.Options) { o.R
 // Open starts an engine inside this process, or connects to the cluster that [Remote] or the
 // environment variable SPARK_REMOTE names. Close the Session to free what it holds.
 func Open(ctx context.Context, options ...Option) (*Session, error) {
-	config := engine.Options{Remote: os.Getenv("SPARK_REMOTE"), Settings: map[string]string{}}
+	config := engine.Options{Remote: os.Getenv("SPARK_REMOTE"), WorkerProgram: os.Getenv("ISKRA_WORKER_PROGRAM"), Settings: map[string]string{}}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&config)
@@ -50,6 +51,9 @@ func Open(ctx context.Context, options ...Option) (*Session, error) {
 		return nil, handle.Misuse("The number of threads and the memory limit cannot be negative.")
 	}
 	if err := checkContext(ctx); err != nil {
+		return nil, err
+	}
+	if err := worker.CheckNotWorker(); err != nil {
 		return nil, err
 	}
 	open := openEmbedded

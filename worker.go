@@ -3,6 +3,7 @@ package iskra
 import (
 	"runtime"
 
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/worker"
 )
 
@@ -14,6 +15,12 @@ import (
 func Worker() {
 	_, file, _, _ := runtime.Caller(1)
 	worker.Main(file)
+}
+
+// WorkerProgram names a build of this program for the executors to run in its place, as they must
+// if their platform is another. It overrides the variable ISKRA_WORKER_PROGRAM.
+func WorkerProgram(path string) Option {
+	return Option{func(o *engine.Options) { o.WorkerProgram = path }}
 }
 
 // LocalWorkers makes the embedded engine run Go functions in worker processes, as a cluster does.

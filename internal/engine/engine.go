@@ -38,6 +38,8 @@ type Stream interface {
 type Options struct {
 	// Remote is a Spark Connect connection string, or empty for the embedded engine.
 	Remote string
+	// WorkerProgram is the file that a cluster's executors run, or empty for this program.
+	WorkerProgram string
 	// Threads and MemoryLimit, in bytes, take the machine's measure where they are 0.
 	Threads     int
 	MemoryLimit int64

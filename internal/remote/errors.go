@@ -17,6 +17,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/worker"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -93,6 +94,9 @@ func fromChain(chain []*pb.FetchErrorDetailsResponse_Error) error {
 	chosen := chain[0]
 	var messages []string
 	for _, link := range chain {
+		if failure := worker.FailureIn(link.Message); failure != nil {
+			return failure
+		}
 		condition := link.GetSparkThrowable().GetErrorClass()
 		if slices.Contains(wrappers, chosen.GetSparkThrowable().GetErrorClass()) && condition != "" {
 			chosen = link

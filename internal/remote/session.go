@@ -34,6 +34,9 @@ type link struct {
 	client pb.SparkConnectServiceClient
 	user   *pb.UserContext
 	users  atomic.Int64
+
+	workerProgram string
+	executors     plan.Pin
 }
 
 // Session is one Spark session.
@@ -48,6 +51,8 @@ type Session struct {
 	calls sync.WaitGroup
 	// uploads has a *plan.Pin for the name of each artifact.
 	uploads sync.Map
+	// program has the name of the worker program, once that is uploaded.
+	program plan.Pin
 	// uploaded has the *pb.Relation of each large *plan.Local, by weak pointer.
 	uploaded sync.Map
 
@@ -70,7 +75,7 @@ func Open(ctx context.Context, options engine.Options) (engine.Engine, error) {
 	if err != nil {
 		return nil, sparkerr.New(sparkerr.Cluster, "Cannot connect to %s: %w.", a.hostPort, err)
 	}
-	l := &link{address: a, conn: conn, client: pb.NewSparkConnectServiceClient(conn), user: &pb.UserContext{UserId: a.userID}}
+	l := &link{address: a, workerProgram: options.WorkerProgram, conn: conn, client: pb.NewSparkConnectServiceClient(conn), user: &pb.UserContext{UserId: a.userID}}
 	return l.open(ctx, cmp.Or(a.sessionID, uuid.NewString()), options.Settings)
 }
 

@@ -2,12 +2,12 @@ package worker_test
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/sparktest"
 	"github.com/iskra-data/iskra/value"
 )
 
@@ -17,11 +17,27 @@ var filledLate map[string]int
 func TestMain(m *testing.M) {
 	iskra.Worker()
 	filledLate = map[string]int{"a": 1}
-	os.Exit(m.Run())
+	m.Run()
+	shared.Close()
 }
 
+// shared saves each test the upload, and the start of Python.
+var shared *iskra.Session
+
+func cluster(t *testing.T) *iskra.Session {
+	if address := sparktest.Address(t); shared == nil {
+		var err error
+		if shared, err = iskra.Open(t.Context(), iskra.Remote(address), inBerlin); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return shared
+}
+
+var inBerlin = iskra.Setting("spark.sql.session.timeZone", "Europe/Berlin")
+
 func open(t *testing.T, options ...iskra.Option) *iskra.Session {
-	s, err := iskra.Open(t.Context(), append(options, iskra.Setting("spark.sql.session.timeZone", "Europe/Berlin"))...)
+	s, err := iskra.Open(t.Context(), append(options, inBerlin)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,6 +48,7 @@ func open(t *testing.T, options ...iskra.Option) *iskra.Session {
 // inWorkers runs a test on each engine that has worker processes.
 func inWorkers(t *testing.T, test func(t *testing.T, s *iskra.Session)) {
 	t.Run("local", func(t *testing.T) { test(t, open(t, iskra.LocalWorkers())) })
+	t.Run("cluster", func(t *testing.T) { test(t, cluster(t)) })
 }
 
 // A query must give the same columns and rows with workers as without.

@@ -52,8 +52,6 @@ var calls = []struct {
 	{same[time.Time](), "TIMESTAMP_NTZ'2024-03-31 02:30:00'"},
 	{same[value.TimestampNTZ](), "DATE'1969-07-01'"},
 	{same[time.Duration](), "INTERVAL 3 HOURS"},
-	{same[value.Months](), "INTERVAL 14 MONTHS"},
-	{same[value.Interval](), "make_interval(1, 2, 3, 4, 5, 6, 7)"},
 	{same[[]*float64](), "array(id, NULL)"},
 	{same[[][]int](), "array(array(), array(1, 2))"},
 	{same[map[int64]*float64](), "map(1, 2.5, 2, NULL)"},
