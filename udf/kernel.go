@@ -59,33 +59,35 @@ func failed(err error) iskra.Function { return iskra.Function(handle.NewFunction
 
 // define declares the user's function f, which loop applies to the loaded arguments.
 func define[R any](f any, how access, params []param, loop func(in []argument, out []R) error) iskra.Function {
+	declared, result, err := signatureOf[R](f, params)
+	if err != nil {
+		return failed(err)
+	}
+	declared.Bind = func(args []types.Type) (kernel.Func, error) {
+		k := &bound[R]{how: how, params: params, result: result, loop: loop}
+		return k.run, k.bindArguments(args)
+	}
+	declared.Ref = registry.Declare(declared)
+	return iskra.Function(handle.NewFunction(declared, nil))
+}
+
+// signatureOf returns the function f, as yet with no Bind, and its result.
+func signatureOf[R any](f any, params []param) (*plan.Function, *vector.GoType, error) {
 	if reflect.ValueOf(f).IsNil() {
-		return failed(errNil)
+		return nil, nil, errNil
 	}
 	result, err := fixedType(reflect.TypeFor[R]())
 	if err != nil {
-		return failed(err)
+		return nil, nil, err
 	}
 	declared := &plan.Function{Name: nameOf(f), Result: result.Type}
 	for _, p := range params {
 		if p.err != nil {
-			return failed(p.err)
+			return nil, nil, p.err
 		}
 		declared.Params = append(declared.Params, castTarget(p.Type))
 	}
-	declared.Bind = func(args []types.Type) (kernel.Func, error) {
-		k := &bound[R]{how: how, params: params, result: result, loop: loop}
-		for i, p := range params {
-			newArgument, err := p.bind(args[i], fmt.Sprint("argument ", i+1))
-			if err != nil {
-				return nil, err
-			}
-			k.newArguments = append(k.newArguments, newArgument)
-		}
-		return k.run, nil
-	}
-	declared.Ref = registry.Declare(declared)
-	return iskra.Function(handle.NewFunction(declared, nil))
+	return declared, result, nil
 }
 
 func fixedType(t reflect.Type) (*vector.GoType, error) {
@@ -185,6 +187,17 @@ type workspace[R any] struct {
 	in   []argument
 	out  buffer[R]
 	runs []vector.Run
+}
+
+func (k *bound[R]) bindArguments(args []types.Type) error {
+	for i, p := range k.params {
+		newArgument, err := p.bind(args[i], fmt.Sprint("argument ", i+1))
+		if err != nil {
+			return err
+		}
+		k.newArguments = append(k.newArguments, newArgument)
+	}
+	return nil
 }
 
 func (k *bound[R]) workspace() *workspace[R] {

@@ -126,6 +126,8 @@ func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
 		return a.join(r, e)
 	case *plan.SetOp:
 		return a.setOp(r, e)
+	case *plan.Transform:
+		return a.transform(r, e)
 	}
 	inputs := rel.Inputs()
 	if len(inputs) != 1 {

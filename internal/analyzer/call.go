@@ -27,8 +27,10 @@ type operand struct {
 func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	name := strings.ToLower(c.Name)
 	plain := spec == nil && !c.Distinct && c.Filter == nil && c.Nulls == plan.DefaultNulls && c.WithinGroup == nil
-	if f := x.catalog.Function(name); f != nil && plain {
-		x.dependsOn(f)
+	if f := x.catalog.Function(name); f != nil && (plain || f.Aggregate) {
+		if x.dependsOn(f); f.Aggregate {
+			return x.aggregateUDF(f, *c, spec)
+		}
 		return x.udf(f, c.Args, c.Origin)
 	}
 	if name == "grouping" || name == "grouping_id" {

@@ -11,6 +11,9 @@ import (
 )
 
 func (x *resolver) udf(f *plan.Function, args []plan.Expr, origin plan.Origin) (ir.Expr, error) {
+	if f.Aggregate {
+		return x.aggregateUDF(f, plan.Call{Origin: origin, Args: args}, nil)
+	}
 	if f.Open != nil {
 		return x.openUDF(f, args, origin)
 	}

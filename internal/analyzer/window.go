@@ -20,7 +20,8 @@ func (x *resolver) window(w *plan.Window) (ir.Expr, error) {
 		return nil, err
 	}
 	call, ok := fn.(*plan.Call)
-	if !ok {
+	udf, isUDF := fn.(*plan.UDF)
+	if !ok && (!isUDF || !udf.Func.Aggregate) {
 		if _, err := inner.expr(fn); err != nil {
 			return nil, err
 		}
@@ -33,6 +34,9 @@ func (x *resolver) window(w *plan.Window) (ir.Expr, error) {
 			return nil, sparkerr.New("MISSING_WINDOW_SPECIFICATION", "The window %s is not defined in the WINDOW clause.", quoteName(spec.Name))
 		}
 		spec = x.windows[i].Spec
+	}
+	if isUDF {
+		return inner.aggregateUDF(udf.Func, plan.Call{Origin: udf.Origin, Args: udf.Args}, &spec)
 	}
 	return inner.call(call, &spec)
 }

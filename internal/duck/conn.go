@@ -33,6 +33,7 @@ type Conn struct {
 
 	kernels map[*ducksql.KernelFunc]int64
 	rows    *Rows
+	after   []func()
 
 	mu       sync.Mutex
 	ids      []int64
@@ -95,12 +96,21 @@ func (conn *Conn) Close() {
 	close(conn.closing)
 	conn.watching.Wait()
 	c.Disconnect(&conn.handle)
+	for _, f := range conn.after {
+		f()
+	}
 	conn.mu.Lock()
 	defer conn.mu.Unlock()
 	for _, id := range conn.ids {
 		callbacks.Delete(id)
 	}
 }
+
+// Context returns the context that ends when the connection stops.
+func (conn *Conn) Context() context.Context { return conn.ctx }
+
+// AfterClose has Close call f once no callback is running.
+func (conn *Conn) AfterClose(f func()) { conn.after = append(conn.after, f) }
 
 func (conn *Conn) register(callback any) int64 {
 	id := lastCallback.Add(1)

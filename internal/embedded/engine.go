@@ -30,6 +30,8 @@ type instance struct {
 	tempDir string
 	users   atomic.Int64
 	tables  atomic.Int64
+	// transformMemory holds the budget that Transforms share.
+	transformMemory plan.Pin
 
 	mu          sync.Mutex
 	globalViews map[string]plan.Relation

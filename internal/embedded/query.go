@@ -133,9 +133,12 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 	if !program.Ordered {
 		err = conn.Exec("SET SESSION preserve_insertion_order = false")
 	}
+	if err == nil {
+		err = q.startJobs(conn, program.Jobs)
+	}
 	for _, stage := range program.Stages {
 		if err == nil {
-			err = conn.Exec("CREATE TEMP TABLE " + stage.Table.Name + " AS " + ducksql.Print(stage.Query, conn))
+			err = runStage(conn, stage)
 		}
 	}
 	if err != nil {

@@ -156,7 +156,11 @@ func (c command) explainSQL(analyzed *ir.Query) (string, error) {
 	defer conn.Close()
 	text := "\n== DuckDB SQL ==\n"
 	for _, stage := range program.Stages {
-		text += stage.Table.Name + ": " + ducksql.Print(stage.Query, conn) + "\n"
+		name := "input of a Transform"
+		if stage.Table != nil {
+			name = stage.Table.Name
+		}
+		text += name + ": " + ducksql.Print(stage.Query, conn) + "\n"
 	}
 	sql := ducksql.Print(program.Query, conn)
 	if text += sql + "\n"; program.Stages != nil {

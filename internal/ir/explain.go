@@ -98,6 +98,8 @@ func (x *explainer) describe(rel Rel) (string, []Expr) {
 		return "Sort " + strings.Trim(fmt.Sprint(r.Keys), "[]"), nil
 	case *Limit:
 		return fmt.Sprintf("Limit %d offset %d", r.Count, r.Offset), nil
+	case *Transform:
+		return r.describe(), nil
 	case *Tail:
 		return fmt.Sprintf("Tail %d", r.Count), nil
 	case *Use:

@@ -190,6 +190,8 @@ type UDF struct {
 	Origin plan.Origin
 	// Names has the name of each argument, or "", for a function that takes names.
 	Names []string
+	// Shown, if set, is how the call shows in a column's name.
+	Shown string
 }
 
 // NewUDF completes u, whose Info is not yet set.

@@ -26,6 +26,9 @@ func Text(e Expr) string {
 	case *Call:
 		return callText(e)
 	case *UDF:
+		if e.Shown != "" {
+			return e.Shown
+		}
 		return e.Func.Name + "(" + List(e.Args) + ")"
 	case *Subquery:
 		return subqueryText(e)

@@ -47,6 +47,12 @@ func Slots(rel Rel) []*Rel {
 			slots[i] = &rel.Operands[i].Rel
 		}
 		return slots
+	case *Transform:
+		slots := make([]*Rel, len(rel.Sides))
+		for i := range slots {
+			slots[i] = &rel.Sides[i].Rel
+		}
+		return slots
 	case *Scan, *Local, *Range, *Values, *Use, *Cached:
 	}
 	return nil
@@ -114,6 +120,9 @@ func Columns(ids []ID, rel Rel) []ID {
 	case *Window:
 		define(r.Defs)
 	case *SetOp:
+		add(r.Columns...)
+		inputs = nil
+	case *Transform:
 		add(r.Columns...)
 		inputs = nil
 	case *Aggregate:

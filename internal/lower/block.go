@@ -68,7 +68,7 @@ func (l *lowerer) derived(q ducksql.Query, items []ducksql.Item, depth int) *blo
 func (l *lowerer) stage(q ducksql.Query) *ducksql.Table {
 	l.tables++
 	table := &ducksql.Table{Name: fmt.Sprintf("stage%d", l.tables)}
-	l.program.Stages, l.program.Ordered = append(l.program.Stages, Stage{table, q}), true
+	l.program.Stages, l.program.Ordered = append(l.program.Stages, Stage{Table: table, Query: q}), true
 	return table
 }
 

@@ -11,8 +11,11 @@ import (
 
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/shuffle"
 	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
 )
 
 // Program is a lowered query. Its statements run one after the other, on one connection.
@@ -22,12 +25,19 @@ type Program struct {
 	Query ducksql.Query
 	// Ordered says that the result depends on DuckDB keeping rows in their order, which costs speed.
 	Ordered bool
+	// Jobs must be started before the first statement, and closed after the last.
+	Jobs []*shuffle.Job
 }
 
-// Stage fills a temporary table.
+// Stage fills a temporary table, or with no Table, feeds a job.
 type Stage struct {
 	Table *ducksql.Table
 	Query ducksql.Query
+	// Visit, if not nil, takes the rows of a stage that feeds a job, which have the given Columns.
+	Visit   func(*vector.Batch) error
+	Columns []types.Type
+	// After ends such a stage.
+	After func() error
 }
 
 type lowerer struct {
@@ -44,6 +54,8 @@ type lowerer struct {
 	pruning map[*ir.Scan][]ir.Expr
 	// nested counts the subqueries and recursive CTEs round the relation; no stage can leave those.
 	nested int
+	// statement numbers the statement that the relation is in, among those that the jobs need.
+	statement, statements int
 }
 
 // request is what is wanted of a relation.
@@ -104,6 +116,8 @@ func (l *lowerer) rel(rel ir.Rel, r request) (*block, error) {
 		return l.sort(rel, r)
 	case *ir.Limit:
 		return l.limit(rel, r)
+	case *ir.Transform:
+		return l.transform(rel, r)
 	case *ir.Tail:
 		return l.tail(rel, r)
 	}

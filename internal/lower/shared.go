@@ -15,13 +15,25 @@ import (
 type sharedCTE struct {
 	cte *ducksql.CTE
 	request
+	// statement is the one that has the uses.
+	statement int
+}
+
+// severalStatements stands for more than one. Each would compute a CTE afresh.
+const severalStatements = -1
+
+func (l *lowerer) newStatement() int {
+	l.statements++
+	return l.statements
 }
 
 func (l *lowerer) use(rel *ir.Use, r request) *block {
 	shared := l.pending[rel.Shared]
 	if shared == nil {
-		shared = &sharedCTE{cte: &ducksql.CTE{Recursive: rel.Shared.Recursion != nil, Inline: isCheap(rel.Shared.Body)}}
+		shared = &sharedCTE{cte: &ducksql.CTE{Recursive: rel.Shared.Recursion != nil, Inline: isCheap(rel.Shared.Body)}, statement: l.statement}
 		l.pending[rel.Shared] = shared
+	} else if shared.statement != l.statement {
+		shared.statement = severalStatements
 	}
 	renamed := rel.Renamed
 	if renamed == nil {
@@ -72,10 +84,12 @@ func (l *lowerer) defineShared() error {
 	for len(l.pending) > 0 {
 		next := slices.MaxFunc(slices.Collect(maps.Keys(l.pending)), func(a, b *ir.Shared) int { return a.Order - b.Order })
 		shared, later := l.pending[next], l.program.Stages
-		l.program.Stages = nil
+		l.program.Stages, l.statement = nil, shared.statement
 		var err error
 		if next.Recursion != nil {
 			shared.cte.Query, err = l.recursive(next, shared.cte)
+		} else if shared.statement == severalStatements && !shared.cte.Inline {
+			shared.cte.Query, err = l.stored(next.Body, shared.request)
 		} else {
 			shared.cte.Query, err = l.query(next.Body, shared.request)
 		}
@@ -102,6 +116,21 @@ func (l *lowerer) query(rel ir.Rel, r request) (*ducksql.Select, error) {
 		return nil, err
 	}
 	return l.selectFrom(b, b.items(r.need)), nil
+}
+
+// stored computes rel once, in a stage, and returns the query that reads that.
+func (l *lowerer) stored(rel ir.Rel, r request) (*ducksql.Select, error) {
+	l.statement = l.newStatement()
+	q, err := l.query(rel, r)
+	if err != nil {
+		return nil, err
+	}
+	ordered, read := l.program.Ordered || r.ordered, &ducksql.Select{}
+	read.From, l.program.Ordered = l.stage(q), ordered
+	for _, it := range q.Items {
+		read.Items = append(read.Items, ducksql.Item{Expr: it.As, As: it.As})
+	}
+	return read, nil
 }
 
 // recursive lowers a recursive CTE, with one more column that counts its steps.

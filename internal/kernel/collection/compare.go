@@ -69,3 +69,6 @@ func Among(t types.Type, values []any) kernel.Func {
 		}
 	})
 }
+
+// Order returns Spark's ascending order of the rows of v, in which null is least.
+func Order(v *vector.Vector) func(i, j int) int { return orderOf(v, v) }

@@ -1,0 +1,114 @@
+//go:build cgo
+
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/duck"
+	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/lower"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/shuffle"
+	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// transformShare is the part of the memory limit that the rows of Transforms may take.
+// Go's collector can double that.
+const transformShare = 0.25
+
+// startJobs readies a program's Transforms, which last as long as its connection.
+func (q *query) startJobs(conn *duck.Conn, jobs []*shuffle.Job) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	memory, err := plan.Once(&q.transformMemory, func() (*shuffle.Memory, error) {
+		limit, err := memoryLimit(conn)
+		return &shuffle.Memory{Limit: int64(limit * transformShare)}, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		job.Start(conn.Context(), shuffle.Env{Memory: memory, TempDir: q.tempDir, Threads: q.threads, Sort: q.sortBatches})
+		conn.AfterClose(job.Close)
+	}
+	return nil
+}
+
+// memoryLimit asks DuckDB, which knows the default for the machine or container.
+func memoryLimit(conn *duck.Conn) (bytes float64, err error) {
+	rows, err := conn.Query("SELECT current_setting('memory_limit')", []types.Type{types.String}, true)
+	if err != nil {
+		return 0, err
+	}
+	err = (&running{conn, rows}).each(func(b *vector.Batch) error {
+		var unit string
+		if _, err := fmt.Sscan(b.Columns[0].String(0), &bytes, &unit); err != nil {
+			return sparkerr.Internal("cannot read DuckDB's memory limit: %w", err)
+		}
+		bytes *= math.Pow(1024, float64(1+strings.IndexByte("KMGTP", unit[0])))
+		return nil
+	})
+	return bytes, err
+}
+
+func runStage(conn *duck.Conn, stage lower.Stage) (err error) {
+	switch sql := ducksql.Print(stage.Query, conn); {
+	case stage.Table != nil:
+		return conn.Exec("CREATE TEMP TABLE " + stage.Table.Name + " AS " + sql)
+	case stage.Visit == nil:
+		err = conn.Exec(sql)
+	default:
+		var rows *duck.Rows
+		if rows, err = conn.Query(sql, stage.Columns, false); err == nil {
+			err = (&running{conn, rows}).each(stage.Visit)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return stage.After()
+}
+
+func (q *query) sortBatches(ctx context.Context, columns []types.Type, orders []shuffle.Order, read shuffle.Batches) (shuffle.Batches, func(), error) {
+	reader := func(out []*vector.Vector) (int, error) {
+		b, err := read()
+		if b == nil {
+			return 0, err
+		}
+		return b.Len, transform.Span{Batch: b}.Write(out, 0, 0, b.Len)
+	}
+	sql := &ducksql.Select{From: &ducksql.Scan{Name: "rows to sort", Types: columns, Rows: -1, Ordered: true,
+		Open: func(ducksql.ScanPass) (ducksql.ScanReaders, error) {
+			return func() ducksql.ScanReader { return reader }, nil
+		}}}
+	for i := range columns {
+		sql.Items = append(sql.Items, ducksql.Item{Expr: ducksql.Column(i), As: ducksql.Column(i)})
+	}
+	for _, o := range orders {
+		key := builtin.OrderKey(ducksql.Column(o.Column), columns[o.Column])
+		sql.OrderBy = append(sql.OrderBy, ducksql.Order{Expr: key, Descending: o.Descending, NullsFirst: o.NullsFirst})
+	}
+	// This runs beside the query, so it must leave the query's state alone, and not report progress of its own.
+	conn, err := q.db.Connect(ctx, nil)
+	if err != nil {
+		return nil, nil, translate(err)
+	}
+	rows, err := conn.Query(ducksql.Print(sql, conn), columns, false)
+	if err != nil {
+		conn.Close()
+		return nil, nil, translate(err)
+	}
+	return func() (*vector.Batch, error) {
+		b, err := rows.Next()
+		return b, translate(err)
+	}, conn.Close, nil
+}
