@@ -24,6 +24,7 @@ type workload struct {
 var workloads = []workload{
 	{"web", webReport},
 	{"cdf", rowFunction},
+	{"udf", userFunctions},
 	{"manyfiles", manyFiles},
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
