@@ -11,7 +11,7 @@ import (
 
 func aggregateFuncs() []Func {
 	funcs := slices.Concat(countingFuncs(), sumFuncs(), pickingFuncs(), logicalAggregates(), collectingFuncs(),
-		statisticFuncs(), regressionFuncs(), percentileFuncs(), bitmapAggregates())
+		statisticFuncs(), regressionFuncs(), percentileFuncs(), bitmapAggregates(), productFunc())
 	for i := range funcs {
 		funcs[i].Kind = Aggregate
 	}

@@ -50,9 +50,8 @@ type Client struct {
 // Request decodes the messages of one request. In it, one plan ID is one node.
 type Request struct {
 	*Client
-	ctx context.Context
-	// Observations holds the df.observe calls that have been decoded.
-	Observations []Observation
+	ctx          context.Context
+	observations []observation
 
 	seen map[int64]decoded
 	// references holds what subquery expressions can name.
@@ -64,11 +63,11 @@ type decoded struct {
 	rel     plan.Relation // nil while it is being decoded
 }
 
-// Observation is a set of aggregates that the client wants with the result.
-type Observation struct {
-	Name    string
-	PlanID  int64
-	Metrics plan.Relation
+// observation is a set of aggregates that the client wants with the result.
+type observation struct {
+	name    string
+	planID  int64
+	metrics plan.Relation
 }
 
 // NewRequest starts to decode a request.

@@ -1,6 +1,8 @@
 package connect
 
 import (
+	"slices"
+
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -50,13 +52,17 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 	switch {
 	case !ok:
 		panic(malformed("%s is not a save mode.", m.GetMode()))
-	case m.GetBucketBy() != nil || len(m.GetSortColumnNames()) > 0:
-		panic(unsupported("bucketBy and sortBy"))
-	case len(m.GetClusteringColumns()) > 0:
-		panic(unsupported("clusterBy"))
+	case m.GetBucketBy() == nil && len(m.GetSortColumnNames()) > 0:
+		panic(rejected("SORT_BY_WITHOUT_BUCKETING", "sortBy needs bucketBy."))
+	case m.GetBucketBy() != nil && m.GetTable().GetSaveMethod() != pb.WriteOperation_SaveTable_TABLE_SAVE_METHOD_SAVE_AS_TABLE:
+		panic(rejected("_LEGACY_ERROR_TEMP_1312", "bucketBy works only with saveAsTable."))
 	}
 	w := &plan.Write{Input: d.relation(m.GetInput()), Format: formatName(m.GetSource()), Path: m.GetPath(), Mode: mode,
 		Options: lowerKeys(m.Options), PartitionBy: m.PartitioningColumns}
+	// Buckets and clusters are advice on layout to a catalog, and ours has no use for it. The columns must exist all the same.
+	if advised := slices.Concat(m.BucketBy.GetBucketColumnNames(), m.SortColumnNames, m.ClusteringColumns); len(advised) > 0 {
+		d.schema(&plan.Project{Unary: above(w.Input), Exprs: each(advised, column)})
+	}
 	if path, ok := w.Options["path"]; ok {
 		if w.Path != "" {
 			panic(rejected(IllegalArgument, "A write has both a path and the option path."))

@@ -169,7 +169,7 @@ func (d *Request) rowStep(message any, in plan.Unary) plan.Relation {
 	case *pb.Hint:
 		return &plan.Hint{Unary: in, Name: m.Name, Args: d.exprs(m.Parameters)}
 	case *pb.CollectMetrics:
-		d.Observations = append(d.Observations, Observation{m.Name, ^in.ID, &plan.Aggregate{Unary: above(in.Input), Aggs: d.exprs(m.Metrics)}})
+		d.observations = append(d.observations, observation{m.Name, ^in.ID, &plan.Aggregate{Unary: above(in.Input), Aggs: d.exprs(m.Metrics)}})
 		return same(in)
 	}
 	return nil

@@ -35,8 +35,17 @@ var supported = map[string][]string{
 	"spark.sql.columnNameOfCorruptRecord":            {"_corrupt_record"},
 	"spark.sql.decimalOperations.allowPrecisionLoss": booleans,
 	warehouseKey:                       {"spark-warehouse"},
-	"spark.sql.timestampType":          {"TIMESTAMP_LTZ", "TIMESTAMP_LTZ"},
 	"spark.sql.cteRecursionLevelLimit": {"100"},
+}
+
+// fixed holds the settings that can have only Spark's default.
+var fixed = map[string]string{
+	"spark.sql.timestampType":           "TIMESTAMP_LTZ",
+	"spark.sql.catalogImplementation":   "in-memory",
+	"spark.sql.storeAssignmentPolicy":   "ANSI",
+	"spark.sql.legacy.timeParserPolicy": "CORRECTED",
+	"spark.sql.crossJoin.enabled":       "true",
+	"spark.sql.sources.default":         "parquet",
 }
 
 // tuning lists the prefixes of Spark's SQL settings that cannot change a result.
@@ -72,7 +81,11 @@ func newSettings(values map[string]string) (*settings, error) {
 func checkSetting(key, value string) error {
 	name, isSQL := strings.CutPrefix(key, "spark.sql.")
 	choices, known := supported[key]
-	switch {
+	switch only, isFixed := fixed[key]; {
+	case isFixed && strings.EqualFold(value, only):
+		return nil
+	case isFixed:
+		return sparkerr.Unsupported("any value but %s for the setting %s", only, key)
 	case len(choices) > 1 && !slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, value) }):
 		return sparkerr.New("INVALID_CONF_VALUE.OUT_OF_RANGE_OF_OPTIONS", "The value %q of %s is not one of %s.", value, key, strings.Join(choices, ", "))
 	case known || key == zoneKey || !isSQL || slices.ContainsFunc(tuning, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
@@ -92,7 +105,8 @@ func (s *settings) get(key string) (string, bool) {
 	if choices, ok := supported[key]; ok {
 		return choices[0], true
 	}
-	return "", false
+	value, ok := fixed[key]
+	return value, ok
 }
 
 func (s *settings) isTrue(key string) bool {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -34,6 +35,7 @@ type execution struct {
 	ctx                   context.Context
 	op                    *operation
 	reattachable, chunked bool
+	metrics               []*pb.ExecutePlanResponse_ObservedMetrics
 }
 
 func (x *execution) send(response *pb.ExecutePlanResponse) error {
@@ -51,8 +53,8 @@ func (x *execution) run(p *pb.Plan) (err error) {
 	default:
 		err = x.query(request, p.GetRoot())
 	}
-	if err == nil && p.GetCommand().GetCreateDataframeView() == nil {
-		err = x.observe(request.Observations)
+	if err == nil && x.metrics != nil {
+		err = x.send(&pb.ExecutePlanResponse{ObservedMetrics: x.metrics})
 	}
 	if err != nil || !x.reattachable {
 		return err
@@ -69,6 +71,9 @@ func (x *execution) command(request *connect.Request, m *pb.Command) error {
 		return nil
 	}
 	statement, err := request.Command(m)
+	if err == nil && m.GetCreateDataframeView() == nil {
+		err = x.observe(request)
+	}
 	if err != nil {
 		return err
 	}
@@ -111,15 +116,17 @@ func (x *execution) checkpoint(request *connect.Request, m *pb.Relation) error {
 		CheckpointCommandResult: &pb.CheckpointCommandResult{Relation: &pb.CachedRemoteRelation{RelationId: id}}}})
 }
 
-func (x *execution) observe(observations []connect.Observation) error {
-	if len(observations) > 0 {
-		return sparkerr.Unsupported("observe")
-	}
-	return nil
+// observe runs before the action itself, which may change what the metrics are about.
+func (x *execution) observe(request *connect.Request) (err error) {
+	x.metrics, err = request.Observe()
+	return err
 }
 
 func (x *execution) query(request *connect.Request, m *pb.Relation) error {
 	rel, err := request.Relation(m)
+	if err == nil {
+		err = x.observe(request)
+	}
 	if err != nil {
 		return err
 	}
@@ -197,7 +204,37 @@ type batchWriter struct {
 }
 
 func newBatchWriter(schema *types.Struct) *batchWriter {
-	return &batchWriter{types: schema, schema: arrowconv.ExportSchema(schema)}
+	return &batchWriter{types: schema, schema: arrowconv.ExportSchema(types.StructOf(mapFields(schema.Fields, false)...))}
+}
+
+// mapFields numbers the nested fields that share a name, as clients expect: Arrow's Python
+// values cannot hold them, and the client takes the true names from the schema.
+func mapFields(fields []types.Field, nested bool) []types.Field {
+	total, seen := map[string]int{}, map[string]int{}
+	for _, f := range fields {
+		total[f.Name]++
+	}
+	fields = slices.Clone(fields)
+	for i, f := range fields {
+		if fields[i].Type = withDistinctNames(f.Type); nested && total[f.Name] > 1 {
+			fields[i].Name += "_" + strconv.Itoa(seen[f.Name])
+			seen[f.Name]++
+		}
+	}
+	return fields
+}
+
+func withDistinctNames(t types.Type) types.Type {
+	switch t := t.(type) {
+	case *types.Struct:
+		return types.StructOf(mapFields(t.Fields, true)...)
+	case *types.Array:
+		return &types.Array{Elem: withDistinctNames(t.Elem), ContainsNull: t.ContainsNull}
+	case *types.Map:
+		return &types.Map{Key: withDistinctNames(t.Key), Value: withDistinctNames(t.Value), ValueContainsNull: t.ValueContainsNull}
+	default:
+		return t
+	}
 }
 
 func (w *batchWriter) add(batch *vector.Batch) error {
