@@ -66,6 +66,10 @@ func trim(name string, str iskra.Column, characters []iskra.Column) iskra.Column
 	return Call(name, append(slices.Clip(characters), str)...)
 }
 
+// InputFileName returns the URI of the file that a row was read from.
+// Call it before any join, union, sort, limit or aggregation.
+func InputFileName() iskra.Column { return Call("input_file_name") }
+
 // Broadcast hints that df is small enough to send whole to every worker of a join.
 func Broadcast(df iskra.DataFrame) iskra.DataFrame { return df.Hint("broadcast") }
 

@@ -20,9 +20,8 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 		return nil, err
 	}
 	if a.prints != nil {
-		files := source.Files(table)
-		a.files = append(a.files, files...)
-		a.dependsOn(table.String() + strings.Join(files, "\x00"))
+		a.files = append(a.files, source.Files(table)...)
+		a.dependsOn(source.Version(table))
 	}
 	columns := a.leafColumns(table.Schema().Fields)
 	return &scope{rel: &ir.Scan{Table: table, Columns: refs(columns)}, columns: columns}, nil

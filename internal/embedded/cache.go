@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/analyzer"
 	"github.com/iskra-data/iskra/internal/ducksql"
@@ -21,6 +22,9 @@ type cache map[analyzer.Fingerprint]*cacheEntry
 type cacheEntry struct {
 	rel   plan.Relation
 	table string
+	// reads are those in rel, and made is when the entry was.
+	reads []*plan.Read
+	made  time.Time
 	// users counts the cache itself, and the queries that read the table.
 	users atomic.Int64
 	// turn is held while filled is read or set. Waiting for it can be cancelled.
@@ -91,6 +95,7 @@ func (q *query) identify(rel plan.Relation) (analyzer.Fingerprint, plan.Relation
 }
 
 func (q *query) persist(rel plan.Relation, eager bool) error {
+	made, opened := time.Now(), len(q.reads)
 	print, rel, err := q.identify(rel)
 	if err != nil {
 		return err
@@ -101,6 +106,7 @@ func (q *query) persist(rel plan.Relation, eager bool) error {
 	}
 	if q.cache[print] == nil && q.life.Err() == nil {
 		entry := &cacheEntry{rel: rel, table: fmt.Sprintf("cache%d", q.tables.Add(1)), turn: make(chan struct{}, 1)}
+		entry.reads, entry.made = slices.Clone(q.reads[opened:]), made
 		entry.users.Store(1)
 		q.cache[print] = entry
 	}

@@ -127,6 +127,7 @@ func (c command) write(w *plan.Write) error {
 	if err != nil {
 		return err
 	}
+	defer c.history.Add(c.sourceEnv(), w)
 	return source.Write(c.ctx, c.sourceEnv(), w, source.Output{
 		Schema: analyzed.Schema(),
 		Query:  program.Query,

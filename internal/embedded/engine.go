@@ -19,6 +19,7 @@ import (
 	"github.com/iskra-data/iskra/internal/duck"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -32,6 +33,7 @@ type instance struct {
 	tables  atomic.Int64
 	// transformMemory holds the budget that Transforms share.
 	transformMemory plan.Pin
+	history         source.History
 
 	mu          sync.Mutex
 	globalViews map[string]plan.Relation
@@ -58,6 +60,8 @@ type session struct {
 	functions map[string]*plan.Function
 	cache     cache
 	database  string
+	// writesSeen is the length of the history that the cache agrees with.
+	writesSeen int
 }
 
 var errClosed = sparkerr.New("INVALID_HANDLE.SESSION_CLOSED", "The session is closed.")

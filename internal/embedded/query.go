@@ -33,6 +33,8 @@ type query struct {
 	readsCatalog bool
 	// filling holds the cache entries that this action is computing, and so must not read.
 	filling []*cacheEntry
+	// reads are those that the action has opened.
+	reads []*plan.Read
 	// suspects look for a damaged file among those that the action reads.
 	suspects []func(context.Context) error
 }
@@ -67,6 +69,7 @@ func (q *query) end() {
 }
 
 func (q *query) analyze(rel plan.Relation) (*analyzer.Result, error) {
+	q.refreshCache()
 	source.OpenTogether(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
 	analyzed, err := analyzer.Analyze(q.ctx, rel, q.conf, q)
 	if err == nil {
@@ -103,7 +106,12 @@ func (q *query) Function(name string) *plan.Function {
 }
 
 func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error) {
-	return source.Pinned(ctx, q.sourceEnv(), read)
+	table, err := source.Pinned(ctx, q.sourceEnv(), read)
+	if err != nil {
+		return nil, err
+	}
+	q.reads = append(q.reads, read)
+	return q.history.Current(ctx, q.sourceEnv(), read, table)
 }
 
 func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Batch) error) error {

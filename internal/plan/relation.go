@@ -85,6 +85,13 @@ func Once[T any](p *Pin, find func() (T, error)) (T, error) {
 	return value, err
 }
 
+// Set replaces the pinned value.
+func (p *Pin) Set(value any) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.value = value
+}
+
 // Table names a view or CTE. Two parts such as csv and a path name a file.
 type Table struct {
 	Node

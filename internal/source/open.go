@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/conf"
@@ -29,6 +30,8 @@ type table struct {
 	// read and conf are what the table was opened with.
 	read *plan.Read
 	conf *conf.Query
+	// listed is when the listing began.
+	listed time.Time
 }
 
 // Open lists the files that read names, and finds their schema.
@@ -40,6 +43,7 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 			return nil, err
 		}
 	}
+	began := time.Now()
 	found, err := list(ctx, env, read)
 	if err != nil {
 		return nil, err
@@ -72,7 +76,7 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 		return nil, err
 	}
 	fields := slices.Clone(r.schema().Fields)
-	t := &table{format: kind.name, reader: r, files: files, read: read, conf: env.Conf, partition: slices.Repeat([]int{-1}, len(fields))}
+	t := &table{format: kind.name, reader: r, files: files, listed: began, read: read, conf: env.Conf, partition: slices.Repeat([]int{-1}, len(fields))}
 	for i, p := range partitions {
 		if j := fieldIndex(env, r.schema().Fields, p.Name); j >= 0 {
 			fields[j], t.partition[j] = p, i
