@@ -15,10 +15,15 @@ import (
 // Load reads files, folders or glob patterns, and works out their format, dialect, header and types.
 // To say those yourself, use [Session.Read].
 //
-// The first action lists the files, and the DataFrame keeps that list. Load again to see new files.
-func (s *Session) Load(paths ...string) DataFrame {
-	return Reader{session: s, detect: true}.Load(paths...)
-}
+// The first action lists the files, and the DataFrame keeps that list until iskra writes to those paths.
+// Load again to see what other programs have written.
+func (s *Session) Load(paths ...string) DataFrame { return s.Loader().Load(paths...) }
+
+// Loader returns a Reader that works out, like [Session.Load], whatever its format and options leave open.
+// It is the way to settle what Load finds ambiguous:
+//
+//	s.Loader().Option("dateFormat", "d/M/yyyy").Load("sales.csv")
+func (s *Session) Loader() Reader { return Reader{session: s, detect: true} }
 
 // Reader reads files with Spark's options and defaults.
 type Reader struct {

@@ -31,6 +31,8 @@ type csvFiles struct {
 	dialect *csv.Options
 	// untidy allows a title above the header, and rows of nothing but separators.
 	untidy bool
+	// summaries is the option summaryRows, which applies where untidy is set.
+	summaries string
 	// positional says that the user has asked for headers not to be compared.
 	positional bool
 	// first is the start of the first file that is not empty, at firstPath.
@@ -48,6 +50,8 @@ type csvHead struct {
 	fields []string
 	// body is where the records of data start.
 	body int64
+	// units is the first of those records, if it seems to hold units.
+	units string
 }
 
 func openCSV(ctx context.Context, env Env, in *input) (reader, error) {
@@ -83,7 +87,10 @@ func newCSVFiles(ctx context.Context, env Env, in *input, o options, untidy bool
 		dialect.CorruptColumn = "\xff"
 	}
 	c := &csvFiles{env: env, dialect: dialect, untidy: untidy, first: new(csvHead), positional: o.has("enforceSchema") && !dialect.EnforceNames}
-	c.sep = dialect.LineSep
+	c.sep, c.summaries = dialect.LineSep, strings.ToLower(o.get("summaryRows"))
+	if c.summaries != "" && c.summaries != skipSummaries && c.summaries != keepSummaries {
+		return nil, record.InvalidOption("summaryRows", c.summaries, "skip or keep")
+	}
 	if c.charset, err = charsetNamed(dialect.Encoding); err != nil {
 		return nil, err
 	}
@@ -248,6 +255,8 @@ type csvRecords struct {
 	body      int64
 	order     []int
 	reordered []string
+	// totals is the last record that each has passed on, if it is a row of totals.
+	totals string
 }
 
 func (c *csvFiles) newRecords() *csvRecords {
@@ -317,6 +326,9 @@ func (r *csvRecords) next() (string, bool) {
 		if r.lines.offset < r.body || dialect.Skips(record) || r.table.untidy && isBlankRow(record, dialect) {
 			continue
 		}
+		if r.table.untidy && r.table.summaries == skipSummaries && isTotals(record, dialect.Sep) {
+			continue
+		}
 		if dialect.MultiLine && r.splitter.EndsInQuotes(record, false) {
 			return r.restOfRecord(record)
 		}
@@ -367,6 +379,9 @@ func (r *csvRecords) each(ctx context.Context, p piece, visit func(fields []stri
 		return err
 	}
 	for record, ok := r.next(); ok; record, ok = r.next() {
+		if r.totals = ""; r.table.untidy && isTotals(record, r.table.dialect.Sep) {
+			r.totals = strings.Clone(record)
+		}
 		if (!r.table.dialect.Header || record != r.table.first.record) && !visit(r.arrange(r.splitter.Split(record))) {
 			break
 		}

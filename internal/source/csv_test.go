@@ -88,12 +88,15 @@ func TestLoadReadsUntidyFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"1,x\n2,y\n":               "_c0:int,_c1:string {1, x} {2, y}",
 		"a,b\n\"x\ny\",NA\nNA,2\n": "a:string,b:int {x\ny, null} {NA, 2}",
-		"a,b\n9007199254740993,123456789012345678901\n":   "a:bigint,b:string {9007199254740993, 123456789012345678901}",
-		"a\n9007199254740993\n0.5\n":                      "a:string {9007199254740993} {0.5}",
-		"at,v\n1/31/2024 12:05 AM,1.2.10\n2/1/2024,1.2.3": "at:timestamp,v:string {2024-01-31 00:05:00, 1.2.10} {2024-02-01 00:00:00, 1.2.3}",
-		"Who,,What,\na,b,c,d\n1,2,3,4\n":                  "a:int,b:int,c:int,d:int {1, 2, 3, 4}",
-		"name,\nAnn,x\nBo,y\n":                            "name:string,_c1:string {Ann, x} {Bo, y}",
-		"a;b\n1.234;0,5\n":                                "a:int,b:double {1234, 0.5}",
+		"a,b\n9007199254740993,123456789012345678901\n":          "a:bigint,b:string {9007199254740993, 123456789012345678901}",
+		"a\n9007199254740993\n0.5\n":                             "a:string {9007199254740993} {0.5}",
+		"at,v\n1/31/2024 12:05 AM,1.2.10\n2/1/2024,1.2.3":        "at:timestamp,v:string {2024-01-31 00:05:00, 1.2.10} {2024-02-01 00:00:00, 1.2.3}",
+		"Who,,What,\na,b,c,d\n1,2,3,4\n":                         "a:int,b:int,c:int,d:int {1, 2, 3, 4}",
+		"name,\nAnn,x\nBo,y\n":                                   "name:string,_c1:string {Ann, x} {Bo, y}",
+		"a,b,c\n$5,(1.5),2\n\"-$1,200.50\",3,7 €\n($2),4-,-1€\n": "a:double,b:double,c:int {5.0, -1.5, 2} {-1200.5, 3.0, 7} {-2.0, -4.0, -1}",
+		"area,cost,grade\n(415),$5,2-\n(212),€5,-1\n":            "area:string,cost:string,grade:string {(415), $5, 2-} {(212), €5, -1}",
+		"name,age\nBo,unknown\nTotal,3\nCy,4\n":                  "name:string,age:string {Bo, unknown} {Total, 3} {Cy, 4}",
+		"a;b\n1.234;0,5\n":                                       "a:int,b:double {1234, 0.5}",
 	} {
 		expect(t, s.Load(folder(t, "f.csv", text)), want)
 	}
@@ -105,6 +108,22 @@ func TestLoadNamesWhatIsAmbiguous(t *testing.T) {
 		"day\n01/02/2024\n": "dateFormat", "day\n31/01/24\n": "dateFormat", "a;b\n1,234;x\n": "decimalSeparator", "land,2023\nx,5\n": "header",
 	} {
 		expectFailure(t, s.Load(folder(t, "f.csv", text)), "UNABLE_TO_INFER_SCHEMA", "f.csv", option)
+	}
+}
+
+func TestLoaderSettlesWhatIsAmbiguous(t *testing.T) {
+	s := open(t)
+	expect(t, s.Loader().Option("dateFormat", "d/M/yyyy").Load(folder(t, "f.csv", "day\n01/02/2024\n")), "day:date {2024-02-01}")
+	expect(t, s.Loader().Option("decimalSeparator", ",").Load(folder(t, "f.csv", "a;b\n1,234;x\n")), "a:double,b:string {1.234, x}")
+	for text, kept := range map[string]string{
+		"id,kg\n1,2\n2,3\n\"Grand Total:\",5\n\n": "id:string,kg:int {1, 2} {2, 3} {Grand Total:, 5}",
+		"id,kg\n,[kg]\n1,2\n2,3\n":                "id:int,kg:string {null, [kg]} {1, 2} {2, 3}",
+		"id,kg\nno.,kg\n1,2\n2,3\nSum,5\n":        "id:string,kg:string {no., kg} {1, 2} {2, 3} {Sum, 5}",
+	} {
+		dir := folder(t, "f.csv", text)
+		expectFailure(t, s.Load(dir), "UNABLE_TO_INFER_SCHEMA", "f.csv", "summaryRows")
+		expect(t, s.Loader().Option("summaryRows", "skip").Load(dir), "id:int,kg:int {1, 2} {2, 3}")
+		expect(t, s.Loader().Option("summaryRows", "keep").Load(dir), kept)
 	}
 }
 

@@ -229,6 +229,11 @@ func (r *csvRecords) untidyHead(ctx context.Context, f *file) (*csvHead, error) 
 		body = sample[0].body
 	}
 	head := csvHead{record: sample[0].record, fields: sample[0].fields, body: body}
+	if r.table.dialect.Header && startsWithUnits(sample[1:]) {
+		if head.units = sample[1].record; r.table.summaries == skipSummaries {
+			head.body = sample[1].body
+		}
+	}
 	for last := len(head.fields) - 1; last > 0; last-- {
 		if slices.ContainsFunc(sample, func(row csvHead) bool { return last < len(row.fields) && row.fields[last] != r.table.dialect.Null }) {
 			break
@@ -252,8 +257,10 @@ func (c *csvFiles) surveyAll(ctx context.Context, in *input, o options, s *spell
 	// If none fits, the scan is to report the fault as the usual dialect sees it.
 	attempts = append(attempts, attempt{cmp.Or(in.options.get("multiLine"), "true"), attempts[0].escape})
 	for _, f := range in.files {
-		if _, err := c.newRecords().head(ctx, f); err != nil {
+		if head, err := c.newRecords().head(ctx, f); err != nil {
 			return nil, err
+		} else if head.units != "" && c.summaries == "" {
+			return nil, summaryRow(f, "units", head.units)
 		}
 	}
 	for i := 0; ; i++ {
@@ -274,6 +281,8 @@ func (c *csvFiles) surveyAll(ctx context.Context, in *input, o options, s *spell
 func (c *csvFiles) survey(ctx context.Context, files []*file, s *speller, regardless bool) (found []survey, fits bool, err error) {
 	pieces, width := c.pieces(files, !c.dialect.MultiLine), len(c.first.fields)
 	parts := make([][]survey, len(pieces))
+	// totals has the last record of each piece that has any, where that is a row of totals.
+	totals := make([]*string, len(pieces))
 	var misfit atomic.Bool
 	err = inParallel(ctx, c.env, len(pieces), func(ctx context.Context) func(int) error {
 		r, buf := c.newRecords(), make([]byte, 0, 64)
@@ -283,10 +292,14 @@ func (c *csvFiles) survey(ctx context.Context, files []*file, s *speller, regard
 			}
 			part := make([]survey, width)
 			parts[i] = part
+			var last string
 			return r.each(ctx, pieces[i], func(fields []string) bool {
 				if !regardless && !r.splitter.WellQuoted() {
 					misfit.Store(true)
 					return false
+				}
+				if last = r.totals; totals[i] == nil {
+					totals[i] = &last
 				}
 				for j, field := range fields[:min(width, len(fields))] {
 					if !part[j].isText() && field != c.dialect.Null {
@@ -299,6 +312,14 @@ func (c *csvFiles) survey(ctx context.Context, files []*file, s *speller, regard
 	})
 	if err != nil || misfit.Load() {
 		return nil, false, err
+	}
+	ended := -1
+	for i, p := range slices.Backward(pieces) {
+		if totals[i] != nil && p.index != ended {
+			if ended = p.index; *totals[i] != "" && c.summaries == "" {
+				return nil, false, summaryRow(p.file, "totals", *totals[i])
+			}
+		}
 	}
 	for _, part := range parts[1:] {
 		for j := range part {

@@ -36,10 +36,13 @@ const (
 	twofold              // has two readings, which differ
 	pointFraction        // is not whole if read with a decimal point
 	commaFraction
-	wide      // exceeds an int
-	long      // is whole, and has more digits than a double keeps
-	clock     // has a time of day
-	shortYear // has a year of two digits
+	wide       // exceeds an int
+	long       // is whole, and has more digits than a double keeps
+	clock      // has a time of day
+	shortYear  // has a year of two digits
+	accounting // is negative by brackets, or by a minus at its end
+	unsigned
+	signed // starts with a minus
 
 	fraction = pointFraction | commaFraction
 )
@@ -50,20 +53,35 @@ type survey struct {
 	traits   traits
 	// example is a value that is twofold or has a short year.
 	example string
+	// currency is the sign of the amounts, or mixed.
+	currency rune
 }
 
 func (c *survey) has(t traits) bool { return c.traits&t != 0 }
 func (c *survey) isText() bool      { return c.ruledOut == anyReading }
 
 func (c *survey) fits() reading {
-	if !c.has(hasValue) {
+	// (415) is a code, and 2- a grade, unless the other values make it a negative amount.
+	doubtful := c.has(accounting) && (c.has(signed) || !c.has(unsigned|fraction) && c.currency == 0)
+	if !c.has(hasValue) || doubtful || c.currency == mixed {
 		return 0
 	}
 	return anyReading &^ c.ruledOut
 }
 
 func (c *survey) merge(other survey) {
-	*c = survey{c.ruledOut | other.ruledOut, c.traits | other.traits, cmp.Or(c.example, other.example)}
+	*c = survey{c.ruledOut | other.ruledOut, c.traits | other.traits, cmp.Or(c.example, other.example), c.currency}
+	c.addCurrency(other.currency)
+}
+
+const mixed = -1
+
+func (c *survey) addCurrency(sign rune) {
+	if c.currency == 0 {
+		c.currency = sign
+	} else if sign != 0 && sign != c.currency {
+		c.currency = mixed
+	}
 }
 
 func (c *survey) typeAs(r reading) types.Type {
@@ -137,6 +155,21 @@ func (s *speller) add(c *survey, field string, buf []byte) {
 		return
 	}
 	fits, shown := s.classify(text, c.ruledOut, buf)
+	minus := text[0] == '-'
+	if fits == 0 {
+		if a, ok := cutAmount(text); ok {
+			fits, shown = classifyNumber(a.digits, s.marks&^c.ruledOut, buf)
+			if shown, minus = shown|untidy, a.minus; a.accounting {
+				shown |= accounting
+			}
+			c.addCurrency(a.currency)
+		}
+	}
+	if !minus {
+		shown |= unsigned
+	} else if shown&accounting == 0 {
+		shown |= signed
+	}
 	if len(text) != len(field) {
 		shown |= untidy
 	}
@@ -187,7 +220,14 @@ func (s *speller) respeller(r reading) respeller {
 		case isNullWord(text):
 			return buf, true
 		case r&numbers != 0:
-			return respellNumber(buf, text, r)
+			if usual, ok := respellNumber(buf, text, r); ok {
+				return usual, true
+			}
+			a, _ := cutAmount(text)
+			if a.minus {
+				buf = append(buf, '-')
+			}
+			return respellNumber(buf, a.digits, r)
 		case r == boolean:
 			return append(buf, text...), true
 		}
