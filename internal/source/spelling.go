@@ -62,7 +62,7 @@ func (c *survey) isText() bool      { return c.ruledOut == anyReading }
 
 func (c *survey) fits() reading {
 	// (415) is a code, and 2- a grade, unless the other values make it a negative amount.
-	doubtful := c.has(accounting) && (c.has(signed) || !c.has(unsigned|fraction) && c.currency == 0)
+	doubtful := c.has(accounting) && c.currency == 0 && (c.has(signed) || !c.has(unsigned|fraction))
 	if !c.has(hasValue) || doubtful || c.currency == mixed {
 		return 0
 	}
