@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 )
@@ -92,8 +93,13 @@ func tpc(suite string) func(*bench) error {
 			if c.name == "pyspark" && !b.spark {
 				continue
 			}
-			if _, err = execute(c.command...); err == nil && c.name != "iskra" {
-				err = agree(fmt.Sprintf("iskra and %s, to %s", c.name, c.tolerance), program, "compare", out("iskra"), out(c.name), c.tolerance)
+			_, err = execute(c.command...)
+			if err == nil && c.name == "duckdb" && suite == "tpcds" {
+				fmt.Println("q78 is compared only with Spark: it rounds 23/40 to 0.58, and DuckDB to 0.57")
+				err = os.Remove(filepath.Join(out(c.name), "q78.parquet"))
+			}
+			if err == nil && c.name != "iskra" {
+				err = agree(fmt.Sprintf("iskra and %s, to %s", c.name, c.tolerance), program, "compare", out(c.name), out("iskra"), c.tolerance)
 			}
 			if err != nil {
 				return err

@@ -147,6 +147,9 @@ func lowerCast(c *Call) ducksql.Expr {
 	case from == types.Void && !c.Args[0].MayFail:
 		// The input stays in use: it may be a column of assert_true, which DuckDB would otherwise drop.
 		return ducksql.When(input, ducksql.Null(to))
+	case coerce.IsDatetime(from) && (from == types.Date) != (to == types.Date) && castIsNative(conversion):
+		// DuckDB takes the first and last values of these types for infinity.
+		return ducksql.When(c.T("isinf($1)"), c.Kernel(conversion.Kernel()), ducksql.As(input, to))
 	case coerce.SameShape(from, to),
 		// Keys that become equal are an error to DuckDB, and not to Spark.
 		conversion.Every(castIsNative) && !coerce.Contains(to, coerce.Is[*types.Map]):

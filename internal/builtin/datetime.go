@@ -18,8 +18,37 @@ import (
 )
 
 func datetimeFuncs() []Func {
-	return slices.Concat(currentTimeFuncs(), datetimeFieldFuncs(), calendarFuncs(), datetimeTextFuncs(),
+	funcs := slices.Concat(currentTimeFuncs(), datetimeFieldFuncs(), calendarFuncs(), datetimeTextFuncs(),
 		makeDatetimeFuncs(), epochFuncs(), timeZoneFuncs(), timeWindowFuncs())
+	for i, f := range funcs {
+		funcs[i].Lower = func(c *Call) ducksql.Expr { return ifFinite(c, f.Lower(c)) }
+	}
+	return funcs
+}
+
+// ifFinite refuses the first and last values of the date and timestamp types, unless sql is a
+// kernel's alone. DuckDB takes those for infinity, so that year() would give null.
+func ifFinite(c *Call, sql ducksql.Expr) ducksql.Expr {
+	if k, ok := sql.(*ducksql.Kernel); ok && !slices.ContainsFunc(k.Args, func(arg ducksql.Expr) bool { return !slices.Contains(c.AllSQL(), arg) }) {
+		return sql
+	}
+	var branches []ducksql.Expr
+	for _, arg := range c.Args {
+		if coerce.IsDatetime(arg.Type) && !isFiniteLiteral(arg.SQL) {
+			branches = append(branches, ducksql.F("isinf", arg.SQL), c.Raise(c.Type, func([]any) error {
+				return sparkerr.Unsupported("`%s` of the first or the last value of the type %s", c.Name, Quoted(arg.Type))
+			}, arg.SQL))
+		}
+	}
+	if branches == nil {
+		return sql
+	}
+	return ducksql.When(append(branches, ducksql.As(sql, c.Type))...)
+}
+
+func isFiniteLiteral(sql ducksql.Expr) bool {
+	l, ok := sql.(*ducksql.Literal)
+	return ok && !slices.Contains([]any{int32(math.MaxInt32), int32(-math.MaxInt32), int64(math.MaxInt64), int64(-math.MaxInt64)}, l.Value)
 }
 
 func currentTimeFuncs() []Func {

@@ -108,7 +108,7 @@ func lowerTemporalArithmetic(c *Call) ducksql.Expr {
 	if len(c.Args) == 1 {
 		return o.lower(c, c.SQL(0), nil)
 	}
-	return o.lower(c, c.SQL(o.left()), c.SQL(o.right()))
+	return ifFinite(c, o.lower(c, c.SQL(o.left()), c.SQL(o.right())))
 }
 
 func (o *temporalOp) mismatch(c *Call) error {

@@ -192,7 +192,7 @@ type Rows struct {
 }
 
 // Query starts a query whose first columns have the given types. Unless whole is set, its rows
-// are computed as they are read, which costs a second round of planning.
+// are computed as they are read.
 func (conn *Conn) Query(sql string, columns []types.Type, whole bool) (*Rows, error) {
 	if err := conn.ready(); err != nil {
 		return nil, err

@@ -235,7 +235,7 @@ func (w *With) printQuery(p *printer) {
 	}
 	p.put("WITH ", pick(recursive, "RECURSIVE ", ""))
 	each(p, w.CTEs, ", ", func(cte *CTE) {
-		p.put(p.name("t", cte), " AS ", pick(cte.Inline, "NOT MATERIALIZED (", "("), cte.Query, ")")
+		p.put(p.name("t", cte), " AS (", cte.Query, ")")
 	})
 	p.put(" ", w.Body)
 }

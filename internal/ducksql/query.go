@@ -45,8 +45,6 @@ type With struct {
 type CTE struct {
 	Query     Query
 	Recursive bool
-	// Inline runs the query at each use, where DuckDB would otherwise store its rows.
-	Inline bool
 }
 
 // From is a FROM clause.

@@ -170,9 +170,28 @@ func (s *step) inputOrder(rel ir.Rel) []ducksql.Order {
 		case *ir.Extend, *ir.Filter, *ir.Limit:
 			rel = ir.Inputs(r)[0]
 		default:
+			if isSorted(r) {
+				// The keys are out of reach, behind a cache or a shared subplan.
+				return []ducksql.Order{{Expr: site{step: s}.RowIndex()}}
+			}
 			s.ordered = true
 			return nil
 		}
+	}
+}
+
+func isSorted(rel ir.Rel) bool {
+	switch r := rel.(type) {
+	case *ir.Sort:
+		return true
+	case *ir.Use:
+		return r.Shared.Recursion == nil && isSorted(r.Shared.Body)
+	case *ir.Cached:
+		return isSorted(r.Input)
+	case *ir.Extend, *ir.Filter, *ir.Limit, *ir.Generate:
+		return isSorted(ir.Inputs(r)[0])
+	default:
+		return false
 	}
 }
 

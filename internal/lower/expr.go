@@ -8,9 +8,11 @@ import (
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
 )
 
 // step lowers the expressions of one relation, and gathers what they need of its input.
@@ -141,6 +143,10 @@ func (s *step) operands(c *ir.Call) []builtin.Operand {
 	for i, arg := range c.Args {
 		sql := s.expr(arg)
 		_, folded := sql.(*ducksql.Literal) // such as the cast of each item in `bigint IN (1, 2)`
+		if !folded && s.conditional > 0 && c.Bound.Func.Has(builtin.Lazy) && !ir.Has(arg, ir.Varies) && ir.TypeOf(arg) == types.Boolean {
+			// DuckDB evaluates a constant condition as it plans, even in a branch that no row takes.
+			sql = &ducksql.Kernel{KernelFunc: notConstant, Args: []ducksql.Expr{sql}}
+		}
 		operands[i] = builtin.Operand{SQL: sql, MayFail: !folded && mayFail(arg)}
 		if c.Bound.Func.Has(builtin.Lazy) {
 			s.conditional = conditional + 1
@@ -149,6 +155,8 @@ func (s *step) operands(c *ir.Call) []builtin.Operand {
 	s.conditional = conditional
 	return operands
 }
+
+var notConstant = &ducksql.KernelFunc{Name: "condition", Run: kernel.Of1(func(b bool) bool { return b }), Result: types.Boolean, Volatile: true}
 
 // mayFail also counts constants, such as the 1/0 in a branch that no row takes.
 func mayFail(e ir.Expr) bool {

@@ -95,7 +95,7 @@ func (l *lowerer) rel(rel ir.Rel, r request) (*block, error) {
 	case *ir.Cached:
 		return l.cached(rel, r)
 	case *ir.Use:
-		return l.use(rel, r), nil
+		return l.use(rel, r)
 	case *ir.Extend:
 		return l.extend(rel, r)
 	case *ir.Filter:

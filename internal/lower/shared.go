@@ -27,20 +27,23 @@ func (l *lowerer) newStatement() int {
 	return l.statements
 }
 
-func (l *lowerer) use(rel *ir.Use, r request) *block {
-	shared := l.pending[rel.Shared]
-	if shared == nil {
-		shared = &sharedCTE{cte: &ducksql.CTE{Recursive: rel.Shared.Recursion != nil, Inline: isCheap(rel.Shared.Body)}, statement: l.statement}
-		l.pending[rel.Shared] = shared
-	} else if shared.statement != l.statement {
-		shared.statement = severalStatements
-	}
+func (l *lowerer) use(rel *ir.Use, r request) (*block, error) {
+	cheap := rel.Shared.Recursion == nil && isCheap(rel.Shared.Body)
 	renamed := rel.Renamed
+	if renamed == nil && cheap {
+		return l.rel(rel.Shared.Body, r)
+	}
 	if renamed == nil {
 		renamed = map[ir.ID]ir.ID{}
 		for _, id := range ir.Columns(nil, rel.Shared.Body) {
 			renamed[id] = id
 		}
+	}
+	shared := l.pending[rel.Shared]
+	if shared == nil {
+		shared = &sharedCTE{cte: &ducksql.CTE{Recursive: rel.Shared.Recursion != nil}, statement: l.statement}
+	} else if shared.statement != l.statement {
+		shared.statement = severalStatements
 	}
 	var items []ducksql.Item
 	for _, id := range slices.Sorted(maps.Keys(renamed)) {
@@ -50,13 +53,21 @@ func (l *lowerer) use(rel *ir.Use, r request) *block {
 		}
 	}
 	shared.ordered = shared.ordered || r.ordered
-	return l.derived(&ducksql.Select{Items: items, From: shared.cte}, items, 0)
+	if !cheap {
+		l.pending[rel.Shared] = shared
+		return l.derived(&ducksql.Select{Items: items, From: shared.cte}, items, 0), nil
+	}
+	b, err := l.rel(rel.Shared.Body, shared.request)
+	if err != nil {
+		return nil, err
+	}
+	return l.close(b, items, nil, nil), nil
 }
 
 // isCheap reports whether running rel again costs less than storing its rows.
 func isCheap(rel ir.Rel) bool {
-	const costly = ir.Volatile | ir.HasUDF | ir.HasSubquery
-	for {
+	const costly, maxSteps = ir.Volatile | ir.HasUDF | ir.HasSubquery, 50
+	for range maxSteps {
 		switch r := ir.Unwrap(rel).(type) {
 		case *ir.Scan, *ir.Local, *ir.Range, *ir.Cached:
 			return true
@@ -76,6 +87,7 @@ func isCheap(rel ir.Rel) bool {
 			return false
 		}
 	}
+	return false
 }
 
 // defineShared lowers the bodies of the shared subplans, each after all of its uses.
@@ -88,7 +100,7 @@ func (l *lowerer) defineShared() error {
 		var err error
 		if next.Recursion != nil {
 			shared.cte.Query, err = l.recursive(next, shared.cte)
-		} else if shared.statement == severalStatements && !shared.cte.Inline {
+		} else if shared.statement == severalStatements {
 			shared.cte.Query, err = l.stored(next.Body, shared.request)
 		} else {
 			shared.cte.Query, err = l.query(next.Body, shared.request)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -108,7 +107,7 @@ func foldSide(rows, totals ir.Rel, on ir.Expr) ir.Rel {
 	}
 	for _, key := range keys {
 		// The join drops the rows with a null key.
-		rows = &ir.Filter{Input: rows, Condition: isNotNull(key.Expr)}
+		rows = &ir.Filter{Input: rows, Condition: call("isnotnull", key.Expr)}
 	}
 	return &ir.Extend{Input: rows, Defs: slices.Concat(keys, f.totals.defs)}
 }
@@ -185,13 +184,4 @@ func (f *fold) windowed(over *ir.Over) []ir.Def {
 		}
 	}
 	return defs
-}
-
-func isNotNull(e ir.Expr) ir.Expr {
-	call := &builtin.Call{Func: builtin.Lookup("isnotnull"), Name: "isnotnull", Conf: conf.Default(),
-		Args: []builtin.Arg{{Type: ir.TypeOf(e), Nullable: true, Text: func() string { return ir.Text(e) }}}}
-	if err := builtin.Bind(call); err != nil {
-		panic(err) // it takes any type
-	}
-	return ir.NewCall(ir.Call{Bound: call, Args: []ir.Expr{e}})
 }

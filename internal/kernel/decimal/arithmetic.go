@@ -44,7 +44,37 @@ func Mul(a vector.Int128, aScale int, b vector.Int128, bScale int, t types.Decim
 
 // Div returns a / b.
 func Div(a vector.Int128, aScale int, b vector.Int128, bScale int, t types.Decimal) (vector.Int128, bool) {
-	return quotient(a, b, t.Scale+bScale-aScale, HalfUp, t)
+	shift := t.Scale + bScale - aScale
+	if q, ok := smallQuotient(a, b, shift); ok {
+		return q, Fits(q, t.Precision)
+	}
+	return quotient(a, b, shift, HalfUp, t)
+}
+
+// smallQuotient is quotient for the usual case, in which each of a, b and 10^shift fits 64 bits.
+func smallQuotient(a, b vector.Int128, shift int) (vector.Int128, bool) {
+	x, xFits := a.Int64()
+	y, yFits := b.Int64()
+	if !xFits || !yFits || shift < 0 || shift > 18 {
+		return vector.Int128{}, false
+	}
+	size := func(n int64) uint64 { return uint64(max(n, -n)) }
+	hi, lo := bits.Mul64(size(x), powers[shift][0])
+	var qHi uint64
+	if hi >= size(y) {
+		qHi, hi = hi/size(y), hi%size(y)
+	}
+	qLo, rest := bits.Div64(hi, lo, size(y))
+	if rest >= size(y)-rest {
+		var carry uint64
+		qLo, carry = bits.Add64(qLo, 1, 0)
+		qHi += carry
+	}
+	q := vector.Int128{Lo: qLo, Hi: int64(qHi)}
+	if x^y < 0 {
+		q = Neg(q)
+	}
+	return q, true
 }
 
 // Quot returns the whole part of a / b, for a type t of scale 0.
