@@ -17,5 +17,6 @@ dependencies:
   - python-duckdb
   - fugue
   - seaweedfs=4.18
+  - pytest
   - ruff
   - mypy

@@ -41,9 +41,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	cmd, err := root.ExecuteContextC(ctx)
+	var passedOn exitStatus
 	switch {
 	case err == nil, errors.Is(err, syscall.EPIPE):
 		return 0
+	case errors.As(err, &passedOn):
+		return int(passedOn)
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
 	case errors.As(err, new(failure)):
@@ -86,6 +89,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(opts.serveCommand())
 	root.AddCommand(opts.runCommand())
+	root.AddCommand(opts.execCommand())
 	return root
 }
 

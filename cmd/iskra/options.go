@@ -15,6 +15,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/embedded"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/python"
 	"github.com/iskra-data/iskra/internal/remote"
 )
 
@@ -22,6 +23,7 @@ import (
 type options struct {
 	engine engine.Options
 	format format
+	python python.Options
 }
 
 func (o *options) register(flags *pflag.FlagSet) {
@@ -64,6 +66,10 @@ func (o *options) open(ctx context.Context) (engine.Engine, error) {
 		return remote.Open(ctx, o.engine)
 	}
 	return embedded.Open(ctx, o.engine)
+}
+
+func (o *options) registerPython(flags *pflag.FlagSet) {
+	flags.StringVar(&o.python.Executable, "python", "", "run Python functions with this `program` (default $PYSPARK_PYTHON, or python3)")
 }
 
 // withRunner opens an engine for the duration of use.

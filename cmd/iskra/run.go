@@ -14,6 +14,8 @@ import (
 	"github.com/iskra-data/iskra/internal/fugue"
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/python"
+	"github.com/iskra-data/iskra/sparkerr"
 )
 
 // scriptOptions holds the flags of iskra run.
@@ -34,6 +36,7 @@ func (o *options) runCommand() *cobra.Command {
 	}
 	cmd.Flags().FuncP("param", "p", "set a parameter, as `name=text` or name:=JSON; may be repeated", script.setParam)
 	cmd.Flags().StringVar(&script.checkpointDir, "checkpoint-dir", "", "keep the files of CHECKPOINT and YIELD FILE in this `folder`")
+	o.registerPython(cmd.Flags())
 	return cmd
 }
 
@@ -88,7 +91,9 @@ func (o *scriptOptions) run(cmd *cobra.Command, path string) (err error) {
 	}
 	return o.untilSignal(cmd, func(ctx context.Context, r *runner) error {
 		if !strings.EqualFold(filepath.Ext(path), ".sql") {
-			return o.runFugue(ctx, r, string(script), o.functionsFor(path))
+			pool := python.NewPool(o.python)
+			defer pool.Close()
+			return o.runFugue(ctx, r, string(script), o.functionsFor(path, pool))
 		}
 		r.params.Named = map[string]plan.Expr{}
 		for name, value := range o.params {
@@ -99,8 +104,16 @@ func (o *scriptOptions) run(cmd *cobra.Command, path string) (err error) {
 }
 
 // functionsFor returns what finds the USING names of the script at a path.
-// The command has no Go functions to offer, so it knows none.
-func (o *scriptOptions) functionsFor(string) fugue.Resolver { return nil }
+// They are Python functions, from modules beside the script or in the working directory.
+func (o *scriptOptions) functionsFor(path string, pool *python.Pool) fugue.Resolver {
+	return func(ctx context.Context, name string) (fugue.Function, error) {
+		if o.engine.Remote != "" {
+			return fugue.Function{}, sparkerr.Unsupported("Python functions with --remote (%s)", name)
+		}
+		f, err := pool.Import(ctx, name, filepath.Dir(path), ".")
+		return fugue.Function{Transform: f}, err
+	}
+}
 
 func (o *scriptOptions) runFugue(ctx context.Context, r *runner, script string, functions fugue.Resolver) error {
 	result, err := fugue.Run(ctx, script, fugue.Config{Engine: r.engine, Params: o.params, Resolve: functions,

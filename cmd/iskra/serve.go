@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/iskra-data/iskra/internal/embedded"
+	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/python"
 	"github.com/iskra-data/iskra/internal/server"
 )
 
@@ -56,6 +58,7 @@ func (o *options) serveCommand() *cobra.Command {
 	flags.StringVar(&certFile, "tls-cert", "", "serve TLS with the certificate in this PEM `file`")
 	flags.StringVar(&keyFile, "tls-key", "", "the certificate's private key, as a PEM `file`")
 	flags.DurationVar(&settings.IdleTimeout, "idle-timeout", time.Hour, "free a session after this long with no request")
+	o.registerPython(flags)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
@@ -66,6 +69,7 @@ func (o *options) withServer(ctx context.Context, settings server.Options, use f
 	if err != nil {
 		return failure{err}
 	}
+	settings.Python = func(engine.Engine) server.Python { return python.NewPool(o.python) }
 	s, err := server.Start(e, settings)
 	if err == nil {
 		err = use(s.URL())

@@ -7,14 +7,15 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
-// UDF is a function as PySpark sends it.
-type UDF struct {
+// udf is a function as PySpark sends it.
+type udf struct {
 	Name     string
 	EvalType int32
 	// Command is the pickle of the function and its result type.
@@ -45,8 +46,12 @@ const (
 	arrowAggregate     = 252
 )
 
-// Function returns a scalar or aggregate function.
-func (p *Pool) Function(u UDF) (*plan.Function, error) {
+// function returns a scalar or aggregate function.
+func (p *Pool) function(m *pb.CommonInlineUserDefinedFunction) (*plan.Function, error) {
+	u, err := decodeUDF(m)
+	if err != nil {
+		return nil, err
+	}
 	switch u.EvalType {
 	case plainRows, arrowRows, pandasScalar, pandasIterator, arrowScalar, arrowIterator, pandasAggregate, arrowAggregate:
 		return intern(p, u, p.newFunction), nil
@@ -54,16 +59,22 @@ func (p *Pool) Function(u UDF) (*plan.Function, error) {
 	return nil, sparkerr.Unsupported("a Python function of eval type %d as a column", u.EvalType)
 }
 
-// Transform returns a function for applyInPandas, mapInPandas, a cogroup, or their Arrow forms.
-func (p *Pool) Transform(u UDF) (*transform.Func, error) {
-	switch u.EvalType {
-	case pandasMap, arrowMap, pandasGroup, arrowGroup, pandasGroupBatches, arrowGroupBatches, pandasCogroup, arrowCogroup:
-		if _, ok := u.Result.(*types.Struct); !ok {
-			return nil, sparkerr.New("UNEXPECTED_INPUT_TYPE", "The function `%s` must return a struct, not %s.", u.Name, u.Result)
-		}
-		return intern(p, u, p.newTransform), nil
+func (p *Pool) transform(m *pb.CommonInlineUserDefinedFunction, inputs int) (*transform.Func, error) {
+	u, err := decodeUDF(m)
+	if err != nil {
+		return nil, err
 	}
-	return nil, sparkerr.Unsupported("a Python function of eval type %d on a DataFrame", u.EvalType)
+	takes := 0
+	switch u.EvalType {
+	case pandasMap, arrowMap, pandasGroup, arrowGroup, pandasGroupBatches, arrowGroupBatches:
+		takes = 1
+	case pandasCogroup, arrowCogroup:
+		takes = 2
+	}
+	if _, ok := u.Result.(*types.Struct); !ok || takes != inputs {
+		return nil, sparkerr.Unsupported("a Python function of eval type %d from %d DataFrames to %s", u.EvalType, inputs, u.Result)
+	}
+	return intern(p, u, p.newTransform), nil
 }
 
 // declaration lasts as long as some plan has its value.
@@ -74,7 +85,7 @@ type declaration[T any] struct {
 
 // intern returns the same value for the same function. PySpark sends a function again with each
 // plan, while the cache and GROUP BY know a function by its address.
-func intern[T any](p *Pool, u UDF, build func(UDF, *program) *T) (value *T) {
+func intern[T any](p *Pool, u udf, build func(udf, *program) *T) (value *T) {
 	code, from := splitClient(u.Command)
 	u.Command = nil
 	key := fmt.Sprintf("%x %q %d %q %v", sha256.Sum256(code), u.Name, u.EvalType, u.Version, u.Volatile)

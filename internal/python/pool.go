@@ -41,7 +41,12 @@ type Pool struct {
 	all    []*worker
 	idle   []*worker
 	closed bool
+	// files is the folder of the session's artifacts, if it has any. Modules are imported from it and from archives.
+	files    string
+	archives []string
 }
+
+var errClosed = sparkerr.New("INVALID_HANDLE.SESSION_CLOSED", "The session is closed.")
 
 // NewPool returns an empty pool.
 func NewPool(options Options) *Pool {
@@ -58,7 +63,7 @@ type Exception struct{ Traceback string }
 func (e *Exception) Error() string { return strings.TrimSpace(e.Traceback) }
 
 // Close ends the workers, which fails any query that is using one.
-func (p *Pool) Close() {
+func (p *Pool) Close() error {
 	p.mu.Lock()
 	all := p.all
 	p.all, p.idle, p.closed = nil, nil, true
@@ -66,6 +71,7 @@ func (p *Pool) Close() {
 	for _, w := range all {
 		w.kill()
 	}
+	return os.RemoveAll(p.files)
 }
 
 // program is a function, and what it takes to run it.
@@ -109,7 +115,7 @@ func (p *Pool) borrow(f *program) (*worker, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		return nil, sparkerr.New("INVALID_HANDLE.SESSION_CLOSED", "The session is closed.")
+		return nil, errClosed
 	}
 	p.idle = slices.DeleteFunc(p.idle, func(w *worker) bool { return !w.alive() })
 	for i, w := range slices.Backward(p.idle) {
@@ -164,7 +170,7 @@ type spec struct {
 	Module string `json:"module"`
 	// Kind is PySpark's eval type.
 	Kind int32 `json:"kind"`
-	// Shape says what a call carries: "batch", "lists" of rows, a "group", or nothing for a "stream".
+	// Shape says what a call carries: "batch", "lists" of rows, a "group", or nothing for a "stream" or a "hint".
 	Shape string `json:"shape"`
 	// Inputs and Result are Arrow schemas.
 	Inputs [][]byte `json:"inputs"`
@@ -173,13 +179,18 @@ type spec struct {
 	Keys   int      `json:"keys"`
 	Params string   `json:"params"`
 	// Watch asks whether the function draws random numbers.
-	Watch  bool              `json:"watch"`
-	Conf   map[string]string `json:"conf"`
-	Client *client           `json:"client"`
+	Watch    bool              `json:"watch"`
+	Conf     map[string]string `json:"conf"`
+	Client   *client           `json:"client"`
+	Files    string            `json:"files"`
+	Archives []string          `json:"archives"`
 }
 
 func (p *Pool) newTask(ctx context.Context, f *program, s spec) *task {
 	s.Module, s.Client, s.Conf = f.module, f.client.Load(), workerSettings(conf.FromContext(ctx))
+	p.mu.Lock()
+	s.Files, s.Archives = p.files, p.archives
+	p.mu.Unlock()
 	t := &task{program: f, pool: p, id: p.lastTask.Add(1)}
 	t.spec, _ = json.Marshal(s) // nothing in it can fail
 	t.ctx, t.fail = context.WithCancelCause(ctx)

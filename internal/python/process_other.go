@@ -10,6 +10,12 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-func startGroup(*exec.Cmd) error { return sparkerr.Unsupported("Python functions on %s", runtime.GOOS) }
+func socketPair() (_, _ *os.File, _ error) {
+	return nil, nil, sparkerr.Unsupported("Python functions on %s", runtime.GOOS)
+}
 
-func killGroup(*os.Process) {}
+// With no socket, nothing calls these.
+
+func startGroup(cmd *exec.Cmd) error { return cmd.Start() }
+func killGroup(p *os.Process)        { _ = p.Kill() }
+func hangUp(socket *os.File)         { socket.Close() }

@@ -15,7 +15,7 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-func (p *Pool) newFunction(u UDF, f *program) *plan.Function {
+func (p *Pool) newFunction(u udf, f *program) *plan.Function {
 	aggregate := u.EvalType == pandasAggregate || u.EvalType == arrowAggregate
 	result := types.StructOf(types.Field{Name: u.Name, Type: u.Result, Nullable: true})
 	return &plan.Function{Name: u.Name, Result: u.Result, Volatile: u.Volatile, Aggregate: aggregate,

@@ -13,7 +13,7 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-func (p *Pool) newTransform(u UDF, f *program) *transform.Func {
+func (p *Pool) newTransform(u udf, f *program) *transform.Func {
 	shape := "group"
 	if u.EvalType == pandasMap || u.EvalType == arrowMap {
 		shape = "stream"

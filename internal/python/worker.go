@@ -36,13 +36,16 @@ const (
 //go:embed worker/*.py
 var sources embed.FS
 
-// boot reads the worker's modules from its first pipe, so that no file is left behind.
+// boot reads the worker's modules from its socket, so that no file is left behind.
 const boot = `import json, sys, types
 requests = open(3, "rb")
 for name, source in json.loads(requests.readline()).items():
     sys.modules[name] = module = types.ModuleType(name)
     exec(compile(source, f"<{name}>", "exec"), vars(module))
 sys.modules["iskra_worker"].serve(requests)`
+
+// bufferSize lets a usual batch pass in one write, with one switch between the processes.
+const bufferSize = 512 << 10
 
 // worker is a Python process. One goroutine uses it at a time, but any may kill it.
 type worker struct {
@@ -59,45 +62,36 @@ type worker struct {
 
 // startWorker returns at once, while the process imports the given modules.
 func startWorker(executable string, env []string, output io.Writer, imports []string) (*worker, error) {
-	// The third pipe carries nothing. It closes if this process dies, which ends even a busy worker.
-	var ours, theirs []*os.File
-	defer func() { closeAll(theirs) }()
-	for _, weRead := range []bool{false, true, false} {
-		r, w, err := os.Pipe()
-		if err != nil {
-			closeAll(ours)
-			return nil, err
-		}
-		if weRead {
-			r, w = w, r
-		}
-		ours, theirs = append(ours, w), append(theirs, r)
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
 	}
+	defer theirs.Close()
+	// This pipe carries nothing. It closes if this process dies, which ends even a busy worker.
+	theirLifeline, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, ours.Close())
+	}
+	defer theirLifeline.Close()
 	cmd := exec.Command(executable, append([]string{"-c", boot}, imports...)...)
-	cmd.Env, cmd.ExtraFiles, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, theirs, output, output, time.Second
+	cmd.Env, cmd.ExtraFiles, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, []*os.File{theirs, theirLifeline}, output, output, time.Second
 	if err := startGroup(cmd); err != nil {
-		closeAll(ours)
-		return nil, fmt.Errorf("cannot start Python: %w", err)
+		return nil, errors.Join(fmt.Errorf("cannot start Python: %w", err), ours.Close(), lifeline.Close())
 	}
 	w := &worker{executable: executable, cmd: cmd, tasks: map[*task]bool{},
-		requests: bufio.NewWriter(ours[0]), replies: bufio.NewReader(ours[1]),
+		requests: bufio.NewWriterSize(ours, bufferSize), replies: bufio.NewReaderSize(ours, bufferSize),
 		booted: make(chan struct{}), exited: make(chan struct{})}
 	go func() {
 		// A failure here shows at the first call.
-		_ = json.NewEncoder(ours[0]).Encode(modules())
+		_ = json.NewEncoder(ours).Encode(modules())
 		close(w.booted)
 		_ = cmd.Wait()
 		killGroup(cmd.Process)
-		closeAll(ours)
+		hangUp(ours)
+		lifeline.Close()
 		close(w.exited)
 	}()
 	return w, nil
-}
-
-func closeAll(files []*os.File) {
-	for _, f := range files {
-		f.Close()
-	}
 }
 
 func modules() map[string]string {
@@ -166,7 +160,7 @@ func (w *worker) receive() (tag byte, part []byte, err error) {
 	return tag, part, nil
 }
 
-// died describes a worker that has closed a pipe.
+// died describes a worker that has closed its socket.
 func (w *worker) died() error {
 	select {
 	case <-w.exited:

@@ -11,13 +11,13 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/iskra-data/iskra/internal/connect"
+	"github.com/iskra-data/iskra/internal/python"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
 // exceptions gives the JVM class that picks the client's exception, for each condition that does
 // not follow the rule in exceptionOf. A condition also stands for its sub-conditions.
 var exceptions = [...]struct{ class, conditions string }{
-	{"org.apache.spark.api.python.PythonException", "PYTHON_EXCEPTION"},
 	{"org.apache.spark.sql.connect.common.InvalidPlanInput", string(connect.InvalidPlan)},
 	{"java.lang.UnsupportedOperationException", string(sparkerr.NotSupported) + " UNSUPPORTED_ARROWTYPE"},
 	{"org.apache.spark.sql.catalyst.parser.ParseException", `PARSE_SYNTAX_ERROR PARSE_EMPTY_STATEMENT UNSUPPORTED_DATATYPE
@@ -41,6 +41,9 @@ var exceptions = [...]struct{ class, conditions string }{
 }
 
 func exceptionOf(e *sparkerr.Error) string {
+	if errors.As(e, new(*python.Exception)) {
+		return "org.apache.spark.api.python.PythonException"
+	}
 	for _, exception := range exceptions {
 		for condition := range strings.FieldsSeq(exception.conditions) {
 			if e.Is(sparkerr.Condition(condition)) {

@@ -21,7 +21,7 @@ class Unsupported(PySparkNotImplementedError, AttributeError):
 
 
 def refuse(name: str, feature: str) -> NoReturn:
-    details = {"errorClass": "NOT_IMPLEMENTED", "messageParameters": {"feature": f"On iskra, {name} ({feature})"}}
+    details: dict[str, Any] = {"errorClass": "NOT_IMPLEMENTED", "messageParameters": {"feature": f"On iskra, {name} ({feature})"}}
     raise Unsupported(**details)
 
 
@@ -164,11 +164,13 @@ def adapt_sql_context(real: Any) -> None:
 def adapt_sessions() -> None:
     """Runs after the Spark Connect client has been imported."""
     from pyspark.sql.connect.expressions import PythonUDF
-    from pyspark.sql.connect.session import SparkSession as Session
 
+    module: Any = sys.modules["pyspark.sql.connect.session"]
+    # Libraries such as Fugue know a session by isinstance, which also consults __class__.
+    members = {"__module__": module.__name__, "__doc__": module.SparkSession.__doc__, "__class__": SparkSession}
     if hasattr(pyspark, "SparkContext"):
-        Session.sparkContext = functools.cached_property(context_of)
-        Session.sparkContext.__set_name__(Session, "sparkContext")
+        members["sparkContext"] = functools.cached_property(context_of)
+    module.SparkSession = type("SparkSession", (module.SparkSession,), members)
     to_plan = PythonUDF.to_plan
 
     def to_plan_with_client(self: Any, client: Any) -> Any:

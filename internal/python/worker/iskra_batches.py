@@ -26,10 +26,12 @@ ZONED = {207, 209, 210, 215, 250, 251, 252}
 Batches = Iterator[pa.RecordBatch]
 
 
-def enter_task() -> None:
-    from pyspark import TaskContext
+def enter_task(spec: dict[str, Any]) -> None:
+    import pyspark
 
-    context = TaskContext._getOrCreate()
+    if hasattr(pyspark, "SparkFiles"):
+        pyspark.SparkFiles._root_directory, pyspark.SparkFiles._is_running_on_worker = spec["files"], True
+    context = pyspark.TaskContext._getOrCreate()
     context._stageId = context._partitionId = context._attemptNumber = context._taskAttemptId = 0
     context._cpus, context._resources, context._localProperties = 1, {}, {}
 
@@ -167,7 +169,7 @@ def load(spec: dict[str, Any], code: bytes, cleanups: ExitStack) -> Callable[[An
 
     if not pyspark.__version__.startswith("4.1."):
         raise NotImplementedError(f"iskra does not support pandas and Arrow functions on PySpark {pyspark.__version__}. Use 4.1.")
-    enter_task()
+    enter_task(spec)
     function = Function(spec, code)
     if spec["kind"] in SCALAR_ITERATORS:
         cleanups.callback(function.finish)

@@ -22,7 +22,7 @@ Values = Sequence[Any]
 
 
 def load(spec: dict[str, Any], code: bytes, _: ExitStack) -> Callable[[pa.RecordBatch], Iterator[pa.RecordBatch]]:
-    sys.modules["iskra_batches"].enter_task()
+    sys.modules["iskra_batches"].enter_task(spec)
     function, result_type = pickle.loads(code)
     arrow_type = pa.ipc.open_stream(base64.b64decode(spec["result"])).schema[0].type
     binary = bytes if spec["conf"].get("spark.sql.execution.pyspark.binaryAsBytes", "true").lower() == "true" else bytearray

@@ -19,12 +19,12 @@ import pyarrow as pa
 
 OPEN, CALL, CLOSE, DATA, END, OUTPUT, NEED, DONE, ERROR = range(9)
 HEADER, LENGTH = struct.Struct("<BQI"), struct.Struct("<Q")
-REPLIES, LIFELINE = 4, 5
+SOCKET, LIFELINE = 3, 4
 
 
 class Channel:
     def __init__(self, requests: BinaryIO) -> None:
-        self.requests, self.replies = requests, open(REPLIES, "wb")
+        self.requests, self.replies = requests, open(SOCKET, "wb", 1 << 19, closefd=False)
         # A function may read its input on a thread of its own.
         self.sending = threading.Lock()
 
@@ -38,13 +38,14 @@ class Channel:
         tag, task, count = HEADER.unpack(self.read(HEADER.size))
         return tag, task, [self.read(*LENGTH.unpack(self.read(LENGTH.size))) for _ in range(count)]
 
-    def send(self, tag: int, *parts: bytes) -> None:
+    def send(self, tag: int, *parts: bytes, flush: bool = True) -> None:
         with self.sending:
             self.replies.write(HEADER.pack(tag, 0, len(parts)))
             for part in parts:
                 self.replies.write(LENGTH.pack(len(part)))
                 self.replies.write(part)
-            self.replies.flush()
+            if flush:
+                self.replies.flush()
 
     def pull(self) -> Iterator[pa.RecordBatch]:
         while True:
@@ -86,7 +87,6 @@ def follow_client(client: dict[str, Any]) -> None:
         del os.environ[name]
     os.environ.update(client["env"])
     time.tzset()
-    importlib.invalidate_caches()
 
 
 class Task:
@@ -100,12 +100,17 @@ class Task:
     def function(self) -> Callable[[Any], Iterator[pa.RecordBatch]]:
         if self.spec["client"]:
             follow_client(self.spec["client"])
+        artifacts = [self.spec["files"], *(self.spec["archives"] or ())]
+        sys.path[:0] = [path for path in artifacts if path and path not in sys.path]
+        importlib.invalidate_caches()
         return sys.modules[self.spec["module"]].load(self.spec, self.code, self.cleanups)
 
     def call(self, parts: list[bytes], channel: Channel) -> Iterator[pa.RecordBatch]:
         match self.spec["shape"]:
             case "stream":
                 return self.function(channel.pull())
+            case "hint":
+                return self.function(None)
             case "group":
                 return self.function(group(parts))
         return self.function(decode(parts[0]))
@@ -122,7 +127,7 @@ def answer(task: Task, parts: list[bytes], channel: Channel) -> None:
         results = task.call(parts, channel)
         before = task.spec["watch"] and random_state()
         for batch in results:
-            channel.send(OUTPUT, encode(batch))
+            channel.send(OUTPUT, encode(batch), flush=task.spec["shape"] == "stream")
         flags = [b"random"] if before and before != random_state() else []
     except BaseException as error:
         flush_prints()
@@ -150,7 +155,7 @@ def die_with_parent() -> None:
 
 
 def serve(requests: BinaryIO) -> None:
-    for descriptor in requests.fileno(), REPLIES, LIFELINE:
+    for descriptor in SOCKET, LIFELINE:
         os.set_inheritable(descriptor, False)
     threading.Thread(target=die_with_parent, daemon=True).start()
     channel = Channel(requests)
