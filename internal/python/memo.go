@@ -3,8 +3,10 @@ package python
 import (
 	"encoding/binary"
 	"math"
-	"reflect"
+	"math/rand/v2"
 	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -23,18 +25,22 @@ const (
 )
 
 // memo calls a row function once for each distinct tuple of arguments, within one query.
+// It knows a tuple by a seeded 128-bit hash, which keeps its entries small and free of pointers.
 type memo struct {
 	evaluate func(args []*vector.Vector, out *vector.Vector) (evaluation, error)
+	seed     uint64
 
 	mu sync.RWMutex
 	// rows has the row in results for each tuple. It is nil once the memo has been dropped.
-	rows                 map[string]int
+	rows                 map[digest]int32
 	results              *vector.Vector
 	bytes, seen, repeats int
 }
 
+type digest = xxh3.Uint128
+
 func newMemo(result types.Type, evaluate func([]*vector.Vector, *vector.Vector) (evaluation, error)) *memo {
-	return &memo{evaluate: evaluate, rows: map[string]int{}, results: vector.New(result, 0)}
+	return &memo{evaluate: evaluate, seed: rand.Uint64(), rows: map[digest]int32{}, results: vector.New(result, 0)}
 }
 
 func (m *memo) run(args []*vector.Vector, out *vector.Vector) error {
@@ -44,72 +50,71 @@ func (m *memo) run(args []*vector.Vector, out *vector.Vector) error {
 	if dropped || !trusted {
 		e, err := m.evaluate(args, out)
 		if err == nil && !dropped {
-			m.learn(args, out, e, 0)
+			m.learn(m.digests(args, out.Len), out, e, 0)
 		}
 		return err
 	}
-	missing, firsts := m.recall(args, out)
-	if len(firsts) == 0 {
-		m.learn(nil, vector.New(out.Type, 0), evaluation{}, out.Len)
-		return nil
-	}
-	fresh := make([]*vector.Vector, len(args))
-	for j, arg := range args {
-		fresh[j] = vector.New(arg.Type, len(firsts))
-		for i, row := range firsts {
-			fresh[j].Copy(i, arg, row, 1)
+	digests := m.digests(args, out.Len)
+	missing := m.recall(digests, out)
+	// Of the missing rows with one digest, only the first goes to the function.
+	var firsts []int32
+	var distinct []digest
+	places, placeOf := make([]int, len(missing)), make(map[digest]int, len(missing))
+	for i, row := range missing {
+		place, ok := placeOf[digests[row]]
+		if !ok {
+			place, firsts, distinct = len(firsts), append(firsts, row), append(distinct, digests[row])
+			placeOf[digests[row]] = place
 		}
+		places[i] = place
 	}
+	var e evaluation
 	results := vector.New(out.Type, len(firsts))
-	e, err := m.evaluate(fresh, results)
-	if err != nil {
-		return err
+	if len(firsts) > 0 {
+		fresh := make([]*vector.Vector, len(args))
+		for j, arg := range args {
+			fresh[j] = vector.New(arg.Type, len(firsts))
+			fresh[j].Take(arg, firsts)
+		}
+		var err error
+		if e, err = m.evaluate(fresh, results); err != nil {
+			return err
+		}
 	}
-	for _, miss := range missing {
-		out.Copy(miss.row, results, miss.first, 1)
+	for i, row := range missing {
+		out.Copy(int(row), results, places[i], 1)
 	}
-	m.learn(fresh, results, e, out.Len-len(firsts))
+	m.learn(distinct, results, e, out.Len-len(firsts))
 	return nil
 }
 
-// miss is a row with no result yet, and the index of the first such row with the same arguments.
-type miss struct{ row, first int }
-
-func (m *memo) recall(args []*vector.Vector, out *vector.Vector) (missing []miss, firsts []int) {
-	keyOf, inBatch := keys(args), map[string]int{}
+// recall fills in the results that it has, and returns the other rows.
+func (m *memo) recall(digests []digest, out *vector.Vector) (missing []int32) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	for i := range out.Len {
-		key := keyOf(i)
-		if row, ok := m.rows[string(key)]; ok {
-			out.Copy(i, m.results, row, 1)
-			continue
+	for i, d := range digests {
+		if row, ok := m.rows[d]; ok {
+			out.Copy(i, m.results, int(row), 1)
+		} else {
+			missing = append(missing, int32(i))
 		}
-		first, ok := inBatch[string(key)]
-		if !ok {
-			first, firsts = len(firsts), append(firsts, i)
-			inBatch[string(key)] = first
-		}
-		missing = append(missing, miss{i, first})
 	}
-	return missing, firsts
+	return missing
 }
 
 // learn keeps new results, and checks the others against those that it has.
-func (m *memo) learn(args []*vector.Vector, results *vector.Vector, e evaluation, spared int) {
-	keyOf := keys(args)
+func (m *memo) learn(digests []digest, results *vector.Vector, e evaluation, spared int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.seen, m.repeats = m.seen+spared+results.Len, m.repeats+spared
 	drop := m.rows == nil || e.random
 	for i := 0; i < results.Len && !drop; i++ {
-		key := keyOf(i)
-		if row, ok := m.rows[string(key)]; ok {
+		if row, ok := m.rows[digests[i]]; ok {
 			m.repeats++
-			drop = !reflect.DeepEqual(m.results.Get(row), results.Get(i))
+			drop = !m.results.Same(int(row), results, i)
 		} else if m.bytes < memoBytes {
-			m.bytes += len(key) + entryBytes + e.bytes/results.Len
-			m.rows[string(key)] = m.results.Len
+			m.bytes += entryBytes + e.bytes/results.Len
+			m.rows[digests[i]] = int32(m.results.Len)
 			m.results.Copy(m.results.Extend(1), results, i, 1)
 		}
 	}
@@ -118,15 +123,14 @@ func (m *memo) learn(args []*vector.Vector, results *vector.Vector, e evaluation
 	}
 }
 
-// keys returns a function whose bytes, which last until its next call, are equal for identical rows.
-// Unlike in a GROUP BY, 0.0 and -0.0 differ.
-func keys(args []*vector.Vector) func(row int) []byte {
+// digests tells 0.0 from -0.0, as a function can and a GROUP BY does not.
+func (m *memo) digests(args []*vector.Vector, rows int) []digest {
 	appenders := make([]func([]byte, int) []byte, len(args))
 	for j, arg := range args {
 		appenders[j] = appender(arg)
 	}
-	var key []byte
-	return func(row int) []byte {
+	digests, key := make([]digest, rows), make([]byte, 0, 256)
+	for row := range digests {
 		key = key[:0]
 		for j, arg := range args {
 			if arg.IsNull(row) {
@@ -135,8 +139,9 @@ func keys(args []*vector.Vector) func(row int) []byte {
 				key = appenders[j](append(key, 1), row)
 			}
 		}
-		return key
+		digests[row] = xxh3.Hash128Seed(key, m.seed)
 	}
+	return digests
 }
 
 func appender(v *vector.Vector) func(key []byte, row int) []byte {

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import importlib
 import json
 import os
@@ -164,6 +165,9 @@ def serve(requests: BinaryIO) -> None:
         # The function that needs the module will report its absence.
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
+    # Otherwise the collector goes over the libraries' objects again and again as rows are converted.
+    gc.freeze()
+    gc.set_threshold(50_000)
     tasks: dict[int, Task] = {}
     while True:
         tag, task, parts = channel.receive()
