@@ -152,6 +152,7 @@ def adapt_sql_context(real: Any) -> None:
 
     real.__init__ = start
     real.getOrCreate = classmethod(lambda cls, sc: cls(sc))
+    real.createDataFrame = property(lambda self: self.sparkSession.createDataFrame)
     real.read = property(lambda self: self.sparkSession.read)
     real.tables = lambda self, dbName=None: self.sql(f"SHOW TABLES IN `{dbName}`" if dbName else "SHOW TABLES")
     real.tableNames = lambda self, dbName=None: [table.name for table in self.sparkSession.catalog.listTables(dbName)]
