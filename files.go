@@ -40,7 +40,7 @@ func (s *Session) Read() Reader { return Reader{session: s, format: "parquet"} }
 
 // Format chooses the format, such as "csv".
 func (r Reader) Format(name string) Reader {
-	r.format = strings.ToLower(name)
+	r.format = formatName(name)
 	return r
 }
 
@@ -121,7 +121,7 @@ func (df DataFrame) Write() Writer { return Writer{df: df} }
 
 // Format chooses the format, such as "csv".
 func (w Writer) Format(name string) Writer {
-	w.write.Format = strings.ToLower(name)
+	w.write.Format = formatName(name)
 	return w
 }
 
@@ -176,4 +176,12 @@ func (w Writer) JSON(ctx context.Context, path string) error { return w.Format("
 // Parquet is [Writer.Save] in the format "parquet".
 func (w Writer) Parquet(ctx context.Context, path string) error {
 	return w.Format("parquet").Save(ctx, path)
+}
+
+// formatName keeps the letter case of a class's name, by which a cluster can find a format.
+func formatName(name string) string {
+	if strings.Contains(name, ".") {
+		return name
+	}
+	return strings.ToLower(name)
 }
