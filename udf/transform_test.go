@@ -134,6 +134,9 @@ func TestForms(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) { want(t, df.Transform(c.f, c.options...), c.want) })
 	}
+	twice := udf.FlatMap(func(struct{}) []size { return make([]size, 2) })
+	want(t, df.Transform(twice).GroupBy().Count(), "struct<count:bigint> [10]")
+	want(t, df.Transform(twice).Transform(udf.Filter(func(size) bool { return false })).GroupBy().Count(), "struct<count:bigint> [0]")
 	want(t, df.Limit(0).Transform(udf.Rows(count[reading])), "struct<N:bigint> [0]")
 	want(t, df.Limit(0).Transform(udf.Rows(count[reading]), bySite), "struct<N:bigint> ")
 }
