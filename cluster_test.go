@@ -21,6 +21,7 @@ func TestCluster(t *testing.T) {
 		TestFrames,
 		TestChildSessionHasItsOwnState,
 		TestParametersStayValues,
+		TestSQLKeepsTheViewsOfItsMoment,
 		TestErrorsNameTheLine,
 		TestMisuseIsAnError,
 		TestWriteModesAndPartitions,

@@ -18,7 +18,7 @@ import (
 )
 
 // outageLimit is how long a lost connection is tried again.
-var outageLimit = 15 * time.Second
+const outageLimit = 15 * time.Second
 
 // retrier paces the attempts during one outage.
 type retrier struct {

@@ -18,11 +18,16 @@ import (
 // sampleRecords is how many records decide the separator and the header. Types hold for all.
 const sampleRecords = 200
 
-// loadCSV reads CSV as people save it. The user's options settle what they name.
-func loadCSV(ctx context.Context, env Env, in *input) (reader, error) {
+func loadDefaults(given options) options {
 	o := options{"escape": `"`, "multiline": "true", "ignoreleadingwhitespace": "true", "ignoretrailingwhitespace": "true",
 		"unescapedquotehandling": "RAISE_ERROR"}
-	maps.Copy(o, in.options)
+	maps.Copy(o, given)
+	return o
+}
+
+// loadCSV reads CSV as people save it. The user's options settle what they name.
+func loadCSV(ctx context.Context, env Env, in *input) (reader, error) {
+	o := loadDefaults(in.options)
 	sampled := in.files[max(0, slices.IndexFunc(in.files, func(f *file) bool { return f.Size > 0 }))]
 	if !o.has("encoding") && !o.has("charset") && hasWideBOM(ctx, sampled) {
 		o["encoding"] = "UTF-16"
@@ -332,7 +337,7 @@ func (c *csvFiles) survey(ctx context.Context, files []*file, s *speller, regard
 // respeller is csv.Column's Respell.
 type respeller = func(buf []byte, text string) ([]byte, bool)
 
-// settle gives each field its type, and returns how its values are to be respelt.
+// settle gives each field its type and each survey its one reading, and returns how its values are to be respelt.
 func (s *speller) settle(found []survey, schema *types.Struct, path string) ([]respeller, error) {
 	// One file has one way of writing numbers, which any column may show.
 	marks := s.marks
@@ -363,6 +368,7 @@ func (s *speller) settle(found []survey, schema *types.Struct, path string) ([]r
 			}
 		}
 		fits &= -fits
+		found[i].ruledOut = anyReading &^ fits
 		if f.Type = column.typeAs(fits); f.Type != types.String && column.has(untidy) {
 			spellings[i] = s.respeller(fits)
 		}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -131,13 +132,11 @@ func newSpeller(dialect *csv.Options, o options) (s *speller, err error) {
 	return s, err
 }
 
+var nullWords = [...]string{"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "Null", `\N`}
+
 // isNullWord reports whether text means null in a column that is otherwise numbers, dates or booleans.
 func isNullWord(text string) bool {
-	switch text {
-	case "", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "Null", `\N`:
-		return true
-	}
-	return false
+	return text == "" || !isDigit(text[0]) && slices.Contains(nullWords[:], text)
 }
 
 // isValue reports whether text is a number, a date or a boolean, and so unlikely to be a name.

@@ -1,0 +1,148 @@
+//go:build cgo
+
+package pipelines
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/sparktest"
+	"github.com/iskra-data/iskra/iskratest"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/value"
+)
+
+var (
+	count     = flag.Int("pipelines", 100, "how many random pipelines to compare")
+	firstSeed = flag.Int("seed", 0, "the seed of the first pipeline; each next one has the next number")
+)
+
+// perQuery is how many seeds in a row share their settings, and one query on Spark.
+const perQuery = 10
+
+var zones = []string{"America/New_York", "UTC", "America/Sao_Paulo"}
+
+type row struct {
+	Seed  int32
+	Cells []*string
+	Near  *float64
+}
+
+type engines struct {
+	*testing.T
+	embedded, cluster *iskra.Session
+	values            map[kind][]any
+}
+
+func (e engines) check(err error) {
+	if err != nil {
+		e.Fatal(err)
+	}
+}
+
+func (e engines) open(address string) *iskra.Session {
+	options := []iskra.Option{iskra.Remote(address), iskra.Threads(1)}
+	settings := sparktest.Settings()
+	// Compiling and shuffling would take most of Spark's time.
+	settings["spark.sql.codegen.factoryMode"], settings["spark.sql.shuffle.partitions"], settings["spark.sql.autoBroadcastJoinThreshold"] = "NO_CODEGEN", "1", "-1"
+	for key, value := range settings {
+		options = append(options, iskra.Setting(key, value))
+	}
+	s, err := iskra.Open(e.Context(), options...)
+	e.check(err)
+	e.Cleanup(func() { s.Close() })
+	return s
+}
+
+func TestEnginesAgree(t *testing.T) {
+	e := engines{T: t, values: map[kind][]any{}}
+	e.cluster, e.embedded = e.open(sparktest.Address(t)), e.open("")
+	for k, texts := range awkward {
+		var casts []string
+		for _, text := range texts {
+			casts = append(casts, "CAST("+text+" AS "+sqlTypes[k]+")")
+		}
+		rows, err := iskra.Collect[value.Row](t.Context(), e.embedded.Range(0, 1).SelectExpr(casts...))
+		e.check(err)
+		e.values[k] = rows[0].Values
+	}
+	failing := 0
+	for from, end := *firstSeed, *firstSeed+*count; from < end; {
+		to := min(from-from%perQuery+perQuery, end)
+		failing += e.compare(from, to)
+		if from = to; from%100 == 0 || from == end {
+			t.Logf("compared the seeds %d to %d; %d of them are an error on both engines", *firstSeed, from-1, failing)
+		}
+	}
+}
+
+func (e engines) build(s *iskra.Session, seed int) (iskra.DataFrame, string) {
+	p := &pipeline{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), session: s, values: e.values}
+	df := p.build(seed)
+	return df, strings.Join(p.story, "\n")
+}
+
+// compare returns how many of the seeds fail on both engines.
+func (e engines) compare(from, to int) (failing int) {
+	ctx, round := e.Context(), from/perQuery
+	ansi, zone := fmt.Sprint(round%2 == 0), zones[round%len(zones)]
+	for _, s := range []*iskra.Session{e.embedded, e.cluster} {
+		e.check(cmp.Or(s.Set(ctx, "spark.sql.ansi.enabled", ansi), s.Set(ctx, "spark.sql.session.timeZone", zone)))
+	}
+	got, failures := map[int][]row{}, map[int]error{}
+	var together []iskra.DataFrame
+	for seed := from; seed < to; seed++ {
+		df, _ := e.build(e.embedded, seed)
+		if got[seed], failures[seed] = iskra.Collect[row](ctx, df); failures[seed] == nil {
+			df, _ = e.build(e.cluster, seed)
+			together = append(together, df)
+		}
+	}
+	all, togetherErr := iskra.Collect[row](ctx, iskra.Union(together...).Coalesce(1))
+	for seed := from; seed < to; seed++ {
+		var want []row
+		var err error
+		for _, r := range all {
+			if int(r.Seed) == seed {
+				want = append(want, r)
+			}
+		}
+		df, story := e.build(e.cluster, seed)
+		if togetherErr != nil || failures[seed] != nil {
+			want, err = iskra.Collect[row](ctx, df)
+		}
+		var diff string
+		switch {
+		case err == nil && failures[seed] == nil:
+			diff, err = iskratest.Diff(ctx, iskra.FromSlice(e.embedded, got[seed]), iskra.FromSlice(e.embedded, want), iskratest.Within(1e-13))
+			e.check(err)
+		case sameFailure(failures[seed], err):
+			failing++
+		default:
+			diff = fmt.Sprintf("embedded: %v\ncluster: %.600v\n", failures[seed], err)
+		}
+		if diff != "" {
+			e.Errorf("seed %d (ANSI %s, %s), where want is Spark's:\n%s%s", seed, ansi, zone, diff, story)
+		}
+	}
+	return failing
+}
+
+// sameFailure asks only that both blame the data. Where several rows are at fault, either engine may meet another first.
+func sameFailure(embedded, cluster error) bool {
+	a, ok := errors.AsType[*sparkerr.Error](embedded)
+	b, alsoOK := errors.AsType[*sparkerr.Error](cluster)
+	return ok && alsoOK && (a.Condition == b.Condition || blamesData(a) && blamesData(b))
+}
+
+// blamesData includes the JVM's own exceptions, which have no condition.
+func blamesData(e *sparkerr.Error) bool {
+	state := e.SQLState()
+	return state == "" || state[0] == '2' || e.Condition == sparkerr.Cluster && !strings.Contains(e.Message, "Cannot reach")
+}

@@ -1,0 +1,299 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Cluster is what it takes to plan a read or write that Spark carries out. Only Spark need see the files.
+type Cluster interface {
+	// Read returns the relation in which Spark takes read's options as they are.
+	Read(read *plan.Read) plan.Relation
+	// Write likewise has Spark write a folder.
+	Write(ctx context.Context, write *plan.Write) error
+	// Files returns the URIs of the files that rel reads.
+	Files(ctx context.Context, rel plan.Relation) ([]string, error)
+	Schema(ctx context.Context, rel plan.Relation) (*types.Struct, error)
+	// Rows returns rel's rows, boxed as by package vector.
+	Rows(ctx context.Context, rel plan.Relation) ([][]any, error)
+}
+
+// clusterRead is a read on its way to one that Spark takes.
+type clusterRead struct {
+	Cluster
+	env     Env
+	paths   []string
+	options options
+	schema  *types.Struct
+	files   []*file
+	// partitions has the columns that Load makes of folders.
+	partitions []types.Field
+}
+
+// ReadOnCluster returns a plan with which Spark gives the rows that [Open] would, or says why there is none.
+// The paths must be absolute.
+func ReadOnCluster(ctx context.Context, env Env, read *plan.Read, cluster Cluster) (plan.Relation, error) {
+	r := &clusterRead{Cluster: cluster, env: env, paths: read.Paths, options: options{}, schema: read.Schema}
+	maps.Copy(r.options, read.Options)
+	name := strings.ToLower(read.Format)
+	if !read.Detect {
+		if name == "csv" && strings.EqualFold(r.options.get("header"), "true") && !r.options.has("enforceSchema") {
+			if err := r.list(ctx); err != nil {
+				return nil, err
+			}
+			if err := r.checkHeaders(ctx); err != nil {
+				return nil, err
+			}
+		}
+		return r.relation(name), nil
+	}
+	if err := r.listForLoad(ctx, read); err != nil {
+		return nil, err
+	}
+	if name == "" {
+		kind, err := detectFormat(ctx, r.files)
+		if err != nil {
+			return nil, err
+		}
+		name = kind.name
+	}
+	switch name {
+	case "csv":
+		return r.loadCSV(ctx)
+	case "json":
+		if err := r.findJSONLayout(ctx); err != nil {
+			return nil, err
+		}
+	case "parquet":
+		r.setDefault("mergeschema", "true")
+	}
+	if r.schema == nil && slices.ContainsFunc(r.partitions, func(f types.Field) bool { return f.Type == types.String }) {
+		// Spark would make a number of zip=00501.
+		inferred, err := r.Schema(ctx, r.relation(name))
+		if err != nil {
+			return nil, err
+		}
+		r.schema = inferred
+		for _, p := range r.partitions {
+			if i := fieldIndex(env, inferred.Fields, p.Name); i >= 0 {
+				inferred.Fields[i].Type = p.Type
+			}
+		}
+	}
+	return r.relation(name), nil
+}
+
+func (r *clusterRead) setDefault(name, value string) {
+	if !r.options.has(name) {
+		r.options[name] = value
+	}
+}
+
+// relation returns the read, in which a bad record is an error unless the user has said otherwise.
+func (r *clusterRead) relation(format string) plan.Relation {
+	o := maps.Clone(r.options)
+	if mode := o.orSetting("mode", r.env, ModeSetting); mode != "" {
+		o["mode"] = mode
+	} else if format == "csv" || format == "json" {
+		corrupt := cmp.Or(o.orSetting("columnNameOfCorruptRecord", r.env, "spark.sql.columnNameOfCorruptRecord"), "_corrupt_record")
+		if r.schema == nil || !slices.Contains(r.schema.Names(), corrupt) {
+			// When it prunes columns, Spark does not count a record's fields.
+			o["mode"], o["columnpruning"] = "FAILFAST", "false"
+		}
+	}
+	return r.Read(&plan.Read{Format: format, Paths: r.paths, Options: o, Schema: r.schema})
+}
+
+// text returns the files' lines, or with whole their contents, in the column "value".
+func (r *clusterRead) text(whole bool) plan.Relation {
+	o := maps.Clone(r.options)
+	if delete(o, "encoding"); whole {
+		o["wholetext"] = "true"
+	}
+	return r.Read(&plan.Read{Format: "text", Paths: r.paths, Options: o})
+}
+
+func (r *clusterRead) list(ctx context.Context) error {
+	uris, err := r.Files(ctx, r.text(false))
+	slices.Sort(uris)
+	r.files = nil
+	for _, uri := range uris {
+		plain, _ := url.PathUnescape(uri)
+		plain = cmp.Or(plain, uri)
+		r.files = append(r.files, &file{Entry: store.Entry{Path: plain, Size: 4}, fs: sampler{cluster: r.Cluster, path: plain, pin: new(plan.Pin)}})
+	}
+	return err
+}
+
+// withoutScheme returns the path in a URI.
+func withoutScheme(uri string) string {
+	if _, rest, ok := strings.Cut(uri, "://"); ok {
+		_, rest, _ = strings.Cut(rest, "/")
+		return "/" + rest
+	}
+	return strings.TrimPrefix(uri, "file:")
+}
+
+// listForLoad also finds the partitions, which under Load start where a glob does.
+func (r *clusterRead) listForLoad(ctx context.Context, read *plan.Read) (err error) {
+	if slices.ContainsFunc(r.paths, func(p string) bool { return strings.Contains(p, "**") }) {
+		return sparkerr.Unsupported("** in a path on a cluster, where it would match one level only; write a * for each level")
+	}
+	if err := r.list(ctx); err != nil {
+		return err
+	}
+	if len(r.files) == 0 {
+		return sparkerr.New("UNABLE_TO_INFER_SCHEMA", "There are no files to read in %s.", strings.Join(r.paths, ", "))
+	}
+	found, globBases := make([]listed, len(r.files)), map[string]bool{}
+	for i, f := range r.files {
+		found[i] = listed{file: f, named: true}
+		for _, given := range r.paths {
+			base := cmp.Or(r.options.get("basePath"), given)
+			glob := strings.IndexAny(base, "*?[{")
+			if glob >= 0 {
+				base = base[:strings.LastIndexByte(base[:glob], '/')+1]
+			}
+			if relative, ok := store.Relative(path.Clean(withoutScheme(base)), withoutScheme(f.Path)); ok {
+				found[i].folders = strings.Split(path.Dir(relative), "/")
+				if glob >= 0 {
+					globBases[base] = true
+				}
+				break
+			}
+		}
+	}
+	if _, r.partitions, err = findPartitions(r.env, read, found); len(r.partitions) == 0 {
+		return err
+	}
+	if len(globBases) > 1 {
+		return sparkerr.Unsupported("globs over the partitions of several folders on a cluster; load each, and unite them")
+	}
+	for base := range globBases {
+		r.options["basepath"] = base
+	}
+	return err
+}
+
+// sampleLines is how many lines of a file come to the client.
+const sampleLines = 1000
+
+// sampler is a file system in which a file is its first lines, as Spark reads them.
+type sampler struct {
+	store.FS
+	cluster Cluster
+	path    string
+	pin     *plan.Pin
+}
+
+var hadoopGlobEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
+func (s sampler) content(ctx context.Context) ([]byte, error) {
+	return plan.Once(s.pin, func() (data []byte, err error) {
+		lines := s.cluster.Read(&plan.Read{Format: "text", Paths: []string{hadoopGlobEscapes.Replace(s.path)}})
+		rows, err := s.cluster.Rows(ctx, first(sampleLines, project(lines, sql("substring(CAST(value AS BINARY), 1, 1048576)"))))
+		for _, row := range rows {
+			data = append(append(data, row[0].([]byte)...), '\n')
+		}
+		return data, err
+	})
+}
+
+// Open pads the lines with empty ones, since a file's size is not known when it is listed.
+func (s sampler) Open(ctx context.Context, f store.Entry, offset int64) (io.ReadCloser, error) {
+	data, err := s.content(ctx)
+	return io.NopCloser(io.NewSectionReader(bytes.NewReader(slices.Concat(data, []byte("\n\n\n\n"))), offset, f.Size-offset)), err
+}
+
+// sample returns the start of the first file that is not blank. Spark has undone any compression.
+func (r *clusterRead) sample(ctx context.Context) (*file, error) {
+	var sample *file
+	for _, f := range r.files {
+		data, err := f.fs.(sampler).content(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if sample = (&file{Entry: store.Entry{Path: f.Path, Size: int64(len(data))}, fs: f.fs}); codecOf(f.Path) != nil {
+			sample.Path = strings.TrimSuffix(f.Path, path.Ext(f.Path))
+		}
+		if len(bytes.TrimSpace(data)) > 0 {
+			break
+		}
+	}
+	return sample, nil
+}
+
+// cannotLoad refuses a file that only the embedded engine reads.
+func cannotLoad(path, reason string) error {
+	return sparkerr.New(sparkerr.NotSupported, "Spark cannot read %s as the embedded engine does: %s.", path, reason)
+}
+
+// findJSONLayout chooses between a document on each line and one in each file. Of several, Spark would read just the first.
+func (r *clusterRead) findJSONLayout(ctx context.Context) error {
+	f, err := r.sample(ctx)
+	if err != nil {
+		return err
+	}
+	if hasWideBOM(ctx, f) {
+		return cannotLoad(f.Path, "it is in UTF-16")
+	}
+	byLine := new(jsonFiles).startsWithLine(ctx, f)
+	layouts := []bool{!byLine, byLine}
+	if r.options.has("multiLine") {
+		layouts = []bool{strings.EqualFold(r.options.get("multiLine"), "true")}
+	}
+	for _, whole := range layouts {
+		if r.options["multiline"] = "false"; whole {
+			r.options["multiline"] = "true"
+		}
+		if r.options.orSetting("mode", r.env, ModeSetting) != "" {
+			return nil
+		}
+		notOne := sql(`NOT is_valid_utf8(value) OR coalesce(json_array_length('[' || regexp_replace(value, ?, '0') || ']'), 2) > 1`, `[-+]?(NaN|Infinity|INF)`)
+		lines := project(r.text(whole), as("value", sql("if(startswith(value, ?), substring(value, 2), value)", bom)), as("file", sql("input_file_name()")))
+		bad, err := r.Rows(ctx, first(1, project(where(lines, notOne), sql("file"))))
+		if err != nil || len(bad) == 0 {
+			return err
+		}
+		f.Path = bad[0][0].(string)
+	}
+	return cannotLoad(f.Path, "it has neither one JSON document on each line nor one in all, or it is not UTF-8")
+}
+
+// sql returns an expression. A string among the args is a literal.
+func sql(text string, args ...any) plan.Expr {
+	e := &plan.ExprText{Text: text}
+	for _, arg := range args {
+		if s, ok := arg.(string); ok {
+			arg = &plan.Literal{Type: types.String, Value: s}
+		}
+		e.Params.Positional = append(e.Params.Positional, arg.(plan.Expr))
+	}
+	return e
+}
+
+func as(name string, e plan.Expr) plan.Expr { return &plan.Alias{Input: e, Names: []string{name}} }
+
+func project(rel plan.Relation, exprs ...plan.Expr) plan.Relation {
+	return &plan.Project{Unary: plan.Unary{Input: rel}, Exprs: exprs}
+}
+
+func where(rel plan.Relation, condition plan.Expr) plan.Relation {
+	return &plan.Filter{Unary: plan.Unary{Input: rel}, Condition: condition}
+}
+
+func first(n int32, rel plan.Relation) plan.Relation {
+	return &plan.Limit{Unary: plan.Unary{Input: rel}, Count: &plan.Literal{Type: types.Int, Value: n}}
+}

@@ -1,0 +1,232 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/kernel/csv"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// loadCSV settles the dialect and the types on a sample, and has Spark check them against all rows.
+// Spark reads the columns as text, and the plan converts them.
+func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
+	f, err := r.sample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if hasWideBOM(ctx, f) {
+		return nil, cannotLoad(f.Path, "it is in UTF-16")
+	}
+	given := maps.Clone(r.options)
+	r.options = loadDefaults(given)
+	if err := detectDialect(ctx, r.env, f, r.options); err != nil {
+		return nil, err
+	}
+	in := &input{files: []*file{f}, options: given}
+	c, err := newCSVFiles(ctx, r.env, in, r.options, true)
+	if err != nil {
+		return nil, err
+	}
+	head, err := c.newRecords().sample(ctx, f, sampleRecords)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(head) == 0:
+		return project(first(0, r.text(false))), nil
+	case strings.HasPrefix(head[0].record, "sep=") || c.dialect.Header && titleRows(head) > 0:
+		return nil, cannotLoad(f.Path, fmt.Sprintf("it cannot pass over the line %.60q above the header", head[0].record))
+	}
+	// The sample may end within a record.
+	f.Size = head[len(head)-1].body
+	s, err := newSpeller(c.dialect, r.options)
+	if err != nil {
+		return nil, err
+	}
+	plain := maps.Clone(r.options)
+	delete(plain, "dateformat")
+	delete(plain, "timestampformat")
+	found, err := c.surveyAll(ctx, in, plain, s)
+	if err != nil {
+		return nil, err
+	}
+	r.options["multiline"], r.options["escape"] = plain["multiline"], plain["escape"]
+	hasBlankRows, err := r.checkLines(ctx, c.dialect, given)
+	if err == nil && c.dialect.Header && !given.has("enforceSchema") {
+		err = r.checkHeaders(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.schema != nil {
+		return r.relation("csv"), nil
+	}
+
+	schema := c.headerSchema()
+	rel, columns := r.readAsText(len(head[0].fields), hasBlankRows)
+	if given.has("inferSchema") && !c.dialect.InferSchema {
+		found = make([]survey, len(found))
+	} else if err := r.completeSurvey(ctx, rel, columns, found, s, schema); err != nil {
+		return nil, err
+	}
+	var exprs []plan.Expr
+	for i, field := range schema.Fields {
+		// As in Spark, a partition takes the place of a column of its name.
+		if fieldIndex(r.env, r.partitions, field.Name) < 0 {
+			exprs = append(exprs, as(field.Name, r.converted(columns[i], &found[i], field.Type)))
+		} else {
+			exprs = append(exprs, &plan.Attr{Parts: []string{field.Name}})
+		}
+	}
+	for _, p := range r.partitions {
+		if fieldIndex(r.env, schema.Fields, p.Name) < 0 {
+			exprs = append(exprs, &plan.Attr{Parts: []string{p.Name}})
+		}
+	}
+	for _, spare := range columns[len(schema.Fields):] {
+		rel = where(rel, sql("assert_true(? IS NULL, ?) IS NULL", spare, "A row of "+f.Path+" has a value to the right of the last column."))
+	}
+	return project(rel, exprs...), nil
+}
+
+// readAsText returns the records as strings, and their fields.
+func (r *clusterRead) readAsText(width int, dropBlankRows bool) (plan.Relation, []plan.Expr) {
+	var columns []plan.Expr
+	r.schema = new(types.Struct)
+	for i := range width {
+		name := "_text" + strconv.Itoa(i)
+		r.schema.Fields = append(r.schema.Fields, types.Field{Name: name, Type: types.String, Nullable: true})
+		columns = append(columns, &plan.Attr{Parts: []string{name}})
+	}
+	r.schema.Fields = append(r.schema.Fields, r.partitions...)
+	rel := r.relation("csv")
+	if dropBlankRows {
+		rel = where(rel, sql("? IS NOT NULL", &plan.Call{Name: "coalesce", Args: columns}))
+	}
+	return rel, columns
+}
+
+// regexText returns a Java regular expression for text.
+func regexText(text string) (pattern string) {
+	for _, c := range text {
+		pattern += fmt.Sprintf(`\x{%x}`, c)
+	}
+	return pattern
+}
+
+// wellQuoted returns a regular expression for a line that is a whole record.
+func wellQuoted(dialect *csv.Options, escape string) string {
+	quote, sep := regexText(string(dialect.Quote)), regexText(dialect.Sep)
+	inside := `[^Q]++|QQ`
+	if escape != string(dialect.Quote) {
+		inside = strings.ReplaceAll(`[^QE]++|E.`, "E", regexText(escape))
+	}
+	field := ` *+(?:Q(?:` + inside + `)*+Q *+|(?!Q)(?:(?!S).)*+)`
+	return strings.NewReplacer("Q", quote, "S", sep).Replace(`(?s)^` + field + `(?:S` + field + `)*+$`)
+}
+
+// checkLines looks at every line for what the sample may lack. Spark can share a file between
+// tasks only if no value spans lines.
+func (r *clusterRead) checkLines(ctx context.Context, dialect *csv.Options, given options) (hasBlankRows bool, err error) {
+	misquoted := func(escape string) plan.Expr {
+		return sql("any(contains(value, ?) AND value NOT RLIKE ?)", string(dialect.Quote), wellQuoted(dialect, cmp.Or(escape, `"`)))
+	}
+	lines := project(r.text(false), sql("value"), as("file", sql("input_file_name()")))
+	rows, err := r.Rows(ctx, project(lines,
+		sql("max(if(is_valid_utf8(value), NULL, file))"),
+		sql("any(value RLIKE ?)", `^\s*+(?:`+regexText(dialect.Sep)+` *+)++$`),
+		misquoted(r.options["escape"]), misquoted(`\`)))
+	if err != nil {
+		return false, err
+	}
+	if name, ok := rows[0][0].(string); ok && dialect.Encoding == "" {
+		return false, sparkerr.New(malformedRecord, "%s is not valid UTF-8. Set the option encoding.", name)
+	}
+	switch {
+	case rows[0][2] != true || dialect.MultiLine:
+	case rows[0][3] == false && !given.has("escape"):
+		r.options["escape"] = `\`
+	case !given.has("multiLine"):
+		r.options["multiline"] = "true"
+	}
+	return rows[0][1] == true, nil
+}
+
+// checkHeaders fails unless all files have one header, since Spark matches their columns by position.
+func (r *clusterRead) checkHeaders(ctx context.Context) error {
+	if len(r.files) < 2 {
+		return nil
+	}
+	f, err := r.sample(ctx)
+	if err != nil {
+		return err
+	}
+	data, err := f.fs.(sampler).content(ctx)
+	lines := strings.Split(string(data), "\n")
+	comment := r.options.get("comment")
+	i := slices.IndexFunc(lines, func(line string) bool {
+		return strings.TrimSpace(line) != "" && (comment == "" || !strings.HasPrefix(line, comment))
+	})
+	if i < 0 {
+		return err
+	}
+	header := &plan.Literal{Type: types.Binary, Value: []byte(lines[i])}
+	bare := func(line any) plan.Expr {
+		return sql(`lower(translate(make_valid_utf8(CAST(? AS STRING)), '" ', ''))`, line)
+	}
+	others, err := r.Rows(ctx, first(1, where(&plan.Aggregate{
+		Unary: plan.Unary{Input: project(where(r.text(false), sql("trim(value) <> ''")), sql("value"), as("file", sql("input_file_name()")))},
+		Keys:  []plan.Expr{&plan.Attr{Parts: []string{"file"}}},
+		Aggs:  []plan.Expr{as("same", sql("any(CASE WHEN octet_length(value) < 2 * octet_length(?) + 99 THEN ? = ? ELSE false END)", header, bare(sql("value")), bare(header)))},
+	}, sql("NOT same"))))
+	if len(others) > 0 {
+		return sparkerr.New("FAILED_READ_FILE.NO_HINT", "%s has other columns than %s, or has them in another order, which Spark would mix up. "+
+			"Read them separately and unite them by name, or set the option enforceSchema to true to match columns by position.", others[0][0], f.Path)
+	}
+	return err
+}
+
+// completeSurvey makes the survey of a sample hold for all rows, and settles schema's types. Each round
+// asks Spark for values that do not fit what is known so far. Usually there are none.
+func (r *clusterRead) completeSurvey(ctx context.Context, rel plan.Relation, columns []plan.Expr, found []survey, s *speller, schema *types.Struct) error {
+	var stuck error
+	for settled := make([]bool, len(found)); ; {
+		var probes []plan.Expr
+		var owners []int
+		for i := range found {
+			for _, misfit := range r.misfits(columns[i], &found[i]) {
+				if example := sql("if(?, ?, NULL)", misfit, columns[i]); !settled[i] {
+					probes, owners = append(probes, sql("min(?)", example), sql("max(?)", example)), append(owners, i, i)
+				}
+			}
+		}
+		if probes == nil {
+			break
+		}
+		rows, err := r.Rows(ctx, project(rel, probes...))
+		if err != nil {
+			return err
+		}
+		before, examples := slices.Clone(found), map[int]string{}
+		for j, example := range rows[0] {
+			if text, ok := example.(string); ok {
+				s.add(&found[owners[j]], text, nil)
+				examples[owners[j]] = text
+			}
+		}
+		for i := range found {
+			if settled[i] = found[i] == before[i]; settled[i] && examples[i] != "" {
+				stuck = cannotLoad(r.files[0].Path, fmt.Sprintf("it has no way to convert %q in the column `%s`; name its format with Read", examples[i], schema.Fields[i].Name))
+			}
+		}
+	}
+	_, err := s.settle(found, schema, r.files[0].Path)
+	return cmp.Or(err, stuck)
+}

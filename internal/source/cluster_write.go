@@ -1,0 +1,126 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// WriteOnCluster has Spark save the rows that [Write] would. The path must be absolute.
+func WriteOnCluster(ctx context.Context, env Env, write *plan.Write, cluster Cluster) error {
+	w, o := *write, options{}
+	maps.Copy(o, write.Options)
+	if w.Options = o; w.Single {
+		kind, err := writeFormat(env, &w, w.Path, o)
+		if err != nil {
+			return err
+		}
+		w.Format = kind.name
+	}
+	if w.Format == "csv" && o.get("nullValue") == "" {
+		if err := keepNullRows(ctx, env, &w, cluster); err != nil {
+			return err
+		}
+	}
+	if !w.Single {
+		return cluster.Write(ctx, &w)
+	}
+	err := writeOneFile(ctx, env, w, cluster)
+	var known *sparkerr.Error
+	switch {
+	case errors.Is(err, fs.ErrExist) && w.Mode == plan.Ignore:
+		return nil
+	case errors.Is(err, fs.ErrExist):
+		return sparkerr.New("PATH_ALREADY_EXISTS", "The path %s exists. Only the mode overwrite replaces a file, and on a cluster no file replaces a folder.", w.Path)
+	case err == nil, errors.As(err, &known), ctx.Err() != nil:
+		return err
+	}
+	return sparkerr.New("TASK_WRITE_FAILED", "Cannot write %s: %w.", w.Path, err)
+}
+
+// keepNullRows writes "" for a row whose only column is null. Spark would write no line.
+func keepNullRows(ctx context.Context, env Env, w *plan.Write, cluster Cluster) error {
+	schema, err := cluster.Schema(ctx, w.Input)
+	if err != nil {
+		return err
+	}
+	data := slices.DeleteFunc(slices.Clone(schema.Fields), func(f types.Field) bool {
+		return slices.ContainsFunc(w.PartitionBy, func(name string) bool { return foldName(env, name) == foldName(env, f.Name) })
+	})
+	if len(data) != 1 || !data[0].Nullable || data[0].Type == types.Binary || checkCSVTypes(types.StructOf(data...)) != nil {
+		return nil
+	}
+	// to_csv spells a value as the writer does.
+	column := plan.Expr(&plan.Attr{Parts: []string{data[0].Name}})
+	text := column
+	if data[0].Type != types.String {
+		spelling := []any{column}
+		for _, name := range []string{"dateFormat", "timestampFormat", "timestampNTZFormat", "timeZone"} {
+			if value := options(w.Options).get(name); value != "" {
+				spelling = append(spelling, name, value)
+			}
+		}
+		text = sql("to_csv(struct(?), map('quote', ''"+strings.Repeat(", ?", len(spelling)-1)+"))", spelling...)
+	}
+	w.Input = &plan.WithColumns{Unary: plan.Unary{Input: w.Input}, Columns: []*plan.Alias{{Input: sql("if(? IS NULL, '', ?)", column, text), Names: []string{data[0].Name}}}}
+	return nil
+}
+
+// writeOneFile has one task write a hidden folder, and moves the file out of it. Spark Connect cannot
+// rename, so this machine and the cluster must share the folder.
+func writeOneFile(ctx context.Context, env Env, w plan.Write, cluster Cluster) error {
+	if len(w.PartitionBy) > 0 || cmp.Or(options(w.Options).get("maxRecordsPerFile"), "0") != "0" {
+		return sparkerr.New("INVALID_PARAMETER_VALUE", "A single file cannot have partitions or a limit of rows.")
+	}
+	unshared := sparkerr.Unsupported("SingleFile on a cluster at %s, which is not in a folder that both this machine and the cluster see; "+
+		"write a folder with one file in it, with Coalesce(1)", w.Path)
+	if !strings.HasPrefix(w.Path, "/") && !strings.HasPrefix(w.Path, "file:") && !filepath.IsAbs(w.Path) {
+		return unshared
+	}
+	files, target, err := store.For(w.Path, env.Conf.Values)
+	if err != nil {
+		return err
+	}
+	replace := w.Mode == plan.Overwrite
+	if old, err := files.Stat(ctx, target); err == nil && (old.Dir || !replace) {
+		return fs.ErrExist
+	}
+	dir, done, err := files.Stage(ctx, target, false, "")
+	if err != nil {
+		return err
+	}
+	defer done()
+	marker := filepath.Join(dir, "marker")
+	if err := os.WriteFile(marker, []byte{'\n'}, 0o666); err != nil {
+		return err
+	}
+	uri := func(path string) string { return "file:/" + strings.TrimPrefix(filepath.ToSlash(path), "/") }
+	if _, err := cluster.Files(ctx, cluster.Read(&plan.Read{Format: "text", Paths: []string{hadoopGlobEscapes.Replace(uri(marker))}})); errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
+		return unshared
+	} else if err != nil {
+		return err
+	}
+	out := filepath.Join(dir, "out")
+	w.Input, w.Path, w.Mode = &plan.Repartition{Unary: plan.Unary{Input: w.Input}, Count: 1}, uri(out), plan.ErrorIfExists
+	w.Options["maxrecordsperfile"] = "0"
+	if err := cluster.Write(ctx, &w); err != nil {
+		return err
+	}
+	parts, err := fs.Glob(os.DirFS(out), "part-*")
+	if err != nil || len(parts) != 1 {
+		// The server sees the folder, but the executors do not.
+		return unshared
+	}
+	return files.Publish(ctx, filepath.Join(out, parts[0]), target, replace)
+}
