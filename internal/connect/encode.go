@@ -128,7 +128,7 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 	case *plan.Limit:
 		return e.limit(r)
 	case *plan.Tail:
-		out.RelType = &pb.Relation_Tail{Tail: &pb.Tail{Input: e.Relation(r.Input), Limit: e.narrow(r.Origin, r.Count)}}
+		return e.tail(r)
 	case *plan.Deduplicate:
 		out.RelType = &pb.Relation_Deduplicate{Deduplicate: &pb.Deduplicate{
 			Input: e.Relation(r.Input), ColumnNames: r.Columns, AllColumnsAsKeys: new(len(r.Columns) == 0)}}
@@ -217,6 +217,20 @@ func (e *Encoder) limit(r *plan.Limit) *pb.Relation {
 		out = &pb.Relation{RelType: &pb.Relation_Limit{Limit: &pb.Limit{Input: out, Limit: e.rowCount(r.Count)}}}
 	}
 	return out
+}
+
+// tail takes the rows with the highest numbers. Spark's own Tail can only be the last step of a plan.
+func (e *Encoder) tail(r *plan.Tail) *pb.Relation {
+	name := []string{"_iskra_place"}
+	over := func(input plan.Relation) plan.Unary {
+		return plan.Unary{Node: plan.Node{Origin: r.Origin}, Input: input}
+	}
+	byPlace := func(input plan.Relation, descending bool) plan.Relation {
+		return &plan.Sort{Unary: over(input), Orders: []*plan.SortOrder{{Input: &plan.Attr{Parts: name}, Descending: descending}}}
+	}
+	numbered := &plan.WithColumns{Unary: over(r.Input), Columns: []*plan.Alias{{Input: &plan.Call{Name: "monotonically_increasing_id"}, Names: name}}}
+	last := &plan.Limit{Unary: over(byPlace(numbered, true)), Count: &plan.Literal{Origin: r.Origin, Value: r.Count}}
+	return e.Relation(&plan.Drop{Unary: over(byPlace(last, false)), Names: name})
 }
 
 func (e *Encoder) repartition(r *plan.Repartition) *pb.Relation {

@@ -24,7 +24,7 @@ var (
 )
 
 // perQuery is how many seeds in a row share their settings, and one query on Spark.
-const perQuery = 10
+const perQuery = 25
 
 var zones = []string{"America/New_York", "UTC", "America/Sao_Paulo"}
 
@@ -88,6 +88,29 @@ func (e engines) build(s *iskra.Session, seed int) (iskra.DataFrame, string) {
 	return df, strings.Join(p.story, "\n")
 }
 
+type outcome struct {
+	rows []row
+	err  error
+}
+
+// run runs the seeds as one query, and if that fails, each half of them.
+func (e engines) run(s *iskra.Session, outcomes map[int]outcome, seeds ...int) {
+	frames := make([]iskra.DataFrame, len(seeds))
+	for i, seed := range seeds {
+		frames[i], _ = e.build(s, seed)
+	}
+	rows, err := iskra.Collect[row](e.Context(), iskra.Union(frames...).Coalesce(1))
+	for _, r := range rows {
+		outcomes[int(r.Seed)] = outcome{rows: append(outcomes[int(r.Seed)].rows, r)}
+	}
+	if err != nil && len(seeds) == 1 {
+		outcomes[seeds[0]] = outcome{err: err}
+	} else if err != nil && len(seeds) > 1 {
+		e.run(s, outcomes, seeds[:len(seeds)/2]...)
+		e.run(s, outcomes, seeds[len(seeds)/2:]...)
+	}
+}
+
 // compare returns how many of the seeds fail on both engines.
 func (e engines) compare(from, to int) (failing int) {
 	ctx, round := e.Context(), from/perQuery
@@ -95,39 +118,31 @@ func (e engines) compare(from, to int) (failing int) {
 	for _, s := range []*iskra.Session{e.embedded, e.cluster} {
 		e.check(cmp.Or(s.Set(ctx, "spark.sql.ansi.enabled", ansi), s.Set(ctx, "spark.sql.session.timeZone", zone)))
 	}
-	got, failures := map[int][]row{}, map[int]error{}
-	var together []iskra.DataFrame
+	embedded, cluster := map[int]outcome{}, map[int]outcome{}
+	var succeeding []int
 	for seed := from; seed < to; seed++ {
-		df, _ := e.build(e.embedded, seed)
-		if got[seed], failures[seed] = iskra.Collect[row](ctx, df); failures[seed] == nil {
-			df, _ = e.build(e.cluster, seed)
-			together = append(together, df)
+		if e.run(e.embedded, embedded, seed); embedded[seed].err == nil {
+			succeeding = append(succeeding, seed)
+		} else {
+			e.run(e.cluster, cluster, seed)
 		}
 	}
-	all, togetherErr := iskra.Collect[row](ctx, iskra.Union(together...).Coalesce(1))
+	e.run(e.cluster, cluster, succeeding...)
 	for seed := from; seed < to; seed++ {
-		var want []row
+		got, want := embedded[seed], cluster[seed]
 		var err error
-		for _, r := range all {
-			if int(r.Seed) == seed {
-				want = append(want, r)
-			}
-		}
-		df, story := e.build(e.cluster, seed)
-		if togetherErr != nil || failures[seed] != nil {
-			want, err = iskra.Collect[row](ctx, df)
-		}
 		var diff string
 		switch {
-		case err == nil && failures[seed] == nil:
-			diff, err = iskratest.Diff(ctx, iskra.FromSlice(e.embedded, got[seed]), iskra.FromSlice(e.embedded, want), iskratest.Within(1e-13))
+		case got.err == nil && want.err == nil:
+			diff, err = iskratest.Diff(ctx, iskra.FromSlice(e.embedded, got.rows), iskra.FromSlice(e.embedded, want.rows), iskratest.Within(1e-13))
 			e.check(err)
-		case sameFailure(failures[seed], err):
+		case sameFailure(got.err, want.err):
 			failing++
 		default:
-			diff = fmt.Sprintf("embedded: %v\ncluster: %.600v\n", failures[seed], err)
+			diff = fmt.Sprintf("embedded: %v\ncluster: %.600v\n", got.err, want.err)
 		}
 		if diff != "" {
+			_, story := e.build(e.embedded, seed)
 			e.Errorf("seed %d (ANSI %s, %s), where want is Spark's:\n%s%s", seed, ansi, zone, diff, story)
 		}
 	}

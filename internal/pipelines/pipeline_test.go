@@ -66,7 +66,7 @@ func (p *pipeline) table(columns []column) iskra.DataFrame {
 	return p.session.FromRows(strings.Join(ddl, ", "), rows)
 }
 
-var hole = regexp.MustCompile(`<[A-Za-z]+>`)
+var hole = regexp.MustCompile(`<([a-z]+|T)>`)
 
 // fill returns a template with expressions of the given depth in its holes.
 func (p *pipeline) fill(template string, want kind, depth int) string {
