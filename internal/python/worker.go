@@ -122,11 +122,12 @@ func (w *worker) kill() {
 }
 
 func (w *worker) send(tag byte, task uint64, parts ...[]byte) error {
+	// Flush reports a write that failed.
 	header := binary.LittleEndian.AppendUint64([]byte{tag}, task)
-	w.requests.Write(binary.LittleEndian.AppendUint32(header, uint32(len(parts))))
+	_, _ = w.requests.Write(binary.LittleEndian.AppendUint32(header, uint32(len(parts))))
 	for _, part := range parts {
-		w.requests.Write(binary.LittleEndian.AppendUint64(header[:0], uint64(len(part))))
-		w.requests.Write(part)
+		_, _ = w.requests.Write(binary.LittleEndian.AppendUint64(header[:0], uint64(len(part))))
+		_, _ = w.requests.Write(part)
 	}
 	if w.requests.Flush() != nil {
 		return w.died()

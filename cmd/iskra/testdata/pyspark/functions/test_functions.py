@@ -7,11 +7,13 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from pyspark import SparkFiles
 from pyspark.errors import AnalysisException, PySparkException, PythonException
 from pyspark.sql import SparkSession, Window
 from pyspark.sql import functions as F
@@ -247,6 +249,15 @@ def test_iskra_ends_workers_with_their_session(spark):
     assert worker != pid(spark)
     other.stop()
     assert ends(worker)
+
+
+def test_iskra_takes_artifacts(spark, tmp_path):
+    (tmp_path / "shipped.py").write_text("WORD = 'from a module'")
+    (tmp_path / "note.txt").write_text("and a file")
+    spark.addArtifact(str(tmp_path / "shipped.py"), pyfile=True)
+    spark.addArtifact(str(tmp_path / "note.txt"), file=True)
+    read = F.udf(lambda: __import__("shipped").WORD + " " + Path(SparkFiles.get("note.txt")).read_text())
+    assert rows(spark.range(1).select(read())) == [("from a module and a file",)]
 
 
 def test_iskra_checks_the_version(spark):
