@@ -166,7 +166,7 @@ type failure struct {
 func (f *failure) Error() string { return f.text }
 
 func (f *failure) Is(target error) bool {
-	return target == fs.ErrNotExist && f.status == http.StatusNotFound
+	return target == fs.ErrNotExist && f.status == http.StatusNotFound || target == fs.ErrPermission && f.status == http.StatusForbidden
 }
 
 func statusOf(err error) int {

@@ -165,6 +165,36 @@ func TestCredentialsStayOutOfErrors(t *testing.T) {
 	s.expect(s.Load(s.dir), "{1}")
 }
 
+func TestAFileIsReadWithoutTheRightToList(t *testing.T) {
+	s := newSite(t)
+	s.put("a.csv", "v\n1\n")
+	s.inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/a.csv") {
+			server.ServeHTTP(w, r)
+		} else {
+			refuse(w, http.StatusForbidden, "AccessDenied", "No")
+		}
+	})
+	s.expect(s.Load(s.dir+"/a.csv"), "{1}")
+	s.expectFailure(s.Load(s.dir+"/*.csv"), "FAILED_READ_FILE", "AccessDenied")
+}
+
+func TestALargeFileIsUploadedInParts(t *testing.T) {
+	s := newSite(t)
+	var parts atomic.Int64
+	s.inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Query().Has("partNumber") && parts.Add(1) == 1 {
+			refuse(w, http.StatusInternalServerError, "InternalError", "Again")
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	})
+	s.must(s.Range(0, 20_000).SelectExpr("lpad(id, 1000, '0')").Write().SingleFile().Save(t.Context(), s.dir+"/a.txt"))
+	if s.expect(s.Load(s.dir).SelectExpr("count(*)", "sum(int(value))"), "{20000, 199990000}"); parts.Load() != 3 {
+		t.Errorf("two parts and one failure take %d requests", parts.Load())
+	}
+}
+
 func TestABucketInAnotherRegionIsFound(t *testing.T) {
 	s := newSite(t)
 	s.put("a.csv", "v\n1\n")

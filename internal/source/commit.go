@@ -97,6 +97,12 @@ func (js *journals) load(ctx context.Context, files store.FS, dir string, entrie
 		if js.checked[dir] {
 			continue
 		}
+		if files.Remote() {
+			// One who may read objects but not list them is denied what does not exist.
+			if _, err := files.Stat(ctx, store.Join(dir, journalName)); errors.Is(err, fs.ErrPermission) {
+				continue
+			}
+		}
 		j, err := readJournal(ctx, files, dir)
 		if err != nil {
 			return err

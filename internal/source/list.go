@@ -227,7 +227,12 @@ func (l *lister) addRoot(ctx context.Context, files store.FS, root store.Entry, 
 	if base == "" {
 		base = dir
 	}
-	if err := l.journals.load(ctx, files, dir, entries); err != nil {
+	asked := files
+	if !root.Dir {
+		// Reads of many files in one folder look for its journal once.
+		asked = remembering{plainStore(files), l.env.lookups}
+	}
+	if err := l.journals.load(ctx, asked, dir, entries); err != nil {
 		return err
 	}
 	for _, e := range entries {

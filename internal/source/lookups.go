@@ -11,7 +11,7 @@ import (
 	"github.com/iskra-data/iskra/internal/source/store"
 )
 
-// lookups remembers what object stores have said while some reads are opened. It saves requests, and
+// lookups remembers what stores have said while some reads are opened. It saves requests, and
 // makes a journal count as the listing showed it, whatever a write has done since.
 type lookups struct {
 	// entries maps a path to a function that returns its Entry.
@@ -20,7 +20,7 @@ type lookups struct {
 	listed sync.Map
 }
 
-// remembering is an object store whose Stat goes by lookups.
+// remembering is a store whose Stat goes by lookups.
 type remembering struct {
 	store.FS
 	*lookups

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"github.com/iskra-data/iskra/types"
 )
 
 // sharer is a reader that may be able to read the files of another table.
@@ -37,8 +39,14 @@ func Mergeable(x, y Table) bool {
 	r, ok := a.reader.(sharer)
 	return ok && a.read.Detect == b.read.Detect && (a.read.Schema == nil) == (b.read.Schema == nil) && maps.Equal(a.read.Options, b.read.Options) &&
 		a.conf.ANSI == b.conf.ANSI && a.conf.CaseSensitive == b.conf.CaseSensitive && a.conf.Zone.String() == b.conf.Zone.String() &&
-		maps.Equal(a.conf.Values, b.conf.Values) && slices.Equal(a.partition, b.partition) && reflect.DeepEqual(a.fields, b.fields) &&
-		reflect.DeepEqual(a.reader.schema(), b.reader.schema()) && r.readsLike(b.reader)
+		maps.Equal(a.conf.Values, b.conf.Values) && slices.Equal(a.partition, b.partition) && sameFields(a.fields, b.fields) &&
+		sameFields(a.reader.schema(), b.reader.schema()) && r.readsLike(b.reader)
+}
+
+func sameFields(a, b *types.Struct) bool {
+	return slices.EqualFunc(a.Fields, b.Fields, func(x, y types.Field) bool {
+		return x.Name == y.Name && x.Nullable == y.Nullable && reflect.DeepEqual(x.Type, y.Type)
+	})
 }
 
 // Merge returns a table with the rows of each of tables in turn. Each must be Mergeable with the first.

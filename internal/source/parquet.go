@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -29,10 +33,14 @@ type parquetLayout struct {
 	// sparkSchema is the JSON that Spark left in the footer, if any.
 	sparkSchema string
 	julian      bool
+	// schema returns the columns as Spark reads them.
+	schema func() (*types.Struct, error)
 	// key is the same for files that can be read together.
 	key string
 	// tail is the end of a remote file, from its footer or earlier.
 	tail []byte
+	// checked is when the footer was read, which showed the file to be as it was listed.
+	checked time.Time
 }
 
 func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
@@ -86,8 +94,8 @@ func cannotMerge(f *file, err error) error {
 	return sparkerr.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: the column %v. Give a schema with the wider type.", f.Path, err)
 }
 
-// schema prefers Spark's own, which alone shows which integers are intervals.
-func (l *parquetLayout) schema() (*types.Struct, error) {
+// findSchema prefers Spark's own, which alone shows which integers are intervals.
+func (l *parquetLayout) findSchema() (*types.Struct, error) {
 	if err := l.root.refusal(); err != nil {
 		return nil, err
 	}
@@ -116,6 +124,31 @@ func (p *parquetFiles) readLayout(ctx context.Context, f *file) (*parquetLayout,
 	} else if len(footer.Schema) == 0 {
 		return nil, badFooter(f, errCorruptFooter)
 	}
+	shared, err := p.layoutOf(f, footer)
+	if err != nil {
+		return nil, err
+	}
+	layout := *shared
+	if layout.checked = time.Now(); f.fs.Remote() {
+		layout.tail = tail
+	}
+	return &layout, nil
+}
+
+// knownLayout is what a footer has been found to mean.
+type knownLayout struct {
+	mapper schemaMapper
+	footer *footer
+	layout *parquetLayout
+}
+
+// latestLayout saves working out the same layout for each of many files, which may be those of as many tables.
+var latestLayout atomic.Pointer[knownLayout]
+
+func (p *parquetFiles) layoutOf(f *file, footer *footer) (*parquetLayout, error) {
+	if known := latestLayout.Load(); known != nil && known.mapper == p.mapper && reflect.DeepEqual(known.footer, footer) {
+		return known.layout, nil
+	}
 	tree, _, err := buildTree(footer.Schema, 0)
 	if err != nil {
 		return nil, badFooter(f, err)
@@ -123,14 +156,16 @@ func (p *parquetFiles) readLayout(ctx context.Context, f *file) (*parquetLayout,
 	mapper := p.mapper
 	mapper.path = f.Path
 	layout := &parquetLayout{root: mapper.group(tree), julian: footer.julian()}
-	if f.fs.Remote() {
-		layout.tail = tail
-	}
+	layout.schema = sync.OnceValues(layout.findSchema)
 	sparkSchema, _ := footer.value(sparkSchemaKey)
 	layout.sparkSchema = strings.Clone(sparkSchema)
 	var key strings.Builder
 	layout.root.signature(&key)
 	layout.key = key.String() + strconv.FormatBool(layout.julian)
+	// A refusal names its file.
+	if layout.root.refusal() == nil {
+		latestLayout.Store(&knownLayout{p.mapper, footer, layout})
+	}
 	return layout, nil
 }
 
@@ -229,15 +264,28 @@ func (p *parquetFiles) from(ctx context.Context, env Env, files []*file, columns
 var globEscapes = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
 
 func (r *parquetRun) read(paths []string) ducksql.From {
-	list := make([]ducksql.Expr, len(r.files))
+	own := make([]string, len(r.files))
 	for i, f := range r.files {
-		list[i] = ducksql.Lit(paths[f])
+		own[i] = paths[f]
 	}
-	return &ducksql.TableFunc{Name: "read_parquet", Args: []ducksql.Expr{ducksql.F("list_value", list...)}, Options: []ducksql.Option{
+	return &ducksql.TableFunc{Name: "read_parquet", Args: []ducksql.Expr{listOf(own)}, Options: []ducksql.Option{
 		{Name: "hive_partitioning", Value: ducksql.Lit(false)},
 		// Most writers leave NaN out of a column's maximum, so that x > 5 would skip rows.
 		{Name: "can_have_nan", Value: ducksql.Lit(true)},
 	}}
+}
+
+// listOf prefers one string, since DuckDB takes about 10 ms to parse and bind a thousand.
+func listOf(texts []string) ducksql.Expr {
+	const separator = "|"
+	if joined := strings.Join(texts, separator); len(texts) > 10 && strings.Count(joined, separator) == len(texts)-1 {
+		return ducksql.F("string_split", ducksql.Lit(joined), ducksql.Lit(separator))
+	}
+	list := make([]ducksql.Expr, len(texts))
+	for i, text := range texts {
+		list[i] = ducksql.Lit(text)
+	}
+	return ducksql.F("list_value", list...)
 }
 
 // number returns the place of a row's file among those of the scan.

@@ -115,8 +115,8 @@ func (p *parquetFiles) localPaths(ctx context.Context, env Env, files []*file, l
 			if f := files[i]; f.fs.Remote() {
 				paths[i] = filepath.Join(dir, strconv.Itoa(i)+".parquet")
 				missing[i], err = startCopy(f, layouts[i].tail, paths[i], wanted)
-			} else {
-				paths[i], err = f.Path, store.Unchanged(f.Entry)
+			} else if paths[i] = f.Path; !layouts[i].checked.After(env.Conf.Now) {
+				err = store.Unchanged(f.Entry)
 			}
 			return files[i].failed(err)
 		}

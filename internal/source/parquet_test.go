@@ -25,6 +25,15 @@ func TestParquetFilesAreMatchedByName(t *testing.T) {
 	expectFailure(t, s.Load(dir), "CANNOT_MERGE_SCHEMAS", "3.parquet")
 }
 
+func TestManyFilesWithOddNames(t *testing.T) {
+	s := open(t)
+	for _, name := range []string{"it's [a]", "a|b"} {
+		dir := filepath.Join(t.TempDir(), name)
+		must(t, s.Range(0, 12).Write().Option("maxRecordsPerFile", 1).Parquet(t.Context(), dir))
+		expect(t, s.Load(dir).SelectExpr("sum(id) n"), "n:bigint {66}")
+	}
+}
+
 func TestDamagedParquetIsNamed(t *testing.T) {
 	s, path := open(t), filepath.Join(t.TempDir(), "f.parquet")
 	must(t, query(t, s, "SELECT id, string(id) s FROM range(100)").Write().SingleFile().Parquet(t.Context(), path))

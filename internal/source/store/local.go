@@ -95,7 +95,8 @@ func unchanged(file Entry, info fs.FileInfo, err error) error {
 
 // Open checks the file's size and time against those listed.
 func (Local) Open(_ context.Context, file Entry, offset int64) (io.ReadCloser, error) {
-	f, err := os.Open(file.Path)
+	// The flag means nothing to a file, and saves the four calls with which os would set and clear it.
+	f, err := os.OpenFile(file.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
