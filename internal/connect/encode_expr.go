@@ -204,11 +204,24 @@ func (e *Encoder) bound(b plan.Bound) *pb.Expression_Window_WindowFrame_FrameBou
 	case plan.CurrentRow:
 		out.Boundary = &pb.Expression_Window_WindowFrame_FrameBoundary_CurrentRow{CurrentRow: true}
 	case plan.Preceding:
-		out.Boundary = &pb.Expression_Window_WindowFrame_FrameBoundary_Value{Value: EncodeCall("negative", e.Expr(b.Offset))}
+		out.Boundary = &pb.Expression_Window_WindowFrame_FrameBoundary_Value{Value: e.negated(b.Offset)}
 	case plan.Following:
 		out.Boundary = &pb.Expression_Window_WindowFrame_FrameBoundary_Value{Value: e.Expr(b.Offset)}
 	default:
 		out.Boundary = &pb.Expression_Window_WindowFrame_FrameBoundary_Unbounded{Unbounded: true}
 	}
 	return out
+}
+
+// negated keeps a number a literal, which shows in the column's name.
+func (e *Encoder) negated(offset plan.Expr) *pb.Expression {
+	if literal, ok := offset.(*plan.Literal); ok {
+		switch n := literal.Value.(type) {
+		case int32:
+			return EncodeConstant(literal.Type, -n)
+		case int64:
+			return EncodeConstant(literal.Type, -n)
+		}
+	}
+	return EncodeCall("negative", e.Expr(offset))
 }
