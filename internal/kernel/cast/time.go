@@ -76,6 +76,9 @@ func lastUnit(t types.Type) int64 {
 func (c Cast) toInterval() kernel.Func {
 	unit := lastUnit(c.To)
 	if coerce.IsANSIInterval(c.From) {
+		if unit == interval.MicrosPerSecond {
+			unit = 1 // seconds keep their fraction
+		}
 		return total(func(n int64) int64 { return n - n%unit })
 	}
 	scale, width := scaleOf(c.From), 64
