@@ -79,7 +79,7 @@ def text_lines(text: str) -> list[str]:
 def collect(frame: DataFrame, kinds: list[str]) -> list[Row]:
     # Rename by position, since names may repeat.
     names = [f"c{i}" for i in range(len(kinds))]
-    cells = [functions.col(name).cast(kind) for name, kind in zip(names, kinds)]
+    cells = [functions.col(name).cast(kind) for name, kind in zip(names, kinds, strict=True)]
     rows: list[Row] = frame.toDF(*names).select(*cells).collect()
     if len(rows) > MAX_ROWS:
         raise ValueError(f"more than {MAX_ROWS} rows")

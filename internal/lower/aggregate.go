@@ -13,7 +13,7 @@ import (
 
 // aggregateCall lowers a call whose function is built from DuckDB's aggregates. Each of those is
 // passed to decorate and added to items, and the returned expression is over their columns.
-func (s *step) aggregateCall(c *ir.Call, items *[]ducksql.Item, decorate func(*ducksql.Aggregate)) ducksql.Expr {
+func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, decorate func(*ducksql.Aggregate)) ducksql.Expr {
 	var filter ducksql.Expr
 	if c.Filter != nil {
 		filter = s.hoist(s.top(c.Filter))
@@ -26,7 +26,7 @@ func (s *step) aggregateCall(c *ir.Call, items *[]ducksql.Item, decorate func(*d
 			s.conditional++
 			operands[i].SQL = ducksql.When(filter, s.top(arg))
 			s.conditional--
-		} else {
+		} else if operands[i].SQL = s.narrowTerm(c, input); operands[i].SQL == nil {
 			operands[i].SQL = s.top(arg)
 		}
 		if ir.Has(arg, ir.Varies) {
@@ -70,7 +70,7 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		if call.Bound.Func.Has(builtin.OrderSensitive) {
 			order = s.inputOrder(rel.Input)
 		}
-		results = append(results, def{column(agg.Column), s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
+		results = append(results, def{column(agg.Column), s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
 			if a.OrderBy == nil && !a.Distinct {
 				a.OrderBy = order
 			}
@@ -268,7 +268,7 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 			s.ordered = false
 		}
 		bulky := false
-		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
+		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
 			a.Over, bulky = over, bulky || a.Name == "list" || a.Name == "bitstring_agg"
 		})
 		if bulky && !call.Bound.Framed && callsKernel(result) {

@@ -41,6 +41,8 @@ type parquetLayout struct {
 	tail []byte
 	// checked is when the footer was read, which showed the file to be as it was listed.
 	checked time.Time
+	// magnitudes keeps what readMagnitudes found.
+	magnitudes plan.Pin
 }
 
 func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
