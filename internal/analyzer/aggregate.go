@@ -20,6 +20,10 @@ func (s *selection) groupBy(clause *plan.Grouping) error {
 		if m, err := s.findIn(s.in, attr); m.column != nil || err != nil {
 			return m, err
 		}
+		// Of two aliases with one name, Spark takes the first.
+		if found := s.named(s.aliases, attr.Parts[0]); len(found) > 1 && len(attr.Parts) == 1 {
+			return s.find(found[:1], attr.Parts)
+		}
 		return s.findOutput(attr)
 	}
 	return s.group.setKeys(s.analyzer, clause, func(e plan.Expr) ([]ir.Expr, error) {
@@ -31,8 +35,30 @@ func (s *selection) groupBy(clause *plan.Grouping) error {
 		if err != nil {
 			return nil, err
 		}
+		for node := range ir.Walk(key) {
+			if ref, ok := node.(*ir.Ref); ok && s.usesAlias(s.definition(ref.ID)) {
+				return nil, aliasInGroupBy()
+			}
+		}
 		return []ir.Expr{s.expandAliases(key)}, nil
 	})
+}
+
+// usesAlias reports whether e, which may be nil, refers to another item of the select list.
+func (s *selection) usesAlias(e ir.Expr) bool {
+	if e == nil || len(s.aliases) == 0 {
+		return false
+	}
+	for node := range ir.Walk(e) {
+		if ref, ok := node.(*ir.Ref); ok && s.definition(ref.ID) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func aliasInGroupBy() error {
+	return sparkerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY", "GROUP BY cannot take an item of the select list that uses the alias of another.")
 }
 
 func (s *selection) expandAliases(e ir.Expr) ir.Expr {
@@ -85,6 +111,40 @@ func (s *selection) regrouper(g *grouping) *regrouper {
 		return sparkerr.New("MISSING_AGGREGATION",
 			"The column %s is neither grouped nor aggregated. Add it to GROUP BY, or use any_value() if any of its values will do.", quoteName(ref.Name))
 	}}
+}
+
+// checkOrderAggregates refuses an aggregate in ORDER BY where Spark has put a projection between the
+// sort and the aggregation: for a window, or for a HAVING that needs more than what is selected.
+func (s *selection) checkOrderAggregates() error {
+	for _, o := range s.orderBy {
+		for node := range ir.Walk(o.Expr) {
+			if !ir.IsAggregate(node) || !s.hasWindow() && (s.having == nil || s.isSelected(s.having)) {
+				continue
+			}
+			condition := sparkerr.Condition("UNSUPPORTED_EXPR_FOR_OPERATOR")
+			if slices.ContainsFunc(ir.Args(node), func(arg ir.Expr) bool { return !s.isSelected(arg) }) {
+				condition = "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+			}
+			return sparkerr.New(condition, "ORDER BY cannot compute %q after a window, or after a HAVING that uses more than the select list. "+
+				"Select it with an alias, and order by that.", ir.Text(node))
+		}
+	}
+	return nil
+}
+
+// isSelected reports whether e can be computed from the select list alone.
+func (s *selection) isSelected(e ir.Expr) bool {
+	if slices.ContainsFunc(s.outputs, func(out *output) bool { return ir.Equal(out.expr, e) }) {
+		return true
+	}
+	switch e := e.(type) {
+	case *ir.Ref:
+		return e.Outer || s.in.has(e.ID) == nil
+	case *ir.Grouping:
+		return true
+	default:
+		return !ir.IsAggregate(e) && !slices.ContainsFunc(ir.Args(e), func(arg ir.Expr) bool { return !s.isSelected(arg) })
+	}
 }
 
 // applyGrouping rewrites the outputs, HAVING and ORDER BY in terms of the keys and aggregates.

@@ -59,6 +59,7 @@ type analyzer struct {
 	planDepth int
 	exprDepth int
 	exprNodes int
+	volatiles int
 	finished  int
 	shared    map[sharedKey]*sharedScope
 	views     map[string]plan.Relation
@@ -77,6 +78,8 @@ type env struct {
 	outer  *outerScope
 	// level counts the subqueries and recursive CTEs round the relation.
 	level int
+	// correlationsBefore is the count of correlations before the relation's input was analyzed.
+	correlationsBefore int
 }
 
 // Analyze resolves rel.
@@ -133,6 +136,7 @@ func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
 	if len(inputs) != 1 {
 		return nil, sparkerr.Internal("the analyzer has no case for %T", rel)
 	}
+	e.correlationsBefore = e.correlations()
 	in, err := a.relation(inputs[0], e)
 	if err != nil {
 		return nil, err
@@ -167,6 +171,9 @@ func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
 	case *plan.Deduplicate:
 		return x.deduplicate(r)
 	case *plan.Sample:
+		if err := x.checkUncorrelated("under a sample"); err != nil {
+			return nil, err
+		}
 		return x.sample(r)
 	case *plan.Repartition:
 		return x.repartition(r)
@@ -179,6 +186,9 @@ func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
 	case *plan.Pivot:
 		return x.sqlPivot(r)
 	case *plan.Unpivot:
+		if err := x.checkUncorrelated("under UNPIVOT"); err != nil {
+			return nil, err
+		}
 		return x.unpivot(r)
 	case *plan.FillNull:
 		return x.fillNull(r)

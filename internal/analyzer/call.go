@@ -3,6 +3,7 @@ package analyzer
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/ducksql"
@@ -40,8 +41,11 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		return x.fileName(x.in.rel)
 	}
 	f := builtin.Lookup(name)
-	if f == nil {
+	// Of the functions that stand for syntax, Spark has a name only for CASE.
+	if f == nil || c.ByName && (f.Has(builtin.Hidden) && name != "when" || name == "!=" || name == "<>") {
 		return nil, unknownFunction(name)
+	} else if c.ByName && len(c.Args) != 2 && slices.Contains([]string{"and", "or", "+", "-"}, name) {
+		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function %s requires 2 parameters but the actual number is %d.", quoteName(name), len(c.Args))
 	}
 	if err := checkClauses(f, c, spec != nil); err != nil {
 		return nil, err
@@ -65,6 +69,9 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 			frame != nil && (frame.Lower.Kind != plan.UnboundedPreceding || frame.Upper.Kind != plan.UnboundedFollowing)
 	}
 	call, err := x.bind(bound, operands, node)
+	if err == nil {
+		err = x.checkCall(f, call, spec != nil)
+	}
 	if err == nil && isTimeWindow(name) {
 		return x.useTimeWindow(call.(*ir.Call))
 	}
@@ -107,7 +114,7 @@ func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {
 	case c.Distinct && windowed && aggregate:
 		return sparkerr.New("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "DISTINCT cannot be used in a window function.")
 	case c.Filter != nil && windowed:
-		return sparkerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "FILTER cannot be used in a window function.")
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1030", "FILTER cannot be used in a window function.")
 	case c.Distinct && !aggregate:
 		clause = "DISTINCT"
 	case c.Filter != nil && !aggregate:
@@ -174,6 +181,9 @@ func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]opera
 			}
 			return []operand{{expr: ir.Lit(types.Int, int32(1))}}, nil
 		}
+		if _, ok := arg.(*plan.Star); ok && !unicode.IsLetter(rune(name[0])) {
+			return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "A * cannot be an operand of %s.", name)
+		}
 		items, err := x.items(arg)
 		if err != nil {
 			return nil, err
@@ -237,6 +247,8 @@ func positional(f *builtin.Func, name string, args []plan.Expr) ([]plan.Expr, er
 	first := slices.IndexFunc(args, func(e plan.Expr) bool { _, named := e.(*plan.NamedArg); return named })
 	if first < 0 {
 		return args, nil
+	} else if !f.Has(builtin.TakesNames) {
+		return nil, sparkerr.New("NAMED_PARAMETERS_NOT_SUPPORTED", "The function %s takes no named arguments.", quoteName(name))
 	}
 	placed := make([]plan.Expr, max(first, len(f.Params)))
 	copy(placed, args[:first])

@@ -184,7 +184,10 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 		return r.keep(r.groupingValue(e))
 	case *ir.Subquery:
 		for _, ref := range e.Correlated {
-			if i := r.keyIndex(ref); r.input.has(ref.ID) != nil && (i < 0 || r.node.Sets != nil || r.selecting && e.Kind == plan.ScalarSubquery) {
+			if !r.selecting && r.input.has(ref.ID) != nil && r.keyIndex(ref) < 0 {
+				return r.keep(nil, sparkerr.New("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT",
+					"A subquery uses %s, which is not in GROUP BY.", quoteName(ref.Name)))
+			} else if i := r.keyIndex(ref); r.input.has(ref.ID) != nil && (i < 0 || r.node.Sets != nil || r.selecting && e.Kind == plan.ScalarSubquery) {
 				return r.keep(nil, sparkerr.New("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION",
 					"A subquery that uses %s is neither in GROUP BY nor in an aggregate function.", quoteName(ref.Name)))
 			}
@@ -256,7 +259,7 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 	for _, arg := range ir.Args(call) {
 		switch {
 		case ir.Has(arg, ir.HasWindow):
-			return nil, sparkerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR", "A window function cannot be used inside an aggregate function: %q.", ir.Text(call))
+			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1031", "A window function cannot be used inside an aggregate function: %q.", ir.Text(call))
 		case ir.Has(arg, ir.HasAggregate):
 			return nil, nestedAggregate()
 		case ir.Has(arg, ir.Volatile):
@@ -280,7 +283,9 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 	}
 	scope := x.env.outer
 	group := scope.resolver.group
-	if group == nil || !group.active {
+	if group == nil {
+		return nil, sparkerr.New("INVALID_WHERE_CONDITION", "The aggregate %q uses only columns of the query round it, so it belongs in that query's HAVING.", ir.Text(call))
+	} else if !group.active {
 		return nil, sparkerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE",
 			"The aggregate %q uses only columns of a query that does not aggregate.", ir.Text(call))
 	}

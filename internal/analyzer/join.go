@@ -9,16 +9,24 @@ import (
 )
 
 func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
+	before := e.correlations()
 	left, err := a.relation(r.Left, e)
 	if err != nil {
 		return nil, err
 	}
 	node := &ir.Join{Left: left.rel, Type: r.Type}
 	var right *scope
+	between, volatiles := e.correlations(), a.volatiles
 	if r.Lateral {
 		right, node.Lateral, err = (&resolver{analyzer: a, env: e, in: left}).correlated(r.Right)
 	} else {
 		right, err = a.relation(r.Right, e)
+	}
+	if err == nil {
+		err = checkJoinSides(r.Type, between > before, e.correlations() > between)
+	}
+	if err == nil && r.Lateral && a.volatiles > volatiles && !atMostOneRow(left.rel) {
+		err = unsupportedSubquery("NON_DETERMINISTIC_LATERAL_SUBQUERIES", "A lateral subquery must be deterministic, unless it is joined to a single row.")
 	}
 	if err != nil {
 		return nil, err
@@ -34,7 +42,7 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 		if node.On, err = x.condition(r.On, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE"); err != nil {
 			return nil, err
 		}
-		if err := checkJoinCondition(node.On); err != nil {
+		if err := firstError(checkJoinCondition(node.On, r.Lateral), checkJoinSubqueries(node.On, left, right)); err != nil {
 			return nil, r.On.Where().Blame(err)
 		}
 	}
@@ -42,8 +50,10 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 	return &scope{rel: node, columns: slices.Concat(l.columns, rt.columns), hidden: slices.Concat(l.hidden, rt.hidden), inputs: sides}, nil
 }
 
-func checkJoinCondition(on ir.Expr) error {
-	if ir.Has(on, ir.Volatile) {
+func checkJoinCondition(on ir.Expr, lateral bool) error {
+	if ir.Has(on, ir.Volatile) && lateral {
+		return unsupportedSubquery("LATERAL_JOIN_CONDITION_NON_DETERMINISTIC", "A lateral join's condition must be deterministic: %q.", ir.Text(on))
+	} else if ir.Has(on, ir.Volatile) {
 		return sparkerr.New("INVALID_NON_DETERMINISTIC_EXPRESSIONS", "A join's condition must be deterministic: %q.", ir.Text(on))
 	}
 	return forbid(on, notScalar, "a join's condition")
@@ -67,9 +77,12 @@ func joinSides(t plan.JoinType, left, right *scope) (l, r scope) {
 // joinUsing shows each key once, first. Each side's own key stays within reach of a qualified name.
 func (a *analyzer) joinUsing(r *plan.Join, node *ir.Join, left, right *scope) (*scope, error) {
 	names := r.Using
-	if r.Natural {
+	if r.Natural && (r.Type == plan.SemiJoin || r.Type == plan.AntiJoin) {
+		return nil, sparkerr.New("INCOMPATIBLE_JOIN_TYPES", "A NATURAL join cannot be SEMI or ANTI. Name the columns with USING.")
+	} else if r.Natural {
 		for _, c := range left.columns {
-			if a.named(right.columns, c.Name) != nil && !slices.Contains(names, c.Name) {
+			// Unlike every other name in Spark, these must have the same case.
+			if slices.ContainsFunc(right.columns, func(other *column) bool { return other.Name == c.Name }) && !slices.Contains(names, c.Name) {
 				names = append(names, c.Name)
 			}
 		}

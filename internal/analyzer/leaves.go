@@ -51,7 +51,9 @@ func (a *analyzer) values(r *plan.Values, e env) (*scope, error) {
 			return nil, sparkerr.New("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", "Row %d of VALUES has %d columns, and the first has %d.", i+1, len(row), len(rows[0]))
 		}
 		for _, cell := range rows[i] {
-			if ir.Has(cell, ir.Varies) {
+			if ir.Has(cell, ir.HasSubquery) {
+				return nil, unsupportedSubquery("SCALAR_SUBQUERY_IN_VALUES", "A subquery cannot be used in VALUES.")
+			} else if ir.Has(cell, ir.Varies) {
 				return nil, sparkerr.New("INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE", "The value %q in VALUES is not a constant.", ir.Text(cell))
 			}
 		}
@@ -141,7 +143,9 @@ func (x *resolver) rangeFunc(args []plan.Expr) (*scope, error) {
 			return nil, sparkerr.New("UNEXPECTED_INPUT_TYPE", "Argument %d of `range` must be a bigint that is not null, but it is %q.", i+1, ir.Text(arg))
 		}
 	}
-	if len(args) == 1 {
+	if len(args) == 4 && numbers[3] < 1 {
+		return nil, sparkerr.New("INVALID_PARAMETER_VALUE", "The number of partitions must be positive, not %d.", numbers[3])
+	} else if len(args) == 1 {
 		return x.count(0, numbers[0], 1)
 	}
 	return x.count(numbers[0], numbers[1], numbers[2])

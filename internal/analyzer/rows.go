@@ -46,9 +46,11 @@ func (x *resolver) where(e plan.Expr) (*scope, error) {
 }
 
 func (x *resolver) filtered(condition ir.Expr) (*scope, error) {
-	if ir.Has(condition, ir.HasAggregate|ir.HasWindow) {
+	if ir.Has(condition, ir.HasWindow) {
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1034", "The condition %q has a window function. Compute it as a column first.", ir.Text(condition))
+	} else if ir.Has(condition, ir.HasAggregate) {
 		return nil, sparkerr.New("INVALID_WHERE_CONDITION",
-			"The condition %q has an aggregate or window function. Compute it as a column first, or use HAVING.", ir.Text(condition))
+			"The condition %q has an aggregate function. Compute it as a column first, or use HAVING.", ir.Text(condition))
 	}
 	return x.in.over(&ir.Filter{Input: x.in.rel, Condition: condition}), forbid(condition, ir.HasGenerator, "a filter")
 }
@@ -103,6 +105,9 @@ func (x *resolver) sort(r *plan.Sort) (*scope, error) {
 		}
 		keys = append(keys, ir.Order{Expr: e, Descending: o.Descending, NullsFirst: o.NullsFirst})
 	}
+	if err := x.checkSortKeys(keys); err != nil {
+		return nil, err
+	}
 	return x.in.over(x.sorted(x.in.rel, keys)), nil
 }
 
@@ -125,6 +130,9 @@ func (x *resolver) limit(r *plan.Limit) (*scope, error) {
 	offset, err := x.rowCount(r.Offset, "offset", 0)
 	if err != nil {
 		return nil, err
+	}
+	if r.SQL != "" && count+offset > math.MaxInt32 {
+		return nil, sparkerr.New("SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT", "LIMIT and OFFSET add up to more than %d.", math.MaxInt32)
 	}
 	return x.in.over(&ir.Limit{Input: x.in.rel, Count: count, Offset: offset}), nil
 }
@@ -208,7 +216,11 @@ func (x *resolver) repartition(r *plan.Repartition) (*scope, error) {
 		if order, ok := e.(*plan.SortOrder); ok {
 			e = order.Input
 		}
-		if _, err := x.reachingBack(func(x *resolver) (ir.Expr, error) { return x.expr(e) }); err != nil {
+		key, err := x.reachingBack(func(x *resolver) (ir.Expr, error) { return x.expr(e) })
+		if err == nil {
+			err = forbid(key, notScalar, "DISTRIBUTE BY")
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

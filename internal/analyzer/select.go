@@ -47,6 +47,11 @@ func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Group != nil && slices.ContainsFunc(r.Group.Items, func(it plan.GroupItem) bool { return it.Kind != plan.GroupBy }) {
+		if err := x.checkUncorrelated("under grouping sets"); err != nil {
+			return nil, err
+		}
+	}
 	s := x.newSelection()
 	s.windows, s.distinct = r.Windows, r.Distinct
 	if err := s.addAll(r.Items); err != nil {
@@ -130,7 +135,7 @@ func (s *selection) definition(id ir.ID) ir.Expr {
 	return nil
 }
 
-// findOutput looks for a name among the outputs. Two with equal expressions are not ambiguous.
+// findOutput looks for a name among the outputs. Two that repeat a column of the input are not ambiguous.
 func (s *selection) findOutput(attr *plan.Attr) (match, error) {
 	if attr.PlanID != 0 {
 		return match{}, nil
@@ -139,7 +144,7 @@ func (s *selection) findOutput(attr *plan.Attr) (match, error) {
 	var named []ir.Expr
 	for _, out := range s.outputs {
 		if len(out.columns) == 1 && s.sameName(out.columns[0].Name, attr.Parts[0]) {
-			if slices.ContainsFunc(named, func(e ir.Expr) bool { return ir.Equal(e, out.expr) }) {
+			if slices.ContainsFunc(named, func(e ir.Expr) bool { return ir.Equal(e, out.expr) }) && s.named(s.in.columns, attr.Parts[0]) != nil {
 				continue
 			}
 			named = append(named, out.expr)
@@ -174,7 +179,32 @@ func (s *selection) resolveHaving(e plan.Expr) (err error) {
 	if err != nil {
 		return err
 	}
-	return forbid(s.having, ir.HasWindow|ir.HasGenerator, "HAVING")
+	if ir.Has(s.having, ir.HasWindow) {
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1034", "A window function cannot be used in HAVING.")
+	}
+	// HAVING runs before the windows and generators.
+	late, windowed := map[ir.ID]bool{}, s.hasWindow()
+	for _, out := range s.outputs {
+		if windowed && s.usesAlias(out.expr) {
+			return sparkerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING",
+				"A select list with a window cannot use its own aliases where there is a HAVING.")
+		}
+		for _, c := range out.columns {
+			if ir.Has(out.expr, ir.HasWindow|ir.HasGenerator) {
+				late[c.ID] = true
+			}
+		}
+	}
+	for node := range ir.Walk(s.having) {
+		if ref, ok := node.(*ir.Ref); ok && late[ref.ID] {
+			return e.Where().Blame(unresolved(&plan.Attr{Parts: []string{ref.Name}}, s.in.columns))
+		}
+	}
+	return forbid(s.having, ir.HasGenerator, "HAVING")
+}
+
+func (s *selection) hasWindow() bool {
+	return slices.ContainsFunc(s.outputs, func(out *output) bool { return ir.Has(out.expr, ir.HasWindow) })
 }
 
 func (s *selection) resolveOrderBy(orders []*plan.SortOrder) error {
@@ -243,6 +273,9 @@ func (s *selection) build() (*scope, error) {
 		}
 	}
 	if s.group.active {
+		if err := firstError(s.checkGroupCorrelation(), s.checkOrderAggregates()); err != nil {
+			return nil, err
+		}
 		if err := s.applyGrouping(); err != nil {
 			return nil, err
 		}
@@ -255,6 +288,9 @@ func (s *selection) build() (*scope, error) {
 			return nil, err
 		}
 		result.hidden, result.seesInput, result.group = nil, false, nil
+	}
+	if err := s.checkSortKeys(s.orderBy); err != nil {
+		return nil, err
 	}
 	result.rel = s.sorted(result.rel, s.orderBy)
 	return result, nil

@@ -29,7 +29,7 @@ func (x *resolver) window(w *plan.Window) (ir.Expr, error) {
 	}
 	spec := w.Spec
 	for hops := 0; spec.Name != ""; hops++ {
-		i := slices.IndexFunc(x.windows, func(named plan.NamedWindow) bool { return x.sameName(named.Name, spec.Name) })
+		i := slices.IndexFunc(x.windows, func(named plan.NamedWindow) bool { return named.Name == spec.Name })
 		if i < 0 || hops > len(x.windows) {
 			return nil, sparkerr.New("MISSING_WINDOW_SPECIFICATION", "The window %s is not defined in the WINDOW clause.", quoteName(spec.Name))
 		}
@@ -45,6 +45,11 @@ func (x *resolver) over(spec *plan.WindowSpec, f *builtin.Func, operands []opera
 	partitionBy, err := x.exprs(spec.PartitionBy)
 	if err != nil {
 		return nil, err
+	}
+	for _, key := range partitionBy {
+		if t := ir.TypeOf(key); !coerce.IsOrderable(t) {
+			return nil, sparkerr.New("EXPRESSION_TYPE_IS_NOT_ORDERABLE", "A window cannot be partitioned by %q, since the type %s has no order.", ir.Text(key), builtin.Quoted(t))
+		}
 	}
 	over := &ir.Over{PartitionBy: partitionBy}
 	if over.OrderBy, err = x.orders(spec.OrderBy); err != nil {
@@ -70,7 +75,9 @@ func (x *resolver) over(spec *plan.WindowSpec, f *builtin.Func, operands []opera
 	}
 	if f.Has(builtin.Frameless) {
 		own := x.ownFrame(f, operands)
-		if spec.Frame != nil && frame != own {
+		if spec.Frame != nil && (f.Name == "lead" || f.Name == "lag") && frame != own {
+			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1035", "The window function %s cannot have a frame.", quoteName(f.Name))
+		} else if spec.Frame != nil && frame != own {
 			return nil, sparkerr.New("WINDOW_FUNCTION_AND_FRAME_MISMATCH", "The window function %s cannot have the frame %s.", quoteName(f.Name), frame)
 		}
 		frame, over.Frame = own, nil
@@ -131,12 +138,30 @@ func (x *resolver) frame(frame *plan.Frame, over *ir.Over) (string, error) {
 			return "", err
 		}
 	}
+	// Spark allows these frames, which are empty. DuckDB does only if both ends are offsets.
+	if lower.Kind == plan.Following && upper.Kind == plan.CurrentRow {
+		upper, err = x.noOffset(lower)
+	} else if lower.Kind == plan.CurrentRow && upper.Kind == plan.Preceding {
+		lower, err = x.noOffset(upper)
+	}
+	if err != nil {
+		return "", err
+	}
 	over.Frame = &ir.Frame{Range: frame.Range && !unbounded, Lower: lower, Upper: upper}
 	unit := "ROWS"
 	if frame.Range {
 		unit = "RANGE"
 	}
 	return unit + " BETWEEN " + lowerText + " AND " + upperText, nil
+}
+
+// noOffset returns the current row, as a bound of the same kind and type as other.
+func (x *resolver) noOffset(other ir.Bound) (ir.Bound, error) {
+	difference, err := x.apply("-", other.Offset, other.Offset)
+	if err == nil {
+		other.Offset, err = x.foldedCast(difference, other.Offset.Type)
+	}
+	return other, err
 }
 
 func (x *resolver) checkBounds(lower, upper ir.Bound) error {

@@ -78,6 +78,8 @@ const (
 	TakesIgnoreNulls
 	// TakesWithinGroup aggregates accept WITHIN GROUP (ORDER BY …).
 	TakesWithinGroup
+	// TakesNames functions accept named arguments, as in f(name => value).
+	TakesNames
 	// Frameless window functions, such as rank and lead, accept no frame but their own.
 	Frameless
 	// Outer generators give a row of nulls in place of no rows.

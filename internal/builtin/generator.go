@@ -56,7 +56,7 @@ func generatorFuncs() []Func {
 		Examples: []Example{{"SELECT sum(col1 * col2) FROM inline(array(struct(2, 3), struct(4, 5)))", "26"}},
 	}}
 	for i := range funcs {
-		funcs[i].Kind, funcs[i].Traits = Generator, Safe
+		funcs[i].Kind, funcs[i].Traits = Generator, Safe|TakesNames
 	}
 	for i, call := range []string{"(slice(array(4), 2, 1))", "(slice(array(4), 2, 1))", "(slice(array(struct(4)), 2, 1))"} {
 		outer := funcs[i]

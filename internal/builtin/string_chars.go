@@ -126,7 +126,7 @@ func stringCharFuncs() []Func {
 		Lower: func(c *Call) ducksql.Expr {
 			return c.Go(kernel.Append1(c.State.(text.Mask).Append), types.String, c.SQL(0))
 		},
-		Traits:   Safe,
+		Traits:   Safe | TakesNames,
 		Examples: []Example{{"mask('Flat 12b')", "Xxxx nnx"}},
 	}, {
 		Name:     "quote",

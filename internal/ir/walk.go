@@ -125,8 +125,11 @@ func (q equality) equal(a, b Expr) bool {
 	if a == b {
 		return true
 	}
-	if a == nil || b == nil || a.Facts().Depth != b.Facts().Depth || Has(a, Volatile) || !q.sameNode(a, b) {
+	if a == nil || b == nil || a.Facts().Depth != b.Facts().Depth || Has(a, Volatile) {
 		return false
+	}
+	if !q.sameNode(a, b) {
+		return q.mirrored(a, b)
 	}
 	as, bs := Args(a), Args(b)
 	if slices.EqualFunc(as, bs, q.equal) {
@@ -135,6 +138,17 @@ func (q equality) equal(a, b Expr) bool {
 	c, ok := a.(*Call)
 	return ok && c.Bound.Func.Has(builtin.Commutative) && len(as) == 2 && len(bs) == 2 &&
 		q.equal(as[0], bs[1]) && q.equal(as[1], bs[0])
+}
+
+// mirrored reports whether a and b are one comparison written both ways, as x < y and y > x are.
+func (q equality) mirrored(a, b Expr) bool {
+	x, isCall := a.(*Call)
+	y, ok := b.(*Call)
+	if !isCall || !ok {
+		return false
+	}
+	names := x.Bound.Func.Name + " " + y.Bound.Func.Name
+	return (names == "< >" || names == "> <" || names == "<= >=" || names == ">= <=") && q.equal(x.Args[0], y.Args[1]) && q.equal(x.Args[1], y.Args[0])
 }
 
 func (q equality) sameNode(a, b Expr) bool {

@@ -34,6 +34,7 @@ func (p *parser) functionCall(o plan.Origin, name []string) plan.Expr {
 // plainCall parses the parentheses after a function's name.
 func (p *parser) plainCall(o plan.Origin, name []string) *plan.Call {
 	c := call(o, strings.ToLower(strings.Join(name, ".")))
+	c.ByName = true
 	if p.expect("("); p.accept(")") {
 		return c
 	}

@@ -41,7 +41,7 @@ func dump(v reflect.Value) string {
 		return "[" + strings.Join(parts, " ") + "]"
 	case reflect.Struct:
 		for field, value := range v.Fields() {
-			if value.IsZero() {
+			if value.IsZero() || field.Name == "ByName" && v.Type().Name() == "Call" {
 				continue
 			}
 			if text := dump(value); value.Kind() == reflect.Bool {

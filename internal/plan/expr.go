@@ -62,6 +62,8 @@ type Call struct {
 	Filter      Expr
 	Nulls       NullTreatment
 	WithinGroup []*SortOrder
+	// ByName marks a call that SQL text spells as name(…), and not with an operator or other syntax.
+	ByName bool
 }
 
 // NullTreatment is a call's IGNORE NULLS or RESPECT NULLS clause.
