@@ -13,7 +13,6 @@ import (
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/lower"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/types"
 )
 
 // cache holds the plans whose rows are kept. The session's mutex guards it.
@@ -123,13 +122,6 @@ func (q *query) unpersist(rel plan.Relation) error {
 		q.uncache(func(entry *cacheEntry) bool { return q.cache[print] == entry })
 	}
 	return err
-}
-
-func (q *query) isCached(rel plan.Relation) (plan.Relation, error) {
-	print, _, err := q.identify(rel)
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return report([]types.Field{{Name: "cached", Type: types.Boolean}}, [][]any{{q.cache[print] != nil}}), err
 }
 
 // uncache removes the entries that match. A table goes once no query reads it.

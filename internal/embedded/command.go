@@ -78,8 +78,6 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		return nil, c.cacheTable(s)
 	case *plan.Uncache:
 		return nil, c.uncacheTable(s)
-	case *plan.IsCached:
-		return c.isCached(s.Input)
 	case *plan.RegisterFunction:
 		c.mu.Lock()
 		defer c.mu.Unlock()

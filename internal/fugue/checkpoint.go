@@ -49,7 +49,7 @@ func (c *compiler) fileCheckpoint(o plan.Origin, input *step) *step {
 		if !s.effect && s.reads == 0 {
 			return input.rel, nil
 		} else if !reused {
-			r.hold(func(ctx context.Context) error { return remove(ctx, r.CheckpointDir, write.Path) })
+			r.hold(func(ctx context.Context) error { return r.remove(ctx, write.Path) })
 		}
 		return r.writeAndRead(write, parts, input)
 	}
@@ -109,8 +109,16 @@ func describe(value any) string {
 }
 
 // remove removes a checkpoint's file or folder.
-func remove(ctx context.Context, dir, path string) error {
-	files, dir, err := store.For(dir, nil)
+func (r *run) remove(ctx context.Context, path string) error {
+	rows, err := r.ask(ctx, &plan.Set{})
+	if err != nil {
+		return err
+	}
+	settings := map[string]string{}
+	for _, row := range rows {
+		settings[fmt.Sprint(row[0])] = fmt.Sprint(row[1])
+	}
+	files, dir, err := store.For(r.CheckpointDir, settings)
 	if err != nil {
 		return err
 	}

@@ -68,13 +68,20 @@ func (q *query) level() *level { return &q.levels[len(q.levels)-1] }
 var awaitingOperand = strings.Fields("SELECT DISTINCT FROM WHERE AND OR NOT ON BY HAVING CASE WHEN THEN ELSE AS JOIN IN IS LIKE ILIKE " +
 	"RLIKE REGEXP BETWEEN DIV LIMIT OFFSET UNION EXCEPT INTERSECT MINUS WITH RECURSIVE OVER USING LATERAL EXISTS VALUES")
 
+// alsoNames holds those that people name columns by.
+var alsoNames = strings.Fields("LIMIT OFFSET VALUES DIV LIKE OVER EXISTS MINUS REGEXP RECURSIVE")
+
 // afterOperand reports whether the query could end before the next token.
 func (c *cursor) afterOperand() bool {
 	switch t := c.peek(-1); {
 	case t.Text == "*":
 		return c.isSQL(-2, "SELECT", "DISTINCT", "ALL", ",", ".", "/")
 	case t.Kind == parser.Symbol:
-		return c.is(-1, ")", "]", "}", "?") || t.Text == ">" && c.isSQL(-2, ">", "INT", "BIGINT", "STRING", "DOUBLE")
+		// A > may close a type, as in a::array<date>.
+		return c.is(-1, ")", "]", "}", "?") ||
+			t.Text == ">" && (c.isSQL(0, "SELECT", "WHERE", "GROUP", "ORDER") || c.is(0, "PRINT") || endsQuery(c.peek(0).Text) && c.startsLine())
+	case c.isSQL(-1, alsoNames...) && !c.is(0, "(") && c.isSQL(-2, "SELECT", "DISTINCT", "BY", ",", "+", "-", "/", "=", "<", ">", "<=", ">="):
+		return true
 	case c.isSQL(-2, ".", "AS") && t.upper != "SELECT":
 		return true
 	case t.upper == "ALL":
@@ -160,6 +167,10 @@ func (q *query) copyToken(first bool) {
 		q.next()
 		q.write(o, fmt.Sprintf("CAST(%s AS %s)", q.marker(), t.upper))
 		return
+	case t.upper == "IDENTIFIER" && q.is(1, "(") && (q.atTable() || q.peek(2).filled || q.peek(2).Kind == paramToken):
+		q.refuse(o, "IDENTIFIER of a frame or a parameter in FugueSQL")
+	case t.upper == "INTERVAL" && (q.peek(1).filled || q.peek(1).Kind == paramToken):
+		q.refuse(o, "a parameter inside an INTERVAL literal; multiply instead, as in {{n}} * INTERVAL 1 DAY")
 	case t.filled || t.Kind == paramToken:
 		q.write(o, q.marker())
 		return
@@ -173,7 +184,7 @@ func (q *query) copyToken(first bool) {
 	case t.upper == "SELECT" && (first || !q.isSQL(-1, "AS")):
 		l.needsFrom = !l.inWith && (first || !q.is(-1, "|>") && !l.inFrom || q.is(-1, "("))
 		l.selects, l.ctes, l.inFrom = true, false, false
-	case t.upper == "FROM" && (l.selects && q.afterOperand() || q.is(-1, "(")):
+	case t.upper == "FROM" && (l.selects && !q.isSQL(-1, "DISTINCT", "AS") || q.is(-1, "(")):
 		l.needsFrom, l.inFrom = false, true
 	case t.upper == "JOIN":
 		l.inFrom = true
@@ -275,7 +286,10 @@ func (q *query) finish() *step {
 			q.refuse(q.step.origin, "SQL commands in FugueSQL")
 		}
 	}
-	q.step.build = func(*run) (plan.Relation, error) {
+	q.step.build = func(r *run) (plan.Relation, error) {
+		if node.Text != script {
+			r.selects[node.Text] = node
+		}
 		for name, s := range frames {
 			node.Frames[name] = s.rel
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -99,6 +101,8 @@ type run struct {
 	ctx context.Context
 	// current is the step being built.
 	current *step
+	// selects holds the SQL so far by its text, unless that is the whole script.
+	selects map[string]*plan.SQL
 
 	mu sync.Mutex
 	// held has the functions that free what the steps have stored, by the index of their last reader.
@@ -116,7 +120,7 @@ func (p *program) run(ctx context.Context, config *Config) (*Result, error) {
 		}
 	}
 	p.schedule(results)
-	r := &run{Config: config, ctx: ctx, held: map[int][]func(context.Context) error{}}
+	r := &run{Config: config, ctx: ctx, selects: map[string]*plan.SQL{}, held: map[int][]func(context.Context) error{}}
 	finished := false
 	defer func() {
 		// The first error says more than any that cleaning up gives.
@@ -126,7 +130,7 @@ func (p *program) run(ctx context.Context, config *Config) (*Result, error) {
 	}()
 	for i, s := range p.steps {
 		if err := cmp.Or(r.runStep(s), r.release(i)); err != nil {
-			return nil, blame(s.origin, err)
+			return nil, blame(s.origin, r.inScript(err))
 		}
 	}
 	result := &Result{Yields: map[string]plan.Relation{}, run: r}
@@ -178,12 +182,8 @@ func (r *run) cache(s *step) error {
 
 // isCached only spares a copy, so it takes any failure for a no.
 func (r *run) isCached(rel plan.Relation) bool {
-	report, err := r.Engine.Execute(r.ctx, &plan.IsCached{Input: rel})
-	if err != nil {
-		return false
-	}
-	cached, _ := onlyValue[bool](r, report)
-	return cached
+	rows, err := r.ask(r.ctx, &plan.Inspect{Input: rel})
+	return err == nil && len(rows) == 1 && rows[0][1] == true
 }
 
 // hold has free called once nothing can read the current step's frame.
@@ -211,32 +211,53 @@ func (r *run) releaseLocked(index int) (err error) {
 func (r *run) releaseAll() (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for index := range r.held {
+	for _, index := range slices.Backward(slices.Sorted(maps.Keys(r.held))) {
 		err = errors.Join(err, r.releaseLocked(index))
 	}
 	return err
 }
 
-// onlyValue runs a query of one row and one column.
-func onlyValue[T any](r *run, rel plan.Relation) (value T, _ error) {
-	rows, err := r.Engine.Query(r.ctx, rel)
-	if err != nil {
-		return value, err
+// ask returns the few rows of a query, or of a command's report.
+func (r *run) ask(ctx context.Context, statement plan.Statement) (rows [][]any, err error) {
+	rel, isQuery := statement.(plan.Relation)
+	if !isQuery {
+		if rel, err = r.Engine.Execute(ctx, statement); err != nil {
+			return nil, err
+		}
 	}
-	defer rows.Close()
+	stream, err := r.Engine.Query(ctx, rel)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
 	for {
-		batch, err := rows.Next()
+		batch, err := stream.Next()
 		if batch == nil || err != nil {
-			return value, err
-		} else if batch.Len > 0 {
-			value, _ = batch.Columns[0].Get(0).(T)
+			return rows, err
+		}
+		for i := range batch.Len {
+			rows = append(rows, apply(batch.Columns, func(v *vector.Vector) any { return v.Get(i) }))
 		}
 	}
 }
 
 func (r *run) count(o plan.Origin, rel plan.Relation) (int64, error) {
-	return onlyValue[int64](r, &plan.Aggregate{Unary: unary(o, rel),
-		Aggs: []plan.Expr{&plan.Call{Origin: o, Name: "count", Args: []plan.Expr{handle.Literal(o, 1)}}}})
+	rows, err := r.ask(r.ctx, &plan.Aggregate{Unary: unary(o, rel), Aggs: []plan.Expr{call(o, "count", handle.Literal(o, 1))}})
+	if err != nil {
+		return 0, err
+	}
+	return rows[0][0].(int64), nil
+}
+
+// inScript moves an error that a cluster has placed in the text of a SELECT.
+func (r *run) inScript(err error) error {
+	e, ok := errors.AsType[*sparkerr.Error](err)
+	if !ok || r.selects[e.Position.SQL] == nil {
+		return err
+	}
+	placed, o := *e, r.selects[e.Position.SQL].Locate(e.Position.Offset)
+	placed.Position.SQL, placed.Position.Offset = o.SQL, o.Offset
+	return &placed
 }
 
 func unary(o plan.Origin, input plan.Relation) plan.Unary {

@@ -65,12 +65,6 @@ type Uncache struct {
 	IfExists bool
 }
 
-// IsCached reports whether Input's rows are kept, as one row with one boolean.
-type IsCached struct {
-	Origin
-	Input Relation
-}
-
 // RegisterFunction makes a user's function callable by name.
 type RegisterFunction struct {
 	Origin
@@ -144,7 +138,6 @@ func (*CreateView) isCommand()       {}
 func (*DropView) isCommand()         {}
 func (*Cache) isCommand()            {}
 func (*Uncache) isCommand()          {}
-func (*IsCached) isCommand()         {}
 func (*RegisterFunction) isCommand() {}
 func (*Set) isCommand()              {}
 func (*Reset) isCommand()            {}
