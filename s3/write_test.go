@@ -76,7 +76,9 @@ func (s *site) change(ctx context.Context, name string) error {
 	return w.CSV(ctx, s.dir)
 }
 
-func (s *site) table() iskra.DataFrame { return s.Read().SchemaDDL("v int").CSV(s.dir).OrderBy(fn.Col("v"), fn.Col("p")) }
+func (s *site) table() iskra.DataFrame {
+	return s.Read().SchemaDDL("v int").CSV(s.dir).OrderBy(fn.Col("v"), fn.Col("p"))
+}
 
 // changesData reports whether a request is a step of a commit.
 func changesData(r *http.Request) bool {

@@ -87,7 +87,7 @@ func (w watched) Read(p []byte) (int, error) {
 	if w.alarm.Reset(Patience); errors.Is(err, context.Canceled) {
 		err = errors.New("the server fell silent")
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		// The cause is not wrapped, lest a reader take it for the end of its file.
 		err = Transient{fmt.Errorf("the download broke off: %s", err.Error())}
 	}
