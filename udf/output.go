@@ -174,6 +174,7 @@ type result struct {
 	// input has a row for each of the result's, if passes is set.
 	input  *transform.Chain
 	passes bool
+	order  orderCheck
 }
 
 func newResult(c *groupContext, sources []source) result {
@@ -181,6 +182,18 @@ func newResult(c *groupContext, sources []source) result {
 }
 
 func (r *result) Len() int { return r.rows }
+
+// inOrder runs call, which sets returned from argument, and checks their order if columns pass through.
+func (r *result) inOrder(argument, returned any, call func() error) error {
+	if !r.passes {
+		return call()
+	}
+	r.order.start(argument)
+	if err := call(); err != nil {
+		return err
+	}
+	return r.order.finish(argument, returned)
+}
 
 func (r *result) send(emit func(transform.Rows) error, rows int) error {
 	if r.rows = rows; rows == 0 {

@@ -40,7 +40,10 @@ func overRows[A, B any](f any, call func(context.Context, []A) ([]B, error)) isk
 			out.input = &in.chain
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
 				if err = in.load(g.Inputs[0]); err == nil {
-					out.values, err = call(c, in.values)
+					err = out.inOrder(&in.values, &out.values, func() (err error) {
+						out.values, err = call(c, in.values)
+						return err
+					})
 				}
 				return out.emit(emit, err)
 			}
@@ -148,7 +151,10 @@ func Columns[A, B any](f func(ctx context.Context, columns A) (B, error)) iskra.
 			out.input = &in.chain
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
 				if err = in.load(g.Inputs[0]); err == nil {
-					out.columns, err = f(c, in.columns)
+					err = out.inOrder(&in.columns, &out.columns, func() (err error) {
+						out.columns, err = f(c, in.columns)
+						return err
+					})
 				}
 				return out.emit(emit, err)
 			}

@@ -55,6 +55,7 @@ type session struct {
 	end  context.CancelFunc
 
 	mu        sync.Mutex
+	closed    bool
 	settings  *settings
 	views     map[string]plan.Relation
 	functions map[string]*plan.Function
@@ -107,7 +108,8 @@ func (s *session) NewSession(context.Context) (engine.Engine, error) {
 
 func (s *session) Close() error {
 	s.mu.Lock()
-	closed := s.life.Err() != nil
+	closed := s.closed
+	s.closed = true
 	s.end()
 	s.mu.Unlock()
 	if closed {
