@@ -138,6 +138,8 @@ func (e engines) compare(from, to int) (failing int) {
 			e.check(err)
 		case sameFailure(got.err, want.err):
 			failing++
+		case got.err == nil && len(got.rows) == 0 && e.failsOnAConstant(seed):
+			e.Logf("seed %d has no rows, and Spark fails on a constant as it plans the query", seed)
 		default:
 			diff = fmt.Sprintf("embedded: %v\ncluster: %.600v\n", got.err, want.err)
 		}
@@ -147,6 +149,16 @@ func (e engines) compare(from, to int) (failing int) {
 		}
 	}
 	return failing
+}
+
+// failsOnAConstant reports a known difference: Spark folds constants even where no row would need them.
+func (e engines) failsOnAConstant(seed int) bool {
+	const excluded = "spark.sql.optimizer.excludedRules"
+	e.check(e.cluster.Set(e.Context(), excluded, "org.apache.spark.sql.catalyst.optimizer.ConstantFolding"))
+	unfolded := map[int]outcome{}
+	e.run(e.cluster, unfolded, seed)
+	e.check(e.cluster.Set(e.Context(), excluded, ""))
+	return unfolded[seed].err == nil && len(unfolded[seed].rows) == 0
 }
 
 // sameFailure asks only that both blame the data. Where several rows are at fault, either engine may meet another first.
