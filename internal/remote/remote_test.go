@@ -144,7 +144,7 @@ func TestEndingAQueryInterruptsIt(t *testing.T) {
 		check(t, err)
 		_, err = stream.Next()
 		check(t, err)
-		want := error(context.Canceled)
+		want := context.Canceled
 		switch how {
 		case "cancel":
 			cancel()

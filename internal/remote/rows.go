@@ -38,8 +38,9 @@ func (s *Session) Query(ctx context.Context, rel plan.Relation) (engine.Stream, 
 	if r.x, err = s.start(ctx, rootPlan(encoded)); err != nil {
 		return nil, err
 	}
-	for more := true; r.schema == nil; {
-		if more, err = r.fetch(); !more && err == nil {
+	for r.schema == nil {
+		more, err := r.fetch()
+		if !more && err == nil {
 			err = protocolError("it has no schema")
 		}
 		if err != nil {

@@ -58,8 +58,11 @@ func keepNullRows(ctx context.Context, env Env, w *plan.Write, cluster Cluster) 
 	data := slices.DeleteFunc(slices.Clone(schema.Fields), func(f types.Field) bool {
 		return slices.ContainsFunc(w.PartitionBy, func(name string) bool { return foldName(env, name) == foldName(env, f.Name) })
 	})
-	if len(data) != 1 || !data[0].Nullable || data[0].Type == types.Binary || checkCSVTypes(types.StructOf(data...)) != nil {
+	if len(data) != 1 || !data[0].Nullable || data[0].Type == types.Binary {
 		return nil
+	}
+	if err := checkCSVTypes(types.StructOf(data...)); err != nil {
+		return err
 	}
 	// to_csv spells a value as the writer does.
 	column := plan.Expr(&plan.Attr{Parts: []string{data[0].Name}})
