@@ -8,6 +8,7 @@ import (
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/maths"
+	"github.com/iskra-data/iskra/internal/kernel/strict"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -87,16 +88,16 @@ func exponentialFuncs() []Func {
 		ofDouble("sqrt", "returns the square root of x.", Native("sqrt"), Example{"sqrt(6.25)", "2.5"}),
 		// The C library's cube root is often a digit away from Java's.
 		ofDouble("cbrt", "returns the cube root of x.", Kernel(kernel.Of1(math.Cbrt)), Example{"cbrt(-64)", "-4.0"}),
-		ofDouble("exp", "returns e to the power of x.", Native("exp"), Example{"round(exp(2), 3)", "7.389"}),
+		ofDouble("exp", "returns e to the power of x.", Kernel(kernel.Of1(strict.Exp)), Example{"round(exp(2), 3)", "7.389"}),
 		ofDouble("expm1", "returns exp(x) - 1, accurately for small x.",
 			Kernel(kernel.Of1(math.Expm1)), Example{"expm1(1e-20)", "1.0E-20"}),
 		inLowerCase(ofDouble("ln", "returns the natural logarithm of x, or null unless x is positive.",
-			SQL("CASE WHEN $1 > 0 THEN ln($1) END"), Example{"ln(e())", "1.0"})),
+			Kernel(logarithm(1)), Example{"ln(e())", "1.0"})),
 		ofDouble("log10", "returns the logarithm of x to base 10, or null unless x is positive.",
 			SQL("CASE WHEN $1 > 0 THEN log10($1) END"), Example{"log10(1000)", "3.0"}),
 		// Spark divides, so that log2(2^29) is 29.000000000000004.
 		ofDouble("log2", "returns the logarithm of x to base 2, or null unless x is positive.",
-			SQL("CASE WHEN $1 > 0 THEN ln($1) / ln(2) END"), Example{"log2(32)", "5.0"}),
+			Kernel(logarithm(math.Ln2)), Example{"log2(32)", "5.0"}),
 		ofDouble("log1p", "returns ln(1 + x), accurately for small x, or null unless x is above -1.",
 			Kernel(kernel.Try1(func(x float64) (float64, error) { return nullUnless(math.Log1p(x), x > -1 || math.IsNaN(x)) })),
 			Example{"log1p(1e-20)", "1.0E-20"}),
@@ -111,9 +112,8 @@ func exponentialFuncs() []Func {
 				if len(c.Args) == 1 {
 					return c.Invoke("ln", c.Args[0]).SQL
 				}
-				// Go's logarithm rounds as Java's does more often than C's, which matters at whole powers.
 				return c.Kernel(kernel.Try2(func(base, x float64) (float64, error) {
-					return nullUnless(math.Log(x)/math.Log(base), !(base <= 0 || x <= 0))
+					return nullUnless(strict.Log(x)/strict.Log(base), !(base <= 0 || x <= 0))
 				}))
 			},
 			Display: func(c *Call, args []string) string {
@@ -152,7 +152,7 @@ func trigonometricFuncs() []Func {
 		ofDouble("acos", "returns the angle, in radians, whose cosine is x.", Native("acos"), Example{"degrees(acos(-1))", "180.0"}),
 		ofDouble("atan", "returns the angle, in radians, whose tangent is x.", Native("atan"), Example{"degrees(atan(1))", "45.0"}),
 		ofDouble("sinh", "returns the hyperbolic sine of x.", Native("sinh"), Example{"round(sinh(1), 3)", "1.175"}),
-		ofDouble("cosh", "returns the hyperbolic cosine of x.", Native("cosh"), Example{"round(cosh(1), 3)", "1.543"}),
+		ofDouble("cosh", "returns the hyperbolic cosine of x.", Kernel(kernel.Of1(strict.Cosh)), Example{"round(cosh(1), 3)", "1.543"}),
 		ofDouble("tanh", "returns the hyperbolic tangent of x.", Native("tanh"), Example{"tanh(50)", "1.0"}),
 		// Spark uses the textbook formulas until the square overflows, so that asinh(1e-20) is 0.0.
 		ofDouble("asinh", "returns the inverse hyperbolic sine of x.",
@@ -217,4 +217,9 @@ func lowerWidthBucket(c *Call) ducksql.Expr {
 	})
 	double := func(i int) ducksql.Expr { return ducksql.As(c.SQL(i), types.Double) }
 	return c.Go(run, types.Long, double(0), double(1), double(2), c.SQL(3))
+}
+
+// logarithm takes the natural logarithm of the base.
+func logarithm(base float64) kernel.Func {
+	return kernel.Try1(func(x float64) (float64, error) { return nullUnless(strict.Log(x)/base, x > 0 || math.IsNaN(x)) })
 }
