@@ -3,6 +3,7 @@ module github.com/iskra-data/iskra
 go 1.26.0
 
 require (
+	github.com/antchfx/xpath v1.4.1
 	github.com/apache/arrow-go/v18 v18.9.0
 	github.com/aws/aws-sdk-go-v2 v1.49.0
 	github.com/aws/aws-sdk-go-v2/config v1.33.26

@@ -30,6 +30,7 @@ func Families() []Family {
 			{"Higher-order functions", lambdaFuncs()},
 			{"Generators", generatorFuncs()},
 			{"JSON and CSV", documentFuncs()},
+			{"XPath", xpathFuncs()},
 			{"Aggregates", aggregateFuncs()},
 			{"Window functions", windowFuncs()},
 			{"Miscellaneous", miscFuncs()},
