@@ -194,6 +194,8 @@ def main() -> int:
     stood = True
     for path in args.files:
         spark = SparkSession.builder.remote(args.url).config(map=SETTINGS).create()
+        # With it on, a long run can stall in the client.
+        spark.client.disable_reattachable_execute()
         try:
             stood &= record(spark, path, args.all, args.check)
         finally:
