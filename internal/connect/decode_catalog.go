@@ -148,7 +148,9 @@ func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
 	if len(w.PartitionBy) > 0 {
 		panic(rejected("_LEGACY_ERROR_TEMP_1309", "insertInto cannot follow partitionBy, since the table already has its partition columns."))
 	}
-	// As in Spark, the table's options count and the writer's do not.
+	if len(w.Options) > 0 {
+		panic(unsupported("writer options on insertInto, which takes the table's options and the session's settings"))
+	}
 	return &plan.Insert{Name: name, Input: w.Input, Overwrite: w.Mode == plan.Overwrite}
 }
 

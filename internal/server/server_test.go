@@ -5,9 +5,12 @@ package server
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync"
@@ -19,6 +22,7 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
@@ -236,6 +240,24 @@ func TestDefaultsArePrivate(t *testing.T) {
 		if _, err := Start(e, Options{Address: address}); err == nil || !strings.Contains(err.Error(), "TLS") {
 			t.Errorf("%s: %v", address, err)
 		}
+	}
+}
+
+func TestTLS(t *testing.T) {
+	// This is the short way to a certificate for 127.0.0.1, and a client that trusts it.
+	donor := httptest.NewTLSServer(nil)
+	donor.Close()
+	s, _ := start(t, Options{Address: "127.0.0.1:0", Token: "secret", TLS: &tls.Config{Certificates: donor.TLS.Certificates, MinVersion: tls.VersionTLS12}})
+	address, ok := strings.CutSuffix(strings.TrimPrefix(s.URL(), "sc://"), "/;token=secret;use_ssl=true")
+	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(credentials.NewTLS(donor.Client().Transport.(*http.Transport).TLSClientConfig)))
+	if !ok || err != nil {
+		t.Fatal(s.URL(), err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	c := &client{pb.NewSparkConnectServiceClient(conn), t, metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer secret"), conn, newUUID()}
+	c.expect("SELECT 1", "[[1]]")
+	if _, err := dial(t, s).Config(c.ctx, &pb.ConfigRequest{SessionId: c.session}); status.Code(err) != codes.Unavailable {
+		t.Errorf("without TLS: %v", err)
 	}
 }
 
