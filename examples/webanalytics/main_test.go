@@ -11,16 +11,29 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/fn"
+	"github.com/iskra-data/iskra/internal/sparktest"
 	"github.com/iskra-data/iskra/value"
 )
 
+func TestMain(m *testing.M) {
+	iskra.Worker()
+	m.Run()
+}
+
+func TestReportIsPySparks(t *testing.T) { checkReport(t) }
+
+func TestReportOnACluster(t *testing.T) {
+	t.Setenv("SPARK_REMOTE", sparktest.Address(t))
+	checkReport(t)
+}
+
 // testdata/pyspark.parquet is the same report on the sample, as PySpark 4.1.2 wrote it.
-func TestReportIsPySparks(t *testing.T) {
+func checkReport(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "report.parquet")
 	if err := run(io.Discard, []string{"sample", out}); err != nil {
 		t.Fatal(err)
 	}
-	s, err := iskra.Open(t.Context())
+	s, err := iskra.Open(t.Context(), iskra.Remote(""))
 	if err != nil {
 		t.Fatal(err)
 	}

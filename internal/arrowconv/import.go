@@ -108,6 +108,9 @@ func Import(schema *types.Struct, record arrow.RecordBatch) ([]*vector.Batch, er
 	for from, n := 0, int(record.NumRows()); from < n; from += vector.MaxRows {
 		b := vector.NewBatch(schema, min(n-from, vector.MaxRows))
 		for j, f := range schema.Fields {
+			if copyPlain(record.Column(j), from, b.Columns[j]) {
+				continue
+			}
 			copyRow := copier(record.Column(j), b.Columns[j], f.Nullable)
 			for i := range b.Len {
 				if err := copyRow(i, from+i); err != nil {
@@ -118,6 +121,19 @@ func Import(schema *types.Struct, record arrow.RecordBatch) ([]*vector.Batch, er
 		batches = append(batches, b)
 	}
 	return batches, nil
+}
+
+// copyPlain fills v from row from of a at once, if a is numbers with no nulls.
+func copyPlain(a arrow.Array, from int, v *vector.Vector) bool {
+	return a.NullN() == 0 && (copyAll[int32](types.Int, a, from, v) || copyAll[int64](types.Long, a, from, v) || copyAll[float64](types.Double, a, from, v))
+}
+
+func copyAll[T int32 | int64 | float64](t types.Type, a arrow.Array, from int, v *vector.Vector) bool {
+	if v.Type != t || a.DataType().ID() != atomicTypes[t].ID() {
+		return false
+	}
+	copy(vector.Output[T](v), arrow.GetValues[T](a.Data(), 1)[from:])
+	return true
 }
 
 // copyFunc copies row from of an array to row to of a vector.

@@ -27,7 +27,11 @@ var shared *iskra.Session
 func cluster(t *testing.T) *iskra.Session {
 	if address := sparktest.Address(t); shared == nil {
 		var err error
-		if shared, err = iskra.Open(t.Context(), iskra.Remote(address), inBerlin); err != nil {
+		var options []iskra.Option
+		for key, value := range sparktest.Settings() {
+			options = append(options, iskra.Setting(key, value))
+		}
+		if shared, err = iskra.Open(t.Context(), append(options, iskra.Remote(address), inBerlin)...); err != nil {
 			t.Fatal(err)
 		}
 	}
