@@ -29,6 +29,7 @@ var workloads = []workload{
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
 	{"tpcds", tpc("tpcds")},
+	{"cluster", onCluster},
 }
 
 type bench struct {
@@ -38,6 +39,8 @@ type bench struct {
 	spark    bool
 	sessions int
 	scale    string
+	// clusterRows is the size of the cluster workload.
+	clusterRows int
 	// root is the module's folder, and scratch one that goes at the end.
 	root, scratch string
 }
@@ -61,6 +64,7 @@ func run() error {
 	flag.BoolVar(&b.spark, "spark", false, "also run PySpark, once, which takes minutes")
 	flag.IntVar(&b.sessions, "sessions", 500_000, "visits in the web report's input")
 	flag.StringVar(&b.scale, "scale", "1", "scale factor of TPC-H and TPC-DS")
+	flag.IntVar(&b.clusterRows, "cluster-rows", 10_000_000, "rows in the cluster workload")
 	flag.Parse()
 	chosen := workloads
 	if flag.NArg() > 0 {

@@ -196,7 +196,8 @@ func newStream(t *plan.Transform, sides []side, signature transform.Signature, b
 		}
 		s.KeyAt, s.orders = append(s.KeyAt, at), append(s.orders, ascending(at))
 	}
-	if len(sides) > 1 || len(s.Stream.Fields) == 0 {
+	s.Single = len(s.KeyAt) == 0 && (t.Partitions == 1 || len(sides) > 1)
+	if len(sides) > 1 || s.Single || len(s.Stream.Fields) == 0 {
 		s.InputAt = s.Add(types.Int)
 		s.add(func(n int) plan.Expr { return &plan.Literal{Type: types.Int, Value: int32(n)} })
 	}
@@ -209,16 +210,11 @@ func newStream(t *plan.Transform, sides []side, signature transform.Signature, b
 			s.orders = append(s.orders, &plan.SortOrder{Input: column(at), Descending: order.Descending, NullsFirst: order.NullsFirst})
 		}
 	}
-	if s.single() {
+	if s.Single {
 		// A shuffle would lose the order of the rows.
 		s.orders = append(s.orders, ascending(s.add(func(int) plan.Expr { return &plan.Call{Name: "monotonically_increasing_id"} })))
 	}
 	return s
-}
-
-// single reports whether one call gets all rows.
-func (s *stream) single() bool {
-	return len(s.KeyAt) == 0 && (s.node.Partitions == 1 || len(s.sides) > 1)
 }
 
 // add adds a column, and returns its index.
@@ -256,13 +252,19 @@ func (s *stream) arrange(e *connect.Encoder) plan.Relation {
 		wide := renumbered(widened(side.TransformSide), len(side.columns)+len(side.keys)+len(side.orders))
 		union.Operands = append(union.Operands, renumbered(project(wide, s.exprs[n]...), len(s.exprs[n])))
 	}
+	if s.Single {
+		// Spark would run no task for no rows.
+		nobodys := slices.Repeat([]plan.Expr{&plan.Literal{Type: types.Void}}, len(s.exprs[0]))
+		nobodys[s.InputAt] = &plan.Literal{Type: types.Int, Value: int32(-1)}
+		union.Operands = append(union.Operands, renumbered(project(&plan.Range{End: 1, Step: 1}, nobodys...), len(nobodys)))
+	}
 	var rel plan.Relation = union
 	shuffle := &plan.Repartition{Unary: plan.Unary{Input: rel}, Count: max(s.node.Partitions, 0), Shuffle: true}
 	for _, at := range s.KeyAt {
 		shuffle.By = append(shuffle.By, column(at))
 	}
 	switch {
-	case s.single():
+	case s.Single:
 		shuffle.Count, rel = 1, shuffle
 	case shuffle.By == nil && shuffle.Count > 0 && s.node.Spread == plan.EvenSpread:
 		rel = s.dealEvenly(e, rel)

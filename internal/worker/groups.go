@@ -2,11 +2,13 @@ package worker
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -23,12 +25,17 @@ type Groups struct {
 	KeyAt  []int
 	// ColumnsAt has each input's columns, with -1 for one that is left out.
 	ColumnsAt [][]int
-	// InputAt, if there are several inputs, is an int column that says whose row it is.
+	// InputAt, if there are several inputs or Single is set, is an int column that says whose row it is.
+	// A row with a negative number is nobody's.
 	InputAt int
 
 	Zip plan.JoinType
 	// EachRow makes each row a group.
 	EachRow bool
+	// Single makes the stream one group, which gets its call even if it has no rows.
+	Single bool
+	// Unblamed leaves it to the parent to name the function and the key in an error.
+	Unblamed bool
 }
 
 // NewGroups returns a Groups whose stream has no columns yet.
@@ -86,7 +93,9 @@ func groupsTask(d *description) (task, error) {
 			} else if group == nil {
 				return out.flush()
 			}
-			if err := transform.Call(d.Shown, g.Key.Struct, runner, group, emit); err != nil {
+			if err := transform.Call(d.Shown, g.Key.Struct, runner, group, emit); err != nil && g.Unblamed {
+				return unblamed(err)
+			} else if err != nil {
 				return err
 			}
 			// A function may have swallowed it.
@@ -95,6 +104,15 @@ func groupsTask(d *description) (task, error) {
 			}
 		}
 	}, err
+}
+
+// unblamed undoes transform.Blame.
+func unblamed(err error) error {
+	cause := errors.Unwrap(err)
+	if _, ok := errors.AsType[*sparkerr.Error](cause); ok {
+		return cause
+	}
+	return sparkerr.New("FAILED_EXECUTE_UDF", "%w", cause)
 }
 
 // piece is adjacent rows of one batch that have one key and one input.
@@ -141,16 +159,20 @@ func (c *cutter) cut(b *vector.Batch) {
 		inputs[i] = transform.Pick(b, at)
 	}
 	var inputOf []int32
-	if len(inputs) > 1 {
+	if len(inputs) > 1 || c.Single {
 		inputOf = vector.Slice[int32](b.Columns[c.InputAt])
 	}
-	for row := range b.Len {
+	for row, previous := 0, -1; row < b.Len; row++ {
 		input := 0
 		if inputOf != nil {
 			input = int(inputOf[row])
 		}
+		follows := input == previous
+		if previous = input; input < 0 {
+			continue
+		}
 		starts := c.lastKey.Batch == nil || c.EachRow || c.eachBatch && row == 0 || !keys.Same(row, c.lastKey.Batch, c.lastKey.From)
-		if starts || row == 0 || input != c.pieces[len(c.pieces)-1].input {
+		if starts || !follows {
 			c.lastKey = transform.Span{Batch: keys, From: row, N: 1}
 			c.pieces = append(c.pieces, piece{transform.Span{Batch: inputs[input], From: row}, c.lastKey, input, starts})
 		}
@@ -170,8 +192,8 @@ func (c *cutter) Next() (transform.Span, error) {
 
 // nextGroup returns the next group that gets a call, or nil.
 func (c *cutter) nextGroup() (*transform.Group, error) {
-	last := len(c.Inputs) - 1
-	if c.group.Inputs == nil {
+	last, first := len(c.Inputs)-1, c.group.Inputs == nil
+	if first {
 		c.held = make([]transform.Spans, last)
 		for i := range c.held {
 			c.group.Inputs = append(c.group.Inputs, &c.held[i])
@@ -183,7 +205,9 @@ func (c *cutter) nextGroup() (*transform.Group, error) {
 		for ; p != nil && !p.starts; p = c.peek() {
 			c.pieces = c.pieces[1:]
 		}
-		if p == nil {
+		if p == nil && first && c.Single {
+			return &c.group, c.err
+		} else if p == nil {
 			return nil, c.err
 		}
 		if p.starts = false; len(c.KeyAt) > 0 {

@@ -86,7 +86,7 @@ func TestTransforms(t *testing.T) {
 		transform("awkward keys", of(20, "array(0D, -0D, double('NaN'), NULL, 1D)[id % 5]"), listed, byKey, byID),
 		transform("nested keys", of(20, "struct(array(nullif(id % 2, 0)), string(id % 3))"), keyed, byKey),
 		transform("no rows", of(0, "1"), listed, byKey),
-		transform("no rows and no keys", of(0, "1"), sized),
+		transform("no rows and no keys", of(0, "1"), sized, iskra.Partitions(1, iskra.Hash)),
 		transform("rows left unread", of(25_000, "id % 2"), firstTwo, byKey, byID),
 		transform("columns that pass, and parameters", of(9, "named_struct('d', id * 1.5, 'm', map('t', TIMESTAMP'2020-01-01'), 'i', INTERVAL 1 DAY)"),
 			shifted, iskra.Params(map[string]int{"By": 10}), iskra.OutputSchema("*")),

@@ -43,7 +43,7 @@ func BindTransform(c *conf.Query, f *transform.Func, signature transform.Signatu
 		return bound, err
 	}
 	g := NewGroups(signature)
-	g.InputAt = g.Add(types.Int)
+	g.InputAt, g.Single, g.Unblamed = g.Add(types.Int), true, true
 	for _, key := range signature.Key.Fields {
 		g.KeyAt = append(g.KeyAt, g.Add(key.Type))
 	}
