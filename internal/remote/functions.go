@@ -28,8 +28,8 @@ func (s *Session) functionRelation(ctx context.Context, e *connect.Encoder, rel 
 		}
 	case *plan.Aggregate:
 		if slices.ContainsFunc(r.Aggs, namedAfterAggregate) {
-			named := *r
-			return s.nameAggregates(ctx, e, &named, &named.Input, &named.Aggs)
+			named := &plan.Aggregate{Unary: r.Unary, Kind: r.Kind, Keys: r.Keys, Sets: r.Sets, Aggs: r.Aggs, Pivot: r.Pivot, PivotValues: r.PivotValues}
+			return s.nameAggregates(ctx, e, named, &named.Input, &named.Aggs)
 		}
 	}
 	return nil, nil

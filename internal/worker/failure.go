@@ -32,10 +32,10 @@ func encodeFailure(err error) []byte {
 
 func decodeFailure(payload []byte) *sparkerr.Error {
 	var f failure
-	if json.Unmarshal(payload, &f) != nil || f.Condition == "" {
-		return nil
+	if json.Unmarshal(payload, &f) == nil && f.Condition != "" {
+		return &sparkerr.Error{Condition: f.Condition, Message: f.Message}
 	}
-	return &sparkerr.Error{Condition: f.Condition, Message: f.Message}
+	return nil
 }
 
 // FailureIn returns the worker's error that shim.py put in the text of a Python exception, or nil.
