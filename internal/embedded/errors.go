@@ -50,6 +50,7 @@ func translate(err error) error {
 		if regexp.MustCompile(t.pattern).MatchString(line) {
 			_, message, _ := strings.Cut(line, " Error: ")
 			message, _, _ = strings.Cut(message, " - scalar subqueries")
+			message, _, _ = strings.Cut(message, " in expression (")
 			return &sparkerr.Error{Condition: t.condition, Message: strings.TrimSpace(strings.TrimRight(message, ".!") + ". " + t.advice), Cause: raw}
 		}
 	}
