@@ -32,7 +32,8 @@ func TestClusterLoadsAsTheEmbeddedEngineDoes(t *testing.T) {
 	local, cluster := open(t, iskra.Remote(""), iskra.Setting("spark.sql.session.timeZone", "UTC")), open(t)
 	var zipped bytes.Buffer
 	zip := gzip.NewWriter(&zipped)
-	zip.Write([]byte("1\t2.5\n3\t4\n"))
+	_, err := zip.Write([]byte("1\t2.5\n3\t4\n"))
+	check(t, err)
 	check(t, zip.Close())
 	for name, c := range map[string]struct {
 		path  string

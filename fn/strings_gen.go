@@ -540,3 +540,12 @@ func ToChar(expr, format iskra.Column) iskra.Column {
 func ToVarchar(expr, format iskra.Column) iskra.Column {
 	return Call("to_varchar", expr, format)
 }
+
+// Collation returns the name of a string's collation, which in iskra is always the binary one.
+//
+// In SQL:
+//
+//	collation('abc')  -- SYSTEM.BUILTIN.UTF8_BINARY
+func Collation(str iskra.Column) iskra.Column {
+	return Call("collation", str)
+}

@@ -22,7 +22,7 @@ var refusedFuncs = [...]struct{ feature, names string }{
 	{"the VARIANT type", `is_variant_null parse_json schema_of_variant schema_of_variant_agg to_variant_object
 		try_parse_json try_variant_get variant_explode variant_explode_outer variant_get`},
 	{"XML", `from_xml schema_of_xml to_xml`},
-	{"collations", `collate collation collations`},
+	{"collations", `collate collations`},
 	{"the TIME type", `current_time make_time time time_diff time_trunc to_time try_to_time`},
 	{"geospatial types", `st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid`},
 	{"calls to Java methods", `java_method reflect try_reflect`},

@@ -21,7 +21,7 @@ func Families() []Family {
 			{"Conversion", conversionFuncs()},
 			{"Math", mathFuncs()},
 			{"Bits and hashes", hashFuncs()},
-			{"Strings", stringFuncs()},
+			{"Strings", append(stringFuncs(), collationFuncs()...)},
 			{"Regular expressions", regexFuncs()},
 			{"URLs", urlFuncs()},
 			{"Dates and times", datetimeFuncs()},

@@ -143,8 +143,7 @@ func (p *parser) typedLiteral() plan.Expr {
 			return literal(o, types.Binary, value)
 		}
 	case "TIME":
-		p.pos -= 2
-		p.refuse("the TIME type")
+		return &plan.TypedLiteral{Origin: o, Text: text}
 	default:
 		p.fail(o, "UNSUPPORTED_TYPED_LITERAL", "There are no literals of type %s. A string may follow DATE, TIMESTAMP, TIMESTAMP_LTZ, TIMESTAMP_NTZ, INTERVAL or X.", name.text)
 	}

@@ -22,6 +22,7 @@ type Literal struct {
 }
 
 // TypedLiteral is DATE '…' or one of the TIMESTAMP forms, whose value depends on the session.
+// TIME '…' has no Type.
 type TypedLiteral struct {
 	Origin
 	Type types.Type

@@ -42,7 +42,7 @@ type parquetLayout struct {
 	// checked is when the footer was read, which showed the file to be as it was listed.
 	checked time.Time
 	// magnitudes keeps what readMagnitudes found.
-	magnitudes plan.Pin
+	magnitudes *plan.Pin
 }
 
 func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
@@ -131,6 +131,7 @@ func (p *parquetFiles) readLayout(ctx context.Context, f *file) (*parquetLayout,
 		return nil, err
 	}
 	layout := *shared
+	layout.magnitudes = new(plan.Pin)
 	if layout.checked = time.Now(); f.fs.Remote() {
 		layout.tail = tail
 	}
