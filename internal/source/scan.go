@@ -186,6 +186,10 @@ func guarded(f func() error) (err error) {
 
 // inParallel does jobs 0 to n-1. Each thread gets its function from newWorker.
 func inParallel(ctx context.Context, env Env, n int, newWorker func(ctx context.Context) func(job int) error) error {
+	if n == 1 && ctx.Err() == nil {
+		// A union of a thousand one-file reads would start a thousand goroutines.
+		return guarded(func() error { return newWorker(ctx)(0) })
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
 	for range min(n, max(1, env.Threads)) {
