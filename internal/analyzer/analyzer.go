@@ -21,6 +21,8 @@ const (
 	MaxPlanDepth = 10_000
 	MaxExprDepth = 2_000
 	MaxExprNodes = 2_000_000
+	// DuckDB's planning time doubles with each lambda inside another.
+	MaxLambdaDepth = 10
 )
 
 // Catalog is what analysis needs from the engine.

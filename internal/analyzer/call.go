@@ -306,6 +306,9 @@ func (x *resolver) lambda(l *plan.Lambda) func([]builtin.Arg) (ir.Expr, error) {
 		}
 		inner := *x
 		inner.vars = slices.Concat(x.vars, vars)
+		if inner.lambdas++; inner.lambdas > MaxLambdaDepth {
+			return nil, tooLarge("Lambda functions are nested more than %d deep.", MaxLambdaDepth)
+		}
 		body, err := inner.expr(l.Body)
 		if err != nil {
 			return nil, err

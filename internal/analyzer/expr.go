@@ -28,6 +28,8 @@ type resolver struct {
 	// aliases holds the named items so far of a select list.
 	aliases []*column
 	vars    []*ir.Var
+	// lambdas counts those round the expression.
+	lambdas int
 	windows []plan.NamedWindow
 	// within names the kind of function whose arguments these are, as Spark's conditions spell it.
 	within string

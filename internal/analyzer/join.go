@@ -47,7 +47,14 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 		}
 	}
 	l, rt := joinSides(r.Type, left, right)
-	return &scope{rel: node, columns: slices.Concat(l.columns, rt.columns), hidden: slices.Concat(l.hidden, rt.hidden), inputs: sides}, nil
+	return &scope{rel: node, columns: slices.Concat(l.columns, rt.columns), hidden: nearest(l.hidden, rt.hidden), inputs: sides}, nil
+}
+
+// nearest joins lists of hidden columns, up to a limit: a chain of self-joins doubles them at each step.
+func nearest(lists ...[]*column) []*column {
+	const maxHidden = 1000
+	all := slices.Concat(lists...)
+	return all[:min(len(all), maxHidden)]
 }
 
 func checkJoinCondition(on ir.Expr, lateral bool) error {
@@ -117,7 +124,7 @@ func (a *analyzer) joinUsing(r *plan.Join, node *ir.Join, left, right *scope) (*
 	node.On = b.all(equalities)
 	others := slices.DeleteFunc(slices.Concat(l.columns, rt.columns), func(c *column) bool { return isKey[c.ID] })
 	return &scope{
-		rel: merged.on(node), columns: slices.Concat(keys, others), hidden: slices.Concat(hidden, l.hidden, rt.hidden),
+		rel: merged.on(node), columns: slices.Concat(keys, others), hidden: nearest(hidden, l.hidden, rt.hidden),
 		inputs: []*scope{left, right},
 	}, b.err
 }

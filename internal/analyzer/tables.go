@@ -238,7 +238,7 @@ func (a *analyzer) recursiveStep(rel plan.Relation, name string, self *sharedSco
 		return ir.Operand{}, err
 	}
 	if !linearIn(step.rel, self.shared, true) {
-		return ir.Operand{}, sparkerr.New("INVALID_RECURSIVE_REFERENCE.PLACE", "A recursive CTE cannot read itself under an aggregate, or on the optional side of a join.")
+		return ir.Operand{}, sparkerr.New("INVALID_RECURSIVE_REFERENCE.PLACE", "A recursive CTE cannot read itself under an aggregate or a window, or on the optional side of a join.")
 	}
 	if len(step.columns) != len(self.body.columns) {
 		return ir.Operand{}, sparkerr.New("NUM_COLUMNS_MISMATCH", "The two parts of a recursive CTE have %d and %d columns.", len(self.body.columns), len(step.columns))
@@ -262,7 +262,7 @@ func linearIn(rel ir.Rel, self *ir.Shared, allowed bool) bool {
 	switch r := ir.Unwrap(rel).(type) {
 	case *ir.Use:
 		return allowed || r.Shared != self
-	case *ir.Aggregate:
+	case *ir.Aggregate, *ir.Window:
 		allowed = false
 	case *ir.Join:
 		left := r.Type != plan.RightJoin && r.Type != plan.FullJoin

@@ -110,6 +110,9 @@ func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error)
 	if err != nil {
 		return nil, err
 	}
+	if read.Frozen {
+		return table, nil
+	}
 	q.reads = append(q.reads, read)
 	return q.history.Current(ctx, q.sourceEnv(), read, table)
 }

@@ -74,7 +74,7 @@ func (c *compiler) load() *step {
 }
 
 func (c *compiler) read(o plan.Origin, read *plan.Read, wanted *selection) *step {
-	read.Node = plan.NewNode(o)
+	read.Node, read.Frozen = plan.NewNode(o), true
 	s := c.add(&step{origin: o, build: func(r *run) (plan.Relation, error) {
 		if wanted != nil {
 			return wanted.of(r, read)

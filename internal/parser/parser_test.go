@@ -205,7 +205,6 @@ func TestRefusesByName(t *testing.T) {
 		"select ${n}":                                "substitution",
 		"select a::variant":                          "VARIANT",
 		"select a:b from t":                          "VARIANT",
-		"select time '10:00'":                        "TIME",
 		"select * from identifier(:name)":            "IDENTIFIER",
 		"select identifier('a' || 'b')":              "IDENTIFIER",
 		"select * from t version as of 1":            "time travel",

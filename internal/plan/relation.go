@@ -62,6 +62,8 @@ type Read struct {
 	Schema  *types.Struct
 	// Detect asks for Load's behaviour in place of Spark's defaults.
 	Detect bool
+	// Frozen keeps the first listing, even after the engine has written to those paths.
+	Frozen bool
 	Pinned Pin
 }
 

@@ -94,12 +94,13 @@ type worker struct {
 var errGoexit = errors.New("it ended its goroutine")
 
 func (w *worker) run(next source) {
-	err := errGoexit
+	var err error
+	returned := false
 	defer func() {
 		if p := recover(); p != nil {
 			err = sparkerr.Internal("%v\n%s", p, debug.Stack())
-		} else if errors.Is(err, errGoexit) {
-			err = transform.Blame(w.Name, w.Key, w.group, err)
+		} else if !returned {
+			err = transform.Blame(w.Name, w.Key, w.group, errGoexit)
 		}
 		// The failure has to show before the end of the output does.
 		if err != nil {
@@ -112,6 +113,7 @@ func (w *worker) run(next source) {
 		}
 	}()
 	err = w.work(next)
+	returned = true
 }
 
 func (w *worker) work(next source) error {

@@ -57,6 +57,10 @@ func ReadOnCluster(ctx context.Context, env Env, read *plan.Read, cluster Cluste
 				return nil, err
 			}
 		}
+		// A format may be the name of a class, whose case matters.
+		if strings.Contains(name, ".") {
+			name = read.Format
+		}
 		return r.relation(name), nil
 	}
 	if err := r.listForLoad(ctx, read); err != nil {
