@@ -10,7 +10,7 @@ import (
 )
 
 // userFunctions races bench/udf with its peers at each size. Spark, which is slow, runs only at the
-// smallest, as does Polars on the variants that take it a call into Python for each of many groups.
+// smallest. No Python peer runs on tiny groups, where a call for each takes it minutes.
 func userFunctions(b *bench) error {
 	program, err := b.build("./bench/udf")
 	if err != nil {
@@ -24,8 +24,8 @@ func userFunctions(b *bench) error {
 				continue
 			}
 			peers = append(peers, peer{name: "iskra", command: []string{program, "-answers", size, variant}})
-			if slow := variant == "tiny-groups"; !slow || i == 0 {
-				peers = append(peers, peer{"polars", b.script("udf_bench.py", "polars", size, variant), slow})
+			if variant != "tiny-groups" {
+				peers = append(peers, peer{name: "polars", command: b.script("udf_bench.py", "polars", size, variant)})
 			}
 			if b.spark && i == 0 && variant != "tiny-groups" {
 				peers = append(peers, peer{"pyspark", b.script("udf_bench.py", "pyspark", size, variant), true})
