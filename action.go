@@ -193,16 +193,25 @@ func (df DataFrame) ShowTo(ctx context.Context, w io.Writer, options ShowOptions
 }
 
 // Explain returns the plan, as text for people to read.
-func (df DataFrame) Explain(ctx context.Context) (string, error) { return df.explain(ctx, false) }
+func (df DataFrame) Explain(ctx context.Context) (string, error) {
+	return df.explain(ctx, plan.Explain{})
+}
 
 // ExplainExtended is [DataFrame.Explain] with the SQL that the engine runs, and its physical plan.
 func (df DataFrame) ExplainExtended(ctx context.Context) (string, error) {
-	return df.explain(ctx, true)
+	return df.explain(ctx, plan.Explain{Extended: true})
 }
 
-func (df DataFrame) explain(ctx context.Context, extended bool) (string, error) {
-	o := plan.Caller()
-	report, err := df.session.execute(ctx, &plan.Explain{Origin: o, Input: df.plan(o), Extended: extended})
+// ExplainAnalyze runs df, drops its rows, and returns the rows and time of each step and of each of
+// your functions, as text for people to read.
+func (df DataFrame) ExplainAnalyze(ctx context.Context) (string, error) {
+	return df.explain(ctx, plan.Explain{Analyze: true})
+}
+
+func (df DataFrame) explain(ctx context.Context, command plan.Explain) (string, error) {
+	command.Origin = plan.Caller()
+	command.Input = df.plan(command.Origin)
+	report, err := df.session.execute(ctx, &command)
 	if err != nil {
 		return "", err
 	}

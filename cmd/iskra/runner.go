@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/iskra-data/iskra/internal/coerce"
@@ -57,7 +58,9 @@ func (r *runner) runStatement(ctx context.Context, rel plan.Relation) error {
 		defer bar.remove()
 		ctx, out = engine.WithProgress(ctx, bar.report), bar.yieldingTo(out)
 	}
+	explains := false
 	if sql, ok := rel.(*plan.SQL); ok {
+		explains = strings.EqualFold(parser.NextToken(sql.Text, 0).Text, "EXPLAIN")
 		var err error
 		if rel, err = r.engine.Execute(ctx, sql); err != nil || rel == nil {
 			return err
@@ -70,6 +73,12 @@ func (r *runner) runStatement(ctx context.Context, rel plan.Relation) error {
 	defer rows.Close()
 	if len(rows.Schema().Fields) == 0 {
 		return nil
+	}
+	if explains && r.format == tableFormat { // a cell would hold the plan on one line
+		return eachBatch(rows, func(b *vector.Batch) error {
+			_, err := io.WriteString(out, b.Columns[0].String(0))
+			return err
+		})
 	}
 	zone, err := r.zoneFor(ctx, rows.Schema())
 	if err != nil {

@@ -39,6 +39,8 @@ type Catalog interface {
 	HasCache() bool
 	// Cached returns the function that supplies the stored rows of a plan, or nil.
 	Cached(Fingerprint) func() (table string, err error)
+	// ReservedIDs is how many of the lowest column IDs are not to be used.
+	ReservedIDs() ir.ID
 }
 
 // Result is an analyzed plan, and what was found on the way.
@@ -86,7 +88,7 @@ type env struct {
 
 // Analyze resolves rel.
 func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Catalog) (*Result, error) {
-	a := &analyzer{ctx: ctx, conf: c, catalog: catalog,
+	a := &analyzer{ctx: ctx, conf: c, catalog: catalog, lastID: catalog.ReservedIDs(),
 		shared: map[sharedKey]*sharedScope{}, views: map[string]plan.Relation{}}
 	if catalog.HasCache() {
 		a.prints = &fingerprinter{}

@@ -64,6 +64,9 @@ func (a *analyzer) table(r *plan.Table, e env) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
+	if use, ok := s.rel.(*ir.Use); ok && !strings.ContainsAny(r.Name[len(r.Name)-1], "./") { // a path is no name
+		use.Shared.Name = r.Name[len(r.Name)-1]
+	}
 	return &scope{rel: s.rel, columns: qualify(s.columns, r.Name[len(r.Name)-1])}, nil
 }
 

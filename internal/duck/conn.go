@@ -34,6 +34,7 @@ type Conn struct {
 	kernels map[*ducksql.KernelFunc]int64
 	rows    *Rows
 	after   []func()
+	profile *Profile
 
 	mu       sync.Mutex
 	ids      []int64
@@ -163,6 +164,9 @@ func (conn *Conn) failure(message string) error {
 // ready returns why no statement can start, if there is a reason.
 func (conn *Conn) ready() error {
 	conn.closeRows()
+	if conn.profile != nil {
+		conn.profile.turn()
+	}
 	if conn.ctx.Err() != nil {
 		return context.Cause(conn.ctx)
 	}

@@ -23,6 +23,8 @@ type Database struct {
 	// admin registers the entry points.
 	admin       c.Connection
 	entryPoints map[entryKey]string
+	// numberedScans counts the copies of the scan function that profiles have needed.
+	numberedScans int
 }
 
 // Config sets up a Database. A MemoryLimit of 0 leaves the limit to DuckDB.
@@ -60,7 +62,7 @@ func Open(config Config) (*Database, error) {
 	if c.OpenExt("", &db.handle, options, &message) == c.StateError {
 		return nil, &Error{Message: message}
 	}
-	if c.Connect(db.handle, &db.admin) == c.StateError || !registerScan(db.admin) {
+	if c.Connect(db.handle, &db.admin) == c.StateError || !registerScan(db.admin, scanFunction) {
 		db.Close()
 		return nil, &Error{Message: "cannot connect to the database"}
 	}

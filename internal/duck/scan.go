@@ -22,11 +22,11 @@ import (
 
 const scanFunction = "go_scan"
 
-func registerScan(conn c.Connection) bool {
+func registerScan(conn c.Connection, name string) bool {
 	f, id := c.CreateTableFunction(), c.CreateLogicalType(c.TypeBigInt)
 	defer c.DestroyTableFunction(&f)
 	defer c.DestroyLogicalType(&id)
-	c.TableFunctionSetName(f, scanFunction)
+	c.TableFunctionSetName(f, name)
 	c.TableFunctionAddParameter(f, id)
 	c.TableFunctionSetBind(f, C.iskraScanBind)
 	c.TableFunctionSetInit(f, C.iskraScanInit)
@@ -37,6 +37,9 @@ func registerScan(conn c.Connection) bool {
 
 // LinkScan makes s readable from this connection's SQL.
 func (conn *Conn) LinkScan(s *ducksql.Scan) (function string, id int64) {
+	if conn.profile != nil {
+		return conn.profile.scanFunction(conn.db, s), conn.register(&scan{s, conn})
+	}
 	return scanFunction, conn.register(&scan{s, conn})
 }
 

@@ -28,6 +28,9 @@ func PrintCopy(q Query, path string, options []Option, l Linker) string {
 	return p.String()
 }
 
+// PrintSet returns the statement that changes a setting of one connection.
+func PrintSet(name, value string) string { return "SET " + name + " = " + quote(value, '\'') }
+
 type printer struct {
 	strings.Builder
 	linker Linker

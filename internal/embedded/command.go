@@ -101,6 +101,9 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 	case *plan.Inspect:
 		return c.inspect(s)
 	case *plan.Explain:
+		if s.Analyze {
+			return c.explainAnalyze(c.input(s.Input))
+		}
 		return c.explain(c.input(s.Input), s.Extended)
 	}
 	return c.runOnCatalog(statement)

@@ -37,6 +37,8 @@ type query struct {
 	reads []*plan.Read
 	// suspects look for a damaged file among those that the action reads.
 	suspects []func(context.Context) error
+	// profiler is set for EXPLAIN ANALYZE.
+	profiler *profiler
 }
 
 func (s *session) begin(ctx context.Context) (*query, error) {
@@ -70,7 +72,9 @@ func (q *query) end() {
 
 func (q *query) analyze(rel plan.Relation) (*analyzer.Result, error) {
 	q.refreshCache()
-	source.OpenTogether(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
+	if q.profiler == nil { // which times each read apart
+		source.OpenTogether(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
+	}
 	analyzed, err := analyzer.Analyze(q.ctx, rel, q.conf, q)
 	if err == nil {
 		rewrite.Apply(&analyzed.Query)
@@ -106,6 +110,11 @@ func (q *query) Function(name string) *plan.Function {
 }
 
 func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error) {
+	if q.profiler != nil {
+		if _, err := q.profiler.open(q, read); err != nil {
+			return nil, err
+		}
+	}
 	table, err := source.Pinned(ctx, q.sourceEnv(), read)
 	if err != nil {
 		return nil, err
@@ -147,6 +156,9 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 	if err == nil {
 		err = q.startJobs(conn, program.Jobs)
 	}
+	if err == nil && q.profiler != nil {
+		err = q.profiler.watch(q, conn, program)
+	}
 	for _, stage := range program.Stages {
 		if err == nil {
 			err = runStage(conn, stage)
@@ -176,6 +188,9 @@ type running struct {
 }
 
 func (q *query) lower(analyzed *ir.Query) (*lower.Program, error) {
+	if q.profiler != nil {
+		return q.profiler.lower(q, analyzed)
+	}
 	return lower.Lower(q.ctx, analyzed, q.sourceEnv())
 }
 

@@ -156,6 +156,8 @@ type Tail struct {
 type Shared struct {
 	Body Rel
 	Uses int
+	// Name is that of the view, table or CTE, if the subplan was reached by one.
+	Name string
 	// Order is greater than that of every Shared that Body uses.
 	Order int
 	// Recursion is set for a recursive CTE, whose Body is a SetOp of the anchor and the step.

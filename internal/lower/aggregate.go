@@ -42,6 +42,7 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 		}
 		decorate(&a)
 		result := s.newColumn()
+		s.trace.aggregated(result, c)
 		*items = append(*items, ducksql.Item{Expr: &a, As: result})
 		return result
 	}

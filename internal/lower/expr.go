@@ -73,6 +73,7 @@ func (s *step) hoist(e ducksql.Expr) ducksql.Column {
 		return c
 	}
 	c := s.newColumn()
+	s.trace.hoisted(c, e)
 	s.ahead = append(s.ahead, def{c, e})
 	s.need.add(c)
 	return c
@@ -81,6 +82,7 @@ func (s *step) hoist(e ducksql.Expr) ducksql.Column {
 // top lowers an expression that is not part of another.
 func (s *step) top(e ir.Expr) ducksql.Expr {
 	sql := s.expr(e)
+	s.trace.lowered(sql, e)
 	if !ir.Has(e, ir.HasSubquery) {
 		return sql
 	}
@@ -128,7 +130,7 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 		}
 		sql = s.emit(e, s.operands(e))
 	case *ir.UDF:
-		sql = s.udf(e)
+		sql = s.udf(s.trace.count(e))
 	default:
 		return s.fail(sparkerr.Internal("lowering has no case for %T", e))
 	}

@@ -24,6 +24,7 @@ func (l *lowerer) leaf(from ducksql.From, columns []*ir.Ref, indexes []int, valu
 		own := *scan
 		own.Ordered, from = r.ordered, &own
 	}
+	l.trace.read(from, columns, items)
 	return l.derived(&ducksql.Select{Items: items, From: from}, items, 0)
 }
 

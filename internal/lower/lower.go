@@ -38,6 +38,8 @@ type Stage struct {
 	Columns []types.Type
 	// After ends such a stage.
 	After func() error
+	// Feeds names the function whose job that is.
+	Feeds string
 }
 
 type lowerer struct {
@@ -56,6 +58,7 @@ type lowerer struct {
 	nested int
 	// statement numbers the statement that the relation is in, among those that the jobs need.
 	statement, statements int
+	trace                 *trace
 }
 
 // request is what is wanted of a relation.
@@ -68,7 +71,7 @@ type request struct {
 
 // Lower returns the statements that compute q.
 func Lower(ctx context.Context, q *ir.Query, env source.Env) (*Program, error) {
-	l := &lowerer{ctx: ctx, env: env, lastID: q.LastID, pruning: map[*ir.Scan][]ir.Expr{},
+	l := &lowerer{ctx: ctx, env: env, trace: traceOf(ctx), lastID: q.LastID, pruning: map[*ir.Scan][]ir.Expr{},
 		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{}}
 	items := make([]ducksql.Item, len(q.Columns))
 	for i, c := range q.Columns {
@@ -83,6 +86,9 @@ func Lower(ctx context.Context, q *ir.Query, env source.Env) (*Program, error) {
 }
 
 func (l *lowerer) rel(rel ir.Rel, r request) (*block, error) {
+	if l.trace != nil {
+		defer l.trace.enter(rel)()
+	}
 	switch rel := ir.Unwrap(rel).(type) {
 	case *ir.Scan:
 		return l.scan(rel, r)

@@ -34,6 +34,7 @@ func (l *lowerer) transform(rel *ir.Transform, r request) (*block, error) {
 		scan.Types = append(scan.Types, rel.Columns[i].Type)
 		items[n] = ducksql.Item{Expr: nthColumn(n), As: column(rel.Columns[i])}
 	}
+	l.trace.read(scan, rel.Columns, items)
 	l.program.Ordered = l.program.Ordered || scan.Ordered
 	return l.derived(&ducksql.Select{Items: items, From: scan}, items, 0), nil
 }
@@ -83,7 +84,7 @@ func (l *lowerer) feed(rel *ir.Transform, i int, job *shuffle.Job, finished func
 	if err != nil {
 		return err
 	}
-	stage := Stage{After: func() error {
+	stage := Stage{Feeds: job.Name, After: func() error {
 		defer finished()
 		return side.Finish()
 	}}
@@ -118,6 +119,7 @@ func (l *lowerer) transformInPassing(rel *ir.Transform, job *shuffle.Job, r requ
 		row.Fields = append(row.Fields, types.Field{Type: rel.Columns[i].Type})
 	}
 	rows := &ducksql.Kernel{Args: columnExprs(stored), KernelFunc: &ducksql.KernelFunc{Name: job.Name, Result: types.ArrayOf(row), Volatile: true, Run: job.Kernel()}}
+	l.trace.generates("Transform " + job.Name)
 	element := l.newColumn()
 	b = l.close(b, []ducksql.Item{{Expr: ducksql.F("unnest", rows), As: element}}, nil, nil)
 	for n, i := range job.Wanted {

@@ -259,13 +259,16 @@ func (p *parser) explain() plan.Statement {
 	if p.is(0, "LOGICAL", "CODEGEN", "COST") {
 		p.refuse("EXPLAIN %s", p.peek(0).key)
 	}
-	extended := p.acceptAny("EXTENDED", "FORMATTED") == "EXTENDED"
+	var mode string
+	if !p.is(0, "ANALYZE") || !p.is(1, "TABLE", "TABLES") { // ANALYZE TABLE is a command
+		mode = p.acceptAny("EXTENDED", "FORMATTED", "ANALYZE")
+	}
 	query, ok := nested(p, p.statement).(plan.Relation)
 	if !ok {
 		p.pos = 0
 		p.refuse("EXPLAIN of a command")
 	}
-	return &plan.Explain{Origin: o, Input: query, Extended: extended}
+	return &plan.Explain{Origin: o, Input: query, Extended: mode == "EXTENDED", Analyze: mode == "ANALYZE"}
 }
 
 // rawText passes the rest of the statement, and returns it as written.

@@ -131,6 +131,8 @@ type Explain struct {
 	Input Relation
 	// Extended adds the SQL that the engine runs, and that SQL's physical plan.
 	Extended bool
+	// Analyze runs Input, and shows the rows and time of each step in place of the plan.
+	Analyze bool
 }
 
 func (*Write) isCommand()            {}

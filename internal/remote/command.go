@@ -215,6 +215,9 @@ func (s *Session) show(ctx context.Context, c *plan.Show) (plan.Relation, error)
 }
 
 func (s *Session) explain(ctx context.Context, c *plan.Explain) (plan.Relation, error) {
+	if c.Analyze {
+		return s.explainAnalyze(ctx, c.Input)
+	}
 	encoded, err := s.encode(ctx, c.Input)
 	if err != nil {
 		return nil, err

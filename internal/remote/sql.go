@@ -150,7 +150,7 @@ func (s *Session) statement(ctx context.Context, sql *plan.SQL) (plan.Relation, 
 	case *plan.Describe:
 		input = &c.Input
 	case *plan.Explain:
-		input = &c.Input
+		input, own = &c.Input, own || c.Analyze
 	case *plan.Set, *plan.Reset, *plan.Show:
 		own = true
 	}
