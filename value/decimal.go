@@ -65,3 +65,15 @@ func (d Decimal) Cmp(other Decimal) int { return d.Rat().Cmp(other.Rat()) }
 
 // String returns d in plain notation, with Scale digits after the point.
 func (d Decimal) String() string { return d.Rat().FloatString(d.scale) }
+
+// MarshalText returns the text of [Decimal.String].
+func (d Decimal) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads text as [ParseDecimal] does.
+func (d *Decimal) UnmarshalText(text []byte) error {
+	parsed, err := ParseDecimal(string(text))
+	if err == nil {
+		*d = parsed
+	}
+	return err
+}

@@ -1,7 +1,7 @@
 // Package value holds Go types for the Spark values that Go has no type for.
 //
 // They work wherever iskra takes or gives Go values: in struct fields, in the signatures of
-// Go functions, and as literals.
+// Go functions, and as literals. In JSON, a [Date], [TimestampNTZ] or [Decimal] is its text in quotes.
 package value
 
 import (
@@ -25,7 +25,20 @@ func NewDate(year int, month time.Month, day int) Date {
 // Time returns the start of the day in UTC.
 func (d Date) Time() time.Time { return time.Unix(int64(d.days)*secondsPerDay, 0).UTC() }
 
+// String returns the day as in "2024-01-31".
 func (d Date) String() string { return d.Time().Format(time.DateOnly) }
+
+// MarshalText returns the text of [Date.String].
+func (d Date) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads a day such as "2024-01-31".
+func (d *Date) UnmarshalText(text []byte) error {
+	t, err := time.Parse(time.DateOnly, string(text))
+	if err == nil {
+		*d = NewDate(t.Date())
+	}
+	return err
+}
 
 // TimestampNTZ is a value of the timestamp_ntz type: a date and a time of day, in no time zone.
 // The zero TimestampNTZ is the start of 1970.
@@ -40,7 +53,20 @@ func NewTimestampNTZ(t time.Time) TimestampNTZ {
 // Time returns the instant at which a clock in UTC shows t.
 func (t TimestampNTZ) Time() time.Time { return time.UnixMicro(t.micros).UTC() }
 
-func (t TimestampNTZ) String() string { return t.Time().Format("2006-01-02 15:04:05.999999") }
+// String returns the date and time as in "2024-01-31 09:05:00.25".
+func (t TimestampNTZ) String() string { return t.Time().Format(time.DateTime + ".999999") }
+
+// MarshalText returns the text of [TimestampNTZ.String].
+func (t TimestampNTZ) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads a date and time such as "2024-01-31 09:05:00.25", with a space or a T between them.
+func (t *TimestampNTZ) UnmarshalText(text []byte) error {
+	clock, err := time.Parse(time.DateTime, strings.Replace(string(text), "T", " ", 1))
+	if err == nil {
+		*t = NewTimestampNTZ(clock)
+	}
+	return err
+}
 
 // Months is a value of a year-month interval type. A day-time interval is a [time.Duration].
 type Months int32
@@ -77,6 +103,7 @@ func (r Row) Get(name string) (any, bool) {
 	return nil, false
 }
 
+// String returns the values as in "{1, north, NULL}".
 func (r Row) String() string {
 	parts := make([]string, len(r.Values))
 	for i, v := range r.Values {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -28,5 +29,27 @@ func TestDatesAndClocks(t *testing.T) {
 	evening := time.Date(2024, 3, 1, 23, 30, 0, 1500, time.FixedZone("", -5*3600))
 	if got := NewTimestampNTZ(evening).String(); got != "2024-03-01 23:30:00.000001" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestValuesSurviveJSON(t *testing.T) {
+	type record struct {
+		Day   Date
+		At    TimestampNTZ
+		Price Decimal
+	}
+	sent := record{NewDate(1969, 12, 31), NewTimestampNTZ(time.Date(2024, 3, 1, 9, 5, 0, 25e7, time.UTC)), NewDecimal(-1990, 2)}
+	text, err := json.Marshal(sent)
+	if want := `{"Day":"1969-12-31","At":"2024-03-01 09:05:00.25","Price":"-19.90"}`; err != nil || string(text) != want {
+		t.Fatalf("got %s, %v, want %s", text, err, want)
+	}
+	var got record
+	if err := json.Unmarshal(text, &got); err != nil || got != sent {
+		t.Errorf("got %v, %v, want %v", got, err, sent)
+	}
+	for _, bad := range []string{`{"Day":"2023-02-29"}`, `{"At":"2024-03-01T09:05:00Z"}`, `{"Price":"1e3"}`} {
+		if json.Unmarshal([]byte(bad), &got) == nil {
+			t.Errorf("%s was accepted", bad)
+		}
 	}
 }
