@@ -12,18 +12,22 @@ type JoinType uint8
 
 // The join types.
 const (
-	Inner = JoinType(plan.InnerJoin) // only matching pairs
-	Left  = JoinType(plan.LeftJoin)  // also the left side's other rows, with nulls
-	Right = JoinType(plan.RightJoin) // also the right side's other rows, with nulls
-	Full  = JoinType(plan.FullJoin)  // also both sides' other rows, with nulls
-	Semi  = JoinType(plan.SemiJoin)  // the left side's rows that have a match
-	Anti  = JoinType(plan.AntiJoin)  // the left side's rows that have none
+	Inner JoinType = iota // only matching pairs
+	Left                  // also the left side's other rows, with nulls
+	Right                 // also the right side's other rows, with nulls
+	Full                  // also both sides' other rows, with nulls
+	Semi                  // the left side's rows that have a match
+	Anti                  // the left side's rows that have none
 )
+
+var joinTypes = [...]plan.JoinType{
+	Inner: plan.InnerJoin, Left: plan.LeftJoin, Right: plan.RightJoin, Full: plan.FullJoin, Semi: plan.SemiJoin, Anti: plan.AntiJoin,
+}
 
 // Join pairs the rows of df and right for which the condition is true.
 func (df DataFrame) Join(right DataFrame, how JoinType, on Column) DataFrame {
 	o := plan.Caller()
-	return df.join(o, right, &plan.Join{Type: plan.JoinType(how), On: on.expr(o)})
+	return df.join(o, right, how, &plan.Join{On: on.expr(o)})
 }
 
 // JoinUsing pairs the rows that are equal in the named columns, which come first and once in the result.
@@ -32,18 +36,23 @@ func (df DataFrame) JoinUsing(right DataFrame, how JoinType, columns ...string) 
 	if len(columns) == 0 {
 		return df.session.failed(o, handle.Misuse("JoinUsing needs at least one column. For all pairs of rows, use CrossJoin."))
 	}
-	return df.join(o, right, &plan.Join{Type: plan.JoinType(how), Using: slices.Clone(columns)})
+	return df.join(o, right, how, &plan.Join{Using: slices.Clone(columns)})
 }
 
 // CrossJoin pairs each row of df with each row of right.
 func (df DataFrame) CrossJoin(right DataFrame) DataFrame {
-	return df.join(plan.Caller(), right, &plan.Join{Type: plan.CrossJoin})
+	return df.pair(plan.Caller(), right, &plan.Join{Type: plan.CrossJoin})
 }
 
-func (df DataFrame) join(o plan.Origin, right DataFrame, join *plan.Join) DataFrame {
-	if join.Type > plan.AntiJoin {
-		return df.session.failed(o, handle.Misuse("%d is not a JoinType.", join.Type))
+func (df DataFrame) join(o plan.Origin, right DataFrame, how JoinType, join *plan.Join) DataFrame {
+	if how > Anti {
+		return df.session.failed(o, handle.Misuse("%d is not a JoinType.", how))
 	}
+	join.Type = joinTypes[how]
+	return df.pair(o, right, join)
+}
+
+func (df DataFrame) pair(o plan.Origin, right DataFrame, join *plan.Join) DataFrame {
 	join.Node, join.Left, join.Right = plan.NewNode(o), df.plan(o), right.planIn(df.session, o)
 	return df.with(join)
 }

@@ -1,7 +1,6 @@
 package iskra
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -98,85 +97,6 @@ func (r Reader) JSON(paths ...string) DataFrame { return r.Format("json").Load(p
 
 // Parquet is [Reader.Load] in the format "parquet".
 func (r Reader) Parquet(paths ...string) DataFrame { return r.Format("parquet").Load(paths...) }
-
-// SaveMode says what a [Writer] does when its path exists.
-type SaveMode uint8
-
-// The save modes.
-const (
-	ErrorIfExists = SaveMode(plan.ErrorIfExists) // fail; the default
-	Overwrite     = SaveMode(plan.Overwrite)     // replace what is there
-	Append        = SaveMode(plan.Append)        // add files
-	Ignore        = SaveMode(plan.Ignore)        // write nothing
-)
-
-// Writer saves a DataFrame as files, with Spark's options and defaults.
-type Writer struct {
-	df    DataFrame
-	write plan.Write
-}
-
-// Write returns a Writer. Until a format is chosen it is Parquet, or for a single file, the one that its name shows.
-func (df DataFrame) Write() Writer { return Writer{df: df} }
-
-// Format chooses the format, such as "csv".
-func (w Writer) Format(name string) Writer {
-	w.write.Format = formatName(name)
-	return w
-}
-
-// Mode says what to do if the path exists.
-func (w Writer) Mode(mode SaveMode) Writer {
-	w.write.Mode = plan.SaveMode(mode)
-	return w
-}
-
-// Option sets one of Spark's options, such as "compression", to a string, a bool or a number.
-func (w Writer) Option(key string, value any) Writer {
-	w.write.Options = withOption(w.write.Options, key, value)
-	return w
-}
-
-// PartitionBy writes a folder named column=value for each value of these columns.
-func (w Writer) PartitionBy(columns ...string) Writer {
-	w.write.PartitionBy = slices.Clone(columns)
-	return w
-}
-
-// ReplacePartitions is PartitionBy for a write that replaces the partitions that get rows, and keeps the rest.
-func (w Writer) ReplacePartitions(column string, more ...string) Writer {
-	return w.PartitionBy(append([]string{column}, more...)...).Mode(Overwrite).Option("partitionOverwriteMode", "dynamic")
-}
-
-// SingleFile writes one file at the path, in place of Spark's folder of parts.
-func (w Writer) SingleFile() Writer {
-	w.write.Single = true
-	return w
-}
-
-// Save runs the query and writes its rows.
-func (w Writer) Save(ctx context.Context, path string) error {
-	o := plan.Caller()
-	if SaveMode(w.write.Mode) > Ignore {
-		return o.Blame(handle.Misuse("%d is not a SaveMode.", w.write.Mode))
-	}
-	if path == "" {
-		return o.Blame(handle.Misuse("The path to write is empty."))
-	}
-	w.write.Origin, w.write.Input, w.write.Path = o, w.df.plan(o), path
-	return w.df.session.run(ctx, &w.write)
-}
-
-// CSV is [Writer.Save] in the format "csv".
-func (w Writer) CSV(ctx context.Context, path string) error { return w.Format("csv").Save(ctx, path) }
-
-// JSON is [Writer.Save] in the format "json".
-func (w Writer) JSON(ctx context.Context, path string) error { return w.Format("json").Save(ctx, path) }
-
-// Parquet is [Writer.Save] in the format "parquet".
-func (w Writer) Parquet(ctx context.Context, path string) error {
-	return w.Format("parquet").Save(ctx, path)
-}
 
 // formatName keeps the letter case of a class's name, by which a cluster can find a format.
 func formatName(name string) string {

@@ -91,10 +91,12 @@ type Spread uint8
 
 // The spreads.
 const (
-	Hash   = Spread(plan.HashSpread)   // in the way that costs least
-	Even   = Spread(plan.EvenSpread)   // so that the partitions have the same number, give or take one
-	Random = Spread(plan.RandomSpread) // each to a partition chosen at random
+	Hash   Spread = iota // in the way that costs least
+	Even                 // so that the partitions have the same number, give or take one
+	Random               // each to a partition chosen at random
 )
+
+var spreads = [...]plan.Spread{Hash: plan.HashSpread, Even: plan.EvenSpread, Random: plan.RandomSpread}
 
 // Partitions asks for n partitions, or with 0 leaves the number to the engine. The embedded engine
 // runs that many calls at once, up to 1,024, so a function that waits can use more than there are cores.
@@ -105,7 +107,7 @@ func Partitions(n int, spread Spread) TransformOption {
 		} else if spread > Random {
 			return handle.Misuse("%d is not a Spread.", spread)
 		}
-		s.node.Partitions, s.node.Spread = n, plan.Spread(spread)
+		s.node.Partitions, s.node.Spread = n, spreads[spread]
 		return nil
 	}}
 }
@@ -141,10 +143,10 @@ func Params(params any) TransformOption {
 //
 // A key gets a call if it is in every frame ([Inner]), the first ([Left]), the last ([Right]) or any ([Full]).
 func Zip(how JoinType, others ...DataFrame) TransformOption {
-	if how == JoinType(plan.CrossJoin) || how > Full {
+	if how > Full {
 		return TransformOption{func(*transformSpec) error { return handle.Misuse("Zip takes Inner, Left, Right or Full.") }}
 	}
-	return zip(plan.JoinType(how), others)
+	return zip(joinTypes[how], others)
 }
 
 // CrossZip makes a cotransform with one call, which gets all rows of all the frames.

@@ -18,6 +18,7 @@ import (
 // As the target of errors.Is, it also matches its sub-conditions.
 type Condition string
 
+// Error returns the name. A Condition is an error so that errors.Is can take it.
 func (c Condition) Error() string { return string(c) }
 
 // These conditions say that the query is not at fault.
@@ -61,6 +62,7 @@ func Internal(format string, args ...any) *Error {
 	return New(Bug, "This is a bug in iskra: "+format, args...)
 }
 
+// Error returns the condition in brackets, the message, the SQLSTATE, and then lines that show the position.
 func (e *Error) Error() string {
 	text := "[" + string(e.Condition) + "] " + e.Message
 	if state := e.SQLState(); state != "" {

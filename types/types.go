@@ -43,6 +43,7 @@ var atomicNames = [...]string{
 	"string", "binary", "date", "timestamp", "timestamp_ntz", "interval",
 }
 
+// String returns Spark's short spelling, such as "bigint".
 func (t Atomic) String() string {
 	if int(t) >= len(atomicNames) {
 		return fmt.Sprintf("Atomic(%d)", uint8(t))
@@ -56,6 +57,7 @@ const MaxPrecision = 38
 // Decimal is an exact number of Precision digits, Scale of them after the point.
 type Decimal struct{ Precision, Scale int }
 
+// String returns Spark's short spelling, such as "decimal(10,2)".
 func (t Decimal) String() string { return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale) }
 
 // Unit is a field of an interval type.
@@ -71,6 +73,7 @@ const (
 	Second
 )
 
+// String returns the unit's name in lower case.
 func (u Unit) String() string {
 	return [...]string{"year", "month", "day", "hour", "minute", "second"}[u]
 }
@@ -78,11 +81,13 @@ func (u Unit) String() string {
 // YearMonthInterval is a number of months, written in the units Start to End.
 type YearMonthInterval struct{ Start, End Unit }
 
+// String returns Spark's short spelling, such as "interval year to month".
 func (t YearMonthInterval) String() string { return intervalName(t.Start, t.End) }
 
 // DayTimeInterval is a number of microseconds, written in the units Start to End.
 type DayTimeInterval struct{ Start, End Unit }
 
+// String returns Spark's short spelling, such as "interval day to second".
 func (t DayTimeInterval) String() string { return intervalName(t.Start, t.End) }
 
 func intervalName(start, end Unit) string {
@@ -101,6 +106,7 @@ type Array struct {
 // ArrayOf returns the type of arrays whose elements may be null.
 func ArrayOf(elem Type) *Array { return &Array{Elem: elem, ContainsNull: true} }
 
+// String returns Spark's short spelling, such as "array<int>".
 func (t *Array) String() string { return "array<" + t.Elem.String() + ">" }
 
 // Map is a list of entries with distinct keys. A key is never null.
@@ -112,6 +118,7 @@ type Map struct {
 // MapOf returns the type of maps whose values may be null.
 func MapOf(key, value Type) *Map { return &Map{Key: key, Value: value, ValueContainsNull: true} }
 
+// String returns Spark's short spelling, such as "map<string,int>".
 func (t *Map) String() string { return "map<" + t.Key.String() + "," + t.Value.String() + ">" }
 
 // Field is a column of a schema, or a field of a struct.
@@ -127,6 +134,7 @@ type Struct struct{ Fields []Field }
 // StructOf returns the struct type with the given fields.
 func StructOf(fields ...Field) *Struct { return &Struct{Fields: fields} }
 
+// String returns Spark's short spelling, such as "struct<id:int,name:string>".
 func (t *Struct) String() string {
 	parts := make([]string, len(t.Fields))
 	for i, f := range t.Fields {

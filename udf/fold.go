@@ -14,8 +14,8 @@ import (
 // ErrNoRows is the error of a [Reduce] over no rows.
 var ErrNoRows = errors.New("there are no rows to reduce")
 
-// Folder combines all rows of a DataFrame into one value, whose type is one that a column can hold.
-type Folder[S any] struct {
+// Reducer combines all rows of a DataFrame into one value, whose type is one that a column can hold.
+type Reducer[S any] struct {
 	// partition gives one state for each partition that has rows.
 	partition iskra.Transformer
 	// initial gives the result for no rows.
@@ -26,16 +26,16 @@ type Folder[S any] struct {
 // state keeps S in one column, whatever it is.
 type state[S any] struct{ Value S }
 
-// Reduce makes a Folder that combines the rows from left to right, starting with the first.
-func Reduce[T any](f func(T, T) T) Folder[T] {
-	return Folder[T]{
+// Reduce makes a Reducer that combines the rows from left to right, starting with the first.
+func Reduce[T any](f func(T, T) T) Reducer[T] {
+	return Reducer[T]{
 		initial:   func() (none T, _ error) { return none, ErrNoRows },
 		partition: foldPartition(f, func(first T) (T, error) { return first, nil }, f),
 	}
 }
 
-// Fold makes a Folder that combines the rows from left to right, starting with a copy of initial.
-func Fold[S, T any](initial S, f func(S, T) S) Folder[S] {
+// Fold makes a Reducer that combines the rows from left to right, starting with a copy of initial.
+func Fold[S, T any](initial S, f func(S, T) S) Reducer[S] {
 	initial, invalid := snapshot(initial)
 	fresh := func() (S, error) {
 		if invalid != nil {
@@ -43,7 +43,7 @@ func Fold[S, T any](initial S, f func(S, T) S) Folder[S] {
 		}
 		return snapshot(initial)
 	}
-	return Folder[S]{initial: fresh, partition: foldPartition(f, func(first T) (S, error) {
+	return Reducer[S]{initial: fresh, partition: foldPartition(f, func(first T) (S, error) {
 		s, err := fresh()
 		if err != nil {
 			return s, err
@@ -52,14 +52,14 @@ func Fold[S, T any](initial S, f func(S, T) S) Folder[S] {
 	}, f)}
 }
 
-// FoldParallel makes a Folder that folds the partitions in parallel, each from a copy of initial,
+// FoldParallel makes a Reducer that folds the partitions in parallel, each from a copy of initial,
 // and then merges their results in order. Merging with initial should change nothing.
-func FoldParallel[S, T any](initial S, f func(S, T) S, merge func(S, S) S) Folder[S] {
-	folder := Fold(initial, f)
-	if folder.merge = merge; merge == nil {
-		folder.partition = iskra.Transformer(handle.NewTransformer(nil, errNil))
+func FoldParallel[S, T any](initial S, f func(S, T) S, merge func(S, S) S) Reducer[S] {
+	reducer := Fold(initial, f)
+	if reducer.merge = merge; merge == nil {
+		reducer.partition = iskra.Transformer(handle.NewTransformer(nil, errNil))
 	}
-	return folder
+	return reducer
 }
 
 func foldPartition[S, T any](f any, start func(T) (S, error), step func(S, T) S) iskra.Transformer {
@@ -84,7 +84,7 @@ func foldPartition[S, T any](f any, start func(T) (S, error), step func(S, T) S)
 }
 
 // Run returns the value for df's rows, which are converted as by [iskra.Collect].
-func (f Folder[S]) Run(ctx context.Context, df iskra.DataFrame) (result S, err error) {
+func (f Reducer[S]) Run(ctx context.Context, df iskra.DataFrame) (result S, err error) {
 	partitions := 0
 	if f.merge == nil {
 		partitions = 1

@@ -386,7 +386,7 @@ func TestFolds(t *testing.T) {
 	subtract, add := func(a, b int) int { return a - b }, func(a, b int) int { return a + b }
 	numbers, many := iskra.FromSlice(s, []int{1, 7, 5, 2}), s.Range(0, 400_000)
 	for i, c := range []struct {
-		f    udf.Folder[int]
+		f    udf.Reducer[int]
 		df   iskra.DataFrame
 		want int
 		err  error
