@@ -43,6 +43,8 @@ type bench struct {
 	clusterRows int
 	// root is the module's folder, and scratch one that goes at the end.
 	root, scratch string
+	// kept holds results for the chart.
+	kept map[string]*results
 }
 
 func main() {
@@ -57,7 +59,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	var b bench
+	b := bench{kept: map[string]*results{}}
 	flag.IntVar(&b.runs, "runs", 5, "fresh runs of each peer")
 	flag.StringVar(&b.data, "data", filepath.Join(cache, "iskra-bench"), "the `folder` that keeps generated inputs")
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` with the packages in bench/peers/environment.yml")
@@ -65,6 +67,7 @@ func run() error {
 	flag.IntVar(&b.sessions, "sessions", 500_000, "visits in the web report's input")
 	flag.StringVar(&b.scale, "scale", "1", "scale factor of TPC-H and TPC-DS")
 	flag.IntVar(&b.clusterRows, "cluster-rows", 10_000_000, "rows in the cluster workload")
+	chart := flag.String("chart", "", "draw the results of web, udf and tpch in this SVG `file`")
 	flag.Parse()
 	chosen := workloads
 	if flag.NArg() > 0 {
@@ -92,6 +95,9 @@ func run() error {
 		if err := w.run(&b); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
+	}
+	if *chart != "" {
+		return b.writeChart(*chart)
 	}
 	return nil
 }

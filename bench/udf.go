@@ -55,5 +55,6 @@ func (b *bench) raceAndPrint(title string, peers ...peer) error {
 	if err != nil {
 		return err
 	}
+	b.kept[title] = r
 	return r.print()
 }

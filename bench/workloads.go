@@ -35,6 +35,7 @@ func webReport(b *bench) error {
 			return err
 		}
 	}
+	b.kept["web"] = r
 	return r.print()
 }
 
@@ -110,6 +111,7 @@ func tpc(suite string) func(*bench) error {
 			return err
 		}
 		r.addTotal()
+		b.kept[suite] = r
 		return r.print()
 	}
 }
