@@ -14,17 +14,25 @@ func SQL(t Type) string {
 	case *Map:
 		return "MAP<" + SQL(t.Key) + ", " + SQL(t.Value) + ">"
 	case *Struct:
-		return "STRUCT<" + t.fieldList(": ", ", ") + ">"
+		return "STRUCT<" + strings.Join(t.declarations(": "), ", ") + ">"
 	}
 	return strings.ToUpper(t.String())
 }
 
 // DDL returns the schema as a column list, such as "id BIGINT NOT NULL,name STRING".
-func (t *Struct) DDL() string { return t.fieldList(" ", ",") }
+func (t *Struct) DDL() string {
+	parts := t.declarations(" ")
+	for i, f := range t.Fields {
+		if comment := f.Comment(); comment != "" {
+			parts[i] += " COMMENT '" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(comment) + "'"
+		}
+	}
+	return strings.Join(parts, ",")
+}
 
 var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-func (t *Struct) fieldList(afterName, between string) string {
+func (t *Struct) declarations(afterName string) []string {
 	parts := make([]string, len(t.Fields))
 	for i, f := range t.Fields {
 		name := f.Name
@@ -36,7 +44,7 @@ func (t *Struct) fieldList(afterName, between string) string {
 			parts[i] += " NOT NULL"
 		}
 	}
-	return strings.Join(parts, between)
+	return parts
 }
 
 // Tree returns the schema in the layout of Spark's printSchema.

@@ -6,6 +6,7 @@
 package types
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 )
@@ -126,6 +127,18 @@ type Field struct {
 	Name     string
 	Type     Type
 	Nullable bool
+	// Metadata is a JSON object of notes on the field, or empty. It has no effect on values, and [Equal] ignores it.
+	Metadata string
+}
+
+// Comment returns the entry "comment" of the field's metadata, which is where SQL's COMMENT goes.
+func (f Field) Comment() string {
+	var entries map[string]any
+	if f.Metadata == "" || json.Unmarshal([]byte(f.Metadata), &entries) != nil {
+		return ""
+	}
+	comment, _ := entries["comment"].(string)
+	return comment
 }
 
 // Struct is a list of named fields. A DataFrame's schema is a Struct.

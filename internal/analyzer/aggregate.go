@@ -179,7 +179,7 @@ func (s *selection) applyGrouping() error {
 		c := out.columns[0]
 		if ref, ok := out.expr.(*ir.Ref); out.passed && (!ok || ref.ID != c.ID) {
 			out.columns[0], out.passed = s.columnFor(c.Name, out.expr), false
-			out.columns[0].qualifier = c.qualifier
+			out.columns[0].qualifier, out.columns[0].Metadata = c.qualifier, c.Metadata
 		}
 	}
 	return r.err

@@ -17,8 +17,9 @@ import (
 type operand struct {
 	expr ir.Expr
 	// name is the argument's own name, and aliased says that the user gave it with AS.
-	name    string
-	aliased bool
+	name     string
+	aliased  bool
+	metadata string
 	// A lambda has no expr until Bind has typed its variables.
 	arity  int
 	lambda func(vars []builtin.Arg) (ir.Expr, error)
@@ -205,7 +206,7 @@ func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]opera
 			return nil, err
 		}
 		for _, item := range items {
-			op := operand{expr: item.expr, aliased: item.aliased}
+			op := operand{expr: item.expr, aliased: item.aliased, metadata: item.metadata()}
 			if len(item.names) > 0 {
 				op.name = item.names[0]
 			} else if extract, ok := arg.(*plan.Extract); ok {
@@ -329,7 +330,7 @@ func (a *analyzer) arg(op *operand) builtin.Arg {
 			}}
 	}
 	e := op.expr
-	arg := builtin.Arg{Type: ir.TypeOf(e), Nullable: e.Facts().Nullable, Name: op.name, MayFail: ir.Has(e, ir.MayFail)}
+	arg := builtin.Arg{Type: ir.TypeOf(e), Nullable: e.Facts().Nullable, Name: op.name, Metadata: op.metadata, MayFail: ir.Has(e, ir.MayFail)}
 	arg.Text = func() string {
 		if op.aliased {
 			return ir.Text(e) + " AS " + op.name

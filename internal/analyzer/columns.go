@@ -31,6 +31,9 @@ func (x *resolver) withColumns(r *plan.WithColumns) (*scope, error) {
 			return nil, err
 		}
 		added, replaced := s.outputs[i].columns, false
+		if alias.Metadata == nil {
+			added[0].Metadata = "" // unlike an alias in a select, it inherits none
+		}
 		for j, c := range x.in.columns {
 			if x.sameName(c.Name, name) {
 				columns[j], replaced = added[0], true
@@ -57,6 +60,7 @@ func (a *analyzer) renamed(s *scope, names []string) *scope {
 	for i, c := range columns {
 		if names[i] != c.Name {
 			columns[i] = x.define(names[i], c.ref())
+			columns[i].Metadata = c.Metadata
 		}
 	}
 	return s.with(x.on(s.rel), columns)

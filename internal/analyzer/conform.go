@@ -29,7 +29,7 @@ func (x *resolver) conform(r *plan.Conform) (*scope, error) {
 	for i, f := range r.Schema.Fields {
 		columns[i] = defs.define(f.Name, values[i])
 		// A cast is left out where only the names of nested fields differ.
-		columns[i].Type = f.Type
+		columns[i].Type, columns[i].Metadata = f.Type, f.Metadata
 	}
 	return x.in.with(defs.on(x.in.rel), columns), c.err
 }

@@ -22,6 +22,7 @@ func (a *analyzer) generatedColumns(call *ir.Call, names []string, outer bool) (
 			f.Name = names[i]
 		}
 		columns[i] = a.newColumn(f.Name, f.Type, f.Nullable || outer || call.Bound.Func.Has(builtin.Outer), call.Sources)
+		columns[i].Metadata = f.Metadata
 	}
 	return columns, nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -21,6 +22,23 @@ type item struct {
 	// castOf is the name of the column that the item is a cast of, which Spark keeps.
 	castOf string
 	origin plan.Origin
+	// given is the metadata that an alias sets, if any.
+	given *string
+}
+
+// metadata is the alias's, or else that of the column or field that the item merely names.
+func (it item) metadata() string {
+	if it.given != nil {
+		return *it.given
+	}
+	switch e := it.expr.(type) {
+	case *ir.Ref:
+		return e.Metadata
+	case *ir.Call:
+		return builtin.FieldMetadata(e.Bound)
+	default:
+		return ""
+	}
 }
 
 func (it item) name() string {
@@ -50,6 +68,9 @@ func (x *resolver) items(e plan.Expr) ([]item, error) {
 	switch p := parsed.(type) {
 	case *plan.Alias:
 		it.names, it.aliased = p.Names, true
+		for alias, ok := p, true; ok && it.given == nil; alias, ok = alias.Input.(*plan.Alias) {
+			it.given = alias.Metadata
+		}
 	case *plan.Attr:
 		if name, ok := ownName(p, resolved); ok {
 			it.names = []string{name}
@@ -133,7 +154,7 @@ func (x *resolver) qualified(s *scope, target []string) []*column {
 	var columns []*column
 	for _, c := range slices.Concat(s.hidden, s.columns) {
 		duplicate := slices.ContainsFunc(s.hidden, func(h *column) bool { return h != c && h.ID == c.ID }) && !slices.Contains(s.hidden, c)
-		if len(target) == 1 && x.sameName(c.qualifier, target[0]) && !duplicate {
+		if x.qualifies(target, c) && !duplicate {
 			columns = append(columns, c)
 		}
 	}

@@ -19,12 +19,15 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
+	scan := &ir.Scan{Table: table}
 	if a.prints != nil {
 		a.files = append(a.files, source.Files(table)...)
 		a.dependsOn(source.Version(table))
+		scan.Fingerprint = a.prints.sum(r, a.conf)
 	}
 	columns := a.leafColumns(table.Schema().Fields)
-	return &scope{rel: &ir.Scan{Table: table, Columns: refs(columns)}, columns: columns}, nil
+	scan.Columns = refs(columns)
+	return &scope{rel: scan, columns: columns}, nil
 }
 
 func (a *analyzer) local(schema *types.Struct, batches []*vector.Batch) *scope {

@@ -21,14 +21,11 @@ type match struct {
 // find looks for a name among columns. A qualifier takes precedence over a struct of the same name.
 func (a *analyzer) find(columns []*column, parts []string) (match, error) {
 	var found []*column
-	used := 2
-	if len(parts) > 1 {
-		found = slices.DeleteFunc(a.named(columns, parts[1]), func(c *column) bool {
-			return c.qualifier == "" || !a.sameName(c.qualifier, parts[0])
-		})
-	}
-	if len(found) == 0 {
-		found, used = a.named(columns, parts[0]), 1
+	const longest = 4 // catalog.database.table.column
+	used := min(len(parts), longest) + 1
+	for len(found) == 0 && used > 1 {
+		used--
+		found = slices.DeleteFunc(a.named(columns, parts[used-1]), func(c *column) bool { return !a.qualifies(parts[:used-1], c) })
 	}
 	if len(found) == 0 {
 		return match{}, nil
@@ -287,8 +284,8 @@ func (x *resolver) missingFromPlan(attr *plan.Attr) error {
 
 func (x *resolver) matched(m match, outer bool) (ir.Expr, error) {
 	ref := m.column.Ref
-	if ref.Name, ref.Outer = m.written, outer; outer && m.column.qualifier != "" {
-		ref.Name = m.column.qualifier + "." + m.written
+	if ref.Name, ref.Outer = m.written, outer; outer && m.column.qualifier != nil {
+		ref.Name = strings.Join(m.column.qualifier, ".") + "." + m.written
 	}
 	return x.fields(&ref, m.fields)
 }

@@ -36,16 +36,18 @@ type scope struct {
 // column is a named column. It is never changed once a scope has it.
 type column struct {
 	ir.Ref
-	qualifier string
+	// qualifier is the full name of the column's table, of which a reference may give any last parts.
+	qualifier []string
 }
 
 func (c *column) ref() *ir.Ref { return &c.Ref }
 
 func (c *column) qualifiedName() string {
-	if c.qualifier == "" {
-		return quoteName(c.Name)
-	}
-	return quoteName(c.qualifier, c.Name)
+	return quoteName(append(slices.Clip(c.qualifier), c.Name)...)
+}
+
+func (a *analyzer) qualifies(table []string, c *column) bool {
+	return len(table) <= len(c.qualifier) && slices.EqualFunc(table, c.qualifier[len(c.qualifier)-len(table):], a.sameName)
 }
 
 func quoteName(parts ...string) string {
@@ -103,7 +105,10 @@ func nullable(c *column) *column {
 	return &changed
 }
 
-func qualify(columns []*column, qualifier string) []*column {
+func qualify(columns []*column, qualifier ...string) []*column {
+	if qualifier[0] == "" {
+		qualifier = nil
+	}
 	return mapColumns(columns, func(c *column) *column { return &column{c.Ref, qualifier} })
 }
 
@@ -123,6 +128,7 @@ func (a *analyzer) leafColumns(fields []types.Field) []*column {
 	columns, source := make([]*column, len(fields)), a.newSource()
 	for i, f := range fields {
 		columns[i] = a.newColumn(f.Name, f.Type, f.Nullable, source)
+		columns[i].Metadata = f.Metadata
 	}
 	return columns
 }

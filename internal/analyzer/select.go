@@ -111,6 +111,7 @@ func (s *selection) add(it item) error {
 		}
 	}
 	out.columns = []*column{s.columnFor(it.name(), it.expr)}
+	out.columns[0].Metadata = it.metadata()
 	if it.aliased {
 		s.aliases = append(s.aliases, out.columns[0])
 	}

@@ -70,6 +70,9 @@ func (a *analyzer) combine(kind plan.SetKind, all bool, operands []*scope) (*ir.
 			if columns[i], err = casts.asType(c, fields[i].Type); err != nil {
 				return nil, nil, err
 			}
+			if n == 0 {
+				fields[i].Metadata = columns[i].Metadata
+			}
 			if null := columns[i].Nullable; n == 0 || kind == plan.Union && null || kind == plan.Intersect && !null {
 				fields[i].Nullable = null
 			}

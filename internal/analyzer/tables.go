@@ -60,43 +60,53 @@ func (a *analyzer) sealed(rel plan.Relation, e env) (*scope, error) {
 var fileFormats = []string{"parquet", "csv", "json", "text", "avro", "orc", "xml", "binaryfile"}
 
 func (a *analyzer) table(r *plan.Table, e env) (*scope, error) {
-	s, err := a.lookupTable(r, e)
+	s, qualifier, err := a.lookupTable(r, e)
 	if err != nil {
 		return nil, err
 	}
 	if use, ok := s.rel.(*ir.Use); ok && !strings.ContainsAny(r.Name[len(r.Name)-1], "./") { // a path is no name
 		use.Shared.Name = r.Name[len(r.Name)-1]
 	}
-	return &scope{rel: s.rel, columns: qualify(s.columns, r.Name[len(r.Name)-1])}, nil
+	return &scope{rel: s.rel, columns: qualify(s.columns, qualifier...)}, nil
 }
 
-func (a *analyzer) lookupTable(r *plan.Table, e env) (*scope, error) {
+// lookupTable also returns the name that qualifies the columns.
+func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []string, err error) {
 	for b := e.tables; b != nil && len(r.Name) == 1; b = b.next {
 		if a.sameName(b.name, r.Name[0]) {
-			return b.use()
+			s, err = b.use()
+			return s, r.Name, err
 		}
 	}
 	name := ViewName(r.Name)
 	if e.bound != nil && e.bound.Views[name] != nil {
-		return a.relation(e.bound.Views[name], env{bound: e.bound, level: e.level})
+		view, qualifier := e.bound.Views[name], r.Name
+		if NamesTable(view) {
+			qualifier = view.(*plan.Table).Name
+		}
+		s, err = a.relation(view, env{bound: e.bound, level: e.level})
+		return s, qualifier, err
 	}
 	if view := a.catalog.View(name); view != nil {
 		a.views[name] = view
-		return a.relation(view, env{level: e.level})
+		s, err = a.relation(view, env{level: e.level})
+		return s, r.Name, err
 	}
 	if rows, fullName, err := a.catalog.Table(r.Name); err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if rows != nil {
 		if len(r.Name) < len(fullName) {
 			// The name keeps its meaning after USE, and the table can still change.
 			a.views[name] = &plan.Table{Name: fullName}
 		}
-		return a.relation(rows, env{level: e.level})
+		s, err = a.relation(rows, env{level: e.level})
+		return s, fullName, err
 	}
 	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && slices.Contains(fileFormats, format) {
-		return a.relation(&plan.Read{Node: r.Node, Format: format, Paths: r.Name[1:]}, e)
+		s, err = a.relation(&plan.Read{Node: r.Node, Format: format, Paths: r.Name[1:]}, e)
+		return s, r.Name[1:], err
 	}
-	return nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", quoteName(r.Name...))
+	return nil, nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", quoteName(r.Name...))
 }
 
 // NamesTable reports whether an entry of Result.Views is the full name of a table, and not a temporary view.

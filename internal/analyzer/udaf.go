@@ -27,7 +27,7 @@ func (x *resolver) aggregateUDF(f *plan.Function, c plan.Call, spec *plan.Window
 	if err != nil {
 		return nil, err
 	}
-	udf := ir.UDF{Func: f, Origin: c.Origin, Shown: aggregateText(f.Name, rows)}
+	udf := ir.UDF{Func: f, Origin: c.Origin, Shown: aggregateText(f.Name, rows, names)}
 	if f.Open != nil {
 		udf.Names = names
 		udf.Run, err = f.Open(x.ctx, []types.Type{ir.TypeOf(rows)}, names)
@@ -42,10 +42,10 @@ func (x *resolver) aggregateUDF(f *plan.Function, c plan.Call, spec *plan.Window
 }
 
 // aggregateText shows the call as the user wrote it.
-func aggregateText(name string, rows ir.Expr) string {
+func aggregateText(name string, rows ir.Expr, argNames []string) string {
 	text := ir.Text(rows)
 	if call, ok := rows.(*ir.Call); ok {
-		text = strings.Replace(text, ir.Text(call.Args[0]), ir.List(ir.Args(call.Args[0])), 1)
+		text = strings.Replace(text, ir.Text(call.Args[0]), ir.NamedList(ir.Args(call.Args[0]), argNames), 1)
 	}
 	return strings.Replace(text, "collect_list", name, 1)
 }

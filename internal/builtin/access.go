@@ -231,3 +231,12 @@ func lowerMapLookup(c *Call) ducksql.Expr {
 	}
 	return c.T("map_extract_value($1, $2)")
 }
+
+// FieldMetadata returns the metadata of the field that c takes from a struct. Any other call has none.
+func FieldMetadata(c *Call) string {
+	if c.Func.Name != "get_field" || !coerce.Is[*types.Struct](c.Args[0].Type) {
+		return ""
+	}
+	field, _ := accessedField(c)
+	return field.Metadata
+}

@@ -48,6 +48,8 @@ type Arg struct {
 	Nullable   bool
 	// Name is the name that the argument has of its own, as a column, field or alias.
 	Name string
+	// Metadata goes with that name into a struct.
+	Metadata string
 	// Literal is the argument before its cast, if the user wrote a literal or left it to its Default.
 	Literal *ducksql.Literal
 	// Call is the argument before its cast, if that is a call.

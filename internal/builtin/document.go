@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 
@@ -177,9 +178,21 @@ func schemaArg(c *Call) (types.Type, error) {
 	}
 	t, err := parser.TypeOrJSON(text)
 	if err != nil {
-		return nil, err
+		return nil, schemaFault(err)
 	}
 	return coerce.AsNullable(t), nil
+}
+
+// ErrSchemaText is wrapped by the error for a function's schema that does not parse. To Spark,
+// that is a fault of analysis, though it has the condition of one of syntax.
+var ErrSchemaText = errors.New("invalid schema")
+
+func schemaFault(err error) error {
+	e, ok := errors.AsType[*sparkerr.Error](err)
+	if !ok || e.Is(sparkerr.NotSupported) {
+		return err
+	}
+	return sparkerr.New(e.Condition, "The function has an %w: %s", ErrSchemaText, e.Message)
 }
 
 // sampleArg returns the constant text whose schema is to be inferred.

@@ -189,7 +189,7 @@ func everyOther[T any](items []T, first int) []T {
 func structResult(c *Call) (types.Type, error) {
 	fields := make([]types.Field, len(c.Args))
 	for i, arg := range c.Args {
-		if fields[i] = (types.Field{Name: arg.Name, Type: arg.Type, Nullable: arg.Nullable}); arg.Name == "" {
+		if fields[i] = (types.Field{Name: arg.Name, Type: arg.Type, Nullable: arg.Nullable, Metadata: arg.Metadata}); arg.Name == "" {
 			fields[i].Name = "col" + strconv.Itoa(i+1)
 		}
 	}
@@ -211,7 +211,7 @@ func namedStructResult(c *Call) (types.Type, error) {
 			return nil, c.Mismatch("UNEXPECTED_NULL", "A field's name cannot be null.")
 		}
 		value := c.Args[2*i+1]
-		fields[i] = types.Field{Name: name.(string), Type: value.Type, Nullable: value.Nullable}
+		fields[i] = types.Field{Name: name.(string), Type: value.Type, Nullable: value.Nullable, Metadata: value.Metadata}
 	}
 	return types.StructOf(fields...), nil
 }

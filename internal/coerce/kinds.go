@@ -96,7 +96,7 @@ func AsNullable(t types.Type) types.Type {
 	case *types.Struct:
 		fields := make([]types.Field, len(t.Fields))
 		for i, f := range t.Fields {
-			fields[i] = types.Field{Name: f.Name, Type: AsNullable(f.Type), Nullable: true}
+			fields[i] = types.Field{Name: f.Name, Type: AsNullable(f.Type), Nullable: true, Metadata: f.Metadata}
 		}
 		return types.StructOf(fields...)
 	}

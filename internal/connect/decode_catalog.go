@@ -41,9 +41,6 @@ func (d *Request) catalog(m *pb.Catalog) plan.Relation {
 		return d.succeeds(&plan.DropView{Name: []string{"global_temp", c.DropGlobalTempView.GetViewName()}, Temporary: true})
 	case *pb.Catalog_IsCached:
 		return answer(types.Boolean, d.run(&plan.Inspect{Input: namedTable(c.IsCached.GetTableName())})[0][1])
-	case *pb.Catalog_RefreshByPath:
-		d.reads.Clear()
-		return must(d.Engine.Execute(d.ctx, &plan.Refresh{}))
 	case *pb.Catalog_CreateTable:
 		return d.createTable(c.CreateTable)
 	case *pb.Catalog_CreateExternalTable:
@@ -88,7 +85,9 @@ func catalogCommand(m *pb.Catalog) plan.Command {
 	case *pb.Catalog_RefreshTable:
 		return &plan.Refresh{Name: tableName(c.RefreshTable.GetTableName())}
 	case *pb.Catalog_RecoverPartitions:
-		return &plan.Refresh{Name: tableName(c.RecoverPartitions.GetTableName())}
+		return &plan.Refresh{Name: tableName(c.RecoverPartitions.GetTableName()), Partitions: true}
+	case *pb.Catalog_RefreshByPath:
+		return &plan.Refresh{Path: c.RefreshByPath.GetPath()}
 	}
 	return nil
 }
@@ -143,7 +142,8 @@ func (d *Request) createTable(m *pb.CreateTable) plan.Relation {
 func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
 	name := tableName(m.GetTable().GetTableName())
 	if m.GetTable().GetSaveMethod() != pb.WriteOperation_SaveTable_TABLE_SAVE_METHOD_INSERT_INTO {
-		return &plan.CreateTable{Name: name, Input: w.Input, Mode: w.Mode, Format: w.Format, Options: w.Options, PartitionBy: w.PartitionBy, Location: w.Path}
+		layout := plan.Layout{Buckets: int(m.BucketBy.GetNumBuckets()), BucketBy: m.BucketBy.GetBucketColumnNames(), SortBy: m.SortColumnNames, ClusterBy: m.ClusteringColumns}
+		return &plan.CreateTable{Name: name, Input: w.Input, Mode: w.Mode, Format: w.Format, Options: w.Options, PartitionBy: w.PartitionBy, Layout: layout, Location: w.Path}
 	}
 	if len(w.PartitionBy) > 0 {
 		panic(rejected("_LEGACY_ERROR_TEMP_1309", "insertInto cannot follow partitionBy, since the table already has its partition columns."))
@@ -156,11 +156,11 @@ func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
 
 // writeTo takes the one mode that Spark's default catalog has.
 func (d *Request) writeTo(m *pb.WriteOperationV2) plan.Command {
-	if m.GetMode() != pb.WriteOperationV2_MODE_CREATE || len(m.ClusteringColumns) > 0 {
-		panic(unsupported("writeTo with anything but create(), or with clusterBy"))
+	if m.GetMode() != pb.WriteOperationV2_MODE_CREATE {
+		panic(unsupported("writeTo with anything but create()"))
 	}
 	create := &plan.CreateTable{Name: tableName(m.TableName), Input: d.relation(m.Input), Format: formatName(m.GetProvider()),
-		Options: lowerKeys(m.Options), Notes: plan.Notes{Properties: m.TableProperties}}
+		Options: lowerKeys(m.Options), Layout: plan.Layout{ClusterBy: m.ClusteringColumns}, Notes: plan.Notes{Properties: m.TableProperties}}
 	create.Location = cmp.Or(m.TableProperties["location"], create.Options["path"])
 	delete(create.Options, "path")
 	for _, key := range d.exprs(m.PartitioningColumns) {

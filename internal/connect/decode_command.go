@@ -1,8 +1,6 @@
 package connect
 
 import (
-	"slices"
-
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -52,6 +50,8 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 	switch {
 	case !ok:
 		panic(malformed("%s is not a save mode.", m.GetMode()))
+	case m.GetBucketBy() != nil && len(m.BucketBy.BucketColumnNames) == 0:
+		panic(malformed("bucketBy has no columns."))
 	case m.GetBucketBy() == nil && len(m.GetSortColumnNames()) > 0:
 		panic(rejected("SORT_BY_WITHOUT_BUCKETING", "sortBy needs bucketBy."))
 	case m.GetBucketBy() != nil && m.GetTable().GetSaveMethod() != pb.WriteOperation_SaveTable_TABLE_SAVE_METHOD_SAVE_AS_TABLE:
@@ -59,10 +59,6 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 	}
 	w := &plan.Write{Input: d.relation(m.GetInput()), Format: formatName(m.GetSource()), Path: m.GetPath(), Mode: mode,
 		Options: lowerKeys(m.Options), PartitionBy: m.PartitioningColumns}
-	// Buckets and clusters are advice on layout to a catalog, and ours has no use for it. The columns must exist all the same.
-	if advised := slices.Concat(m.BucketBy.GetBucketColumnNames(), m.SortColumnNames, m.ClusteringColumns); len(advised) > 0 {
-		d.schema(&plan.Project{Unary: above(w.Input), Exprs: each(advised, column)})
-	}
 	if path, ok := w.Options["path"]; ok {
 		if w.Path != "" {
 			panic(rejected(IllegalArgument, "A write has both a path and the option path."))
@@ -73,6 +69,7 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 	if m.GetTable() != nil {
 		return d.writeTable(m, w)
 	}
+	// Spark has nowhere to record clusterBy for a path, and writes the same files without it.
 	if w.Path == "" && w.Format != "noop" {
 		panic(rejected(IllegalArgument, "A write in the format %s needs a path.", w.Format))
 	}

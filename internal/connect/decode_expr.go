@@ -153,10 +153,11 @@ func (d *Request) alias(m *pb.Expression_Alias) *plan.Alias {
 	if len(m.GetName()) == 0 {
 		panic(malformed("An alias has no name."))
 	}
-	if metadata := m.GetMetadata(); metadata != "" && metadata != "{}" {
-		panic(unsupported("column metadata"))
+	alias := &plan.Alias{Input: d.expr(m.Expr), Names: m.Name}
+	if m.GetMetadata() != "" {
+		alias.Metadata = new(must(parser.Metadata(m.GetMetadata())))
 	}
-	return &plan.Alias{Input: d.expr(m.Expr), Names: m.Name}
+	return alias
 }
 
 func (d *Request) cast(m *pb.Expression_Cast) plan.Expr {

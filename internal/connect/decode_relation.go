@@ -39,15 +39,24 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 	case *pb.Relation_SetOp:
 		return d.setOp(r.SetOp, node)
 	case *pb.Relation_MapPartitions:
+		if r.MapPartitions.GetIsBarrier() {
+			panic(unsupported("barrier execution"))
+		}
 		return d.mapRows(node, r.MapPartitions.GetFunc(), MapInput{Rel: d.relation(r.MapPartitions.GetInput())})
 	case *pb.Relation_GroupMap:
 		g := r.GroupMap
 		if g.GetInitialInput() != nil || g.GetStateSchema() != nil || g.GetTransformWithStateInfo() != nil || g.GetOutputMode() != "" {
 			panic(lacking(m, "group_map_with_state"))
 		}
+		if len(g.GetSortingExpressions()) > 0 {
+			panic(unsupported("sorted groups for a function"))
+		}
 		return d.mapRows(node, g.GetFunc(), d.grouped(g.GetInput(), g.GetGroupingExpressions()))
 	case *pb.Relation_CoGroupMap:
 		g := r.CoGroupMap
+		if len(g.GetInputSortingExpressions())+len(g.GetOtherSortingExpressions()) > 0 {
+			panic(unsupported("sorted groups for a function"))
+		}
 		return d.mapRows(node, g.GetFunc(), d.grouped(g.GetInput(), g.GetInputGroupingExpressions()), d.grouped(g.GetOther(), g.GetOtherGroupingExpressions()))
 	case *pb.Relation_Catalog:
 		return d.catalog(r.Catalog)

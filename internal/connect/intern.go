@@ -36,14 +36,6 @@ func Intern[T any](in *Interner, m proto.Message, decode func() (*T, error)) (*T
 	return intern(in, key, fresh), nil
 }
 
-// Clear forgets everything.
-func (in *Interner) Clear() {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	clear(in.entries)
-	clear(in.recent[:])
-}
-
 // intern returns the value under key. If there is none, it stores fresh, which may be nil.
 func intern[T any](in *Interner, key [sha256.Size]byte, fresh *T) *T {
 	in.mu.Lock()

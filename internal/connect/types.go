@@ -35,6 +35,9 @@ func EncodeType(t types.Type) *pb.DataType {
 		fields := make([]*pb.DataType_StructField, len(t.Fields))
 		for i, f := range t.Fields {
 			fields[i] = &pb.DataType_StructField{Name: f.Name, DataType: EncodeType(f.Type), Nullable: f.Nullable}
+			if f.Metadata != "" {
+				fields[i].Metadata = &f.Metadata
+			}
 		}
 		return &pb.DataType{Kind: &pb.DataType_Struct_{Struct: &pb.DataType_Struct{Fields: fields}}}
 	}
@@ -158,6 +161,9 @@ func DecodeSchema(t *pb.DataType) (*types.Struct, error) {
 			return nil, err
 		}
 		out.Fields[i] = types.Field{Name: f.GetName(), Type: ft, Nullable: f.GetNullable()}
+		if out.Fields[i].Metadata, err = parser.Metadata(f.GetMetadata()); err != nil {
+			return nil, err
+		}
 	}
 	return out, nil
 }

@@ -52,8 +52,11 @@ type table struct {
 	format      string
 	options     map[string]string
 	partitionBy []string
-	location    string
-	managed     bool
+	// partitions is nil unless the table is partitioned.
+	partitions *partitionSet
+	plan.Layout
+	location string
+	managed  bool
 	plan.Notes
 }
 
@@ -150,7 +153,7 @@ func (q *query) findTable(name []string) *table {
 	return q.catalog.table(key)
 }
 
-// Table lists a table's files anew for each query, so that it sees what was written since the last.
+// Table returns the rows of a table or a permanent view, and its full name.
 func (q *query) Table(name []string) (plan.Relation, []string, error) {
 	t := q.findTable(name)
 	if t == nil {
@@ -160,12 +163,8 @@ func (q *query) Table(name []string) (plan.Relation, []string, error) {
 	if t.view != nil {
 		return t.view, t.name.parts(), nil
 	}
-	read := t.read()
-	_, err := q.Open(q.ctx, read)
-	if errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
-		return &plan.Local{Schema: t.schema}, t.name.parts(), nil
-	}
-	return read, t.name.parts(), err
+	rows, err := q.tableRows(t)
+	return rows, t.name.parts(), err
 }
 
 func (t *table) read() *plan.Read {
@@ -192,11 +191,7 @@ func (c command) runOnCatalog(statement plan.Statement) (plan.Relation, error) {
 	case *plan.Insert:
 		return nil, c.insert(s)
 	case *plan.Refresh:
-		if s.Name != nil && c.temporary(s.Name) == nil && c.findTable(s.Name) == nil {
-			return nil, noTable(s.Name)
-		}
-		c.refreshCache()
-		return nil, nil
+		return nil, c.refresh(s)
 	case *plan.Lookup:
 		return c.lookup(s)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
@@ -22,6 +23,10 @@ func (c command) inspect(s *plan.Inspect) (plan.Relation, error) {
 			files = append(files, file)
 		}
 	}
+	hash := analyzed.Fingerprint[:]
+	if s.Semantic {
+		hash = ir.Digest(&analyzed.Query)
+	}
 	fields := append(textColumns("hash"), types.Field{Name: "cached", Type: types.Boolean}, types.Field{Name: "files", Type: types.ArrayOf(types.String)})
-	return report(fields, [][]any{{hex.EncodeToString(analyzed.Fingerprint[:]), c.Cached(analyzed.Fingerprint) != nil, files}}), nil
+	return report(fields, [][]any{{hex.EncodeToString(hash), c.Cached(analyzed.Fingerprint) != nil, files}}), nil
 }

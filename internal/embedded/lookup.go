@@ -4,7 +4,6 @@ package embedded
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -193,7 +192,8 @@ func (c command) listColumns(name []string) (plan.Relation, error) {
 	}
 	var rows [][]any
 	for _, f := range t.schema.Fields {
-		rows = append(rows, []any{f.Name, orNull(t.ColumnComments[f.Name]), f.Type.String(), f.Nullable, slices.Contains(t.partitionBy, f.Name), false, false})
+		rows = append(rows, []any{f.Name, orNull(f.Comment()), f.Type.String(), f.Nullable,
+			slices.Contains(t.partitionBy, f.Name), slices.Contains(t.BucketBy, f.Name), slices.Contains(t.ClusterBy, f.Name)})
 	}
 	return report([]types.Field{optionalText("name"), optionalText("description"), optionalText("dataType"),
 		flagColumn("nullable"), flagColumn("isPartition"), flagColumn("isBucket"), flagColumn("isCluster")}, rows), nil
@@ -237,12 +237,9 @@ func (c command) showOfTable(s *plan.Lookup) (plan.Relation, error) {
 	case len(t.partitionBy) == 0:
 		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
 	}
-	files, err := c.Open(c.ctx, t.read())
-	if errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
-		err = nil
-	}
+	files, err := c.listFiles(t.read())
 	_, folders := source.Partitions(files)
-	return list("partition", folders), err
+	return list("partition", t.partitions.among(folders)), err
 }
 
 // describeTable returns the rows of DESCRIBE for a table of the catalog, or nil for anything else.
@@ -258,19 +255,26 @@ func (c command) describeTable(s *plan.Describe) plan.Relation {
 	}
 	var rows [][]any
 	for _, f := range t.schema.Fields {
-		rows = append(rows, []any{f.Name, f.Type.String(), orNull(t.ColumnComments[f.Name])})
+		rows = append(rows, []any{f.Name, f.Type.String(), orNull(f.Comment())})
 	}
-	if n := len(t.partitionBy); n > 0 {
-		rows = slices.Concat(rows, [][]any{{"# Partition Information", "", ""}, {"# col_name", "data_type", "comment"}}, rows[len(rows)-n:])
+	section := func(title string, columns []string) {
+		if len(columns) > 0 {
+			rows = append(rows, []any{title, "", ""}, []any{"# col_name", "data_type", "comment"})
+		}
+		for _, name := range columns {
+			rows = append(rows, rows[slices.Index(t.schema.Names(), name)])
+		}
 	}
+	section("# Partition Information", t.partitionBy)
+	section("# Clustering Information", t.ClusterBy)
 	if s.Extended {
 		rows = append(rows, []any{"", "", ""}, []any{"# Detailed Table Information", "", ""})
 		var uri string
 		if t.view == nil {
 			_, uri, _ = c.locate(t.location) // it was accepted when the table was made
 		}
-		for _, detail := range [][2]string{{"Catalog", catalogName}, {"Database", t.name.database}, {"Table", t.name.name},
-			{"Type", t.kind()}, {"Provider", t.format}, {"Comment", t.Comment}, {"Location", uri}} {
+		for _, detail := range slices.Concat([][2]string{{"Catalog", catalogName}, {"Database", t.name.database}, {"Table", t.name.name},
+			{"Type", t.kind()}, {"Provider", t.format}}, t.bucketDetails(), [][2]string{{"Comment", t.Comment}, {"Location", uri}}) {
 			if detail[1] != "" {
 				rows = append(rows, []any{detail[0], detail[1], ""})
 			}

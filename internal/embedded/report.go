@@ -54,8 +54,8 @@ func (c command) describe(rel plan.Relation) (plan.Relation, error) {
 		return nil, err
 	}
 	var rows [][]any
-	for _, column := range analyzed.Columns {
-		rows = append(rows, []any{column.Name, column.Type.String(), nil})
+	for _, column := range analyzed.Schema().Fields {
+		rows = append(rows, []any{column.Name, column.Type.String(), orNull(column.Comment())})
 	}
 	return report(append(textColumns("col_name", "data_type"), types.Field{Name: "comment", Type: types.String, Nullable: true}), rows), nil
 }

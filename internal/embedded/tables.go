@@ -14,6 +14,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/analyzer"
 	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/parser"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/source/store"
@@ -142,7 +143,13 @@ func (c command) newTable(name tableName, s *plan.CreateTable) (*table, error) {
 		t.schema = files.Schema()
 		t.partitionBy, _ = source.Partitions(files)
 	}
-	return t, c.arrangeColumns(t)
+	if len(t.partitionBy) > 0 {
+		t.partitions = new(partitionSet)
+	}
+	if err := c.arrangeColumns(t); err != nil {
+		return nil, err
+	}
+	return t, c.setLayout(t, s.Layout)
 }
 
 // arrangeColumns makes the columns nullable, and moves those of the partitions to the end.
@@ -200,8 +207,12 @@ func (c command) writeTable(t *table, rows plan.Relation, path string, partition
 	options := map[string]string{}
 	maps.Copy(options, t.options)
 	maps.Copy(options, more)
+	w := &plan.Write{Input: rows, Format: t.format, Path: path, Mode: mode, Options: options, PartitionBy: partitionBy, Bucketed: t.Buckets > 0}
+	if w.Bucketed {
+		w.Input = t.inBuckets(rows)
+	}
 	// The rows already have their statement's parameters.
-	return command{query: c.query}.write(&plan.Write{Input: rows, Format: t.format, Path: path, Mode: mode, Options: options, PartitionBy: partitionBy})
+	return c.addingPartitions(t, func() error { return command{query: c.query}.write(w) })
 }
 
 // appendAs is saveAsTable on a table that exists, which the writer must describe rightly.
@@ -227,6 +238,10 @@ func (c command) appendAs(t *table, s *plan.CreateTable) error {
 		return sparkerr.New("_LEGACY_ERROR_TEMP_1161", "The table %s has %d columns, and the rows have %d.", t.name, len(t.schema.Fields), len(analyzed.Columns))
 	case !slices.EqualFunc(s.PartitionBy, t.partitionBy, c.sameName):
 		return sparkerr.New("_LEGACY_ERROR_TEMP_1163", "The table %s is partitioned by %q, and the write by %q.", t.name, t.partitionBy, s.PartitionBy)
+	case !c.sameBuckets(s.Layout, t.Layout):
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1164", "The table %s and the write differ in bucketBy or sortBy.", t.name)
+	case len(s.ClusterBy) > 0 && !slices.EqualFunc(s.ClusterBy, t.ClusterBy, c.sameName):
+		return sparkerr.New("CLUSTERING_COLUMNS_MISMATCH", "The table %s is clustered by %q, and the write by %q.", t.name, t.ClusterBy, s.ClusterBy)
 	}
 	return c.insertInto(t, &plan.Insert{Input: s.Input, ByName: true})
 }
@@ -376,6 +391,11 @@ func (c command) createPermanentView(s *plan.CreatePermanentView) error {
 			}
 		}
 		t := &table{name: name, schema: analyzed.Schema(), view: withViews(rel, analyzed), Notes: s.Notes}
+		for i, f := range t.schema.Fields {
+			if comment, ok := s.ColumnComments[f.Name]; ok {
+				t.schema.Fields[i].Metadata = parser.CommentMetadata(comment)
+			}
+		}
 		return t, c.arrangeColumns(t)
 	})
 }

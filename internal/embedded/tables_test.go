@@ -123,6 +123,7 @@ func TestFilesThatNoTableOwnsAreLeftAlone(t *testing.T) {
 		CREATE TABLE old AS SELECT 2 => LOCATION_ALREADY_EXISTS
 		CREATE TABLE `+"`../old`"+` AS SELECT 2 => INVALID_SCHEMA_OR_RELATION_NAME
 		CREATE TABLE again USING csv LOCATION '`+filepath.Join(warehouse, "old")+`'
+		REPAIR TABLE again
 		SELECT * FROM again => [kept a]
 		DROP TABLE again
 		SELECT * FROM csv.`+"`"+filepath.Join(warehouse, "old")+"`"+` => [kept a]`)

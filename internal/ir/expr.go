@@ -93,6 +93,8 @@ type Ref struct {
 	Name string
 	// Outer marks a use, in a subquery, of a column of the query round it.
 	Outer bool
+	// Metadata is as in a types.Field.
+	Metadata string
 }
 
 // Var is a lambda's variable.

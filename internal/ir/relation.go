@@ -24,7 +24,7 @@ type Query struct {
 func (q *Query) Schema() *types.Struct {
 	fields := make([]types.Field, len(q.Columns))
 	for i, c := range q.Columns {
-		fields[i] = types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable}
+		fields[i] = types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable, Metadata: c.Metadata}
 	}
 	return types.StructOf(fields...)
 }
@@ -44,6 +44,8 @@ type Def struct {
 type Scan struct {
 	Table   source.Table
 	Columns []*Ref
+	// Fingerprint stands for the files and how they are read. It is set only where plans are compared.
+	Fingerprint [32]byte
 }
 
 // Local reads batches in Go's memory.

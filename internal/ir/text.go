@@ -29,7 +29,7 @@ func Text(e Expr) string {
 		if e.Shown != "" {
 			return e.Shown
 		}
-		return e.Func.Name + "(" + List(e.Args) + ")"
+		return e.Func.Name + "(" + NamedList(e.Args, e.Names) + ")"
 	case *Subquery:
 		return subqueryText(e)
 	case *Grouping:
@@ -46,6 +46,17 @@ func List[E Expr](exprs []E) string {
 	texts := make([]string, len(exprs))
 	for i, e := range exprs {
 		texts[i] = Text(e)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// NamedList is List for a call's arguments, of which some may have names.
+func NamedList(args []Expr, names []string) string {
+	texts := make([]string, len(args))
+	for i, arg := range args {
+		if texts[i] = Text(arg); i < len(names) && names[i] != "" {
+			texts[i] = names[i] + " => " + texts[i]
+		}
 	}
 	return strings.Join(texts, ", ")
 }

@@ -41,10 +41,22 @@ func (p *parser) catalogStatement() plan.Statement {
 		return p.insert(o)
 	case p.accept("TRUNCATE", "TABLE"):
 		return &plan.Insert{Origin: o, Name: p.qualifiedName(), Partition: p.partitionValues(), Overwrite: true}
-	case p.accept("REFRESH", "TABLE"), p.accept("MSCK", "REPAIR", "TABLE"), p.accept("REPAIR", "TABLE"):
+	case p.accept("REFRESH", "TABLE"):
 		return &plan.Refresh{Origin: o, Name: p.qualifiedName()}
+	case p.accept("MSCK", "REPAIR", "TABLE"), p.accept("REPAIR", "TABLE"):
+		return &plan.Refresh{Origin: o, Name: p.qualifiedName(), Partitions: true}
+	case p.accept("ALTER", "TABLE"):
+		return p.alterTable(o)
 	}
 	return p.lookup(o)
+}
+
+func (p *parser) alterTable(o plan.Origin) plan.Statement {
+	name := p.qualifiedName()
+	if !p.accept("RECOVER", "PARTITIONS") {
+		p.refuse("ALTER TABLE statements, except for RECOVER PARTITIONS")
+	}
+	return &plan.Refresh{Origin: o, Name: name, Partitions: true}
 }
 
 func (p *parser) isDatabase(i int) bool { return p.is(i, "DATABASE", "SCHEMA", "NAMESPACE") }
@@ -127,9 +139,9 @@ func (p *parser) note(notes *plan.Notes) bool {
 }
 
 func (p *parser) createTable(o plan.Origin, external bool) plan.Statement {
-	t := &plan.CreateTable{Origin: o, Mode: p.ifNotExists(), Name: p.qualifiedName(), Notes: plan.Notes{ColumnComments: map[string]string{}}}
+	t := &plan.CreateTable{Origin: o, Mode: p.ifNotExists(), Name: p.qualifiedName()}
 	if p.at("(") && !p.isSubquery(0) {
-		t.Schema = types.StructOf(parenList(p, func() types.Field { return p.tableColumn(t, p.name()) })...)
+		t.Schema = types.StructOf(parenList(p, func() types.Field { return p.tableColumn(p.name()) })...)
 	}
 	if p.accept("USING") {
 		t.Format = strings.ToLower(strings.Join(p.qualifiedName(), "."))
@@ -170,11 +182,24 @@ func (p *parser) tableClause(t *plan.CreateTable) bool {
 				if t.Schema == nil {
 					t.Schema = types.StructOf()
 				}
-				t.Schema.Fields = append(t.Schema.Fields, p.tableColumn(t, name))
+				t.Schema.Fields = append(t.Schema.Fields, p.tableColumn(name))
 			}
 			return name
 		})
-	case p.is(0, "CLUSTERED", "CLUSTER", "SKEWED", "ROW", "STORED", "LIKE", "DEFAULT"):
+	case p.accept("CLUSTER", "BY"):
+		t.ClusterBy = parenList(p, p.name)
+	case p.accept("CLUSTERED", "BY"):
+		if t.BucketBy = parenList(p, p.name); p.accept("SORTED", "BY") {
+			t.SortBy = parenList(p, func() string {
+				name := p.name()
+				p.accept("ASC")
+				return name
+			})
+		}
+		p.expect("INTO")
+		t.Buckets = p.integer()
+		p.expect("BUCKETS")
+	case p.is(0, "SKEWED", "ROW", "STORED", "LIKE", "DEFAULT"):
 		p.refuse("a %s clause in CREATE TABLE", p.peek(0).key)
 	default:
 		return p.note(&t.Notes)
@@ -182,7 +207,7 @@ func (p *parser) tableClause(t *plan.CreateTable) bool {
 	return true
 }
 
-func (p *parser) tableColumn(t *plan.CreateTable, name string) types.Field {
+func (p *parser) tableColumn(name string) types.Field {
 	start := p.pos
 	field := types.Field{Name: name, Type: p.dataType(), Nullable: true}
 	for i := start - p.pos; i < 0; i++ {
@@ -193,8 +218,8 @@ func (p *parser) tableColumn(t *plan.CreateTable, name string) types.Field {
 	for {
 		switch {
 		case p.accept("NOT", "NULL"): // as in Spark, a table of files does not keep it
-		case p.accept("COMMENT"):
-			t.ColumnComments[name] = p.text()
+		case p.at("COMMENT"):
+			field.Metadata = p.comment()
 		case p.is(0, "DEFAULT", "GENERATED", "PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "CONSTRAINT"):
 			p.refuse("a %s clause on a column", p.peek(0).key)
 		default:
@@ -204,7 +229,7 @@ func (p *parser) tableColumn(t *plan.CreateTable, name string) types.Field {
 }
 
 func (p *parser) createPermanentView(o plan.Origin, mode plan.SaveMode) plan.Statement {
-	v := &plan.CreatePermanentView{Origin: o, Mode: mode, Name: p.qualifiedName(), Notes: plan.Notes{ColumnComments: map[string]string{}}}
+	v := &plan.CreatePermanentView{Origin: o, Mode: mode, Name: p.qualifiedName(), ColumnComments: map[string]string{}}
 	if p.at("(") {
 		v.Columns = parenList(p, func() string {
 			name := p.identifier()

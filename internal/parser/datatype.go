@@ -19,14 +19,16 @@ func (p *parser) field() types.Field {
 	name := p.name()
 	p.accept(":")
 	field := types.Field{Name: name, Type: p.dataType(), Nullable: !p.accept("NOT", "NULL")}
-	p.comment()
+	field.Metadata = p.comment()
 	return field
 }
 
-func (p *parser) comment() {
+// comment parses a COMMENT clause, if one comes next, as a field's metadata.
+func (p *parser) comment() string {
 	if p.accept("COMMENT") {
-		p.text()
+		return CommentMetadata(p.text())
 	}
+	return ""
 }
 
 func (p *parser) dataType() types.Type {

@@ -37,16 +37,25 @@ type CreateTable struct {
 	// Options has lower-case keys.
 	Options     map[string]string
 	PartitionBy []string
+	Layout
 	// Location is empty for a managed table, whose files go when it is dropped.
 	Location string
 	Notes
 }
 
+// Layout is how a table's rows are spread over the files of a partition.
+type Layout struct {
+	// Buckets, unless 0, is how many files a write divides the rows among, by the hash of BucketBy.
+	Buckets          int
+	BucketBy, SortBy []string
+	// ClusterBy is only recorded, as in Spark's tables of plain files.
+	ClusterBy []string
+}
+
 // Notes is what the catalog records about a table or view only to report it.
 type Notes struct {
-	Comment        string
-	ColumnComments map[string]string
-	Properties     map[string]string
+	Comment    string
+	Properties map[string]string
 }
 
 // CreatePermanentView adds a view to a database, where all sessions see it.
@@ -54,8 +63,10 @@ type CreatePermanentView struct {
 	Origin
 	Name    []string
 	Columns []string
-	Input   Relation
-	Mode    SaveMode
+	// ColumnComments is by the names in Columns.
+	ColumnComments map[string]string
+	Input          Relation
+	Mode           SaveMode
 	Notes
 }
 
@@ -84,10 +95,13 @@ type PartitionValue struct {
 	Value  Expr
 }
 
-// Refresh empties the caches of tables whose files have changed. A Name, if set, must exist.
+// Refresh has the files of a table or view, or else those at Path, listed again, and empties the caches that they outdate.
 type Refresh struct {
 	Origin
 	Name []string
+	Path string
+	// Partitions also adds to the table the partitions that it finds.
+	Partitions bool
 }
 
 // Lookup reports on the catalog.

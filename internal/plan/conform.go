@@ -27,6 +27,8 @@ type Inspect struct {
 	Origin
 	Input Relation
 	Files bool
+	// Semantic asks for a hash that passes over names and spelling, in place of the cache's.
+	Semantic bool
 }
 
 func (*Inspect) isCommand() {}

@@ -97,6 +97,8 @@ type Alias struct {
 	Origin
 	Input Expr
 	Names []string
+	// Metadata, if set, is the column's, in place of what it would take from Input.
+	Metadata *string
 }
 
 // SortOrder is a sort key.

@@ -69,11 +69,10 @@ func (a *analysis) answer(r *pb.AnalyzePlanRequest, out *pb.AnalyzePlanResponse)
 			out.Result = &pb.AnalyzePlanResponse_JsonToDdl{JsonToDdl: &pb.AnalyzePlanResponse_JsonToDDL{DdlString: schema.DDL()}}
 		}
 	case *pb.AnalyzePlanRequest_SameSemantics_:
-		one, _ := a.identify(q.SameSemantics.GetTargetPlan().GetRoot())
-		other, _ := a.identify(q.SameSemantics.GetOtherPlan().GetRoot())
+		one, other := a.meaning(q.SameSemantics.GetTargetPlan()), a.meaning(q.SameSemantics.GetOtherPlan())
 		out.Result = &pb.AnalyzePlanResponse_SameSemantics_{SameSemantics: &pb.AnalyzePlanResponse_SameSemantics{Result: one == other}}
 	case *pb.AnalyzePlanRequest_SemanticHash_:
-		hash, _ := a.identify(q.SemanticHash.GetPlan().GetRoot())
+		hash := a.meaning(q.SemanticHash.GetPlan())
 		out.Result = &pb.AnalyzePlanResponse_SemanticHash_{SemanticHash: &pb.AnalyzePlanResponse_SemanticHash{Result: int32(crc32.ChecksumIEEE([]byte(hash)))}}
 	case *pb.AnalyzePlanRequest_Persist_:
 		a.persist(q.Persist)
@@ -133,6 +132,11 @@ func (a *analysis) identify(m *pb.Relation) (hash string, cached bool) {
 	row := a.execute(&plan.Inspect{Input: a.relation(m)})
 	hash, _ = row[0].(string)
 	return hash, row[1] == true
+}
+
+func (a *analysis) meaning(p *pb.Plan) string {
+	hash, _ := a.execute(&plan.Inspect{Input: a.relation(p.GetRoot()), Semantic: true})[0].(string)
+	return hash
 }
 
 func (a *analysis) inputFiles(p *pb.Plan) (files []string) {

@@ -4,13 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/connect"
+	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/python"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -47,6 +51,12 @@ func exceptionOf(e *sparkerr.Error) string {
 	if errors.As(e, new(*python.Exception)) {
 		return "org.apache.spark.api.python.PythonException"
 	}
+	if errors.Is(e, builtin.ErrSchemaText) {
+		return "org.apache.spark.sql.AnalysisException"
+	}
+	if e.Condition == "UNSUPPORTED_DATATYPE" && strings.Contains(e.Message, "CSV") {
+		return "java.lang.UnsupportedOperationException"
+	}
 	for _, exception := range exceptions {
 		for condition := range strings.FieldsSeq(exception.conditions) {
 			if e.Is(sparkerr.Condition(condition)) {
@@ -75,7 +85,7 @@ func exceptionOf(e *sparkerr.Error) string {
 const maxErrorText = 1500
 
 // toStatus returns err in the form from which a client raises Spark's exception.
-func toStatus(err error) error {
+func (s *Server) toStatus(err error) error {
 	e, ok := errors.AsType[*sparkerr.Error](err)
 	if !ok {
 		if _, isStatus := status.FromError(err); isStatus {
@@ -98,13 +108,62 @@ func toStatus(err error) error {
 	}
 	text := err.Error()
 	if len(text) > maxErrorText {
-		// A traceback ends with its cause.
-		text = text[:maxErrorText/2] + "\n...\n" + text[len(text)-maxErrorText/2:]
+		info.Metadata["errorId"] = s.longErrors.keep(&pb.FetchErrorDetailsResponse_Error{ErrorTypeHierarchy: []string{class}, Message: shorten(text, maxFetchedText),
+			SparkThrowable: &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: new(info.Metadata["errorClass"]), MessageParameters: e.Params}})
 	}
 	// Never UNAVAILABLE, which clients retry.
-	plain := status.New(codes.Internal, strings.ToValidUTF8(text, ""))
+	plain := status.New(codes.Internal, shorten(text, maxErrorText))
 	if detailed, err := plain.WithDetails(info); err == nil {
 		return detailed.Err()
 	}
 	return plain.Err()
+}
+
+// shorten cuts from the middle, since a traceback ends with its cause.
+func shorten(text string, most int) string {
+	if len(text) > most {
+		text = text[:most/4] + "\n...\n" + text[len(text)-most*3/4:]
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+const maxFetchedText = 256 << 10
+
+// longErrors holds the latest errors that did not fit their status. A client asks for one at once.
+type longErrors struct {
+	mu     sync.Mutex
+	ids    [64]string
+	errors [64]*pb.FetchErrorDetailsResponse_Error
+	next   int
+}
+
+func (l *longErrors) keep(e *pb.FetchErrorDetailsResponse_Error) (id string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	id = newUUID()
+	l.ids[l.next], l.errors[l.next], l.next = id, e, (l.next+1)%len(l.ids)
+	return id
+}
+
+func (l *longErrors) take(id string) (e *pb.FetchErrorDetailsResponse_Error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.Index(l.ids[:], id); i >= 0 {
+		e, l.errors[i] = l.errors[i], nil
+	}
+	return e
+}
+
+// FetchErrorDetails returns the whole of an error whose status was cut short.
+func (s *Server) FetchErrorDetails(ctx context.Context, r *pb.FetchErrorDetailsRequest) (*pb.FetchErrorDetailsResponse, error) {
+	c, err := s.enter(ctx, r, false)
+	if err != nil {
+		return nil, err
+	}
+	defer s.leave(c)
+	response := &pb.FetchErrorDetailsResponse{SessionId: c.id, ServerSideSessionId: c.serverID}
+	if e := s.longErrors.take(r.GetErrorId()); e != nil {
+		response.RootErrorIdx, response.Errors = new(int32(0)), []*pb.FetchErrorDetailsResponse_Error{e}
+	}
+	return response, nil
 }

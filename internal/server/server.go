@@ -72,6 +72,8 @@ type Server struct {
 	stop    context.CancelFunc
 	tasks   sync.WaitGroup
 
+	longErrors longErrors
+
 	mu       sync.Mutex
 	sessions map[sessionKey]*session
 }
@@ -162,14 +164,14 @@ func (s *Server) grpcOptions() []grpc.ServerOption {
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 5 * time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
 		grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
-			err = toStatus(guard(func() error {
+			err = s.toStatus(guard(func() error {
 				response, err = handle(ctx, request)
 				return err
 			}))
 			return response, err
 		}),
 		grpc.StreamInterceptor(func(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-			return toStatus(guard(func() error { return handle(service, stream) }))
+			return s.toStatus(guard(func() error { return handle(service, stream) }))
 		}),
 	}
 	if s.options.TLS != nil {

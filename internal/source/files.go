@@ -38,6 +38,26 @@ func Partitions(t Table) (columns, folders []string) {
 	return columns, slices.Compact(folders)
 }
 
+// NewPartitions returns the folders in which after has a file that before lacks. Either may be nil.
+func NewPartitions(before, after Table) []string {
+	opened, ok := after.(*table)
+	if !ok {
+		return nil
+	}
+	old := map[string]bool{}
+	for _, uri := range Files(before) {
+		old[uri] = true
+	}
+	added := &table{fields: opened.fields, partition: opened.partition}
+	for _, f := range opened.files {
+		if !old[f.fs.URI(f.Path)] {
+			added.files = append(added.files, f)
+		}
+	}
+	_, folders := Partitions(added)
+	return folders
+}
+
 // PartitionFolder returns the name of the folder for a partition column's value, as text. Null is "".
 func PartitionFolder(column, value string) string {
 	return string(appendEscaped(append(appendEscaped(nil, column), '='), cmp.Or(value, nullPartition)))

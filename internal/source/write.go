@@ -99,7 +99,7 @@ func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	switch mode := o.orSetting("partitionOverwriteMode", env, "spark.sql.sources.partitionOverwriteMode"); strings.ToLower(mode) {
 	case "", "static":
 	case "dynamic":
-		t.dynamic = job.group != nil
+		t.dynamic = len(write.PartitionBy) > 0
 	default:
 		return record.InvalidOption("partitionOverwriteMode", mode, "static or dynamic")
 	}
@@ -147,7 +147,11 @@ func newWriteJob(env Env, write *plan.Write, o options, out Output) (*writeJob, 
 	var id [16]byte
 	_, _ = rand.Read(id[:])
 	job := &writeJob{out: out, id: fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]), schema: new(types.Struct)}
-	if err := checkUniqueNames(env, out.Schema.Fields); err != nil {
+	fields := out.Schema.Fields
+	if write.Bucketed {
+		fields = fields[:len(fields)-1]
+	}
+	if err := checkUniqueNames(env, fields); err != nil {
 		return nil, err
 	}
 	if text := o.orSetting("maxRecordsPerFile", env, "spark.sql.files.maxRecordsPerFile"); text != "" {
@@ -166,7 +170,7 @@ func newWriteJob(env Env, write *plan.Write, o options, out Output) (*writeJob, 
 	if err != nil {
 		return nil, err
 	}
-	for i, f := range out.Schema.Fields {
+	for i, f := range fields {
 		if !slices.Contains(partitions, i) {
 			job.schema.Fields, job.data = append(job.schema.Fields, f), append(job.data, i)
 		}
@@ -176,8 +180,10 @@ func newWriteJob(env Env, write *plan.Write, o options, out Output) (*writeJob, 
 		return nil, sparkerr.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "There are no columns to write.")
 	case len(job.data) == 0:
 		return nil, sparkerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "At least one column must be left out of partitionBy.")
+	case write.Bucketed:
+		err = job.groupBy(env, o, append(partitions, len(fields)), true)
 	case len(partitions) > 0:
-		err = job.groupBy(env, o, partitions)
+		err = job.groupBy(env, o, partitions, false)
 	}
 	return job, err
 }
@@ -201,8 +207,9 @@ func partitionColumns(env Env, schema *types.Struct, names []string) (columns []
 	return columns, nil
 }
 
-// groupBy sets group to a kernel that works out each row's folder.
-func (j *writeJob) groupBy(env Env, o options, columns []int) error {
+// groupBy sets group to a kernel that works out each row's folder. If bucketed, the last column
+// is no partition's: its text follows the folder's final slash.
+func (j *writeJob) groupBy(env Env, o options, columns []int, bucketed bool) error {
 	zone, err := zoneOption(env, o)
 	var mu sync.Mutex
 	numbers := map[string]int32{}
@@ -220,6 +227,10 @@ func (j *writeJob) groupBy(env Env, o options, columns []int) error {
 			for i, arg := range args {
 				if text = text[:0]; !arg.IsNull(row) {
 					text = texts[i](text, row)
+				}
+				if bucketed && i == len(args)-1 {
+					folder = append(folder, text...)
+					break
 				}
 				if len(text) == 0 {
 					text = append(text, nullPartition...)
@@ -254,9 +265,15 @@ func (j *writeJob) arrange(files []written, root, suffix string) ([]string, erro
 	for i, f := range files {
 		// All have one width, so that the order of names is that of rows.
 		width := max(3, len(strconv.Itoa(counts[f.group]-1)))
-		if names[i] = fmt.Sprintf("part-00000-%s-c%0*d%s", j.id, width, next[f.group], suffix); j.group != nil {
-			names[i] = j.folders[f.group] + names[i]
+		folder, bucket := "", "-"
+		if j.group != nil {
+			if folder, bucket = filepath.Split(j.folders[f.group]); bucket == "" {
+				bucket = "-"
+			} else {
+				bucket = fmt.Sprintf("_%05s.", bucket)
+			}
 		}
+		names[i] = fmt.Sprintf("%spart-00000-%s%sc%0*d%s", folder, j.id, bucket, width, next[f.group], suffix)
 		next[f.group]++
 		path := filepath.Join(root, names[i])
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.Rename(f.path, path)); err != nil {

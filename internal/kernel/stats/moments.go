@@ -4,21 +4,22 @@ package stats
 
 import "math"
 
-// Moments holds a count, and the sums of the second to fourth powers of deviations from the mean.
+// Moments holds a count, and the sums of the second to fourth powers of scaled deviations from the mean.
 type Moments struct{ n, m2, m3, m4 float64 }
 
-// MomentsOf uses Terriberry's updates, which stay accurate where the mean dwarfs the spread.
+// MomentsOf measures from the first value, which stays accurate where the mean dwarfs the spread.
+// It scales by the count in place of dividing by it, so that small integers give exact sums.
 func MomentsOf(values []float64) Moments {
-	var m Moments
-	var mean float64
+	m := Moments{n: float64(len(values))}
+	var sum float64
 	for _, x := range values {
-		m.n++
-		delta := x - mean
-		step := delta / m.n
-		mean += step
-		m.m2 += delta * (delta - step)
-		m.m3 = m.m3 - 3*step*m.m2 + delta*(delta*delta-step*step)
-		m.m4 = m.m4 - 4*step*m.m3 - 6*(step*step)*m.m2 + delta*(delta*(delta*delta)-step*(step*step))
+		sum += x - values[0]
+	}
+	_, exponent := math.Frexp(m.n)
+	shrink := math.Ldexp(1, -exponent) // a power of two, which undoes the growth and loses nothing
+	for _, x := range values {
+		d := (m.n*(x-values[0]) - sum) * shrink
+		m.m2, m.m3, m.m4 = m.m2+d*d, m.m3+d*d*d, m.m4+d*d*d*d
 	}
 	return m
 }

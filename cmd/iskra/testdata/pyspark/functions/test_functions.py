@@ -45,7 +45,7 @@ def test_row_functions(spark, arrow):
     less = F.udf(lambda a, b=1: a - b, "long", useArrow=arrow)
     df = spark.range(5, 6).select(less("id"), less(less("id"), F.lit(3)), less(b=F.col("id"), a=F.lit(7)))
     assert rows(df) == [(4, 1, 2)]
-    assert df.columns[:2] == ["<lambda>(id)", "<lambda>(<lambda>(id), 3)"]
+    assert df.columns == ["<lambda>(id)", "<lambda>(<lambda>(id), 3)", "<lambda>(b => id, a => 7)"]
     spark.udf.register("less", less)
     assert rows(spark.sql("SELECT less(b => 1, a => id) FROM range(4) WHERE LESS(id) > 0")) == [(1,), (2,)]
     with pytest.raises(AnalysisException, match="UNEXPECTED_POSITIONAL_ARGUMENT"):
@@ -79,6 +79,8 @@ def test_iskra_calls_once_for_equal_arguments(spark, tmp_path):
     expected = F.when(n.isNotNull(), F.array(n, F.length(text)))
     for name, draw in ("pure", False), ("draws", True):
         assert spark.range(60_000).where(~logged(name, draw)(n, text).eqNullSafe(expected)).count() == 0
+    assert spark.range(30_000).where(logged("marked", False).asNondeterministic()(F.col("id") % 2, text).isNull()).count() == 0
+    assert (tmp_path / "marked").stat().st_size == 30_000
     assert (tmp_path / "pure").stat().st_size < 30_000 and (tmp_path / "draws").stat().st_size >= 60_000
 
 
@@ -204,6 +206,14 @@ def test_exceptions(spark, points):
             df.collect()
     with pytest.raises(PySparkException):
         points.mapInArrow(lambda batches: batches, "k int, v double").collect()
+
+
+def test_a_long_traceback_is_whole(points):
+    def complain(_):
+        raise ValueError("first " + "é" * 9000 + " last")
+
+    with pytest.raises(PythonException, match=r"(?s)in complain.*ValueError: first é{9000} last"):
+        points.select(F.udf(complain)("v")).collect()
 
 
 def pid(spark):

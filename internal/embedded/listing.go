@@ -1,0 +1,142 @@
+//go:build cgo
+
+package embedded
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// This file decides which of the files at a table's location belong to it.
+
+// partitionSet is the folders, such as a=1/b=x, that a write or a repair has made part of a table.
+// As in Spark, queries pass over any others.
+type partitionSet struct{ folders sync.Map }
+
+func (p *partitionSet) add(folders []string) {
+	for _, folder := range folders {
+		p.folders.Store(folder, true)
+	}
+}
+
+func (p *partitionSet) among(folders []string) []string {
+	return slices.DeleteFunc(slices.Clone(folders), func(folder string) bool {
+		_, known := p.folders.Load(folder)
+		return !known
+	})
+}
+
+// listFiles returns nil for a location that does not exist.
+func (q *query) listFiles(read *plan.Read) (source.Table, error) {
+	files, err := q.Open(q.ctx, read)
+	if errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
+		return nil, nil
+	}
+	return files, err
+}
+
+func (q *query) tableRows(t *table) (plan.Relation, error) {
+	read := q.listingOf(t)
+	files, err := q.listFiles(read)
+	if files == nil || err != nil {
+		return &plan.Local{Schema: t.schema}, err
+	}
+	if t.partitions == nil {
+		return read, nil
+	}
+	_, folders := source.Partitions(files)
+	switch known := t.partitions.among(folders); len(known) {
+	case len(folders):
+		return read, nil
+	case 0:
+		return &plan.Local{Schema: t.schema}, nil
+	default:
+		return t.readFolders(known), nil
+	}
+}
+
+// listingOf lists a table anew for each query, unless a cached plan has it: that outlasts
+// changes made behind the engine's back, until a refresh.
+func (q *query) listingOf(t *table) *plan.Read {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, entry := range q.cache {
+		for _, read := range entry.reads {
+			if read.Schema == t.schema && slices.Equal(read.Paths, []string{t.location}) {
+				return read
+			}
+		}
+	}
+	return t.read()
+}
+
+func (t *table) readFolders(folders []string) *plan.Read {
+	read := &plan.Read{Format: t.format, Schema: t.schema, Options: map[string]string{}}
+	maps.Copy(read.Options, t.options)
+	read.Options["basepath"] = t.location
+	glob := regexp.MustCompile(`[*?\[\]{}\\]`)
+	for _, folder := range folders {
+		read.Paths = append(read.Paths, strings.TrimSuffix(t.location, "/")+"/"+glob.ReplaceAllString(folder, `\$0`))
+	}
+	return read
+}
+
+// addingPartitions runs a write, and makes the folders that it put files in part of t.
+func (c command) addingPartitions(t *table, write func() error) error {
+	if t.partitions == nil {
+		return write()
+	}
+	// What cannot be listed may yet be overwritten.
+	before, _ := c.listFiles(t.read())
+	if err := write(); err != nil {
+		return err
+	}
+	after, err := c.listFiles(t.read())
+	t.partitions.add(source.NewPartitions(before, after))
+	return err
+}
+
+func (c command) refresh(s *plan.Refresh) error {
+	paths := []string{s.Path}
+	if s.Name != nil {
+		found, err := c.find(s.Name)
+		if err == nil && s.Partitions {
+			err = c.recoverPartitions(s.Name, found.table)
+		}
+		if err != nil {
+			return err
+		}
+		// Only the reads matter. A view that no longer works reports that when it is used.
+		_, _ = c.analyze(&plan.Table{Name: s.Name})
+		paths = nil
+		for _, read := range c.reads {
+			paths = append(paths, read.Paths...)
+		}
+	}
+	for _, path := range slices.Compact(paths) {
+		c.history.Add(c.sourceEnv(), &plan.Write{Path: path})
+	}
+	c.refreshCache()
+	return nil
+}
+
+func (c command) recoverPartitions(name []string, t *table) error {
+	switch {
+	case t == nil || t.view != nil:
+		return notATable(name)
+	case t.partitions == nil:
+		return sparkerr.New("NOT_A_PARTITIONED_TABLE", "The table %s has no partitions to recover.", t.name)
+	}
+	files, err := c.listFiles(t.read())
+	_, folders := source.Partitions(files)
+	t.partitions.add(folders)
+	return err
+}
