@@ -45,7 +45,8 @@ func engineOptions(t *testing.T) []iskra.Option {
 	if !onCluster(t) {
 		return []iskra.Option{iskra.Remote("")}
 	}
-	options := []iskra.Option{iskra.Remote(sparktest.Address(t))}
+	// Spark merges partitions in the order that they arrive, which shows in the percentiles of NaN and in last digits.
+	options := []iskra.Option{iskra.Remote(sparktest.Address(t)), iskra.Setting("spark.sql.leafNodeDefaultParallelism", "1")}
 	for key, value := range sparktest.Settings() {
 		options = append(options, iskra.Setting(key, value))
 	}
