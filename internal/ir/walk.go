@@ -3,6 +3,7 @@ package ir
 import (
 	"fmt"
 	"iter"
+	"math"
 	"reflect"
 	"slices"
 
@@ -15,8 +16,11 @@ import (
 // Like all walkers here, it does not enter a subquery's relation.
 func MapArgs(e Expr, f func(Expr) Expr) Expr { return e.mapArgs(f) }
 
-// Args returns e's direct arguments.
+// Args returns e's direct arguments, in a slice that the caller must not change.
 func Args(e Expr) []Expr {
+	if c, ok := e.(*Call); ok && c.Filter == nil && c.Over == nil {
+		return slices.Clip(c.Args)
+	}
 	var args []Expr
 	e.mapArgs(func(arg Expr) Expr {
 		args = append(args, arg)
@@ -56,9 +60,14 @@ func (m *mapper) one(e Expr) Expr {
 }
 
 func (m *mapper) all(exprs []Expr) []Expr {
-	mapped := make([]Expr, len(exprs))
+	mapped, copied := exprs, false
 	for i, e := range exprs {
-		mapped[i] = m.one(e)
+		if one := m.one(e); one != e {
+			if !copied {
+				mapped, copied = slices.Clone(exprs), true
+			}
+			mapped[i] = one
+		}
 	}
 	return mapped
 }
@@ -116,12 +125,21 @@ func (g *Grouping) mapArgs(f func(Expr) Expr) Expr {
 }
 
 // Equal reports whether a and b always have the same value. Two volatile calls never do.
-func Equal(a, b Expr) bool { return equality{}.equal(a, b) }
+func Equal(a, b Expr) bool { return EqualAs(a, b, nil) }
 
-// equality pairs the variables of the lambdas being compared.
-type equality map[*Var]*Var
+// EqualAs is Equal of a and Substitute(b, refs).
+func EqualAs(a, b Expr, refs map[ID]*Ref) bool { return (&equality{refs: refs}).equal(a, b) }
 
-func (q equality) equal(a, b Expr) bool {
+type equality struct {
+	// vars pairs the variables of the lambdas being compared.
+	vars map[*Var]*Var
+	refs map[ID]*Ref
+}
+
+func (q *equality) equal(a, b Expr) bool {
+	if ref, ok := b.(*Ref); ok && q.refs[ref.ID] != nil {
+		b = q.refs[ref.ID]
+	}
 	if a == b {
 		return true
 	}
@@ -141,7 +159,7 @@ func (q equality) equal(a, b Expr) bool {
 }
 
 // mirrored reports whether a and b are one comparison written both ways, as x < y and y > x are.
-func (q equality) mirrored(a, b Expr) bool {
+func (q *equality) mirrored(a, b Expr) bool {
 	x, isCall := a.(*Call)
 	y, ok := b.(*Call)
 	if !isCall || !ok {
@@ -151,23 +169,26 @@ func (q equality) mirrored(a, b Expr) bool {
 	return (names == "< >" || names == "> <" || names == "<= >=" || names == ">= <=") && q.equal(x.Args[0], y.Args[1]) && q.equal(x.Args[1], y.Args[0])
 }
 
-func (q equality) sameNode(a, b Expr) bool {
+func (q *equality) sameNode(a, b Expr) bool {
 	switch a := a.(type) {
 	case *Literal:
 		b, ok := b.(*Literal)
-		return ok && types.Equal(a.Type, b.Type) && reflect.DeepEqual(a.Value, b.Value) && fmt.Sprint(a.Value) == fmt.Sprint(b.Value) // -0.0 == 0.0
+		return ok && types.Equal(a.Type, b.Type) && sameValue(a.Value, b.Value)
 	case *Ref:
 		b, ok := b.(*Ref)
 		return ok && a.ID == b.ID
 	case *Var:
-		return Expr(q[a]) == b
+		return Expr(q.vars[a]) == b
 	case *Lambda:
 		b, ok := b.(*Lambda)
 		if !ok || len(a.Vars) != len(b.Vars) {
 			return false
 		}
+		if q.vars == nil {
+			q.vars = map[*Var]*Var{}
+		}
 		for i, v := range a.Vars {
-			q[v] = b.Vars[i]
+			q.vars[v] = b.Vars[i]
 		}
 		return true
 	case *Call:
@@ -184,6 +205,18 @@ func (q equality) sameNode(a, b Expr) bool {
 		return ok && a.Kind == b.Kind && plan.SameSQL(a.Written, b.Written)
 	}
 	return false
+}
+
+// sameValue tells -0.0 from 0.0, at any depth.
+func sameValue(a, b any) bool {
+	switch x := a.(type) {
+	case string, int32, int64:
+		return a == b
+	case float64:
+		y, ok := b.(float64)
+		return ok && math.Float64bits(x) == math.Float64bits(y)
+	}
+	return reflect.DeepEqual(a, b) && fmt.Sprint(a) == fmt.Sprint(b)
 }
 
 func sameCall(a, b *Call) bool {

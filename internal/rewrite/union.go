@@ -50,7 +50,7 @@ func (p *pipeline) matches(q *pipeline) bool {
 	for i, c := range q.scan.Columns {
 		own[c.ID] = p.scan.Columns[i]
 	}
-	same := func(a, b ir.Expr) bool { return ir.Equal(a, ir.Substitute(b, own)) }
+	same := func(a, b ir.Expr) bool { return ir.EqualAs(a, b, own) }
 	sameDef := func(a, b ir.Def) bool {
 		own[b.Column.ID] = a.Column
 		return same(a.Expr, b.Expr)

@@ -109,9 +109,17 @@ func formatOf(name string) *format {
 // options is the options of a read or write, by lower-case name.
 type options map[string]string
 
-func (o options) get(name string) string { return o[strings.ToLower(name)] }
+func (o options) get(name string) string {
+	if len(o) == 0 {
+		return ""
+	}
+	return o[strings.ToLower(name)]
+}
 
 func (o options) has(name string) bool {
+	if len(o) == 0 {
+		return false
+	}
 	_, ok := o[strings.ToLower(name)]
 	return ok
 }

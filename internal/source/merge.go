@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -38,13 +39,16 @@ func Mergeable(x, y Table) bool {
 	}
 	r, ok := a.reader.(sharer)
 	return ok && a.read.Detect == b.read.Detect && (a.read.Schema == nil) == (b.read.Schema == nil) && maps.Equal(a.read.Options, b.read.Options) &&
-		a.conf.ANSI == b.conf.ANSI && a.conf.CaseSensitive == b.conf.CaseSensitive && a.conf.Zone.String() == b.conf.Zone.String() &&
-		maps.Equal(a.conf.Values, b.conf.Values) && slices.Equal(a.partition, b.partition) && sameFields(a.fields, b.fields) &&
+		sameSettings(a.conf, b.conf) && slices.Equal(a.partition, b.partition) && sameFields(a.fields, b.fields) &&
 		sameFields(a.reader.schema(), b.reader.schema()) && r.readsLike(b.reader)
 }
 
+func sameSettings(a, b *conf.Query) bool {
+	return a == b || a.ANSI == b.ANSI && a.CaseSensitive == b.CaseSensitive && a.Zone.String() == b.Zone.String() && maps.Equal(a.Values, b.Values)
+}
+
 func sameFields(a, b *types.Struct) bool {
-	return slices.EqualFunc(a.Fields, b.Fields, func(x, y types.Field) bool {
+	return a == b || slices.EqualFunc(a.Fields, b.Fields, func(x, y types.Field) bool {
 		return x.Name == y.Name && x.Nullable == y.Nullable && reflect.DeepEqual(x.Type, y.Type)
 	})
 }

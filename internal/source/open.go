@@ -84,7 +84,9 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 			fields, t.partition = append(fields, p), append(t.partition, i)
 		}
 	}
-	t.fields = types.StructOf(fields...)
+	if t.fields = r.schema(); len(partitions) > 0 {
+		t.fields = types.StructOf(fields...)
+	}
 	return t, checkUniqueNames(env, fields)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,12 +72,13 @@ func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen := map[string]bool{}
+	seen := map[[2]string]bool{}
 	for i, layout := range layouts {
-		if seen[layout.key+layout.sparkSchema] {
+		key := [2]string{layout.key, layout.sparkSchema}
+		if seen[key] {
 			continue
 		}
-		seen[layout.key+layout.sparkSchema] = true
+		seen[key] = true
 		schema, err := layout.schema()
 		if err != nil {
 			return nil, err
@@ -149,7 +149,7 @@ type knownLayout struct {
 var latestLayout atomic.Pointer[knownLayout]
 
 func (p *parquetFiles) layoutOf(f *file, footer *footer) (*parquetLayout, error) {
-	if known := latestLayout.Load(); known != nil && known.mapper == p.mapper && reflect.DeepEqual(known.footer, footer) {
+	if known := latestLayout.Load(); known != nil && known.mapper == p.mapper && known.footer.equal(footer) {
 		return known.layout, nil
 	}
 	tree, _, err := buildTree(footer.Schema, 0)

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -75,6 +77,14 @@ type logicalType struct {
 	Geography present `thrift:"18,optional"`
 }
 
+func (f *footer) equal(other *footer) bool {
+	same := func(a, b *int32) bool { return a == b || a != nil && b != nil && *a == *b }
+	return slices.Equal(f.Metadata, other.Metadata) && slices.EqualFunc(f.Schema, other.Schema, func(a, b element) bool {
+		return a.Name == b.Name && a.Repetition == b.Repetition && a.Children == b.Children && a.Scale == b.Scale && a.Precision == b.Precision &&
+			same(a.Physical, b.Physical) && same(a.Converted, b.Converted) && (a.Logical == b.Logical || reflect.DeepEqual(a.Logical, b.Logical))
+	})
+}
+
 func (f *footer) value(key string) (string, bool) {
 	for _, pair := range f.Metadata {
 		if pair.Key == key {
@@ -127,7 +137,11 @@ func readTail(ctx context.Context, f *file) ([]byte, error) {
 		return nil, badFooter(f, fmt.Errorf("it has only %d bytes", f.Size))
 	}
 	// A guess at the footer's size that is small beside any column.
-	n := min(f.Size, max(4<<10, min(f.Size/256, 64<<10)))
+	least := int64(1 << 10)
+	if f.fs.Remote() {
+		least = 4 << 10
+	}
+	n := min(f.Size, max(least, min(f.Size/256, 64<<10)))
 	data, err := f.readAt(ctx, f.Size-n, n)
 	if err != nil {
 		return nil, err
