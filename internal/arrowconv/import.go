@@ -14,6 +14,8 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
+var errNotUTF8 = errors.New("not valid UTF-8")
+
 var sparkTypes = map[arrow.Type]types.Type{
 	arrow.NULL: types.Void, arrow.BOOL: types.Boolean,
 	arrow.INT8: types.Byte, arrow.INT16: types.Short, arrow.INT32: types.Int, arrow.INT64: types.Long,
@@ -113,7 +115,9 @@ func Import(schema *types.Struct, record arrow.RecordBatch) ([]*vector.Batch, er
 			}
 			copyRow := copier(record.Column(j), b.Columns[j], f.Nullable)
 			for i := range b.Len {
-				if err := copyRow(i, from+i); err != nil {
+				if err := copyRow(i, from+i); errors.Is(err, errNotUTF8) {
+					return nil, sparkerr.New("INVALID_UTF8_STRING", "Cannot take the column `%s` as strings: %w. Keep such bytes as binary.", f.Name, err)
+				} else if err != nil {
 					return nil, sparkerr.New("ARROW_TYPE_MISMATCH", "Cannot take the Arrow column `%s`: %w.", f.Name, err)
 				}
 			}
@@ -167,7 +171,7 @@ func valueCopier(a arrow.Array, v *vector.Vector, nullable bool) copyFunc {
 	case interface{ Value(int) string }:
 		return func(to, from int) error {
 			if !utf8.ValidString(a.Value(from)) {
-				return fmt.Errorf("%.40q is not valid UTF-8", a.Value(from))
+				return fmt.Errorf("%.40q is %w", a.Value(from), errNotUTF8)
 			}
 			v.SetString(to, a.Value(from))
 			return nil
