@@ -59,7 +59,8 @@ func TestClusterLoadsAsTheEmbeddedEngineDoes(t *testing.T) {
 func TestClusterReadsLoseNothing(t *testing.T) {
 	ctx, s := t.Context(), open(t)
 	dir := folder(t, "title.csv", "Sales\nitem,n,m\npen,1,2\n", "two.json", "{\"a\":\n1}\n{\"a\":\n2}\n", "bad.csv", "1,a\nx,b\n", "short.csv", "1,a\n2\n",
-		"days.csv", "day\n01/02/2024\n", "mixed/a.csv", "a,b\n1,2\n", "mixed/b.csv", "b,a\n3,4\n")
+		"days.csv", "day\n01/02/2024\n", "mixed/a.csv", "a,b\n1,2\n", "mixed/b.csv", "b,a\n3,4\n",
+		"latin.csv", "1,caf\xe9\n", "late.json", strings.Repeat("{\"a\": \"b\"}\n", 1100)+"{\"a\": \"caf\xe9\"}\n")
 	at := func(name string) string { return filepath.Join(dir, name) }
 	typed := s.Read().SchemaDDL("n int, s string")
 	wantError(t, failure[value.Row](t, s.Load(at("title.csv"))), sparkerr.NotSupported, "above the header")
@@ -68,6 +69,11 @@ func TestClusterReadsLoseNothing(t *testing.T) {
 	wantError(t, failure[value.Row](t, s.Read().Option("header", true).CSV(at("mixed"))), "FAILED_READ_FILE", "another order")
 	wantError(t, failure[value.Row](t, typed.CSV(at("bad.csv"))), "MALFORMED_RECORD_IN_PARSING", "bad.csv")
 	wantError(t, failure[value.Row](t, typed.CSV(at("short.csv")).Select(col("n"))), "MALFORMED_RECORD_IN_PARSING", "short.csv")
+	wantError(t, failure[value.Row](t, typed.CSV(at("latin.csv"))), "MALFORMED_RECORD_IN_PARSING", "option encoding")
+	wantError(t, failure[value.Row](t, s.Read().JSON(at("late.json"))), "MALFORMED_RECORD_IN_PARSING", "option encoding")
+	wantRows(t, typed.Option("encoding", "ISO-8859-1").CSV(at("latin.csv")).Select(col("s")), "café")
+	check(t, os.Mkdir(at("empty"), 0o777))
+	wantRows[int64](t, typed.CSV(at("empty")).GroupBy().Count(), 0)
 	wantRows(t, typed.Option("mode", "PERMISSIVE").CSV(at("bad.csv")).Select(col("n")), new(1), nil)
 
 	df, err := s.SQL(ctx, "SELECT a + b + id FROM '"+at("mixed/a.csv")+"' JOIN ids WHERE id IN (:ids)", sql.Named("ids", s.Range(0, 9)), sql.Named("ids", []int{4, 20}))

@@ -57,6 +57,9 @@ func ReadOnCluster(ctx context.Context, env Env, read *plan.Read, cluster Cluste
 				return nil, err
 			}
 		}
+		if err := r.checkEncoding(ctx, name); err != nil {
+			return nil, err
+		}
 		// A format may be the name of a class, whose case matters.
 		if strings.Contains(name, ".") {
 			name = read.Format
@@ -97,6 +100,29 @@ func ReadOnCluster(ctx context.Context, env Env, read *plan.Read, cluster Cluste
 		}
 	}
 	return r.relation(name), nil
+}
+
+// checkEncoding looks for bytes that Spark would replace with U+FFFD. It reads all lines only where
+// Spark is about to do so to infer a schema, since a query may need just a few of the files.
+func (r *clusterRead) checkEncoding(ctx context.Context, format string) error {
+	isSet := func(name string) bool { return strings.EqualFold(r.options.get(name), "true") }
+	byLine := format == "csv" || format == "json" && !isSet("multiLine")
+	if !byLine || r.options.has("encoding") || r.options.has("charset") || r.options.orSetting("mode", r.env, ModeSetting) != "" {
+		return nil
+	}
+	lines := project(r.text(false), sql("value"), as("file", sql("input_file_name()")))
+	if r.schema != nil || format == "csv" && !isSet("inferSchema") {
+		lines = first(sampleLines, lines)
+	}
+	bad, err := r.Rows(ctx, first(1, project(where(lines, sql("NOT is_valid_utf8(value)")), sql("file"))))
+	if len(bad) > 0 {
+		return notUTF8(bad[0][0].(string))
+	}
+	return err
+}
+
+func notUTF8(file string) error {
+	return sparkerr.New(malformedRecord, "%s is not valid UTF-8. Set the option encoding.", file)
 }
 
 func (r *clusterRead) setDefault(name, value string) {

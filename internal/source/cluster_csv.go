@@ -147,7 +147,7 @@ func (r *clusterRead) checkLines(ctx context.Context, dialect *csv.Options, give
 		return false, err
 	}
 	if name, ok := rows[0][0].(string); ok && dialect.Encoding == "" {
-		return false, sparkerr.New(malformedRecord, "%s is not valid UTF-8. Set the option encoding.", name)
+		return false, notUTF8(name)
 	}
 	switch {
 	case rows[0][2] != true || dialect.MultiLine:
