@@ -28,6 +28,10 @@ func TestCommands(t *testing.T) {
 		args:   []string{"sql", "CREATE TEMP VIEW v AS SELECT 'a;b' word, NULL z; TABLE v; -- done"},
 		stdout: "+----+----+\n|word|z   |\n+----+----+\n|a;b |NULL|\n+----+----+\n",
 	}, {
+		name:   "a plan is plain text",
+		args:   []string{"sql", "explain SELECT 1"},
+		stdout: "Output 1\n  Compute 1\n    Values\n",
+	}, {
 		name:   "jsonl",
 		args:   []string{"sql", "--format", "jsonl", "--", "-- first\n" + mixed},
 		stdout: `{"n":1.50,"d":"NaN","e":"","z":null,"s":"a\"b,\n","b":"Af8=","a":[{"1":{"k":true}},null]}` + "\n",
