@@ -57,11 +57,14 @@ func translate(err error) error {
 	return sparkerr.Internal("DuckDB failed: %w", raw)
 }
 
-// translate also names the damaged file, if one is why DuckDB failed.
+// translate also names the damaged file, or the operator, if one is why DuckDB failed.
 func (q *query) translate(err error) error {
 	_, fromDuckDB := errors.AsType[*duck.Error](err)
-	if err = translate(err); !fromDuckDB || !errors.Is(err, sparkerr.Bug) && !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE")) {
+	if err = translate(err); !fromDuckDB {
 		return err
+	}
+	if !errors.Is(err, sparkerr.Bug) && !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE")) {
+		return blameOperator(err, q.lowered)
 	}
 	suspects := q.suspects
 	q.suspects = nil

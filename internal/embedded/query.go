@@ -37,6 +37,8 @@ type query struct {
 	reads []*plan.Read
 	// suspects look for a damaged file among those that the action reads.
 	suspects []func(context.Context) error
+	// lowered is the plan whose statements are running.
+	lowered ir.Rel
 	// profiler is set for EXPLAIN ANALYZE.
 	profiler *profiler
 }
@@ -188,6 +190,8 @@ type running struct {
 }
 
 func (q *query) lower(analyzed *ir.Query) (*lower.Program, error) {
+	// Lowering can fill a cache, which runs another plan first.
+	defer func() { q.lowered = analyzed.Rel }()
 	if q.profiler != nil {
 		return q.profiler.lower(q, analyzed)
 	}

@@ -1,0 +1,62 @@
+package ir
+
+import "slices"
+
+// Calls returns every call of a built-in function in rel, its inputs and its subqueries.
+func Calls(rel Rel) (calls []*Call) {
+	seen := map[*Shared]bool{}
+	var visit func(Rel)
+	visit = func(rel Rel) {
+		if use, ok := rel.(*Use); ok {
+			if !seen[use.Shared] {
+				seen[use.Shared] = true
+				visit(use.Shared.Body)
+			}
+			return
+		}
+		for _, e := range ownExprs(rel) {
+			for node := range Walk(e) {
+				switch node := node.(type) {
+				case *Call:
+					calls = append(calls, node)
+				case *Subquery:
+					visit(node.Rel)
+				default:
+				}
+			}
+		}
+		for _, input := range Inputs(rel) {
+			visit(input)
+		}
+	}
+	visit(rel)
+	return calls
+}
+
+// ownExprs returns the expressions that rel itself evaluates.
+func ownExprs(rel Rel) (exprs []Expr) {
+	var defs []Def
+	switch r := rel.(type) {
+	case *Values:
+		return slices.Concat(r.Rows...)
+	case *Filter:
+		return []Expr{r.Condition}
+	case *Generate:
+		return []Expr{r.Call}
+	case *Join:
+		if r.On != nil {
+			return []Expr{r.On}
+		}
+	case *Extend:
+		defs = r.Defs
+	case *Window:
+		defs = r.Defs
+	case *Aggregate:
+		defs = slices.Concat(r.Keys, r.Aggs)
+	default:
+	}
+	for _, d := range defs {
+		exprs = append(exprs, d.Expr)
+	}
+	return exprs
+}
