@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -102,10 +103,15 @@ func (f *footer) julian() bool {
 	return dates || int96 || strings.HasPrefix(version, "2.")
 }
 
-// boundedReader keeps a corrupt length from becoming a huge allocation.
+// boundedReader keeps a corrupt length from becoming a huge allocation, and corrupt nesting from
+// overflowing the stack: the decoder skips what it does not know by recursion.
 type boundedReader struct {
 	thriftReader
 	size int
+	// headers counts those of fields and containers, one of which starts each level.
+	headers int
+	// maxFrames is the most that the stack may hold, well past what the caller has put there.
+	maxFrames int
 }
 
 // thriftReader has Discard, without which the decoder cannot skip a string.
@@ -114,12 +120,42 @@ type thriftReader interface {
 	Discard(n int) (int, error)
 }
 
-func (r boundedReader) ReadList() (thrift.List, error) {
+// checked adds a look at the depth of the stack, now and then, since the decoder does not say when a level ends.
+func checked[T any](r *boundedReader, header T, err error) (T, error) {
+	const every = 256
+	if r.headers++; r.headers == every {
+		for r.maxFrames = 2048; stackExceeds(r.maxFrames / 2); {
+			r.maxFrames *= 2
+		}
+	} else if r.headers%every == 0 && stackExceeds(r.maxFrames) {
+		err = errCorruptFooter
+	}
+	return header, err
+}
+
+func stackExceeds(frames int) bool { return runtime.Callers(frames, make([]uintptr, 1)) > 0 }
+
+func (r *boundedReader) ReadField() (thrift.Field, error) {
+	field, err := r.thriftReader.ReadField()
+	return checked(r, field, err)
+}
+
+func (r *boundedReader) ReadList() (thrift.List, error) {
 	list, err := r.thriftReader.ReadList()
 	if list.Size < 0 || int(list.Size) > r.size {
 		return thrift.List{}, errors.New("a list is longer than the footer")
 	}
-	return list, err
+	return checked(r, list, err)
+}
+
+func (r *boundedReader) ReadSet() (thrift.Set, error) {
+	list, err := r.ReadList()
+	return thrift.Set(list), err
+}
+
+func (r *boundedReader) ReadMap() (thrift.Map, error) {
+	entries, err := r.thriftReader.ReadMap()
+	return checked(r, entries, err)
 }
 
 func badFooter(f *file, err error) error {
@@ -166,7 +202,7 @@ func readTail(ctx context.Context, f *file) ([]byte, error) {
 func decodeFooter(f *file, tail []byte, result any) error {
 	end := len(tail) - trailer
 	data := tail[end-int(binary.LittleEndian.Uint32(tail[end:])) : end]
-	reader := boundedReader{new(thrift.CompactProtocol).NewReaderFromBytes(data).(thriftReader), len(data)}
+	reader := &boundedReader{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(data).(thriftReader), size: len(data)}
 	if guarded(func() error { return thrift.NewDecoder(reader).Decode(result) }) != nil {
 		return badFooter(f, errCorruptFooter)
 	}

@@ -111,6 +111,9 @@ func (c *cursor) MoveToFirst() bool         { return c.at.index > 0 && c.toSibli
 func (c *cursor) MoveToNext() bool          { return c.toSibling(c.at.index + 1) }
 func (c *cursor) MoveToPrevious() bool      { return c.toSibling(c.at.index - 1) }
 
+// Identity spares the library counting a node's siblings, which makes //b quadratic.
+func (c *cursor) Identity() uint64 { return uint64(c.at.order) }
+
 func (n *node) value() string {
 	var text strings.Builder
 	n.writeText(&text)

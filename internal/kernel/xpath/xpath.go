@@ -18,8 +18,14 @@ const whitespace = " \t\r\n"
 // Path is a compiled expression. It is for one thread.
 type Path struct{ expr *xpath.Expr }
 
+// maxPath keeps a chain of operators, which the library evaluates by recursion, within the stack.
+const maxPath = 1 << 20
+
 // Compile parses an expression.
 func Compile(path string) (Path, error) {
+	if len(path) > maxPath {
+		return Path{}, sparkerr.Unsupported("an XPath expression of more than 1 MiB")
+	}
 	expr, err := xpath.Compile(path)
 	if err != nil {
 		return Path{}, sparkerr.New("FAILED_FUNCTION_CALL", "%q is not an XPath expression: %w.", path, err)
