@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/iskra-data/iskra/internal/fuzztest"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -12,14 +13,14 @@ import (
 
 // FuzzCompile stops short of running a script, which could write anywhere.
 func FuzzCompile(f *testing.F) {
-	for _, script := range []string{
+	seeds := []string{
 		"a = SELECT {{n}}, '{{n}}' FROM df, (LOAD 'x' COLUMNS a:[int],b:decimal(3,1)) SELECT * WHERE x = (SELECT 1) PRINT 2 ROWS TITLE 't'",
 		"WITH a AS (SELECT 1) SELECT * FROM a UNION CREATE [[1, {b:-2}]] SCHEMA a:int,c:{b:int} LAZY DETERMINISTIC CHECKPOINT 'n' YIELD FILE AS y",
 		"ZIP a:df, b=df LEFT OUTER BY k PRESORT v DESC TRANSFORM EVEN PREPARTITION (ROWCOUNT/2) USING f(a=[1]) SCHEMA *,x:<str,int>-y",
 		"SAMPLE REPLACE 3 ROWS SEED 1 FROM df TAKE 1 ROW PREPARTITION BY a NULLS FIRST FILL NULLS PARAMS a:1 DROP ROWS IF ANY NULL ON a",
 		"RENAME COLUMNS a:b FROM df ALTER COLUMNS a:str SAVE AND USE OVERWRITE SINGLE CSV 'p' {header:true} OUTPUT USING g # end",
-	} {
-		f.Add(script)
+		"«a = SELECT 1\n»", "«SELECT * FROM (»df«)»", "CREATE «[»1«]» SCHEMA a:int", "CREATE [[1]] SCHEMA a:«[»int«]»", "SELECT «{{n}},»1",
+		"TRANSFORM df PREPARTITION «(»1«)» USING f", "TRANSFORM df PREPARTITION «1+»1 USING f", "«PRINT df »", "SELECT 1 «UNION SELECT 1 »",
 	}
 	config := &Config{Frames: map[string]plan.Relation{"df": &plan.Range{}}, Params: map[string]any{"n": 1}, CheckpointDir: "dir",
 		Print: func(context.Context, Print) error { return nil },
@@ -29,13 +30,12 @@ func FuzzCompile(f *testing.F) {
 			}
 			return Function{Process: func(context.Context, Call) (plan.Relation, error) { return nil, nil }}, nil
 		}}
-	f.Fuzz(func(t *testing.T, script string) {
+	fuzztest.Text(f, seeds, func(t *testing.T, script string) {
 		p, err := compile(t.Context(), script, config)
-		if err == nil {
+		if fuzztest.Accepted(t, err) {
 			p.schedule(nil)
-		} else if e, ok := errors.AsType[*sparkerr.Error](err); !ok || e.Condition == sparkerr.Bug || e.Error() == "" ||
-			e.Position.SQL != "" && (e.Position.SQL != script || e.Position.Offset > len(script)) {
-			t.Errorf("%q: %v", script, err)
+		} else if e, ok := errors.AsType[*sparkerr.Error](err); ok && e.Position.SQL != "" && e.Position.SQL != script {
+			t.Errorf("the error points into another text: %v", err)
 		}
 	})
 }

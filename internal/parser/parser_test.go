@@ -277,20 +277,3 @@ func TestSplit(t *testing.T) {
 		}
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	for _, c := range syntaxCases(f) {
-		f.Add(c[1])
-	}
-	f.Fuzz(func(t *testing.T, sql string) {
-		Split(sql)
-		_, statementErr := Statement(sql)
-		_, exprErr := Expr(sql)
-		_, typeErr := Type(sql)
-		for _, err := range []error{statementErr, exprErr, typeErr} {
-			if e, ok := errors.AsType[*sparkerr.Error](err); err != nil && (!ok || e.Position.Offset > len(sql) || e.Error() == "") {
-				t.Errorf("%q gives the malformed error %#v", sql, err)
-			}
-		}
-	})
-}
