@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/iskra-data/iskra/types"
 )
 
 func TestParseDecimal(t *testing.T) {
@@ -51,5 +53,19 @@ func TestValuesSurviveJSON(t *testing.T) {
 		if json.Unmarshal([]byte(bad), &got) == nil {
 			t.Errorf("%s was accepted", bad)
 		}
+	}
+}
+
+func TestRowsAndMapsAreJSONObjects(t *testing.T) {
+	row := Row{
+		Schema: types.StructOf(types.Field{Name: "z"}, types.Field{Name: `"a"`}, types.Field{Name: "empty"}),
+		Values: []any{nil, Map{Keys: []any{int32(2), NewDate(2024, 1, 31)}, Values: []any{"two", []any{1.5}}}, Row{}},
+	}
+	text, err := json.Marshal(row)
+	if want := `{"z":null,"\"a\"":{"2":"two","2024-01-31":[1.5]},"empty":{}}`; err != nil || string(text) != want {
+		t.Errorf("got %s, %v, want %s", text, err, want)
+	}
+	if text, err := json.Marshal(Row{Values: []any{1}}); err == nil {
+		t.Errorf("a row with no schema gave %s", text)
 	}
 }
