@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,10 +65,9 @@ func rootCommand() *cobra.Command {
 		Short: "Spark SQL with no JVM",
 		Long: "iskra runs Spark SQL with no JVM.\n\n" +
 			"With no command it starts a shell, or runs the statements on standard input if that is not a terminal.",
-		Version:           version(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if isTerminal(cmd.InOrStdin()) {
 				return opts.withRunner(cmd, runShell)
@@ -80,6 +80,9 @@ func rootCommand() *cobra.Command {
 		},
 	}
 	opts.register(root.PersistentFlags())
+	formats := []cobra.Completion{string(tableFormat), string(csvFormat), string(jsonlFormat)}
+	// It fails only for a flag that does not exist.
+	_ = root.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(&cobra.Command{
 		Use:     "sql [flags] [--] TEXT",
 		Short:   "Run SQL statements, split by semicolons, and print each result",
@@ -93,10 +96,13 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
+// release is the version that tools/release/build gives the linker.
+var release string
+
 func version() string {
-	module := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	var module string
+	if info, ok := debug.ReadBuildInfo(); ok {
 		module = info.Main.Version
 	}
-	return module + ", with Spark 4.1's SQL"
+	return cmp.Or(release, module, "(devel)") + ", with Spark 4.1's SQL"
 }
