@@ -1,6 +1,8 @@
 package analyzer
 
 import (
+	"slices"
+
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -76,6 +78,13 @@ func (a *analyzer) consultCache(rel plan.Relation, s *scope, correlated bool) {
 	}
 	if table := a.catalog.Cached(s.print); table != nil {
 		s.rel = &ir.Cached{Input: s.rel, Columns: refs(s.columns), Table: table}
+		// Stored values cannot fail, so a filter on them needs no guard.
+		s.columns = slices.Clone(s.columns)
+		for i, c := range s.columns {
+			stored := *c
+			stored.Flags &^= ir.MayFail
+			s.columns[i] = &stored
+		}
 	}
 }
 
