@@ -106,7 +106,14 @@ func Rows[T any](ctx context.Context, df DataFrame) iter.Seq2[T, error] {
 			clear(buffer)
 			return buffer
 		}, func(rows []T) bool {
-			return !slices.ContainsFunc(rows, func(row T) bool { return !yield(row, nil) })
+			return !slices.ContainsFunc(rows, func(row T) bool {
+				// A loop with a slow body would otherwise go on to the end of the batch.
+				if ctx.Err() != nil {
+					yield(*new(T), context.Cause(ctx))
+					return true
+				}
+				return !yield(row, nil)
+			})
 		})
 		if err != nil {
 			yield(*new(T), err)

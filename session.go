@@ -22,8 +22,8 @@ type Option struct{ apply func(*engine.Options) }
 // Threads sets how many threads run queries. The default is one for each processor.
 func Threads(n int) Option { return Option{func(o *engine.Options) { o.Threads = n }} }
 
-// MemoryLimit sets how many bytes the engine may use before it spills to disk.
-// The default is a share of the machine's memory.
+// MemoryLimit sets how many bytes all queries and caches may use together. Work past it spills to
+// disk, and what cannot spill fails. The default is 80% of the machine's or the container's memory.
 func MemoryLimit(bytes int64) Option {
 	return Option{func(o *engine.Options) { o.MemoryLimit = bytes }}
 }

@@ -1,6 +1,7 @@
 package udf
 
 import (
+	"context"
 	"slices"
 
 	"github.com/iskra-data/iskra"
@@ -56,6 +57,9 @@ func (k *bound[R]) aggregate(call func([]argument) (R, error), groups, out *vect
 	}
 	result := make([]R, 1)
 	for row := range out.Len {
+		if out.Stopped() {
+			return context.Canceled
+		}
 		var first, n int
 		if !groups.IsNull(row) {
 			first, n = groups.List(row)

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/handle"
@@ -44,6 +45,7 @@ func declare(f any, inputs int, bind func(*binding) (opener, error)) iskra.Trans
 		}
 		b.Open = func(ctx context.Context) (transform.Runner, error) {
 			c := &groupContext{Context: ctx, Signature: &b.Signature}
+			c.unwatch = context.AfterFunc(ctx, func() { c.stop.Store(true) })
 			c.run = open(c)
 			return c, nil
 		}
@@ -75,6 +77,9 @@ type groupContext struct {
 	*transform.Signature
 	run   runFunc
 	group *transform.Group
+	// stop is set soon after the context ends, and is cheap enough to read for each row.
+	stop    atomic.Bool
+	unwatch func() bool
 
 	// A function that streams does not see why its input or output has stopped.
 	failure error
@@ -98,7 +103,10 @@ func (c *groupContext) Run(g *transform.Group, emit func(transform.Rows) error) 
 	return c.run(g, emit)
 }
 
-func (*groupContext) Close() {}
+func (c *groupContext) Close() { c.unwatch() }
+
+// stopped reports whether the query has ended, and if so makes that the call's failure.
+func (c *groupContext) stopped() bool { return c.stop.Load() && c.fail(c.Err()) }
 
 func (c *groupContext) fail(err error) bool {
 	c.failure = cmp.Or(c.failure, err)

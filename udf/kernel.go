@@ -1,6 +1,8 @@
 package udf
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -8,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/coerce"
@@ -29,27 +32,27 @@ const (
 	onCopies access = false
 )
 
-func define1[A, R any](f any, how access, loop func([]A, []R) error) iskra.Function {
-	return define(f, how, []param{paramOf[A]()}, func(in []argument, out []R) error {
-		return loop(values[A](in[0]), out)
+func define1[A, R any](f any, how access, loop func(*atomic.Bool, []A, []R) error) iskra.Function {
+	return define(f, how, []param{paramOf[A]()}, func(stop *atomic.Bool, in []argument, out []R) error {
+		return loop(stop, values[A](in[0]), out)
 	})
 }
 
-func define2[A, B, R any](f any, how access, loop func([]A, []B, []R) error) iskra.Function {
-	return define(f, how, []param{paramOf[A](), paramOf[B]()}, func(in []argument, out []R) error {
-		return loop(values[A](in[0]), values[B](in[1]), out)
+func define2[A, B, R any](f any, how access, loop func(*atomic.Bool, []A, []B, []R) error) iskra.Function {
+	return define(f, how, []param{paramOf[A](), paramOf[B]()}, func(stop *atomic.Bool, in []argument, out []R) error {
+		return loop(stop, values[A](in[0]), values[B](in[1]), out)
 	})
 }
 
-func define3[A, B, C, R any](f any, how access, loop func([]A, []B, []C, []R) error) iskra.Function {
-	return define(f, how, []param{paramOf[A](), paramOf[B](), paramOf[C]()}, func(in []argument, out []R) error {
-		return loop(values[A](in[0]), values[B](in[1]), values[C](in[2]), out)
+func define3[A, B, C, R any](f any, how access, loop func(*atomic.Bool, []A, []B, []C, []R) error) iskra.Function {
+	return define(f, how, []param{paramOf[A](), paramOf[B](), paramOf[C]()}, func(stop *atomic.Bool, in []argument, out []R) error {
+		return loop(stop, values[A](in[0]), values[B](in[1]), values[C](in[2]), out)
 	})
 }
 
-func define4[A, B, C, D, R any](f any, how access, loop func([]A, []B, []C, []D, []R) error) iskra.Function {
-	return define(f, how, []param{paramOf[A](), paramOf[B](), paramOf[C](), paramOf[D]()}, func(in []argument, out []R) error {
-		return loop(values[A](in[0]), values[B](in[1]), values[C](in[2]), values[D](in[3]), out)
+func define4[A, B, C, D, R any](f any, how access, loop func(*atomic.Bool, []A, []B, []C, []D, []R) error) iskra.Function {
+	return define(f, how, []param{paramOf[A](), paramOf[B](), paramOf[C](), paramOf[D]()}, func(stop *atomic.Bool, in []argument, out []R) error {
+		return loop(stop, values[A](in[0]), values[B](in[1]), values[C](in[2]), values[D](in[3]), out)
 	})
 }
 
@@ -58,7 +61,8 @@ var errNil = handle.Misuse("The Go function is nil.")
 func failed(err error) iskra.Function { return iskra.Function(handle.NewFunction(nil, err)) }
 
 // define declares the user's function f, which loop applies to the loaded arguments.
-func define[R any](f any, how access, params []param, loop func(in []argument, out []R) error) iskra.Function {
+// A loop over rows ends early once stop is set, since a batch of slow calls can take minutes.
+func define[R any](f any, how access, params []param, loop func(stop *atomic.Bool, in []argument, out []R) error) iskra.Function {
 	declared, result, err := signatureOf[R](f, params)
 	if err != nil {
 		return failed(err)
@@ -178,7 +182,7 @@ type bound[R any] struct {
 	params       []param
 	result       *vector.GoType
 	newArguments []func() argument
-	loop         func(in []argument, out []R) error
+	loop         func(stop *atomic.Bool, in []argument, out []R) error
 	workspaces   sync.Pool
 }
 
@@ -211,6 +215,8 @@ func (k *bound[R]) workspace() *workspace[R] {
 	return w
 }
 
+var neverStopped atomic.Bool
+
 func (k *bound[R]) run(args []*vector.Vector, out *vector.Vector) error {
 	w := k.workspace()
 	defer k.workspaces.Put(w)
@@ -233,7 +239,10 @@ func (k *bound[R]) run(args []*vector.Vector, out *vector.Vector) error {
 		}
 	}
 	direct := w.out.prepare(out, n, k.how)
-	if err := k.loop(w.in, w.out.values); err != nil || direct {
+	err := k.loop(cmp.Or(out.Stop, &neverStopped), w.in, w.out.values)
+	if out.Stopped() {
+		return context.Canceled
+	} else if err != nil || direct {
 		return err
 	}
 	return vector.Encode(k.result, w.out.values, out, w.runs, "result")

@@ -99,7 +99,7 @@ func overStream[A, B any](f any, call func(context.Context, iter.Seq[A], func(B)
 			var send func(transform.Rows) error
 			rows := func(visit func(A) bool) {
 				for span := range c.spans {
-					if c.fail(in.read(span)) || slices.ContainsFunc(in.values, func(row A) bool { return !visit(row) }) {
+					if c.fail(in.read(span)) || slices.ContainsFunc(in.values, func(row A) bool { return c.stopped() || !visit(row) }) {
 						return
 					}
 				}
@@ -114,7 +114,7 @@ func overStream[A, B any](f any, call func(context.Context, iter.Seq[A], func(B)
 					c.fail(out.emit(send, c.failure))
 					out.values = out.values[:0]
 				}
-				return c.failure == nil
+				return !c.stopped() && c.failure == nil
 			}
 			return func(_ *transform.Group, emit func(transform.Rows) error) error {
 				send, out.values = emit, out.values[:0]

@@ -172,7 +172,7 @@ func TestAgainstWindows(t *testing.T) {
 	for _, c := range []struct {
 		key         string
 		rows, limit int64
-	}{{"id div 700", 300_000, 0}, {"string(hash(id) % 9000)", 150_000, 0}, {"IF(id % 2 = 0, NULL, hash(id) % 50)", 400_000, 64 << 20}} {
+	}{{"id div 700", 300_000, 0}, {"string(hash(id) % 9000)", 150_000, 0}, {"IF(id % 2 = 0, NULL, hash(id) % 50)", 400_000, 96 << 20}} {
 		s, err := iskra.Open(t.Context(), iskra.MemoryLimit(c.limit), iskra.Threads(2))
 		if err != nil {
 			t.Fatal(err)

@@ -11,9 +11,9 @@ import (
 // Map makes a transformer that turns each row into another. Like [FlatMap] and [Filter], it keeps
 // the order of the rows, and runs as they pass unless an option asks for partitions.
 func Map[A, B any](f func(A) B) iskra.Transformer {
-	return mapRows(f, func(rows []A, out []B) error {
-		for i, row := range rows {
-			out[i] = f(row)
+	return mapRows(f, func(c *groupContext, rows []A, out []B) error {
+		for i := 0; i < len(rows) && !c.stopped(); i++ {
+			out[i] = f(rows[i])
 		}
 		return nil
 	})
@@ -21,18 +21,18 @@ func Map[A, B any](f func(A) B) iskra.Transformer {
 
 // TryMap is [Map] for a function that can fail.
 func TryMap[A, B any](f func(A) (B, error)) iskra.Transformer {
-	return mapRows(f, func(rows []A, out []B) (err error) {
-		for i := 0; i < len(rows) && err == nil; i++ {
+	return mapRows(f, func(c *groupContext, rows []A, out []B) (err error) {
+		for i := 0; i < len(rows) && err == nil && !c.stopped(); i++ {
 			out[i], err = f(rows[i])
 		}
 		return err
 	})
 }
 
-func mapRows[A, B any](f any, loop func([]A, []B) error) iskra.Transformer {
+func mapRows[A, B any](f any, loop func(*groupContext, []A, []B) error) iskra.Transformer {
 	return eachRow(f, func(in *input[A], out *output[B]) error {
 		out.input, out.values = &in.chain, slices.Grow(out.values[:0], len(in.values))[:len(in.values)]
-		return loop(in.values, out.values)
+		return loop(out.context, in.values, out.values)
 	})
 }
 
@@ -48,6 +48,9 @@ func FlatMap[A, B any](f func(A) []B) iskra.Transformer {
 		rows := in.values
 		for _, span := range in.chain.Spans {
 			for i, row := range rows[:span.N] {
+				if out.context.stopped() {
+					return nil
+				}
 				made := f(row)
 				out.values = append(out.values, made...)
 				for j := 0; out.passes && j < len(made); j++ {
@@ -68,7 +71,7 @@ func eachRow[A, B any](f any, loop func(*input[A], *output[B]) error) iskra.Tran
 			in, out := newInput(), newOutput(c)
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
 				if err = in.load(g.Inputs[0]); err == nil {
-					err = loop(in, out)
+					err = c.outcome(loop(in, out))
 				}
 				return out.emit(emit, err)
 			}
@@ -84,7 +87,7 @@ func Filter[A any](f func(A) bool) iskra.Transformer {
 		if b.Signature.Schema != "" && b.Signature.Schema != "*" {
 			b.failed(handle.Misuse("A filter keeps its input's columns, so its schema cannot be %q.", b.Signature.Schema))
 		}
-		return func(*groupContext) runFunc {
+		return func(c *groupContext) runFunc {
 			in, kept := newInput(), &transform.Chain{}
 			return func(g *transform.Group, emit func(transform.Rows) error) error {
 				if err := in.load(g.Inputs[0]); err != nil {
@@ -95,6 +98,9 @@ func Filter[A any](f func(A) bool) iskra.Transformer {
 				for _, span := range in.chain.Spans {
 					start := 0
 					for i := range span.N + 1 {
+						if c.stopped() {
+							return c.failure
+						}
 						if i < span.N && f(rows[i]) {
 							continue
 						}

@@ -15,13 +15,15 @@
 package udf
 
 import (
+	"sync/atomic"
+
 	"github.com/iskra-data/iskra"
 )
 
 // Of1 makes a function that is called for each row.
 func Of1[A, R any](f func(A) R) iskra.Function {
-	return define1(f, inPlace, func(a []A, out []R) error {
-		for i := range out {
+	return define1(f, inPlace, func(stop *atomic.Bool, a []A, out []R) error {
+		for i := 0; i < len(out) && !stop.Load(); i++ {
 			out[i] = f(a[i])
 		}
 		return nil
@@ -30,8 +32,8 @@ func Of1[A, R any](f func(A) R) iskra.Function {
 
 // Of2 is [Of1] for two arguments.
 func Of2[A, B, R any](f func(A, B) R) iskra.Function {
-	return define2(f, inPlace, func(a []A, b []B, out []R) error {
-		for i := range out {
+	return define2(f, inPlace, func(stop *atomic.Bool, a []A, b []B, out []R) error {
+		for i := 0; i < len(out) && !stop.Load(); i++ {
 			out[i] = f(a[i], b[i])
 		}
 		return nil
@@ -40,8 +42,8 @@ func Of2[A, B, R any](f func(A, B) R) iskra.Function {
 
 // Of3 is [Of1] for three arguments.
 func Of3[A, B, C, R any](f func(A, B, C) R) iskra.Function {
-	return define3(f, inPlace, func(a []A, b []B, c []C, out []R) error {
-		for i := range out {
+	return define3(f, inPlace, func(stop *atomic.Bool, a []A, b []B, c []C, out []R) error {
+		for i := 0; i < len(out) && !stop.Load(); i++ {
 			out[i] = f(a[i], b[i], c[i])
 		}
 		return nil
@@ -50,8 +52,8 @@ func Of3[A, B, C, R any](f func(A, B, C) R) iskra.Function {
 
 // Of4 is [Of1] for four arguments.
 func Of4[A, B, C, D, R any](f func(A, B, C, D) R) iskra.Function {
-	return define4(f, inPlace, func(a []A, b []B, c []C, d []D, out []R) error {
-		for i := range out {
+	return define4(f, inPlace, func(stop *atomic.Bool, a []A, b []B, c []C, d []D, out []R) error {
+		for i := 0; i < len(out) && !stop.Load(); i++ {
 			out[i] = f(a[i], b[i], c[i], d[i])
 		}
 		return nil
@@ -60,8 +62,8 @@ func Of4[A, B, C, D, R any](f func(A, B, C, D) R) iskra.Function {
 
 // Try1 is [Of1] for a function that can fail.
 func Try1[A, R any](f func(A) (R, error)) iskra.Function {
-	return define1(f, inPlace, func(a []A, out []R) (err error) {
-		for i := 0; i < len(out) && err == nil; i++ {
+	return define1(f, inPlace, func(stop *atomic.Bool, a []A, out []R) (err error) {
+		for i := 0; i < len(out) && err == nil && !stop.Load(); i++ {
 			out[i], err = f(a[i])
 		}
 		return err
@@ -70,8 +72,8 @@ func Try1[A, R any](f func(A) (R, error)) iskra.Function {
 
 // Try2 is [Try1] for two arguments.
 func Try2[A, B, R any](f func(A, B) (R, error)) iskra.Function {
-	return define2(f, inPlace, func(a []A, b []B, out []R) (err error) {
-		for i := 0; i < len(out) && err == nil; i++ {
+	return define2(f, inPlace, func(stop *atomic.Bool, a []A, b []B, out []R) (err error) {
+		for i := 0; i < len(out) && err == nil && !stop.Load(); i++ {
 			out[i], err = f(a[i], b[i])
 		}
 		return err
@@ -80,8 +82,8 @@ func Try2[A, B, R any](f func(A, B) (R, error)) iskra.Function {
 
 // Try3 is [Try1] for three arguments.
 func Try3[A, B, C, R any](f func(A, B, C) (R, error)) iskra.Function {
-	return define3(f, inPlace, func(a []A, b []B, c []C, out []R) (err error) {
-		for i := 0; i < len(out) && err == nil; i++ {
+	return define3(f, inPlace, func(stop *atomic.Bool, a []A, b []B, c []C, out []R) (err error) {
+		for i := 0; i < len(out) && err == nil && !stop.Load(); i++ {
 			out[i], err = f(a[i], b[i], c[i])
 		}
 		return err
@@ -90,8 +92,8 @@ func Try3[A, B, C, R any](f func(A, B, C) (R, error)) iskra.Function {
 
 // Try4 is [Try1] for four arguments.
 func Try4[A, B, C, D, R any](f func(A, B, C, D) (R, error)) iskra.Function {
-	return define4(f, inPlace, func(a []A, b []B, c []C, d []D, out []R) (err error) {
-		for i := 0; i < len(out) && err == nil; i++ {
+	return define4(f, inPlace, func(stop *atomic.Bool, a []A, b []B, c []C, d []D, out []R) (err error) {
+		for i := 0; i < len(out) && err == nil && !stop.Load(); i++ {
 			out[i], err = f(a[i], b[i], c[i], d[i])
 		}
 		return err
@@ -102,20 +104,20 @@ func Try4[A, B, C, D, R any](f func(A, B, C, D) (R, error)) iskra.Function {
 // argument, and fills out, which starts as zero values. The slices have the same length, leave out
 // the rows that the rule for nulls skips, and are used again after the function returns.
 func Vector1[A, R any](f func(a []A, out []R) error) iskra.Function {
-	return define1(f, onCopies, f)
+	return define1(f, onCopies, func(_ *atomic.Bool, a []A, out []R) error { return f(a, out) })
 }
 
 // Vector2 is [Vector1] for two arguments.
 func Vector2[A, B, R any](f func(a []A, b []B, out []R) error) iskra.Function {
-	return define2(f, onCopies, f)
+	return define2(f, onCopies, func(_ *atomic.Bool, a []A, b []B, out []R) error { return f(a, b, out) })
 }
 
 // Vector3 is [Vector1] for three arguments.
 func Vector3[A, B, C, R any](f func(a []A, b []B, c []C, out []R) error) iskra.Function {
-	return define3(f, onCopies, f)
+	return define3(f, onCopies, func(_ *atomic.Bool, a []A, b []B, c []C, out []R) error { return f(a, b, c, out) })
 }
 
 // Vector4 is [Vector1] for four arguments.
 func Vector4[A, B, C, D, R any](f func(a []A, b []B, c []C, d []D, out []R) error) iskra.Function {
-	return define4(f, onCopies, f)
+	return define4(f, onCopies, func(_ *atomic.Bool, a []A, b []B, c []C, d []D, out []R) error { return f(a, b, c, d, out) })
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,9 +29,15 @@ type Conn struct {
 	handle c.Connection
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// watching ends once nothing but the owner uses the handle.
+	// stopped is set soon after ctx ends, for loops that cannot afford to ask that.
+	stopped atomic.Bool
+	// watching ends once nothing but the owner uses the handle. unwatch reports whether it has come before any interrupt.
 	watching sync.WaitGroup
+	unwatch  func() bool
 	closing  chan struct{}
+	setup    string
+	// changed says that a statement may have left something behind, and unfinished that a query has not reached its end.
+	changed, unfinished bool
 
 	kernels map[*ducksql.KernelFunc]int64
 	rows    *Rows
@@ -49,28 +57,34 @@ var (
 
 // Connect returns a connection whose statements stop when ctx ends.
 // If progress is not nil, it is called now and then with the share of the work that is done.
-func (db *Database) Connect(ctx context.Context, progress func(float64)) (*Conn, error) {
-	conn := &Conn{db: db, kernels: map[*ducksql.KernelFunc]int64{}, closing: make(chan struct{})}
-	if c.Connect(db.handle, &conn.handle) == c.StateError {
+// The setup statements change its settings, and cost nothing if an idle connection has run the same.
+func (db *Database) Connect(ctx context.Context, progress func(float64), setup ...string) (*Conn, error) {
+	if progress != nil {
+		setup = append(slices.Clip(setup), "SET enable_progress_bar_print = false", "SET enable_progress_bar = true")
+	}
+	conn := &Conn{db: db, kernels: map[*ducksql.KernelFunc]int64{}, closing: make(chan struct{}), setup: strings.Join(setup, "; ")}
+	var reused bool
+	if conn.handle, reused = db.takeIdle(conn.setup); !reused && c.Connect(db.handle, &conn.handle) == c.StateError {
 		return nil, &Error{Message: "cannot connect to the database"}
 	}
 	conn.ctx, conn.cancel = context.WithCancelCause(ctx)
-	conn.watching.Go(func() { conn.watch(progress) })
-	if progress != nil {
-		if err := conn.Exec("SET enable_progress_bar_print = false; SET enable_progress_bar = true"); err != nil {
+	conn.watching.Add(1)
+	conn.unwatch = context.AfterFunc(conn.ctx, conn.interrupt)
+	if !reused && conn.setup != "" {
+		if err := conn.Exec(conn.setup); err != nil {
 			conn.Close()
 			return nil, err
 		}
+		conn.changed = false
+	}
+	if progress != nil {
+		conn.watching.Go(func() { conn.report(progress) })
 	}
 	return conn, nil
 }
 
-func (conn *Conn) watch(progress func(float64)) {
-	var tick <-chan time.Time
-	if progress != nil {
-		tick = time.Tick(100 * time.Millisecond)
-	}
-	for conn.ctx.Err() == nil {
+func (conn *Conn) report(progress func(float64)) {
+	for tick := time.Tick(100 * time.Millisecond); conn.ctx.Err() == nil; {
 		select {
 		case <-tick:
 			report := c.QueryProgress(conn.handle)
@@ -79,6 +93,11 @@ func (conn *Conn) watch(progress func(float64)) {
 		case <-conn.ctx.Done():
 		}
 	}
+}
+
+func (conn *Conn) interrupt() {
+	defer conn.watching.Done()
+	conn.stopped.Store(true)
 	// An interrupt is lost if it comes just before a statement starts, so repeat it.
 	for {
 		c.Interrupt(conn.handle)
@@ -92,11 +111,19 @@ func (conn *Conn) watch(progress func(float64)) {
 
 // Close stops the running statement, waits for its callbacks, and frees them.
 func (conn *Conn) Close() {
+	clean := !conn.unfinished && conn.unwatch()
+	if clean {
+		conn.watching.Done()
+	}
 	conn.cancel(nil)
 	conn.closeRows()
 	close(conn.closing)
 	conn.watching.Wait()
-	c.Disconnect(&conn.handle)
+	if clean && !conn.changed {
+		conn.db.putIdle(idleConn{conn.handle, conn.setup})
+	} else {
+		c.Disconnect(&conn.handle)
+	}
 	for _, f := range conn.after {
 		f()
 	}
@@ -178,6 +205,7 @@ func (conn *Conn) Exec(sql string) error {
 	if err := conn.ready(); err != nil {
 		return err
 	}
+	conn.changed = true
 	var result c.Result
 	defer c.DestroyResult(&result)
 	if c.Query(conn.handle, sql, &result) == c.StateError {
@@ -202,7 +230,7 @@ func (conn *Conn) Query(sql string, columns []types.Type, whole bool) (*Rows, er
 		return nil, err
 	}
 	r := &Rows{conn: conn}
-	conn.rows = r
+	conn.rows, conn.changed, conn.unfinished = r, conn.changed || conn.unfinished, true
 	var state c.State
 	if whole {
 		state = c.Query(conn.handle, sql, &r.result)
@@ -235,6 +263,7 @@ func (r *Rows) Next() (*vector.Batch, error) {
 		if message := c.ResultError(&r.result); message != "" || r.conn.ctx.Err() != nil {
 			return nil, r.conn.failure(message)
 		}
+		r.conn.unfinished = false
 		return nil, nil
 	}
 	r.batch.Len = int(c.DataChunkGetSize(r.chunk))

@@ -7,17 +7,22 @@
 package duck
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"sync"
 
 	c "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/iskra-data/iskra/internal/memory"
+	"github.com/iskra-data/iskra/internal/vector"
 )
 
 // Database is an in-memory DuckDB instance.
 type Database struct {
 	handle  c.Database
 	threads int
+	memory  *memory.Budget
 
 	mu sync.Mutex
 	// admin registers the entry points.
@@ -25,19 +30,24 @@ type Database struct {
 	entryPoints map[entryKey]string
 	// numberedScans counts the copies of the scan function that profiles have needed.
 	numberedScans int
+	idle          []idleConn
 }
 
-// Config sets up a Database. A MemoryLimit of 0 leaves the limit to DuckDB.
+// Config sets up a Database. Open sets the Memory's Resize.
 type Config struct {
-	Threads     int
-	MemoryLimit int64
-	TempDir     string
+	Threads int
+	Memory  *memory.Budget
+	TempDir string
 }
 
 // Open starts a database.
 func Open(config Config) (*Database, error) {
+	if size := c.VectorSize(); size != vector.MaxRows {
+		return nil, fmt.Errorf("this DuckDB has vectors of %d rows, and iskra needs %d", size, vector.MaxRows)
+	}
 	settings := map[string]string{
 		"threads":                      strconv.Itoa(config.Threads),
+		"memory_limit":                 fmt.Sprintf("%dB", config.Memory.DuckDB()),
 		"temp_directory":               config.TempDir,
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
@@ -45,9 +55,6 @@ func Open(config Config) (*Database, error) {
 		"max_expression_depth": "100000",
 		// One query's internal error must not end a long-lived session.
 		"disable_database_invalidation": "true",
-	}
-	if config.MemoryLimit > 0 {
-		settings["memory_limit"] = fmt.Sprintf("%dB", config.MemoryLimit)
 	}
 	var options c.Config
 	c.CreateConfig(&options)
@@ -57,7 +64,7 @@ func Open(config Config) (*Database, error) {
 			return nil, fmt.Errorf("DuckDB rejects the setting %s=%s", name, value)
 		}
 	}
-	db := &Database{threads: config.Threads, entryPoints: map[entryKey]string{}}
+	db := &Database{threads: config.Threads, memory: config.Memory, entryPoints: map[entryKey]string{}}
 	var message string
 	if c.OpenExt("", &db.handle, options, &message) == c.StateError {
 		return nil, &Error{Message: message}
@@ -66,11 +73,24 @@ func Open(config Config) (*Database, error) {
 		db.Close()
 		return nil, &Error{Message: "cannot connect to the database"}
 	}
+	db.memory.Resize = db.resize
 	return db, nil
+}
+
+func (db *Database) resize(bytes int64) error {
+	conn, err := db.Connect(context.Background(), nil)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Exec(fmt.Sprintf("SET memory_limit = '%dB'", bytes))
 }
 
 // Close frees the database. Its connections must be closed.
 func (db *Database) Close() {
+	for _, idle := range db.idle {
+		c.Disconnect(&idle.handle)
+	}
 	c.Disconnect(&db.admin)
 	c.Close(&db.handle)
 }

@@ -102,6 +102,7 @@ func (k *kernelCall) run(input c.DataChunk, result c.Vector, rows int) error {
 	f, ok := k.frames.Get().(*frame)
 	if !ok {
 		f = &frame{out: vector.Shape(k.Result)}
+		f.out.Stop = &k.conn.stopped
 		for i := range c.DataChunkGetColumnCount(input) - 1 {
 			t, err := storageType(c.VectorGetColumnType(c.DataChunkGetVector(input, i+1)))
 			if err != nil {

@@ -101,7 +101,7 @@ func iskraScanInit(p unsafe.Pointer) {
 		c.InitSetError(info, "the query has ended")
 		return
 	}
-	pass := ducksql.ScanPass{Done: s.conn.ctx.Done(), Ordered: s.Ordered, Threads: s.conn.db.threads}
+	pass := ducksql.ScanPass{Done: s.conn.ctx.Done(), Ordered: s.Ordered, Threads: s.conn.db.threads, Buffer: s.conn.db.memory.Buffer()}
 	if !s.Ordered {
 		c.InitSetMaxThreads(info, c.IdxT(pass.Threads))
 	}

@@ -101,6 +101,8 @@ type ScanPass struct {
 	// Ordered says that there will be one reader, which must give the rows in their order.
 	Ordered bool
 	Threads int
+	// Buffer is how many bytes of rows the pass may compute before they are asked for.
+	Buffer int64
 }
 
 // ScanReaders returns the reader for one more of DuckDB's threads.

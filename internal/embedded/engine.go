@@ -18,6 +18,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/duck"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -31,9 +32,8 @@ type instance struct {
 	tempDir string
 	users   atomic.Int64
 	tables  atomic.Int64
-	// transformMemory holds the budget that Transforms share.
-	transformMemory plan.Pin
-	history         source.History
+	memory  *memory.Budget
+	history source.History
 
 	mu          sync.Mutex
 	globalViews map[string]plan.Relation
@@ -77,10 +77,13 @@ func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 		return nil, err
 	}
 	in := &instance{threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), globalViews: map[string]plan.Relation{}}
+	if in.memory = (&memory.Budget{Limit: options.MemoryLimit}); in.memory.Limit == 0 {
+		in.memory.Limit = memory.DefaultLimit()
+	}
 	if in.tempDir, err = os.MkdirTemp("", "iskra-"); err != nil {
 		return nil, err
 	}
-	if in.db, err = duck.Open(duck.Config{Threads: in.threads, MemoryLimit: options.MemoryLimit, TempDir: in.tempDir + "/spill"}); err != nil {
+	if in.db, err = duck.Open(duck.Config{Threads: in.threads, Memory: in.memory, TempDir: in.tempDir + "/spill"}); err != nil {
 		return nil, errors.Join(translate(err), os.RemoveAll(in.tempDir))
 	}
 	return in.newSession(settings), nil

@@ -29,6 +29,7 @@ var translations = []struct {
 	{`More than one row returned by a subquery`, "SCALAR_SUBQUERY_TOO_MANY_ROWS", ""},
 	{`Map keys must be unique`, "DUPLICATED_MAP_KEY", ""},
 	{`Map keys can ?not be NULL`, "NULL_MAP_KEY", ""},
+	{`^Out of Memory Error: failed to offload`, "UNABLE_TO_ACQUIRE_MEMORY", "The disk that holds the temporary folder is full."},
 	{`^Out of Memory Error`, "UNABLE_TO_ACQUIRE_MEMORY", "Raise the session's memory limit."},
 	{`^IO Error|(?i)parquet`, "FAILED_READ_FILE.NO_HINT", ""},
 	{`^Not implemented Error`, sparkerr.NotSupported, ""},
@@ -59,7 +60,12 @@ func translate(err error) error {
 
 // translate also names the damaged file, or the operator, if one is why DuckDB failed.
 func (q *query) translate(err error) error {
-	_, fromDuckDB := errors.AsType[*duck.Error](err)
+	raw, fromDuckDB := errors.AsType[*duck.Error](err)
+	if fromDuckDB && strings.HasPrefix(raw.Message, "Out of Memory Error") && !strings.Contains(raw.Message, "max_temp_directory_size") {
+		refusal := q.memory.Refuse("A step of the query", "use fewer threads, or run fewer queries at once")
+		refusal.Cause = raw
+		return refusal
+	}
 	if err = translate(err); !fromDuckDB {
 		return err
 	}

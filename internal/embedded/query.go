@@ -148,17 +148,22 @@ func (q *query) sourceEnv() source.Env {
 
 // connect returns a connection on which the program's stages have run.
 func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn, error) {
-	conn, err := q.db.Connect(ctx, engine.Progress(ctx))
+	var setup []string
+	if !program.Ordered {
+		setup = append(setup, "SET SESSION preserve_insertion_order = false")
+	}
+	conn, err := q.db.Connect(ctx, engine.Progress(ctx), setup...)
 	if err != nil {
 		return nil, q.translate(err)
 	}
-	if !program.Ordered {
-		err = conn.Exec("SET SESSION preserve_insertion_order = false")
-	}
-	if err == nil {
-		err = q.startJobs(conn, program.Jobs)
-	}
-	if err == nil && q.profiler != nil {
+	ready := false
+	defer func() {
+		if !ready {
+			conn.Close()
+		}
+	}()
+	q.startJobs(conn, program.Jobs)
+	if q.profiler != nil {
 		err = q.profiler.watch(q, conn, program)
 	}
 	for _, stage := range program.Stages {
@@ -166,8 +171,7 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 			err = runStage(conn, stage)
 		}
 	}
-	if err != nil {
-		conn.Close()
+	if ready = err == nil; !ready {
 		return nil, q.translate(err)
 	}
 	return conn, nil

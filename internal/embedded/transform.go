@@ -4,60 +4,23 @@ package embedded
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/duck"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/lower"
-	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/shuffle"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
-	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
-// transformShare is the part of the memory limit that the rows of Transforms may take.
-// Go's collector can double that.
-const transformShare = 0.25
-
 // startJobs readies a program's Transforms, which last as long as its connection.
-func (q *query) startJobs(conn *duck.Conn, jobs []*shuffle.Job) error {
-	if len(jobs) == 0 {
-		return nil
-	}
-	memory, err := plan.Once(&q.transformMemory, func() (*shuffle.Memory, error) {
-		limit, err := memoryLimit(conn)
-		return &shuffle.Memory{Limit: int64(limit * transformShare)}, err
-	})
-	if err != nil {
-		return err
-	}
+func (q *query) startJobs(conn *duck.Conn, jobs []*shuffle.Job) {
 	for _, job := range jobs {
-		job.Start(conn.Context(), shuffle.Env{Memory: memory, TempDir: q.tempDir, Threads: q.threads, Sort: q.sortBatches})
+		job.Start(conn.Context(), shuffle.Env{Memory: q.memory, TempDir: q.tempDir, Threads: q.threads, Sort: q.sortBatches})
 		conn.AfterClose(job.Close)
 	}
-	return nil
-}
-
-// memoryLimit asks DuckDB, which knows the default for the machine or container.
-func memoryLimit(conn *duck.Conn) (bytes float64, err error) {
-	rows, err := conn.Query("SELECT current_setting('memory_limit')", []types.Type{types.String}, true)
-	if err != nil {
-		return 0, err
-	}
-	err = (&running{conn, rows}).each(func(b *vector.Batch) error {
-		var unit string
-		if _, err := fmt.Sscan(b.Columns[0].String(0), &bytes, &unit); err != nil {
-			return sparkerr.Internal("cannot read DuckDB's memory limit: %w", err)
-		}
-		bytes *= math.Pow(1024, float64(1+strings.IndexByte("KMGTP", unit[0])))
-		return nil
-	})
-	return bytes, err
 }
 
 func runStage(conn *duck.Conn, stage lower.Stage) (err error) {

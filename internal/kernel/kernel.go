@@ -6,6 +6,7 @@
 package kernel
 
 import (
+	"context"
 	"errors"
 
 	"github.com/iskra-data/iskra/internal/vector"
@@ -23,6 +24,9 @@ func eachRow(args []*vector.Vector, out *vector.Vector, row func(i int) error) e
 		out.InheritNulls(arg)
 	}
 	for i := range out.Len {
+		if i%16 == 0 && out.Stopped() {
+			return context.Canceled
+		}
 		if out.IsNull(i) {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -20,20 +21,22 @@ const maxWorkers = 1024
 type relay struct {
 	*Job
 	// queues has one queue for all the output, or where order counts, one for each partition.
-	queues  chan chan *vector.Batch
-	shared  chan *vector.Batch
-	taking  sync.Mutex
-	running atomic.Int64
-	spare   sync.Pool
+	queues chan *memory.Queue
+	shared *memory.Queue
+	// queueBytes is the room in a partition's queue.
+	queueBytes int64
+	taking     sync.Mutex
+	running    atomic.Int64
+	spare      sync.Pool
 }
 
 // queueLength lets a partition of the usual size finish while DuckDB reads an earlier one.
 const queueLength = segmentRows/vector.MaxRows + 1
 
-func (j *Job) inBackground(newSource func() source, workers int, ordered bool) ducksql.ScanReaders {
-	r := &relay{Job: j, queues: make(chan chan *vector.Batch, workers)}
-	if !ordered {
-		r.shared = make(chan *vector.Batch, queueLength)
+func (j *Job) inBackground(newSource func() source, workers int, pass ducksql.ScanPass) ducksql.ScanReaders {
+	r := &relay{Job: j, queues: make(chan *memory.Queue, workers), queueBytes: pass.Buffer / int64(workers)}
+	if !pass.Ordered {
+		r.shared = memory.NewQueue(queueLength, pass.Buffer)
 	}
 	r.running.Store(int64(workers))
 	for range workers {
@@ -49,11 +52,11 @@ func (r *relay) reader() ducksql.ScanReader {
 	return func(out []*vector.Vector) (int, error) {
 		for {
 			if queue == nil {
-				if queue = receive(r.Job, r.queues); queue == nil {
+				if queue = r.nextQueue(); queue == nil {
 					return 0, r.stopped()
 				}
 			}
-			if b := receive(r.Job, queue); b != nil {
+			if b := queue.Receive(r.ctx); b != nil {
 				defer r.spare.Put(b)
 				return b.Len, transform.Span{Batch: b}.Write(out, 0, 0, b.Len)
 			}
@@ -62,31 +65,22 @@ func (r *relay) reader() ducksql.ScanReader {
 	}
 }
 
-// receive returns the zero value once the channel is closed or the job has stopped.
-func receive[T any](j *Job, from <-chan T) (value T) {
-	if j.ctx.Err() != nil {
-		return value
+// nextQueue returns nil once there are no more, or the job has stopped.
+func (r *relay) nextQueue() (queue *memory.Queue) {
+	if r.ctx.Err() == nil {
+		select {
+		case queue = <-r.queues:
+		case <-r.ctx.Done():
+		}
 	}
-	select {
-	case value = <-from:
-	case <-j.ctx.Done():
-	}
-	return value
-}
-
-func send[T any](j *Job, to chan<- T, value T) error {
-	select {
-	case to <- value:
-	case <-j.ctx.Done():
-	}
-	return j.stopped()
+	return queue
 }
 
 // worker is one goroutine of a relay.
 type worker struct {
 	*caller
 	relay *relay
-	queue chan *vector.Batch
+	queue *memory.Queue
 	// batch is the output that has not been sent.
 	batch *vector.Batch
 }
@@ -108,7 +102,7 @@ func (w *worker) run(next source) {
 		}
 		if w.relay.running.Add(-1) == 0 {
 			if close(w.relay.queues); w.relay.shared != nil {
-				close(w.relay.shared)
+				w.relay.shared.Close()
 			}
 		}
 	}()
@@ -132,7 +126,7 @@ func (w *worker) work(next source) error {
 			if err := w.flush(); err != nil {
 				return err
 			}
-			close(w.queue)
+			w.queue.Close()
 		}
 	}
 }
@@ -148,8 +142,12 @@ func (w *worker) take(next source) (*transform.Group, error) {
 	if g == nil {
 		return nil, err
 	}
-	w.queue = make(chan *vector.Batch, queueLength)
-	return g, send(w.Job, w.relay.queues, w.queue)
+	w.queue = memory.NewQueue(queueLength, w.relay.queueBytes)
+	select {
+	case w.relay.queues <- w.queue:
+	case <-w.ctx.Done():
+	}
+	return g, w.stopped()
 }
 
 func (w *worker) emit(rows transform.Rows) error {
@@ -194,5 +192,5 @@ func (w *worker) flush() error {
 		return nil
 	}
 	w.batch = nil
-	return send(w.Job, w.queue, b)
+	return w.queue.Send(w.ctx, b)
 }

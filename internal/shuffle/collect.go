@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -31,11 +32,25 @@ type segment struct {
 }
 
 // pools has the spare batches for each list of types. Memory that is new to the process costs more to touch than to fill.
-var pools sync.Map
+var pools = struct {
+	sync.Mutex
+	byTypes map[string]*sync.Pool
+}{byTypes: map[string]*sync.Pool{}}
+
+// maxPools bounds pools in a program whose types, with their field names, keep changing.
+const maxPools = 64
 
 func segmentPool(columns []types.Type) *sync.Pool {
-	pool, _ := pools.LoadOrStore(fmt.Sprint(columns), &sync.Pool{})
-	return pool.(*sync.Pool)
+	key := fmt.Sprint(columns)
+	pools.Lock()
+	defer pools.Unlock()
+	if pools.byTypes[key] == nil {
+		if len(pools.byTypes) == maxPools {
+			clear(pools.byTypes)
+		}
+		pools.byTypes[key] = &sync.Pool{}
+	}
+	return pools.byTypes[key]
 }
 
 // newSegment returns a segment with no rows.
@@ -92,13 +107,6 @@ func (s *segment) take(src *segment, rows []int32) {
 	}
 }
 
-func (s *segment) size() (bytes int64) {
-	for _, v := range s.Columns {
-		bytes += int64(v.Size())
-	}
-	return bytes
-}
-
 // hash returns the hashes of the keys of n rows, in buf if that has room.
 func (s *segment) hash(buf []uint64, from, n int) []uint64 {
 	buf = resized(buf, n)
@@ -127,6 +135,7 @@ type piece struct {
 // collector holds the rows that one thread has taken in. Without keys, they are all in bucket 0, in order.
 type collector struct {
 	*Side
+	busy atomic.Bool
 	rows int64
 	// open takes the next rows.
 	open *segment
@@ -146,7 +155,7 @@ func (c *collector) add(b *vector.Batch) error {
 	if c.open == nil {
 		c.open = c.spareSegment()
 	}
-	if c.open.Len > 0 && (c.open.Len+b.Len > segmentRows || c.open.size() >= segmentBytes) {
+	if c.open.Len > 0 && (c.open.Len+b.Len > segmentRows || c.open.Size() >= segmentBytes) {
 		if err := c.flush(); err != nil {
 			return err
 		}
@@ -168,7 +177,7 @@ func (c *collector) flush() error {
 		return nil
 	}
 	c.open = nil
-	size := s.size()
+	size := s.Size()
 	keep := func(bucket int, p piece) {
 		c.pieces[bucket] = append(c.pieces[bucket], p)
 		c.bytes[bucket] += size * int64(p.n) / int64(s.Len)
@@ -195,11 +204,18 @@ func (c *collector) flush() error {
 		}
 	}
 	c.held, c.heldBytes = append(c.held, s), c.heldBytes+size
-	if c.job.env.Memory.take(size) {
+	if c.job.env.Memory.Hold(size) {
+		return nil
+	}
+	return c.spillHeld()
+}
+
+func (c *collector) spillHeld() error {
+	if len(c.held) == 0 {
 		return nil
 	}
 	defer c.release()
-	return c.spill.write(c.job.env.TempDir, &c.pieces, len(c.Keys) == 0)
+	return c.spill.write(c.job.ctx, c.job.env.TempDir, &c.pieces, len(c.Keys) == 0)
 }
 
 // findRuns reports whether s has few runs of equal keys, and if so leaves their ends in c.order.
@@ -248,7 +264,7 @@ func (c *collector) release() {
 		clear(c.pieces[i])
 		c.pieces[i] = c.pieces[i][:0]
 	}
-	c.job.env.Memory.take(-c.heldBytes)
+	c.job.env.Memory.Hold(-c.heldBytes)
 	c.held, c.heldBytes = nil, 0
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
 )
@@ -17,17 +18,20 @@ type dealer struct {
 	*Job
 	// small lists the buckets that a thread can load, and large those that DuckDB has to sort.
 	small, large []int
-	taken        atomic.Int64
-	largeTaken   atomic.Bool
+	// zipped has the size of each bucket of a cotransform, which is loaded however large it is.
+	zipped     [buckets]int64
+	taken      atomic.Int64
+	largeTaken atomic.Bool
 
 	// shared is the bucket from which threads take one group at a time.
-	sharing sync.Mutex
-	shared  *bucket
-	next    int
+	sharing     sync.Mutex
+	shared      *bucket
+	next        int
+	sharedClaim *memory.Claim
 }
 
 func (j *Job) newDealer() *dealer {
-	d, limit := &dealer{Job: j}, j.env.Memory.Limit
+	d, limit := &dealer{Job: j, sharedClaim: j.newClaim()}, j.env.Memory.Rows()
 	// Loading takes about four times a bucket's size, and every thread may be at it.
 	most := max(limit/int64(4*j.env.Threads), min(limit/4, 8<<20))
 	for n := range buckets {
@@ -43,7 +47,9 @@ func (j *Job) newDealer() *dealer {
 				}
 			}
 		}
-		// A cotransform's function holds whole groups anyway.
+		if len(j.Sides) > 1 {
+			d.zipped[n] = bytes
+		}
 		if (bytes > most || rows > 1<<30) && len(j.Sides) == 1 {
 			d.large = append(d.large, n)
 		} else if rows > 0 {
@@ -54,8 +60,11 @@ func (j *Job) newDealer() *dealer {
 }
 
 // loadNext loads the next bucket that no thread has taken, and reports whether there was one.
-func (d *dealer) loadNext(b *bucket) (bool, error) {
+func (d *dealer) loadNext(b *bucket, claim *memory.Claim) (bool, error) {
 	if n := int(d.taken.Add(1)); n <= len(d.small) {
+		if err := d.claim(claim, d.zipped[d.small[n-1]], bucketCopies); err != nil {
+			return false, err
+		}
 		return true, b.load(d.small[n-1])
 	}
 	return false, nil
@@ -63,7 +72,7 @@ func (d *dealer) loadNext(b *bucket) (bool, error) {
 
 // byBucket is the source for a thread that takes a bucket at a time.
 func (d *dealer) byBucket() source {
-	b, c, next := newBucket(d.Job), newCursor(len(d.Sides)), 0
+	b, c, claim, next := newBucket(d.Job), newCursor(len(d.Sides)), d.newClaim(), 0
 	return d.afterLarge(func() (*transform.Group, error) {
 		for {
 			for next < b.groups() {
@@ -71,7 +80,7 @@ func (d *dealer) byBucket() source {
 					return &c.Group, nil
 				}
 			}
-			if more, err := d.loadNext(b); !more || err != nil {
+			if more, err := d.loadNext(b, claim); !more || err != nil {
 				return nil, err
 			}
 			next = 0
@@ -93,7 +102,7 @@ func (d *dealer) byGroup() source {
 			}
 			// Other threads may still be reading the last one.
 			b := newBucket(d.Job)
-			if more, err := d.loadNext(b); !more || err != nil {
+			if more, err := d.loadNext(b, d.sharedClaim); !more || err != nil {
 				return nil, err
 			}
 			d.shared, d.next = b, 0
@@ -106,18 +115,20 @@ func (d *dealer) afterLarge(rest source) source {
 	if d.large == nil || d.largeTaken.Swap(true) {
 		return rest
 	}
-	var sorted *transform.Sorted
+	var sorted source
 	done := false
 	return func() (g *transform.Group, err error) {
 		if done {
 			return rest()
 		}
 		if sorted == nil {
-			if sorted, err = d.sortLarge(); err != nil {
+			groups, err := d.sortLarge()
+			if err != nil {
 				return nil, err
 			}
+			sorted = d.claiming(groups.Next)
 		}
-		if g, err = sorted.Next(); g != nil || err != nil {
+		if g, err = sorted(); g != nil || err != nil {
 			return g, err
 		}
 		done = true

@@ -1,7 +1,7 @@
 // Package shuffle runs a function over groups of rows for the embedded engine.
 //
 // A [Job] has two phases, so that no thread of DuckDB's waits for another. First it takes in all
-// its input. Rows with keys are dealt to buckets by hash, and go to files once the shared [Memory]
+// its input. Rows with keys are dealt to buckets by hash, and go to files once the shared budget
 // is used up. Then each thread takes a bucket, brings each key's rows together, runs the function,
 // and writes its output straight into the vectors of the next SQL stage.
 package shuffle
@@ -10,8 +10,8 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -49,7 +49,7 @@ type Side struct {
 	Presort []Order
 
 	job *Job
-	// idle holds the collectors that no thread is in.
+	// idle tends to give a thread the collector that it had last. It may also give a busy one, or none.
 	idle       sync.Pool
 	collectors []*collector
 	pool       *sync.Pool
@@ -63,7 +63,7 @@ type Order struct {
 
 // Env is what a Job needs from the engine.
 type Env struct {
-	Memory  *Memory
+	Memory  *memory.Budget
 	TempDir string
 	Threads int
 	// Sort starts a sort that can spill, of the batches that read gives until it returns nil.
@@ -72,15 +72,6 @@ type Env struct {
 
 // Batches gives the next batch, which lasts until the next call, or nil at the end.
 type Batches func() (*vector.Batch, error)
-
-// Memory is the budget for the rows that all jobs of an engine hold.
-type Memory struct {
-	Limit int64
-	used  atomic.Int64
-}
-
-// take counts n more bytes, and reports whether they fit.
-func (m *Memory) take(n int64) bool { return m.used.Add(n) <= m.Limit }
 
 // Start readies j for its input. It must be closed, and can then start again.
 func (j *Job) Start(ctx context.Context, env Env) {
@@ -146,29 +137,42 @@ func (s *Side) rows() (rows int64) {
 
 // Add takes in a batch. Several threads may call it at once if there are keys.
 func (s *Side) Add(b *vector.Batch) error {
-	var c *collector
-	if len(s.Keys) > 0 {
-		c, _ = s.idle.Get().(*collector)
-	} else if len(s.collectors) > 0 {
-		c = s.collectors[0]
+	c := s.takeCollector()
+	defer s.idle.Put(c)
+	defer c.busy.Store(false)
+	return c.add(b)
+}
+
+func (s *Side) takeCollector() *collector {
+	if c, ok := s.idle.Get().(*collector); ok && !c.busy.Swap(true) {
+		return c
 	}
-	if c == nil {
-		c = &collector{Side: s}
-		s.job.mu.Lock()
-		s.collectors = append(s.collectors, c)
-		s.job.mu.Unlock()
+	s.job.mu.Lock()
+	defer s.job.mu.Unlock()
+	for _, c := range s.collectors {
+		if !c.busy.Swap(true) {
+			return c
+		}
 	}
-	err := c.add(b)
-	if len(s.Keys) > 0 {
-		s.idle.Put(c)
-	}
-	return err
+	c := &collector{Side: s}
+	c.busy.Store(true)
+	s.collectors = append(s.collectors, c)
+	return c
 }
 
 // Finish ends the input.
 func (s *Side) Finish() error {
 	for _, c := range s.collectors {
 		if err := c.flush(); err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(s.collectors, func(c *collector) bool { return c.spill.file != nil }) {
+		return nil
+	}
+	// Rows that come back from files need the room.
+	for _, c := range s.collectors {
+		if err := c.spillHeld(); err != nil {
 			return err
 		}
 	}

@@ -19,14 +19,17 @@ func (j *Job) Open(pass ducksql.ScanPass, parallel bool) (ducksql.ScanReaders, e
 	var newSource func() source
 	if !j.keyed() {
 		r := j.newRanges()
-		newSource, workers = r.source, int(min(int64(workers), r.count))
+		newSource, workers = func() source { return j.claiming(r.source()) }, int(min(int64(workers), r.count))
+		if j.Bound.Whole && j.Partitions > 0 {
+			workers = min(workers, j.fitAtOnce(r.count))
+		}
 	} else if d := j.newDealer(); workers > j.env.Threads {
 		newSource = d.byGroup
 	} else {
 		newSource = d.byBucket
 	}
 	if !j.Bound.Whole || !parallel || j.Partitions > 0 && workers != j.env.Threads {
-		return j.inBackground(newSource, workers, pass.Ordered), nil
+		return j.inBackground(newSource, workers, pass), nil
 	}
 	return func() ducksql.ScanReader {
 		return (&inline{caller: j.newCaller(), next: newSource()}).read

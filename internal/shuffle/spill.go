@@ -2,9 +2,11 @@ package shuffle
 
 import (
 	"bufio"
+	"context"
 	"encoding/binary"
 	"os"
 
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -27,11 +29,11 @@ func spillError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return sparkerr.New("UNABLE_TO_ACQUIRE_MEMORY", "The rows of a Transform do not fit in memory, and a temporary file failed: %w.", err)
+	return sparkerr.New(memory.Exceeded, "The rows of a Transform do not fit in memory, and a temporary file failed: %w.", err)
 }
 
 // write appends the pieces, bucket by bucket. With apart, each piece is an extent of its own.
-func (f *spillFile) write(dir string, pieces *[buckets][]piece, apart bool) (err error) {
+func (f *spillFile) write(ctx context.Context, dir string, pieces *[buckets][]piece, apart bool) (err error) {
 	if f.file == nil {
 		if f.file, err = os.CreateTemp(dir, "transform-"); err != nil {
 			return spillError(err)
@@ -41,6 +43,9 @@ func (f *spillFile) write(dir string, pieces *[buckets][]piece, apart bool) (err
 	for bucket := range pieces {
 		var last *extent
 		for _, p := range pieces[bucket] {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
 			if last == nil || apart || last.bytes >= segmentBytes {
 				f.extents[bucket] = append(f.extents[bucket], extent{offset: f.size})
 				last = &f.extents[bucket][len(f.extents[bucket])-1]

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/internal/source/store"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -46,11 +47,11 @@ func (s *goScan) from(ctx context.Context) ducksql.From {
 		go func() { <-pass.Done; cancel() }()
 		if len(s.pieces) > 1 && slices.ContainsFunc(s.pieces, func(p piece) bool { return p.fs.Remote() }) {
 			// DuckDB's threads are too few to spend their time waiting for a server.
-			reader := inTurn(s.readAhead(ctx, store.Requests, 8))
+			reader := inTurn(s.readAhead(ctx, store.Requests, 8, pass.Buffer))
 			return func() ducksql.ScanReader { return reader }, nil
 		}
 		if pass.Ordered && pass.Threads > 1 && len(s.pieces) > 1 {
-			reader := s.readAhead(ctx, min(pass.Threads, 8), 32)
+			reader := s.readAhead(ctx, min(pass.Threads, 8), 32, pass.Buffer)
 			return func() ducksql.ScanReader { return reader }, nil
 		}
 		taken := new(atomic.Int64)
@@ -109,52 +110,38 @@ func inTurn(read ducksql.ScanReader) ducksql.ScanReader {
 	}
 }
 
-type decoded struct {
-	vector.Batch
-	err error
-}
-
 // readAhead returns the one reader of an ordered pass. Each goroutine decodes every so-manyth
 // piece, and ends it with an empty batch, so that the reader can go round them in turn.
-func (s *goScan) readAhead(ctx context.Context, threads, batchesAhead int) ducksql.ScanReader {
-	lanes := make([]chan decoded, min(threads, len(s.pieces)))
+func (s *goScan) readAhead(ctx context.Context, threads, batchesAhead int, bytes int64) ducksql.ScanReader {
+	lanes := make([]*memory.Queue, min(threads, len(s.pieces)))
+	failures := make([]error, len(lanes))
 	for lane := range lanes {
-		lanes[lane] = make(chan decoded, batchesAhead)
-		send := func(d decoded) error {
-			select {
-			case lanes[lane] <- d:
-				return nil
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
+		lanes[lane] = memory.NewQueue(batchesAhead, bytes/int64(len(lanes)))
 		go func() {
-			if err := guarded(func() error { return s.decodeLane(ctx, lane, len(lanes), send) }); err != nil {
-				_ = send(decoded{err: err})
-			}
+			defer lanes[lane].Close()
+			failures[lane] = guarded(func() error { return s.decodeLane(ctx, lane, len(lanes), lanes[lane]) })
 		}()
 	}
 	current := 0
 	return func(out []*vector.Vector) (int, error) {
 		for ; current < len(s.pieces); current++ {
-			select {
-			case <-ctx.Done():
+			switch b := lanes[current%len(lanes)].Receive(ctx); {
+			case ctx.Err() != nil:
 				return 0, ctx.Err()
-			case d := <-lanes[current%len(lanes)]:
-				if d.Len == 0 && d.err == nil {
-					continue
+			case b == nil:
+				return 0, failures[current%len(lanes)]
+			case b.Len > 0:
+				for i, column := range b.Columns {
+					out[i].Copy(0, column, 0, b.Len)
 				}
-				for i, column := range d.Columns {
-					out[i].Copy(0, column, 0, d.Len)
-				}
-				return d.Len, d.err
+				return b.Len, nil
 			}
 		}
 		return 0, nil
 	}
 }
 
-func (s *goScan) decodeLane(ctx context.Context, first, step int, send func(decoded) error) error {
+func (s *goScan) decodeLane(ctx context.Context, first, step int, lane *memory.Queue) error {
 	r := s.newReader()
 	for i := first; i < len(s.pieces); i += step {
 		err := r.open(ctx, s.pieces[i])
@@ -164,7 +151,7 @@ func (s *goScan) decodeLane(ctx context.Context, first, step int, send func(deco
 				out[j] = vector.New(t, vector.MaxRows)
 			}
 			if n, err = s.read(r, s.pieces[i], out); err == nil {
-				err = send(decoded{Batch: vector.Batch{Len: n, Columns: out}})
+				err = lane.Send(ctx, &vector.Batch{Len: n, Columns: out})
 			}
 		}
 		if err != nil {

@@ -30,6 +30,16 @@ func (v *Vector) Size() int {
 	return size
 }
 
+// Size returns the bytes that a batch in Go memory takes. Its columns may be nil.
+func (b *Batch) Size() (bytes int64) {
+	for _, v := range b.Columns {
+		if v != nil {
+			bytes += int64(v.Size())
+		}
+	}
+	return bytes
+}
+
 // Take copies the given rows of src to the first rows of v.
 func (v *Vector) Take(src *Vector, rows []int32) {
 	switch size := v.layout.size(); {

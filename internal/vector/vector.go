@@ -19,6 +19,7 @@
 package vector
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/iskra-data/iskra/types"
@@ -37,6 +38,8 @@ type Vector struct {
 	// Children holds a struct's fields, an array's elements, or a map's entries as one
 	// struct of key and value.
 	Children []*Vector
+	// Stop, on a kernel's result, is set once no more rows are wanted. It may be nil.
+	Stop *atomic.Bool
 
 	layout   layout
 	capacity int
@@ -69,6 +72,9 @@ type Foreign interface {
 	Reserve(n int)
 	SetListLen(n int)
 }
+
+// Stopped reports whether the query that wants v has ended.
+func (v *Vector) Stopped() bool { return v.Stop != nil && v.Stop.Load() }
 
 // New returns a vector of n zero values in Go memory.
 func New(t types.Type, n int) *Vector {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/duck"
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -26,7 +27,9 @@ func Open() (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := duck.Open(duck.Config{Threads: runtime.GOMAXPROCS(0), TempDir: dir})
+	// DuckDB's share of this is what it takes by default.
+	budget := &memory.Budget{Limit: memory.DefaultLimit() / 3 * 4}
+	db, err := duck.Open(duck.Config{Threads: runtime.GOMAXPROCS(0), Memory: budget, TempDir: dir})
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,58 @@
+//go:build cgo
+
+package iskra_test
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"testing"
+	"time"
+
+	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/fn"
+	"github.com/iskra-data/iskra/udf"
+)
+
+// Each call is so slow that the one batch would take minutes, were it run to its end.
+func TestCancelStopsWithinABatch(t *testing.T) {
+	const rows = 2000
+	s, err := iskra.Open(t.Context(), iskra.Remote(""), iskra.Threads(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	df := s.Range(0, rows)
+	var calls int
+	var cancel func()
+	slow := func(id int64) int64 {
+		calls++
+		cancel()
+		time.Sleep(50 * time.Millisecond)
+		return id
+	}
+	for name, df := range map[string]iskra.DataFrame{
+		"reader":    df,
+		"function":  df.Select(udf.Of1(slow).Call(fn.Col("id"))),
+		"aggregate": df.GroupBy("id").Agg(udf.Aggregate1(func(ids []int64) (int64, error) { return slow(ids[0]), nil }).Call(fn.Col("id"))).Drop("id"),
+		"map":       df.Transform(udf.Map(slow)),
+		"flat map":  df.Transform(udf.FlatMap(func(id int64) []int64 { return []int64{slow(id)} })),
+		"filter":    df.Transform(udf.Filter(func(id int64) bool { return slow(id) > 0 })),
+		"stream": df.Transform(udf.Stream(func(_ context.Context, ids iter.Seq[int64], yield func(int64) bool) error {
+			ids(func(id int64) bool { return yield(slow(id)) })
+			return nil
+		})),
+	} {
+		ctx, stop := context.WithCancel(t.Context())
+		calls, cancel = 0, stop
+		var last error
+		for id, err := range iskra.Rows[int64](ctx, df) {
+			if last = err; err == nil {
+				slow(id)
+			}
+		}
+		if !errors.Is(last, context.Canceled) || calls >= rows/2 {
+			t.Errorf("the %s ended with %v after %d calls", name, last, calls)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+//go:build cgo
+
+package iskra_test
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"strings"
+	"testing"
+
+	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/fn"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/udf"
+)
+
+func TestMemoryLimit(t *testing.T) {
+	const rows = 200_000
+	s, err := iskra.Open(t.Context(), iskra.Remote(""), iskra.Threads(1), iskra.MemoryLimit(96<<20))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	type note struct{ Text string }
+	// These are 110 MB, and every frame below counts them.
+	notes := s.Range(0, rows).SelectExpr("id % 500 AS key", "0 AS same", "concat(id, repeat('x', 540)) AS text")
+	whole := udf.Rows(func(notes []note) []int { return []int{len(notes)} })
+	zipped := udf.Zip2(func(_ context.Context, a, _ []note) ([]int, error) { return []int{len(a)}, nil })
+	streaming := udf.Stream(func(_ context.Context, notes iter.Seq[note], yield func(int) bool) error {
+		n := 0
+		for range notes {
+			n++
+		}
+		yield(n)
+		return nil
+	})
+	total := func(df iskra.DataFrame) ([]int64, error) {
+		return iskra.Collect[int64](t.Context(), df.ToDF("n").Agg(fn.Sum(fn.Col("n"))))
+	}
+	byKey, asOne := iskra.PartitionBy("key"), iskra.PartitionBy("same")
+	for name, df := range map[string]iskra.DataFrame{
+		"one group":        notes.Transform(whole, asOne),
+		"one partition":    notes.Transform(whole, iskra.Partitions(1, iskra.Hash)),
+		"one zipped group": notes.Transform(zipped, asOne, iskra.Zip(iskra.Inner, notes.Limit(1))),
+		"one list":         notes.SelectExpr("size(collect_list(text))"),
+		"one Go aggregate": notes.Agg(udf.Aggregate1(func(texts []string) (int, error) { return len(texts), nil }).Call(fn.Col("text"))),
+	} {
+		if _, err := total(df); !errors.Is(err, sparkerr.Condition("UNABLE_TO_ACQUIRE_MEMORY")) || !strings.Contains(err.Error(), "limit of 96MiB") {
+			t.Errorf("%s gives %v, want an error that names the limit", name, err)
+		}
+	}
+	// What failed has to have given its memory back.
+	for name, df := range map[string]iskra.DataFrame{
+		"small groups":       notes.Transform(whole, byKey),
+		"one streamed group": notes.Transform(streaming, asOne),
+		"large partitions":   notes.Transform(whole, iskra.Partitions(7, iskra.Even)),
+	} {
+		if got, err := total(df); err != nil || got[0] != rows {
+			t.Errorf("%s gives %v, %v; want %d", name, got, err, rows)
+		}
+	}
+}
