@@ -73,9 +73,13 @@ func (e *Encoder) appendField(buf []byte, column int, text, ifEmpty string) []by
 	if column > 0 {
 		buf = append(buf, o.Sep...)
 	}
+	isComment := func() bool { return column == 0 && text != "" && text[0] == cmp.Or(o.Comment, '#') }
+	comment := isComment()
 	if o.trimLeftOut {
 		text = trimLeft(text)
 	}
+	// Spark quotes for a line end that it then trims.
+	quoted := o.quoteAll || comment || e.needsQuotes(text)
 	if o.trimRightOut {
 		text = trimRight(text)
 	}
@@ -83,8 +87,9 @@ func (e *Encoder) appendField(buf []byte, column int, text, ifEmpty string) []by
 		if text = ifEmpty; text == `""` {
 			return append(buf, text...)
 		}
+		quoted = o.quoteAll || isComment() || e.needsQuotes(text)
 	}
-	if !o.quoteAll && !e.needsQuotes(column, text) {
+	if !quoted {
 		return append(buf, text...)
 	}
 	buf = append(buf, o.Quote)
@@ -99,15 +104,14 @@ func (e *Encoder) appendField(buf []byte, column int, text, ifEmpty string) []by
 	return append(buf, o.Quote)
 }
 
-func (e *Encoder) needsQuotes(column int, text string) bool {
+func (e *Encoder) needsQuotes(text string) bool {
 	for i := range len(text) {
 		if e.special[text[i]] {
 			return true
 		}
 	}
 	o := e.o
-	return text != "" && (text[0] == o.Quote || column == 0 && text[0] == cmp.Or(o.Comment, '#')) ||
-		len(o.Sep) > 1 && strings.Contains(text, o.Sep)
+	return text != "" && text[0] == o.Quote || len(o.Sep) > 1 && strings.Contains(text, o.Sep)
 }
 
 func from[T vector.Scalar](v *vector.Vector, format func([]byte, T) []byte) appender {
