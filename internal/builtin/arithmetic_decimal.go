@@ -1,12 +1,15 @@
 package builtin
 
 import (
+	"math"
 	"strings"
 	"sync"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/arith"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
+	"github.com/iskra-data/iskra/internal/kernel/decimal"
+	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -59,6 +62,10 @@ func lowerDecimalArithmetic(c *Call, op arith.Op) ducksql.Expr {
 	case arith.Mul:
 		// Past this DuckDB overflows unless an operand is widened, and that cast alone is slower than the kernel.
 		native = a.Precision+b.Precision <= arith.NarrowDigits
+	case arith.Div:
+		if factor := reciprocal(c.SQL(1), t.Scale-a.Scale); factor != nil && t == exact && a.Precision+factor.Type.(types.Decimal).Precision <= arith.NarrowDigits {
+			return ducksql.T("$1 * $2", c.SQL(0), factor)
+		}
 	}
 	if native {
 		return c.T("$1 " + string(op) + " $2")
@@ -69,6 +76,25 @@ func lowerDecimalArithmetic(c *Call, op arith.Op) ducksql.Expr {
 		return &ducksql.Kernel{KernelFunc: shared.(*ducksql.KernelFunc), Args: c.AllSQL()}
 	}
 	return c.Kernel(run)
+}
+
+// reciprocal returns 1/e at the given scale, if e is a constant such as 2 or 100 for which that is exact, or else nil.
+func reciprocal(e ducksql.Expr, scale int) *ducksql.Literal {
+	l, ok := e.(*ducksql.Literal)
+	if !ok || l.Value == nil {
+		return nil
+	}
+	divisor, fits := l.Value.(vector.Int128).Int64()
+	digits := scale + l.Type.(types.Decimal).Scale
+	if !fits || divisor <= 0 || scale < 0 || digits >= arith.NarrowDigits {
+		return nil
+	}
+	one := int64(math.Pow10(digits))
+	if one%divisor != 0 {
+		return nil
+	}
+	value := vector.Int128{Lo: uint64(one / divisor)}
+	return &ducksql.Literal{Type: types.Decimal{Precision: max(scale, decimal.Digits(value)), Scale: scale}, Value: value}
 }
 
 // exactProducts holds one kernel for each pair of types whose product cannot fail, so that DuckDB

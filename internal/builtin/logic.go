@@ -23,7 +23,7 @@ func logicFuncs() []Func {
 			Doc:      "returns the opposite of a condition.",
 			Params:   []Param{{Name: "expr", Type: Boolean}},
 			Result:   Always(types.Boolean),
-			Lower:    SQL("NOT $1"),
+			Lower:    lowerNot,
 			Display:  func(_ *Call, args []string) string { return "(NOT " + args[0] + ")" },
 			Examples: []Example{{"NOT 1 > 2", "true"}},
 		}, {
@@ -103,4 +103,12 @@ func shortCircuit(conditions []Arg, or bool) ducksql.Expr {
 		}
 		return ducksql.When(ducksql.T(settled, first), ducksql.Lit(or), rest)
 	})
+}
+
+// lowerNot writes <> for the opposite of =, since DuckDB recognizes only that in a correlated subquery.
+func lowerNot(c *Call) ducksql.Expr {
+	if t, ok := c.SQL(0).(*ducksql.Template); ok && t.Text == "$1 = $2" {
+		return ducksql.T("$1 <> $2", t.Args...)
+	}
+	return c.T("NOT $1")
 }

@@ -18,6 +18,9 @@ type Expr interface{ print(p *printer) }
 // Column is the generated column with this number.
 type Column int
 
+// Position is the column at this place in the FROM clause, counted from 1.
+type Position int
+
 // Ident is a name that DuckDB did not get from us, such as that of a file's column.
 type Ident string
 

@@ -48,7 +48,7 @@ func (p *printer) put(parts ...any) {
 		case Expr:
 			part.print(p)
 		case []Expr:
-			each(p, part, ", ", func(e Expr) { e.print(p) })
+			each(p, part, ", ", p.bare)
 		case []Order:
 			each(p, part, ", ", p.order)
 		case Query:
@@ -97,6 +97,7 @@ func pick(condition bool, yes, no string) string {
 }
 
 func (c Column) print(p *printer)    { p.put("c", strconv.Itoa(int(c))) }
+func (n Position) print(p *printer)  { p.put("#", strconv.Itoa(int(n))) }
 func (i Ident) print(p *printer)     { p.put(quote(string(i), '"')) }
 func (v *Var) print(p *printer)      { p.put(p.name("v", v)) }
 func (c *Call) print(p *printer)     { p.put(c.Name, "(", c.Args, ")") }
@@ -104,7 +105,24 @@ func (i *In) print(p *printer)       { p.put("(", i.Args[0], " IN (", i.Args[1:]
 func (s *Subquery) print(p *printer) { p.put("(", s.Query, ")") }
 
 func (c *Cast) print(p *printer) {
-	p.put(pick(c.Try, "TRY_CAST(", "CAST("), c.Input, " AS ", TypeName(c.Type), ")")
+	p.put(pick(c.Try, "TRY_CAST(", "CAST("))
+	p.bare(c.Input)
+	p.put(" AS ", TypeName(c.Type), ")")
+}
+
+// tight holds the common templates that bind more tightly than AND.
+var tight = map[string]bool{
+	"$1 = $2": true, "$1 <> $2": true, "$1 < $2": true, "$1 <= $2": true, "$1 > $2": true, "$1 >= $2": true,
+	"$1 + $2": true, "$1 - $2": true, "$1 * $2": true, "$1 IS NULL": true, "$1 IS NOT NULL": true, "$1 IS NOT TRUE": true,
+}
+
+// bare prints e where only a keyword or a comma can be next to it. DuckDB parses each pair of parentheses slowly.
+func (p *printer) bare(e Expr) {
+	if t, ok := e.(*Template); ok && tight[t.Text] {
+		t.printBare(p)
+	} else {
+		p.put(e)
+	}
 }
 
 func (t *Template) print(p *printer) {
@@ -124,7 +142,11 @@ func (t *Template) printBare(p *printer) {
 
 func (c *Chain) print(p *printer) {
 	p.put("(")
-	each(p, c.Args, " "+c.Op+" ", func(e Expr) { e.print(p) })
+	if c.Op == "AND" || c.Op == "OR" {
+		each(p, c.Args, " "+c.Op+" ", p.bare)
+	} else {
+		each(p, c.Args, " "+c.Op+" ", func(e Expr) { e.print(p) })
+	}
 	p.put(")")
 }
 
@@ -136,10 +158,10 @@ func (c *Case) print(p *printer) {
 	p.put("CASE")
 	args := c.Args
 	for ; len(args) > 1; args = args[2:] {
-		p.put(" WHEN ", args[0], " THEN ", args[1])
+		p.put(" WHEN ", args[:1], " THEN ", args[1:2])
 	}
 	if len(args) == 1 {
-		p.put(" ELSE ", args[0])
+		p.put(" ELSE ", args)
 	}
 	p.put(" END")
 }
@@ -198,7 +220,7 @@ func (s *Select) printQuery(p *printer) {
 		p.put("true AS nothing")
 	}
 	each(p, s.Items, ", ", func(item Item) {
-		p.put(item.Expr)
+		p.bare(item.Expr)
 		if item.As != nil && item.As != item.Expr {
 			p.put(" AS ", item.As)
 		}
@@ -207,7 +229,8 @@ func (s *Select) printQuery(p *printer) {
 		p.put(" FROM ", s.From)
 	}
 	if len(s.Where) > 0 {
-		p.put(" WHERE ", And(s.Where...))
+		p.put(" WHERE ")
+		each(p, s.Where, " AND ", p.bare)
 	}
 	if s.Sets != nil {
 		p.put(" GROUP BY GROUPING SETS (")

@@ -29,6 +29,11 @@ type Select struct {
 	Offset  Expr
 }
 
+// OnlyProjects reports whether s has no clause but its list and FROM.
+func (s *Select) OnlyProjects() bool {
+	return !s.Distinct && s.Sets == nil && s.Limit == nil && s.Offset == nil && len(s.DistinctOn)+len(s.Where)+len(s.GroupBy)+len(s.OrderBy) == 0
+}
+
 // SetOp joins queries by an operator such as UNION ALL, from left to right.
 type SetOp struct {
 	Op       string

@@ -2,8 +2,6 @@ package lower
 
 import (
 	"math"
-	"reflect"
-	"slices"
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
@@ -46,30 +44,7 @@ func (l *lowerer) scan(rel *ir.Scan, r request) (*block, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows = unwrapped(rows)
 	return l.leaf(rows.From, rel.Columns, indexes, func(n int) ducksql.Expr { return rows.Columns[n] }, r), nil
-}
-
-// unwrapped merges a SELECT that only names a file's columns into the one above, which DuckDB then plans sooner.
-func unwrapped(rows source.Rows) source.Rows {
-	derived, ok := rows.From.(*ducksql.Derived)
-	if !ok {
-		return rows
-	}
-	inner, ok := derived.Query.(*ducksql.Select)
-	if !ok || !reflect.DeepEqual(inner, &ducksql.Select{Items: inner.Items, From: inner.From}) {
-		return rows
-	}
-	merged := source.Rows{From: inner.From}
-	for _, e := range rows.Columns {
-		merged.Columns = append(merged.Columns, ducksql.Substitute(e, func(leaf ducksql.Expr) ducksql.Expr {
-			if i := slices.IndexFunc(inner.Items, func(it ducksql.Item) bool { return it.As == leaf }); i >= 0 {
-				return inner.Items[i].Expr
-			}
-			return nil
-		}))
-	}
-	return merged
 }
 
 func (l *lowerer) cached(rel *ir.Cached, r request) (*block, error) {

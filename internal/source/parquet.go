@@ -246,7 +246,7 @@ func (p *parquetFiles) from(ctx context.Context, env Env, files []*file, columns
 		q, c := &ducksql.Select{From: run.read(paths)}, &conversion{env: p.env, path: files[run.files[0]].Path, julian: run.layout.julian}
 		for i, column := range columns {
 			// Columns are taken by position, since DuckDB renames those that differ only in case.
-			e := c.field(run.layout.root, p.fields.Fields[column], func(i int) ducksql.Expr { return ducksql.T("#" + strconv.Itoa(i+1)) })
+			e := c.field(run.layout.root, p.fields.Fields[column], func(i int) ducksql.Expr { return ducksql.Position(i + 1) })
 			q.Items = append(q.Items, ducksql.Item{Expr: e, As: ducksql.Column(i)})
 		}
 		if c.err != nil {
@@ -271,16 +271,23 @@ func (r *parquetRun) read(paths []string) ducksql.From {
 	for i, f := range r.files {
 		own[i] = paths[f]
 	}
-	return &ducksql.TableFunc{Name: "read_parquet", Args: []ducksql.Expr{listOf(own)}, Options: []ducksql.Option{
-		{Name: "hive_partitioning", Value: ducksql.Lit(false)},
+	read := &ducksql.TableFunc{Name: "read_parquet", Args: []ducksql.Expr{listOf(own)}}
+	if slices.ContainsFunc(own, func(path string) bool { return strings.Contains(path, "=") }) {
+		read.Options = append(read.Options, ducksql.Option{Name: "hive_partitioning", Value: ducksql.Lit(false)})
+	}
+	if r.layout.root.hasFloats() {
 		// Most writers leave NaN out of a column's maximum, so that x > 5 would skip rows.
-		{Name: "can_have_nan", Value: ducksql.Lit(true)},
-	}}
+		read.Options = append(read.Options, ducksql.Option{Name: "can_have_nan", Value: ducksql.Lit(true)})
+	}
+	return read
 }
 
 // listOf prefers one string, since DuckDB takes about 10 ms to parse and bind a thousand.
 func listOf(texts []string) ducksql.Expr {
 	const separator = "|"
+	if len(texts) == 1 {
+		return ducksql.Lit(texts[0])
+	}
 	if joined := strings.Join(texts, separator); len(texts) > 10 && strings.Count(joined, separator) == len(texts)-1 {
 		return ducksql.F("string_split", ducksql.Lit(joined), ducksql.Lit(separator))
 	}

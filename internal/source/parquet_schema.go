@@ -3,9 +3,11 @@ package source
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -83,6 +85,10 @@ func (s *stored) signature(b *strings.Builder) {
 		part.signature(b)
 	}
 	b.WriteByte(')')
+}
+
+func (s *stored) hasFloats() bool {
+	return s.typ != nil && coerce.IsFloating(s.typ) || slices.ContainsFunc(s.parts, (*stored).hasFloats)
 }
 
 // refusal returns why some leaf cannot be read, or nil.
