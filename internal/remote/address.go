@@ -46,7 +46,7 @@ func parseAddress(text string) (*address, error) {
 	switch {
 	case !strings.HasPrefix(text, "sc://"):
 		return bad("does not start with sc://")
-	case err != nil || u.Hostname() == "":
+	case err != nil || u.Hostname() == "" || strings.ContainsAny(u.Hostname(), "[]"):
 		return bad("has no valid host and port")
 	case u.Path != "" && u.Path != "/" || u.User != nil || u.RawQuery != "" || u.Fragment != "":
 		return bad("has a path, a user or a query")
