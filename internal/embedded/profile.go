@@ -5,6 +5,7 @@ package embedded
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/iskra-data/iskra/internal/duck"
@@ -146,9 +147,8 @@ func (run *profiledRun) appendSteps(steps []profile.Step, stages *int) ([]profil
 				purpose, run.names.Tables[stage.Table.Name] = "store rows for later stages", fmt.Sprint("Rows of stage ", *stages)
 			} else {
 				purpose = "gather the input of " + stage.Feeds
-				if stage.Visit == nil && len(operators) > 0 {
-					// The statement counts the results of a kernel that takes the rows.
-					operators[0].Text, operators[0].Rows = "Gather", profile.Unmeasured
+				if stage.Visit == nil {
+					operators = nameSink(operators)
 				}
 				operators = slices.Insert(operators, 0, profile.Step{Text: "Finish the groups", Rows: profile.Unmeasured, Time: run.gathering[i]})
 			}
@@ -160,4 +160,17 @@ func (run *profiledRun) appendSteps(steps []profile.Step, stages *int) ([]profil
 		}
 	}
 	return steps, nil
+}
+
+// nameSink makes one step of the two with which a stage hands its rows to a job: a call of the
+// kernel that takes them, and a count of its results.
+func nameSink(steps []profile.Step) []profile.Step {
+	if len(steps) < 2 || !strings.HasPrefix(steps[1].Text, "Compute") {
+		return steps
+	}
+	steps[1].Text, steps[1].Time = "Gather", steps[0].Time+steps[1].Time
+	for i := range steps {
+		steps[i].Depth--
+	}
+	return steps[1:]
 }

@@ -191,9 +191,10 @@ func bare(text string) string {
 	}
 	depth := 0
 	for i, r := range text {
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			if depth--; depth == 0 && i < len(text)-1 {
 				return text
 			}

@@ -113,7 +113,7 @@ func TestFunctions(t *testing.T) {
 func TestTransforms(t *testing.T) {
 	df := points(open(t)).Transform(udf.Filter(isEven)).Transform(udf.Rows(firstTwo), iskra.PartitionBy("key")).Filter(fn.Expr("key > 2"))
 	report := must(df.ExplainAnalyze(t.Context()))
-	want(t, report, "Stage 1: gather the input of firstTwo", "Finish the groups", "Gather", "500 Transform isEven", "1,000 Range 0 to 1000 by 1",
+	want(t, report, "Stage 1: gather the input of firstTwo", "Finish the groups", "500 Gather", "500 Transform isEven", "1,000 Range 0 to 1000 by 1",
 		"Stage 2: output Key, Value", "6 Filter Key > 2", "10 Transform firstTwo", "6 Total",
 		"500 10 5 firstTwo (transform)", "1,000 500 … isEven (transform)")
 }
