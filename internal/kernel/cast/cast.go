@@ -94,7 +94,7 @@ func (c Cast) toString() kernel.Func {
 	style := Style{Zone: c.Zone, Scientific: c.Mode == Legacy}
 	check := hasBinary(c.From)
 	return kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
-		add := style.present(args[0], c.From)
+		add := style.Present(args[0], c.From)
 		return func(buf []byte, i int) ([]byte, error) {
 			if buf = add(buf, i); check && !utf8.Valid(buf) {
 				return nil, sparkerr.New("INVALID_UTF8_STRING",

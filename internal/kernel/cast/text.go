@@ -27,7 +27,7 @@ type Appender func(buf []byte, i int) []byte
 // Appender returns the writer for the rows of v, whose Spark type is t.
 // It is valid for as long as a [vector.Slice] of v would be.
 func (s Style) Appender(v *vector.Vector, t types.Type) Appender {
-	present, null := s.present(v, t), "null"
+	present, null := s.Present(v, t), "null"
 	if s.Show {
 		null = "NULL"
 	}
@@ -46,13 +46,14 @@ func (s Style) Text(t types.Type, value any) string {
 	return string(s.Appender(v, t)(nil, 0))
 }
 
-func appendEach[T vector.Scalar](v *vector.Vector, add func([]byte, T) []byte) Appender {
+// AppendEach returns the writer that passes each row of v to add.
+func AppendEach[T vector.Scalar](v *vector.Vector, add func([]byte, T) []byte) Appender {
 	values := vector.Slice[T](v)
 	return func(buf []byte, i int) []byte { return add(buf, values[i]) }
 }
 
-// present is Appender for the rows that are not null.
-func (s Style) present(v *vector.Vector, t types.Type) Appender {
+// Present is [Style.Appender] for the rows that are not null.
+func (s Style) Present(v *vector.Vector, t types.Type) Appender {
 	switch t := t.(type) {
 	case types.Atomic:
 		return s.atomic(v, t)
@@ -61,11 +62,11 @@ func (s Style) present(v *vector.Vector, t types.Type) Appender {
 		if s.Scientific {
 			add = decimal.AppendJava
 		}
-		return appendEach(v, func(buf []byte, n vector.Int128) []byte { return add(buf, n, t.Scale) })
+		return AppendEach(v, func(buf []byte, n vector.Int128) []byte { return add(buf, n, t.Scale) })
 	case types.YearMonthInterval:
-		return appendEach(v, func(buf []byte, months int32) []byte { return interval.AppendYearMonth(buf, months, t) })
+		return AppendEach(v, func(buf []byte, months int32) []byte { return interval.AppendYearMonth(buf, months, t) })
 	case types.DayTimeInterval:
-		return appendEach(v, func(buf []byte, micros int64) []byte { return interval.AppendDayTime(buf, micros, t) })
+		return AppendEach(v, func(buf []byte, micros int64) []byte { return interval.AppendDayTime(buf, micros, t) })
 	case *types.Array:
 		return appendList(v, '[', s.Appender(v.Children[0], t.Elem), ']')
 	case *types.Map:
@@ -80,26 +81,26 @@ func (s Style) present(v *vector.Vector, t types.Type) Appender {
 func (s Style) atomic(v *vector.Vector, t types.Atomic) Appender {
 	switch t {
 	case types.Void, types.Boolean:
-		return appendEach(v, strconv.AppendBool)
+		return AppendEach(v, strconv.AppendBool)
 	case types.Byte, types.Short, types.Int, types.Long:
-		return appendEach(v, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
+		return AppendEach(v, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
 	case types.Float:
-		return appendEach(v, number.AppendFloat)
+		return AppendEach(v, number.AppendFloat)
 	case types.Double:
-		return appendEach(v, number.AppendDouble)
+		return AppendEach(v, number.AppendDouble)
 	case types.Date:
-		return appendEach(v, datetime.AppendDate)
+		return AppendEach(v, datetime.AppendDate)
 	case types.Timestamp, types.TimestampNTZ:
 		zone := s.Zone
 		if zone == nil || t == types.TimestampNTZ {
 			zone = time.UTC
 		}
-		return appendEach(v, func(buf []byte, micros int64) []byte { return datetime.AppendTimestamp(buf, micros, zone) })
+		return AppendEach(v, func(buf []byte, micros int64) []byte { return datetime.AppendTimestamp(buf, micros, zone) })
 	case types.CalendarInterval:
-		return appendEach(v, interval.AppendCalendar)
+		return AppendEach(v, interval.AppendCalendar)
 	}
 	if t == types.Binary && s.Show {
-		return appendEach(v, appendSpacedHex)
+		return AppendEach(v, appendSpacedHex)
 	}
 	return func(buf []byte, i int) []byte { return append(buf, v.String(i)...) }
 }

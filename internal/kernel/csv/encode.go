@@ -2,18 +2,15 @@ package csv
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/kernel/decimal"
-	"github.com/iskra-data/iskra/internal/kernel/interval"
-	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
 
 // appender appends the text of a row that is not null.
-type appender func(buf []byte, row int) []byte
+type appender = cast.Appender
 
 // Encoder converts rows of vectors into records.
 type Encoder struct {
@@ -114,19 +111,8 @@ func (e *Encoder) needsQuotes(text string) bool {
 	return text != "" && text[0] == o.Quote || len(o.Sep) > 1 && strings.Contains(text, o.Sep)
 }
 
-func from[T vector.Scalar](v *vector.Vector, format func([]byte, T) []byte) appender {
-	values := vector.Slice[T](v)
-	return func(buf []byte, row int) []byte { return format(buf, values[row]) }
-}
-
 func (o *Options) appender(t types.Type, v *vector.Vector) appender {
 	switch t := t.(type) {
-	case types.Decimal:
-		return from(v, func(buf []byte, n vector.Int128) []byte { return decimal.AppendJava(buf, n, t.Scale) })
-	case types.YearMonthInterval:
-		return from(v, func(buf []byte, n int32) []byte { return interval.AppendYearMonth(buf, n, t) })
-	case types.DayTimeInterval:
-		return from(v, func(buf []byte, n int64) []byte { return interval.AppendDayTime(buf, n, t) })
 	case *types.Array:
 		return listAppender(v, '[', ']', o.nested(t.Elem, v.Children[0]))
 	case *types.Map:
@@ -139,38 +125,14 @@ func (o *Options) appender(t types.Type, v *vector.Vector) appender {
 		return o.structAppender(t, v)
 	}
 	switch t {
-	case types.Boolean, types.Void:
-		return from(v, strconv.AppendBool)
-	case types.Byte, types.Short, types.Int, types.Long:
-		return from(v, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
-	case types.Float:
-		return from(v, number.AppendFloat)
-	case types.Double:
-		return from(v, number.AppendDouble)
 	case types.Date:
-		return from(v, o.AppendDate)
+		return cast.AppendEach(v, o.AppendDate)
 	case types.Timestamp:
-		return from(v, o.AppendTimestamp)
+		return cast.AppendEach(v, o.AppendTimestamp)
 	case types.TimestampNTZ:
-		return from(v, o.AppendTimestampNTZ)
-	case types.CalendarInterval:
-		return from(v, interval.AppendCalendar)
-	case types.Binary:
-		return func(buf []byte, row int) []byte { return appendHex(buf, v.Bytes(row)) }
+		return cast.AppendEach(v, o.AppendTimestampNTZ)
 	}
-	return func(buf []byte, row int) []byte { return append(buf, v.String(row)...) }
-}
-
-func appendHex(buf, value []byte) []byte {
-	const digits = "0123456789ABCDEF"
-	buf = append(buf, '[')
-	for i, b := range value {
-		if i > 0 {
-			buf = append(buf, ' ')
-		}
-		buf = append(buf, digits[b>>4], digits[b&15])
-	}
-	return append(buf, ']')
+	return cast.Style{Show: true, Scientific: true}.Present(v, t)
 }
 
 // element appends a part of a nested value, after a space unless it is the first.

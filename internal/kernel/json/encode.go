@@ -5,8 +5,7 @@ import (
 	"strconv"
 
 	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/kernel/decimal"
-	"github.com/iskra-data/iskra/internal/kernel/interval"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/number"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -14,7 +13,7 @@ import (
 )
 
 // appender appends the text of a row.
-type appender func(buf []byte, row int) []byte
+type appender = cast.Appender
 
 // Encoder converts rows of vectors into documents.
 type Encoder struct {
@@ -135,11 +134,6 @@ func (e *Encoder) value(t types.Type, v *vector.Vector, newLine string) appender
 	return orNull(v, e.scalar(t, v))
 }
 
-func formatted[T vector.Scalar](v *vector.Vector, format func([]byte, T) []byte) appender {
-	values := vector.Slice[T](v)
-	return func(buf []byte, row int) []byte { return format(buf, values[row]) }
-}
-
 func (e *Encoder) quoted(text appender) appender {
 	return func(buf []byte, row int) []byte {
 		e.text = text(e.text[:0], row)
@@ -148,27 +142,25 @@ func (e *Encoder) quoted(text appender) appender {
 }
 
 func (e *Encoder) scalar(t types.Type, v *vector.Vector) appender {
-	switch t := t.(type) {
-	case types.YearMonthInterval:
-		return e.quoted(formatted(v, func(buf []byte, n int32) []byte { return interval.AppendYearMonth(buf, n, t) }))
-	case types.DayTimeInterval:
-		return e.quoted(formatted(v, func(buf []byte, n int64) []byte { return interval.AppendDayTime(buf, n, t) }))
+	switch t.(type) {
+	case types.YearMonthInterval, types.DayTimeInterval:
+		return e.quoted(cast.Style{}.Present(v, t))
 	}
 	switch t {
 	case types.String:
 		return func(buf []byte, row int) []byte { return appendQuoted(buf, v.String(row), e.escapeFrom) }
 	case types.Binary:
-		return e.quoted(formatted(v, base64.StdEncoding.AppendEncode))
+		return e.quoted(cast.AppendEach(v, base64.StdEncoding.AppendEncode))
 	case types.Float:
-		return formatted(v, func(buf []byte, f float32) []byte { return appendFloat(buf, f, number.AppendFloat) })
+		return cast.AppendEach(v, func(buf []byte, f float32) []byte { return appendFloat(buf, f, number.AppendFloat) })
 	case types.Double:
-		return formatted(v, func(buf []byte, f float64) []byte { return appendFloat(buf, f, number.AppendDouble) })
+		return cast.AppendEach(v, func(buf []byte, f float64) []byte { return appendFloat(buf, f, number.AppendDouble) })
 	case types.Date:
-		return e.quoted(formatted(v, e.o.AppendDate))
+		return e.quoted(cast.AppendEach(v, e.o.AppendDate))
 	case types.Timestamp:
-		return e.quoted(formatted(v, e.o.AppendTimestamp))
+		return e.quoted(cast.AppendEach(v, e.o.AppendTimestamp))
 	case types.TimestampNTZ:
-		return e.quoted(formatted(v, e.o.AppendTimestampNTZ))
+		return e.quoted(cast.AppendEach(v, e.o.AppendTimestampNTZ))
 	case types.CalendarInterval:
 		return e.quoted(stored(t, v))
 	}
@@ -179,7 +171,7 @@ func (e *Encoder) scalar(t types.Type, v *vector.Vector) appender {
 func stored(t types.Type, v *vector.Vector) appender {
 	switch t := t.(type) {
 	case types.Decimal:
-		return formatted(v, func(buf []byte, n vector.Int128) []byte { return decimal.AppendJava(buf, n, t.Scale) })
+		return cast.Style{Scientific: true}.Present(v, t)
 	case *types.Array:
 		return list(v, layout{}, "[]", orNull(v.Children[0], stored(t.Elem, v.Children[0])))
 	case *types.Struct:
@@ -196,16 +188,8 @@ func stored(t types.Type, v *vector.Vector) appender {
 		}
 	}
 	switch t {
-	case types.String:
-		return func(buf []byte, row int) []byte { return append(buf, v.String(row)...) }
-	case types.Boolean, types.Void:
-		return formatted(v, strconv.AppendBool)
-	case types.Float:
-		return formatted(v, number.AppendFloat)
-	case types.Double:
-		return formatted(v, number.AppendDouble)
-	case types.CalendarInterval:
-		return formatted(v, interval.AppendCalendar)
+	case types.String, types.Boolean, types.Void, types.Float, types.Double, types.CalendarInterval:
+		return cast.Style{}.Present(v, t)
 	}
-	return formatted(v, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
+	return cast.AppendEach(v, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
 }
