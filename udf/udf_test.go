@@ -56,6 +56,21 @@ func TestResults(t *testing.T) {
 		{"bare null", udf.Of1(strings.ToUpper), []string{"NULL"}, "[null null null null]"},
 		{"implicit casts", udf.Of3(func(a float64, b int8, c float64) float64 { return a + float64(b) + c }), []string{"1.5", "id", "7"}, "[8.5 9.5 10.5 11.5]"},
 		{"four", udf.Try4(func(a, b, c, d int) (int, error) { return a + b*c - d, nil }), []string{"id", "2", "3", "4"}, "[2 3 4 5]"},
+		{"four that cannot fail", udf.Of4(func(a, b, c, d int) string { return fmt.Sprint(a, b, c, d) }), []string{"nullif(id, 0)", "nullif(id, 1)", "7", "8"}, "[null null 2 2 7 8 3 3 7 8]"},
+		{"two that can fail", udf.Try2(func(a, b int) (int, error) { return a - b, nil }), []string{"id", "1"}, "[-1 0 1 2]"},
+		{"three that can fail", udf.Try3(func(a, b, c int) (int, error) { return a*b - c, nil }), []string{"id", "2", "1"}, "[-1 1 3 5]"},
+		{"three vectors", udf.Vector3(func(a, b, c, out []int) error {
+			for i := range out {
+				out[i] = a[i]*b[i] - c[i]
+			}
+			return nil
+		}), []string{"id", "2", holed}, "[0 null 2 3]"},
+		{"four vectors", udf.Vector4(func(a, b, c, d, out []int) error {
+			for i := range out {
+				out[i] = a[i]*100 + b[i]*10 + c[i] - d[i]
+			}
+			return nil
+		}), []string{"id", "2", "7", holed}, "[27 null 225 324]"},
 		{"struct by name", udf.Of1(func(p point) int { return p.X - p.Y }), []string{"named_struct('x', id, 'z', '', 'y', 1)"}, "[-1 0 1 2]"},
 		{"decimal keeps its digits", udf.Of1(value.Decimal.String), []string{"id * 1.50"}, "[0.00 1.50 3.00 4.50]"},
 		{"any", udf.Of1(func(x any) string { return fmt.Sprintf("%T", x) }), []string{"if(id = 0, NULL, DATE'2024-01-01')"}, "[null value.Date value.Date value.Date]"},
