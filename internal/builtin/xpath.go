@@ -1,10 +1,9 @@
 package builtin
 
 import (
-	"math"
-
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/xpath"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -20,28 +19,17 @@ func xpathFuncs() []Func {
 	}
 	list := xpathFunc("xpath", "XPath", "returns the values of the nodes that an XPath expression selects in a document.", types.ArrayOf(types.String), xpath.Result.List)
 	list.Examples = []Example{{"xpath(" + document + "'//n/text()')", "[2, 4.5]"}}
-	toInt := func(r xpath.Result) int32 { return int32(min(max(saturate(r.Number()), math.MinInt32), math.MaxInt32)) }
+	toInt := func(r xpath.Result) int32 { return int32(cast.Saturate(r.Number(), 32)) }
 	return []Func{
 		list,
 		scalar("boolean", "Boolean", "a boolean", types.Boolean, "cart/tax", "false", func(r xpath.Result) any { return r.Boolean() }),
 		scalar("string", "String", "text", types.String, "cart/n[2]", "4.5", func(r xpath.Result) any { return r.Text() }),
 		scalar("short", "Short", "a smallint", types.Short, "count(//n)", "2", func(r xpath.Result) any { return int16(toInt(r)) }),
 		scalar("int", "Int", "an int", types.Int, "sum(//n)", "6", func(r xpath.Result) any { return toInt(r) }),
-		scalar("long", "Long", "a bigint", types.Long, "//n", "2", func(r xpath.Result) any { return saturate(r.Number()) }),
+		scalar("long", "Long", "a bigint", types.Long, "//n", "2", func(r xpath.Result) any { return cast.Saturate(r.Number(), 64) }),
 		scalar("float", "Float", "a float", types.Float, "//tax", "NaN", func(r xpath.Result) any { return float32(r.Number()) }),
 		scalar("double", "Double", "a double", types.Double, "sum(//n)", "6.5", func(r xpath.Result) any { return r.Number() }, "xpath_number"),
 	}
-}
-
-// saturate is Java's conversion of a double to a long.
-func saturate(x float64) int64 {
-	switch {
-	case math.IsNaN(x):
-		return 0
-	case x >= math.MaxInt64:
-		return math.MaxInt64
-	}
-	return int64(max(x, math.MinInt64))
 }
 
 func xpathFunc(name, goName, doc string, t types.Type, convert func(xpath.Result) (any, error)) Func {

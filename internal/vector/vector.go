@@ -202,6 +202,16 @@ func (v *Vector) IsNull(i int) bool {
 	return v.valid != nil && v.valid[i>>6]&(1<<(i&63)) == 0
 }
 
+// AnyNull reports whether one of the n rows from offset on is null.
+func (v *Vector) AnyNull(offset, n int) bool {
+	for i := range n {
+		if v.IsNull(offset + i) {
+			return true
+		}
+	}
+	return false
+}
+
 // HasNulls reports whether any row is null.
 func (v *Vector) HasNulls() bool {
 	if v.valid == nil {

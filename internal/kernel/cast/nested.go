@@ -32,7 +32,7 @@ func (c Cast) nested() kernel.Func {
 		}
 		for i := range out.Len {
 			// Under try_cast a key can overflow, and no map has a null key.
-			if offset, n := in.List(i); in.IsNull(i) || isMap && anyNull(to[0], offset, n) {
+			if offset, n := in.List(i); in.IsNull(i) || isMap && to[0].AnyNull(offset, n) {
 				out.SetNull(i)
 			} else {
 				out.Children[0].Copy(out.SetList(i, n), elements, offset, n)
@@ -49,13 +49,4 @@ func convertEach(kernels []kernel.Func, from, to []*vector.Vector) error {
 		}
 	}
 	return nil
-}
-
-func anyNull(v *vector.Vector, offset, n int) bool {
-	for i := range n {
-		if v.IsNull(offset + i) {
-			return true
-		}
-	}
-	return false
 }

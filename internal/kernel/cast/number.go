@@ -25,8 +25,8 @@ func scaleOf(t types.Type) int {
 
 func fitsWidth(n int64, width int) bool { return n<<(64-width)>>(64-width) == n }
 
-// saturate is Java's conversion of a double to an integer of the given width.
-func saturate(f float64, width int) int64 {
+// Saturate is Java's conversion of a double to an integer of the given width.
+func Saturate(f float64, width int) int64 {
 	switch limit := float64(uint64(1) << (width - 1)); {
 	case f >= limit:
 		return 1<<(width-1) - 1
@@ -40,7 +40,7 @@ func saturate(f float64, width int) int64 {
 
 // truncate returns the whole part of f, and whether Spark finds it in range. It takes 2^63 for the largest long.
 func truncate(f float64, width int) (int64, bool) {
-	n := saturate(f, 64)
+	n := Saturate(f, 64)
 	return n, math.Abs(f) <= 1<<63 && fitsWidth(n, width)
 }
 
@@ -72,7 +72,7 @@ func (c Cast) toIntegral() kernel.Func {
 		unit := lastUnit(c.From)
 		return rows(c, func(n int64) (int64, error) { return checked(n / unit) })
 	case coerce.IsFloating(c.From) && wraps:
-		return floats(c, func(f float64) (int64, error) { return saturate(f, max(width, 32)), nil })
+		return floats(c, func(f float64) (int64, error) { return Saturate(f, max(width, 32)), nil })
 	case coerce.IsFloating(c.From):
 		return floats(c, func(f float64) (int64, error) {
 			n, ok := truncate(f, width)

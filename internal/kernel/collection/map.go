@@ -93,7 +93,7 @@ func MapFromEntries(lastWins bool) kernel.Func {
 		b := newMapBuilder(pairs.Children[0], pairs.Children[1], lastWins)
 		return eachRow(args, out, func(i int) error {
 			offset, n := args[0].List(i)
-			if anyNull(pairs, offset, n) {
+			if pairs.AnyNull(offset, n) {
 				out.SetNull(i)
 				return nil
 			}
@@ -215,13 +215,4 @@ func eachRow(strict []*vector.Vector, out *vector.Vector, row func(i int) error)
 		}
 	}
 	return nil
-}
-
-func anyNull(v *vector.Vector, offset, n int) bool {
-	for j := range n {
-		if v.IsNull(offset + j) {
-			return true
-		}
-	}
-	return false
 }

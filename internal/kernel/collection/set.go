@@ -111,7 +111,7 @@ func Overlap(args []*vector.Vector, out *vector.Vector) error {
 		for j := right; j < right+n && !results[i]; j++ {
 			results[i] = !args[1].Children[0].IsNull(j) && s.lookup(1, j) >= 0
 		}
-		if !results[i] && m > 0 && n > 0 && (anyNull(args[0].Children[0], left, m) || anyNull(args[1].Children[0], right, n)) {
+		if !results[i] && m > 0 && n > 0 && (args[0].Children[0].AnyNull(left, m) || args[1].Children[0].AnyNull(right, n)) {
 			out.SetNull(i)
 		}
 		return nil

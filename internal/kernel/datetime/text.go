@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/iskra-data/iskra/internal/kernel/number"
 )
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
@@ -15,17 +17,6 @@ func twoDigits(s string) (int, bool) {
 		return 0, false
 	}
 	return int(s[0]-'0')*10 + int(s[1]-'0'), true
-}
-
-// trim drops spaces and control characters from both ends.
-func trim(s string) string {
-	for s != "" && (s[0] <= ' ' || s[0] == 0x7f) {
-		s = s[1:]
-	}
-	for s != "" && (s[len(s)-1] <= ' ' || s[len(s)-1] == 0x7f) {
-		s = s[:len(s)-1]
-	}
-	return s
 }
 
 // scanner reads a text from the left. Once it has failed, it stays so.
@@ -92,7 +83,7 @@ func (s *scanner) clock() int64 {
 // ParseDate reads a date as a cast does: yyyy, yyyy-m or yyyy-m-d, and after the last
 // a space or T and anything at all.
 func ParseDate(text string) (int32, bool) {
-	s := scanner{rest: trim(text)}
+	s := scanner{rest: number.Trim(text)}
 	days := s.date(7)
 	if s.failed || s.rest != "" && s.rest[0] != ' ' && s.rest[0] != 'T' || days != int64(int32(days)) {
 		return 0, false
@@ -128,7 +119,7 @@ func scanTimestamp(text string) (t stamp, ok bool) {
 	if t, ok := scanUsual(text); ok {
 		return t, true
 	}
-	s := scanner{rest: trim(text)}
+	s := scanner{rest: number.Trim(text)}
 	// Spark takes a leading T only as the very first byte, before trimming.
 	t.timeOnly = text != "" && text[0] == 'T' && s.skip('T') || len(s.rest) > 2 && (s.rest[1] == ':' || s.rest[2] == ':')
 	if !t.timeOnly {
@@ -145,7 +136,7 @@ func scanTimestamp(text string) (t stamp, ok bool) {
 	if s.rest == "Z" {
 		t.zone = time.UTC
 	} else {
-		t.zone = findZone(trim(s.rest))
+		t.zone = findZone(number.Trim(s.rest))
 	}
 	return t, t.zone != nil
 }
@@ -220,12 +211,12 @@ func SpecialNTZ(text string, now time.Time, zone *time.Location) (int64, bool) {
 }
 
 func specialWord(text string) (word, rest string, ok bool) {
-	text = trim(text)
+	text = number.Trim(text)
 	i := 0
 	for i < len(text) && text[i]|0x20-'a' < 26 {
 		i++
 	}
-	word, rest = strings.ToLower(text[:i]), trim(text[i:])
+	word, rest = strings.ToLower(text[:i]), number.Trim(text[i:])
 	return word, rest, i > 0 && (rest == "" || findZone(rest) != nil)
 }
 

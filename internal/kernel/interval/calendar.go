@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/kernel/number"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -49,7 +50,7 @@ func addPair(v *vector.Interval, s, text string) (rest string, field types.Unit,
 	if s[0]-'0' > 9 && strings.IndexByte("+-.", s[0]) < 0 {
 		return fail("UNRECOGNIZED_NUMBER", "a number must come before each unit")
 	}
-	rest, negative := cutSign(s)
+	rest, negative := number.CutSign(s)
 	if rest = trim(rest); rest == "" {
 		return fail("MISSING_NUMBER", "it ends in a sign")
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/kernel/number"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -25,7 +26,7 @@ var leadingDigits = [...]int{types.Day: 9, types.Hour: 10, types.Minute: 12, typ
 
 func parseFields(s string, t types.Type, start, end types.Unit, limit uint64) (int64, error) {
 	rest, negative, ok := unwrap(trim(s), start, end)
-	rest, minus := cutSign(rest)
+	rest, minus := number.CutSign(rest)
 	if negative = negative != minus; negative {
 		limit++
 	}
@@ -75,7 +76,7 @@ func unwrap(s string, start, end types.Unit) (fields string, negative, ok bool) 
 	if !ok {
 		return s, false, true
 	}
-	rest, negative = cutSign(rest)
+	rest, negative = number.CutSign(rest)
 	if rest, ok = strings.CutPrefix(rest, "'"); !ok {
 		return "", false, false
 	}
@@ -98,13 +99,6 @@ func trim(s string) string { return strings.TrimFunc(s, isSpace) }
 func cutWord(s, word string) (string, bool) {
 	if n := len(word); len(s) > n && strings.EqualFold(s[:n], word) && isSpace(rune(s[n])) {
 		return strings.TrimLeftFunc(s[n:], isSpace), true
-	}
-	return s, false
-}
-
-func cutSign(s string) (rest string, negative bool) {
-	if s != "" && (s[0] == '-' || s[0] == '+') {
-		return s[1:], s[0] == '-'
 	}
 	return s, false
 }

@@ -22,7 +22,7 @@ var (
 
 // ParseDecimal reads a number such as -1.50 or 2e3, and rounds it half up to the type t.
 func ParseDecimal(s string, t types.Decimal) (vector.Int128, error) {
-	s, negative := cutSign(asciiDigits(javaTrim(s)))
+	s, negative := CutSign(asciiDigits(javaTrim(s)))
 	rest := skipDigits(s)
 	whole, fraction := s[:len(s)-len(rest)], ""
 	if after, ok := strings.CutPrefix(rest, "."); ok {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Trim removes the spaces and control characters that a cast to an integer or boolean ignores.
+// Trim removes the spaces and control characters that a cast to an integer, boolean, date or timestamp ignores.
 func Trim(s string) string {
 	for s != "" && (s[0] <= ' ' || s[0] == 0x7f) {
 		s = s[1:]
@@ -29,7 +29,8 @@ func javaTrim(s string) string {
 	return s
 }
 
-func cutSign(s string) (rest string, negative bool) {
+// CutSign removes a leading + or -.
+func CutSign(s string) (rest string, negative bool) {
 	if s != "" && (s[0] == '-' || s[0] == '+') {
 		return s[1:], s[0] == '-'
 	}
@@ -50,7 +51,7 @@ func ParseInt(s string, bits int) (int64, bool) { return parseInt(s, bits, false
 func ParseTruncatedInt(s string, bits int) (int64, bool) { return parseInt(s, bits, true) }
 
 func parseInt(s string, bits int, fraction bool) (int64, bool) {
-	s, negative := cutSign(Trim(s))
+	s, negative := CutSign(Trim(s))
 	if s == "" {
 		return 0, false
 	}
@@ -114,7 +115,7 @@ func parseFloat(s string, bits int) (float64, bool) {
 // and rounds it to 32 or 64 bits.
 func ParseJavaFloat(s string, bits int) (float64, bool) {
 	s = javaTrim(s)
-	body, _ := cutSign(s)
+	body, _ := CutSign(s)
 	switch {
 	case body == "NaN":
 		return math.NaN(), true
