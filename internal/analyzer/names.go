@@ -172,6 +172,9 @@ func findPlan(s *scope, id int64, seen map[*scope]bool) ([]*column, bool) {
 
 func unresolved(attr *plan.Attr, candidates []*column) error {
 	name := quoteName(attr.Parts...)
+	if strings.EqualFold(attr.Parts[0], "_metadata") {
+		return sparkerr.Unsupported("the hidden column _metadata of files; input_file_name() gives a row's file")
+	}
 	if len(candidates) == 0 {
 		return sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column with the name %s cannot be resolved.", name)
 	}

@@ -40,7 +40,7 @@ type Client struct {
 	Engine engine.Engine
 	// Functions is nil where there is no Python.
 	Functions Functions
-	// Stored returns a *plan.Local or a []byte that the client left on the server, or nil.
+	// Stored returns a plan.Relation or a []byte that the client left on the server, or nil.
 	Stored func(id string) any
 
 	// reads keeps a DataFrame's list of files, and leaves its local rows and parsed SQL.

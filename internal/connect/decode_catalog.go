@@ -148,8 +148,9 @@ func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
 	if len(w.PartitionBy) > 0 {
 		panic(rejected("_LEGACY_ERROR_TEMP_1309", "insertInto cannot follow partitionBy, since the table already has its partition columns."))
 	}
-	if len(w.Options) > 0 {
-		panic(unsupported("writer options on insertInto, which takes the table's options and the session's settings"))
+	// Spark passes over the writer's options here. With this one, that deletes the partitions that the user meant to keep.
+	if _, ok := w.Options["partitionoverwritemode"]; ok {
+		panic(unsupported("the option partitionOverwriteMode on insertInto, where Spark ignores it; set spark.sql.sources.partitionOverwriteMode"))
 	}
 	return &plan.Insert{Name: name, Input: w.Input, Overwrite: w.Mode == plan.Overwrite}
 }

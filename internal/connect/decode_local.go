@@ -17,8 +17,12 @@ import (
 
 func (d *Request) local(m *pb.Relation, node plan.Node) plan.Relation {
 	if remote := m.GetCachedRemoteRelation(); remote != nil {
-		rows := stored[*plan.Local](d, remote.RelationId)
-		return &plan.Local{Node: node, Schema: rows.Schema, Batches: rows.Batches}
+		held := stored[plan.Relation](d, remote.RelationId)
+		if rows, ok := held.(*plan.Local); ok {
+			return &plan.Local{Node: node, Schema: rows.Schema, Batches: rows.Batches}
+		}
+		// Unlike a hint, this leaves the plan the same to the cache.
+		return &plan.WithViews{Unary: plan.Unary{Node: node, Input: held}}
 	}
 	return must(Intern(&d.leaves, m, func() (*plan.Local, error) {
 		schema, chunks := m.GetLocalRelation().GetSchema(), [][]byte(nil)

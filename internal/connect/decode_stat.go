@@ -77,6 +77,9 @@ func (d *Request) show(m *pb.ShowString, input plan.Relation) string {
 	defer stream.Close()
 	var text strings.Builder
 	check(show.Print(&text, stream, zone, show.Layout{Truncate: max(0, int(m.Truncate)), Vertical: m.Vertical}, n))
+	if shown := text.String(); strings.HasPrefix(shown[strings.LastIndex(strings.TrimSuffix(shown, "\n"), "\n")+1:], "only showing top") {
+		return strings.TrimSuffix(shown, "\n") // Spark ends this line with none, and the client adds one
+	}
 	return text.String()
 }
 

@@ -188,6 +188,8 @@ func (c command) runOnCatalog(statement plan.Statement) (plan.Relation, error) {
 			return nil, c.dropView(&plan.DropView{Name: s.Name})
 		}
 		return nil, c.dropTable(s.Name, false, s.IfExists)
+	case *plan.AlterTable:
+		return nil, c.alterTable(s)
 	case *plan.Insert:
 		return nil, c.insert(s)
 	case *plan.Refresh:

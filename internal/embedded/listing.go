@@ -34,6 +34,14 @@ func (p *partitionSet) among(folders []string) []string {
 	})
 }
 
+func (p *partitionSet) all() (folders []string) {
+	for folder := range p.folders.Range {
+		folders = append(folders, folder.(string))
+	}
+	slices.Sort(folders)
+	return folders
+}
+
 // listFiles returns nil for a location that does not exist.
 func (q *query) listFiles(read *plan.Read) (source.Table, error) {
 	files, err := q.Open(q.ctx, read)
@@ -90,7 +98,7 @@ func (t *table) readFolders(folders []string) *plan.Read {
 }
 
 // addingPartitions runs a write, and makes the folders that it put files in part of t.
-func (c command) addingPartitions(t *table, write func() error) error {
+func (c command) addingPartitions(t *table, removes bool, write func() error) error {
 	if t.partitions == nil {
 		return write()
 	}
@@ -100,8 +108,19 @@ func (c command) addingPartitions(t *table, write func() error) error {
 		return err
 	}
 	after, err := c.listFiles(t.read())
+	if err != nil {
+		return err
+	}
+	// An overwrite ends the partitions whose files it removed.
+	_, had := source.Partitions(before)
+	_, has := source.Partitions(after)
+	for _, folder := range had {
+		if _, kept := slices.BinarySearch(has, folder); !kept && removes {
+			t.partitions.folders.Delete(folder)
+		}
+	}
 	t.partitions.add(source.NewPartitions(before, after))
-	return err
+	return nil
 }
 
 func (c command) refresh(s *plan.Refresh) error {
@@ -121,11 +140,16 @@ func (c command) refresh(s *plan.Refresh) error {
 			paths = append(paths, read.Paths...)
 		}
 	}
-	for _, path := range slices.Compact(paths) {
-		c.history.Add(c.sourceEnv(), &plan.Write{Path: path})
-	}
+	c.outdate(slices.Compact(paths)...)
 	c.refreshCache()
 	return nil
+}
+
+// outdate has whatever has listed these paths list them again.
+func (c command) outdate(paths ...string) {
+	for _, path := range paths {
+		c.history.Add(c.sourceEnv(), &plan.Write{Path: path})
+	}
 }
 
 func (c command) recoverPartitions(name []string, t *table) error {

@@ -11,7 +11,6 @@ import (
 	"github.com/iskra-data/iskra/internal/analyzer"
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -237,9 +236,7 @@ func (c command) showOfTable(s *plan.Lookup) (plan.Relation, error) {
 	case len(t.partitionBy) == 0:
 		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
 	}
-	files, err := c.listFiles(t.read())
-	_, folders := source.Partitions(files)
-	return list("partition", t.partitions.among(folders)), err
+	return list("partition", t.partitions.all()), nil
 }
 
 // describeTable returns the rows of DESCRIBE for a table of the catalog, or nil for anything else.

@@ -33,6 +33,11 @@ var supported = map[string][]string{
 	"spark.sql.parquet.compression.codec":            {"snappy"},
 	"spark.sql.files.maxRecordsPerFile":              {"0"},
 	"spark.sql.columnNameOfCorruptRecord":            {"_corrupt_record"},
+	"spark.sql.parquet.inferTimestampNTZ.enabled":    booleans,
+	"spark.sql.legacy.parquet.nanosAsLong":           {"false", "true"},
+	"spark.sql.legacy.sizeOfNull":                    booleans,
+	"spark.sql.csv.parser.columnPruning.enabled":     booleans,
+	"spark.sql.avro.compression.codec":               {"snappy"},
 	"spark.sql.decimalOperations.allowPrecisionLoss": booleans,
 	warehouseKey:                       {"spark-warehouse"},
 	"spark.sql.cteRecursionLevelLimit": {"100"},
@@ -40,12 +45,25 @@ var supported = map[string][]string{
 
 // fixed holds the settings that can have only Spark's default.
 var fixed = map[string]string{
-	"spark.sql.timestampType":           "TIMESTAMP_LTZ",
-	"spark.sql.catalogImplementation":   "in-memory",
-	"spark.sql.storeAssignmentPolicy":   "ANSI",
-	"spark.sql.legacy.timeParserPolicy": "CORRECTED",
-	"spark.sql.crossJoin.enabled":       "true",
-	"spark.sql.sources.default":         "parquet",
+	"spark.sql.timestampType":                                "TIMESTAMP_LTZ",
+	"spark.sql.catalogImplementation":                        "in-memory",
+	"spark.sql.storeAssignmentPolicy":                        "ANSI",
+	"spark.sql.legacy.timeParserPolicy":                      "CORRECTED",
+	"spark.sql.crossJoin.enabled":                            "true",
+	"spark.sql.files.ignoreCorruptFiles":                     "false",
+	"spark.sql.files.ignoreMissingFiles":                     "false",
+	"spark.sql.parquet.binaryAsString":                       "false",
+	"spark.sql.parquet.writeLegacyFormat":                    "false",
+	"spark.sql.parquet.datetimeRebaseModeInRead":             "CORRECTED",
+	"spark.sql.parquet.datetimeRebaseModeInWrite":            "CORRECTED",
+	"spark.sql.parquet.int96RebaseModeInRead":                "CORRECTED",
+	"spark.sql.parquet.int96RebaseModeInWrite":               "CORRECTED",
+	"spark.sql.parquet.outputTimestampType":                  "TIMESTAMP_MICROS",
+	"spark.sql.avro.datetimeRebaseModeInRead":                "CORRECTED",
+	"spark.sql.avro.datetimeRebaseModeInWrite":               "CORRECTED",
+	"spark.sql.jsonGenerator.ignoreNullFields":               "true",
+	"spark.sql.sources.partitionColumnTypeInference.enabled": "true",
+	"spark.sql.sources.default":                              "parquet",
 }
 
 // tuning lists the prefixes of Spark's SQL settings that cannot change a result.
@@ -54,6 +72,9 @@ var tuning = []string{
 	"files.maxPartitionBytes", "files.minPartitionNum", "files.openCostInBytes", "inMemoryColumnarStorage.", "join.",
 	"leafNodeDefaultParallelism", "optimizer.", "parquet.enableVectorizedReader", "parquet.filterPushdown", "repl.",
 	"shuffle.", "statistics.", "ui.", "connect.", "pyspark.", "session.localRelation",
+	"constraintPropagation.", "files.maxPartitionNum", "maxPlanStringLength", "sources.bucketing.enabled", "sources.bucketing.autoBucketedScan.",
+	// These belong to what is refused where it is used.
+	"hive.", "orc.", "streaming.",
 }
 
 // settings is a checked set of values. It does not change.

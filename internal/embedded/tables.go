@@ -75,7 +75,12 @@ func notATable(name []string) error {
 	return sparkerr.New("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", "`%s` is a view, and only a table has files.", strings.Join(name, "`.`"))
 }
 
-func (c command) createTable(s *plan.CreateTable) error {
+func (c command) createTable(s *plan.CreateTable) (err error) {
+	if s.Like != nil {
+		if s, err = c.likeAnother(s); err != nil {
+			return err
+		}
+	}
 	if old := c.findTable(s.Name); old != nil && s.Mode == plan.Append {
 		return c.appendAs(old, s)
 	}
@@ -102,12 +107,16 @@ func (c command) createTable(s *plan.CreateTable) error {
 		if s.Input != nil {
 			return t, c.writeTable(t, c.input(s.Input), t.location, t.partitionBy, plan.Overwrite, map[string]string{overwriteModeOption: "static"})
 		}
-		// This checks the format, its options and the types.
-		probe := t.read()
-		probe.Paths = nil
-		_, err = c.Open(c.ctx, probe)
-		return t, err
+		return t, c.checkFormat(t)
 	})
+}
+
+// checkFormat checks t's format, its options and the types.
+func (c command) checkFormat(t *table) error {
+	probe := t.read()
+	probe.Paths = nil
+	_, err := c.Open(c.ctx, probe)
+	return err
 }
 
 const overwriteModeOption = "partitionoverwritemode"
@@ -212,7 +221,7 @@ func (c command) writeTable(t *table, rows plan.Relation, path string, partition
 		w.Input = t.inBuckets(rows)
 	}
 	// The rows already have their statement's parameters.
-	return c.addingPartitions(t, func() error { return command{query: c.query}.write(w) })
+	return c.addingPartitions(t, mode == plan.Overwrite, func() error { return command{query: c.query}.write(w) })
 }
 
 // appendAs is saveAsTable on a table that exists, which the writer must describe rightly.

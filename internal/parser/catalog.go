@@ -47,16 +47,10 @@ func (p *parser) catalogStatement() plan.Statement {
 		return &plan.Refresh{Origin: o, Name: p.qualifiedName(), Partitions: true}
 	case p.accept("ALTER", "TABLE"):
 		return p.alterTable(o)
+	case p.accept("ANALYZE", "TABLE"):
+		return p.analyzeTable(o)
 	}
 	return p.lookup(o)
-}
-
-func (p *parser) alterTable(o plan.Origin) plan.Statement {
-	name := p.qualifiedName()
-	if !p.accept("RECOVER", "PARTITIONS") {
-		p.refuse("ALTER TABLE statements, except for RECOVER PARTITIONS")
-	}
-	return &plan.Refresh{Origin: o, Name: name, Partitions: true}
 }
 
 func (p *parser) isDatabase(i int) bool { return p.is(i, "DATABASE", "SCHEMA", "NAMESPACE") }
@@ -122,12 +116,8 @@ func (p *parser) note(notes *plan.Notes) bool {
 		notes.Comment = p.text()
 	case p.accept("TBLPROPERTIES"):
 		notes.Properties = map[string]string{}
-		parenList(p, func() (key string) {
-			if p.isString(0) {
-				key = unquote(p.next().text)
-			} else {
-				key = strings.Join(p.qualifiedName(), ".")
-			}
+		parenList(p, func() string {
+			key := p.propertyKey()
 			p.accept("=")
 			notes.Properties[key] = p.optionValue()
 			return key
@@ -138,9 +128,18 @@ func (p *parser) note(notes *plan.Notes) bool {
 	return true
 }
 
+func (p *parser) propertyKey() string {
+	if p.isString(0) {
+		return unquote(p.next().text)
+	}
+	return strings.Join(p.qualifiedName(), ".")
+}
+
 func (p *parser) createTable(o plan.Origin, external bool) plan.Statement {
 	t := &plan.CreateTable{Origin: o, Mode: p.ifNotExists(), Name: p.qualifiedName()}
-	if p.at("(") && !p.isSubquery(0) {
+	if p.accept("LIKE") {
+		t.Like = p.qualifiedName()
+	} else if p.at("(") && !p.isSubquery(0) {
 		t.Schema = types.StructOf(parenList(p, func() types.Field { return p.tableColumn(p.name()) })...)
 	}
 	if p.accept("USING") {
@@ -148,7 +147,10 @@ func (p *parser) createTable(o plan.Origin, external bool) plan.Statement {
 	}
 	for p.tableClause(t) {
 	}
-	if p.accept("AS") || p.isQuery(0) {
+	if t.Like != nil && (t.PartitionBy != nil || t.BucketBy != nil || t.ClusterBy != nil) {
+		p.fail(o, syntaxError, "A table that is LIKE another takes its partitions and buckets from it.")
+	}
+	if t.Like == nil && (p.accept("AS") || p.isQuery(0)) {
 		if t.Input = p.query(); t.Schema != nil {
 			p.fail(o, "_LEGACY_ERROR_TEMP_0035", "A table that is created from a query takes its columns from the query, and cannot list them.")
 		}
@@ -199,7 +201,7 @@ func (p *parser) tableClause(t *plan.CreateTable) bool {
 		p.expect("INTO")
 		t.Buckets = p.integer()
 		p.expect("BUCKETS")
-	case p.is(0, "SKEWED", "ROW", "STORED", "LIKE", "DEFAULT"):
+	case p.is(0, "SKEWED", "ROW", "STORED", "DEFAULT"):
 		p.refuse("a %s clause in CREATE TABLE", p.peek(0).key)
 	default:
 		return p.note(&t.Notes)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
 )
 
 const (
@@ -28,11 +29,13 @@ type parser struct {
 	repeated int // tokens that the plan holds more than once
 	markers  int // positional parameters so far
 
+	named map[string]plan.Expr // the parameters, for IDENTIFIER
+
 	outline *Outline // nil unless one is asked for
 }
 
-func newParser(sql string, locate func(int) plan.Origin) *parser {
-	p := &parser{sql: sql, locate: locate, tokens: make([]token, 0, min(len(sql)/4+1, 1024))}
+func newParser(sql string, locate func(int) plan.Origin, named map[string]plan.Expr) *parser {
+	p := &parser{sql: sql, locate: locate, named: named, tokens: make([]token, 0, min(len(sql)/4+1, 1024))}
 	if !utf8.ValidString(sql) {
 		panic(failure{sparkerr.New(syntaxError, "The SQL text is not valid UTF-8.")})
 	}
@@ -76,11 +79,11 @@ func hasVariable(s string) bool {
 
 // inlineIdentifier replaces IDENTIFIER('a.b'), if those are the last tokens, with `a`.`b`.
 func (p *parser) inlineIdentifier() {
-	start := len(p.tokens) - 4
-	if start < 0 || p.tokens[start].key != "IDENTIFIER" || p.tokens[start+1].key != "(" || p.tokens[start+2].kind != stringToken {
+	start, name := p.identifierClause()
+	if start < 0 {
 		return
 	}
-	keyword, l := p.tokens[start], lexer{sql: unquote(p.tokens[start+2].text)}
+	keyword, l := p.tokens[start], lexer{sql: name}
 	p.tokens = p.tokens[:start]
 	for {
 		part, dot := l.next(), l.next()
@@ -93,6 +96,21 @@ func (p *parser) inlineIdentifier() {
 		}
 		p.tokens = append(p.tokens, dot)
 	}
+}
+
+// identifierClause returns where IDENTIFIER('text') or IDENTIFIER(:text) starts, if the tokens end with one, or else -1.
+func (p *parser) identifierClause() (start int, text string) {
+	n := len(p.tokens)
+	opensAt := func(i int) bool { return i >= 0 && p.tokens[i].key == "IDENTIFIER" && p.tokens[i+1].key == "(" }
+	switch {
+	case opensAt(n-4) && p.tokens[n-2].kind == stringToken:
+		return n - 4, unquote(p.tokens[n-2].text)
+	case opensAt(n-5) && p.tokens[n-3].key == ":":
+		if value, ok := p.named[p.tokens[n-2].text].(*plan.Literal); ok && value.Type == types.String && value.Value != nil {
+			return n - 5, value.Value.(string)
+		}
+	}
+	return -1, ""
 }
 
 // peek returns the token i places ahead.
@@ -260,7 +278,7 @@ func (p *parser) identifier() string {
 	case t.kind != wordToken:
 		p.unexpected("a name")
 	case p.at("IDENTIFIER", "("):
-		p.refuse("IDENTIFIER with anything but one string literal")
+		p.refuse("IDENTIFIER with anything but one string, as a literal or a named parameter")
 	case !isASCII(t.text):
 		p.needsQuotes(t.text)
 	}

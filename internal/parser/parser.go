@@ -27,7 +27,7 @@ func Statement(sql string) (plan.Statement, error) { return parse(sql, (*parser)
 
 // SQL parses the statement that a node holds.
 func SQL(node *plan.SQL) (plan.Statement, error) {
-	return parseAt(node.Text, node.Locate, (*parser).statement)
+	return parseAt(node, (*parser).statement)
 }
 
 // Expr parses an expression, which may have an alias.
@@ -63,9 +63,11 @@ func Schema(sql string) (*types.Struct, error) {
 
 type failure struct{ err error }
 
-func parse[T any](sql string, rule func(*parser) T) (T, error) { return parseAt(sql, nil, rule) }
+func parse[T any](sql string, rule func(*parser) T) (T, error) {
+	return parseAt(&plan.SQL{Text: sql}, rule)
+}
 
-func parseAt[T any](sql string, locate func(int) plan.Origin, rule func(*parser) T) (result T, err error) {
+func parseAt[T any](node *plan.SQL, rule func(*parser) T) (result T, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -75,7 +77,7 @@ func parseAt[T any](sql string, locate func(int) plan.Origin, rule func(*parser)
 			panic(r)
 		}
 	}()
-	p := newParser(sql, locate)
+	p := newParser(node.Text, node.Locate, node.Params.Named)
 	parsed := rule(p)
 	for p.accept(";") {
 	}

@@ -30,6 +30,8 @@ type CreateTable struct {
 	Name   []string
 	Schema *types.Struct
 	Input  Relation
+	// Like names a table or view to take the columns, format and layout from.
+	Like []string
 	// Mode says what to do if the table exists.
 	Mode SaveMode
 	// Format is empty for the default.
@@ -68,6 +70,18 @@ type CreatePermanentView struct {
 	Input          Relation
 	Mode           SaveMode
 	Notes
+}
+
+// AlterTable makes the one change that is set. With none, it only checks that the table exists.
+type AlterTable struct {
+	Origin
+	Name, RenameTo  []string
+	AddColumns      []types.Field
+	SetProperties   map[string]string
+	UnsetProperties []string
+	// Partitions are added, or with Drop dropped. Lenient passes over those for which that is already so.
+	Partitions    [][]PartitionValue
+	Drop, Lenient bool
 }
 
 // DropTable removes a table or a temporary view.
@@ -136,6 +150,7 @@ func (*DropDatabase) isCommand()        {}
 func (*Use) isCommand()                 {}
 func (*CreateTable) isCommand()         {}
 func (*CreatePermanentView) isCommand() {}
+func (*AlterTable) isCommand()          {}
 func (*DropTable) isCommand()           {}
 func (*Insert) isCommand()              {}
 func (*Refresh) isCommand()             {}

@@ -14,10 +14,13 @@ var siteCustomize []byte
 //go:embed shim/iskra_shim.py
 var shim []byte
 
+//go:embed shim/iskra_eager.py
+var eager []byte
+
 // InstallShim writes the shim into dir, which is private, and returns the environment variables
 // under which a Python process loads it.
 func InstallShim(dir string) (env []string, err error) {
-	for name, source := range map[string][]byte{"sitecustomize.py": siteCustomize, "iskra_shim.py": shim} {
+	for name, source := range map[string][]byte{"sitecustomize.py": siteCustomize, "iskra_shim.py": shim, "iskra_eager.py": eager} {
 		if err := os.WriteFile(filepath.Join(dir, name), source, 0o600); err != nil {
 			return nil, err
 		}

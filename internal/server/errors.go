@@ -57,6 +57,9 @@ func exceptionOf(e *sparkerr.Error) string {
 	if e.Condition == "UNSUPPORTED_DATATYPE" && strings.Contains(e.Message, "CSV") {
 		return "java.lang.UnsupportedOperationException"
 	}
+	if e.Condition == "INVALID_PARAMETER_VALUE" {
+		return "java.lang.IllegalArgumentException"
+	}
 	for _, exception := range exceptions {
 		for condition := range strings.FieldsSeq(exception.conditions) {
 			if e.Is(sparkerr.Condition(condition)) {

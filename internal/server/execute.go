@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -100,18 +101,32 @@ func (x *execution) command(request *connect.Request, m *pb.Command) error {
 		SqlCommandResult: &pb.ExecutePlanResponse_SqlCommandResult{Relation: rel}}})
 }
 
+// bindHint is how the shim of iskra exec asks a checkpoint to keep no rows, but the plan with the views
+// that it reads now. Its parameter lists the earlier ones that are no longer needed.
+const bindHint = "iskra.bind"
+
 // checkpoint copies the rows. A cache would not do: it follows its sources when they change.
 func (x *execution) checkpoint(request *connect.Request, m *pb.Relation) error {
-	rel, err := request.Relation(m)
-	if err != nil {
-		return err
+	keep := func(ctx context.Context, rel plan.Relation) (plan.Relation, error) {
+		return connect.Collect(ctx, x.Engine, rel)
 	}
-	rows, err := connect.Collect(x.ctx, x.Engine, rel)
+	if hint := m.GetHint(); hint.GetName() == bindHint {
+		for _, released := range hint.GetParameters() {
+			for id := range strings.FieldsSeq(released.GetLiteral().GetString_()) {
+				x.store(id, nil)
+			}
+		}
+		m, keep = hint.GetInput(), func(ctx context.Context, rel plan.Relation) (plan.Relation, error) { return x.Engine.Execute(ctx, rel) }
+	}
+	rel, err := request.Relation(m)
+	if err == nil {
+		rel, err = keep(x.ctx, rel)
+	}
 	if err != nil {
 		return err
 	}
 	id := newUUID()
-	x.store(id, rows)
+	x.store(id, rel)
 	return x.send(&pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_CheckpointCommandResult{
 		CheckpointCommandResult: &pb.CheckpointCommandResult{Relation: &pb.CachedRemoteRelation{RelationId: id}}}})
 }

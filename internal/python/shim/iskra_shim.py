@@ -1,10 +1,12 @@
 """Lets programs written for PySpark with a JVM open a Spark Connect session. See docs/pyspark.md."""
 
 import functools
+import importlib
 import json
 import operator
 import os
 import pickle
+import shutil
 import sys
 import tempfile
 from typing import Any, NoReturn
@@ -94,6 +96,16 @@ class Context:
         path = os.path.abspath(path)
         sys.path.insert(1, os.path.dirname(path) if path.endswith(".py") else path)
 
+    def addFile(self, path: str, recursive: bool = False) -> None:
+        if recursive:
+            refuse("addFile of a folder", "recursive=True")
+        self._session.addArtifact(os.path.abspath(path), file=True)
+        # The driver finds it through SparkFiles too.
+        files: Any = pyspark.SparkFiles
+        if not files._is_running_on_worker:
+            files._root_directory, files._is_running_on_worker = tempfile.mkdtemp(dir=os.path.dirname(__file__)), True
+        shutil.copy(path, files._root_directory)
+
     def getConf(self) -> Any:
         return pyspark.SparkConf().setAll(list(self._session.conf.getAll.items()))
 
@@ -101,7 +113,8 @@ class Context:
         """Stands for a method that only affects the JVM's logs, web pages or scratch files."""
 
     setLogLevel = setJobDescription = setJobGroup = setLocalProperty = setCheckpointDir = ignore
-    master = "local[*]"
+    master = property(lambda self: self._session.conf.get("spark.master", "local[*]"))
+    _conf = property(getConf)
     uiWebUrl = None
     defaultParallelism = os.cpu_count() or 1
     version = property(lambda self: self._session.version)
@@ -121,12 +134,24 @@ def adapt_openings() -> None:
     validate = builder._validate_startup_urls
 
     def validate_without_master(self: Any) -> None:
-        master = self._options.pop("spark.master", "local")
+        self._master = master = self._options.pop("spark.master", getattr(self, "_master", "local[*]"))
         if not master.startswith("local"):
             refuse(f"the master {master}", "only local ones run here")
         validate(self)
 
+    get_or_create = builder.getOrCreate
+
+    def get_or_create_as_classic(self: Any) -> Any:
+        session = get_or_create(self)
+        if "_iskra_eagerness" not in vars(session):
+            vars(session)["_iskra_eagerness"] = None
+            if "spark.remote" not in self._options:
+                vars(session)["_iskra_eagerness"] = importlib.import_module("iskra_eager").make_eager(session)
+                session.conf.set("spark.master", getattr(self, "_master", "local[*]"))
+        return session
+
     builder._validate_startup_urls = validate_without_master
+    builder.getOrCreate = get_or_create_as_classic
     builder.enableHiveSupport = lambda _: refuse("enableHiveSupport", "Hive")
     if not hasattr(pyspark, "SparkContext"):  # the pyspark-client package has no classic API
         return
@@ -171,6 +196,7 @@ def adapt_sessions() -> None:
     members = {"__module__": module.__name__, "__doc__": module.SparkSession.__doc__, "__class__": SparkSession}
     if hasattr(pyspark, "SparkContext"):
         members["sparkContext"] = functools.cached_property(context_of)
+        members["_sc"] = property(operator.attrgetter("sparkContext"))
     module.SparkSession = type("SparkSession", (module.SparkSession,), members)
     to_plan = PythonUDF.to_plan
 

@@ -1,0 +1,78 @@
+package parser
+
+import (
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/types"
+)
+
+func (p *parser) alterTable(o plan.Origin) plan.Statement {
+	alter := &plan.AlterTable{Origin: o, Name: p.qualifiedName()}
+	switch {
+	case p.accept("RECOVER", "PARTITIONS"):
+		return &plan.Refresh{Origin: o, Name: alter.Name, Partitions: true}
+	case p.accept("RENAME", "TO"):
+		alter.RenameTo = p.qualifiedName()
+	case p.accept("ADD", "COLUMN"), p.accept("ADD", "COLUMNS"):
+		if p.at("(") {
+			alter.AddColumns = parenList(p, p.addedColumn)
+		} else {
+			alter.AddColumns = list(p, p.addedColumn)
+		}
+	case p.at("SET", "TBLPROPERTIES"):
+		var notes plan.Notes
+		p.pos++
+		p.note(&notes)
+		alter.SetProperties = notes.Properties
+	case p.accept("UNSET", "TBLPROPERTIES"):
+		p.accept("IF", "EXISTS")
+		alter.UnsetProperties = parenList(p, p.propertyKey)
+	case p.at("ADD", "PARTITION"), p.at("ADD", "IF"):
+		p.pos++
+		alter.Lenient = p.accept("IF", "NOT", "EXISTS")
+		for alter.Partitions == nil || p.at("PARTITION") {
+			if alter.Partitions = append(alter.Partitions, p.namedPartition()); p.at("LOCATION") {
+				p.refuse("a partition with a LOCATION of its own")
+			}
+		}
+	case p.at("DROP", "PARTITION"), p.at("DROP", "IF"):
+		p.pos++
+		alter.Drop, alter.Lenient = true, p.accept("IF", "EXISTS")
+		alter.Partitions = list(p, p.namedPartition)
+		p.accept("PURGE")
+	case p.peek(0).kind != wordToken:
+		p.unexpected("a change, such as ADD COLUMNS")
+	default:
+		p.refuse("ALTER TABLE … %s %s", p.peek(0).key, p.peek(1).key)
+	}
+	return alter
+}
+
+func (p *parser) addedColumn() types.Field {
+	name := p.name()
+	if p.at(".") {
+		p.refuse("adding a field to a column")
+	}
+	field := p.tableColumn(name)
+	if p.is(0, "FIRST", "AFTER") {
+		p.refuse("a position for an added column")
+	}
+	return field
+}
+
+func (p *parser) namedPartition() []plan.PartitionValue {
+	if !p.at("PARTITION") {
+		p.unexpected("PARTITION")
+	}
+	return p.partitionValues()
+}
+
+// analyzeTable has no statistics to gather: the engine takes its own from the files of each query.
+func (p *parser) analyzeTable(o plan.Origin) plan.Statement {
+	check := &plan.AlterTable{Origin: o, Name: p.qualifiedName()}
+	p.partitionValues()
+	p.expect("COMPUTE", "STATISTICS")
+	if !p.accept("NOSCAN") && !p.accept("FOR", "ALL", "COLUMNS") && p.accept("FOR", "COLUMNS") {
+		list(p, p.name)
+	}
+	return check
+}

@@ -1,0 +1,122 @@
+"""Has a DataFrame analyzed where it is built, as PySpark with a JVM does and Spark Connect does not.
+
+Programs depend on that: they catch AnalysisException round a read or a select, and they replace
+or drop a temporary view while a DataFrame that was made from it lives on.
+"""
+
+import functools
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from pyspark.sql.connect import plan
+from pyspark.sql.connect.column import Column
+from pyspark.sql.connect.dataframe import DataFrame
+from pyspark.sql.connect.group import GroupedData
+from pyspark.sql.connect.readwriter import DataFrameReader
+from pyspark.sql.connect.session import SparkSession
+
+# Each check sends the whole plan, so checking every step of a long one would take quadratic time.
+MAX_STEPS = 40
+CHECKED: dict[type, str] = {
+    DataFrame: """select selectExpr filter where withColumn withColumns toDF to join union unionByName intersect
+        intersectAll subtract exceptAll sort orderBy sortWithinPartitions dropDuplicates drop_duplicates unpivot
+        melt fillna dropna replace repartition""",
+    GroupedData: "agg _numeric_agg",
+    DataFrameReader: "load",
+}
+
+
+class Eagerness:
+    """It is an attribute of the sessions that were opened with no remote()."""
+
+    def __init__(self) -> None:
+        self.released: list[str] = []
+
+    # A frame that uses Column.outer() means nothing until it is in its outer query.
+    has_outer_columns = False
+
+
+def eagerness(frame: Any) -> Eagerness | None:
+    return vars(frame._session).get("_iskra_eagerness")
+
+
+def is_cheap(root: Any) -> bool:
+    """Tells whether a plan is short, and can be analyzed without running any of it."""
+    pending = [root]
+    for _ in range(MAX_STEPS):
+        node = pending.pop()
+        if isinstance(node, plan.Transpose) or (getattr(node, "_group_type", "") == "pivot" and not node._pivot_values):
+            return False
+        pending += [value for value in vars(node).values() if isinstance(value, plan.LogicalPlan)]
+        if not pending:
+            return True
+    return False
+
+
+def should_check(frame: Any) -> bool:
+    return bool(eagerness(frame)) and not Eagerness.has_outer_columns and is_cheap(frame._plan)
+
+
+def check(frame: Any) -> None:
+    if should_check(frame):
+        _ = frame._schema
+
+
+class Bound(plan.LogicalPlan):
+    """A plan that the server holds, with the views that its names had when it was built."""
+
+    def __init__(self, relation_id: str) -> None:
+        super().__init__(None)
+        self.relation_id = relation_id
+
+    def plan(self, session: Any) -> Any:
+        relation = self._create_proto_relation()
+        relation.cached_remote_relation.relation_id = self.relation_id
+        return relation
+
+
+def bind(frame: Any) -> None:
+    state = eagerness(frame)
+    if not state or Eagerness.has_outer_columns or frame._plan.plan(frame._session.client).HasField("local_relation"):
+        return
+    # Frames that have gone are reported with the next one, so that the garbage collector makes no call.
+    released, state.released[:] = state.released[:], []
+    held = frame.hint("iskra.bind", " ".join(released)).localCheckpoint()._plan
+    frame._plan, held._relation_id = Bound(held._relation_id), None
+    weakref.finalize(frame._plan, state.released.append, frame._plan.relation_id)
+
+
+def follow(owner: Any, name: str, then: Callable[[Any], None]) -> None:
+    method = getattr(owner, name)
+
+    @functools.wraps(method)
+    def followed(*args: Any, **kwargs: Any) -> Any:
+        result = method(*args, **kwargs)
+        then(result)
+        return result
+
+    setattr(owner, name, followed)
+
+
+@functools.cache
+def adapt_classes() -> None:
+    for owner, names in CHECKED.items():
+        for name in names.split():
+            follow(owner, name, check)
+    follow(SparkSession, "sql", bind)
+    follow(DataFrameReader, "table", bind)
+    follow(Column, "outer", lambda _: setattr(Eagerness, "has_outer_columns", True))
+    get_item: Any = DataFrame.__getitem__
+
+    def get_checked_item(frame: Any, item: Any) -> Any:
+        if isinstance(item, str) and item != "*" and should_check(frame) and item not in frame._schema.names:
+            frame.select(item)
+        return get_item(frame, item)
+
+    DataFrame.__getitem__ = get_checked_item  # type: ignore[method-assign,assignment]
+
+
+def make_eager(session: Any) -> Eagerness:
+    adapt_classes()
+    return Eagerness()
