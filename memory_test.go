@@ -23,7 +23,7 @@ func TestMemoryLimit(t *testing.T) {
 	}
 	defer s.Close()
 	type note struct{ Text string }
-	// These are 110 MB, and every frame below counts them.
+	// These are 110 MB, whose rows the functions count.
 	notes := s.Range(0, rows).SelectExpr("id % 500 AS key", "0 AS same", "concat(id, repeat('x', 540)) AS text")
 	whole := udf.Rows(func(notes []note) []int { return []int{len(notes)} })
 	zipped := udf.Zip2(func(_ context.Context, a, _ []note) ([]int, error) { return []int{len(a)}, nil })
@@ -38,11 +38,18 @@ func TestMemoryLimit(t *testing.T) {
 	total := func(df iskra.DataFrame) ([]int64, error) {
 		return iskra.Collect[int64](t.Context(), df.ToDF("n").Agg(fn.Sum(fn.Col("n"))))
 	}
+	// One batch of these is more than the limit, and DuckDB finds that out inside a call from Go.
+	wide := s.Range(0, 2048)
+	text, list := strings.Repeat("x", 100_000), make([]int64, 12_000)
+	texts := udf.Rows(func([]int64) []string { return []string{text} })
+	lists := udf.Rows(func([]int64) [][]int64 { return [][]int64{list} })
 	byKey, asOne := iskra.PartitionBy("key"), iskra.PartitionBy("same")
 	for name, df := range map[string]iskra.DataFrame{
 		"one group":        notes.Transform(whole, asOne),
 		"one partition":    notes.Transform(whole, iskra.Partitions(1, iskra.Hash)),
 		"one zipped group": notes.Transform(zipped, asOne, iskra.Zip(iskra.Inner, notes.Limit(1))),
+		"long strings":     wide.Transform(texts, iskra.PartitionBy("id")).ToDF("x").SelectExpr("length(x)"),
+		"long arrays":      wide.Transform(lists, iskra.PartitionBy("id")).ToDF("x").SelectExpr("size(x)"),
 		"one list":         notes.SelectExpr("size(collect_list(text))"),
 		"one Go aggregate": notes.Agg(udf.Aggregate1(func(texts []string) (int, error) { return len(texts), nil }).Call(fn.Col("text"))),
 	} {

@@ -156,7 +156,9 @@ func (conn *Conn) register(callback any) int64 {
 func (conn *Conn) guard(what string, callback func() error) (message string) {
 	var err error
 	defer func() {
-		if r := recover(); r != nil {
+		if r := recover(); r == errNoRoom {
+			err = errNoRoom
+		} else if r != nil {
 			err = sparkerr.Internal("%s panicked: %v\n%s", what, r, debug.Stack())
 		}
 		if err != nil {

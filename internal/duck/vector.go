@@ -2,6 +2,13 @@
 
 package duck
 
+// #include <stdbool.h>
+// #include <stdint.h>
+// bool iskraReserve(void *, uint64_t);
+// bool iskraMakeNullable(void *);
+// bool iskraAssign(void *, uint64_t, const char *, uint64_t);
+import "C"
+
 import (
 	"fmt"
 	"unsafe"
@@ -20,7 +27,7 @@ func view(v *vector.Vector, handle c.Vector, rows int) { v.View(foreign{handle},
 
 func (f foreign) Data() unsafe.Pointer     { return c.VectorGetData(f.handle) }
 func (f foreign) Validity() unsafe.Pointer { return c.VectorGetValidity(f.handle) }
-func (f foreign) MakeNullable()            { c.VectorEnsureValidityWritable(f.handle) }
+func (f foreign) MakeNullable()            { allocated(C.iskraMakeNullable(f.handle.Ptr)) }
 func (f foreign) Elements() vector.Foreign { return foreign{c.ListVectorGetChild(f.handle)} }
 func (f foreign) ListLen() int             { return int(c.ListVectorGetSize(f.handle)) }
 func (f foreign) SetListLen(n int)         { c.ListVectorSetSize(f.handle, c.IdxT(n)) }
@@ -29,9 +36,14 @@ func (f foreign) Field(i int) vector.Foreign {
 	return foreign{c.StructVectorGetChild(f.handle, c.IdxT(i))}
 }
 
-func (f foreign) Reserve(n int) {
-	if c.ListVectorReserve(f.handle, c.IdxT(n)) == c.StateError {
-		panic(fmt.Sprintf("DuckDB has no room for %d list elements", n))
+func (f foreign) Reserve(n int) { allocated(C.iskraReserve(f.handle.Ptr, C.uint64_t(n))) }
+
+var errNoRoom = &Error{Message: "Out of Memory Error: there is no room for a batch of values"}
+
+// allocated unwinds to the callback's guard if DuckDB had no room, since writing a value returns no error.
+func allocated(ok C.bool) {
+	if !ok {
+		panic(errNoRoom)
 	}
 }
 
@@ -44,7 +56,7 @@ func (f foreign) Allocate(row, size int) []byte {
 	if size > len(blank) {
 		blank = make([]byte, size)
 	}
-	c.UnsafeVectorAssignStringElementLen(f.handle, c.IdxT(row), blank[:size])
+	allocated(C.iskraAssign(f.handle.Ptr, C.uint64_t(row), (*C.char)(unsafe.Pointer(&blank[0])), C.uint64_t(size)))
 	const stringSize, addressOffset = 16, 8
 	return unsafe.Slice(*(**byte)(unsafe.Add(f.Data(), row*stringSize+addressOffset)), size)
 }

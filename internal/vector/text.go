@@ -1,6 +1,9 @@
 package vector
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 // text is DuckDB's string: up to 12 bytes in place, or a 4-byte prefix and an address.
 type text struct {
@@ -30,6 +33,9 @@ type heap struct {
 func (v *Vector) allocate(row, size int) []byte {
 	h := &v.heap
 	if size > len(h.free) {
+		if size > math.MaxInt32 {
+			panic("a string or binary value is over the limit of 2 GiB")
+		}
 		h.blockSize = min(max(4*h.blockSize, 256), 32<<10)
 		if n := max(size, h.blockSize); v.foreign != nil {
 			h.free = v.foreign.Allocate(row, n)
