@@ -18,9 +18,6 @@ import (
 func (d *Request) local(m *pb.Relation, node plan.Node) plan.Relation {
 	if remote := m.GetCachedRemoteRelation(); remote != nil {
 		held := stored[plan.Relation](d, remote.RelationId)
-		if rows, ok := held.(*plan.Local); ok {
-			return &plan.Local{Node: node, Schema: rows.Schema, Batches: rows.Batches}
-		}
 		// Unlike a hint, this leaves the plan the same to the cache.
 		return &plan.WithViews{Unary: plan.Unary{Node: node, Input: held}}
 	}

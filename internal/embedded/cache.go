@@ -11,8 +11,8 @@ import (
 
 	"github.com/iskra-data/iskra/internal/analyzer"
 	"github.com/iskra-data/iskra/internal/ducksql"
-	"github.com/iskra-data/iskra/internal/lower"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/types"
 )
 
 // cache holds the plans whose rows are kept. The session's mutex guards it.
@@ -61,25 +61,37 @@ func (q *query) fill(entry *cacheEntry) error {
 	}
 	q.filling = append(q.filling, entry)
 	defer func() { q.filling = q.filling[:len(q.filling)-1] }()
-	analyzed, err := q.analyze(entry.rel)
-	if err != nil {
-		return err
-	}
-	program, err := q.lower(&analyzed.Query)
-	if err != nil {
-		return err
-	}
-	err = q.exec(q.ctx, program, func(l ducksql.Linker) string {
-		return "CREATE OR REPLACE TABLE " + entry.table + " AS " + ducksql.Print(program.Query, l)
-	})
+	_, err := q.store(entry.rel, entry.table)
 	entry.filled = err == nil
 	return err
 }
 
-func (q *query) releaseEntry(entry *cacheEntry) {
+// store fills a table with rel's rows.
+func (q *query) store(rel plan.Relation, table string) (*types.Struct, error) {
+	analyzed, err := q.analyze(rel)
+	if err != nil {
+		return nil, err
+	}
+	program, err := q.lower(&analyzed.Query)
+	if err != nil {
+		return nil, err
+	}
+	return analyzed.Schema(), q.exec(q.ctx, program, func(l ducksql.Linker) string {
+		return "CREATE OR REPLACE TABLE " + table + " AS " + ducksql.Print(program.Query, l)
+	})
+}
+
+func (in *instance) releaseEntry(entry *cacheEntry) {
 	if entry.users.Add(-1) == 0 {
-		// If this fails, the table stays until the database closes.
-		_ = q.exec(context.Background(), &lower.Program{Ordered: true}, func(ducksql.Linker) string { return "DROP TABLE IF EXISTS " + entry.table })
+		in.drop(entry.table)
+	}
+}
+
+// drop frees a table. If it fails, the table stays until the database closes.
+func (in *instance) drop(table string) {
+	if conn, err := in.db.Connect(context.Background(), nil); err == nil {
+		defer conn.Close()
+		_ = conn.Exec("DROP TABLE IF EXISTS " + table)
 	}
 }
 
@@ -136,6 +148,6 @@ func (s *session) uncache(matches func(*cacheEntry) bool) {
 	}
 	s.mu.Unlock()
 	for _, entry := range removed {
-		(&query{session: s}).releaseEntry(entry)
+		s.releaseEntry(entry)
 	}
 }

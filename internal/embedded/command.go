@@ -76,6 +76,8 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		return nil, c.dropView(s)
 	case *plan.Cache:
 		return nil, c.cacheTable(s)
+	case *plan.Checkpoint:
+		return c.checkpoint(s.Input)
 	case *plan.Uncache:
 		return nil, c.uncacheTable(s)
 	case *plan.RegisterFunction:

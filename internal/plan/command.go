@@ -60,6 +60,12 @@ type Cache struct {
 	View string
 }
 
+// Checkpoint computes Input's rows, and reports them. Unlike a cache's, they do not follow their sources.
+type Checkpoint struct {
+	Origin
+	Input Relation
+}
+
 // Uncache frees Input's cached rows, or all where Input is nil.
 type Uncache struct {
 	Origin
@@ -140,6 +146,7 @@ type Explain struct {
 func (*Write) isCommand()            {}
 func (*CreateView) isCommand()       {}
 func (*DropView) isCommand()         {}
+func (*Checkpoint) isCommand()       {}
 func (*Cache) isCommand()            {}
 func (*Uncache) isCommand()          {}
 func (*RegisterFunction) isCommand() {}

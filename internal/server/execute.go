@@ -105,22 +105,21 @@ func (x *execution) command(request *connect.Request, m *pb.Command) error {
 // that it reads now. Its parameter lists the earlier ones that are no longer needed.
 const bindHint = "iskra.bind"
 
-// checkpoint copies the rows. A cache would not do: it follows its sources when they change.
 func (x *execution) checkpoint(request *connect.Request, m *pb.Relation) error {
-	keep := func(ctx context.Context, rel plan.Relation) (plan.Relation, error) {
-		return connect.Collect(ctx, x.Engine, rel)
-	}
-	if hint := m.GetHint(); hint.GetName() == bindHint {
+	bind := m.GetHint().GetName() == bindHint
+	if hint := m.GetHint(); bind {
 		for _, released := range hint.GetParameters() {
 			for id := range strings.FieldsSeq(released.GetLiteral().GetString_()) {
 				x.store(id, nil)
 			}
 		}
-		m, keep = hint.GetInput(), func(ctx context.Context, rel plan.Relation) (plan.Relation, error) { return x.Engine.Execute(ctx, rel) }
+		m = hint.GetInput()
 	}
 	rel, err := request.Relation(m)
-	if err == nil {
-		rel, err = keep(x.ctx, rel)
+	if err == nil && bind {
+		rel, err = x.Engine.Execute(x.ctx, rel)
+	} else if err == nil {
+		rel, err = x.Engine.Execute(x.ctx, &plan.Checkpoint{Input: rel})
 	}
 	if err != nil {
 		return err
