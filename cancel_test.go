@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"sync"
 	"testing"
 	"time"
 
@@ -54,5 +55,34 @@ func TestCancelStopsWithinABatch(t *testing.T) {
 		if !errors.Is(last, context.Canceled) || calls >= rows/2 {
 			t.Errorf("the %s ended with %v after %d calls", name, last, calls)
 		}
+	}
+}
+
+// The first query to use a pivot finds its values, and the others wait for that.
+func TestCancelWhileAnotherQueryAnalyzes(t *testing.T) {
+	entered, release := make(chan struct{}), make(chan struct{})
+	block := sync.OnceFunc(func() {
+		close(entered)
+		<-release
+	})
+	blocking := udf.Of1(func(id int64) int64 {
+		block()
+		return id
+	})
+	df := embedded(t).Range(0, 1).WithColumn("key", blocking.Call(fn.Col("id"))).GroupBy("id").Pivot("key").Count()
+	first := make(chan error)
+	go func() {
+		_, err := df.Schema(t.Context())
+		first <- err
+	}()
+	<-entered
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if _, err := df.Schema(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("the second query gives %v", err)
+	}
+	close(release)
+	if err := <-first; err != nil {
+		t.Error(err)
 	}
 }

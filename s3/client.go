@@ -117,7 +117,7 @@ func (c *client) configure(o *api.Options) {
 
 // call makes a request, in the bucket's own region. Its error holds no credentials.
 func call[In, Out any](ctx context.Context, b *bucket, method func(*api.Client, context.Context, In, ...func(*api.Options)) (Out, error), in In) (out Out, err error) {
-	c, err := plan.Once(&b.api, func() (*api.Client, error) { return b.connect(ctx) })
+	c, err := plan.Once(ctx, &b.api, func() (*api.Client, error) { return b.connect(ctx) })
 	if err != nil {
 		return out, cmp.Or(ctx.Err(), err)
 	}

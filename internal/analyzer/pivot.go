@@ -79,7 +79,7 @@ func (s *selection) framePivot(r *plan.Aggregate) error {
 	}
 	p, err := s.resolvePivot(r.Pivot, r.Aggs, r.PivotValues)
 	if err == nil && r.PivotValues == nil {
-		p.values, err = plan.Once(&r.Pinned, func() ([]item, error) { return s.distinctValues(p.column) })
+		p.values, err = plan.Once(s.ctx, &r.Pinned, func() ([]item, error) { return s.distinctValues(p.column) })
 	}
 	if err != nil {
 		return err

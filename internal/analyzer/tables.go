@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ type binding struct {
 // Parse returns the statement that a SQL node holds. It is parsed once, so that the files
 // that it names are listed once.
 func Parse(sql *plan.SQL) (plan.Statement, error) {
-	statement, err := plan.Once(&sql.Pinned, func() (plan.Statement, error) { return parser.SQL(sql) })
+	statement, err := plan.Once(context.Background(), &sql.Pinned, func() (plan.Statement, error) { return parser.SQL(sql) })
 	return statement, sql.Blame(err)
 }
 

@@ -89,7 +89,7 @@ func (q *query) ReservedIDs() ir.ID {
 
 // open is source.Pinned, with a step for the work if there is any.
 func (p *profiler) open(q *query, read *plan.Read) (source.Table, error) {
-	return plan.Once(&read.Pinned, func() (source.Table, error) {
+	return plan.Once(q.ctx, &read.Pinned, func() (source.Table, error) {
 		start := time.Now()
 		table, err := source.Open(q.ctx, q.sourceEnv(), read)
 		if err == nil {

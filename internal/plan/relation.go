@@ -6,6 +6,7 @@
 package plan
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -71,18 +72,39 @@ type Read struct {
 type Pin struct {
 	mu    sync.Mutex
 	value any
+	// finding, if not nil, is closed when the caller that is looking for the value has done so.
+	finding chan struct{}
 }
 
 // Once returns the pinned value, calling find if there is none. A failure is not remembered.
-func Once[T any](p *Pin, find func() (T, error)) (T, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if value, ok := p.value.(T); ok {
-		return value, nil
+// While another caller's find runs, it waits for that or for the end of ctx.
+func Once[T any](ctx context.Context, p *Pin, find func() (T, error)) (value T, err error) {
+	for {
+		p.mu.Lock()
+		value, found := p.value.(T)
+		finding := p.finding
+		if !found && finding == nil {
+			p.finding = make(chan struct{})
+			p.mu.Unlock()
+			break
+		}
+		if p.mu.Unlock(); found {
+			return value, nil
+		}
+		select {
+		case <-finding:
+		case <-ctx.Done():
+			return value, context.Cause(ctx)
+		}
 	}
-	value, err := find()
-	if err == nil {
-		p.value = value
+	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		close(p.finding)
+		p.finding = nil
+	}()
+	if value, err = find(); err == nil {
+		p.Set(value)
 	}
 	return value, err
 }

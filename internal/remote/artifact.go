@@ -15,7 +15,7 @@ const chunkSize = 1 << 20
 // content is called, and its bytes are sent, only the first time.
 func (s *Session) upload(ctx context.Context, name string, content func() ([]byte, error)) error {
 	pin, _ := s.uploads.LoadOrStore(name, new(plan.Pin))
-	_, err := plan.Once(pin.(*plan.Pin), func() (bool, error) {
+	_, err := plan.Once(ctx, pin.(*plan.Pin), func() (bool, error) {
 		data, err := content()
 		if err != nil {
 			return false, err

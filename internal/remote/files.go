@@ -26,7 +26,7 @@ func (s *Session) read(ctx context.Context, r *plan.Read) (*pb.Relation, error) 
 
 // pinRead has Spark list the files and settle their schema, once.
 func (s *Session) pinRead(ctx context.Context, r *plan.Read) (*view, error) {
-	return plan.Once(&r.Pinned, func() (*view, error) {
+	return plan.Once(ctx, &r.Pinned, func() (*view, error) {
 		env, err := s.sourceEnv(ctx)
 		if err != nil {
 			return nil, err

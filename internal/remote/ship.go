@@ -30,11 +30,11 @@ func (s *Session) shipped(ctx context.Context, f worker.PythonFunction, inputs .
 			return nil, sparkerr.Unsupported("year-month and calendar intervals in the Go function %s on a cluster, since PySpark cannot pass them on; cast them to numbers or strings", f.Name)
 		}
 	}
-	known, err := plan.Once(&s.executors, func() (executors, error) { return s.probe(ctx) })
+	known, err := plan.Once(ctx, &s.executors, func() (executors, error) { return s.probe(ctx) })
 	if err != nil {
 		return nil, err
 	}
-	f.Program, err = plan.Once(&s.program, func() (string, error) {
+	f.Program, err = plan.Once(ctx, &s.program, func() (string, error) {
 		path, err := worker.Program(known.platform, s.workerProgram)
 		if err != nil {
 			return "", err

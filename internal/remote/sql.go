@@ -18,7 +18,7 @@ func sqlRelation(sql *pb.SQL) *pb.Relation { return &pb.Relation{RelType: &pb.Re
 
 // sql returns the message for a query. One that names tables is bound to them as they are the first time.
 func (s *Session) sql(ctx context.Context, sql *plan.SQL) (*pb.Relation, error) {
-	b, err := plan.Once(&sql.Pinned, func() (*message, error) {
+	b, err := plan.Once(ctx, &sql.Pinned, func() (*message, error) {
 		outline, err := parser.OutlineStatement(sql.Text)
 		if err != nil {
 			return s.foreign(ctx, sql, err)

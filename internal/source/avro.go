@@ -119,7 +119,7 @@ func (a *avroFiles) infer(ctx context.Context, env Env, files []*file) error {
 }
 
 func (a *avroFiles) header(ctx context.Context, f *file) (*avro.Header, error) {
-	return plan.Once(&f.head, func() (*avro.Header, error) {
+	return plan.Once(ctx, &f.head, func() (*avro.Header, error) {
 		r, done, err := f.open(ctx, 0, nil)
 		if err != nil {
 			return nil, err

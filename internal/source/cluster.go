@@ -231,7 +231,7 @@ type sampler struct {
 var hadoopGlobEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
 func (s sampler) content(ctx context.Context) ([]byte, error) {
-	return plan.Once(s.pin, func() (data []byte, err error) {
+	return plan.Once(ctx, s.pin, func() (data []byte, err error) {
 		lines := s.cluster.Read(&plan.Read{Format: "text", Paths: []string{hadoopGlobEscapes.Replace(s.path)}})
 		rows, err := s.cluster.Rows(ctx, first(sampleLines, project(lines, sql("substring(CAST(value AS BINARY), 1, 1048576)"))))
 		for _, row := range rows {

@@ -265,7 +265,7 @@ func (c *csvFiles) newRecords() *csvRecords {
 
 // head reads the start of a file, once for each table.
 func (r *csvRecords) head(ctx context.Context, f *file) (*csvHead, error) {
-	return plan.Once(&f.head, func() (*csvHead, error) {
+	return plan.Once(ctx, &f.head, func() (*csvHead, error) {
 		if r.table.untidy {
 			return r.untidyHead(ctx, f)
 		}

@@ -99,7 +99,7 @@ func (l *lookups) survey(ctx context.Context, env Env, given []string) {
 
 // Pinned is Open, but for a read that has been opened before gives the same table.
 func Pinned(ctx context.Context, env Env, read *plan.Read) (Table, error) {
-	return plan.Once(&read.Pinned, func() (Table, error) { return Open(ctx, env, read) })
+	return plan.Once(ctx, &read.Pinned, func() (Table, error) { return Open(ctx, env, read) })
 }
 
 // OpenTogether pins the tables of several reads, as fast as if they were one read of all their paths.
@@ -108,7 +108,7 @@ func OpenTogether(ctx context.Context, env Env, reads []*plan.Read) {
 	var unopened []*plan.Read
 	var paths []string
 	for _, read := range reads {
-		if _, err := plan.Once(&read.Pinned, func() (Table, error) { return nil, errors.ErrUnsupported }); err != nil {
+		if _, err := plan.Once(ctx, &read.Pinned, func() (Table, error) { return nil, errors.ErrUnsupported }); err != nil {
 			unopened, paths = append(unopened, read), append(paths, read.Paths...)
 		}
 	}

@@ -110,7 +110,7 @@ func (l *parquetLayout) findSchema() (*types.Struct, error) {
 func (p *parquetFiles) layouts(ctx context.Context, files []*file) ([]*parquetLayout, error) {
 	layouts := make([]*parquetLayout, len(files))
 	return layouts, forEachFile(ctx, p.env, files, func(ctx context.Context, i int) (err error) {
-		layouts[i], err = plan.Once(&files[i].head, func() (*parquetLayout, error) { return p.readLayout(ctx, files[i]) })
+		layouts[i], err = plan.Once(ctx, &files[i].head, func() (*parquetLayout, error) { return p.readLayout(ctx, files[i]) })
 		return err
 	})
 }

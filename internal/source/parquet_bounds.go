@@ -45,7 +45,7 @@ func Magnitude(ctx context.Context, of Table, column int) float64 {
 	}
 	field, bound := t.fields.Fields[column], 0.0
 	for i, layout := range layouts {
-		sizes, _ := plan.Once(layout.magnitudes, func() (map[string]float64, error) { return readMagnitudes(ctx, t.files[i]) })
+		sizes, _ := plan.Once(ctx, layout.magnitudes, func() (map[string]float64, error) { return readMagnitudes(ctx, t.files[i]) })
 		size, known := sizes[field.Name]
 		for _, part := range layout.root.parts {
 			known = known && (part.name != field.Name || part.typ == field.Type)
