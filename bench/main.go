@@ -29,6 +29,7 @@ var workloads = []workload{
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
 	{"tpcds", tpc("tpcds")},
+	{"service", service},
 	{"cluster", onCluster},
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"time"
 
 	"github.com/iskra-data/iskra"
@@ -34,13 +35,28 @@ func reportRequests(ctx context.Context) {
 	must(0, db.Exec(fmt.Sprintf(`CREATE TABLE orders AS SELECT 'r' || id %% 20 AS region, 'p' || id %% 97 AS product,
 		id * 7919 %% 10007 AS cents FROM range(%d) t(id)`, rows)))
 
+	inDuckDB := func(region, minCents string) int64 {
+		return must(db.Column(fmt.Sprintf(topSQL, plain.Quote(region), minCents), types.Long))[0].(int64)
+	}
+	plainServer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		minCents := strconv.Itoa(must(strconv.Atoi(r.FormValue("min"))))
+		must(0, json.NewEncoder(w).Encode([]sales.Total{{Cents: inDuckDB(r.FormValue("region"), minCents)}}))
+	}))
+	defer plainServer.Close()
+	overHTTP := func(server *httptest.Server) func(string, int64) int64 {
+		return func(region string, minCents int64) int64 {
+			response := must(http.Get(fmt.Sprintf("%s/top?region=%s&min=%d", server.URL, region, minCents)))
+			defer response.Body.Close()
+			var totals []sales.Total
+			must(0, json.Unmarshal(must(io.ReadAll(response.Body)), &totals))
+			return totals[0].Cents
+		}
+	}
 	ways := []struct {
 		name string
 		best func(region string, minCents int64) int64
 	}{
-		{"duckdb-2.0", func(region string, minCents int64) int64 {
-			return must(db.Column(fmt.Sprintf(topSQL, plain.Quote(region), fmt.Sprint(minCents)), types.Long))[0].(int64)
-		}},
+		{"DuckDB 2.0", func(region string, minCents int64) int64 { return inDuckDB(region, fmt.Sprint(minCents)) }},
 		{"DataFrame", func(region string, minCents int64) int64 {
 			return must(sales.Top(ctx, orders, region, minCents))[0].Cents
 		}},
@@ -48,13 +64,8 @@ func reportRequests(ctx context.Context) {
 			df := must(s.SQL(ctx, fmt.Sprintf(topSQL, "?", "?"), region, minCents))
 			return must(iskra.Collect[struct{ Total int64 }](ctx, df))[0].Total
 		}},
-		{"HTTP", func(region string, minCents int64) int64 {
-			response := must(http.Get(fmt.Sprintf("%s/top?region=%s&min=%d", server.URL, region, minCents)))
-			defer response.Body.Close()
-			var totals []sales.Total
-			must(0, json.Unmarshal(must(io.ReadAll(response.Body)), &totals))
-			return totals[0].Cents
-		}},
+		{"DuckDB over HTTP", overHTTP(plainServer)},
+		{"the service", overHTTP(server)},
 	}
 	times := make([][]time.Duration, len(ways))
 	for n := range requests {
@@ -70,6 +81,6 @@ func reportRequests(ctx context.Context) {
 	}
 	fmt.Printf("medians of %d requests on %d cached rows\n", requests, rows)
 	for i, way := range ways {
-		fmt.Printf("%-10s %5.2f ms %+5.2f ms\n", way.name, 1e3*median(times[i]).Seconds(), 1e3*(median(times[i])-median(times[0])).Seconds())
+		fmt.Printf("%-16s %5.2f ms %+5.2f ms\n", way.name, 1e3*median(times[i]).Seconds(), 1e3*(median(times[i])-median(times[0])).Seconds())
 	}
 }
