@@ -82,8 +82,12 @@ func TestEnginesAgree(t *testing.T) {
 	}
 }
 
+func (e engines) start(s *iskra.Session, seed int) *pipeline {
+	return &pipeline{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), session: s, values: e.values}
+}
+
 func (e engines) build(s *iskra.Session, seed int) (iskra.DataFrame, string) {
-	p := &pipeline{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), session: s, values: e.values}
+	p := e.start(s, seed)
 	df := p.build(seed)
 	return df, strings.Join(p.story, "\n")
 }
@@ -140,6 +144,8 @@ func (e engines) compare(from, to int) (failing int) {
 			failing++
 		case got.err == nil && len(got.rows) == 0 && e.failsOnAConstant(seed):
 			e.Logf("seed %d has no rows, and Spark fails on a constant as it plans the query", seed)
+		case want.err == nil && e.skipsBesideANull(seed, got.err):
+			e.Logf("seed %d fails in an expression that Spark's optimizer replaces with null", seed)
 		default:
 			diff = fmt.Sprintf("embedded: %v\ncluster: %.600v\n", got.err, want.err)
 		}
@@ -153,12 +159,21 @@ func (e engines) compare(from, to int) (failing int) {
 
 // failsOnAConstant reports a known difference: Spark folds constants even where no row would need them.
 func (e engines) failsOnAConstant(seed int) bool {
+	p := e.start(e.cluster, seed)
+	_, planning := p.build(seed).Explain(e.Context())
+	rows, err := p.df.Count(e.Context())
+	e.check(err)
+	return rows == 0 && planning != nil
+}
+
+// skipsBesideANull reports a known difference: Spark drops an expression that its optimizer shows to be null.
+func (e engines) skipsBesideANull(seed int, embedded error) bool {
 	const excluded = "spark.sql.optimizer.excludedRules"
-	e.check(e.cluster.Set(e.Context(), excluded, "org.apache.spark.sql.catalyst.optimizer.ConstantFolding"))
-	unfolded := map[int]outcome{}
-	e.run(e.cluster, unfolded, seed)
+	e.check(e.cluster.Set(e.Context(), excluded, "org.apache.spark.sql.catalyst.optimizer.NullPropagation"))
+	evaluated := map[int]outcome{}
+	e.run(e.cluster, evaluated, seed)
 	e.check(e.cluster.Set(e.Context(), excluded, ""))
-	return unfolded[seed].err == nil && len(unfolded[seed].rows) == 0
+	return sameFailure(embedded, evaluated[seed].err)
 }
 
 // sameFailure asks only that both blame the data. Where several rows are at fault, either engine may meet another first.
