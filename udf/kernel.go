@@ -67,6 +67,7 @@ func define[R any](f any, how access, params []param, loop func(stop *atomic.Boo
 	if err != nil {
 		return failed(err)
 	}
+	declared.ByRow = how == inPlace
 	declared.Bind = func(args []types.Type) (kernel.Func, error) {
 		k := &bound[R]{how: how, params: params, result: result, loop: loop}
 		return k.run, k.bindArguments(args)

@@ -222,6 +222,8 @@ type Function struct {
 	Params   []types.Type
 	Result   types.Type
 	Volatile bool
+	// ByRow says that each result comes from a call of its own, which sees no other row.
+	ByRow bool
 	// Aggregate makes it a function of a group's rows. Its kernel has one argument, which is never
 	// null: an array with a struct for each row, whose fields are the arguments of the call.
 	Aggregate bool

@@ -5,6 +5,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/memo"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -16,7 +17,7 @@ const LocalSetting = "spark.iskra.localWorkers"
 
 // BindFunction is f.Bind, but follows [LocalSetting].
 func BindFunction(ctx context.Context, c *conf.Query, f *plan.Function, args []types.Type) (kernel.Func, error) {
-	run, err := f.Bind(args)
+	run, err := memo.Bind(f, args)
 	if err != nil || c.Values[LocalSetting] != "true" || f.Ref.Declaration == nil {
 		return run, err
 	}
