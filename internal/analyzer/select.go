@@ -274,7 +274,7 @@ func (s *selection) build() (*scope, error) {
 		}
 	}
 	if s.group.active {
-		if err := firstError(s.checkGroupCorrelation(), s.checkOrderAggregates()); err != nil {
+		if err := firstError(s.checkGroupCorrelation(), s.checkOrderAggregates(), s.skipEmptyGroup()); err != nil {
 			return nil, err
 		}
 		if err := s.applyGrouping(); err != nil {

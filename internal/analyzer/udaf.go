@@ -41,6 +41,27 @@ func (x *resolver) aggregateUDF(f *plan.Function, c plan.Call, spec *plan.Window
 	return ir.NewUDF(udf), nil
 }
 
+// skipEmptyGroup gives no row for no rows where a Python function aggregates them all, as in Spark.
+func (s *selection) skipEmptyGroup() error {
+	for _, out := range s.outputs {
+		if len(s.group.node.Keys) > 0 || !ir.Has(out.expr, ir.HasUDF) {
+			continue
+		}
+		for node := range ir.Walk(out.expr) {
+			if udf, ok := node.(*ir.UDF); ok && udf.Func.Aggregate && udf.Func.Open != nil && ir.IsAggregate(udf.Args[0]) {
+				b := builder{analyzer: s.analyzer}
+				hasRows := b.call(">", b.call("size", udf.Args[0]), ir.Lit(types.Int, int32(0)))
+				if s.having != nil {
+					hasRows = b.call("and", hasRows, s.having)
+				}
+				s.having = hasRows
+				return b.err
+			}
+		}
+	}
+	return nil
+}
+
 // aggregateText shows the call as the user wrote it.
 func aggregateText(name string, rows ir.Expr, argNames []string) string {
 	text := ir.Text(rows)

@@ -128,6 +128,7 @@ def test_aggregates(spark, points):
 
     assert rows(points.groupBy("k").agg(weighted("v", w=F.col("v")))) == [("a", 2.5), ("b", 10.0), (None, 4.0)]
     assert rows(points.select(top("v"))) == [(10.0,)]
+    assert rows(points.limit(0).select(top("v"))) == []
     sliding = Window.orderBy("v").rowsBetween(-1, 0)
     assert rows(points.select(weighted("v", F.lit(1)).over(sliding))) == [(1.0,), (2.0,), (3.5,), (7.0,)]
     spark.udf.register("top", top)
