@@ -117,6 +117,6 @@ def adapt_classes() -> None:
     DataFrame.__getitem__ = get_checked_item  # type: ignore[method-assign,assignment]
 
 
-def make_eager(session: Any) -> Eagerness:
+def make_eager() -> Eagerness:
     adapt_classes()
     return Eagerness()

@@ -128,6 +128,17 @@ def context_of(session: Any) -> Any:
     return context
 
 
+def make_classic(session: Any, options: dict[str, Any]) -> Any:
+    def new_session() -> Any:
+        builder = sys.modules["pyspark.sql.connect.session"].SparkSession.Builder()
+        settings = {key: value for key, value in options.items() if key != "spark.master"}
+        return make_classic(builder.remote(os.environ["SPARK_REMOTE"]).config(map=settings).create(), options)
+
+    session.conf.set("spark.master", options["spark.master"])
+    vars(session).update(_iskra_eagerness=importlib.import_module("iskra_eager").make_eager(), newSession=new_session)
+    return session
+
+
 def adapt_openings() -> None:
     """Runs after `import pyspark`."""
     builder = SparkSession.Builder
@@ -146,8 +157,7 @@ def adapt_openings() -> None:
         if "_iskra_eagerness" not in vars(session):
             vars(session)["_iskra_eagerness"] = None
             if "spark.remote" not in self._options:
-                vars(session)["_iskra_eagerness"] = importlib.import_module("iskra_eager").make_eager(session)
-                session.conf.set("spark.master", getattr(self, "_master", "local[*]"))
+                make_classic(session, {**self._options, "spark.master": getattr(self, "_master", "local[*]")})
         return session
 
     builder._validate_startup_urls = validate_without_master

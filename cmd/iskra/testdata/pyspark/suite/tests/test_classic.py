@@ -55,3 +55,11 @@ def test_context(spark, tmp_path):
 def test_outer_columns_wait_for_their_query(spark):
     smaller = spark.range(5).where(F.col("id") < F.col("top").outer()).select(F.count("*"))
     assert spark.range(3, 4).toDF("top").select(smaller.scalar()).first()[0] == 3
+
+
+def test_new_session(spark):
+    spark.range(1).createOrReplaceTempView("mine")
+    other = spark.newSession()
+    assert other.conf.get("spark.app.name") == "shop"
+    with pytest.raises(AnalysisException):
+        other.table("mine")
