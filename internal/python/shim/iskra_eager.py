@@ -78,7 +78,7 @@ class Bound(plan.LogicalPlan):
 
 def bind(frame: Any) -> None:
     state = eagerness(frame)
-    if not state or Eagerness.has_outer_columns or frame._plan.plan(frame._session.client).HasField("local_relation"):
+    if not state or frame._plan.plan(frame._session.client).HasField("local_relation"):
         return
     # Frames that have gone are reported with the next one, so that the garbage collector makes no call.
     released, state.released[:] = state.released[:], []
