@@ -181,7 +181,7 @@ func TestErrors(t *testing.T) {
 		"a = SELECT ¦nope FROM df\nSELECT * FROM df":                   "UNRESOLVED_COLUMN",
 		"SELECT * FROM (TAKE 1 ROW FROM (SELECT ¦nope FROM df))":       "UNRESOLVED_COLUMN",
 		"SELECT * FROM df SELECT '{{n}}', ¦int(v || 'x') PRINT":        "CAST_INVALID_INPUT",
-		"SELECT * FROM df ¦SELECT v / (id - 1) PRINT":                  "DIVIDE_BY_ZERO",
+		"SELECT * FROM df SELECT v ¦/ (id - 1) PRINT":                  "DIVIDE_BY_ZERO",
 		"SELECT 1 +¦, 2":                                 syntax,
 		"SELECT * FROM df\n¦print":                       syntax,
 		"SELECT * FROM ¦{{n}}":                           syntax,
