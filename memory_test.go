@@ -68,3 +68,12 @@ func TestMemoryLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEnvironmentGivesTheDefaultMemoryLimit(t *testing.T) {
+	t.Setenv("ISKRA_MEMORY_LIMIT", "plenty")
+	_, err := iskra.Open(t.Context(), iskra.Remote(""))
+	wantError(t, err, "INVALID_CONF_VALUE", "ISKRA_MEMORY_LIMIT")
+	t.Setenv("ISKRA_MEMORY_LIMIT", "64m")
+	oneList := open(t, iskra.Threads(1)).Range(0, 200_000).SelectExpr("size(collect_list(concat(id, repeat('x', 540))))")
+	wantError(t, failure[int32](t, oneList), "UNABLE_TO_ACQUIRE_MEMORY", "limit of 64MiB")
+}

@@ -23,7 +23,8 @@ type Option struct{ apply func(*engine.Options) }
 func Threads(n int) Option { return Option{func(o *engine.Options) { o.Threads = n }} }
 
 // MemoryLimit sets how many bytes all queries and caches may use together. Work past it spills to
-// disk, and what cannot spill fails. The default is 80% of the machine's or the container's memory.
+// disk, and what cannot spill fails. The default is the environment variable ISKRA_MEMORY_LIMIT,
+// such as "4GB", or else 80% of the machine's or the container's memory.
 func MemoryLimit(bytes int64) Option {
 	return Option{func(o *engine.Options) { o.MemoryLimit = bytes }}
 }

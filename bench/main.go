@@ -23,8 +23,11 @@ type workload struct {
 
 var workloads = []workload{
 	{"web", webReport},
+	{"web10", largeWebReport},
+	{"pyspark", pySparkPrograms},
 	{"cdf", rowFunction},
 	{"udf", userFunctions},
+	{"udf200", largeUserFunctions},
 	{"manyfiles", manyFiles},
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},

@@ -6,39 +6,47 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 )
 
-// userFunctions races bench/udf with its peers at each size. Spark, which is slow, runs only at the
-// smallest. No Python peer runs on tiny groups, where a call for each takes it minutes.
+// userFunctions races bench/udf with its peers. The variants of the grouped workload, and Spark, which
+// is slow, run only at the smaller size. No Python peer runs on tiny groups, where it takes minutes.
 func userFunctions(b *bench) error {
 	program, err := b.build("./bench/udf")
 	if err != nil {
 		return err
 	}
-	for i, rows := range []int{10_000_000, 40_000_000, 200_000_000} {
-		size := strconv.Itoa(rows)
-		var peers []peer
-		for _, variant := range []string{"", "20k-groups", "tiny-groups", "random-order", "sleep"} {
-			if variant == "sleep" && i > 0 {
-				continue
-			}
-			peers = append(peers, peer{name: "iskra", command: []string{program, "-answers", size, variant}})
-			if variant != "tiny-groups" {
-				peers = append(peers, peer{name: "polars", command: b.script("udf_bench.py", "polars", size, variant)})
-			}
-			if b.spark && i == 0 && variant != "tiny-groups" {
-				peers = append(peers, peer{"pyspark", b.script("udf_bench.py", "pyspark", size, variant), true})
-			}
+	const size = "10000000"
+	peers := b.udfPeers(program, size)
+	for _, variant := range []string{"20k-groups", "tiny-groups", "random-order", "sleep", "fugue-sql"} {
+		peers = append(peers, peer{name: "iskra", command: []string{program, "-answers", size, variant}})
+		if variant != "tiny-groups" && variant != "fugue-sql" {
+			peers = append(peers, peer{name: "polars", command: b.script("udf_bench.py", "polars", size, variant)})
 		}
-		peers = append(peers, peer{name: "iskra", command: []string{program, "-answers", size, "fugue-sql"}},
-			peer{name: "duckdb-2.0", command: []string{program, "-answers", "-duckdb", size}})
-		if b.spark && i == 0 {
-			peers = append(peers, peer{"fugue", b.script("udf_bench.py", "fugue", size), true})
-		}
-		if err := b.raceAndPrint(size+" cached rows", peers...); err != nil {
-			return err
-		}
+	}
+	if b.spark {
+		peers = append(peers, peer{"pyspark", b.script("udf_bench.py", "pyspark", size), true}, peer{"fugue", b.script("udf_bench.py", "fugue", size), true})
+	}
+	if err := b.raceAndPrint(size+" cached rows", peers...); err != nil {
+		return err
+	}
+	return b.raceAndPrint("40000000 cached rows", b.udfPeers(program, "40000000")...)
+}
+
+func (b *bench) udfPeers(program, size string) []peer {
+	return []peer{
+		{name: "iskra", command: []string{program, "-answers", size}},
+		{name: "polars", command: b.script("udf_bench.py", "polars", size)},
+		{name: "duckdb-2.0", command: []string{program, "-answers", "-duckdb", size}},
+	}
+}
+
+func largeUserFunctions(b *bench) error {
+	program, err := b.build("./bench/udf")
+	if err != nil {
+		return err
+	}
+	if err := b.raceAndPrint("200000000 cached rows", b.udfPeers(program, "200000000")...); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(b.data, 0o777); err != nil {
 		return err

@@ -6,38 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 )
-
-func webReport(b *bench) error {
-	sessions := strconv.Itoa(b.sessions)
-	dir, err := b.input("clicks-"+sessions, func(dir string) []string { return b.script("make_clicks.py", dir, sessions) })
-	if err != nil {
-		return err
-	}
-	program, err := b.build("./examples/webanalytics")
-	if err != nil {
-		return err
-	}
-	out := func(name string) string { return filepath.Join(b.scratch, name+".parquet") }
-	peers := []peer{{name: "iskra", command: []string{program, dir, out("iskra")}}}
-	for _, name := range []string{"duckdb", "polars", "pyspark"} {
-		if name != "pyspark" || b.spark {
-			peers = append(peers, peer{name, b.script("web_report.py", name, dir, out(name)), name == "pyspark"})
-		}
-	}
-	r, err := b.race(false, peers...)
-	if err != nil {
-		return err
-	}
-	for _, p := range peers[1:] {
-		if err := agree("iskra and "+p.name, b.script("same_rows.py", out("iskra"), out(p.name))...); err != nil {
-			return err
-		}
-	}
-	b.kept["web"] = r
-	return r.print()
-}
 
 func rowFunction(b *bench) error {
 	program, err := b.build("./bench/cdf")

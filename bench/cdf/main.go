@@ -1,7 +1,7 @@
 //go:build cgo
 
 // Command cdf times a Go row function over cached rows beside a bare loop on the same threads,
-// and a long chain of WithColumn calls. It prints the peer, the workload, the seconds and the answer.
+// a slow function on repeated arguments, and a long chain of WithColumn calls. It prints the peer, the workload, the seconds and the answer.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -38,6 +39,7 @@ func main() {
 	s := must(iskra.Open(ctx))
 	defer s.Close()
 	chains(ctx, s)
+	repeatedArguments(ctx, s)
 	df := s.Range(0, rows).Select(fn.Expr("rand(1)").As("v"))
 	must(0, df.Cache(ctx))
 	values := must(iskra.Collect[float64](ctx, df))
@@ -76,6 +78,21 @@ func bareLoop(values []float64) float64 {
 	}
 	wg.Wait()
 	return total
+}
+
+var browser = regexp.MustCompile(`(Firefox|Chrome|Safari)/(\d+)`)
+
+// repeatedArguments times a slow function on a million strings of 1,000 kinds, and again with a mark that makes it run on each.
+func repeatedArguments(ctx context.Context, s *iskra.Session) {
+	version := udf.Of1(func(agent string) int64 { return int64(len(browser.FindStringSubmatch(agent)[2])) })
+	agents := s.Range(0, 1_000_000).SelectExpr("'Mozilla/5.0 (X11; Linux x86_64) Firefox/' || pmod(hash(id), 1000) AS agent")
+	must(0, agents.Cache(ctx))
+	must(agents.Count(ctx))
+	for peer, f := range map[string]iskra.Function{"iskra": version, "each-row": version.Nondeterministic()} {
+		timed(peer, "regexp", func() float64 {
+			return float64(must(iskra.Collect[int64](ctx, agents.Agg(fn.Sum(f.Call(fn.Col("agent"))))))[0])
+		})
+	}
 }
 
 // chains builds and runs 1,000 steps on ten rows, each of which replaces or adds a column.

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/docker/go-units"
+
 	"github.com/iskra-data/iskra/internal/duck"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/memory"
@@ -78,7 +80,9 @@ func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 	}
 	in := &instance{threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), globalViews: map[string]plan.Relation{}}
 	if in.memory = (&memory.Budget{Limit: options.MemoryLimit}); in.memory.Limit == 0 {
-		in.memory.Limit = memory.DefaultLimit()
+		if in.memory.Limit, err = defaultMemoryLimit(); err != nil {
+			return nil, err
+		}
 	}
 	if in.tempDir, err = os.MkdirTemp("", "iskra-"); err != nil {
 		return nil, err
@@ -87,6 +91,19 @@ func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 		return nil, errors.Join(translate(err), os.RemoveAll(in.tempDir))
 	}
 	return in.newSession(settings), nil
+}
+
+// defaultMemoryLimit lets whoever runs a program set the limit without building it again.
+func defaultMemoryLimit() (int64, error) {
+	text := os.Getenv("ISKRA_MEMORY_LIMIT")
+	if text == "" {
+		return memory.DefaultLimit(), nil
+	}
+	limit, err := units.RAMInBytes(text)
+	if err != nil || limit < 1 {
+		return 0, sparkerr.New("INVALID_CONF_VALUE", "ISKRA_MEMORY_LIMIT is %q, which is not a size such as 512m or 4GB.", text)
+	}
+	return limit, nil
 }
 
 func (in *instance) newSession(settings *settings) *session {
