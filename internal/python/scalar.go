@@ -3,13 +3,12 @@ package python
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/iskra-data/iskra/internal/arrowconv"
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/memo"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -24,9 +23,7 @@ func (p *Pool) newFunction(u udf, f *program) *plan.Function {
 			for i, t := range args {
 				input.Fields = append(input.Fields, types.Field{Name: fmt.Sprint("_", i), Type: t, Nullable: true})
 			}
-			// Most functions that take nothing make something up, such as an ID, and are not marked for it.
-			remember := (u.EvalType == plainRows || u.EvalType == arrowRows) && !u.Volatile && len(args) > 0 &&
-				!slices.ContainsFunc(args, func(t types.Type) bool { return coerce.IsNested(t) || t == types.CalendarInterval })
+			remember := (u.EvalType == plainRows || u.EvalType == arrowRows) && !u.Volatile && memo.Takes(args)
 			s := spec{Kind: u.EvalType, Shape: "batch", Names: append([]string{}, names...), Watch: remember,
 				Inputs: [][]byte{encodeSchema(input)}, Result: encodeSchema(result)}
 			if aggregate {
@@ -34,7 +31,7 @@ func (p *Pool) newFunction(u udf, f *program) *plan.Function {
 			}
 			k := &scalar{task: p.newTask(ctx, f, s), input: arrowconv.ExportSchema(input), result: result}
 			if remember {
-				return newMemo(u.Result, k.evaluate).run, nil
+				return memo.New(u.Result, k.evaluate), nil
 			}
 			return func(args []*vector.Vector, out *vector.Vector) error {
 				_, err := k.evaluate(args, out)
@@ -50,20 +47,13 @@ type scalar struct {
 	result *types.Struct
 }
 
-// evaluation is what a call shows besides its results.
-type evaluation struct {
-	bytes  int
-	random bool
-}
-
-func (k *scalar) evaluate(args []*vector.Vector, out *vector.Vector) (e evaluation, err error) {
+func (k *scalar) evaluate(args []*vector.Vector, out *vector.Vector) (random bool, err error) {
 	input, err := encode(k.input, &vector.Batch{Len: out.Len, Columns: args})
 	if err != nil {
-		return e, err
+		return false, err
 	}
 	rows := 0
 	x := &exchange{input: [][]byte{input}, output: func(stream []byte) error {
-		e.bytes += len(stream)
 		batches, err := decode(k.result, stream)
 		for _, b := range batches {
 			if rows += b.Len; rows <= out.Len {
@@ -75,6 +65,5 @@ func (k *scalar) evaluate(args []*vector.Vector, out *vector.Vector) (e evaluati
 	if err = k.call(x); err == nil && rows != out.Len {
 		err = &Exception{fmt.Sprintf("[RESULT_ROWS_MISMATCH] The function gave %d results for %d rows.", rows, out.Len)}
 	}
-	e.random = x.random
-	return e, err
+	return x.random, err
 }
