@@ -18,8 +18,8 @@ type Func func(args []*vector.Vector, out *vector.Vector) error
 // ErrNull, returned by a row function, makes that row's result null.
 var ErrNull = errors.New("null result")
 
-// eachRow calls row for each row with no null argument; the other rows are null.
-func eachRow(args []*vector.Vector, out *vector.Vector, row func(i int) error) error {
+// EachRow calls row for each row with no null argument; the other rows are null.
+func EachRow(args []*vector.Vector, out *vector.Vector, row func(i int) error) error {
 	for _, arg := range args {
 		out.InheritNulls(arg)
 	}
@@ -45,7 +45,7 @@ func eachRow(args []*vector.Vector, out *vector.Vector, row func(i int) error) e
 func Rows[R vector.Scalar](prepare func(args []*vector.Vector) func(i int) (R, error)) Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		row, results := prepare(args), vector.Output[R](out)
-		err := eachRow(args, out, func(i int) (err error) {
+		err := EachRow(args, out, func(i int) (err error) {
 			results[i], err = row(i)
 			return err
 		})
@@ -60,7 +60,7 @@ func Rows[R vector.Scalar](prepare func(args []*vector.Vector) func(i int) (R, e
 func Appends(prepare func(args []*vector.Vector) func(buf []byte, i int) ([]byte, error)) Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		row, buf := prepare(args), make([]byte, 0, 64)
-		return eachRow(args, out, func(i int) error {
+		return EachRow(args, out, func(i int) error {
 			result, err := row(buf[:0], i)
 			if err == nil {
 				out.SetBytes(i, result)
@@ -74,14 +74,14 @@ func Appends(prepare func(args []*vector.Vector) func(buf []byte, i int) ([]byte
 // Boxed is like Rows for a function on boxed values of any type. It is the slow, general form.
 func Boxed(f func(args []any) (any, error)) Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
-		return eachRow(args, out, boxedRow(f, args, out))
+		return EachRow(args, out, boxedRow(f, args, out))
 	}
 }
 
 // BoxedNullable is like Boxed, but also calls f on null arguments, which are nil.
 func BoxedNullable(f func(args []any) (any, error)) Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
-		return eachRow(nil, out, boxedRow(f, args, out))
+		return EachRow(nil, out, boxedRow(f, args, out))
 	}
 }
 

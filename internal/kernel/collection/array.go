@@ -51,7 +51,7 @@ func gather(out *vector.Vector, at int, src *vector.Vector, rows []int) {
 // rearrange writes each array of args[0] in the order that arrange gives to the rows of its elements.
 func rearrange(args []*vector.Vector, out *vector.Vector, arrange func(i int, rows []int)) error {
 	var rows []int
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		offset, n := args[0].List(i)
 		rows = rows[:0]
 		for j := range n {
@@ -104,7 +104,7 @@ func Extreme(sign int) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		elements := args[0].Children[0]
 		order := valueOrder(elements, elements)
-		return eachRow(args, out, func(i int) error {
+		return kernel.EachRow(args, out, func(i int) error {
 			offset, n := args[0].List(i)
 			best := -1
 			for j := offset; j < offset+n; j++ {
@@ -125,7 +125,7 @@ func Extreme(sign int) kernel.Func {
 // Slice takes a run of an array, given its start and length.
 func Slice(args []*vector.Vector, out *vector.Vector) error {
 	starts, lengths := vector.Slice[int32](args[1]), vector.Slice[int32](args[2])
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		offset, n := args[0].List(i)
 		start, length := int(starts[i]), int(lengths[i])
 		switch {
@@ -150,7 +150,7 @@ func Slice(args []*vector.Vector, out *vector.Vector) error {
 // Repeat makes an array of a value, given the count.
 func Repeat(args []*vector.Vector, out *vector.Vector) error {
 	counts := vector.Slice[int32](args[1])
-	return eachRow(args[1:], out, func(i int) error {
+	return kernel.EachRow(args[1:], out, func(i int) error {
 		n := max(int(counts[i]), 0)
 		at, err := newList(out, i, uint64(n))
 		for j := 0; j < n && err == nil; j++ {
@@ -163,7 +163,7 @@ func Repeat(args []*vector.Vector, out *vector.Vector) error {
 // Insert adds a value to an array so that it has the given position. Nulls fill any gap.
 func Insert(args []*vector.Vector, out *vector.Vector) error {
 	positions, elements, results := vector.Slice[int32](args[1]), args[0].Children[0], out.Children[0]
-	return eachRow(args[:2], out, func(i int) error {
+	return kernel.EachRow(args[:2], out, func(i int) error {
 		offset, n := args[0].List(i)
 		position := int(positions[i])
 		if position == 0 {
@@ -198,7 +198,7 @@ func Insert(args []*vector.Vector, out *vector.Vector) error {
 
 // Zip makes an array of structs from the elements of its arrays, padded with nulls.
 func Zip(args []*vector.Vector, out *vector.Vector) error {
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		longest := 0
 		for _, arg := range args {
 			_, n := arg.List(i)
@@ -219,7 +219,7 @@ func Zip(args []*vector.Vector, out *vector.Vector) error {
 // Join joins an array of strings with a delimiter. A third argument stands in for null elements.
 func Join(args []*vector.Vector, out *vector.Vector) error {
 	elements, buf := args[0].Children[0], []byte(nil)
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		offset, n := args[0].List(i)
 		delimiter := ""
 		buf = buf[:0]

@@ -3,6 +3,7 @@ package collection
 import (
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -67,7 +68,7 @@ func insertionSort(rows []int, less func(later, earlier int) bool) {
 // counted from 0, meets the position p xor that round's number, and the lower of them gets the lesser element.
 func SortingNetwork(args []*vector.Vector, out *vector.Vector) error {
 	lengths, rounds := vector.Slice[int64](args[0]), []int64(nil)
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		rounds = rounds[:0]
 		for half := int64(1); half < lengths[i]; half *= 2 {
 			rounds = append(rounds, 2*half-1)

@@ -75,7 +75,7 @@ func unsignZeros[T float32 | float64](values []T) {
 func MapFromArrays(lastWins bool) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		b := newMapBuilder(args[0].Children[0], args[1].Children[0], lastWins)
-		return eachRow(args, out, func(i int) error {
+		return kernel.EachRow(args, out, func(i int) error {
 			keys, n := args[0].List(i)
 			values, m := args[1].List(i)
 			if n != m {
@@ -91,7 +91,7 @@ func MapFromEntries(lastWins bool) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		pairs := args[0].Children[0]
 		b := newMapBuilder(pairs.Children[0], pairs.Children[1], lastWins)
-		return eachRow(args, out, func(i int) error {
+		return kernel.EachRow(args, out, func(i int) error {
 			offset, n := args[0].List(i)
 			if pairs.AnyNull(offset, n) {
 				out.SetNull(i)
@@ -114,7 +114,7 @@ func ZipMaps(args []*vector.Vector, out *vector.Vector) error {
 	encoders := [2]encoder{keysOf(sides[0][0], true), keysOf(sides[1][0], true)}
 	var seen index
 	var rows [][2]int
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		_, m := args[0].List(i)
 		_, n := args[1].List(i)
 		seen.reset(m + n)
@@ -169,7 +169,7 @@ func Lookup(t *types.Map, m vector.Map) kernel.Func {
 	}
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		encode, key := valueKeys(args[0], false), []byte(nil)
-		return eachRow(args, out, func(i int) error {
+		return kernel.EachRow(args, out, func(i int) error {
 			key = encode(key[:0], i)
 			if id := table.find(key); id >= 0 {
 				out.Copy(i, values, rows[id], 1)
@@ -200,19 +200,4 @@ func lookupText(m vector.Map) kernel.Func {
 		}
 		return nil
 	}
-}
-
-// eachRow calls row for each row in which none of strict is null; the other rows are null.
-func eachRow(strict []*vector.Vector, out *vector.Vector, row func(i int) error) error {
-	for _, arg := range strict {
-		out.InheritNulls(arg)
-	}
-	for i := range out.Len {
-		if !out.IsNull(i) {
-			if err := row(i); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

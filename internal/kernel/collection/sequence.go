@@ -50,7 +50,7 @@ func writeSteps[T int8 | int16 | int32 | int64](out *vector.Vector, i int, start
 // Sequence makes an array of integers, given its start, its stop and optionally its step.
 func Sequence[T int8 | int16 | int32 | int64](args []*vector.Vector, out *vector.Vector) error {
 	starts, stops, steps := vector.Slice[T](args[0]), vector.Slice[T](args[1]), vector.Slice[T](args[len(args)-1])
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		start, stop, step := int64(starts[i]), int64(stops[i]), int64(steps[i])
 		if len(args) == 2 {
 			step = direction(start, stop)
@@ -69,7 +69,7 @@ func TimeSequence(zone *time.Location) kernel.Func {
 			stepAt = intervals(args[2])
 		}
 		s := &timeSteps{zone: zone, dates: args[0].Type == types.Date}
-		return eachRow(args, out, func(i int) error { return s.write(out, i, starts[i], stops[i], stepAt(i)) })
+		return kernel.EachRow(args, out, func(i int) error { return s.write(out, i, starts[i], stops[i], stepAt(i)) })
 	}
 }
 

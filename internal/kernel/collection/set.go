@@ -1,6 +1,9 @@
 package collection
 
-import "github.com/iskra-data/iskra/internal/vector"
+import (
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/vector"
+)
 
 // set holds the distinct elements of one row's arrays.
 type set struct {
@@ -48,7 +51,7 @@ func (s *set) lookup(arg, j int) int {
 // Union gives the distinct elements of its arrays, in order of first appearance.
 func Union(args []*vector.Vector, out *vector.Vector) error {
 	s, rows := newSet(args), make([][]int, len(args))
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		s.start(i)
 		total := 0
 		for arg := range args {
@@ -67,7 +70,7 @@ func Union(args []*vector.Vector, out *vector.Vector) error {
 // Except gives the distinct elements of the first array that the second lacks.
 func Except(args []*vector.Vector, out *vector.Vector) error {
 	s, rows := newSet(args), []int(nil)
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		s.start(i)
 		rows = s.addAll(s.addAll(rows[:0], 1, i)[:0], 0, i)
 		gather(out.Children[0], out.SetList(i, len(rows)), args[0].Children[0], rows)
@@ -78,7 +81,7 @@ func Except(args []*vector.Vector, out *vector.Vector) error {
 // Intersect gives the distinct elements of the first array that the second has.
 func Intersect(args []*vector.Vector, out *vector.Vector) error {
 	s, rows, shared := newSet(args), []int(nil), []bool(nil)
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		s.start(i)
 		rows = s.addAll(rows[:0], 0, i)
 		shared = append(shared[:0], make([]bool, len(rows))...)
@@ -102,7 +105,7 @@ func Intersect(args []*vector.Vector, out *vector.Vector) error {
 // Overlap tells whether two arrays share an element. It is null where only a null element might be shared.
 func Overlap(args []*vector.Vector, out *vector.Vector) error {
 	s, rows, results := newSet(args), []int(nil), vector.Output[bool](out)
-	return eachRow(args, out, func(i int) error {
+	return kernel.EachRow(args, out, func(i int) error {
 		s.start(i)
 		rows = s.addAll(rows[:0], 0, i)
 		left, m := args[0].List(i)
