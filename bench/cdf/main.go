@@ -1,7 +1,7 @@
 //go:build cgo
 
 // Command cdf times a Go row function over cached rows beside a bare loop on the same threads,
-// a slow function on repeated arguments, and a long chain of WithColumn calls. It prints the peer, the workload, the seconds and the answer.
+// slow functions on repeated arguments and on few rows, and a long chain of WithColumn calls. It prints the peer, the workload, the seconds and the answer.
 package main
 
 import (
@@ -40,6 +40,7 @@ func main() {
 	defer s.Close()
 	chains(ctx, s)
 	repeatedArguments(ctx, s)
+	fewRows(ctx, s)
 	df := s.Range(0, rows).Select(fn.Expr("rand(1)").As("v"))
 	must(0, df.Cache(ctx))
 	values := must(iskra.Collect[float64](ctx, df))
@@ -93,6 +94,26 @@ func repeatedArguments(ctx context.Context, s *iskra.Session) {
 			return float64(must(iskra.Collect[int64](ctx, agents.Agg(fn.Sum(f.Call(fn.Col("agent"))))))[0])
 		})
 	}
+}
+
+// fewRows times a slow function on rows that are too few for DuckDB to share, and whose order shows.
+func fewRows(ctx context.Context, s *iskra.Session) {
+	work := func(id int64) (sum float64) {
+		for i := range 1000 {
+			sum += normalCDF(float64(id+int64(i)) / 1e4)
+		}
+		return sum
+	}
+	ids := s.Range(0, 20_000)
+	timed("iskra", "slow-function", func() float64 {
+		return slices.Max(must(iskra.Collect[float64](ctx, ids.Select(udf.Of1(work).Call(fn.Col("id"))))))
+	})
+	timed("one-thread", "slow-function", func() (most float64) {
+		for id := range int64(20_000) {
+			most = max(most, work(id))
+		}
+		return most
+	})
 }
 
 // chains builds and runs 1,000 steps on ten rows, each of which replaces or adds a column.

@@ -14,6 +14,8 @@ type Query struct {
 	CaseSensitive bool
 	// Database is the current one, or empty for the default.
 	Database string
+	// Threads is how many the engine has, or 0 if it has not said.
+	Threads int
 	// Now is the instant that current_timestamp gives throughout the query.
 	Now time.Time
 	// Values holds every setting that the user has set, by Spark's key.

@@ -54,7 +54,7 @@ func (s *session) begin(ctx context.Context) (*query, error) {
 	}
 	s.users.Add(1)
 	settings := s.settings.snapshot()
-	settings.Database = s.database
+	settings.Database, settings.Threads = s.database, s.threads
 	ctx, cancel := context.WithCancelCause(conf.NewContext(ctx, settings))
 	stop := context.AfterFunc(s.life, func() { cancel(errClosed) })
 	return &query{session: s, ctx: ctx, conf: settings, cleanups: []func(){func() {

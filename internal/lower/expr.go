@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"errors"
-	"runtime/debug"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/builtin"
@@ -220,18 +218,8 @@ func (s *step) udf(u *ir.UDF) ducksql.Expr {
 	for i, arg := range u.Args {
 		args[i] = s.expr(arg)
 	}
-	run := func(args []*vector.Vector, out *vector.Vector) (err error) {
-		defer func() {
-			if r := recover(); r != nil {
-				err = sparkerr.New("FAILED_EXECUTE_UDF", "The function %s panicked: %v\n%s", u.Func.Name, r, debug.Stack())
-			}
-			err = u.Origin.Blame(err)
-		}()
-		if err = u.Run(args, out); err != nil && !errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) {
-			err = sparkerr.New("FAILED_EXECUTE_UDF", "The function %s failed: %w", u.Func.Name, err)
-		}
-		return err
-	}
+	blamed := kernel.Blamed(u.Func.Name, u.Run)
+	run := func(args []*vector.Vector, out *vector.Vector) error { return u.Origin.Blame(blamed(args, out)) }
 	// Spark never folds a Python function, and programs count on it: udf(lambda: str(uuid4())).
 	perRow := u.Func.Open != nil && !slices.ContainsFunc(u.Args, func(arg ir.Expr) bool { return ir.Has(arg, ir.Varies) })
 	return &ducksql.Kernel{Args: args, KernelFunc: &ducksql.KernelFunc{Name: u.Func.Name, Run: run, Result: u.Type, Volatile: u.Func.Volatile || perRow}}

@@ -18,6 +18,9 @@ const LocalSetting = "spark.iskra.localWorkers"
 // BindFunction is f.Bind, but follows [LocalSetting].
 func BindFunction(ctx context.Context, c *conf.Query, f *plan.Function, args []types.Type) (kernel.Func, error) {
 	run, err := memo.Bind(f, args)
+	if f.ByRow {
+		run = kernel.Spread(f.Name, run, c.Threads)
+	}
 	if err != nil || c.Values[LocalSetting] != "true" || f.Ref.Declaration == nil {
 		return run, err
 	}
