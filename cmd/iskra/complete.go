@@ -31,7 +31,7 @@ func (s *shell) complete(ctx context.Context, line string, cursor int) (head str
 			continue
 		}
 		if strings.ContainsFunc(name, func(r rune) bool { return isNotNameRune(r) || r > unicode.MaxASCII }) {
-			name = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+			name = plan.QuoteName(name)
 		}
 		names = append(names, name)
 	}

@@ -106,10 +106,10 @@ func (s *selection) groupByAll() error {
 func (s *selection) regrouper(g *grouping) *regrouper {
 	return &regrouper{builder: builder{analyzer: s.analyzer}, grouping: g, definition: s.definition, ungrouped: func(ref *ir.Ref) error {
 		if len(g.node.Keys) == 0 && g.node.Sets == nil {
-			return sparkerr.New("MISSING_GROUP_BY", "The query aggregates but has no GROUP BY, so %s must be inside an aggregate function.", quoteName(ref.Name))
+			return sparkerr.New("MISSING_GROUP_BY", "The query aggregates but has no GROUP BY, so %s must be inside an aggregate function.", plan.QuoteName(ref.Name))
 		}
 		return sparkerr.New("MISSING_AGGREGATION",
-			"The column %s is neither grouped nor aggregated. Add it to GROUP BY, or use any_value() if any of its values will do.", quoteName(ref.Name))
+			"The column %s is neither grouped nor aggregated. Add it to GROUP BY, or use any_value() if any of its values will do.", plan.QuoteName(ref.Name))
 	}}
 }
 

@@ -46,7 +46,7 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	if f == nil || c.ByName && (f.Has(builtin.Hidden) && name != "when" || name == "!=" || name == "<>") {
 		return nil, unknownFunction(name)
 	} else if c.ByName && len(c.Args) != 2 && slices.Contains([]string{"and", "or", "+", "-"}, name) {
-		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function %s requires 2 parameters but the actual number is %d.", quoteName(name), len(c.Args))
+		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function %s requires 2 parameters but the actual number is %d.", plan.QuoteName(name), len(c.Args))
 	}
 	f, c = withTimeLiteral(f, c, name)
 	if err := checkClauses(f, c, spec != nil); err != nil {
@@ -115,19 +115,19 @@ func (x *resolver) insideOf(f *builtin.Func, windowed bool) *resolver {
 
 func unknownFunction(name string) error {
 	if feature, ok := builtin.Refused(name); ok {
-		return sparkerr.Unsupported("the function %s (%s)", quoteName(name), feature)
+		return sparkerr.Unsupported("the function %s (%s)", plan.QuoteName(name), feature)
 	}
 	return sparkerr.New("UNRESOLVED_ROUTINE", "Cannot resolve the function %s. Did you mean one of the following? [%s].",
-		quoteName(name), closest(name, builtin.Names(), 3))
+		plan.QuoteName(name), closest(name, builtin.Names(), 3))
 }
 
 func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {
 	var clause string
 	switch aggregate := f.Kind == builtin.Aggregate; {
 	case f.Kind == builtin.Window && !windowed:
-		return sparkerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "The window function %s requires an OVER clause.", quoteName(c.Name))
+		return sparkerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "The window function %s requires an OVER clause.", plan.QuoteName(c.Name))
 	case windowed && !aggregate && f.Kind != builtin.Window:
-		return sparkerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "%s is neither an aggregate nor a window function.", quoteName(c.Name))
+		return sparkerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "%s is neither an aggregate nor a window function.", plan.QuoteName(c.Name))
 	case c.Distinct && windowed && aggregate:
 		return sparkerr.New("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "DISTINCT cannot be used in a window function.")
 	case c.Filter != nil && windowed:
@@ -143,7 +143,7 @@ func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {
 	default:
 		return nil
 	}
-	return sparkerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "The function %s does not support %s.", quoteName(c.Name), clause)
+	return sparkerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "The function %s does not support %s.", plan.QuoteName(c.Name), clause)
 }
 
 // aggregateClauses resolves FILTER, and WITHIN GROUP into node.Args.
@@ -194,7 +194,7 @@ func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]opera
 		}
 		if star, ok := arg.(*plan.Star); ok && name == "count" && len(args) == 1 && !c.Distinct && star.Except == nil {
 			if star.Target != nil {
-				return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "count(%s.*) is not allowed. Use count(*), or list the columns.", quoteName(star.Target...))
+				return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "count(%s.*) is not allowed. Use count(*), or list the columns.", plan.QuoteName(star.Target...))
 			}
 			return []operand{{expr: ir.Lit(types.Int, int32(1))}}, nil
 		}
@@ -265,21 +265,21 @@ func positional(f *builtin.Func, name string, args []plan.Expr) ([]plan.Expr, er
 	if first < 0 {
 		return args, nil
 	} else if !f.Has(builtin.TakesNames) {
-		return nil, sparkerr.New("NAMED_PARAMETERS_NOT_SUPPORTED", "The function %s takes no named arguments.", quoteName(name))
+		return nil, sparkerr.New("NAMED_PARAMETERS_NOT_SUPPORTED", "The function %s takes no named arguments.", plan.QuoteName(name))
 	}
 	placed := make([]plan.Expr, max(first, len(f.Params)))
 	copy(placed, args[:first])
 	for _, arg := range args[first:] {
 		named, ok := arg.(*plan.NamedArg)
 		if !ok {
-			return nil, sparkerr.New("UNEXPECTED_POSITIONAL_ARGUMENT", "A call of %s has a positional argument after a named one.", quoteName(name))
+			return nil, sparkerr.New("UNEXPECTED_POSITIONAL_ARGUMENT", "A call of %s has a positional argument after a named one.", plan.QuoteName(name))
 		}
 		i := slices.IndexFunc(f.Params, func(p builtin.Param) bool { return strings.EqualFold(p.Name, named.Name) })
 		if i < 0 {
-			return nil, sparkerr.New("UNRECOGNIZED_PARAMETER_NAME", "%s has no parameter named %s.", quoteName(name), quoteName(named.Name))
+			return nil, sparkerr.New("UNRECOGNIZED_PARAMETER_NAME", "%s has no parameter named %s.", plan.QuoteName(name), plan.QuoteName(named.Name))
 		}
 		if placed[i] != nil {
-			return nil, sparkerr.New("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "A call of %s sets %s twice.", quoteName(name), quoteName(named.Name))
+			return nil, sparkerr.New("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "A call of %s sets %s twice.", plan.QuoteName(name), plan.QuoteName(named.Name))
 		}
 		placed[i] = named.Value
 	}
@@ -288,7 +288,7 @@ func positional(f *builtin.Func, name string, args []plan.Expr) ([]plan.Expr, er
 	}
 	for i, arg := range placed {
 		if p := f.Param(i); arg == nil && p.Default == nil {
-			return nil, sparkerr.New("REQUIRED_PARAMETER_NOT_FOUND", "A call of %s lacks the parameter %s.", quoteName(name), quoteName(p.Name))
+			return nil, sparkerr.New("REQUIRED_PARAMETER_NOT_FOUND", "A call of %s lacks the parameter %s.", plan.QuoteName(name), plan.QuoteName(p.Name))
 		} else if arg == nil {
 			placed[i] = &plan.Literal{Type: p.Default.Type, Value: p.Default.Value}
 		}
@@ -301,7 +301,7 @@ func (x *resolver) lambda(l *plan.Lambda) func([]builtin.Arg) (ir.Expr, error) {
 		vars := make([]*ir.Var, len(args))
 		for i, arg := range args {
 			if slices.ContainsFunc(l.Params[:i], func(name string) bool { return x.sameName(name, l.Params[i]) }) {
-				return nil, sparkerr.New("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "A lambda function has two variables named %s.", quoteName(l.Params[i]))
+				return nil, sparkerr.New("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "A lambda function has two variables named %s.", plan.QuoteName(l.Params[i]))
 			}
 			vars[i] = &ir.Var{Info: ir.Info{Type: arg.Type, Nullable: arg.Nullable, Flags: ir.Varies}, Name: l.Params[i]}
 		}

@@ -46,16 +46,16 @@ func (c *conformer) fields(have []types.Field, get func(int) ir.Expr, want *type
 		at := i
 		if named := func(h types.Field) bool { return c.sameName(h.Name, f.Name) }; c.match != plan.MatchByPosition {
 			if at = slices.IndexFunc(have, named); at >= 0 && slices.ContainsFunc(have[at+1:], named) {
-				c.keep(nil, sparkerr.New("AMBIGUOUS_COLUMN_OR_FIELD", "More than one column or field is named %s.", quoteName(f.Name)))
+				c.keep(nil, sparkerr.New("AMBIGUOUS_COLUMN_OR_FIELD", "More than one column or field is named %s.", plan.QuoteName(f.Name)))
 			}
 		}
 		switch {
 		case at < 0 && !f.Nullable:
-			values[i] = c.keep(nil, sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "There is no column %s, and it cannot be null.", quoteName(f.Name)))
+			values[i] = c.keep(nil, sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "There is no column %s, and it cannot be null.", plan.QuoteName(f.Name)))
 		case at < 0:
 			values[i] = ir.Lit(f.Type, nil)
 		case c.match == plan.MatchLoosely && have[at].Nullable && !f.Nullable:
-			values[i] = c.keep(nil, sparkerr.New("NULLABLE_COLUMN_OR_FIELD", "%s may be null, and the schema says that it is not.", quoteName(f.Name)))
+			values[i] = c.keep(nil, sparkerr.New("NULLABLE_COLUMN_OR_FIELD", "%s may be null, and the schema says that it is not.", plan.QuoteName(f.Name)))
 		default:
 			values[i] = c.value(get(at), f.Type, f.Name)
 			used++
@@ -76,9 +76,9 @@ func (c *conformer) value(e ir.Expr, want types.Type, name string) ir.Expr {
 	}
 	switch storable := canStore(have, want); {
 	case !storable && c.match == plan.MatchLoosely:
-		return c.keep(nil, sparkerr.New("INVALID_COLUMN_OR_FIELD_DATA_TYPE", "%s is %s, and cannot become %s.", quoteName(name), builtin.Quoted(have), builtin.Quoted(want)))
+		return c.keep(nil, sparkerr.New("INVALID_COLUMN_OR_FIELD_DATA_TYPE", "%s is %s, and cannot become %s.", plan.QuoteName(name), builtin.Quoted(have), builtin.Quoted(want)))
 	case !storable:
-		return c.keep(nil, sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST", "Cannot safely store %s in %s, which is %s.", builtin.Quoted(have), quoteName(name), builtin.Quoted(want)))
+		return c.keep(nil, sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST", "Cannot safely store %s in %s, which is %s.", builtin.Quoted(have), plan.QuoteName(name), builtin.Quoted(want)))
 	case coerce.SameShape(have, want):
 		return e
 	}

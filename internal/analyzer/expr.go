@@ -296,10 +296,10 @@ func (a *analyzer) fieldIndex(t *types.Struct, name string) (int, error) {
 	matches := func(f types.Field) bool { return a.sameName(f.Name, name) }
 	i := slices.IndexFunc(t.Fields, matches)
 	if i < 0 {
-		return 0, sparkerr.New("FIELD_NOT_FOUND", "No such struct field %s in `%s`.", quoteName(name), strings.Join(t.Names(), "`, `"))
+		return 0, sparkerr.New("FIELD_NOT_FOUND", "No such struct field %s in `%s`.", plan.QuoteName(name), strings.Join(t.Names(), "`, `"))
 	}
 	if slices.ContainsFunc(t.Fields[i+1:], matches) {
-		return 0, sparkerr.New("AMBIGUOUS_REFERENCE_TO_FIELDS", "The struct has more than one field named %s.", quoteName(name))
+		return 0, sparkerr.New("AMBIGUOUS_REFERENCE_TO_FIELDS", "The struct has more than one field named %s.", plan.QuoteName(name))
 	}
 	return i, nil
 }

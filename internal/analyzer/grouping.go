@@ -186,10 +186,10 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 		for _, ref := range e.Correlated {
 			if !r.selecting && r.input.has(ref.ID) != nil && r.keyIndex(ref) < 0 {
 				return r.keep(nil, sparkerr.New("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT",
-					"A subquery uses %s, which is not in GROUP BY.", quoteName(ref.Name)))
+					"A subquery uses %s, which is not in GROUP BY.", plan.QuoteName(ref.Name)))
 			} else if i := r.keyIndex(ref); r.input.has(ref.ID) != nil && (i < 0 || r.node.Sets != nil || r.selecting && e.Kind == plan.ScalarSubquery) {
 				return r.keep(nil, sparkerr.New("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION",
-					"A subquery that uses %s is neither in GROUP BY nor in an aggregate function.", quoteName(ref.Name)))
+					"A subquery that uses %s is neither in GROUP BY nor in an aggregate function.", plan.QuoteName(ref.Name)))
 			}
 		}
 	default:

@@ -144,7 +144,7 @@ func (x *resolver) starTarget(star *plan.Star) ([]item, error) {
 	}
 	base, err := x.attr(attr)
 	if err != nil {
-		return nil, sparkerr.New("CANNOT_RESOLVE_STAR_EXPAND", "Cannot resolve %s.*: there is no such table or struct.", quoteName(star.Target...))
+		return nil, sparkerr.New("CANNOT_RESOLVE_STAR_EXPAND", "Cannot resolve %s.*: there is no such table or struct.", plan.QuoteName(star.Target...))
 	}
 	return x.fieldItems(base)
 }
@@ -202,7 +202,7 @@ func (x *resolver) without(items []item, paths [][][]string) ([]item, error) {
 	for i, it := range items {
 		if slices.ContainsFunc(paths[i], func(path []string) bool { return len(path) == 0 }) {
 			if len(paths[i]) > 1 {
-				return nil, sparkerr.New("EXCEPT_OVERLAPPING_COLUMNS", "The EXCEPT list names %s more than once.", quoteName(it.name()))
+				return nil, sparkerr.New("EXCEPT_OVERLAPPING_COLUMNS", "The EXCEPT list names %s more than once.", plan.QuoteName(it.name()))
 			}
 			continue
 		}

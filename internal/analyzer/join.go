@@ -133,7 +133,7 @@ func (a *analyzer) joinKey(side *scope, name, which string) (*column, error) {
 	found := a.named(side.columns, name)
 	if found == nil {
 		return nil, sparkerr.New("UNRESOLVED_USING_COLUMN_FOR_JOIN",
-			"The USING column %s is not on the %s side of the join, which has: [%s].", quoteName(name), which, ir.List(refs(side.columns)))
+			"The USING column %s is not on the %s side of the join, which has: [%s].", plan.QuoteName(name), which, ir.List(refs(side.columns)))
 	}
 	return found[0], nil
 }

@@ -108,9 +108,9 @@ func (a *analyzer) tableFunc(r *plan.TableFunc, e env) (*scope, error) {
 	}
 	if f := builtin.Lookup(name); f == nil || f.Kind != builtin.Generator {
 		if feature, ok := builtin.Refused(name); ok {
-			return nil, sparkerr.Unsupported("the table function %s (%s)", quoteName(name), feature)
+			return nil, sparkerr.Unsupported("the table function %s (%s)", plan.QuoteName(name), feature)
 		}
-		return nil, sparkerr.New("UNRESOLVABLE_TABLE_VALUED_FUNCTION", "There is no table function named %s.", quoteName(name))
+		return nil, sparkerr.New("UNRESOLVABLE_TABLE_VALUED_FUNCTION", "There is no table function named %s.", plan.QuoteName(name))
 	}
 	call, err := x.expr(r.Call)
 	if err != nil {

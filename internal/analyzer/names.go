@@ -37,7 +37,7 @@ func (a *analyzer) find(columns []*column, parts []string) (match, error) {
 		}
 		slices.Sort(names)
 		return match{}, sparkerr.New("AMBIGUOUS_REFERENCE", "Reference %s is ambiguous, could be: [%s].",
-			quoteName(parts...), strings.Join(names, ", "))
+			plan.QuoteName(parts...), strings.Join(names, ", "))
 	}
 	return match{found[0], parts[used-1], parts[used:]}, nil
 }
@@ -171,7 +171,7 @@ func findPlan(s *scope, id int64, seen map[*scope]bool) ([]*column, bool) {
 }
 
 func unresolved(attr *plan.Attr, candidates []*column) error {
-	name := quoteName(attr.Parts...)
+	name := plan.QuoteName(attr.Parts...)
 	if strings.EqualFold(attr.Parts[0], "_metadata") {
 		return sparkerr.Unsupported("the hidden column _metadata of files; input_file_name() gives a row's file")
 	}
@@ -180,7 +180,7 @@ func unresolved(attr *plan.Attr, candidates []*column) error {
 	}
 	names := make([]string, len(candidates))
 	for i, c := range candidates {
-		if names[i] = quoteName(c.Name); len(attr.Parts) > 1 {
+		if names[i] = plan.QuoteName(c.Name); len(attr.Parts) > 1 {
 			names[i] = c.qualifiedName()
 		}
 	}
@@ -278,7 +278,7 @@ func (x *resolver) missingFromPlan(attr *plan.Attr) error {
 			return unresolved(attr, columns)
 		}
 		return sparkerr.New("UNRESOLVED_COLUMN",
-			"The column %s has been dropped or replaced since the DataFrame that it was taken from.", quoteName(attr.Parts...))
+			"The column %s has been dropped or replaced since the DataFrame that it was taken from.", plan.QuoteName(attr.Parts...))
 	}
 	return sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN",
 		"Cannot resolve the column %q: it was taken from a DataFrame that this one does not read.",
@@ -301,10 +301,10 @@ func (x *resolver) lateralAlias(attr *plan.Attr) (match, error) {
 		return match{}, nil
 	case len(found) > 1:
 		return match{}, sparkerr.New("AMBIGUOUS_LATERAL_COLUMN_ALIAS",
-			"The alias %s is ambiguous: it has %d matches.", quoteName(attr.Parts[0]), len(found))
+			"The alias %s is ambiguous: it has %d matches.", plan.QuoteName(attr.Parts[0]), len(found))
 	case x.within != "":
 		return match{}, sparkerr.New(sparkerr.Condition("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_"+x.within),
-			"The alias %s of the same select list cannot be used in an aggregate, window or generator function.", quoteName(attr.Parts[0]))
+			"The alias %s of the same select list cannot be used in an aggregate, window or generator function.", plan.QuoteName(attr.Parts[0]))
 	}
 	return match{found[0], attr.Parts[0], attr.Parts[1:]}, nil
 }

@@ -157,7 +157,7 @@ func (a *analyzer) pivotName(value item) (string, error) {
 // restrict makes each aggregate in e see only the rows that meet the condition.
 func (b *builder) restrict(e, condition ir.Expr) ir.Expr {
 	if ref, ok := e.(*ir.Ref); ok {
-		return b.keep(nil, sparkerr.New("MISSING_AGGREGATION", "A pivot needs aggregate functions, but %s is outside of one.", quoteName(ref.Name)))
+		return b.keep(nil, sparkerr.New("MISSING_AGGREGATION", "A pivot needs aggregate functions, but %s is outside of one.", plan.QuoteName(ref.Name)))
 	}
 	if !ir.IsAggregate(e) {
 		return ir.MapArgs(e, func(arg ir.Expr) ir.Expr { return b.restrict(arg, condition) })

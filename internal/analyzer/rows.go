@@ -181,7 +181,7 @@ func checkComparable(columns []*column) error {
 	for _, c := range columns {
 		if coerce.Contains(c.Type, coerce.Is[*types.Map]) {
 			return sparkerr.New("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE",
-				"Rows with a map cannot be compared, and the column %s is %s.", quoteName(c.Name), builtin.Quoted(c.Type))
+				"Rows with a map cannot be compared, and the column %s is %s.", plan.QuoteName(c.Name), builtin.Quoted(c.Type))
 		}
 	}
 	return nil

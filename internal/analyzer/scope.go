@@ -6,6 +6,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -43,19 +44,11 @@ type column struct {
 func (c *column) ref() *ir.Ref { return &c.Ref }
 
 func (c *column) qualifiedName() string {
-	return quoteName(append(slices.Clip(c.qualifier), c.Name)...)
+	return plan.QuoteName(append(slices.Clip(c.qualifier), c.Name)...)
 }
 
 func (a *analyzer) qualifies(table []string, c *column) bool {
 	return len(table) <= len(c.qualifier) && slices.EqualFunc(table, c.qualifier[len(c.qualifier)-len(table):], a.sameName)
-}
-
-func quoteName(parts ...string) string {
-	quoted := make([]string, len(parts))
-	for i, part := range parts {
-		quoted[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
-	}
-	return strings.Join(quoted, ".")
 }
 
 // over returns the scope of a relation on top of s that has the same columns.

@@ -105,7 +105,7 @@ func (a *analyzer) alignByName(operands []*scope, allowMissing bool) error {
 		own := &types.Struct{}
 		for _, c := range operand.columns {
 			if len(a.named(operand.columns, c.Name)) > 1 {
-				return sparkerr.New("COLUMN_ALREADY_EXISTS", "A union by name needs distinct names, but %s is there twice.", quoteName(c.Name))
+				return sparkerr.New("COLUMN_ALREADY_EXISTS", "A union by name needs distinct names, but %s is there twice.", plan.QuoteName(c.Name))
 			}
 			own.Fields = append(own.Fields, types.Field{Name: c.Name, Type: c.Type})
 		}

@@ -107,7 +107,7 @@ func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []stri
 		s, err = a.relation(&plan.Read{Node: r.Node, Format: format, Paths: r.Name[1:]}, e)
 		return s, r.Name[1:], err
 	}
-	return nil, nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", quoteName(r.Name...))
+	return nil, nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(r.Name...))
 }
 
 // NamesTable reports whether an entry of Result.Views is the full name of a table, and not a temporary view.
@@ -122,7 +122,7 @@ func ViewName(parts []string) string { return strings.ToLower(strings.Join(parts
 func (a *analyzer) with(r *plan.With, e env) (*scope, error) {
 	for i, cte := range r.CTEs {
 		if slices.ContainsFunc(r.CTEs[:i], func(other plan.CTE) bool { return a.sameName(other.Name, cte.Name) }) {
-			return nil, cte.Blame(sparkerr.New("DUPLICATED_CTE_NAMES", "The WITH clause defines %s twice.", quoteName(cte.Name)))
+			return nil, cte.Blame(sparkerr.New("DUPLICATED_CTE_NAMES", "The WITH clause defines %s twice.", plan.QuoteName(cte.Name)))
 		}
 		use, err := a.cte(cte, e, r.Recursive)
 		if err != nil {

@@ -44,7 +44,7 @@ func (a *analyzer) transform(r *plan.Transform, e env) (*scope, error) {
 	bound, err := worker.BindTransform(a.conf, r.Func, signature)
 	if known, ok := errors.AsType[*sparkerr.Error](err); ok {
 		named := *known
-		named.Message = "Cannot apply the function " + quoteName(r.Func.Name) + ": " + known.Message
+		named.Message = "Cannot apply the function " + plan.QuoteName(r.Func.Name) + ": " + known.Message
 		return nil, &named
 	} else if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func transformKeys(r *plan.Transform, sides []*transformSide, schema *types.Stru
 			wider := coerce.WiderWithoutStrings(f.Type, ir.TypeOf(key), side.conf.ANSI)
 			if wider == nil {
 				return sparkerr.New("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "The key %s is %s in one zipped frame and %s in another.",
-					quoteName(f.Name), types.SQL(f.Type), types.SQL(ir.TypeOf(key)))
+					plan.QuoteName(f.Name), types.SQL(f.Type), types.SQL(ir.TypeOf(key)))
 			}
 			f.Type, f.Nullable = wider, f.Nullable || key.Facts().Nullable
 		}

@@ -33,7 +33,7 @@ func (x *resolver) udf(f *plan.Function, args []plan.Expr, origin plan.Origin) (
 func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin) (ir.Expr, error) {
 	if len(args) != len(f.Params) {
 		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
-			"The function %s requires %d parameters but the actual number is %d.", quoteName(f.Name), len(f.Params), len(args))
+			"The function %s requires %d parameters but the actual number is %d.", plan.QuoteName(f.Name), len(f.Params), len(args))
 	}
 	// A value that does not fit its Go type is an error, even with ANSI mode off.
 	strict := *a.conf
@@ -50,7 +50,7 @@ func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin)
 		case !coerce.Passes(from, to, a.sameName):
 			return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
 				"Parameter %d of %s requires the %s type, however %q has the type %s. Cast it, or change the function's signature.",
-				i+1, quoteName(f.Name), builtin.Quoted(to), ir.Text(arg), builtin.Quoted(from))
+				i+1, plan.QuoteName(f.Name), builtin.Quoted(to), ir.Text(arg), builtin.Quoted(from))
 		case !coerce.SameShape(from, to):
 			cast := &builtin.Call{Name: "cast", Target: to, Conf: &strict}
 			var err error

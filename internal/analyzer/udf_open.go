@@ -35,10 +35,10 @@ func (x *resolver) openArguments(f *plan.Function, args []plan.Expr) (resolved [
 		switch {
 		case name != "" && slices.Contains(names, name):
 			return nil, nil, sparkerr.New("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT.DOUBLE_NAMED_ARGUMENT_REFERENCE",
-				"The call of %s names the parameter %s twice.", quoteName(f.Name), quoteName(name))
+				"The call of %s names the parameter %s twice.", plan.QuoteName(f.Name), plan.QuoteName(name))
 		case name == "" && len(names) > 0 && names[len(names)-1] != "":
 			return nil, nil, sparkerr.New("UNEXPECTED_POSITIONAL_ARGUMENT",
-				"The call of %s has a positional argument after a named one.", quoteName(f.Name))
+				"The call of %s has a positional argument after a named one.", plan.QuoteName(f.Name))
 		}
 		items, err := x.items(arg)
 		if err != nil {

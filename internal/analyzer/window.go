@@ -31,7 +31,7 @@ func (x *resolver) window(w *plan.Window) (ir.Expr, error) {
 	for hops := 0; spec.Name != ""; hops++ {
 		i := slices.IndexFunc(x.windows, func(named plan.NamedWindow) bool { return named.Name == spec.Name })
 		if i < 0 || hops > len(x.windows) {
-			return nil, sparkerr.New("MISSING_WINDOW_SPECIFICATION", "The window %s is not defined in the WINDOW clause.", quoteName(spec.Name))
+			return nil, sparkerr.New("MISSING_WINDOW_SPECIFICATION", "The window %s is not defined in the WINDOW clause.", plan.QuoteName(spec.Name))
 		}
 		spec = x.windows[i].Spec
 	}
@@ -67,7 +67,7 @@ func (x *resolver) over(spec *plan.WindowSpec, f *builtin.Func, operands []opera
 		}
 	}
 	if f.Kind == builtin.Window && len(over.OrderBy) == 0 {
-		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1037", "The window function %s requires its window to have an ORDER BY.", quoteName(f.Name))
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1037", "The window function %s requires its window to have an ORDER BY.", plan.QuoteName(f.Name))
 	}
 	frame, err := x.frame(spec.Frame, over)
 	if err != nil {
@@ -76,9 +76,9 @@ func (x *resolver) over(spec *plan.WindowSpec, f *builtin.Func, operands []opera
 	if f.Has(builtin.Frameless) {
 		own := x.ownFrame(f, operands)
 		if spec.Frame != nil && (f.Name == "lead" || f.Name == "lag") && frame != own {
-			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1035", "The window function %s cannot have a frame.", quoteName(f.Name))
+			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1035", "The window function %s cannot have a frame.", plan.QuoteName(f.Name))
 		} else if spec.Frame != nil && frame != own {
-			return nil, sparkerr.New("WINDOW_FUNCTION_AND_FRAME_MISMATCH", "The window function %s cannot have the frame %s.", quoteName(f.Name), frame)
+			return nil, sparkerr.New("WINDOW_FUNCTION_AND_FRAME_MISMATCH", "The window function %s cannot have the frame %s.", plan.QuoteName(f.Name), frame)
 		}
 		frame, over.Frame = own, nil
 	}

@@ -185,7 +185,7 @@ func encodeEach[From, To any](values []From, encode func(From) To) []To {
 // EncodeTable returns the relation that reads a table or view.
 func EncodeTable(name ...string) *pb.Relation {
 	return &pb.Relation{RelType: &pb.Relation_Read{Read: &pb.Read{ReadType: &pb.Read_NamedTable_{
-		NamedTable: &pb.Read_NamedTable{UnparsedIdentifier: QuoteName(name...)}}}}}
+		NamedTable: &pb.Read_NamedTable{UnparsedIdentifier: plan.QuoteName(name...)}}}}}
 }
 
 func (e *Encoder) narrow(o plan.Origin, n int64) int32 {

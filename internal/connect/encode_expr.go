@@ -55,14 +55,14 @@ func (e *Encoder) expr(expr plan.Expr) *pb.Expression {
 			out.ExprType = &pb.Expression_UnresolvedNamedLambdaVariable_{UnresolvedNamedLambdaVariable: &pb.Expression_UnresolvedNamedLambdaVariable{NameParts: x.Parts}}
 		} else {
 			out.ExprType = &pb.Expression_UnresolvedAttribute_{UnresolvedAttribute: &pb.Expression_UnresolvedAttribute{
-				UnparsedIdentifier: QuoteName(x.Parts...), PlanId: optionalID(x.PlanID)}}
+				UnparsedIdentifier: plan.QuoteName(x.Parts...), PlanId: optionalID(x.PlanID)}}
 		}
 	case *plan.Star:
 		star := &pb.Expression_UnresolvedStar{PlanId: optionalID(x.PlanID)}
 		if x.Except != nil {
 			return e.asText(x)
 		} else if x.Target != nil {
-			star = &pb.Expression_UnresolvedStar{UnparsedTarget: new(QuoteName(x.Target...) + ".*")}
+			star = &pb.Expression_UnresolvedStar{UnparsedTarget: new(plan.QuoteName(x.Target...) + ".*")}
 		}
 		out.ExprType = &pb.Expression_UnresolvedStar_{UnresolvedStar: star}
 	case *plan.Call:
@@ -82,7 +82,7 @@ func (e *Encoder) expr(expr plan.Expr) *pb.Expression {
 			Child: e.Expr(x.Base), Extraction: e.Expr(x.Key)}}
 	case *plan.UpdateField:
 		out.ExprType = &pb.Expression_UpdateFields_{UpdateFields: &pb.Expression_UpdateFields{
-			StructExpression: e.Expr(x.Base), FieldName: QuoteName(x.Path...), ValueExpression: e.Expr(x.Value)}}
+			StructExpression: e.Expr(x.Base), FieldName: plan.QuoteName(x.Path...), ValueExpression: e.Expr(x.Value)}}
 	case *plan.Lambda:
 		out.ExprType = &pb.Expression_LambdaFunction_{LambdaFunction: e.lambda(x)}
 	case *plan.Window:

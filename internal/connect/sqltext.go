@@ -19,13 +19,8 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// This file writes Spark SQL, for what Spark Connect has no message for. Its two Quote functions
+// This file writes Spark SQL, for what Spark Connect has no message for. QuoteString and plan.QuoteName
 // are the only way in which a user's text gets there.
-
-// QuoteName returns a name of one or more parts, each in backticks.
-func QuoteName(parts ...string) string {
-	return strings.Join(encodeEach(parts, func(part string) string { return "`" + strings.ReplaceAll(part, "`", "``") + "`" }), ".")
-}
 
 // Spark substitutes ${name} even inside a string.
 var stringEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "${", `\u0024{`)
@@ -47,7 +42,7 @@ func Substitute(text string, span parser.Span, marks []parser.Mark, params plan.
 		if mark.Param != nil {
 			w.param(mark, params)
 		} else {
-			w.WriteString(QuoteName(rename[mark.Table]))
+			w.WriteString(plan.QuoteName(rename[mark.Table]))
 		}
 		w.WriteString(" ")
 		at = mark.End
@@ -140,7 +135,7 @@ func (w *sqlWriter) name(o plan.Origin, parts ...string) {
 	if slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(part, "${") }) {
 		w.fail(o, sparkerr.Unsupported("a name with ${ in SQL on a cluster"))
 	}
-	w.WriteString(QuoteName(parts...))
+	w.WriteString(plan.QuoteName(parts...))
 }
 
 func (w *sqlWriter) typeName(o plan.Origin, t types.Type) {

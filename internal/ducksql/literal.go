@@ -79,11 +79,3 @@ func (l *Literal) nested() Expr {
 	}
 	panic(fmt.Sprintf("%T is not a value of %s", l.Value, l.Type))
 }
-
-func isNested(t types.Type) bool {
-	switch t.(type) {
-	case *types.Array, *types.Map, *types.Struct:
-		return true
-	}
-	return false
-}

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/iskra-data/iskra/internal/coerce"
 )
 
 // MapArgs returns e with f applied to each direct argument. It does not enter subqueries.
@@ -121,7 +123,7 @@ func Cheap(e Expr) bool {
 		case *Kernel, *Subquery, *Aggregate, *Lambda:
 			return false
 		case *Literal:
-			if isNested(node.Type) && node.Value != nil {
+			if coerce.IsNested(node.Type) && node.Value != nil {
 				nodes += 3
 			}
 		case *Cast:

@@ -51,8 +51,6 @@ func columnsOf(o plan.Origin, names []string) []column {
 	return apply(names, func(name string) column { return column{o, name} })
 }
 
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 // find returns the fields that the columns name, or the engine's error for one that is not there.
 func (r *run) find(in plan.Unary, columns []column) ([]types.Field, error) {
 	schema, err := r.Engine.Schema(r.ctx, &plan.Project{Unary: unary(in.Origin, in.Input), Exprs: apply(columns, column.attr)})
@@ -146,7 +144,7 @@ func (c *compiler) dropRows() *step {
 	c.expect("NULLS", "NULL")
 	var subset []string
 	if c.accept("ON") {
-		subset = apply(names(c.columns()), quote)
+		subset = apply(names(c.columns()), func(name string) string { return plan.QuoteName(name) })
 	}
 	return c.derive(o, c.from(o), func(_ *run, in plan.Unary) (plan.Relation, error) {
 		return &plan.DropNull{Unary: in, Columns: subset, MinValues: least}, nil

@@ -176,6 +176,19 @@ type Use struct {
 	Renamed map[ID]ID
 }
 
+// InBody returns the column of the shared body that u shows as id, or 0.
+func (u *Use) InBody(id ID) ID {
+	if u.Renamed == nil {
+		return id
+	}
+	for inner, outer := range u.Renamed {
+		if outer == id {
+			return inner
+		}
+	}
+	return 0
+}
+
 // Cached is Input, whose Columns the engine has stored in a table.
 type Cached struct {
 	Input   Rel

@@ -78,13 +78,8 @@ func (s *step) columnMagnitude(id ir.ID, rel ir.Rel) float64 {
 			return source.Magnitude(s.ctx, r.Table, i)
 		}
 	case *ir.Use:
-		if r.Renamed == nil {
-			return s.columnMagnitude(id, r.Shared.Body)
-		}
-		for inner, outer := range r.Renamed {
-			if outer == id {
-				return s.columnMagnitude(inner, r.Shared.Body)
-			}
+		if inner := r.InBody(id); inner != 0 {
+			return s.columnMagnitude(inner, r.Shared.Body)
 		}
 	case *ir.Extend, *ir.Filter, *ir.Join:
 		bound := math.Inf(1)

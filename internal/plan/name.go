@@ -53,3 +53,12 @@ func Named(o Origin, name string, planID int64) Expr {
 	}
 	return &Attr{Origin: o, Parts: parts, PlanID: planID}
 }
+
+// QuoteName returns the parts of a name as Spark SQL, each in backticks.
+func QuoteName(parts ...string) string {
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
+	}
+	return strings.Join(quoted, ".")
+}

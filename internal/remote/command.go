@@ -102,11 +102,11 @@ func (s *Session) dropView(ctx context.Context, c *plan.DropView) error {
 	case len(c.Name) == 2 && strings.EqualFold(c.Name[0], "global_temp"):
 		drop.CatType = &pb.Catalog_DropGlobalTempView{DropGlobalTempView: &pb.DropGlobalTempView{ViewName: name}}
 	default:
-		return sparkerr.New("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "A temporary view's name has one part, unlike %s.", connect.QuoteName(c.Name...))
+		return sparkerr.New("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "A temporary view's name has one part, unlike %s.", plan.QuoteName(c.Name...))
 	}
 	dropped, _, err := s.collect(ctx, &message{encoded: &pb.Relation{RelType: &pb.Relation_Catalog{Catalog: drop}}})
 	if err == nil && !c.IfExists && (len(dropped) == 0 || !slices.Contains(dropped[0], any(true))) {
-		return sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The view %s cannot be found.", connect.QuoteName(c.Name...))
+		return sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The view %s cannot be found.", plan.QuoteName(c.Name...))
 	}
 	return err
 }
@@ -195,7 +195,7 @@ func (s *Session) show(ctx context.Context, c *plan.Show) (plan.Relation, error)
 	if text == "" {
 		text = "SHOW " + showWords[c.Kind]
 		if c.Table != nil {
-			text += " IN " + connect.QuoteName(c.Table.Name...)
+			text += " IN " + plan.QuoteName(c.Table.Name...)
 		} else if c.Pattern != "" {
 			text += " LIKE " + connect.QuoteString(c.Pattern)
 		}

@@ -67,7 +67,7 @@ func (s *Session) query(ctx context.Context, sql *plan.SQL, outline *parser.Outl
 		if err != nil {
 			return nil, err
 		}
-		b.views, frames = append(b.views, v), append(frames, connect.QuoteName(name)+" AS (SELECT * FROM "+v.name+")")
+		b.views, frames = append(b.views, v), append(frames, plan.QuoteName(name)+" AS (SELECT * FROM "+v.name+")")
 	}
 	text, err := connect.Substitute(sql.Text, outline.Query, outline.Marks, sql.Params, rename)
 	if frames != nil {

@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -23,7 +22,7 @@ func (s *Session) createView(ctx context.Context, rel plan.Relation, name string
 		return err
 	}
 	_, err = s.command(ctx, &pb.Command{CommandType: &pb.Command_CreateDataframeView{CreateDataframeView: &pb.CreateDataFrameViewCommand{
-		Input: encoded, Name: connect.QuoteName(name), Replace: replace, IsGlobal: global}}})
+		Input: encoded, Name: plan.QuoteName(name), Replace: replace, IsGlobal: global}}})
 	runtime.KeepAlive(rel)
 	return s.locate(ctx, rel, err)
 }

@@ -52,19 +52,6 @@ func (c chain) origin(e ir.Expr) ir.ID {
 	return ref.ID
 }
 
-// inBody returns the column of the shared body that a use shows as id, or 0.
-func inBody(use *ir.Use, id ir.ID) ir.ID {
-	if use.Renamed == nil {
-		return id
-	}
-	for inner, outer := range use.Renamed {
-		if outer == id {
-			return inner
-		}
-	}
-	return 0
-}
-
 // fold is the parts of a join that foldSide has matched.
 type fold struct {
 	rows, totals, body chain
@@ -119,9 +106,9 @@ func (f *fold) matchKeys(conjuncts []ir.Expr) (keys []ir.Def, partition []ir.ID)
 		return nil, nil
 	}
 	for _, key := range f.aggregate.Keys {
-		source := inBody(f.totalsUse, chain{}.origin(key.Expr))
+		source := f.totalsUse.InBody(chain{}.origin(key.Expr))
 		matches := func(own, other ir.Expr) bool {
-			return f.totals.origin(own) == key.Column.ID && inBody(f.rowsUse, f.rows.origin(other)) == source
+			return f.totals.origin(own) == key.Column.ID && f.rowsUse.InBody(f.rows.origin(other)) == source
 		}
 		found := len(keys)
 		for _, conjunct := range conjuncts {
@@ -171,7 +158,7 @@ func (f *fold) windowed(over *ir.Over) []ir.Def {
 		translate = func(e ir.Expr) ir.Expr {
 			if ref, ok := e.(*ir.Ref); ok {
 				inner := *ref
-				inner.ID = f.body.origin(&ir.Ref{ID: inBody(f.totalsUse, ref.ID)})
+				inner.ID = f.body.origin(&ir.Ref{ID: f.totalsUse.InBody(ref.ID)})
 				fits = fits && slices.Contains(available, inner.ID)
 				return &inner
 			}
