@@ -33,7 +33,10 @@ func (f *fingerprinter) sum(rel plan.Relation, c *conf.Query) Fingerprint {
 		}
 	}
 	h := sha256.New()
-	fmt.Fprint(h, f.inputs, c.ANSI, c.Zone.String(), c.CaseSensitive)
+	for _, input := range f.inputs {
+		h.Write(input[:])
+	}
+	fmt.Fprint(h, len(f.inputs), c.ANSI, c.Zone.String(), c.CaseSensitive)
 	plan.WriteStructure(h, rel, false)
 	plan.WriteStructure(h, f.others, false)
 	return Fingerprint(h.Sum(nil))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/transform"
@@ -17,7 +18,9 @@ import (
 //
 // Local rows and functions are written by address, so the text only holds while the node is alive.
 func WriteStructure(w io.Writer, node any, parsed bool) {
-	structureWriter{w, parsed}.write(reflect.ValueOf(node))
+	s := structureWriter{parsed: parsed}
+	s.write(reflect.ValueOf(node))
+	_, _ = w.Write(s.text) // hashes and builders do not fail
 }
 
 // SameSQL reports whether two relations are the same node, or the same text parsed twice.
@@ -29,7 +32,7 @@ func SameSQL(a, b Relation) bool {
 }
 
 type structureWriter struct {
-	io.Writer
+	text   []byte
 	parsed bool
 }
 
@@ -39,19 +42,19 @@ var (
 	identityTypes = []reflect.Type{reflect.TypeFor[*vector.Batch](), reflect.TypeFor[*Function](), reflect.TypeFor[*transform.Func]()}
 )
 
-func (w structureWriter) write(v reflect.Value) {
+// write avoids fmt for the usual kinds, since every query of a session with a cache pays for it.
+func (w *structureWriter) write(v reflect.Value) {
 	if !v.IsValid() || slices.Contains(skippedTypes, v.Type()) || v.Type() == relationType && !w.parsed {
-		fmt.Fprint(w, "-")
+		w.text = append(w.text, '-')
 		return
 	}
-	fmt.Fprint(w, v.Type(), "(")
-	defer fmt.Fprint(w, ")")
+	w.text = append(append(w.text, v.Type().String()...), '(')
 	switch v.Kind() {
 	case reflect.Pointer, reflect.Interface:
 		if slices.Contains(identityTypes, v.Type()) {
-			fmt.Fprint(w, v.Pointer())
+			w.text = strconv.AppendUint(w.text, uint64(v.Pointer()), 10)
 		} else if v.Type() == relationType && !v.IsNil() && v.Interface().(Relation).PlanID() != 0 {
-			fmt.Fprint(w, v.Interface().(Relation).PlanID())
+			w.text = strconv.AppendInt(w.text, v.Interface().(Relation).PlanID(), 10)
 		} else {
 			w.write(v.Elem())
 		}
@@ -70,7 +73,16 @@ func (w structureWriter) write(v reflect.Value) {
 			w.write(key)
 			w.write(v.MapIndex(key))
 		}
+	case reflect.String:
+		w.text = append(append(strconv.AppendInt(w.text, int64(v.Len()), 10), ':'), v.String()...)
+	case reflect.Bool:
+		w.text = strconv.AppendBool(w.text, v.Bool())
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		w.text = strconv.AppendInt(w.text, v.Int(), 10)
+	case reflect.Uint8:
+		w.text = strconv.AppendUint(w.text, v.Uint(), 10)
 	default:
-		fmt.Fprintf(w, "%#v", v)
+		w.text = fmt.Appendf(w.text, "%#v", v)
 	}
+	w.text = append(w.text, ')')
 }
