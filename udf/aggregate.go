@@ -69,7 +69,7 @@ func (k *bound[R]) aggregate(call func([]argument) (R, error), groups, out *vect
 			continue
 		}
 		for i, column := range columns {
-			if err := w.in[i].load(column, w.runs, n, onCopies); err != nil {
+			if err := w.in[i].loadGroup(column, w.runs, n, out); err != nil {
 				return err
 			}
 		}

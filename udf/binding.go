@@ -165,13 +165,16 @@ func (in *input[T]) read(span transform.Span) error {
 }
 
 // load reads a whole group.
-func (in *input[T]) load(r transform.Reader) error {
+func (in *input[T]) load(c *groupContext, r transform.Reader) error {
 	if err := in.chain.Load(r); err != nil {
 		return err
 	}
 	in.resize(in.chain.Len())
 	rest := in.values
 	for _, span := range in.chain.Spans {
+		if c.stopped() {
+			return c.failure
+		}
 		if err := in.reader.Read(span.Batch, span.From, rest[:span.N]); err != nil {
 			return err
 		}
@@ -180,9 +183,13 @@ func (in *input[T]) load(r transform.Reader) error {
 	return nil
 }
 
-func loadAll(g *transform.Group, inputs ...interface{ load(transform.Reader) error }) error {
+type loader interface {
+	load(*groupContext, transform.Reader) error
+}
+
+func loadAll(c *groupContext, g *transform.Group, inputs ...loader) error {
 	for i, in := range inputs {
-		if err := in.load(g.Inputs[i]); err != nil {
+		if err := in.load(c, g.Inputs[i]); err != nil {
 			return err
 		}
 	}
@@ -210,13 +217,16 @@ func columnInputOf[T any](b *binding) func() *columnInput[T] {
 	}
 }
 
-func (in *columnInput[T]) load(r transform.Reader) error {
+func (in *columnInput[T]) load(c *groupContext, r transform.Reader) error {
 	if err := in.chain.Load(r); err != nil {
 		return err
 	}
 	in.reader.Prepare(&in.columns, in.chain.Len())
 	at := 0
 	for _, span := range in.chain.Spans {
+		if c.stopped() {
+			return c.failure
+		}
 		if err := in.reader.Read(span.Batch, span.From, span.N, at); err != nil {
 			return err
 		}

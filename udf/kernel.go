@@ -145,6 +145,7 @@ func paramOf[T any]() param {
 // argument is a *buffer of any type.
 type argument interface {
 	load(v *vector.Vector, runs []vector.Run, n int, how access) error
+	loadGroup(v *vector.Vector, runs []vector.Run, n int, out *vector.Vector) error
 }
 
 // buffer holds a batch's values of one argument, or its results.
@@ -175,6 +176,28 @@ func (b *buffer[T]) load(v *vector.Vector, runs []vector.Run, n int, how access)
 		return nil
 	}
 	return b.decoder.Decode(v, runs, b.values)
+}
+
+// loadGroup copies a batch's worth at a time, since a group of any size must not delay a cancel.
+func (b *buffer[T]) loadGroup(v *vector.Vector, runs []vector.Run, n int, out *vector.Vector) error {
+	if n <= vector.MaxRows {
+		return b.load(v, runs, n, onCopies)
+	}
+	b.prepare(v, n, onCopies)
+	rest, part := b.values, make([]vector.Run, 1)
+	for _, run := range runs {
+		for done := 0; done < run.N; done += part[0].N {
+			if out.Stopped() {
+				return context.Canceled
+			}
+			part[0] = vector.Run{From: run.From + done, N: min(run.N-done, vector.MaxRows)}
+			if err := b.decoder.Decode(v, part, rest[:part[0].N]); err != nil {
+				return err
+			}
+			rest = rest[part[0].N:]
+		}
+	}
+	return nil
 }
 
 // bound is a user's function as a kernel for given types.

@@ -39,7 +39,7 @@ func overRows[A, B any](f any, call func(context.Context, []A) ([]B, error)) isk
 			in, out := newInput(), newOutput(c)
 			out.input = &in.chain
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
-				if err = in.load(g.Inputs[0]); err == nil {
+				if err = in.load(c, g.Inputs[0]); err == nil {
 					err = out.inOrder(&in.values, &out.values, func() (err error) {
 						out.values, err = call(c, in.values)
 						return err
@@ -59,7 +59,7 @@ func Zip2[A, B, R any](f func(ctx context.Context, a []A, b []B) ([]R, error)) i
 		return func(c *groupContext) runFunc {
 			x, y, out := newA(), newB(), newOutput(c)
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
-				if err = loadAll(g, x, y); err == nil {
+				if err = loadAll(c, g, x, y); err == nil {
 					out.values, err = f(c, x.values, y.values)
 				}
 				return out.emit(emit, err)
@@ -76,7 +76,7 @@ func Zip3[A, B, C, R any](f func(ctx context.Context, a []A, b []B, c []C) ([]R,
 		return func(c *groupContext) runFunc {
 			x, y, z, out := newA(), newB(), newC(), newOutput(c)
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
-				if err = loadAll(g, x, y, z); err == nil {
+				if err = loadAll(c, g, x, y, z); err == nil {
 					out.values, err = f(c, x.values, y.values, z.values)
 				}
 				return out.emit(emit, err)
@@ -150,7 +150,7 @@ func Columns[A, B any](f func(ctx context.Context, columns A) (B, error)) iskra.
 			in, out := newInput(), newOutput(c)
 			out.input = &in.chain
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
-				if err = in.load(g.Inputs[0]); err == nil {
+				if err = in.load(c, g.Inputs[0]); err == nil {
 					err = out.inOrder(&in.columns, &out.columns, func() (err error) {
 						out.columns, err = f(c, in.columns)
 						return err

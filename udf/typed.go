@@ -70,7 +70,7 @@ func eachRow[A, B any](f any, loop func(*input[A], *output[B]) error) iskra.Tran
 		return func(c *groupContext) runFunc {
 			in, out := newInput(), newOutput(c)
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
-				if err = in.load(g.Inputs[0]); err == nil {
+				if err = in.load(c, g.Inputs[0]); err == nil {
 					err = c.outcome(loop(in, out))
 				}
 				return out.emit(emit, err)
@@ -90,7 +90,7 @@ func Filter[A any](f func(A) bool) iskra.Transformer {
 		return func(c *groupContext) runFunc {
 			in, kept := newInput(), &transform.Chain{}
 			return func(g *transform.Group, emit func(transform.Rows) error) error {
-				if err := in.load(g.Inputs[0]); err != nil {
+				if err := in.load(c, g.Inputs[0]); err != nil {
 					return err
 				}
 				kept.Reset()

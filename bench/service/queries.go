@@ -97,7 +97,8 @@ var queries = []struct {
 	}},
 	{"new names", func(ctx context.Context, c client) error {
 		key := fmt.Sprintf("named_struct('field%d', key) AS nested", c.n)
-		pattern := fmt.Sprintf("regexp_replace(text, 'n(?=u)|x%d', '') AS text", c.n)
+		// Compiled patterns stay in a bounded cache, which ever new ones would take the whole run to fill.
+		pattern := fmt.Sprintf("regexp_replace(text, 'n(?=u)|x%d', '') AS text", c.n%16)
 		return hasAllRows(ctx, c.cached.SelectExpr("key", "value", pattern, key).Transform(streamed, iskra.PartitionBy("nested")), "text")
 	}},
 	{"read CSV", func(ctx context.Context, c client) error {

@@ -81,9 +81,18 @@ func (f *spillFile) read(e extent, s *segment, buf *[]byte) error {
 }
 
 func (f *spillFile) close() {
-	if f.file != nil {
-		// Nothing more is read, and the engine removes the whole folder in the end.
-		_ = f.file.Close()
-		_ = os.Remove(f.file.Name())
+	file := f.file
+	if file == nil {
+		return
 	}
+	// Nothing more is read, and the engine removes the whole folder in the end.
+	if os.Remove(file.Name()) == nil && f.size > slowToFree {
+		go file.Close()
+		return
+	}
+	_ = file.Close()
+	_ = os.Remove(file.Name()) // Windows removes no file that is open
 }
+
+// slowToFree is the size from which a cancelled query should not wait for the system to free a file's pages.
+const slowToFree = 64 << 20
