@@ -44,7 +44,7 @@ func failsWith(want, err error) error {
 	if errors.Is(err, want) {
 		return nil
 	}
-	return errors.Join(fmt.Errorf("want the error %q", want), err)
+	return errors.Join(fmt.Errorf("want the error %q", want.Error()), err)
 }
 
 // abandon reads one row.
