@@ -75,7 +75,7 @@ func tpc(suite string) func(*bench) error {
 				return err
 			}
 		}
-		r, err := b.race(true, peer{name: "iskra", command: []string{program, "iskra", dir}}, peer{name: "duckdb", command: []string{program, "duckdb", dir}})
+		r, err := b.race(true, peer{command: []string{program, "time", dir}})
 		if err != nil {
 			return err
 		}

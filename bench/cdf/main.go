@@ -91,7 +91,7 @@ func repeatedArguments(ctx context.Context, s *iskra.Session) {
 	must(agents.Count(ctx))
 	for peer, f := range map[string]iskra.Function{"iskra": version, "each-row": version.Nondeterministic()} {
 		timed(peer, "regexp", func() float64 {
-			return float64(must(iskra.Collect[int64](ctx, agents.Agg(fn.Sum(f.Call(fn.Col("agent"))))))[0])
+			return float64(must(iskra.Collect[int64](ctx, agents.Select(f.Call(fn.Col("agent")).As("n")).Agg(fn.Sum(fn.Col("n")))))[0])
 		})
 	}
 }

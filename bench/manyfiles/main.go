@@ -71,7 +71,7 @@ func run(ctx context.Context, action, count, dir string) error {
 		}
 	}
 	// The first round warms up. The later ones are shuffled, so that none always follows the same one.
-	for round := range 4 {
+	for round := range 8 {
 		for _, name := range names {
 			start := time.Now()
 			answer, err := peers[name]()

@@ -3,7 +3,8 @@
 // Command tpc generates and runs TPC-H and TPC-DS, with DuckDB's generators and query texts.
 //
 //	tpc generate tpch|tpcds SCALE DIR    writes DIR/TABLE.parquet and DIR/queries/NAME.sql
-//	tpc iskra|duckdb DIR [OUT]           prints each query's seconds, or with OUT saves its rows there
+//	tpc time DIR                         prints each query's seconds on iskra and on plain DuckDB, which take turns
+//	tpc iskra|duckdb DIR OUT             saves each query's rows in OUT
 //	tpc compare OUT OUT TOLERANCE        fails unless two such folders hold the same rows
 package main
 
@@ -11,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -32,10 +34,15 @@ func run(ctx context.Context, args []string) error {
 	switch args[0] {
 	case "generate":
 		return generate(args[1], args[2], args[3])
-	case "iskra":
-		return onIskra(ctx, args[1], args[2])
-	case "duckdb":
-		return onDuckDB(args[1], args[2])
+	case "time", "iskra", "duckdb":
+		peers, done, err := open(ctx, args[1])
+		defer done()
+		if err != nil {
+			return err
+		} else if args[0] == "time" {
+			return race(args[1], peers)
+		}
+		return saveAll(args[1], args[2], peers[args[0]])
 	case "compare":
 		tolerance, err := strconv.ParseFloat(args[3], 64)
 		if err != nil {
@@ -43,7 +50,7 @@ func run(ctx context.Context, args []string) error {
 		}
 		return compare(ctx, args[1], args[2], tolerance)
 	}
-	return errors.New("usage: tpc generate|iskra|duckdb|compare …")
+	return errors.New("usage: tpc generate|time|iskra|duckdb|compare …")
 }
 
 // eachFile calls visit with the stem and path of each file that matches, and gathers its errors.
@@ -61,58 +68,87 @@ func eachFile(pattern string, visit func(name, path string) error) error {
 	return err
 }
 
-// eachQuery times run on each query. out is the file for its rows, or empty.
-func eachQuery(peer, dir, outDir string, run func(sql, out string) error) error {
+func eachQuery(dir string, visit func(name, sql string) error) error {
 	return eachFile(filepath.Join(dir, "queries", "*.sql"), func(name, path string) error {
 		sql, err := os.ReadFile(path)
 		if err != nil {
 			return err
 		}
-		var out string
-		if outDir != "" {
-			out = filepath.Join(outDir, name+".parquet")
-			if err := os.MkdirAll(outDir, 0o755); err != nil {
+		return visit(name, string(sql))
+	})
+}
+
+// peer runs a query, and saves its rows in the file out unless that is empty.
+type peer func(sql, out string) error
+
+// race lets the peers take turns on each query, so that a slow moment of the machine falls on both.
+func race(dir string, peers map[string]peer) error {
+	names := []string{"iskra", "duckdb"}
+	return eachQuery(dir, func(query, sql string) error {
+		seconds, first := make([]float64, len(names)), rand.IntN(2)
+		for _, i := range []int{first, 1 - first} {
+			start := time.Now()
+			if err := peers[names[i]](sql, ""); err != nil {
 				return err
 			}
+			seconds[i] = time.Since(start).Seconds()
 		}
-		start := time.Now()
-		if err := run(string(sql), out); err != nil {
-			return err
+		for i, name := range names {
+			fmt.Printf("%s %s %.4f\n", name, query, seconds[i])
 		}
-		fmt.Printf("%s %s %.4f\n", peer, name, time.Since(start).Seconds())
 		return nil
 	})
 }
 
-func onIskra(ctx context.Context, dir, outDir string) error {
+func saveAll(dir, outDir string, run peer) error {
+	if err := os.MkdirAll(outDir, 0o755); err != nil {
+		return err
+	}
+	return eachQuery(dir, func(name, sql string) error { return run(sql, filepath.Join(outDir, name+".parquet")) })
+}
+
+// open gives each peer a database of its own, with a view of each table.
+func open(ctx context.Context, dir string) (peers map[string]peer, done func(), err error) {
 	s, err := iskra.Open(ctx, iskra.Setting("spark.sql.session.timeZone", "UTC"))
 	if err != nil {
-		return err
+		return nil, func() {}, err
 	}
-	defer s.Close()
-	err = eachFile(filepath.Join(dir, "*.parquet"), func(name, path string) error {
-		return s.Read().Parquet(path).CreateTempView(ctx, name)
-	})
+	db, err := plain.Open()
+	if err != nil {
+		return nil, func() { s.Close() }, err
+	}
+	// With Spark's order of nulls, a LIMIT keeps the same rows.
+	err = errors.Join(db.Exec("SET default_null_order = 'nulls_first_on_asc_last_on_desc'"),
+		eachFile(filepath.Join(dir, "*.parquet"), func(name, path string) error {
+			return errors.Join(s.Read().Parquet(path).CreateTempView(ctx, name), db.Exec("CREATE VIEW "+name+" AS FROM read_parquet("+plain.Quote(path)+")"))
+		}))
+	return map[string]peer{
+		"iskra": func(sql, out string) error { return onIskra(ctx, s, sql, out) },
+		"duckdb": func(sql, out string) error {
+			if sql = strings.ReplaceAll(sql, "`", `"`); out != "" {
+				sql = "COPY (" + sql + "\n) TO " + plain.Quote(out)
+			}
+			return db.Exec(sql)
+		},
+	}, func() { s.Close(); db.Close() }, err
+}
+
+func onIskra(ctx context.Context, s *iskra.Session, sql, out string) error {
+	df, err := s.SQL(ctx, sql)
 	if err != nil {
 		return err
 	}
-	return eachQuery("iskra", dir, outDir, func(sql, out string) error {
-		df, err := s.SQL(ctx, sql)
-		if err != nil {
-			return err
-		}
-		if out != "" {
-			return save(ctx, df, out)
-		}
-		reader, err := df.Arrow(ctx)
-		if err != nil {
-			return err
-		}
-		defer reader.Release()
-		for reader.Next() {
-		}
-		return reader.Err()
-	})
+	if out != "" {
+		return save(ctx, df, out)
+	}
+	reader, err := df.Arrow(ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.Release()
+	for reader.Next() {
+	}
+	return reader.Err()
 }
 
 // save names the columns by position, since a query's own names may repeat.
@@ -126,26 +162,4 @@ func save(ctx context.Context, df iskra.DataFrame, out string) error {
 		names[i] = "c" + strconv.Itoa(i)
 	}
 	return df.ToDF(names...).Write().Mode(iskra.Overwrite).SingleFile().Parquet(ctx, out)
-}
-
-func onDuckDB(dir, outDir string) error {
-	db, err := plain.Open()
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	// With Spark's order of nulls, a LIMIT keeps the same rows.
-	err = errors.Join(db.Exec("SET default_null_order = 'nulls_first_on_asc_last_on_desc'"),
-		eachFile(filepath.Join(dir, "*.parquet"), func(name, path string) error {
-			return db.Exec("CREATE VIEW " + name + " AS FROM read_parquet(" + plain.Quote(path) + ")")
-		}))
-	if err != nil {
-		return err
-	}
-	return eachQuery("duckdb", dir, outDir, func(sql, out string) error {
-		if sql = strings.ReplaceAll(sql, "`", `"`); out != "" {
-			sql = "COPY (" + sql + "\n) TO " + plain.Quote(out)
-		}
-		return db.Exec(sql)
-	})
 }
