@@ -70,12 +70,19 @@ func lowerDecimalArithmetic(c *Call, op arith.Op) ducksql.Expr {
 	if native {
 		return c.T("$1 " + string(op) + " $2")
 	}
-	run := arith.Decimal(op, a, b, t, mode)
-	if op == arith.Mul && t == exact {
-		shared, _ := exactProducts.LoadOrStore([2]types.Decimal{a, b}, &ducksql.KernelFunc{Name: string(op), Run: run, Result: t})
-		return &ducksql.Kernel{KernelFunc: shared.(*ducksql.KernelFunc), Args: c.AllSQL()}
+	if op != arith.Mul || t != exact {
+		return c.Kernel(arith.Decimal(op, a, b, t, mode))
 	}
-	return c.Kernel(run)
+	args, stored := c.AllSQL(), [2]types.Decimal{a, b}
+	for i, arg := range c.Args {
+		// The kernel takes a bigint as it takes a narrow decimal, and DuckDB's cast to 128 bits is slow.
+		if widened, ok := arg.SQL.(*ducksql.Cast); ok && arg.From == types.Long {
+			args[i], stored[i] = widened.Input, types.Decimal{Precision: arith.NarrowDigits}
+		}
+	}
+	product := &ducksql.KernelFunc{Name: string(op), Run: arith.Decimal(op, stored[0], stored[1], t, mode), Result: t}
+	shared, _ := exactProducts.LoadOrStore([3]types.Decimal{stored[0], stored[1], t}, product)
+	return &ducksql.Kernel{KernelFunc: shared.(*ducksql.KernelFunc), Args: args}
 }
 
 // reciprocal returns 1/e at the given scale, if e is a constant such as 2 or 100 for which that is exact, or else nil.

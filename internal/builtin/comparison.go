@@ -230,7 +230,12 @@ func betweenResult(c *Call) (types.Type, error) {
 
 func lowerBetween(c *Call) ducksql.Expr {
 	input := evaluated(c.Args[0])
-	return shortCircuit([]Arg{c.Invoke(">=", input, c.Args[1]), c.Invoke("<=", input, c.Args[2])}, false)
+	upper := c.Invoke("<=", input, c.Args[2])
+	// Spark evaluates a constant bound whatever the rows, and a guard would keep DuckDB from skipping by it.
+	if c.Args[2].Fold != nil && input.Fold == nil {
+		upper.MayFail = false
+	}
+	return shortCircuit([]Arg{c.Invoke(">=", input, c.Args[1]), upper}, false)
 }
 
 // evaluated returns a call's first argument for further uses, by which time it has raised any error.

@@ -61,11 +61,16 @@ func (c *Call) Emit(site Site, operands []Operand) (ducksql.Expr, error) {
 
 // bindsAhead reports whether argument i may be evaluated once, ahead of the call.
 func (c *Call) bindsAhead(i int, arg *Arg) bool {
-	switch arg.SQL.(type) {
+	switch sql := arg.SQL.(type) {
 	case ducksql.Column, *ducksql.Var, *ducksql.Literal, *ducksql.Lambda:
 		return false
+	case *ducksql.Cast:
+		if _, ofColumn := sql.Input.(ducksql.Column); ofColumn {
+			return false
+		}
 	}
-	if c.Func.Kind == Aggregate || c.Func.Kind == Window {
+	// NOT looks into its argument, and uses it once.
+	if c.Func.Kind == Aggregate || c.Func.Kind == Window || c.Func.Name == "not" {
 		return false
 	}
 	return i == 0 || !c.Func.Has(Lazy) || !arg.MayFail

@@ -9,6 +9,7 @@ package duck
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strconv"
 	"sync"
 
@@ -38,6 +39,8 @@ type Config struct {
 	Threads int
 	Memory  *memory.Budget
 	TempDir string
+	// Tuning holds further settings of DuckDB's.
+	Tuning map[string]string
 }
 
 // Open starts a database.
@@ -56,6 +59,7 @@ func Open(config Config) (*Database, error) {
 		// One query's internal error must not end a long-lived session.
 		"disable_database_invalidation": "true",
 	}
+	maps.Copy(settings, config.Tuning)
 	var options c.Config
 	c.CreateConfig(&options)
 	defer c.DestroyConfig(&options)

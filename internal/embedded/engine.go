@@ -69,6 +69,10 @@ type session struct {
 
 var errClosed = sparkerr.New("INVALID_HANDLE.SESSION_CLOSED", "The session is closed.")
 
+// duckTuning has each thread do its own reading. DuckDB sees only local files, and once those are
+// in the page cache, handing reads to other threads costs more than they take.
+var duckTuning = map[string]string{"async_threads": "0"}
+
 // Open starts an engine.
 func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 	if options.Threads < 0 || options.MemoryLimit < 0 {
@@ -87,7 +91,7 @@ func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 	if in.tempDir, err = os.MkdirTemp("", "iskra-"); err != nil {
 		return nil, err
 	}
-	if in.db, err = duck.Open(duck.Config{Threads: in.threads, Memory: in.memory, TempDir: in.tempDir + "/spill"}); err != nil {
+	if in.db, err = duck.Open(duck.Config{Threads: in.threads, Memory: in.memory, TempDir: in.tempDir + "/spill", Tuning: duckTuning}); err != nil {
 		return nil, errors.Join(translate(err), os.RemoveAll(in.tempDir))
 	}
 	return in.newSession(settings), nil

@@ -86,10 +86,11 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		b = l.flat(b, s.need)
 	}
 	rows := l.newColumn()
-	if len(items) == 0 || rel.Sets != nil {
+	hasTotal := slices.ContainsFunc(rel.Sets, func(set []int) bool { return len(set) == 0 })
+	if len(items) == 0 || hasTotal {
 		items = append(items, ducksql.Item{Expr: &ducksql.Aggregate{Name: "count_star"}, As: rows})
 	}
-	if rel.Sets != nil {
+	if rel.Sets != nil && r.need.has(column(rel.GroupingID)) {
 		items = append(items, ducksql.Item{Expr: groupingID(rel.Sets, keys), As: column(rel.GroupingID)})
 	}
 	b = l.close(b, items, keys, func(q *ducksql.Select) {
@@ -102,7 +103,7 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 			q.Sets = append(q.Sets, members)
 		}
 	})
-	if rel.Sets != nil {
+	if hasTotal {
 		// On no rows DuckDB still gives the grand total, and Spark does not.
 		b.where = append(b.where, ducksql.T("$1 > 0", rows))
 	}
