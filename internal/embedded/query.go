@@ -33,6 +33,8 @@ type query struct {
 	readsCatalog bool
 	// filling holds the cache entries that this action is computing, and so must not read.
 	filling []*cacheEntry
+	// opening is what the analysis under way opens its reads with.
+	opening *source.Env
 	// reads are those that the action has opened.
 	reads []*plan.Read
 	// suspects look for a damaged file among those that the action reads.
@@ -74,8 +76,10 @@ func (q *query) end() {
 
 func (q *query) analyze(rel plan.Relation) (*analyzer.Result, error) {
 	q.refreshCache()
-	if q.profiler == nil { // which times each read apart
-		source.OpenTogether(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
+	if q.profiler == nil && q.opening == nil { // a profiler times each read apart
+		env, stop := source.OpenAhead(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
+		q.opening = &env
+		defer func() { stop(); q.opening = nil }()
 	}
 	analyzed, err := analyzer.Analyze(q.ctx, rel, q.conf, q)
 	if err == nil {
@@ -117,7 +121,11 @@ func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error)
 			return nil, err
 		}
 	}
-	table, err := source.Pinned(ctx, q.sourceEnv(), read)
+	env := q.opening
+	if env == nil {
+		env = new(q.sourceEnv())
+	}
+	table, err := source.Pinned(ctx, *env, read)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +133,7 @@ func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error)
 		return table, nil
 	}
 	q.reads = append(q.reads, read)
-	return q.history.Current(ctx, q.sourceEnv(), read, table)
+	return q.history.Current(ctx, *env, read, table)
 }
 
 func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Batch) error) error {

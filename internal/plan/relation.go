@@ -109,6 +109,13 @@ func Once[T any](ctx context.Context, p *Pin, find func() (T, error)) (value T, 
 	return value, err
 }
 
+// IsSet reports whether a value is pinned.
+func (p *Pin) IsSet() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.value != nil
+}
+
 // Set replaces the pinned value.
 func (p *Pin) Set(value any) {
 	p.mu.Lock()

@@ -87,6 +87,7 @@ func (h *History) Current(ctx context.Context, env Env, read *plan.Read, pinned 
 	if !read.Detect && read.Schema == nil && t.format != "csv" {
 		again.Schema = t.fields
 	}
+	env.lookups = nil
 	fresh, err := Open(ctx, env, again)
 	if err == nil {
 		read.Pinned.Set(fresh)

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"strings"
 	"sync"
@@ -102,25 +101,33 @@ func Pinned(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 	return plan.Once(ctx, &read.Pinned, func() (Table, error) { return Open(ctx, env, read) })
 }
 
-// OpenTogether pins the tables of several reads, as fast as if they were one read of all their paths.
-// It leaves it to Pinned to report a failure.
-func OpenTogether(ctx context.Context, env Env, reads []*plan.Read) {
+// OpenAhead starts to pin the tables of several reads, from the last, while the caller goes through
+// them from the first with Pinned and the Env that it returns. Together they are as fast as one read
+// of all the paths. It leaves it to Pinned to report a failure. The caller must call stop.
+func OpenAhead(ctx context.Context, env Env, reads []*plan.Read) (_ Env, stop func()) {
 	var unopened []*plan.Read
 	var paths []string
 	for _, read := range reads {
-		if _, err := plan.Once(ctx, &read.Pinned, func() (Table, error) { return nil, errors.ErrUnsupported }); err != nil {
+		if !read.Pinned.IsSet() {
 			unopened, paths = append(unopened, read), append(paths, read.Paths...)
 		}
 	}
 	if len(unopened) < 2 {
-		return
+		return env, func() {}
 	}
 	env.lookups = new(lookups)
 	env.lookups.survey(ctx, env, paths)
-	_ = inParallel(ctx, env.forPaths(paths), len(unopened), func(ctx context.Context) func(int) error {
-		return func(i int) error {
-			_, err := Pinned(ctx, env, unopened[i])
-			return err
-		}
+	others := env.forPaths(paths)
+	others.Threads--
+	ctx, cancel := context.WithCancel(ctx)
+	var opening sync.WaitGroup
+	opening.Go(func() {
+		_ = inParallel(ctx, others, len(unopened), func(ctx context.Context) func(int) error {
+			return func(i int) error {
+				_, _ = Pinned(ctx, env, unopened[len(unopened)-1-i])
+				return nil
+			}
+		})
 	})
+	return env, func() { cancel(); opening.Wait() }
 }
