@@ -20,12 +20,15 @@ func onCluster(b *bench) error {
 		return err
 	}
 	size := strconv.Itoa(b.clusterRows)
-	var peers []peer
-	for _, variant := range []string{"", "20k-groups"} {
-		peers = append(peers, peer{name: "iskra", command: []string{program, "-answers", size, variant}},
-			peer{name: "pyspark", command: b.script("udf_bench.py", "pyspark", size, variant)})
+	own := func(variant string) peer {
+		return peer{name: "iskra", command: []string{program, "-answers", size, variant}}
 	}
-	r, err := b.race(true, append(peers, peer{name: "iskra", command: []string{program, "-answers", size, "fugue-sql"}})...)
+	// Whichever peer came first would pay for the JVM's warming up.
+	if _, err := execute(own("quick").command...); err != nil {
+		return err
+	}
+	r, err := b.race(true, own("quick"), peer{name: "pyspark", command: b.script("udf_bench.py", "pyspark", size, "quick")}, own("fugue-sql"),
+		peer{"iskra", own("20k-groups").command, true}, peer{"pyspark", b.script("udf_bench.py", "pyspark", size, "20k-groups"), true})
 	if err != nil {
 		return err
 	}

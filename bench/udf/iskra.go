@@ -95,14 +95,17 @@ func onIskra(ctx context.Context, t table) ([]way, func(), error) {
 		err = df.CreateTempView(ctx, "df")
 	}
 	switch t.variant {
-	case "":
-		return []way{
+	case "", "quick":
+		ways := []way{
 			sql("plus-one sql", plusOne),
 			total("cdf row-udf", df.Select(rowCDF.Call(fn.Col("v")).As("v"))),
 			total("cdf vector-udf", df.Select(vectorCDF.Call(fn.Col("v")).As("v"))),
 			sql("subtract-mean sql", lessMean),
-			total("subtract-mean grouped", df.Transform(grouped, byID)),
-		}, done, err
+		}
+		if t.variant == "" {
+			ways = append(ways, total("subtract-mean grouped", df.Transform(grouped, byID)))
+		}
+		return ways, done, err
 	case "fugue-sql":
 		return []way{script("plus-one fugue-sql", plusOne), script("subtract-mean fugue-sql", lessMeanScript)}, done, err
 	case "sleep":

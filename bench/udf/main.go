@@ -29,6 +29,7 @@ type way struct {
 // idOf gives each variant's id in terms of the row's number i, with {rows} for the number of rows.
 var idOf = map[string]string{
 	"":             "i DIV 10000",
+	"quick":        "i DIV 10000",
 	"fugue-sql":    "i DIV 10000",
 	"sleep":        "i DIV 10000",
 	"20k-groups":   "i * 20000 DIV {rows}",
