@@ -18,6 +18,14 @@ func sqlRelation(sql *pb.SQL) *pb.Relation { return &pb.Relation{RelType: &pb.Re
 
 // sql returns the message for a query. One that names tables is bound to them as they are the first time.
 func (s *Session) sql(ctx context.Context, sql *plan.SQL) (*pb.Relation, error) {
+	b, err := s.pinSQL(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	return b.encoded, nil
+}
+
+func (s *Session) pinSQL(ctx context.Context, sql *plan.SQL) (*message, error) {
 	b, err := plan.Once(ctx, &sql.Pinned, func() (*message, error) {
 		outline, err := parser.OutlineStatement(sql.Text)
 		if err != nil {
@@ -27,7 +35,7 @@ func (s *Session) sql(ctx context.Context, sql *plan.SQL) (*pb.Relation, error) 
 			return nil, sparkerr.Unsupported("a command in the place of a query")
 		}
 		b, err := s.query(ctx, sql, outline)
-		if err != nil || !slices.ContainsFunc(outline.Marks, func(m parser.Mark) bool { return m.Table != nil }) {
+		if err != nil || !slices.ContainsFunc(outline.Marks, func(m parser.Mark) bool { return m.Table != nil && frameOf(sql, m) == "" }) {
 			return b, err
 		}
 		v, err := s.hide(ctx, b)
@@ -39,7 +47,31 @@ func (s *Session) sql(ctx context.Context, sql *plan.SQL) (*pb.Relation, error) 
 	if err != nil {
 		return nil, placeIn(sql.Text, err)
 	}
-	return b.encoded, nil
+	return b, nil
+}
+
+// frameOf returns the name under which sql binds the frame that a mark reads, or "".
+func frameOf(sql *plan.SQL, m parser.Mark) string {
+	if table, ok := m.Table.(*plan.Table); ok && len(table.Name) == 1 {
+		for name := range sql.Frames {
+			if strings.EqualFold(table.Name[0], name) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// viewOf is hide, but takes the view that already pins a query. Each new one costs a round trip.
+func (s *Session) viewOf(ctx context.Context, rel plan.Relation) (*view, error) {
+	if sql, ok := rel.(*plan.SQL); ok {
+		if b, err := s.pinSQL(ctx, sql); err != nil {
+			return nil, sql.Blame(err)
+		} else if b.encoded.GetRead() != nil && len(b.views) == 1 {
+			return b.views[0], nil
+		}
+	}
+	return s.hide(ctx, rel)
 }
 
 // query returns a statement's query, with its parameters, frames and files in a form that Spark takes.
@@ -57,13 +89,10 @@ func (s *Session) query(ctx context.Context, sql *plan.SQL, outline *parser.Outl
 	}
 	// Spark's own way to bind a frame replaces, and then drops, any view of the same name.
 	for _, name := range slices.Sorted(maps.Keys(sql.Frames)) {
-		if !slices.ContainsFunc(outline.Marks, func(m parser.Mark) bool {
-			table, ok := m.Table.(*plan.Table)
-			return ok && len(table.Name) == 1 && strings.EqualFold(table.Name[0], name)
-		}) {
+		if !slices.ContainsFunc(outline.Marks, func(m parser.Mark) bool { return strings.EqualFold(frameOf(sql, m), name) }) {
 			continue
 		}
-		v, err := s.hide(ctx, sql.Frames[name])
+		v, err := s.viewOf(ctx, sql.Frames[name])
 		if err != nil {
 			return nil, err
 		}

@@ -44,9 +44,11 @@ func (s *Session) hide(ctx context.Context, rel plan.Relation) (*view, error) {
 }
 
 // dropUnused drops two views at most, which keeps up with hide and never stalls it.
+// The last few go with the session, so that a short program pays for none.
 func (s *Session) dropUnused(ctx context.Context) {
+	const few = 32
 	s.mu.Lock()
-	names := s.unused[:min(2, len(s.unused))]
+	names := s.unused[:min(2, max(0, len(s.unused)-few))]
 	s.unused = s.unused[len(names):]
 	s.mu.Unlock()
 	for _, name := range names {

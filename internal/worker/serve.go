@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -171,6 +172,9 @@ func Main(file string) {
 		fmt.Fprintf(os.Stderr, "%s is for iskra to set: %v\n", pipesVariable, err)
 		os.Exit(2)
 	}
+	// A worker keeps almost nothing, so without this it would collect garbage every few batches.
+	ballast := make([]byte, 32<<20)
 	serve(inherited(in), inherited(out), idleLimit)
+	runtime.KeepAlive(ballast)
 	os.Exit(0)
 }

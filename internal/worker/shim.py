@@ -55,10 +55,11 @@ class Worker:
         for pipe in our_input, our_output:
             with contextlib.suppress(AttributeError, OSError):
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)  # type: ignore[attr-defined,unused-ignore]
+        cpus = str(TaskContext.get().cpus())
         try:
             self.process = subprocess.Popen(
                 [SparkFiles.get(program)],
-                env={**os.environ, "ISKRA_WORKER_PIPES": f"{their_input},{their_output}"},
+                env={"GOMAXPROCS": cpus, **os.environ, "ISKRA_WORKER_PIPES": f"{their_input},{their_output}"},
                 pass_fds=(their_input, their_output),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
