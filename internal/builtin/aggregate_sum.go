@@ -107,23 +107,23 @@ func (s summation) sum() ducksql.Expr {
 	case coerce.IsFloating(t):
 		return s.Agg("sum", s.SQL(0))
 	case coerce.IsANSIInterval(t):
-		return s.narrowSum("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION")
+		return s.intervalSum()
 	case s.Conf.ANSI || s.try:
-		return s.narrowSum("ARITHMETIC_OVERFLOW")
+		return &ducksql.Cast{Input: s.Agg("sum", s.SQL(0)), Type: s.Type, Try: s.try}
 	}
 	// Wrap round as a long would.
 	return ducksql.T("(($1 + 9223372036854775808) & 18446744073709551615) - 9223372036854775808", s.Agg("sum", s.SQL(0)))
 }
 
-// narrowSum fits DuckDB's 128-bit sum of integers to the call's type.
-func (s summation) narrowSum(overflow sparkerr.Condition) ducksql.Expr {
+// intervalSum fits DuckDB's 128-bit sum of integers to the call's type. Its overflow has a condition of its own.
+func (s summation) intervalSum() ducksql.Expr {
 	total, t := s.Agg("sum", s.SQL(0)), s.Type
 	narrowed := &ducksql.Cast{Input: total, Type: t, Try: true}
 	if s.try {
 		return narrowed
 	}
 	raise := s.Raise(t, func([]any) error {
-		return sparkerr.New(overflow, "The sum overflows %s. Use `try_%s` to get NULL instead.", Quoted(t), s.Func.Name)
+		return sparkerr.New("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION", "The sum overflows %s. Use `try_%s` to get NULL instead.", Quoted(t), s.Func.Name)
 	}, ducksql.T("$1 > 0", total))
 	return ducksql.F("coalesce", narrowed, ducksql.When(ducksql.T("$1 IS NOT NULL", total), raise))
 }
@@ -166,7 +166,7 @@ func (s summation) mean() ducksql.Expr {
 		return ducksql.T("$1::DOUBLE / $2", s.Agg("sum", s.SQL(0)), count)
 	case coerce.IsANSIInterval(t):
 		// Ties go away from zero.
-		return ducksql.Let(s.narrowSum("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION"), func(total ducksql.Expr) ducksql.Expr {
+		return ducksql.Let(s.intervalSum(), func(total ducksql.Expr) ducksql.Expr {
 			return ducksql.T("(2 * $1::HUGEINT + sign($1) * $2) // (2 * $2)", total, count)
 		})
 	}

@@ -1,6 +1,8 @@
 package ducksql
 
 import (
+	"slices"
+
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -32,6 +34,21 @@ type Select struct {
 // OnlyProjects reports whether s has no clause but its list and FROM.
 func (s *Select) OnlyProjects() bool {
 	return !s.Distinct && s.Sets == nil && s.Limit == nil && s.Offset == nil && len(s.DistinctOn)+len(s.Where)+len(s.GroupBy)+len(s.OrderBy) == 0
+}
+
+// ByPosition returns q without a last SELECT that only renames, for a reader that needs no names.
+func ByPosition(q Query) Query {
+	outer, ok := q.(*Select)
+	if !ok || !outer.OnlyProjects() {
+		return q
+	}
+	if from, ok := outer.From.(*Derived); ok {
+		inner, ok := from.Query.(*Select)
+		if ok && slices.EqualFunc(outer.Items, inner.Items, func(a, b Item) bool { return a.Expr == b.As }) {
+			return inner
+		}
+	}
+	return q
 }
 
 // SetOp joins queries by an operator such as UNION ALL, from left to right.

@@ -219,7 +219,7 @@ func (q *query) start(analyzed *ir.Query) (*running, error) {
 	for i, c := range analyzed.Columns {
 		columns[i] = c.Type
 	}
-	return q.open(q.ctx, program, program.Query, columns, ir.FewRows(analyzed.Rel))
+	return q.open(q.ctx, program, ducksql.ByPosition(program.Query), columns, ir.FewRows(analyzed.Rel))
 }
 
 func (q *query) open(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, whole bool) (r *running, err error) {

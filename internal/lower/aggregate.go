@@ -71,11 +71,18 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		if call.Bound.Func.Has(builtin.OrderSensitive) {
 			order = s.inputOrder(rel.Input)
 		}
-		results = append(results, def{column(agg.Column), s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
+		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
 			if a.OrderBy == nil && !a.Distinct {
 				a.OrderBy = order
 			}
-		})})
+		})
+		// A plain cast goes in the aggregation's own list, which often spares DuckDB a SELECT.
+		if cast, ok := result.(*ducksql.Cast); ok && len(items) > 0 && cast.Input == items[len(items)-1].As {
+			last := &items[len(items)-1]
+			last.Expr, last.As = &ducksql.Cast{Input: last.Expr, Type: cast.Type, Try: cast.Try}, column(agg.Column)
+		} else {
+			results = append(results, def{column(agg.Column), result})
+		}
 	}
 	b, err := s.input(rel.Input)
 	if err != nil {
