@@ -43,10 +43,26 @@ func (s *Session) shipped(ctx context.Context, f worker.PythonFunction, inputs .
 		if err != nil {
 			return "", sparkerr.New(sparkerr.Cluster, "Cannot read the program to send it to the executors: %w.", err)
 		}
+		if err := s.enlargeBatches(ctx); err != nil {
+			return "", err
+		}
 		name := fmt.Sprintf("iskra-worker-%.16x", sha256.Sum256(program))
 		return name, s.upload(ctx, "files/"+name, func() ([]byte, error) { return program, nil })
 	})
 	return pythonFunction(f, known.python), err
+}
+
+// enlargeBatches replaces Spark's default, at which passing a batch on costs more than a quick function does.
+func (s *Session) enlargeBatches(ctx context.Context) error {
+	const key = "spark.sql.execution.arrow.maxRecordsPerBatch"
+	values, err := s.get(ctx, key)
+	s.mu.Lock()
+	_, chosen := s.settings[key]
+	s.mu.Unlock()
+	if err != nil || chosen || values[key] != "10000" {
+		return err
+	}
+	return s.set(ctx, map[string]string{key: "50000"})
 }
 
 func pythonFunction(f worker.PythonFunction, version string) *pb.CommonInlineUserDefinedFunction {

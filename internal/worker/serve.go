@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,8 +40,9 @@ type keptJob struct {
 type server struct {
 	ctx    context.Context
 	frames <-chan frame
-	out    io.Writer
-	jobs   []keptJob
+	// out is flushed only when the parent has to answer, since each write wakes it.
+	out  *bufio.Writer
+	jobs []keptJob
 }
 
 // serve answers calls until in ends or none has come for idle.
@@ -55,7 +57,7 @@ func serve(in io.Reader, out io.Writer, idle time.Duration) {
 	}()
 	go func() {
 		defer close(done)
-		s := &server{ctx: ctx, frames: frames, out: out}
+		s := &server{ctx: ctx, frames: frames, out: bufio.NewWriterSize(out, 1<<20)}
 		for s.answerNext(idle) {
 		}
 	}()
@@ -81,9 +83,16 @@ func (s *server) answerNext(idle time.Duration) bool {
 	}
 	key, zone, _ := strings.Cut(string(f.payload), " ")
 	if err := s.answer(key, zone); err != nil {
-		return writeFrame(s.out, tagFailure, encodeFailure(err)) == nil
+		return s.tell(tagFailure, encodeFailure(err)) == nil
 	}
-	return writeFrame(s.out, tagEnd, nil) == nil
+	return s.tell(tagEnd, nil) == nil
+}
+
+func (s *server) tell(tag byte, payload []byte) error {
+	if err := writeFrame(s.out, tag, payload); err != nil {
+		return err
+	}
+	return s.out.Flush()
 }
 
 func (s *server) answer(key, zone string) (err error) {
@@ -124,7 +133,7 @@ func (s *server) fetch(job *keptJob) error {
 }
 
 func (s *server) ask(tag byte) (frame, error) {
-	if err := writeFrame(s.out, tag, nil); err != nil {
+	if err := s.tell(tag, nil); err != nil {
 		return frame{}, err
 	}
 	select {
