@@ -87,7 +87,7 @@ func pySparkPrograms(b *bench) error {
 		return err
 	}
 	race := func(title string, program func(peer string) []string) error {
-		peers := []peer{{name: "iskra", command: append([]string{command, "exec", "--python", b.python, "--"}, program("iskra")...)}}
+		peers := []peer{{name: "iskra", command: append([]string{command, "exec", "--"}, program("iskra")...)}}
 		if b.spark {
 			peers = append(peers, peer{"pyspark", program("pyspark"), true})
 		}
