@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -47,10 +46,8 @@ func (s *scalar) answer(c *call) error {
 			}
 		}
 		out := vector.New(s.Result, b.Len)
-		if err := s.run(b.Columns, out); errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) {
+		if err := s.run(b.Columns, out); err != nil {
 			return err
-		} else if err != nil {
-			return blame(s.name, err)
 		}
 		b.Columns = []*vector.Vector{out}
 	}
@@ -85,7 +82,7 @@ func (s *scalar) bind(given *types.Struct) (err error) {
 		s.wanted = []types.Type{&types.Array{Elem: columns(s.wanted...)}}
 	}
 	if s.run, err = s.Bind(s.wanted); err == nil {
-		s.given = given
+		s.run, s.given = kernel.Blamed(s.name, s.run), given
 	}
 	return err
 }

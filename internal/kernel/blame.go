@@ -1,0 +1,26 @@
+package kernel
+
+import (
+	"errors"
+	"runtime/debug"
+
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+const failedFunction sparkerr.Condition = "FAILED_EXECUTE_UDF"
+
+// Blamed returns a user's function as a kernel whose errors and panics name it.
+func Blamed(name string, run Func) Func {
+	return func(args []*vector.Vector, out *vector.Vector) (err error) {
+		defer func() {
+			if r := recover(); r != nil {
+				err = sparkerr.New(failedFunction, "The function %s panicked: %v\n%s", name, r, debug.Stack())
+			}
+		}()
+		if err = run(args, out); err != nil && !errors.Is(err, failedFunction) {
+			err = sparkerr.New(failedFunction, "The function %s failed: %w", name, err)
+		}
+		return err
+	}
+}
