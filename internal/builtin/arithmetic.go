@@ -41,8 +41,13 @@ func arithmeticFunc(name string, op arith.Op, doc, example, want string) Func {
 	if op == arith.Add || op == arith.Mul {
 		f.Traits |= Commutative
 	}
-	if op.Divides() || strings.HasPrefix(name, "try_") {
+	switch {
+	case strings.HasPrefix(name, "try_"):
 		f.Nulls = MaybeNull
+	case op.Divides():
+		f.Nulls, f.Traits = MaybeNull, RightFirst
+	default:
+		f.Traits |= LeftFirst | OnlyOverflows
 	}
 	if name == string(op) && op != arith.Pmod {
 		f.GoName, f.Display = "-", func(c *Call, args []string) string {

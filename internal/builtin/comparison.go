@@ -20,7 +20,7 @@ func comparisonFuncs() []Func {
 	unequal.Aliases = []string{"<>"}
 	unequal.Display = func(c *Call, args []string) string { return "(NOT " + equal.Display(c, args) + ")" }
 	same := comparisonFunc("<=>", nullSafeEqual, "is like =, but takes null as a value that equals itself.", "NULL <=> NULL", "true")
-	same.Nulls = NeverNull
+	same.Nulls, same.Traits = NeverNull, Safe
 	named := same
 	named.Name, named.GoName, named.Display, named.Examples = "equal_null", "", nil, []Example{{"equal_null(3, NULL)", "false"}}
 	return []Func{
@@ -53,7 +53,7 @@ const nullSafeEqual = "IS NOT DISTINCT FROM"
 func comparisonFunc(name, operator, doc, example, want string) Func {
 	ordering := operator != "=" && operator != "<>" && operator != nullSafeEqual
 	f := Func{
-		Name: name, GoName: "-", Doc: doc, Params: operandParams, Traits: Safe, Examples: []Example{{example, want}},
+		Name: name, GoName: "-", Doc: doc, Params: operandParams, Traits: Safe | LeftFirst, Examples: []Example{{example, want}},
 		Result:  func(c *Call) (types.Type, error) { return types.Boolean, coerceComparison(c, ordering) },
 		Lower:   SQL("$1 " + operator + " $2"),
 		Display: Infix(name),

@@ -69,8 +69,7 @@ func (c *Call) bindsAhead(i int, arg *Arg) bool {
 			return false
 		}
 	}
-	// NOT looks into its argument, and uses it once.
-	if c.Func.Kind == Aggregate || c.Func.Kind == Window || c.Func.Name == "not" {
+	if c.Func.Kind == Aggregate || c.Func.Kind == Window || c.Func.Has(Inspects) {
 		return false
 	}
 	return i == 0 || !c.Func.Has(Lazy) || !arg.MayFail

@@ -60,7 +60,7 @@ const (
 )
 
 // Traits is a set of properties that the analyzer and lowering ask for.
-type Traits uint16
+type Traits uint32
 
 // The traits.
 const (
@@ -70,6 +70,14 @@ const (
 	Volatile
 	// Lazy functions evaluate the arguments after the first only on some rows.
 	Lazy
+	// LeftFirst operators give null where their left operand is, without evaluating the right one.
+	LeftFirst
+	// RightFirst operators do the same the other way round.
+	RightFirst
+	// OnlyOverflows operators raise no error but for a result that does not fit its type.
+	OnlyOverflows
+	// Inspects functions look into the SQL of an argument, and use it once.
+	Inspects
 	// NeedsRowIndex functions can read [Call.RowIndex].
 	NeedsRowIndex
 	// OrderSensitive aggregates depend on the order of their input rows.

@@ -19,7 +19,7 @@ func logicFuncs() []Func {
 		connective("and", "is false if any condition is, and otherwise null if any is null.", "NULL AND false", "false"),
 		connective("or", "is true if any condition is, and otherwise null if any is null.", "NULL OR true", "true"),
 		{
-			Name: "not", Aliases: []string{"!"}, Traits: Safe,
+			Name: "not", Aliases: []string{"!"}, Traits: Safe | Inspects,
 			Doc:      "returns the opposite of a condition.",
 			Params:   []Param{{Name: "expr", Type: Boolean}},
 			Result:   Always(types.Boolean),

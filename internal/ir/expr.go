@@ -42,6 +42,8 @@ const (
 	Volatile
 	// MayFail marks what can raise an error on some rows and not on others.
 	MayFail
+	// MayReject is MayFail for a cause other than an operator's overflow.
+	MayReject
 	HasAggregate
 	HasWindow
 	HasGenerator
@@ -64,7 +66,7 @@ func summarize(t types.Type, nullable bool, own Flags, args []Expr) Info {
 		info.Depth = max(info.Depth, facts.Depth+1)
 	}
 	if info.Flags&Varies == 0 {
-		info.Flags &^= MayFail
+		info.Flags &^= MayFail | MayReject
 	}
 	return info
 }
@@ -172,6 +174,9 @@ func NewCall(c Call) *Call {
 	}
 	if !c.Bound.Safe {
 		own |= MayFail
+		if !f.Has(builtin.OnlyOverflows) {
+			own |= MayReject
+		}
 	}
 	c.Info = summarize(c.Bound.Type, c.Bound.Nullable, own, Args(&c))
 	return &c

@@ -126,7 +126,7 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 		if ir.Has(e, ir.HasSubquery) && ir.IsLogical(e) {
 			return s.twoValued(e, false)
 		}
-		sql = s.emit(e, s.operands(e))
+		sql = s.call(e)
 	case *ir.UDF:
 		sql = s.udf(s.trace.count(e))
 	default:
@@ -136,6 +136,37 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 		return s.hoist(sql)
 	}
 	return sql
+}
+
+// call lowers a scalar function. In `a + 1/b` Spark does not divide where a is null, and DuckDB does.
+func (s *step) call(c *ir.Call) ducksql.Expr {
+	operands := s.operands(c)
+	first, needed := s.decidingOperand(c)
+	if !needed {
+		return s.emit(c, operands)
+	}
+	return ducksql.Let(operands[first].SQL, func(value ducksql.Expr) ducksql.Expr {
+		operands[first].SQL = value
+		operands[1-first].SQL = ducksql.When(ducksql.T("$1 IS NOT NULL", value), operands[1-first].SQL)
+		return s.emit(c, operands)
+	})
+}
+
+// decidingOperand returns the operand whose nulls must keep the other from being evaluated.
+// A mere overflow is not guarded against, as that would slow down all sums of products.
+func (s *step) decidingOperand(c *ir.Call) (first int, needed bool) {
+	f := c.Bound.Func
+	if len(c.Args) != 2 || !f.Has(builtin.LeftFirst|builtin.RightFirst) || ir.Has(c, ir.HasSubquery) {
+		return 0, false
+	}
+	if f.Has(builtin.RightFirst) {
+		first = 1
+	}
+	decides, other := c.Args[first].Facts(), c.Args[1-first].Facts()
+	// DuckDB joins on a comparison only while each side reads one table.
+	_, _, equality := ir.Equality(c)
+	joins := s.filtering != nil && c.Type == types.Boolean && (equality || decides.Sources&^other.Sources != 0)
+	return first, decides.Nullable && other.Flags&ir.MayReject != 0 && !joins
 }
 
 func (s *step) operands(c *ir.Call) []builtin.Operand {
