@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"os"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/handle"
@@ -162,11 +163,18 @@ func (s *Session) SQL(ctx context.Context, text string, args ...any) (DataFrame,
 	var values []any
 	for _, arg := range args {
 		named, _ := arg.(sql.NamedArg)
-		if df, ok := named.Value.(DataFrame); ok {
-			statement.Frames[named.Name] = df.planIn(s, o)
-		} else {
+		df, ok := named.Value.(DataFrame)
+		if !ok {
 			values = append(values, arg)
+			continue
 		}
+		for name := range statement.Frames {
+			if strings.EqualFold(name, named.Name) {
+				twice := o.Blame(handle.Misuse("The table %s is given twice.", named.Name))
+				return s.failed(o, twice), twice
+			}
+		}
+		statement.Frames[named.Name] = df.planIn(s, o)
 	}
 	var err error
 	if statement.Params, err = handle.Params(o, values); err != nil {

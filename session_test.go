@@ -4,6 +4,7 @@ package iskra_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -268,4 +269,19 @@ func TestExplainNamesTheSteps(t *testing.T) {
 func TestRandomColumnIsTheSameInEachAction(t *testing.T) {
 	df := open(t).Range(0, 10_000).Select(fn.Rand())
 	wantRows(t, df, collect[float64](t, df)...)
+}
+
+func TestSaveWithoutAPath(t *testing.T) {
+	ctx, s, path := t.Context(), open(t), filepath.Join(t.TempDir(), "out")
+	w := s.Range(0, 2).Coalesce(1).Write().Mode(iskra.Overwrite)
+	check(t, w.Format("noop").Save(ctx, ""))
+	check(t, w.Option("path", path).Save(ctx, ""))
+	wantRows(t, s.Load(path), 0, 1)
+	wantError(t, w.Save(ctx, ""), "INVALID_PARAMETER_VALUE", "empty")
+}
+
+func TestATableIsGivenOnce(t *testing.T) {
+	s := open(t)
+	_, err := s.SQL(t.Context(), "SELECT * FROM t", sql.Named("t", s.Range(0, 1)), sql.Named("T", s.Range(0, 2)))
+	wantError(t, err, "INVALID_PARAMETER_VALUE", "twice")
 }

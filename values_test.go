@@ -151,6 +151,10 @@ func TestFromSliceLosesNothing(t *testing.T) {
 	wantError(t, refused(iskra.FromSlice(s, []priced{{value.NewDecimal(100, 0)}})), "NUMERIC_VALUE_OUT_OF_RANGE", "100")
 	wantError(t, refused(iskra.FromSlice(s, []*priced{nil})), "NOT_NULL_ASSERT_VIOLATION", "nil")
 	wantError(t, refused(iskra.FromSlice(s, []map[float64]int{{math.NaN(): 1, -math.NaN(): 2}})), "DUPLICATED_MAP_KEY", "DOUBLE")
+	wantError(t, refused(iskra.FromSlice(s, []struct {
+		*priced
+		N int
+	}{})), "ENCODER_NOT_FOUND", "embed it by value")
 	wantError(t, refused(s.FromRows("a tinyint", [][]any{{128}})), "CAST_OVERFLOW", "`a`")
 	wantError(t, refused(s.FromRows("a int", [][]any{{"1"}})), "INVALID_EXTERNAL_TYPE", "`a`")
 	wantError(t, refused(s.FromRows("a int not null", [][]any{{nil}})), "NOT_NULL_ASSERT_VIOLATION", "`a`")
@@ -160,6 +164,21 @@ func TestFromSliceLosesNothing(t *testing.T) {
 	df := iskra.FromSlice(s, rows)
 	clear(rows)
 	wantRows(t, df, priced{value.NewDecimal(-12, 1)}, priced{value.NewDecimal(990, 1)})
+}
+
+func TestGoValuesKeepTheirNamesAndOrder(t *testing.T) {
+	type pair struct{ B, A int }
+	s := open(t)
+	wantRows(t, s.FromRows("p struct<a:int,b:int>", [][]any{{pair{B: 1, A: 2}}}).SelectExpr("p.*"), pair{B: 1, A: 2})
+	for text, m := range map[string]any{
+		"{9 -> a, 10 -> b}":           map[any]any{10: "b", 9: "a"},
+		"{{1, 9} -> a, {1, 10} -> b}": map[pair]string{{1, 10}: "b", {1, 9}: "a"},
+		"{2 -> a, 1 -> b}":            value.Map{Keys: []any{2, 1}, Values: []any{"a", "b"}},
+	} {
+		wantRows(t, s.Range(0, 1).Select(lit(m).As("m")).SelectExpr("string(m)"), text)
+	}
+	prices := map[value.Decimal]bool{value.NewDecimal(10, 0): true, value.NewDecimal(95, 1): true, value.NewDecimal(-1, 0): true}
+	wantRows(t, s.Range(0, 1).Select(lit(prices).As("m")).SelectExpr("map_keys(m)::array<double>"), []float64{-1, 9.5, 10})
 }
 
 func TestArrowTypesIn(t *testing.T) {

@@ -1,6 +1,7 @@
 package iskra
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -66,15 +67,17 @@ func (w Writer) SingleFile() Writer {
 	return w
 }
 
-// Save runs the query and writes its rows.
+// Save runs the query and writes its rows. The path may be empty if the option "path" gives it, or
+// for the format "noop", which drops the rows.
 func (w Writer) Save(ctx context.Context, path string) error {
 	o := plan.Caller()
 	if w.mode > Ignore {
 		return o.Blame(handle.Misuse("%d is not a SaveMode.", w.mode))
 	}
-	if path == "" {
+	if path = cmp.Or(path, w.write.Options["path"]); path == "" && w.write.Format != "noop" {
 		return o.Blame(handle.Misuse("The path to write is empty."))
 	}
+	w.write.Options = withOption(w.write.Options, "path", nil)
 	w.write.Origin, w.write.Input, w.write.Path, w.write.Mode = o, w.df.plan(o), path, saveModes[w.mode]
 	return w.df.session.run(ctx, &w.write)
 }

@@ -16,7 +16,7 @@ func SQL(t Type) string {
 	case *Struct:
 		return "STRUCT<" + strings.Join(t.declarations(": "), ", ") + ">"
 	}
-	return strings.ToUpper(t.String())
+	return strings.ToUpper(nameOf(t))
 }
 
 // DDL returns the schema as a column list, such as "id BIGINT NOT NULL,name STRING".
@@ -88,6 +88,14 @@ func treeName(t Type) string {
 	}
 	if name, ok := treeNames[t]; ok {
 		return name
+	}
+	return nameOf(t)
+}
+
+// nameOf is t.String, also for the missing part of a type that is not filled in.
+func nameOf(t Type) string {
+	if t == nil {
+		return "<nil>"
 	}
 	return t.String()
 }

@@ -76,6 +76,9 @@ const (
 
 // String returns the unit's name in lower case.
 func (u Unit) String() string {
+	if u > Second {
+		return fmt.Sprintf("Unit(%d)", uint8(u))
+	}
 	return [...]string{"year", "month", "day", "hour", "minute", "second"}[u]
 }
 
@@ -108,7 +111,7 @@ type Array struct {
 func ArrayOf(elem Type) *Array { return &Array{Elem: elem, ContainsNull: true} }
 
 // String returns Spark's short spelling, such as "array<int>".
-func (t *Array) String() string { return "array<" + t.Elem.String() + ">" }
+func (t *Array) String() string { return "array<" + nameOf(t.Elem) + ">" }
 
 // Map is a list of entries with distinct keys. A key is never null.
 type Map struct {
@@ -120,7 +123,7 @@ type Map struct {
 func MapOf(key, value Type) *Map { return &Map{Key: key, Value: value, ValueContainsNull: true} }
 
 // String returns Spark's short spelling, such as "map<string,int>".
-func (t *Map) String() string { return "map<" + t.Key.String() + "," + t.Value.String() + ">" }
+func (t *Map) String() string { return "map<" + nameOf(t.Key) + "," + nameOf(t.Value) + ">" }
 
 // Field is a column of a schema, or a field of a struct.
 type Field struct {
@@ -151,7 +154,7 @@ func StructOf(fields ...Field) *Struct { return &Struct{Fields: fields} }
 func (t *Struct) String() string {
 	parts := make([]string, len(t.Fields))
 	for i, f := range t.Fields {
-		parts[i] = f.Name + ":" + f.Type.String()
+		parts[i] = f.Name + ":" + nameOf(f.Type)
 	}
 	return "struct<" + strings.Join(parts, ",") + ">"
 }

@@ -24,7 +24,11 @@ func literal(o plan.Origin, x any, depth int) plan.Expr {
 	if v.Kind() == reflect.Struct && v.CanConvert(columnType) {
 		return v.Convert(columnType).Interface().(Column).Expr(o)
 	}
-	if (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Type().Elem().Kind() == reflect.Interface {
+	m, isMap := x.(value.Map)
+	if len(m.Keys) != len(m.Values) {
+		return &plan.Invalid{Origin: o, Err: Misuse("The map has %d keys and %d values.", len(m.Keys), len(m.Values))}
+	}
+	if isMap || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Type().Elem().Kind() == reflect.Interface {
 		// Only the values have types, so leave it to array() and map() to find a common one.
 		call := &plan.Call{Origin: o, Name: "array"}
 		values := []any(nil)

@@ -166,7 +166,7 @@ func (v *Vector) setValue(i int, x reflect.Value) *encodeFault {
 			return v.setEntries(i, Entries(x), t)
 		}
 	case *types.Struct:
-		if fields, ok := g.fieldValues(x); ok {
+		if fields, ok := g.fieldValues(x, t); ok {
 			return v.setFields(i, fields)
 		}
 	}
@@ -222,17 +222,25 @@ func Entries(x reflect.Value) (m value.Map) {
 	return m
 }
 
-// fieldValues returns, by position, the fields of a Go struct, a value.Row or a []any.
-func (g *GoType) fieldValues(x reflect.Value) (fields []any, ok bool) {
+// fieldValues returns the fields of a Go struct, a value.Row or a []any in the order of t's. They go
+// by position, unless a Go struct has all of t's names.
+func (g *GoType) fieldValues(x reflect.Value, t *types.Struct) (fields []any, ok bool) {
 	switch x := x.Interface().(type) {
 	case value.Row:
 		return x.Values, true
 	case []any:
 		return x, true
 	}
-	p := addressOf(x)
+	p, byName, found := addressOf(x), make([]any, len(t.Fields)), map[int]bool{}
 	for _, f := range g.fields {
-		fields = append(fields, reflect.NewAt(f.rtype, unsafe.Add(p, f.offset)).Elem().Interface())
+		field := reflect.NewAt(f.rtype, unsafe.Add(p, f.offset)).Elem().Interface()
+		fields = append(fields, field)
+		if i, err := f.find(t, ""); err == nil {
+			byName[i], found[i] = field, true
+		}
+	}
+	if len(found) == len(fields) && len(found) == len(byName) {
+		fields = byName
 	}
 	return fields, g.kind == goStruct
 }

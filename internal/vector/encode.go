@@ -14,10 +14,11 @@ import (
 
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
+	"github.com/iskra-data/iskra/value"
 )
 
 // Encode copies values of type g to the given rows of v, one run after the other.
-// The vector is stored as g.Type, and errors call it name.
+// The vector is stored as g.Type, though a decimal may have other digits. Errors call it name.
 func Encode[T any](g *GoType, values []T, v *Vector, runs []Run, name string) error {
 	for _, run := range runs {
 		if run.N == 0 {
@@ -52,7 +53,7 @@ func EncodeRows[T any](rows []T) (*types.Struct, []*Batch, error) {
 			return nil, nil, err
 		}
 		if g.IsRecord() && v.HasNulls() {
-			return nil, nil, sparkerr.New("NOT_NULL_ASSERT_VIOLATION", "A row is a nil %s.", g.rtype)
+			return nil, nil, g.nilRow()
 		}
 		batches = append(batches, &Batch{Len: len(chunk), Columns: columns})
 	}
@@ -131,14 +132,9 @@ func (g *GoType) encodeOne(p unsafe.Pointer, v *Vector, row int) *encodeFault {
 	case goDuration:
 		raw[int64](v)[row] = (*time.Duration)(p).Microseconds()
 	case goDecimal:
-		return encodeDecimal(*(*decimal)(p), g.Type.(types.Decimal), v, row)
+		return encodeDecimal(*(*decimal)(p), v.Type.(types.Decimal), v, row)
 	case goPointer, goNull:
-		if g.kind == goPointer {
-			p = *(*unsafe.Pointer)(p)
-		} else if !*(*bool)(unsafe.Add(p, g.validAt)) {
-			p = nil
-		}
-		if p != nil {
+		if p = g.present(p); p != nil {
 			return g.elem.encode(strided{base: p}, v, row, 1)
 		}
 		v.SetNull(row)
@@ -151,6 +147,16 @@ func (g *GoType) encodeOne(p unsafe.Pointer, v *Vector, row int) *encodeFault {
 		return g.encodeMap(reflect.NewAt(g.rtype, p).Elem(), v, row)
 	default:
 		return encodeInteger(reflect.NewAt(g.rtype, p).Elem(), v, row)
+	}
+	return nil
+}
+
+// present returns the value in the pointer or sql.Null at p, or nil for a null.
+func (g *GoType) present(p unsafe.Pointer) unsafe.Pointer {
+	if g.kind == goPointer {
+		return *(*unsafe.Pointer)(p)
+	} else if *(*bool)(unsafe.Add(p, g.validAt)) {
+		return p
 	}
 	return nil
 }
@@ -262,8 +268,27 @@ func compareKeys(a, b reflect.Value) int {
 		return cmp.Compare(a.Uint(), b.Uint())
 	case a.CanFloat():
 		return cmp.Compare(a.Float(), b.Float())
+	case a.Kind() == reflect.Interface && !a.IsNil() && !b.IsNil() && a.Elem().Type() == b.Elem().Type():
+		return compareKeys(a.Elem(), b.Elem())
+	case a.Kind() == reflect.Struct:
+		return compareStructs(a, b)
 	}
 	return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
+}
+
+func compareStructs(a, b reflect.Value) (order int) {
+	if a.CanInterface() {
+		switch x := a.Interface().(type) {
+		case time.Time:
+			return x.Compare(b.Interface().(time.Time))
+		case value.Decimal:
+			return x.Cmp(b.Interface().(value.Decimal))
+		}
+	}
+	for i := 0; i < a.NumField() && order == 0; i++ {
+		order = compareKeys(a.Field(i), b.Field(i))
+	}
+	return order
 }
 
 var powersOfTen = func() (powers [types.MaxPrecision + 1]Int128) {

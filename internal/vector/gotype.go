@@ -260,6 +260,9 @@ func (g *GoType) addFields(t reflect.Type, offset uintptr, open []reflect.Type) 
 			}
 			continue
 		}
+		if f.Anonymous && name != "-" && !f.IsExported() && f.Type.Kind() == reflect.Pointer && promotesFields(f.Type.Elem()) {
+			return fmt.Errorf(`the fields of the embedded %s would be lost; embed it by value, or skip it with the tag iskra:"-"`, f.Type)
+		}
 		if name == "-" || !f.IsExported() {
 			g.Partial = true
 			continue
@@ -281,6 +284,10 @@ func (g *GoType) addFields(t reflect.Type, offset uintptr, open []reflect.Type) 
 		g.fields, g.Partial = append(g.fields, field), g.Partial || field.Partial
 	}
 	return nil
+}
+
+func promotesFields(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
 }
 
 func decimalTag(f reflect.StructField) (types.Decimal, error) {

@@ -40,10 +40,18 @@ func mix(h, x uint64) uint64 {
 	return (h ^ h>>32) * 0xd6e8feb86659fd93
 }
 
+// Scramble spreads each bit of x over the whole result.
+func Scramble(x uint64) uint64 {
+	h := mix(0, x)
+	return h ^ h>>32
+}
+
+const nullDigest = 0x5851f42d4c957f2d
+
 // digest is the value itself, for one of at most 8 bytes.
 func (v *Vector) digest(i int) (h uint64) {
 	if v.IsNull(i) {
-		return 0x5851f42d4c957f2d
+		return nullDigest
 	}
 	switch v.layout {
 	case boolLayout:

@@ -13,6 +13,8 @@ import (
 type Record[T any] struct {
 	goType *GoType
 	fields []goField
+	// indirect says that each row is a pointer to a struct.
+	indirect bool
 }
 
 // RecordOf describes T.
@@ -24,6 +26,8 @@ func RecordOf[T any](columnar bool) (*Record[T], error) {
 	r := &Record[T]{goType: g, fields: []goField{{GoType: g, name: "value"}}}
 	if g.kind == goStruct {
 		r.fields = append([]goField(nil), g.fields...)
+	} else if r.indirect = g.kind == goPointer && g.elem.kind == goStruct; r.indirect {
+		r.fields = g.elem.fields
 	}
 	for i := 0; columnar && i < len(r.fields); i++ {
 		if g.kind != goStruct || r.fields[i].kind != goSlice {
@@ -35,7 +39,15 @@ func RecordOf[T any](columnar bool) (*Record[T], error) {
 }
 
 // IsStruct reports whether the columns have names of their own.
-func (r *Record[T]) IsStruct() bool { return r.goType.kind == goStruct }
+func (r *Record[T]) IsStruct() bool { return r.goType.kind == goStruct || r.indirect }
+
+// Names returns the names of the columns.
+func (r *Record[T]) Names() (names []string) {
+	for _, f := range r.fields {
+		names = append(names, f.name)
+	}
+	return names
+}
 
 // Schema returns the columns that values are stored as.
 func (r *Record[T]) Schema() (*types.Struct, error) {
@@ -71,7 +83,22 @@ func (r *Record[T]) Reads(schema *types.Struct) []bool {
 // Encode stores field j of each row in v, from row at on.
 func (r *Record[T]) Encode(j int, rows []T, v *Vector, at int) error {
 	f := &r.fields[j]
-	return f.encode(stridedOf(rows).field(f.offset), v, at, len(rows)).in(f.name).err()
+	if !r.indirect {
+		return f.encode(stridedOf(rows).field(f.offset), v, at, len(rows)).in(f.name).err()
+	}
+	for i := range rows {
+		p := r.goType.present(unsafe.Pointer(&rows[i]))
+		if p == nil {
+			return r.goType.nilRow()
+		} else if fault := f.encode(strided{base: p}.field(f.offset), v, at+i, 1); fault != nil {
+			return fault.in(f.name).err()
+		}
+	}
+	return nil
+}
+
+func (g *GoType) nilRow() error {
+	return sparkerr.New("NOT_NULL_ASSERT_VIOLATION", "A row is a nil %s.", g.rtype)
 }
 
 func (r *Record[T]) slice(j int, columns *T) *sliceHeader {
