@@ -3,12 +3,11 @@ package iskra
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 
 	"github.com/iskra-data/iskra/internal/fugue"
+	"github.com/iskra-data/iskra/internal/guard"
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -107,11 +106,7 @@ func (s *Session) resolve(o plan.Origin, options FugueOptions, name string) (f f
 }
 
 func (s *Session) process(ctx context.Context, o plan.Origin, processor Processor, in fugue.Call) (_ plan.Relation, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-	}()
+	defer guard.Recover(&err)
 	call := ProcessorCall{Session: s, Named: map[string]DataFrame{}, Params: json.RawMessage("{}")}
 	if in.Params != "" {
 		call.Params = json.RawMessage(in.Params)

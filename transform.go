@@ -2,13 +2,11 @@ package iskra
 
 import (
 	"context"
-	"encoding/json"
-	"reflect"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/internal/transform"
 )
 
 // Transformer is a Go function from a group of rows to other rows. Package udf makes them.
@@ -16,13 +14,17 @@ type Transformer handle.Transformer
 
 // Named returns the transformer under another name, which shows in plans and errors.
 func (t Transformer) Named(name string) Transformer {
+	return t.with(func(declared *transform.Func) { declared.Name = name })
+}
+
+func (t Transformer) with(change func(*transform.Func)) Transformer {
 	declared, err := handle.Transformer(t).Plan()
 	if err != nil {
 		return t
 	}
-	renamed := *declared
-	renamed.Name = name
-	return Transformer(handle.NewTransformer(&renamed, nil))
+	changed := *declared
+	change(&changed)
+	return Transformer(handle.NewTransformer(&changed, nil))
 }
 
 // Transform calls t for each key of [PartitionBy], or without that for each partition,
@@ -49,7 +51,8 @@ func (df DataFrame) Transform(t Transformer, options ...TransformOption) DataFra
 
 // OutTransform runs [DataFrame.Transform] now, for the function's side effects, and drops its output.
 func (df DataFrame) OutTransform(ctx context.Context, t Transformer, options ...TransformOption) error {
-	_, err := df.Transform(t, options...).Count(ctx)
+	// A cache knows a function by its address, and must not stand in for this run.
+	_, err := df.Transform(t.with(func(*transform.Func) {}), options...).Count(ctx)
 	return err
 }
 
@@ -124,14 +127,7 @@ func OutputSchema(expression string) TransformOption {
 
 // Params gives the parameters of a function from udf.WithParams. They are copied now, as JSON.
 func Params(params any) TransformOption {
-	text, err := json.Marshal(params)
-	if err != nil {
-		err = handle.Misuse("The parameters cannot be written as JSON: %w.", err)
-	} else if _, own := params.(json.Marshaler); params != nil && !own {
-		if g, _ := vector.GoTypeOf(reflect.TypeOf(params)); g != nil && g.Partial {
-			err = handle.Misuse("The parameters, a %T, have unexported or skipped fields, which would be lost.", params)
-		}
-	}
+	text, err := handle.JSON(params)
 	return TransformOption{func(s *transformSpec) error {
 		s.node.Params = string(text)
 		return err

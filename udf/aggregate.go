@@ -38,7 +38,7 @@ func defineAggregate[R any](f any, params []param, call func([]argument) (R, err
 			fields = append(fields, field.Type)
 		}
 		k := &bound[R]{params: params, result: result}
-		return func(args []*vector.Vector, out *vector.Vector) error { return k.aggregate(call, args[0], out) }, k.bindArguments(fields)
+		return guarded(func(args []*vector.Vector, out *vector.Vector) error { return k.aggregate(call, args[0], out) }), k.bindArguments(fields)
 	}
 	declared.Ref = registry.Declare(declared)
 	return iskra.Function(handle.NewFunction(declared, nil))

@@ -4,9 +4,11 @@ import (
 	"reflect"
 
 	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/guard"
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/registry"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
 )
 
 // Bind declares a function that has a parameter, such as a lookup table or a model's weights.
@@ -69,26 +71,48 @@ func newFamily[P, F any](build func(P) F, unwrap func(F) (any, error)) *family[P
 
 var oneRow = []vector.Run{{N: 1}}
 
+// stored returns x as a vector of one row, from which loaded makes a copy. Errors call it name.
+func stored[T any](g *vector.GoType, x T, name string) (*vector.Vector, error) {
+	v := vector.New(g.Type, 1)
+	return v, vector.Encode(g, []T{x}, v, oneRow, name)
+}
+
+func loaded[T any](v *vector.Vector, name string) (T, error) {
+	var copied [1]T
+	decoder, err := vector.NewDecoder[T](v.Type, name)
+	if err == nil {
+		err = decoder.Decode(v, oneRow, copied[:])
+	}
+	return copied[0], err
+}
+
 // member builds a function from what is left of the parameter after it has been a Spark value.
 func (f *family[P, F]) member(parameter P) (built F, ref registry.Ref, err error) {
 	if f.err != nil {
 		return built, ref, f.err
 	}
-	ref = registry.Ref{Declaration: f.declaration, Parameter: vector.New(f.goType.Type, 1)}
-	if err = vector.Encode(f.goType, []P{parameter}, ref.Parameter, oneRow, "parameter"); err == nil {
+	ref.Declaration = f.declaration
+	if ref.Parameter, err = stored(f.goType, parameter, "parameter"); err == nil {
 		built, err = f.decode(ref.Parameter)
 	}
 	return built, ref, err
 }
 
 func (f *family[P, F]) decode(parameter *vector.Vector) (built F, err error) {
-	var copied [1]P
-	decoder, err := vector.NewDecoder[P](f.goType.Type, "parameter")
-	if err == nil {
-		err = decoder.Decode(parameter, oneRow, copied[:])
-	}
+	copied, err := loaded[P](parameter, "parameter")
 	if err != nil {
 		return built, err
 	}
-	return f.build(copied[0]), nil
+	return attempt(f.build, func() F { return f.build(copied) })
+}
+
+// attempt returns the result of call, which runs the user's function f outside a query, or its panic as an error.
+func attempt[R any](f any, call func() R) (result R, err error) {
+	defer func() {
+		if err != nil {
+			err = sparkerr.New("FAILED_EXECUTE_UDF", "The function %s failed: %w", nameOf(f), err)
+		}
+	}()
+	defer guard.Recover(&err)
+	return call(), nil
 }

@@ -87,6 +87,7 @@ type groupContext struct {
 
 	mu       sync.Mutex
 	keyInput any
+	closed   bool
 }
 
 type groupContextKey struct{}
@@ -103,7 +104,12 @@ func (c *groupContext) Run(g *transform.Group, emit func(transform.Rows) error) 
 	return c.run(g, emit)
 }
 
-func (c *groupContext) Close() { c.unwatch() }
+func (c *groupContext) Close() {
+	c.unwatch()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+}
 
 // stopped reports whether the query has ended, and if so makes that the call's failure.
 func (c *groupContext) stopped() bool { return c.stop.Load() && c.fail(c.Err()) }
@@ -137,6 +143,7 @@ func (c *groupContext) spans(yield func(transform.Span) bool) {
 
 // input holds rows as Go values.
 type input[T any] struct {
+	record *vector.Record[T]
 	reader *vector.RowReader[T]
 	chain  transform.Chain
 	values []T
@@ -151,7 +158,7 @@ func inputOf[T any](b *binding, side int) func() *input[T] {
 	decoder, err := vector.NewRowDecoder[T](b.Inputs[side])
 	b.failed(err)
 	b.Reads[side] = record.Reads(b.Inputs[side])
-	return func() *input[T] { return &input[T]{reader: decoder.Reader()} }
+	return func() *input[T] { return &input[T]{record: record, reader: decoder.Reader()} }
 }
 
 func (in *input[T]) resize(n int) {
@@ -198,6 +205,7 @@ func loadAll(c *groupContext, g *transform.Group, inputs ...loader) error {
 
 // columnInput holds a group as a struct of slices.
 type columnInput[T any] struct {
+	record  *vector.Record[T]
 	reader  *vector.ColumnReader[T]
 	chain   transform.Chain
 	columns T
@@ -213,7 +221,7 @@ func columnInputOf[T any](b *binding) func() *columnInput[T] {
 	b.Reads[0] = record.Reads(b.Inputs[0])
 	return func() *columnInput[T] {
 		reader, _ := record.ColumnReader(b.Inputs[0]) // checked above
-		return &columnInput[T]{reader: reader}
+		return &columnInput[T]{record: record, reader: reader}
 	}
 }
 

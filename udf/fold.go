@@ -8,7 +8,6 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/handle"
-	"github.com/iskra-data/iskra/internal/vector"
 )
 
 // ErrNoRows is the error of a [Reduce] over no rows.
@@ -96,16 +95,20 @@ func (f Reducer[S]) Run(ctx context.Context, df iskra.DataFrame) (result S, err 
 	if len(states) == 0 {
 		return f.initial()
 	}
-	result = states[0].Value
-	for _, s := range states[1:] {
-		result = f.merge(result, s.Value)
+	if f.merge == nil {
+		return states[0].Value, nil
 	}
-	return result, nil
+	return attempt(f.merge, func() S {
+		merged := states[0].Value
+		for _, s := range states[1:] {
+			merged = f.merge(merged, s.Value)
+		}
+		return merged
+	})
 }
 
 // snapshot returns what is left of x after it has been a Spark value, as a state that travels is.
 func snapshot[T any](x T) (T, error) {
-	var copied [1]T
 	g, err := fixedType(reflect.TypeFor[T]())
 	if err != nil {
 		return x, err
@@ -113,13 +116,9 @@ func snapshot[T any](x T) (T, error) {
 	if g.Partial {
 		return x, handle.Misuse("The state, a %T, has unexported or skipped fields, which would be lost.", x)
 	}
-	v := vector.New(g.Type, 1)
-	if err := vector.Encode(g, []T{x}, v, oneRow, "state"); err != nil {
+	v, err := stored(g, x, "state")
+	if err != nil {
 		return x, err
 	}
-	decoder, err := vector.NewDecoder[T](g.Type, "state")
-	if err == nil {
-		err = decoder.Decode(v, oneRow, copied[:])
-	}
-	return copied[0], err
+	return loaded[T](v, "state")
 }

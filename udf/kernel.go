@@ -14,6 +14,7 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/guard"
 	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -70,10 +71,20 @@ func define[R any](f any, how access, params []param, loop func(stop *atomic.Boo
 	declared.ByRow = how == inPlace
 	declared.Bind = func(args []types.Type) (kernel.Func, error) {
 		k := &bound[R]{how: how, params: params, result: result, loop: loop}
-		return k.run, k.bindArguments(args)
+		return guarded(k.run), k.bindArguments(args)
 	}
 	declared.Ref = registry.Declare(declared)
 	return iskra.Function(handle.NewFunction(declared, nil))
+}
+
+// guarded makes errors of a panic, while its stack is at hand, and of an exit from the goroutine.
+func guarded(run kernel.Func) kernel.Func {
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		return guard.Goexit(func() (err error) {
+			defer guard.Recover(&err)
+			return run(args, out)
+		}, func(err error) error { return err })
+	}
 }
 
 // signatureOf returns the function f, as yet with no Bind, and its result.

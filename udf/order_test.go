@@ -34,7 +34,10 @@ func TestReorderingCannotMisalignColumns(t *testing.T) {
 			slices.SortFunc(rows, byValue)
 			return []rank{{1}, {2}, {3}}
 		}), "*,rank:long"},
-		"a column": {udf.Columns(func(_ context.Context, c columns) (columns, error) { slices.Sort(c.V); return c, nil }), "*"},
+		"pointers":        {udf.Rows(func(rows []*struct{ V *int64 }) []*struct{ V *int64 } { slices.Reverse(rows); return rows }), "*"},
+		"a narrower copy": {udf.Rows(func([]row) []struct{ V int32 } { return []struct{ V int32 }{{10}, {20}, {30}} }), "*"},
+		"strings":         {udf.Rows(func(rows []struct{ Name string }) []rank { slices.Reverse(rows); return make([]rank, 3) }), "*,rank:long"},
+		"a column":        {udf.Columns(func(_ context.Context, c columns) (columns, error) { slices.Sort(c.V); return c, nil }), "*"},
 	} {
 		if got, err := table(t, df.Transform(c.f, iskra.OutputSchema(c.schema))); err == nil || !strings.Contains(err.Error(), "changed the order") {
 			t.Errorf("sorting %s gives %s, %v", name, got, err)
@@ -48,5 +51,21 @@ func TestReorderingCannotMisalignColumns(t *testing.T) {
 	})
 	if got, err := table(t, df.Transform(double, iskra.OutputSchema("*"))); err != nil || !strings.HasSuffix(got, "[a 20][b 40][c 60]") {
 		t.Errorf("changing values in place gives %s, %v", got, err)
+	}
+}
+
+// BenchmarkPassThrough is mostly the cost of the check.
+func BenchmarkPassThrough(b *testing.B) {
+	s, err := iskra.Open(b.Context())
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer s.Close()
+	df := s.Range(0, 2_000_000).SelectExpr("id", "id DIV 1000 AS k", "id * 0.5D AS v").
+		Transform(udf.Rows(centre), iskra.PartitionBy("k"), iskra.OutputSchema("*")).SelectExpr("sum(id + v)")
+	for b.Loop() {
+		if _, err := iskra.Collect[float64](b.Context(), df); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

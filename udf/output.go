@@ -83,11 +83,16 @@ func storable(from, to types.Type) bool {
 
 // passThrough finds the sources that are still missing among the keys, and if it may, the input.
 func passThrough(s *transform.Signature, schema *types.Struct, sources []source, fromRows bool) (err error) {
+	// Where rows continue the input's anyway, each keeps its own value: a key's stands for 0.0 and -0.0 alike.
+	continues := false
+	for i, column := range schema.Fields {
+		continues = continues || fromRows && sources[i].kind == noSource && findColumn(s, s.Key, column.Name) < 0
+	}
 	for i, column := range schema.Fields {
 		key, in := findColumn(s, s.Key, column.Name), findColumn(s, s.Inputs[0], column.Name)
 		switch {
 		case sources[i].kind != noSource:
-		case key >= 0:
+		case key >= 0 && (in < 0 || !continues):
 			sources[i], err = sourceOf(fromKey, s.Key, key, column)
 		case in >= 0 && fromRows:
 			sources[i], err = sourceOf(fromInput, s.Inputs[0], in, column)
@@ -103,6 +108,29 @@ func passThrough(s *transform.Signature, schema *types.Struct, sources []source,
 	return nil
 }
 
+// starColumns returns what * stands for. A cotransform's key may come from any frame, so where the
+// first one's type would round it, it has the type that they share.
+func starColumns(s *transform.Signature) *types.Struct {
+	star := types.StructOf(slices.Clone(s.Inputs[0].Fields)...)
+	for _, key := range s.Key.Fields {
+		if i := findColumn(s, star, key.Name); i >= 0 && len(s.Inputs) > 1 && !coerce.IsIntegral(key.Type) {
+			star.Fields[i].Type = key.Type
+		}
+	}
+	return star
+}
+
+// withRoomFor returns the type in which a function's decimals have the digits that their column holds.
+func withRoomFor(own, column types.Type) types.Type {
+	from, fromDecimal := own.(types.Decimal)
+	to, toDecimal := column.(types.Decimal)
+	if !fromDecimal || !toDecimal || from.Precision < types.MaxPrecision {
+		return own
+	}
+	from.Scale = max(to.Scale, min(from.Scale, from.Precision-(to.Precision-to.Scale)))
+	return from
+}
+
 // sourcesOf sets b's Schema for a function that returns records.
 func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []source {
 	own, err := record.Schema()
@@ -111,7 +139,7 @@ func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []sou
 	}
 	schema := own
 	if b.Signature.Schema != "" {
-		if schema, err = transform.ParseSchema(b.Signature.Schema, b.Inputs[0], b.CaseSensitive); b.failed(err) {
+		if schema, err = transform.ParseSchema(b.Signature.Schema, starColumns(&b.Signature), b.CaseSensitive); b.failed(err) {
 			return nil
 		}
 	}
@@ -132,6 +160,7 @@ func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []sou
 		}
 		if schema != own {
 			schema.Fields[i].Type, schema.Fields[i].Nullable = coerce.AsNullable(schema.Fields[i].Type), true
+			own.Fields[j].Type = withRoomFor(field.Type, schema.Fields[i].Type)
 		}
 		sources[i], err = sourceOf(fromResult, own, j, schema.Fields[i])
 		b.failed(err)
@@ -174,7 +203,6 @@ type result struct {
 	// input has a row for each of the result's, if passes is set.
 	input  *transform.Chain
 	passes bool
-	order  orderCheck
 }
 
 func newResult(c *groupContext, sources []source) result {
@@ -182,18 +210,6 @@ func newResult(c *groupContext, sources []source) result {
 }
 
 func (r *result) Len() int { return r.rows }
-
-// inOrder runs call, which sets returned from argument, and checks their order if columns pass through.
-func (r *result) inOrder(argument, returned any, call func() error) error {
-	if !r.passes {
-		return call()
-	}
-	r.order.start(argument)
-	if err := call(); err != nil {
-		return err
-	}
-	return r.order.finish(argument, returned)
-}
 
 func (r *result) send(emit func(transform.Rows) error, rows int) error {
 	if r.rows = rows; rows == 0 {
@@ -248,6 +264,7 @@ func (r *result) fill(s *source, v *vector.Vector, at, from, n int) error {
 // output holds the rows that a function returned.
 type output[T any] struct {
 	result
+	record *vector.Record[T]
 	values []T
 }
 
@@ -258,7 +275,7 @@ func outputOf[T any](b *binding, fromRows bool) func(*groupContext) *output[T] {
 	}
 	sources := sourcesOf(b, record, fromRows)
 	return func(c *groupContext) *output[T] {
-		out := &output[T]{result: newResult(c, sources)}
+		out := &output[T]{result: newResult(c, sources), record: record}
 		out.store = func(field int, v *vector.Vector, at, from, n int) error {
 			return record.Encode(field, out.values[from:from+n], v, at)
 		}
@@ -289,8 +306,7 @@ func columnOutputOf[T any](b *binding) func(*groupContext) *columnOutput[T] {
 	}
 	sources := sourcesOf(b, record, true)
 	return func(c *groupContext) *columnOutput[T] {
-		own, _ := record.Schema() // checked above
-		out := &columnOutput[T]{result: newResult(c, sources), record: record, names: own.Names()}
+		out := &columnOutput[T]{result: newResult(c, sources), record: record, names: record.Names()}
 		out.store = func(field int, v *vector.Vector, at, from, n int) error {
 			return record.EncodeColumn(field, &out.columns, from, n, v, at)
 		}

@@ -38,14 +38,13 @@ func overRows[A, B any](f any, call func(context.Context, []A) ([]B, error)) isk
 		return func(c *groupContext) runFunc {
 			in, out := newInput(), newOutput(c)
 			out.input = &in.chain
+			order := out.orderCheck(rowFields(in.record, &in.values), rowFields(out.record, &out.values))
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
 				if err = in.load(c, g.Inputs[0]); err == nil {
-					err = out.inOrder(&in.values, &out.values, func() (err error) {
-						out.values, err = call(c, in.values)
-						return err
-					})
+					order.start()
+					out.values, err = call(c, in.values)
 				}
-				return out.emit(emit, err)
+				return out.emit(emit, order.finish(err))
 			}
 		}, b.err
 	})
@@ -149,14 +148,13 @@ func Columns[A, B any](f func(ctx context.Context, columns A) (B, error)) iskra.
 		return func(c *groupContext) runFunc {
 			in, out := newInput(), newOutput(c)
 			out.input = &in.chain
+			order := out.orderCheck(columnFields(in.record, &in.columns), columnFields(out.record, &out.columns))
 			return func(g *transform.Group, emit func(transform.Rows) error) (err error) {
 				if err = in.load(c, g.Inputs[0]); err == nil {
-					err = out.inOrder(&in.columns, &out.columns, func() (err error) {
-						out.columns, err = f(c, in.columns)
-						return err
-					})
+					order.start()
+					out.columns, err = f(c, in.columns)
 				}
-				return out.emit(emit, err)
+				return out.emit(emit, order.finish(err))
 			}
 		}, b.err
 	})
@@ -175,9 +173,15 @@ func WithParams[P any](build func(params P) (iskra.Transformer, error)) iskra.Tr
 				return nil, handle.Misuse("The parameters do not fit the Go type %T: %w.", params, err)
 			}
 		}
-		built, err := build(params)
+		var refusal error
+		built, err := attempt(build, func() (built iskra.Transformer) {
+			built, refusal = build(params)
+			return built
+		})
 		if err != nil {
-			return nil, handle.Misuse("The function refuses its parameters: %w.", err)
+			return nil, err
+		} else if refusal != nil {
+			return nil, handle.Misuse("The function refuses its parameters: %w.", refusal)
 		}
 		f, err := handle.Transformer(built).Plan()
 		if err != nil {
@@ -188,15 +192,21 @@ func WithParams[P any](build func(params P) (iskra.Transformer, error)) iskra.Tr
 	})
 }
 
-// Key returns the key of the group that a function is called for, given its context.
+// Key returns the key of the group that a function is called for, given its context, until it returns.
 // K is as for [iskra.Collect]: a struct, a value.Row, or for one key column its own type.
 func Key[K any](ctx context.Context) (key K, err error) {
+	if ctx == nil {
+		return key, handle.Misuse("The context is nil.")
+	}
 	c, ok := ctx.Value(groupContextKey{}).(*groupContext)
 	if !ok || len(c.Key.Fields) == 0 {
 		return key, handle.Misuse("There is no key: the context is not that of a Transform with PartitionBy.")
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.closed {
+		return key, handle.Misuse("There is no key: the call that got this context has ended.")
+	}
 	in, ok := c.keyInput.(*input[K])
 	if !ok {
 		decoder, err := vector.NewRowDecoder[K](c.Key)

@@ -92,6 +92,7 @@ func TestForms(t *testing.T) {
 	}{
 		{"rows", udf.Rows(centre), options{bySite, iskra.OutputSchema("*")}, centred},
 		{"more partitions than threads", udf.Rows(centre), options{bySite, iskra.OutputSchema("*"), iskra.Partitions(40, iskra.Even)}, centred},
+		{"pointers", udf.Rows(slices.Clone[[]*reading]), options{bySite, iskra.OutputSchema("*-site")}, "struct<at:int,v:double> [1 4][2 10][3 1][4 8][5 3]"},
 		{"own schema", udf.Rows(centre), options{bySite}, "struct<V:double> [-1][-2][0][1][2]"},
 		{"columns", udf.Columns(func(_ context.Context, in values) (values, error) {
 			return values{[]float64{slices.Max(in.V)}}, nil
@@ -338,6 +339,12 @@ func TestTransformErrors(t *testing.T) {
 	}{
 		{onB(func() { panic("no data") }), options{bySite}, "FAILED_EXECUTE_UDF", "on the group site=b: panic: no data"},
 		{onB(runtime.Goexit), options{bySite}, "FAILED_EXECUTE_UDF", "on the group site=b: it ended its goroutine"},
+		{udf.Rows(func([]reading) []size { runtime.Goexit(); return nil }), options{bySite}, "FAILED_EXECUTE_UDF", "it ended its goroutine"},
+		{udf.Map(func(reading) size { runtime.Goexit(); return size{} }), nil, "FAILED_EXECUTE_UDF", "it ended its goroutine"},
+		{udf.Map(func(reading) *size { return nil }), nil, "NOT_NULL_ASSERT_VIOLATION", "nil"},
+		{udf.WithParams(func(size) (iskra.Transformer, error) { panic("no plan") }), nil, "FAILED_EXECUTE_UDF", "no plan"},
+		{udf.Rows(centre), options{iskra.Params(map[string]any{"a": []struct{ n int }{{1}}})}, "INVALID_PARAMETER_VALUE", "not exported"},
+		{udf.Rows(centre), options{iskra.Params([]string{"\xff"})}, "INVALID_PARAMETER_VALUE", "UTF-8"},
 		{udf.Rows(count[struct{ Site string }]), options{bySite}, "NOT_NULL_ASSERT_VIOLATION", "site=NULL"},
 		{udf.Stream(func(_ context.Context, rows iter.Seq[struct{ Site string }], yield func(int) bool) error {
 			yield(len(slices.Collect(rows)))
@@ -369,16 +376,67 @@ func TestTransformErrors(t *testing.T) {
 
 func TestValuesComeBackInTheirColumnsTypes(t *testing.T) {
 	type row struct {
-		Day   time.Time
-		Price value.Decimal
-		Count int
+		Day        time.Time
+		Price      value.Decimal
+		Count      int
+		Wide, Fine value.Decimal
 	}
-	df := query(t, open(t), "SELECT DATE'2024-02-29' AS day, 12.50 AS price, 3Y AS count, map('k', array(1)) AS other")
+	df := query(t, open(t), "SELECT DATE'2024-02-29' AS day, 12.50 AS price, 3Y AS count, 1234567890123456789012345 AS wide, 0.1234567890123456789012345 AS fine, map('k', array(1)) AS other")
 	expected, err := table(t, df)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want(t, df.Transform(udf.Rows(slices.Clone[[]row]), iskra.OutputSchema("*")), expected)
+}
+
+func TestKeysKeepTheirValues(t *testing.T) {
+	s, same := open(t), udf.Rows(slices.Clone[[]size])
+	zeros := query(t, s, "SELECT * FROM VALUES (-0D, 'a', 1), (0D, 'b', 2) AS t(k, name, n)")
+	want(t, zeros.Transform(same, iskra.PartitionBy("k"), iskra.OutputSchema("*")), "struct<k:double,name:string,n:int> [-0 a 1][0 b 2]")
+	nested := query(t, s, "SELECT named_struct('k', 1) AS s, 5 AS k, 2 AS n")
+	want(t, nested.Transform(same, iskra.PartitionBy("s.k"), iskra.OutputSchema("*")), "struct<s:struct<k:int>,k:int,n:int> [{1} 5 2]")
+	left := udf.Zip2(func(_ context.Context, a, _ []struct{}) ([]size, error) { return count(a), nil })
+	want(t, query(t, s, "SELECT 1.5 AS k").Transform(left, iskra.Zip(iskra.Full, query(t, s, "SELECT 1.54 AS k")), iskra.OutputSchema("*,n:int")),
+		"struct<k:decimal(3,2),n:int> [1.50 1][1.54 0]")
+}
+
+func TestOutTransformRunsDespiteACache(t *testing.T) {
+	var kept []context.Context
+	df, byID := open(t).Range(0, 1), iskra.PartitionBy("id")
+	keep := udf.Each(func(ctx context.Context, _ []int64) error { kept = append(kept, ctx); return nil })
+	cached := df.Transform(keep, byID)
+	err := cached.Cache(t.Context())
+	if err == nil {
+		_, err = cached.Count(t.Context())
+	}
+	if err := errors.Join(err, df.OutTransform(t.Context(), keep, byID)); err != nil || len(kept) != 2 {
+		t.Fatalf("%d calls, %v; want 2", len(kept), err)
+	}
+	for _, ctx := range []context.Context{kept[1], nil} {
+		if key, err := udf.Key[int64](ctx); err == nil {
+			t.Errorf("got the key %d outside a call", key)
+		}
+	}
+}
+
+func TestNoFunctionEndsTheProcess(t *testing.T) {
+	many, id := open(t).Range(0, 140_000), fn.Col("id")
+	for name, end := range map[string]func(){"it ended its goroutine": runtime.Goexit, "EOF": func() { panic(io.EOF) }} {
+		for _, df := range []iskra.DataFrame{
+			many.Select(udf.Of1(func(int) int { end(); return 0 }).Call(id)),
+			many.Select(udf.Vector1(func(_, _ []int) error { end(); return nil }).Call(id)),
+			many.GroupBy("id").Agg(udf.Aggregate1(func([]int) (int, error) { end(); return 0, nil }).Call(id)),
+		} {
+			if _, err := table(t, df); !errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) || !strings.Contains(err.Error(), name) {
+				t.Errorf("got %v, want %q", err, name)
+			}
+		}
+	}
+	_, built := table(t, many.Select(udf.Bind(func(int) iskra.Function { panic(io.EOF) })(1).Call(id)))
+	_, merged := udf.FoldParallel(0, func(n, _ int) int { return n }, func(int, int) int { panic(io.EOF) }).Run(t.Context(), many)
+	if !errors.Is(built, io.EOF) || !errors.Is(merged, io.EOF) {
+		t.Errorf("got %v and %v", built, merged)
+	}
 }
 
 func TestFolds(t *testing.T) {

@@ -1,12 +1,12 @@
 package shuffle
 
 import (
-	"errors"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/guard"
 	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -85,8 +85,6 @@ type worker struct {
 	batch *vector.Batch
 }
 
-var errGoexit = errors.New("it ended its goroutine")
-
 func (w *worker) run(next source) {
 	var err error
 	returned := false
@@ -94,7 +92,7 @@ func (w *worker) run(next source) {
 		if p := recover(); p != nil {
 			err = sparkerr.Internal("%v\n%s", p, debug.Stack())
 		} else if !returned {
-			err = transform.Blame(w.Name, w.Key, w.group, errGoexit)
+			err = w.blame(guard.ErrGoexit)
 		}
 		// The failure has to show before the end of the output does.
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/guard"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -87,7 +88,17 @@ func (c *caller) whole(g *transform.Group) (int, error) {
 }
 
 func (c *caller) write(at, from, n int) error {
-	return transform.Blame(c.Name, c.Key, c.group, c.result.Write(c.out, at, from, n))
+	return c.blame(c.result.Write(c.out, at, from, n))
+}
+
+func (c *caller) blame(err error) error { return transform.Blame(c.Name, c.Key, c.group, err) }
+
+// onDuckDBThread runs calls of the function, and stops the job if they fail.
+func (c *caller) onDuckDBThread(calls func() error) error {
+	if err := guard.Goexit(calls, c.blame); err != nil {
+		return c.fail(err)
+	}
+	return nil
 }
 
 // inline runs a function that is Whole on one of DuckDB's threads, as that asks for rows.
@@ -97,8 +108,16 @@ type inline struct {
 	done, rows int
 }
 
-func (r *inline) read(out []*vector.Vector) (at int, _ error) {
+func (r *inline) read(out []*vector.Vector) (n int, err error) {
 	r.aim(out)
+	err = r.onDuckDBThread(func() (err error) {
+		n, err = r.fill()
+		return err
+	})
+	return n, err
+}
+
+func (r *inline) fill() (at int, _ error) {
 	for at < vector.MaxRows {
 		if r.done == r.rows {
 			g, err := r.next()
@@ -109,13 +128,13 @@ func (r *inline) read(out []*vector.Vector) (at int, _ error) {
 				r.rows, err = r.whole(g)
 			}
 			if err != nil {
-				return 0, r.fail(err)
+				return 0, err
 			}
 			continue
 		}
 		n := min(vector.MaxRows-at, r.rows-r.done)
 		if err := r.write(at, r.done, n); err != nil {
-			return 0, r.fail(err)
+			return 0, err
 		}
 		at, r.done = at+n, r.done+n
 	}
@@ -157,8 +176,8 @@ func (j *Job) Kernel() kernel.Func {
 		t := idle[len(idle)-1]
 		idle = idle[:len(idle)-1]
 		mu.Unlock()
-		if err := run(t, args, out); err != nil {
-			return j.fail(err)
+		if err := t.onDuckDBThread(func() error { return run(t, args, out) }); err != nil {
+			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()

@@ -3,9 +3,9 @@ package transform
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/guard"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -13,12 +13,8 @@ import (
 
 // Call runs r on g. An error or a panic comes back as an error that names the function and the key.
 func Call(name string, key *types.Struct, r Runner, g *Group, emit func(Rows) error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-		err = Blame(name, key, g, err)
-	}()
+	defer func() { err = Blame(name, key, g, err) }()
+	defer guard.Recover(&err)
 	return r.Run(g, emit)
 }
 

@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/plan"
@@ -8,123 +10,133 @@ import (
 	"github.com/iskra-data/iskra/internal/vector"
 )
 
-// piece is adjacent rows of one batch that have one key and one input.
-type piece struct {
-	rows, key transform.Span
-	input     int
-	// starts is set for the first piece of a group.
-	starts bool
-}
-
-// cutter cuts the stream into groups. Only the last input's rows are passed on as they arrive; those before have to be held.
+// cutter parts each key's rows of the stream by input. Only the last input's rows are passed on as
+// they arrive; those before have to be held.
 type cutter struct {
 	*Groups
-	call *call
-	// eachBatch makes each batch a group, so that a function of single rows never holds a partition.
-	eachBatch bool
-	pieces    []piece
-	lastKey   transform.Span
-	ended     bool
-	err       error
+	keys *transform.Sorted
+	// most, unless 0, makes a group of that many rows, or of what is left of their batch.
+	most int
+	err  error
+
+	// rows reads the current key, and rest is what it has given that no input has taken.
+	rows transform.Reader
+	rest transform.Span
+	// views has each input's columns of the batch viewed.
+	views  []*vector.Batch
+	viewed *vector.Batch
 
 	group transform.Group
-	held  []transform.Spans
+	// held has all the rows of each input, but only the first span of the last.
+	held []transform.Spans
 }
 
-// peek returns the next piece, or nil at the end.
-func (c *cutter) peek() *piece {
-	for len(c.pieces) == 0 && !c.ended {
-		schema, batches, err := c.call.receive(c.Stream.Struct)
-		c.ended, c.err = schema == nil || err != nil, err
-		for _, b := range batches {
-			c.cut(b)
-		}
+func newCutter(g *Groups, from *call, rowWise bool) *cutter {
+	c := &cutter{Groups: g, held: make([]transform.Spans, len(g.Inputs)), views: make([]*vector.Batch, len(g.Inputs))}
+	if g.EachRow {
+		c.most = 1
+	} else if rowWise && len(g.KeyAt) == 0 {
+		// A function of single rows need never hold a partition.
+		c.most = vector.MaxRows
 	}
-	if len(c.pieces) == 0 {
-		return nil
+	for i := range len(g.Inputs) - 1 {
+		c.group.Inputs = append(c.group.Inputs, &c.held[i])
 	}
-	return &c.pieces[0]
+	c.group.Inputs = append(c.group.Inputs, c)
+	all := make([]int, len(g.Stream.Fields))
+	for i := range all {
+		all[i] = i
+	}
+	c.keys = transform.NewSorted(from.batches(g.Stream.Struct), g.KeyAt, all)
+	return c
 }
 
-func (c *cutter) cut(b *vector.Batch) {
-	keys, inputs := transform.Pick(b, c.KeyAt), make([]*vector.Batch, len(c.Inputs))
-	for i, at := range c.ColumnsAt {
-		inputs[i] = transform.Pick(b, at)
-	}
-	var inputOf []int32
-	if len(inputs) > 1 || c.Single {
-		inputOf = vector.Slice[int32](b.Columns[c.InputAt])
-	}
-	for row, previous := 0, -1; row < b.Len; row++ {
-		input := 0
-		if inputOf != nil {
-			input = int(inputOf[row])
+// take returns the key's next rows if they are input's, and otherwise none. It skips those that are nobody's.
+func (c *cutter) take(input int) transform.Span {
+	for c.err == nil {
+		if c.rest.N == 0 {
+			if c.rest, c.err = c.rows.Next(); c.rest.N == 0 {
+				break
+			}
 		}
-		follows := input == previous
-		if previous = input; input < 0 {
-			continue
+		if c.viewed != c.rest.Batch {
+			c.viewed = c.rest.Batch
+			for i, at := range c.ColumnsAt {
+				c.views[i] = transform.Pick(c.viewed, at)
+			}
 		}
-		starts := c.lastKey.Batch == nil || c.EachRow || c.eachBatch && row == 0 || !keys.Same(row, c.lastKey.Batch, c.lastKey.From)
-		if starts || !follows {
-			c.lastKey = transform.Span{Batch: keys, From: row, N: 1}
-			c.pieces = append(c.pieces, piece{transform.Span{Batch: inputs[input], From: row}, c.lastKey, input, starts})
+		owner, rows := int32(0), transform.Span{Batch: c.views[input], From: c.rest.From, N: min(c.rest.N, cmp.Or(c.most, math.MaxInt))}
+		if len(c.Inputs) > 1 || c.Single {
+			owners := vector.Slice[int32](c.viewed.Columns[c.InputAt])[rows.From:][:rows.N]
+			if owner = owners[0]; int(owner) > input {
+				break
+			} else if end := slices.IndexFunc(owners, func(other int32) bool { return other != owner }); end >= 0 {
+				rows.N = end
+			}
 		}
-		c.pieces[len(c.pieces)-1].rows.N++
+		if c.rest.From, c.rest.N = rows.From+rows.N, c.rest.N-rows.N; owner >= 0 {
+			return rows
+		}
 	}
+	return transform.Span{}
 }
 
 // Next makes c the reader of the last input's rows.
 func (c *cutter) Next() (transform.Span, error) {
-	p := c.peek()
-	if p == nil || p.starts {
-		return transform.Span{}, c.err
+	last := len(c.held) - 1
+	rows, _ := c.held[last].Next()
+	if rows.N == 0 && c.most == 0 {
+		rows = c.take(last)
 	}
-	c.pieces = c.pieces[1:]
-	return p.rows, nil
+	return rows, c.err
 }
 
 // nextGroup returns the next group that gets a call, or nil.
 func (c *cutter) nextGroup() (*transform.Group, error) {
-	last, first := len(c.Inputs)-1, c.group.Inputs == nil
-	if first {
-		c.held = make([]transform.Spans, last)
-		for i := range c.held {
-			c.group.Inputs = append(c.group.Inputs, &c.held[i])
-		}
-		c.group.Inputs = append(c.group.Inputs, c)
-	}
-	for {
-		p := c.peek()
-		for ; p != nil && !p.starts; p = c.peek() {
-			c.pieces = c.pieces[1:]
-		}
-		if p == nil && first && c.Single {
-			return &c.group, c.err
-		} else if p == nil {
+	for last := len(c.held) - 1; ; {
+		if (c.rows == nil || c.most == 0) && !c.nextKey() {
 			return nil, c.err
 		}
-		if p.starts = false; len(c.KeyAt) > 0 {
-			c.group.Key = p.key
+		for i := range c.held {
+			c.held[i] = nil
+			for rows := c.take(i); rows.N > 0; rows = c.take(i) {
+				if c.held[i] = append(c.held[i], rows); i == last {
+					break
+				}
+			}
 		}
-		clear(c.held)
-		for ; p != nil && !p.starts && p.input < last; p = c.peek() {
-			c.held[p.input] = append(c.held[p.input], p.rows)
-			c.pieces = c.pieces[1:]
-		}
-		if c.err != nil || last == 0 || c.zips(p != nil && !p.starts) {
-			return &c.group, c.err
+		if c.err != nil || c.most > 0 && c.held[last] == nil {
+			return nil, c.err
+		} else if last == 0 || c.zips() {
+			return &c.group, nil
 		}
 	}
 }
 
-func (c *cutter) zips(onLast bool) bool {
+func (c *cutter) nextKey() bool {
+	var g *transform.Group
+	switch g, c.err = c.keys.Next(); {
+	case g != nil:
+		if c.rows, c.rest = g.Inputs[0], (transform.Span{}); len(c.KeyAt) > 0 {
+			c.group.Key = g.Key
+		}
+	case c.Single && c.rows == nil:
+		c.rows = &transform.Spans{}
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *cutter) zips() bool {
+	lacks := func(rows transform.Spans) bool { return rows == nil }
 	switch c.Zip {
 	case plan.InnerJoin:
-		return onLast && !slices.ContainsFunc(c.held, func(rows transform.Spans) bool { return len(rows) == 0 })
+		return !slices.ContainsFunc(c.held, lacks)
 	case plan.LeftJoin:
-		return len(c.held[0]) > 0
+		return !lacks(c.held[0])
 	case plan.RightJoin:
-		return onLast
+		return !lacks(c.held[len(c.held)-1])
 	default:
 		return true
 	}

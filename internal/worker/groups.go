@@ -2,12 +2,11 @@ package worker
 
 import (
 	"cmp"
-	"errors"
 
+	"github.com/iskra-data/iskra/internal/guard"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
-	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -83,35 +82,42 @@ func groupsTask(d *description) (task, error) {
 			return err
 		}
 		defer runner.Close()
-		in, out := &cutter{Groups: g, call: c, eachBatch: bound.RowWise && len(g.KeyAt) == 0}, &outbox{call: c, schema: bound.Schema}
-		emit := out.add
-		for {
-			group, err := in.nextGroup()
-			if err != nil {
-				return err
-			} else if group == nil {
-				return out.flush()
-			}
-			if err := transform.Call(d.Shown, g.Key.Struct, runner, group, emit); err != nil && g.Unblamed {
-				return unblamed(err)
-			} else if err != nil {
-				return err
-			}
-			// A function may have swallowed it.
-			if err := cmp.Or(in.err, out.err); err != nil {
-				return err
-			}
-		}
+		in, out := newCutter(g, c, bound.RowWise), &outbox{call: c, schema: bound.Schema}
+		return guard.Goexit(func() error { return runGroups(d.Shown, runner, in, out) }, func(err error) error {
+			return g.blame(d.Shown, &in.group, err)
+		})
 	}, err
 }
 
-// unblamed undoes transform.Blame.
-func unblamed(err error) error {
-	cause := errors.Unwrap(err)
-	if _, ok := errors.AsType[*sparkerr.Error](cause); ok {
-		return cause
+func runGroups(name string, runner transform.Runner, in *cutter, out *outbox) error {
+	emit := out.add
+	for {
+		group, err := in.nextGroup()
+		if err != nil {
+			return err
+		} else if group == nil {
+			return out.flush()
+		}
+		if err := runGroup(runner, group, emit); err != nil {
+			return in.blame(name, group, err)
+		}
+		// A function may have swallowed it.
+		if err := cmp.Or(in.err, out.err); err != nil {
+			return err
+		}
 	}
-	return sparkerr.New("FAILED_EXECUTE_UDF", "%w", cause)
+}
+
+func runGroup(runner transform.Runner, group *transform.Group, emit func(transform.Rows) error) (err error) {
+	defer guard.Recover(&err)
+	return runner.Run(group, emit)
+}
+
+func (g *Groups) blame(name string, group *transform.Group, err error) error {
+	if g.Unblamed {
+		return err
+	}
+	return transform.Blame(name, g.Key.Struct, group, err)
 }
 
 // outboxRows is the size of Spark's own batches.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -92,6 +93,7 @@ func TestTransforms(t *testing.T) {
 			shifted, iskra.Params(map[string]int{"By": 10}), iskra.OutputSchema("*")),
 		transform("Arrow batches", of(5, "array(id)"), batched),
 		transform("even partitions", of(10, "1"), sized, iskra.Partitions(4, iskra.Even)),
+		transform("typed rows in one partition", of(5_000, "1"), doubled, iskra.Partitions(1, iskra.Hash)),
 		transform("random partitions", of(10, "1"), reversed, iskra.Partitions(3, iskra.Random)),
 		{name: "one partition keeps the order", ordered: true, build: func(s *iskra.Session) iskra.DataFrame {
 			return of(100, "id % 7")(s).OrderBy(fn.Col("k"), fn.Col("id").Desc()).Transform(reversed, iskra.Partitions(1, iskra.Hash))
@@ -141,14 +143,21 @@ func TestFoldsGoFromLeftToRight(t *testing.T) {
 	})
 }
 
-var breaks = udf.Rows(func(rows []number) []number { return rows[:outOfRange(3)] }).Named("breaks")
+var (
+	breaks = udf.Rows(func(rows []number) []number { return rows[:outOfRange(3)] }).Named("breaks")
+	leaves = udf.Rows(func(rows []number) []number { runtime.Goexit(); return rows }).Named("leaves")
+)
 
-func TestTransformNamesTheGroupThatPanicked(t *testing.T) {
+func TestTransformNamesTheGroupThatFailed(t *testing.T) {
 	inWorkers(t, func(t *testing.T, s *iskra.Session) {
-		_, err := s.Range(7, 8).Transform(breaks, iskra.PartitionBy("id")).Count(t.Context())
-		want := regexp.MustCompile("(?s)^[^`]*`breaks` failed on the group id=7: panic.*worker_test.outOfRange")
-		if !errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) || !want.MatchString(err.Error()) {
-			t.Errorf("got %v", err)
+		for want, f := range map[string]iskra.Transformer{
+			"`breaks` failed on the group id=7: panic.*worker_test.outOfRange": breaks,
+			"`leaves` failed on the group id=7: it ended its goroutine":        leaves,
+		} {
+			_, err := s.Range(7, 8).Transform(f, iskra.PartitionBy("id")).Count(t.Context())
+			if !errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) || !regexp.MustCompile("(?s)^[^`]*"+want).MatchString(err.Error()) {
+				t.Errorf("got %v, want %s", err, want)
+			}
 		}
 	})
 }

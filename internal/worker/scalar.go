@@ -54,10 +54,6 @@ func (s *scalar) answer(c *call) error {
 	return c.send(columns(s.Result), batches...)
 }
 
-func blame(name string, err error) error {
-	return sparkerr.New("FAILED_EXECUTE_UDF", "The function %s failed: %w", name, err)
-}
-
 func (s *scalar) bind(given *types.Struct) (err error) {
 	s.given = nil
 	args := given

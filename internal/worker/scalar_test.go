@@ -112,7 +112,7 @@ func TestFailures(t *testing.T) {
 			condition sparkerr.Condition
 			mentions  string
 		}{
-			{panics, "id", "FAILED_EXECUTE_UDF", `(?s)outOfRange panicked.*index out of range.*worker_test\.outOfRange.*scalar_test\.go:\d+`},
+			{panics, "id", "FAILED_EXECUTE_UDF", `(?s)outOfRange failed: panic.*index out of range.*worker_test\.outOfRange.*scalar_test\.go:\d+`},
 			{fails, "id", "FAILED_EXECUTE_UDF", "printer failed: out of ink"},
 			{exits, "id", "FAILED_EXECUTE_UDF", "exited.*status 7"},
 			{narrow, "id + 128", "CAST_OVERFLOW", "TINYINT"},

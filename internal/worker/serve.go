@@ -4,18 +4,16 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/iskra-data/iskra/internal/guard"
 	"github.com/iskra-data/iskra/internal/vector"
-	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -32,8 +30,8 @@ const (
 type task func(*call) error
 
 type keptJob struct {
-	key, shown string
-	run        task
+	key string
+	run task
 }
 
 // server is the worker's end of the pipes.
@@ -97,13 +95,7 @@ func (s *server) tell(tag byte, payload []byte) error {
 
 func (s *server) answer(key, zone string) (err error) {
 	job := keptJob{key: key}
-	defer func() {
-		if r := recover(); r != nil {
-			err = sparkerr.New("FAILED_EXECUTE_UDF", "The function %s panicked: %v\n%s", job.shown, r, debug.Stack())
-		} else if _, ok := errors.AsType[*sparkerr.Error](err); err != nil && !ok {
-			err = blame(job.shown, err)
-		}
-	}()
+	defer guard.Recover(&err)
 	if i := slices.IndexFunc(s.jobs, func(j keptJob) bool { return j.key == key }); i >= 0 {
 		job = s.jobs[i]
 		s.jobs = slices.Delete(s.jobs, i, i+1)
@@ -123,7 +115,6 @@ func (s *server) fetch(job *keptJob) error {
 	if err := json.Unmarshal(f.payload, &d); err != nil {
 		return err
 	}
-	job.shown = d.Shown
 	if d.Groups != nil {
 		job.run, err = groupsTask(&d)
 	} else {
@@ -157,6 +148,22 @@ func (c *call) receive(schema *types.Struct) (*types.Struct, []*vector.Batch, er
 		return nil, nil, err
 	}
 	return decodeRows(schema, f.payload)
+}
+
+// batches returns a function that receives one batch at a time, and nil at the end.
+func (c *call) batches(schema *types.Struct) func() (*vector.Batch, error) {
+	var waiting []*vector.Batch
+	return func() (*vector.Batch, error) {
+		for len(waiting) == 0 {
+			more, batches, err := c.receive(schema)
+			if waiting = batches; more == nil || err != nil {
+				return nil, err
+			}
+		}
+		next := waiting[0]
+		waiting = waiting[1:]
+		return next, nil
+	}
 }
 
 func (c *call) send(schema *types.Struct, batches ...*vector.Batch) error {
