@@ -16,6 +16,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/python"
 	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/value"
 )
 
 // scriptOptions holds the flags of iskra run.
@@ -59,11 +60,13 @@ func (o *scriptOptions) setParam(s string) error {
 }
 
 // withGoNumbers keeps a whole number whole, so that it can be a LIMIT.
-func withGoNumbers(value any) any {
-	switch v := value.(type) {
+func withGoNumbers(parsed any) any {
+	switch v := parsed.(type) {
 	case json.Number:
 		if n, err := v.Int64(); err == nil {
 			return int(n)
+		} else if wide, err := value.ParseDecimal(v.String()); err == nil && wide.Scale() == 0 {
+			return wide
 		}
 		x, _ := v.Float64() // out of range, it is infinite
 		return x
@@ -76,7 +79,7 @@ func withGoNumbers(value any) any {
 			v[key] = withGoNumbers(v[key])
 		}
 	}
-	return value
+	return parsed
 }
 
 func (o *scriptOptions) run(cmd *cobra.Command, path string) (err error) {

@@ -43,6 +43,7 @@ func (c *compiler) fileCheckpoint(o plan.Origin, input *step) *step {
 	if reused {
 		name, mode = c.identify(o, &step{inputs: []*step{c.plain(o, input)}, tokens: c.tokens[start:c.pos]}, spaced), plan.Ignore
 	}
+	// BY makes no folders here, since their names would turn an empty string into null.
 	write := plan.Write{Origin: o, Format: "parquet", Path: c.checkpointPath(o, name), Mode: mode, Options: options, Single: single}
 	s := &step{origin: o, inputs: parts.reads(input), severs: true}
 	s.build = func(r *run) (plan.Relation, error) {

@@ -87,10 +87,13 @@ func (c *compiler) rename() *step {
 		if err != nil {
 			return nil, err
 		}
-		old, renamed := schema.Names(), schema.Names()
+		old, renamed, seen := schema.Names(), schema.Names(), map[int]bool{}
 		for i, column := range from {
 			if at := indexOf(old, column.name); at >= 0 {
-				renamed[at] = to[i].name
+				if seen[at] {
+					return nil, column.Blame(sparkerr.New("COLUMN_ALREADY_EXISTS", "The column `%s` is named twice.", column.name))
+				}
+				seen[at], renamed[at] = true, to[i].name
 			}
 		}
 		for _, column := range to {
@@ -117,8 +120,19 @@ func conform(o plan.Origin, rel plan.Relation, schema *types.Struct) plan.Relati
 func (c *compiler) alter() *step {
 	o := c.originOf(c.next())
 	c.expect("COLUMNS")
-	altered := casts(c.origin(), c.schema())
-	return c.derive(o, c.from(o), func(_ *run, in plan.Unary) (plan.Relation, error) {
+	at, schema := c.origin(), c.schema()
+	return c.derive(o, c.from(o), func(r *run, in plan.Unary) (plan.Relation, error) {
+		// A column keeps the case of its name.
+		found, err := r.Engine.Schema(r.ctx, in.Input)
+		if err != nil {
+			return nil, err
+		}
+		altered := casts(at, schema)
+		for _, alias := range altered {
+			if i := indexOf(found.Names(), alias.Names[0]); i >= 0 {
+				alias.Names[0] = found.Fields[i].Name
+			}
+		}
 		return &plan.WithColumns{Unary: in, Columns: altered}, nil
 	})
 }
@@ -160,7 +174,7 @@ func (c *compiler) fillNulls() *step {
 		c.unexpected("a value for each column, as in (a:0)")
 	}
 	columns := columnsOf(at, slices.Sorted(maps.Keys(values)))
-	literals := apply(columns, func(column column) plan.Expr { return c.scalar(at, values[column.name]) })
+	literals := apply(columns, func(column column) cell { return c.scalar(at, values[column.name]) })
 	return c.derive(o, c.from(o), func(r *run, in plan.Unary) (plan.Relation, error) {
 		fields, err := r.find(in, columns)
 		filled := &plan.WithColumns{Unary: in}
@@ -170,22 +184,35 @@ func (c *compiler) fillNulls() *step {
 				present = call(at, "nanvl", present, &plan.Literal{Origin: at, Type: f.Type})
 			}
 			filled.Columns = append(filled.Columns, &plan.Alias{Origin: at, Names: []string{f.Name},
-				Input: call(at, "coalesce", present, &plan.Cast{Origin: at, Input: literals[i], Type: f.Type})})
+				Input: call(at, "coalesce", present, &plan.Cast{Origin: at, Input: literals[i].expr(at, f.Type), Type: f.Type})})
 		}
 		return filled, err
 	})
 }
 
-// scalar returns a value that is to be cast. A number travels as text, so that the cast keeps all
-// of a decimal's digits, and refuses to make an integer of 1.5.
-func (c *cursor) scalar(o plan.Origin, value any) plan.Expr {
-	if n, ok := value.(json.Number); ok {
-		whole, fraction, _ := strings.Cut(string(n), ".")
-		if strings.Trim(fraction, "0") == "" {
-			value = whole
+// cell is a value that is to be cast.
+type cell struct {
+	value  any
+	number bool
+}
+
+// scalar takes a number as text, so that the cast keeps all of a decimal's digits, and refuses to make an integer of 1.5.
+func (c *cursor) scalar(o plan.Origin, value any) cell {
+	if hasNoText(value) {
+		return cell{value: value}
+	}
+	_, number := value.(json.Number)
+	return cell{c.plainText(o, value), number}
+}
+
+// expr returns the value as a cast to t takes it.
+func (c cell) expr(o plan.Origin, t types.Type) plan.Expr {
+	if c.number && (coerce.IsIntegral(t) || t == types.Boolean) {
+		if whole, fraction, _ := strings.Cut(c.value.(string), "."); strings.Trim(fraction, "0") == "" {
+			c.value = whole
 		}
 	}
-	return handle.Literal(o, c.plainText(o, value))
+	return handle.Literal(o, c.value)
 }
 
 func call(o plan.Origin, name string, args ...plan.Expr) plan.Expr {

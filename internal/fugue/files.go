@@ -83,9 +83,35 @@ func (c *compiler) read(o plan.Origin, read *plan.Read, wanted *selection) *step
 		_, err := r.Engine.Schema(r.ctx, read)
 		return read, err
 	}})
-	key := path.Clean(read.Paths[0])
-	c.loads[key] = append(c.loads[key], s)
+	c.noteLoad(read.Paths[0], s)
 	return s
+}
+
+func (c *compiler) noteLoad(name string, s *step) {
+	name = path.Clean(name)
+	c.loads[name] = append(c.loads[name], s)
+}
+
+// noteOverwrite tells the steps that read in or round a path that the next one removes its files.
+func (c *compiler) noteOverwrite(name string) {
+	for loaded, steps := range c.loads {
+		if overlaps(loaded, path.Clean(name)) {
+			for _, s := range steps {
+				s.overwritten = len(c.steps)
+			}
+			delete(c.loads, loaded)
+		}
+	}
+}
+
+// overlaps reports whether name is, holds or lies in something that pattern matches.
+func overlaps(pattern, name string) bool {
+	patterns, names := strings.Split(pattern, "/"), strings.Split(name, "/")
+	n := min(len(patterns), len(names))
+	return slices.EqualFunc(patterns[:n], names[:n], func(pattern, name string) bool {
+		matches, _ := path.Match(pattern, name)
+		return matches || pattern == name
+	})
 }
 
 // of picks the columns by name. Those of a CSV file without a header are named in their order.
@@ -105,7 +131,7 @@ func (s *selection) of(r *run, read *plan.Read) (plan.Relation, error) {
 	if isCSV && !named && !strings.EqualFold(read.Options["header"], "true") && len(found.Fields) == len(s.columns) {
 		options := maps.Clone(read.Options)
 		options["header"] = "false"
-		rel = &plan.Read{Node: plan.NewNode(o), Format: "csv", Paths: read.Paths, Options: options, Detect: true}
+		rel = &plan.Read{Node: plan.NewNode(o), Format: "csv", Paths: read.Paths, Options: options, Detect: true, Frozen: true}
 		rel = &plan.ToDF{Unary: unary(o, rel), Names: names(s.columns)}
 	}
 	if s.schema != nil {
@@ -131,13 +157,10 @@ func (c *compiler) save() *step {
 	write := plan.Write{Origin: o, Mode: map[string]plan.SaveMode{"OVERWRITE": plan.Overwrite, "APPEND": plan.Append}[c.expect("TO", "OVERWRITE", "APPEND")]}
 	write.Single = c.accept("SINGLE")
 	write.Format, write.Path, write.Options = c.location()
+	write.PartitionBy = names(parts.by)
 	setDefaults(&write)
 	if write.Mode == plan.Overwrite {
-		// The files that these read are about to go.
-		for _, load := range c.loads[path.Clean(write.Path)] {
-			load.varies = true
-		}
-		delete(c.loads, path.Clean(write.Path))
+		c.noteOverwrite(write.Path)
 	}
 	s := c.add(&step{origin: o, inputs: parts.reads(input), effect: true, severs: true, saves: !reread,
 		build: func(r *run) (plan.Relation, error) {
@@ -146,8 +169,8 @@ func (c *compiler) save() *step {
 			}
 			return r.writeAndRead(write, parts, input)
 		}})
-	if key := path.Clean(write.Path); reread {
-		c.loads[key] = append(c.loads[key], s)
+	if reread {
+		c.noteLoad(write.Path, s)
 	}
 	return s
 }
@@ -159,7 +182,7 @@ func setDefaults(write *plan.Write) {
 	defaults := map[string]string{}
 	if write.Format == "csv" {
 		defaults = map[string]string{"header": "true", "escape": `"`, "ignoreleadingwhitespace": "false", "ignoretrailingwhitespace": "false"}
-		if strings.Contains(path.Base(write.Path), ".tsv") && write.Options["delimiter"] == "" {
+		if strings.Contains(strings.ToLower(path.Base(write.Path)), ".tsv") && write.Options["delimiter"] == "" {
 			defaults["sep"] = "\t"
 		}
 	}
@@ -172,7 +195,6 @@ func setDefaults(write *plan.Write) {
 
 func (r *run) write(write plan.Write, parts partitioning, input *step) (err error) {
 	if write.Input, err = parts.arrange(r, input); err == nil {
-		write.PartitionBy = names(parts.by)
 		_, err = r.Engine.Execute(r.ctx, &write)
 	}
 	return err
@@ -191,7 +213,7 @@ func (r *run) writeAndRead(write plan.Write, parts partitioning, input *step) (p
 	if write.Format == "csv" {
 		options["multiline"] = "true"
 	}
-	read := &plan.Read{Node: plan.NewNode(o), Format: write.Format, Paths: []string{write.Path}, Options: options, Schema: schema}
+	read := &plan.Read{Node: plan.NewNode(o), Format: write.Format, Paths: []string{write.Path}, Options: options, Schema: schema, Frozen: true}
 	// Partition columns come last in a read.
 	rel := &plan.Project{Unary: unary(o, read), Exprs: apply(columnsOf(o, schema.Names()), column.attr)}
 	_, err = r.Engine.Schema(r.ctx, rel)

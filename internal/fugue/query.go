@@ -33,6 +33,8 @@ type level struct {
 	selects   bool // a SELECT has begun
 	needsFrom bool // and has yet to reach its FROM clause
 	inFrom    bool
+	inValues  bool // among the rows of an inline table, which are not tables
+	inOrder   bool // among the keys of ORDER BY or SORT BY
 	inWith    bool // this or a level round it began with WITH, which turns the implicit FROM off
 	ctes      bool // the body of its WITH is still to come
 	named     []string
@@ -123,10 +125,27 @@ func (q *query) atEnd() bool {
 	return false
 }
 
-// atNestedFrame tells a statement from a column with a name such as ZIP.
+// atNestedFrame tells a statement from a column with a name such as ZIP, and from SQL's function TRANSFORM.
 func (c *cursor) atNestedFrame(i int) bool {
+	if c.is(i, "TRANSFORM") && c.is(i+1, "(") {
+		return c.is(c.closing(i+1)+1, "USING", "PREPARTITION", "HASH", "EVEN", "RAND")
+	}
 	return c.is(i, frameKeywords...) && (c.peek(i+1).Kind != parser.Symbol || c.is(i+1, "[", "(")) &&
 		(c.is(i, "SAVE") || !c.isSQL(i+1, "AS", "AND", "OR", "IS", "IN", "NOT", "LIKE", "BETWEEN", "ASC", "DESC"))
+}
+
+// closing returns how many places ahead the parenthesis that is i ahead closes, or the script ends.
+func (c *cursor) closing(i int) int {
+	for depth := 0; c.peek(i).Kind != parser.End; i++ {
+		if c.is(i, "(") {
+			depth++
+		} else if c.is(i, ")") {
+			if depth--; depth == 0 {
+				break
+			}
+		}
+	}
+	return i
 }
 
 // atClause reports whether the next token ends a select list or a FROM clause.
@@ -134,22 +153,40 @@ func (q *query) atClause() bool {
 	if q.is(-1, "*") && q.isSQL(0, "EXCEPT") && q.is(1, "(") && !q.atBody(2) {
 		return false
 	}
-	return q.is(0, ")", "|>") || q.afterOperand() && (q.atSetOperator(0) || q.isSQL(0, "WHERE", "HAVING", "LIMIT", "OFFSET") ||
+	return q.is(0, ")", "|>") || q.afterOperand() && (q.atSetOperator(0) || q.isSQL(0, "WHERE", "HAVING") ||
+		q.isSQL(0, "LIMIT", "OFFSET") && !q.isSQL(1, ",", "FROM") ||
 		q.isSQL(0, "GROUP", "ORDER", "SORT", "CLUSTER", "DISTRIBUTE") && q.isSQL(1, "BY") ||
 		q.isSQL(0, "WINDOW") && q.isSQL(2, "AS") || q.isSQL(0, "LATERAL") && q.isSQL(1, "VIEW"))
 }
 
 // atTable reports whether the next token is where a table's name would be.
 func (q *query) atTable() bool {
-	return q.level().inFrom && q.isSQL(-1, "FROM", "JOIN", ",", "(") || q.isSQL(-1, "TABLE") && !q.is(-2, ".")
+	return q.level().inFrom && !q.level().inValues && q.isSQL(-1, "FROM", "JOIN", ",", "(") || q.isSQL(-1, "TABLE") && !q.is(-2, ".")
+}
+
+// atAlias reports whether a word comes next that is no part of the operand before it.
+func (q *query) atAlias() bool {
+	return q.isName(0) && q.afterOperand() && !q.isSQL(0, wordOperators...)
+}
+
+var wordOperators = strings.Fields("AND OR NOT IS IN BETWEEN LIKE ILIKE RLIKE REGEXP DIV")
+
+// atLoneParameter reports whether a parameter is the whole of the next item in a list.
+func (c *cursor) atLoneParameter() bool {
+	return c.peek(0).Kind == paramToken && c.isSQL(-1, "BY", ",") &&
+		(c.is(1, ",", ")", ";") || c.peek(1).Kind != parser.Symbol && !c.isSQL(1, wordOperators...))
 }
 
 func (q *query) copyToken(first bool) {
 	if !first && q.atClause() {
 		q.addFrom()
-		q.level().inFrom = false
+		q.level().inFrom, q.level().inOrder = false, false
 	}
 	t, o, l := q.peek(0), q.origin(), q.level()
+	l.inValues = t.upper == "VALUES" && q.atTable() || l.inValues && !q.atAlias()
+	if l.inOrder = l.inOrder || q.isSQL(-1, "BY") && q.isSQL(-2, "ORDER", "SORT"); l.inOrder && q.atLoneParameter() {
+		q.refuse(o, "a parameter as a sort key; a parameter is a value, and cannot name a column")
+	}
 	afterSetOperator := q.atSetOperator(-1) || q.atSetOperator(-2) && q.isSQL(-1, "ALL", "DISTINCT")
 	switch {
 	case !first && (q.is(-1, "(") || afterSetOperator) && q.atNestedFrame(0):
@@ -184,7 +221,7 @@ func (q *query) copyToken(first bool) {
 	case t.upper == "SELECT" && (first || !q.isSQL(-1, "AS")):
 		l.needsFrom = !l.inWith && (first || !q.is(-1, "|>") && !l.inFrom || q.is(-1, "("))
 		l.selects, l.ctes, l.inFrom = true, false, false
-	case t.upper == "FROM" && (l.selects && !q.isSQL(-1, "DISTINCT", "AS") || q.is(-1, "(")):
+	case t.upper == "FROM" && (l.selects && !q.isSQL(-1, "DISTINCT", "AS") || q.is(-1, "(") && !q.isSQL(-2, "TRIM")):
 		l.needsFrom, l.inFrom = false, true
 	case t.upper == "JOIN":
 		l.inFrom = true

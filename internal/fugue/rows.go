@@ -94,13 +94,16 @@ func (d *inlineTable) cell(value any, t types.Type) string {
 		}
 		function, parts = "struct", apply(t.Fields, func(f types.Field) string { return d.cell(object[f.Name], f.Type) })
 	default:
-		d.values, parts = append(d.values, d.scalar(d.origin, value)), []string{"?"}
+		d.values, parts = append(d.values, d.scalar(d.origin, value).expr(d.origin, t)), []string{"?"}
 	}
 	return fmt.Sprintf("CAST(%s(%s) AS %s)", function, strings.Join(parts, ", "), types.SQL(t))
 }
 
-// rowNumber is a column that is added and dropped again.
-const rowNumber = "__row_number"
+// These columns are added and dropped again. No user's column should have such a name.
+const (
+	rowNumber = "__iskra_row_number"
+	position  = "__iskra_position"
+)
 
 func (c *compiler) take() *step {
 	o, n := c.originOf(c.next()), 20
@@ -152,9 +155,9 @@ func firstOfEach(o plan.Origin, rel plan.Relation, parts partitioning, n int) pl
 }
 
 // drawRows numbers the rows, and joins them to random numbers in that range.
-const drawRows = `SELECT numbered.* FROM
-  (SELECT *, row_number() OVER (ORDER BY __position) AS __row_number FROM (SELECT *, monotonically_increasing_id() AS __position FROM frame)) numbered
-  JOIN (SELECT floor(rand(?) * ?) + 1 AS __drawn FROM range(?)) ON __row_number = __drawn`
+const drawRows = `SELECT numbered.* FROM (SELECT *, row_number() OVER (ORDER BY ` + position + `) AS ` + rowNumber + `
+  FROM (SELECT *, monotonically_increasing_id() AS ` + position + ` FROM frame)) numbered
+  JOIN (SELECT floor(rand(?) * ?) + 1 AS n FROM range(?)) drawn ON ` + rowNumber + ` = drawn.n`
 
 func (c *compiler) sample() *step {
 	o := c.originOf(c.next())
@@ -183,7 +186,7 @@ func (c *compiler) sample() *step {
 		}
 		count, err := r.count(o, in.Input)
 		drawn := generated(o, drawRows, handle.Literals(o, []any{seed, count, n}), map[string]plan.Relation{"frame": in.Input})
-		return &plan.Drop{Unary: unary(o, drawn), Names: []string{"__position", rowNumber}}, err
+		return &plan.Drop{Unary: unary(o, drawn), Names: []string{position, rowNumber}}, err
 	})
 	if s.varies = true; n >= 0 && replace {
 		s.inputs = append(s.inputs, s.inputs[0])

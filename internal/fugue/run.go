@@ -43,6 +43,9 @@ type step struct {
 	opaque bool // it reads something that the script does not describe
 	cached bool
 
+	// overwritten, unless 0, is the index of the first step that removes files that this one reads.
+	overwritten int
+
 	reads int
 	// until is the index of the last step that can read the frame.
 	until int
@@ -52,7 +55,7 @@ type step struct {
 const forever = math.MaxInt
 
 // schedule decides which frames to cache, and until when. A frame is cached if it is read twice and
-// might differ between the two. Any other is cheap to compute again, or costly to copy.
+// might differ between the two, or if it outlives its files. Any other is cheap to compute again, or costly to copy.
 func (p *program) schedule(results []*step) {
 	for _, s := range results {
 		// The caller's reads of one frame count once, however many names it has.
@@ -80,6 +83,7 @@ func (p *program) schedule(results []*step) {
 				input.until = max(input.until, s.until)
 			}
 		}
+		s.cached = s.cached || s.overwritten > 0 && s.until > s.overwritten
 	}
 }
 

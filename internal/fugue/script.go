@@ -19,7 +19,7 @@ type compiler struct {
 	config *Config
 	// variables has lower-case keys, since SQL cannot tell names apart by case.
 	variables map[string]variable
-	// loads holds the LOAD steps by path, so that a later SAVE can tell which it would change.
+	// loads holds the steps that read files, by path, so that a later SAVE can tell whose it would remove.
 	loads map[string][]*step
 }
 

@@ -10,12 +10,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/fn"
@@ -46,7 +48,8 @@ func options(t *testing.T, s *iskra.Session) iskra.FugueOptions {
 	type scaled struct{ V float64 }
 	return iskra.FugueOptions{
 		Frames: map[string]iskra.DataFrame{"df": iskra.FromSlice(s, []point{{1, 1}, {1, 3}, {2, 10}})},
-		Params: map[string]any{"n": 2, "odd": `x' OR '1'='1 {{n}} \ ${a}`, "ids": []int{2, 5}, "day": "2024-01-31", "dir": t.TempDir()},
+		Params: map[string]any{"n": 2, "odd": `x' OR '1'='1 {{n}} \ ${a}`, "ids": []int{2, 5}, "day": "2024-01-31", "dir": t.TempDir(),
+			"rows": [][]any{{[]byte("ab"), math.Inf(-1), time.Minute}}},
 		Transformers: map[string]iskra.Transformer{
 			"head": udf.Rows(func(rows []point) []point { return rows[:1] }),
 			"size": udf.Rows(func(rows []point) []struct{ N int } { return []struct{ N int }{{len(rows)}} }),
@@ -120,6 +123,13 @@ func TestStatements(t *testing.T) {
 		"SELECT a FROM df, (CREATE [[7]] SCHEMA a:int PERSIST) WHERE id = 2":       "a [7]",
 		"CREATE [[1]] SCHEMA a:int UNION ALL CREATE DATA [[2]] SCHEMA a:long":      "a [1][2]",
 
+		"SELECT * FROM VALUES ('a', 'b'), ('c', 'd') AS t(x, y), df WHERE id = 2": "x,y,id,v [a b 2 10][c d 2 10]",
+		"SELECT * FROM (VALUES 'a', '{{day}}', string({{odd}} IS NULL)) t(x)":     "x [2024-01-31][a][false]",
+		"SELECT size(TRANSFORM(array(1), x -> x)) n, trim(FROM ' a ') t":          "n,t [1 a]",
+		"SELECT * FROM (TRANSFORM (TAKE 2 ROWS FROM df) USING size)":              "N [2]",
+		"SELECT * FROM df SELECT id limit, v offset FROM df WHERE id = 2":         "limit,offset [2 10]",
+		"SELECT v FROM df ORDER BY {{n}} = id DESC, {{n}} * v LIMIT {{n}}":        "v [10][1]",
+
 		"SELECT {{odd}} AS a, '<{{ n }}>' AS b":              `a,b [x' OR '1'='1 {{n}} \ ${a} <2>]`,
 		"SELECT v FROM df WHERE id IN ({{ids}}) LIMIT {{n}}": "v [10]",
 		"TAKE {{n}} ROWS FROM df PRESORT v":                  "id,v [1 1][1 3]",
@@ -128,6 +138,9 @@ func TestStatements(t *testing.T) {
 		"CREATE [[[1,2], {x:-1.5}, {'k':true}, 0.10]] SCHEMA a:[int],b:{x:double},c:<str,bool>,d:decimal(3,2)\n" +
 			"SELECT string(a) a, b.x, c['k'] k, string(d) d": "a,x,k,d [[1, 2] -1.5 true 0.10]",
 		"CREATE [[{x:1,y:2}]] SCHEMA s:{x:int,y:int} SELECT s.y":                        "y [2]",
+		"CREATE [[1.0, 2.0]] SCHEMA a:str,b:int":                                        "a,b [1.0 2]",
+		"CREATE {{rows}} SCHEMA a:bytes,b:double,c:str":                                 "a,b,c [[97 98] -Inf INTERVAL '0 00:01:00' DAY TO SECOND]",
+		"ALTER COLUMNS ID:str FROM df":                                                  "id,v [1 1][1 3][2 10]",
 		"RENAME COLUMNS id:v, v:id FROM df":                                             "v,id [1 1][1 3][2 10]",
 		"ALTER COLUMNS v:str FROM df":                                                   "id,v [1 1.0][1 3.0][2 10.0]",
 		"DROP COLUMNS v, nope IF EXISTS FROM df":                                        "id [1][1][2]",
@@ -144,13 +157,20 @@ func TestStatements(t *testing.T) {
 		"SAMPLE 2 ROWS SEED 1 FROM df SELECT count(DISTINCT v) n":                       "n [2]",
 		"SAMPLE REPLACE 300 ROWS SEED 1 FROM df SELECT count(*) n, count(DISTINCT *) d": "n,d [300 3]",
 
-		`SAVE df TO "{{dir}}/p" LOAD "{{dir}}/p" COLUMNS v`:                                                             "v [10][1][3]",
-		`SAVE df TO "{{dir}}/a.csv" SAVE df APPEND "{{dir}}/a.csv" SELECT count(*) n FROM '{{dir}}/a.csv'`:              "n [6]",
-		`SAVE df TO SINGLE "{{dir}}/b.csv" (header=false) LOAD "{{dir}}/b.csv" COLUMNS k:int,x:str`:                     "k,x [1 1.0][1 3.0][2 10.0]",
-		`SAVE df TO SINGLE "{{dir}}/c.csv.gz" LOAD CSV "{{dir}}/c.csv.gz" COLUMNS v:float`:                              "v [10][1][3]",
-		`SAVE AND USE df PREPARTITION BY id OVERWRITE JSON "{{dir}}/d"`:                                                 "id,v [1 1][1 3][2 10]",
-		`SAVE df TO "{{dir}}/e" e = LOAD "{{dir}}/e" SAVE (TAKE 0 ROWS) OVERWRITE "{{dir}}/e" SELECT count(*) n FROM e`: "n [3]",
-		"SELECT * FROM df CHECKPOINT PREPARTITION BY id SELECT * YIELD FILE AS f":                                       "id,v [1 1][1 3][2 10]",
+		`SAVE df TO "{{dir}}/p" LOAD "{{dir}}/p" COLUMNS v`:                                                                         "v [10][1][3]",
+		`SAVE df TO "{{dir}}/a.csv" SAVE df APPEND "{{dir}}/a.csv" SELECT count(*) n FROM '{{dir}}/a.csv'`:                          "n [6]",
+		`SAVE df TO SINGLE "{{dir}}/b.csv" (header=false) LOAD "{{dir}}/b.csv" COLUMNS k:int,x:str`:                                 "k,x [1 1.0][1 3.0][2 10.0]",
+		`SAVE df TO SINGLE "{{dir}}/c.csv.gz" LOAD CSV "{{dir}}/c.csv.gz" COLUMNS v:float`:                                          "v [10][1][3]",
+		`SAVE AND USE df PREPARTITION BY id OVERWRITE JSON "{{dir}}/d"`:                                                             "id,v [1 1][1 3][2 10]",
+		`SAVE df TO "{{dir}}/e" e = LOAD "{{dir}}/e" SAVE (TAKE 0 ROWS) OVERWRITE "{{dir}}/e" SELECT count(*) n FROM e`:             "n [3]",
+		`SAVE df TO "{{dir}}/f" f = LOAD "{{dir}}/f/*.parquet" SAVE (SELECT 9 FROM df) OVERWRITE "{{dir}}/f" SELECT v FROM f`:       "v [10][1][3]",
+		`SAVE df TO "{{dir}}/g" LOAD "{{dir}}/g" SELECT v + 1 AS v SAVE OVERWRITE "{{dir}}/g"`:                                      "v [11][2][4]",
+		`h = SAVE AND USE df TO "{{dir}}/h" SAVE h APPEND "{{dir}}/h" SELECT count(*) n FROM h`:                                     "n [3]",
+		`i = SAVE AND USE df TO "{{dir}}/i" SAVE (TAKE 1 ROW FROM df) OVERWRITE "{{dir}}/i" SELECT count(*) n FROM i`:               "n [3]",
+		`SAVE df TO "{{dir}}/j.csv" (header=false) LOAD "{{dir}}/j.csv" COLUMNS k, x SAVE APPEND "{{dir}}/j.csv" SELECT count(*) n`: "n [3]",
+		`SAVE df TO "{{dir}}/K.TSV" LOAD CSV "{{dir}}/K.TSV" (sep="\t") COLUMNS v`:                                                  "v [10][1][3]",
+		"CREATE [[''], [null]] SCHEMA k:str CHECKPOINT PREPARTITION BY k":                                                           "k [<nil>][]",
+		"SELECT * FROM df CHECKPOINT PREPARTITION BY id SELECT * YIELD FILE AS f":                                                   "id,v [1 1][1 3][2 10]",
 
 		"TRANSFORM df PREPARTITION BY id PRESORT v DESC USING head":                                       "id,v [1 3][2 10]",
 		"TRANSFORM df USING my.scale(by={{n}}) SCHEMA * DROP COLUMNS id":                                  "v [20][2][6]",
@@ -182,41 +202,44 @@ func TestErrors(t *testing.T) {
 		"SELECT * FROM (TAKE 1 ROW FROM (SELECT ¦nope FROM df))":       "UNRESOLVED_COLUMN",
 		"SELECT * FROM df SELECT '{{n}}', ¦int(v || 'x') PRINT":        "CAST_INVALID_INPUT",
 		"SELECT * FROM df SELECT v ¦/ (id - 1) PRINT":                  "DIVIDE_BY_ZERO",
-		"SELECT 1 +¦, 2":                                 syntax,
-		"SELECT * FROM df\n¦print":                       syntax,
-		"SELECT * FROM ¦{{n}}":                           syntax,
-		"SELECT ¦'open":                                  syntax,
-		"CREATE ¦TABLE t":                                syntax,
-		"SELECT 1 ¦YIELD DATAFRAME":                      syntax,
-		"SELECT ¦{{nope}}":                               "UNBOUND_SQL_PARAMETER",
-		"¦PRINT":                                         "TABLE_OR_VIEW_NOT_FOUND",
-		"PRINT ¦nope":                                    "TABLE_OR_VIEW_NOT_FOUND",
-		"DROP COLUMNS id, ¦nope FROM df":                 "UNRESOLVED_COLUMN",
-		"RENAME COLUMNS ¦nope:a FROM df":                 "UNRESOLVED_COLUMN",
-		"RENAME COLUMNS id:¦v FROM df":                   "COLUMN_ALREADY_EXISTS",
-		"CREATE ¦[[1.5]] SCHEMA a:int PRINT":             "CAST_INVALID_INPUT",
-		"CREATE ¦[[1, 2]] SCHEMA a:int":                  "INVALID_INLINE_TABLE",
-		"TAKE ¦{{odd}} ROWS FROM df":                     "INVALID_PARAMETER_VALUE",
-		"TRANSFORM df USING ¦nope":                       "UNRESOLVED_ROUTINE",
-		"TRANSFORM df USING ¦second":                     "INVALID_PARAMETER_VALUE",
-		"OUTPUT df USING ¦broken":                        "FAILED_EXECUTE_UDF",
-		`SAVE df TO "{{dir}}/p" ¦SAVE df TO "{{dir}}/p"`: "PATH_ALREADY_EXISTS",
-		"SELECT * FROM df ¦DETERMINISTIC CHECKPOINT":     "INVALID_PARAMETER_VALUE",
+		"SELECT 1 +¦, 2":                                       syntax,
+		"SELECT * FROM df\n¦print":                             syntax,
+		"SELECT * FROM ¦{{n}}":                                 syntax,
+		"SELECT ¦'open":                                        syntax,
+		"CREATE ¦TABLE t":                                      syntax,
+		"SELECT 1 ¦YIELD DATAFRAME":                            syntax,
+		"SELECT ¦{{nope}}":                                     "UNBOUND_SQL_PARAMETER",
+		"¦PRINT":                                               "TABLE_OR_VIEW_NOT_FOUND",
+		"PRINT ¦nope":                                          "TABLE_OR_VIEW_NOT_FOUND",
+		"DROP COLUMNS id, ¦nope FROM df":                       "UNRESOLVED_COLUMN",
+		"RENAME COLUMNS ¦nope:a FROM df":                       "UNRESOLVED_COLUMN",
+		"RENAME COLUMNS id:a, ¦ID:b FROM df":                   "COLUMN_ALREADY_EXISTS",
+		"RENAME COLUMNS id:¦v FROM df":                         "COLUMN_ALREADY_EXISTS",
+		"CREATE ¦[[1.5]] SCHEMA a:int PRINT":                   "CAST_INVALID_INPUT",
+		"CREATE ¦[[1, 2]] SCHEMA a:int":                        "INVALID_INLINE_TABLE",
+		"TAKE ¦{{odd}} ROWS FROM df":                           "INVALID_PARAMETER_VALUE",
+		"ZIP df, df BY id PRESORT ¦nope TRANSFORM USING sizes": "UNRESOLVED_COLUMN",
+		"TRANSFORM df USING ¦nope":                             "UNRESOLVED_ROUTINE",
+		"TRANSFORM df USING ¦second":                           "INVALID_PARAMETER_VALUE",
+		"OUTPUT df USING ¦broken":                              "FAILED_EXECUTE_UDF",
+		`SAVE df TO "{{dir}}/p" ¦SAVE df TO "{{dir}}/p"`:       "PATH_ALREADY_EXISTS",
+		"SELECT * FROM df ¦DETERMINISTIC CHECKPOINT":           "INVALID_PARAMETER_VALUE",
 
-		"¦CONNECT duckdb SELECT 1":                  sparkerr.NotSupported,
-		"a = ¦SUB USING m":                          sparkerr.NotSupported,
-		"PRINT df¦[0]":                              sparkerr.NotSupported,
-		"¦{% for x in y %}":                         sparkerr.NotSupported,
-		"SELECT ¦{{n + 1}}":                         sparkerr.NotSupported,
-		"SELECT a¦{{n}}":                            sparkerr.NotSupported,
-		"TRANSFORM df USING head ¦CALLBACK f":       sparkerr.NotSupported,
-		"SAMPLE 1 ROW FROM df ¦PREPARTITION BY id":  sparkerr.NotSupported,
-		"a = SELECT 1 ¦YIELD TABLE":                 sparkerr.NotSupported,
-		"SELECT 1 PERSIST ¦(level='x')":             sparkerr.NotSupported,
-		"SELECT * FROM (SELECT * FROM df ¦PERSIST)": sparkerr.NotSupported,
-		`LOAD "a.csv" ¦(skiprows=1)`:                sparkerr.NotSupported,
-		"ZIP df, df ¦PRINT":                         sparkerr.NotSupported,
-		"¦DF = SELECT 1":                            sparkerr.NotSupported,
+		"¦CONNECT duckdb SELECT 1":                    sparkerr.NotSupported,
+		"a = ¦SUB USING m":                            sparkerr.NotSupported,
+		"PRINT df¦[0]":                                sparkerr.NotSupported,
+		"¦{% for x in y %}":                           sparkerr.NotSupported,
+		"SELECT ¦{{n + 1}}":                           sparkerr.NotSupported,
+		"SELECT * FROM df ORDER BY id, ¦{{day}} DESC": sparkerr.NotSupported,
+		"SELECT a¦{{n}}":                              sparkerr.NotSupported,
+		"TRANSFORM df USING head ¦CALLBACK f":         sparkerr.NotSupported,
+		"SAMPLE 1 ROW FROM df ¦PREPARTITION BY id":    sparkerr.NotSupported,
+		"a = SELECT 1 ¦YIELD TABLE":                   sparkerr.NotSupported,
+		"SELECT 1 PERSIST ¦(level='x')":               sparkerr.NotSupported,
+		"SELECT * FROM (SELECT * FROM df ¦PERSIST)":   sparkerr.NotSupported,
+		`LOAD "a.csv" ¦(skiprows=1)`:                  sparkerr.NotSupported,
+		"ZIP df, df ¦PRINT":                           sparkerr.NotSupported,
+		"¦DF = SELECT 1":                              sparkerr.NotSupported,
 
 		strings.Repeat("TAKE FROM (", 101) + "¦" + strings.Repeat("TAKE FROM (", 5000): "FAILED_TO_PARSE_TOO_COMPLEX",
 	} {

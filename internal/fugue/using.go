@@ -2,7 +2,6 @@ package fugue
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
@@ -70,30 +69,10 @@ func (c *compiler) zip() *step {
 	return &step{origin: o, zip: z}
 }
 
-// sides sorts each input by those of the presort's columns that it has.
-func (z *zip) sides(r *run) ([]plan.TransformSide, error) {
-	sides, used := make([]plan.TransformSide, len(z.inputs)), map[*plan.SortOrder]bool{}
-	for i, input := range z.inputs {
-		sides[i] = plan.TransformSide{Input: input.rel, Keys: apply(z.by, column.attr), Presort: z.presort}
-		if len(z.presort) == 0 || len(z.inputs) == 1 {
-			continue
-		}
-		schema, err := r.Engine.Schema(r.ctx, input.rel)
-		if err != nil {
-			return nil, err
-		}
-		sides[i].Presort = slices.DeleteFunc(slices.Clone(z.presort), func(order *plan.SortOrder) bool {
-			has := indexOf(schema.Names(), sortedColumn(order).name) >= 0
-			used[order] = used[order] || has
-			return !has
-		})
-	}
-	for _, order := range z.presort {
-		if len(z.inputs) > 1 && !used[order] {
-			return nil, order.Blame(sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "None of the zipped frames has a column `%s`.", sortedColumn(order).name))
-		}
-	}
-	return sides, nil
+func (z *zip) sides() []plan.TransformSide {
+	return apply(z.inputs, func(input *step) plan.TransformSide {
+		return plan.TransformSide{Input: input.rel, Keys: apply(z.by, column.attr), Presort: z.presort}
+	})
 }
 
 // transform parses TRANSFORM or OUTTRANSFORM.
@@ -124,8 +103,8 @@ func (c *compiler) transform() *step {
 	return c.add(&step{origin: o, inputs: parts.reads(z.inputs...), zipped: z.tokens, varies: true, effect: effect, severs: effect,
 		build: func(r *run) (_ plan.Relation, err error) {
 			node := &plan.Transform{Node: plan.NewNode(u.Origin), Zip: z.kind, Partitions: -1, Spread: parts.spread,
-				Func: u.Transform, Schema: schema, Params: u.params}
-			if node.Sides, err = z.sides(r); err == nil && !perRow {
+				Sides: z.sides(), Func: u.Transform, Schema: schema, Params: u.params}
+			if !perRow {
 				node.Partitions, err = parts.partitions(r, z.inputs...)
 			}
 			if err != nil || !effect {

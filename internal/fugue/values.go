@@ -13,11 +13,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/parser"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
+	"github.com/iskra-data/iskra/value"
 )
 
 const invalidValue sparkerr.Condition = "INVALID_PARAMETER_VALUE"
@@ -120,14 +122,15 @@ func (c *cursor) whole(most int64) int64 {
 // rowCount leaves room for the one more row that shows whether there are others.
 func (c *cursor) rowCount() int { return int(c.whole(math.MaxInt32 - 1)) }
 
-// value parses a value like JSON's, and returns it as encoding/json would with UseNumber.
+// value parses a value like JSON's, and returns it as encoding/json would with UseNumber, but for
+// the parts of a parameter that [cursor.unpack] keeps.
 func (c *cursor) value() any {
 	o := c.origin()
 	switch t := c.peek(0); {
 	case t.Kind == parser.String:
 		return c.next().value
 	case t.Kind == paramToken:
-		return c.asJSON(o, c.next().value)
+		return c.unpack(o, reflect.ValueOf(c.next().value))
 	case c.isSQL(0, "TRUE", "FALSE"):
 		return c.next().upper == "TRUE"
 	case c.isSQL(0, "NULL"):
@@ -160,19 +163,56 @@ func (c *cursor) value() any {
 	return c.asJSON(o, x)
 }
 
-func (c *cursor) asJSON(o plan.Origin, x any) (value any) {
-	if v := reflect.ValueOf(x); v.Kind() == reflect.String {
-		c.plainText(o, x) // Marshal would replace what is not UTF-8
+// hasNoText reports whether JSON would write x as something that no cast reads back.
+func hasNoText(x any) bool {
+	switch x.(type) {
+	case []byte, time.Duration, value.Months, value.Interval:
+		return true
 	}
-	encoded, err := json.Marshal(x)
+	return false
+}
+
+// unpack turns a parameter into lists, objects and JSON's scalars. It keeps floats that are not
+// finite, and the values that have no text, for CREATE and FILL to use.
+func (c *cursor) unpack(o plan.Origin, v reflect.Value) any {
+	if !v.IsValid() {
+		return nil
+	}
+	part := func(v reflect.Value) any { return nested(c, func() any { return c.unpack(o, v) }) }
+	switch kind := v.Kind(); {
+	case hasNoText(v.Interface()), v.CanFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)):
+		return v.Interface()
+	case kind == reflect.Interface:
+		return c.unpack(o, v.Elem())
+	case handle.MarshalsItself(v) && v.CanAddr():
+		return c.asJSON(o, v.Addr().Interface())
+	case handle.MarshalsItself(v):
+	case kind == reflect.Pointer:
+		return part(v.Elem())
+	case kind == reflect.Slice && !v.IsNil():
+		items := make([]any, v.Len())
+		for i := range items {
+			items[i] = part(v.Index(i))
+		}
+		return items
+	case kind == reflect.Map && !v.IsNil() && v.Type().Key() == reflect.TypeFor[string]():
+		object := map[string]any{}
+		for key, member := range v.Seq2() {
+			object[key.String()] = part(member)
+		}
+		return object
+	}
+	return c.asJSON(o, v.Interface())
+}
+
+func (c *cursor) asJSON(o plan.Origin, x any) (value any) {
+	encoded, err := handle.JSON(x)
 	if err == nil {
 		decoder := json.NewDecoder(strings.NewReader(string(encoded)))
 		decoder.UseNumber()
 		err = decoder.Decode(&value)
 	}
-	if err != nil {
-		c.fail(o, invalidValue, "The parameter has no form in JSON: %w.", err)
-	}
+	c.check(o, err)
 	return value
 }
 
@@ -221,7 +261,7 @@ func (c *cursor) encodedArguments() string {
 	if len(arguments) == 0 {
 		return ""
 	}
-	encoded, err := json.Marshal(arguments)
+	encoded, err := handle.JSON(arguments)
 	c.check(o, err)
 	return string(encoded)
 }
