@@ -14,8 +14,7 @@ func (s *selection) groupBy(clause *plan.Grouping) error {
 		isAll(sets[0].Sets[0][0]) && s.named(slices.Concat(s.in.columns, s.aliases), "all") == nil {
 		return s.groupByAll()
 	}
-	x := *s.resolver
-	x.aliases = nil
+	x := s.at("GROUP BY")
 	x.lookup = func(_ *resolver, attr *plan.Attr) (match, error) {
 		if m, err := s.findIn(s.in, attr); m.column != nil || err != nil {
 			return m, err
@@ -24,7 +23,11 @@ func (s *selection) groupBy(clause *plan.Grouping) error {
 		if found := s.named(s.aliases, attr.Parts[0]); len(found) > 1 && len(attr.Parts) == 1 {
 			return s.find(found[:1], attr.Parts)
 		}
-		return s.findOutput(attr)
+		m, err := s.findOutput(attr)
+		if m.column != nil && s.definition(m.column.ID) == nil {
+			return match{}, nil // a generator's column comes after the aggregation
+		}
+		return m, err
 	}
 	return s.group.setKeys(s.analyzer, clause, func(e plan.Expr) ([]ir.Expr, error) {
 		if n, ok := ordinal(e); ok {
@@ -78,15 +81,25 @@ func (s *selection) keyAt(n int) (ir.Expr, error) {
 		return nil, sparkerr.New("GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY position %d is not in the select list, which has %d.", n, len(s.outputs))
 	case ir.Has(s.outputs[n-1].expr, ir.HasAggregate):
 		return nil, sparkerr.New("GROUP_BY_POS_AGGREGATE", "GROUP BY %d refers to %q, which has an aggregate function.", n, ir.Text(s.outputs[n-1].expr))
+	case s.usesAlias(s.outputs[n-1].expr):
+		return nil, aliasInGroupBy()
 	}
-	return s.expandAliases(s.outputs[n-1].expr), nil
+	return s.outputs[n-1].expr, nil
 }
 
 func (s *selection) groupByAll() error {
-	s.group.active = true
 	for _, out := range s.outputs {
-		if e := s.expandAliases(out.expr); !ir.Has(e, ir.HasAggregate) {
-			if _, err := s.group.addKey(s.analyzer, e, false); err != nil {
+		keys := []ir.Expr{out.expr}
+		if ir.Has(out.expr, ir.HasGenerator) {
+			keys = ir.Args(out.expr)
+		}
+		for _, key := range keys {
+			if ir.Has(key, ir.HasAggregate) {
+				continue
+			} else if s.usesAlias(key) {
+				return aliasInGroupBy()
+			}
+			if _, err := s.group.addKey(s.analyzer, key, false); err != nil {
 				return err
 			}
 		}
@@ -163,7 +176,8 @@ func (s *selection) applyGrouping() error {
 	r.selecting = false
 	r.ungrouped = func(ref *ir.Ref) error { return unresolved(&plan.Attr{Parts: []string{ref.Name}}, s.columns()) }
 	if s.having != nil {
-		s.having = r.rewrite(s.having)
+		r.shadowing = s.aliases
+		s.having, r.shadowing = r.rewrite(s.having), nil
 	}
 	for i, o := range s.orderBy {
 		s.orderBy[i].Expr = r.rewrite(o.Expr)
@@ -211,7 +225,12 @@ func (x *resolver) aggregate(r *plan.Aggregate) (*scope, error) {
 	// Each key is resolved once, so that one with rand() is the same as its output.
 	resolved := map[plan.Expr][]item{}
 	err = s.group.setKeys(x.analyzer, clause, func(e plan.Expr) (keys []ir.Expr, err error) {
-		if resolved[e] == nil {
+		if n, ok := ordinal(e); ok && r.Piped {
+			if n < 1 || n > len(x.in.columns) {
+				return nil, sparkerr.New("GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY position %d is not in the input, which has %d columns.", n, len(x.in.columns))
+			}
+			resolved[e] = columnItems(x.in.columns[n-1 : n])
+		} else if resolved[e] == nil {
 			resolved[e], err = x.items(e)
 		}
 		for _, it := range resolved[e] {
@@ -229,6 +248,7 @@ func (x *resolver) aggregate(r *plan.Aggregate) (*scope, error) {
 			}
 		}
 	}
+	keys := len(s.outputs)
 	if r.Pivot != nil {
 		err = s.framePivot(r)
 	} else {
@@ -236,6 +256,12 @@ func (x *resolver) aggregate(r *plan.Aggregate) (*scope, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, out := range s.outputs[keys:] {
+		if r.Piped && !ir.Has(out.expr, ir.HasAggregate) {
+			return nil, out.origin.Blame(sparkerr.New("PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION",
+				"%q follows |> AGGREGATE, but has no aggregate function.", ir.Text(out.expr)))
+		}
 	}
 	return s.build()
 }
@@ -246,7 +272,7 @@ func (x *resolver) aboveGroup(resolve func(*resolver) (ir.Expr, error)) (ir.Expr
 	group, inner := x.in.group, *x
 	inner.lookup = func(at *resolver, attr *plan.Attr) (match, error) {
 		out, err := x.findIn(x.in, attr)
-		if at.within == withinAggregate || out.column == nil && err == nil {
+		if at.within == withinAggregate || at.within == withinGrouping || out.column == nil && err == nil {
 			return x.findIn(group.input, attr)
 		}
 		return out, err

@@ -82,8 +82,8 @@ type env struct {
 	outer  *outerScope
 	// level counts the subqueries and recursive CTEs round the relation.
 	level int
-	// correlationsBefore is the count of correlations before the relation's input was analyzed.
-	correlationsBefore int
+	// These are correlations() and outerUses() before the relation's input was analyzed.
+	correlationsBefore, outerUsesBefore int
 }
 
 // Analyze resolves rel.
@@ -140,7 +140,7 @@ func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
 	if len(inputs) != 1 {
 		return nil, sparkerr.Internal("the analyzer has no case for %T", rel)
 	}
-	e.correlationsBefore = e.correlations()
+	e.correlationsBefore, e.outerUsesBefore = e.correlations(), e.outerUses()
 	in, err := a.relation(inputs[0], e)
 	if err != nil {
 		return nil, err

@@ -36,6 +36,9 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		return x.udf(f, c.Args, c.Origin)
 	}
 	if name == "grouping" || name == "grouping_id" {
+		if spec != nil {
+			return nil, notForWindow(name)
+		}
 		return x.groupingCall(name, c.Args)
 	}
 	if name == "input_file_name" && plain && len(c.Args) == 0 && x.in != nil {
@@ -43,7 +46,7 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	}
 	f := builtin.Lookup(name)
 	// Of the functions that stand for syntax, Spark has a name only for CASE.
-	if f == nil || c.ByName && (f.Has(builtin.Hidden) && name != "when" || name == "!=" || name == "<>") {
+	if f == nil || c.ByName && (f.Has(builtin.Hidden) && name != "when" || slices.Contains([]string{"!=", "<>", "timestampadd", "timestampdiff"}, name)) {
 		return nil, unknownFunction(name)
 	} else if c.ByName && len(c.Args) != 2 && slices.Contains([]string{"and", "or", "+", "-"}, name) {
 		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function %s requires 2 parameters but the actual number is %d.", plan.QuoteName(name), len(c.Args))
@@ -121,13 +124,17 @@ func unknownFunction(name string) error {
 		plan.QuoteName(name), closest(name, builtin.Names(), 3))
 }
 
+func notForWindow(name string) error {
+	return sparkerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "%s is neither an aggregate nor a window function.", plan.QuoteName(name))
+}
+
 func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {
 	var clause string
 	switch aggregate := f.Kind == builtin.Aggregate; {
 	case f.Kind == builtin.Window && !windowed:
 		return sparkerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "The window function %s requires an OVER clause.", plan.QuoteName(c.Name))
 	case windowed && !aggregate && f.Kind != builtin.Window:
-		return sparkerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "%s is neither an aggregate nor a window function.", plan.QuoteName(c.Name))
+		return notForWindow(c.Name)
 	case c.Distinct && windowed && aggregate:
 		return sparkerr.New("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "DISTINCT cannot be used in a window function.")
 	case c.Filter != nil && windowed:
@@ -192,14 +199,17 @@ func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]opera
 		if text, ok := arg.(*plan.ExprText); ok && strings.TrimSpace(text.Text) == "*" {
 			arg = &plan.Star{Origin: text.Origin}
 		}
-		if star, ok := arg.(*plan.Star); ok && name == "count" && len(args) == 1 && !c.Distinct && star.Except == nil {
-			if star.Target != nil {
-				return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "count(%s.*) is not allowed. Use count(*), or list the columns.", plan.QuoteName(star.Target...))
+		if star, ok := arg.(*plan.Star); ok {
+			switch counted := name == "count" && len(args) == 1 && star.Except == nil; {
+			case counted && star.Target != nil && x.qualified(x.in, star.Target) != nil:
+				return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1021", "count(%s.*) is not allowed. Use count(*), or list the columns.", plan.QuoteName(star.Target...))
+			case counted && star.Target == nil && !c.Distinct:
+				return []operand{{expr: ir.Lit(types.Int, int32(1))}}, nil
+			case !unicode.IsLetter(rune(name[0])):
+				return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "A * cannot be an operand of %s.", name)
+			case x.clause != "":
+				return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "A * cannot be used in %s.", x.clause)
 			}
-			return []operand{{expr: ir.Lit(types.Int, int32(1))}}, nil
-		}
-		if _, ok := arg.(*plan.Star); ok && !unicode.IsLetter(rune(name[0])) {
-			return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "A * cannot be an operand of %s.", name)
 		}
 		items, err := x.items(arg)
 		if err != nil {
@@ -404,13 +414,13 @@ func (a *analyzer) bind(bound *builtin.Call, operands []operand, node ir.Call) (
 	return ir.NewCall(node), nil
 }
 
-// rebind types a call again, after its arguments have become nullable.
-func (a *analyzer) rebind(call *ir.Call) (ir.Expr, error) {
+// rebind types a call again, after its arguments have become nullable, or of another type.
+func (a *analyzer) rebind(call *ir.Call, keepCasts bool) (ir.Expr, error) {
 	old := call.Bound
 	var operands []operand
 	for i, arg := range old.Args {
 		op := operand{expr: call.Args[i], name: arg.Name}
-		if cast, ok := op.expr.(*ir.Call); ok && cast.Implicit {
+		if cast, ok := op.expr.(*ir.Call); ok && cast.Implicit && !keepCasts {
 			op.expr = cast.Args[0]
 		} else if lambda, ok := op.expr.(*ir.Lambda); ok {
 			op = operand{arity: len(lambda.Vars), lambda: func([]builtin.Arg) (ir.Expr, error) { return lambda, nil }}

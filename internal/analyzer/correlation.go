@@ -22,7 +22,23 @@ func (e env) correlations() int {
 	if e.outer == nil {
 		return 0
 	}
+	return e.outer.count
+}
+
+// outerUses is the length of the list that names the subquery after its outer columns.
+func (e env) outerUses() int {
+	if e.outer == nil {
+		return 0
+	}
 	return len(e.outer.used)
+}
+
+// listFirst moves the uses since mark ahead of those since start. Spark lists a step's before its input's.
+func (e env) listFirst(start, mark int) {
+	if start < mark && mark < e.outerUses() {
+		used := e.outer.used
+		copy(used[start:], slices.Concat(used[mark:], used[start:mark]))
+	}
 }
 
 func correlatedInput(where string) error {
@@ -173,8 +189,8 @@ func checkJoinSubqueries(on ir.Expr, left, right *scope) error {
 		}
 		if isCorrelatedScalar(sub) {
 			return misplacedScalar("a join's condition")
-		} else if len(sub.Correlated) > 0 && reads(left) && reads(right) {
-			return unsupportedSubquery("UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION", "A correlated subquery in a join's condition cannot use both sides.")
+		} else if reads(left) && reads(right) {
+			return unsupportedSubquery("UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION", "A subquery in a join's condition cannot use both sides.")
 		}
 	}
 	return nil

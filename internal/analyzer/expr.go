@@ -27,12 +27,16 @@ type resolver struct {
 	sides []*scope
 	// aliases holds the named items so far of a select list.
 	aliases []*column
-	vars    []*ir.Var
+	// generated holds the columns so far of its generators.
+	generated []*column
+	vars      []*ir.Var
 	// lambdas counts those round the expression.
 	lambdas int
 	windows []plan.NamedWindow
 	// within names the kind of function whose arguments these are, as Spark's conditions spell it.
 	within string
+	// clause names the place, unless that is a select list or a filter.
+	clause string
 	// group takes the aggregates that a subquery here computes over our rows.
 	group *grouping
 }
@@ -41,7 +45,17 @@ const (
 	withinAggregate = "AGGREGATE_FUNC"
 	withinWindow    = "WINDOW"
 	withinGenerator = "GENERATOR"
+	withinGrouping  = "GROUPING"
 )
+
+const havingClause = "HAVING"
+
+// at returns the resolver for a clause that sees the same input, and no select list.
+func (x *resolver) at(clause string) *resolver {
+	inner := *x
+	inner.clause, inner.aliases, inner.generated = clause, nil, nil
+	return &inner
+}
 
 // constants returns a resolver that sees no columns of its own.
 func (a *analyzer) constants(e env) *resolver {
@@ -168,7 +182,7 @@ func (x *resolver) typedLiteral(l *plan.TypedLiteral) (ir.Expr, error) {
 			value, ok = datetime.ParseTimestamp(l.Text, zone)
 		}
 	case types.TimestampNTZ:
-		if value, ok = datetime.SpecialNTZ(l.Text, now, zone); !ok && !datetime.HasZone(l.Text) {
+		if value, ok = datetime.SpecialNTZ(l.Text, now, zone); !ok {
 			value, ok = datetime.ParseTimestampNTZ(l.Text)
 		}
 	}
@@ -278,7 +292,8 @@ func (a *analyzer) access(base, key ir.Expr, origin plan.Origin) (ir.Expr, error
 		if err != nil {
 			return nil, err
 		}
-		return a.field(base, i)
+		// The key's name is the field as the user spelled it, which shows in the column's name.
+		return a.bind(&builtin.Call{Name: "get_field"}, []operand{{expr: base}, {expr: ir.Lit(types.Int, int32(i)), name: name}}, ir.Call{})
 	case isStruct:
 		return nil, sparkerr.New("INVALID_EXTRACT_FIELD_TYPE", "A field name should be a string literal, but it is %q.", ir.Text(key))
 	case !coerce.IsNested(t):
@@ -345,6 +360,9 @@ func (x *resolver) condition(e plan.Expr, condition sparkerr.Condition) (ir.Expr
 	resolved, err := x.expr(e)
 	if err != nil {
 		return nil, err
+	}
+	if err := forbid(resolved, ir.HasGenerator, "a condition"); err != nil {
+		return nil, e.Where().Blame(err)
 	}
 	if t := ir.TypeOf(resolved); t != types.Boolean {
 		return nil, e.Where().Blame(sparkerr.New(condition, "The condition %q is %s, not a boolean.", ir.Text(resolved), builtin.Quoted(t)))

@@ -40,10 +40,18 @@ func (a *analyzer) generate(input ir.Rel, e ir.Expr, names []string, outer bool)
 }
 
 func (x *resolver) lateralView(r *plan.LateralView) (*scope, error) {
-	call, err := x.expr(r.Call)
+	call, err := x.at("LATERAL VIEW").expr(r.Call)
 	if err != nil {
 		return nil, err
 	}
 	rel, columns, err := x.generate(x.in.rel, call, r.Columns, r.Outer)
 	return x.in.with(rel, slices.Concat(x.in.columns, qualify(columns, r.Name))), err
+}
+
+func (s *selection) checkOneGenerator() error {
+	isGenerator := func(out *output) bool { return ir.Has(out.expr, ir.HasGenerator) }
+	if i := slices.IndexFunc(s.outputs, isGenerator); i >= 0 && slices.ContainsFunc(s.outputs[i+1:], isGenerator) {
+		return sparkerr.New("UNSUPPORTED_GENERATOR.MULTI_GENERATOR", "A select list that aggregates can have only one generator.")
+	}
+	return nil
 }

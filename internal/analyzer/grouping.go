@@ -3,6 +3,7 @@ package analyzer
 import (
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -28,6 +29,15 @@ func (g *grouping) rel() ir.Rel {
 // uses reports whether a key involves the input column.
 func (g *grouping) uses(id ir.ID) bool {
 	return slices.ContainsFunc(g.node.Keys, func(key ir.Def) bool { return uses(key.Expr, map[ir.ID]bool{id: true}) })
+}
+
+// keyColumns returns the keys under their generated names, by which Spark can find those of grouping sets.
+func (g *grouping) keyColumns() []*column {
+	columns := make([]*column, len(g.node.Keys))
+	for i, key := range g.node.Keys {
+		columns[i] = &column{Ref: *key.Column}
+	}
+	return columns
 }
 
 func (g *grouping) keyIndex(e ir.Expr) int {
@@ -162,6 +172,10 @@ type regrouper struct {
 	selecting bool
 	// retyped holds the outputs so far, whose nullability grouping sets can change.
 	retyped map[ir.ID]*ir.Ref
+	// shadowing holds the aliases that stand in for an input column of the same name that is no key.
+	shadowing []*column
+	// shadowed says that one has. As in Spark, the casts that were made for the input's type then stay.
+	shadowed bool
 	// ungrouped returns the error for an input column that is neither a key nor aggregated.
 	ungrouped func(*ir.Ref) error
 }
@@ -175,6 +189,11 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 	switch e := e.(type) {
 	case *ir.Ref:
 		if !e.Outer && r.input.has(e.ID) != nil {
+			// The fields of a struct have been resolved by position, so its type cannot change.
+			if found := r.named(r.shadowing, e.Name); len(found) == 1 && (!coerce.IsNested(e.Type) || types.Equal(e.Type, found[0].Type)) {
+				r.shadowed = true
+				return found[0].ref()
+			}
 			return r.keep(nil, r.ungrouped(e))
 		}
 		if retyped := r.retyped[e.ID]; retyped != nil {
@@ -183,14 +202,8 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 	case *ir.Grouping:
 		return r.keep(r.groupingValue(e))
 	case *ir.Subquery:
-		for _, ref := range e.Correlated {
-			if !r.selecting && r.input.has(ref.ID) != nil && r.keyIndex(ref) < 0 {
-				return r.keep(nil, sparkerr.New("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT",
-					"A subquery uses %s, which is not in GROUP BY.", plan.QuoteName(ref.Name)))
-			} else if i := r.keyIndex(ref); r.input.has(ref.ID) != nil && (i < 0 || r.node.Sets != nil || r.selecting && e.Kind == plan.ScalarSubquery) {
-				return r.keep(nil, sparkerr.New("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION",
-					"A subquery that uses %s is neither in GROUP BY nor in an aggregate function.", plan.QuoteName(ref.Name)))
-			}
+		if err := r.checkSubquery(e); err != nil {
+			return r.keep(nil, err)
 		}
 	default:
 		if ir.IsAggregate(e) {
@@ -198,10 +211,27 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 		}
 	}
 	rewritten := ir.MapArgs(e, r.rewrite)
-	if call, ok := rewritten.(*ir.Call); ok && rewritten != e && r.node.Sets != nil && r.err == nil {
-		return r.keep(r.rebind(call))
+	if call, ok := rewritten.(*ir.Call); ok && rewritten != e && (r.node.Sets != nil || r.shadowed) && r.err == nil {
+		return r.keep(r.rebind(call, r.shadowed))
 	}
 	return rewritten
+}
+
+// checkSubquery checks the input columns that a subquery uses, which only plain keys still hold.
+func (r *regrouper) checkSubquery(sub *ir.Subquery) error {
+	for _, ref := range sub.Correlated {
+		switch grouped := r.keyIndex(ref) >= 0; {
+		case r.input.has(ref.ID) == nil:
+		case !grouped && !r.selecting:
+			return sparkerr.New("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT", "A subquery uses %s, which is not in GROUP BY.", plan.QuoteName(ref.Name))
+		case !grouped && sub.Kind != plan.ScalarSubquery:
+			return r.ungrouped(ref)
+		case r.node.Sets != nil || r.selecting && sub.Kind == plan.ScalarSubquery:
+			return sparkerr.New("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION",
+				"A subquery that uses %s is neither in GROUP BY nor in an aggregate function.", plan.QuoteName(ref.Name))
+		}
+	}
+	return nil
 }
 
 // inline replaces the aliases in an aggregate's argument, which do not exist yet when it runs.
@@ -220,7 +250,7 @@ func (r *regrouper) inline(e ir.Expr) ir.Expr {
 func (r *regrouper) groupingValue(call *ir.Grouping) (ir.Expr, error) {
 	keys := r.node.Keys
 	if r.node.Sets == nil {
-		return nil, sparkerr.New("UNSUPPORTED_GROUPING_EXPRESSION", "grouping() and grouping_id() need GROUPING SETS, CUBE or ROLLUP.")
+		return nil, misplacedGrouping()
 	}
 	if call.All {
 		if len(call.Args) > 0 && !slices.EqualFunc(call.Args, keys, func(e ir.Expr, key ir.Def) bool { return ir.Equal(e, key.Expr) }) {
@@ -239,13 +269,20 @@ func (x *resolver) groupingCall(name string, args []plan.Expr) (ir.Expr, error) 
 	if name == "grouping" && len(args) != 1 {
 		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function `grouping` requires 1 parameter but the actual number is %d.", len(args))
 	}
+	if x.group == nil && x.in.group == nil || x.clause == "GROUP BY" {
+		return nil, misplacedGrouping()
+	}
 	inner := *x
-	inner.within = withinAggregate
+	inner.within = withinGrouping
 	resolved, err := inner.exprs(args)
 	if err != nil {
 		return nil, err
 	}
 	return ir.NewGrouping(name == "grouping_id", resolved), nil
+}
+
+func misplacedGrouping() error {
+	return sparkerr.New("UNSUPPORTED_GROUPING_EXPRESSION", "grouping() and grouping_id() can only be used on the result of GROUPING SETS, CUBE or ROLLUP.")
 }
 
 func nestedAggregate() error {
@@ -282,12 +319,10 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 			"The aggregate %q mixes columns of the subquery with columns of the query round it.", ir.Text(call))
 	}
 	scope := x.env.outer
-	group := scope.resolver.group
-	if group == nil {
+	if x.group != nil {
+		return nil, unsupportedSubquery("CORRELATED_REFERENCE", "The aggregate %q uses only columns of the query round it, so it can only be in the subquery's WHERE.", ir.Text(call))
+	} else if scope.resolver.clause != havingClause {
 		return nil, sparkerr.New("INVALID_WHERE_CONDITION", "The aggregate %q uses only columns of the query round it, so it belongs in that query's HAVING.", ir.Text(call))
-	} else if !group.active {
-		return nil, sparkerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE",
-			"The aggregate %q uses only columns of a query that does not aggregate.", ir.Text(call))
 	}
 	var local func(ir.Expr) ir.Expr
 	local = func(e ir.Expr) ir.Expr {
@@ -300,7 +335,7 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 		}
 		return ir.MapArgs(e, local)
 	}
-	result := *group.addAggregate(x.analyzer, local(call))
+	result := *scope.resolver.group.addAggregate(x.analyzer, local(call))
 	x.correlate(&result)
 	return &ir.Ref{Info: result.Info, ID: result.ID, Name: result.Name, Outer: true}, nil
 }

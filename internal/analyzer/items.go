@@ -17,6 +17,8 @@ type item struct {
 	// names is the item's own name, if it has one. Only a generator has several.
 	names   []string
 	aliased bool
+	// listed says that the names were in parentheses.
+	listed bool
 	// starred says that the item came from a *.
 	starred bool
 	// castOf is the name of the column that the item is a cast of, which Spark keeps.
@@ -67,7 +69,7 @@ func (x *resolver) items(e plan.Expr) ([]item, error) {
 	it := item{expr: resolved, origin: e.Where()}
 	switch p := parsed.(type) {
 	case *plan.Alias:
-		it.names, it.aliased = p.Names, true
+		it.names, it.aliased, it.listed = p.Names, true, p.Listed
 		for alias, ok := p, true; ok && it.given == nil; alias, ok = alias.Input.(*plan.Alias) {
 			it.given = alias.Metadata
 		}
@@ -142,7 +144,7 @@ func (x *resolver) starTarget(star *plan.Star) ([]item, error) {
 			return items, nil
 		}
 	}
-	base, err := x.attr(attr)
+	base, err := x.at(x.clause).attr(attr)
 	if err != nil {
 		return nil, sparkerr.New("CANNOT_RESOLVE_STAR_EXPAND", "Cannot resolve %s.*: there is no such table or struct.", plan.QuoteName(star.Target...))
 	}
@@ -164,7 +166,7 @@ func (x *resolver) qualified(s *scope, target []string) []*column {
 func (x *resolver) fieldItems(base ir.Expr) ([]item, error) {
 	t, ok := ir.TypeOf(base).(*types.Struct)
 	if !ok {
-		return nil, sparkerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "Only a struct can be expanded with *, and %q is %s.", ir.Text(base), ir.TypeOf(base))
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1050", "Only a struct can be expanded with *, and %q is %s.", ir.Text(base), ir.TypeOf(base))
 	}
 	b, items := builder{analyzer: x.analyzer}, make([]item, len(t.Fields))
 	for i, f := range t.Fields {
@@ -239,13 +241,6 @@ func (x *resolver) withoutFields(base ir.Expr, paths [][]string) (ir.Expr, error
 	for i, f := range fields {
 		names[i], values[i] = f.name(), f.expr
 	}
-	return b.repack(base, names, values), b.err
-}
-
-// repack returns a struct of values that were taken from base, and is null where base is.
-func (b *builder) repack(base ir.Expr, names []string, values []ir.Expr) ir.Expr {
-	if !base.Facts().Nullable {
-		return b.pack(names, values)
-	}
-	return b.call("when", b.call("isnotnull", base), b.pack(names, values))
+	// As in Spark, a null struct becomes one of nulls.
+	return b.pack(names, values), b.err
 }

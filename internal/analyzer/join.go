@@ -9,7 +9,7 @@ import (
 )
 
 func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
-	before := e.correlations()
+	before, start := e.correlations(), e.outerUses()
 	left, err := a.relation(r.Left, e)
 	if err != nil {
 		return nil, err
@@ -38,16 +38,35 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 	}
 	if r.On != nil {
 		both := &scope{columns: slices.Concat(left.columns, right.columns), hidden: slices.Concat(left.hidden, right.hidden), inputs: sides}
-		x := &resolver{analyzer: a, env: e, in: both, sides: sides}
+		x := &resolver{analyzer: a, env: e, in: both, sides: sides, clause: "a join's condition"}
+		mark := e.outerUses()
 		if node.On, err = x.condition(r.On, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE"); err != nil {
 			return nil, err
 		}
+		e.listFirst(start, mark)
 		if err := firstError(checkJoinCondition(node.On, r.Lateral), checkJoinSubqueries(node.On, left, right)); err != nil {
 			return nil, r.On.Where().Blame(err)
+		}
+		if r.Lateral {
+			a.hoistSubqueries(node)
 		}
 	}
 	l, rt := joinSides(r.Type, left, right)
 	return &scope{rel: node, columns: slices.Concat(l.columns, rt.columns), hidden: nearest(l.hidden, rt.hidden), inputs: sides}, nil
+}
+
+// hoistSubqueries computes the condition's subqueries on the left side. DuckDB allows none in that of a lateral join.
+func (a *analyzer) hoistSubqueries(join *ir.Join) {
+	left := extension{analyzer: a}
+	var hoist func(ir.Expr) ir.Expr
+	hoist = func(e ir.Expr) ir.Expr {
+		if _, ok := e.(*ir.Subquery); ok {
+			return left.asRef(e)
+		}
+		return ir.MapArgs(e, hoist)
+	}
+	join.On = hoist(join.On)
+	join.Left = left.on(join.Left)
 }
 
 // nearest joins lists of hidden columns, up to a limit: a chain of self-joins doubles them at each step.
@@ -63,7 +82,10 @@ func checkJoinCondition(on ir.Expr, lateral bool) error {
 	} else if ir.Has(on, ir.Volatile) {
 		return sparkerr.New("INVALID_NON_DETERMINISTIC_EXPRESSIONS", "A join's condition must be deterministic: %q.", ir.Text(on))
 	}
-	return forbid(on, notScalar, "a join's condition")
+	if err := forbid(on, notScalar, "a join's condition"); err != nil || !lateral {
+		return err
+	}
+	return forbidSubqueries(on, "a lateral join's condition")
 }
 
 // joinSides returns the columns that each side gives to the join's result.

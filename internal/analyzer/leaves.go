@@ -112,7 +112,7 @@ func (a *analyzer) tableFunc(r *plan.TableFunc, e env) (*scope, error) {
 		}
 		return nil, sparkerr.New("UNRESOLVABLE_TABLE_VALUED_FUNCTION", "There is no table function named %s.", plan.QuoteName(name))
 	}
-	call, err := x.expr(r.Call)
+	call, err := x.at("a table function").expr(r.Call)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -223,6 +224,8 @@ type outerScope struct {
 	resolver *resolver
 	// used gathers the columns that the subquery takes from it.
 	used []*ir.Ref
+	// count is the number of uses so far. Unlike used, it counts a CTE's where the CTE is read.
+	count int
 }
 
 // attr resolves a name, trying each place where one can be declared, the nearest first.
@@ -233,6 +236,9 @@ func (x *resolver) attr(attr *plan.Attr) (ir.Expr, error) {
 		}
 	}
 	m, err := x.findColumn(attr)
+	if m.column == nil && err == nil && attr.PlanID == 0 && (x.within == "" || x.within == withinGenerator) {
+		m, err = x.find(x.generated, attr.Parts)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -302,7 +308,7 @@ func (x *resolver) lateralAlias(attr *plan.Attr) (match, error) {
 	case len(found) > 1:
 		return match{}, sparkerr.New("AMBIGUOUS_LATERAL_COLUMN_ALIAS",
 			"The alias %s is ambiguous: it has %d matches.", plan.QuoteName(attr.Parts[0]), len(found))
-	case x.within != "":
+	case x.within != "" && x.within != withinGrouping:
 		return match{}, sparkerr.New(sparkerr.Condition("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_"+x.within),
 			"The alias %s of the same select list cannot be used in an aggregate, window or generator function.", plan.QuoteName(attr.Parts[0]))
 	}
@@ -316,12 +322,20 @@ func (x *resolver) outerColumn(attr *plan.Attr) (match, error) {
 	if m.column != nil {
 		x.correlate(m.column.ref())
 	}
-	return m, err
+	return m, asUnresolved(err)
+}
+
+// asUnresolved is for the places where Spark takes an ambiguous name for an unknown one.
+func asUnresolved(err error) error {
+	if e, ok := errors.AsType[*sparkerr.Error](err); ok && e.Condition == "AMBIGUOUS_REFERENCE" {
+		return sparkerr.New("UNRESOLVED_COLUMN", "%s", e.Message)
+	}
+	return err
 }
 
 func (x *resolver) correlate(ref *ir.Ref) {
 	outer := x.env.outer
-	outer.used = append(outer.used, ref)
+	outer.used, outer.count = append(outer.used, ref), outer.count+1
 	x.reach = min(x.reach, outer.resolver.env.level)
 }
 

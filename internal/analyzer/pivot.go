@@ -157,7 +157,7 @@ func (a *analyzer) pivotName(value item) (string, error) {
 // restrict makes each aggregate in e see only the rows that meet the condition.
 func (b *builder) restrict(e, condition ir.Expr) ir.Expr {
 	if ref, ok := e.(*ir.Ref); ok {
-		return b.keep(nil, sparkerr.New("MISSING_AGGREGATION", "A pivot needs aggregate functions, but %s is outside of one.", plan.QuoteName(ref.Name)))
+		return b.keep(nil, sparkerr.New("_LEGACY_ERROR_TEMP_1006", "A pivot needs aggregate functions, but %s is outside of one.", plan.QuoteName(ref.Name)))
 	}
 	if !ir.IsAggregate(e) {
 		return ir.MapArgs(e, func(arg ir.Expr) ir.Expr { return b.restrict(arg, condition) })
@@ -204,6 +204,10 @@ func (x *resolver) unpivot(r *plan.Unpivot) (*scope, error) {
 	}
 	values := exprs(result.columns[len(result.columns)-len(r.ValueColumns):])
 	for i, value := range values {
+		// Spark filters by name.
+		if _, err := x.find(result.columns, r.ValueColumns[i:i+1]); err != nil {
+			return nil, err
+		}
 		values[i] = b.call("isnull", value)
 	}
 	result.rel = &ir.Filter{Input: result.rel, Condition: b.call("not", b.all(values))}
@@ -226,6 +230,9 @@ func (x *resolver) unpivotColumns(r *plan.Unpivot) (ids []item, names []string, 
 		}
 		parts, row := make([]string, len(items)), make([]ir.Expr, len(items))
 		for i, it := range items {
+			if _, plain := it.expr.(*ir.Ref); r.AllOtherIDs && !plain {
+				return nil, nil, nil, sparkerr.New("UNPIVOT_REQUIRES_ATTRIBUTES", "UNPIVOT takes only columns, and %q is none.", ir.Text(it.expr))
+			}
 			parts[i], row[i] = it.name(), it.expr
 		}
 		if group.Name != "" {

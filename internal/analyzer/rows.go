@@ -52,7 +52,7 @@ func (x *resolver) filtered(condition ir.Expr) (*scope, error) {
 		return nil, sparkerr.New("INVALID_WHERE_CONDITION",
 			"The condition %q has an aggregate function. Compute it as a column first, or use HAVING.", ir.Text(condition))
 	}
-	return x.in.over(&ir.Filter{Input: x.in.rel, Condition: condition}), forbid(condition, ir.HasGenerator, "a filter")
+	return x.in.over(&ir.Filter{Input: x.in.rel, Condition: condition}), nil
 }
 
 func checkOrderable(e ir.Expr) error {
@@ -94,7 +94,7 @@ func (x *resolver) sort(r *plan.Sort) (*scope, error) {
 			continue
 		}
 		e, err := x.reachingBack(func(x *resolver) (ir.Expr, error) {
-			key, err := x.order(o)
+			key, err := x.at("a sort").order(o)
 			return key.Expr, err
 		})
 		if err == nil {

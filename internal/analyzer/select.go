@@ -12,7 +12,8 @@ import (
 )
 
 // selection is a select list on its way to becoming relations. Its steps run in this order:
-// aggregate, plain outputs, HAVING, windows, generators, the outputs that need those, DISTINCT, sort.
+// aggregate, plain outputs, HAVING, generators, windows, the outputs that need those, DISTINCT, sort.
+// Generators come after the windows if they use one, or if there is an aggregate.
 type selection struct {
 	*resolver
 	outputs  []*output
@@ -36,11 +37,17 @@ func (x *resolver) newSelection() *selection {
 }
 
 func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
+	mark := x.env.outerUses()
+	endClause := func() {
+		x.env.listFirst(x.env.outerUsesBefore, mark)
+		mark = x.env.outerUses()
+	}
 	if r.Filter != nil {
 		filtered, err := x.where(r.Filter)
 		if err != nil {
 			return nil, err
 		}
+		endClause()
 		x = &resolver{analyzer: x.analyzer, env: x.env, in: filtered}
 	}
 	x, err := x.withTimeWindow(groupKeys(r), r.Items)
@@ -54,9 +61,11 @@ func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
 	}
 	s := x.newSelection()
 	s.windows, s.distinct = r.Windows, r.Distinct
+	s.group.active = r.Group != nil || r.Having != nil
 	if err := s.addAll(r.Items); err != nil {
 		return nil, err
 	}
+	endClause()
 	if r.Piped && s.group.active {
 		return nil, sparkerr.New("PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION", "After |>, only AGGREGATE can have an aggregate function.")
 	}
@@ -66,10 +75,10 @@ func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
 		}
 	}
 	if r.Having != nil {
-		s.group.active = true
 		if err := s.resolveHaving(r.Having); err != nil {
 			return nil, err
 		}
+		endClause()
 	}
 	if err := s.resolveOrderBy(r.OrderBy); err != nil {
 		return nil, err
@@ -98,11 +107,13 @@ func (s *selection) add(it item) error {
 	s.group.active = s.group.active || ir.Has(it.expr, ir.HasAggregate)
 	if call, ok := it.expr.(*ir.Call); ok && call.Bound.Func.Kind == builtin.Generator {
 		var err error
-		out.columns, err = s.generatedColumns(call, it.names, false)
+		if out.columns, err = s.generatedColumns(call, it.names, false); !s.group.active {
+			s.generated = append(s.generated, out.columns...)
+		}
 		return err
 	}
-	if len(it.names) > 1 {
-		return sparkerr.New("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator can have several aliases, and %q is none.", ir.Text(it.expr))
+	if len(it.names) > 1 || it.listed {
+		return sparkerr.New("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator can have a list of aliases, and %q is none.", ir.Text(it.expr))
 	}
 	if ref, ok := it.expr.(*ir.Ref); ok && !it.aliased && !ref.Outer {
 		if c := s.in.has(ref.ID); c != nil {
@@ -136,43 +147,46 @@ func (s *selection) definition(id ir.ID) ir.Expr {
 	return nil
 }
 
-// findOutput looks for a name among the outputs. Two that repeat a column of the input are not ambiguous.
 func (s *selection) findOutput(attr *plan.Attr) (match, error) {
 	if attr.PlanID != 0 {
 		return match{}, nil
 	}
-	var columns []*column
-	var named []ir.Expr
-	for _, out := range s.outputs {
-		if len(out.columns) == 1 && s.sameName(out.columns[0].Name, attr.Parts[0]) {
-			if slices.ContainsFunc(named, func(e ir.Expr) bool { return ir.Equal(e, out.expr) }) && s.named(s.in.columns, attr.Parts[0]) != nil {
-				continue
-			}
-			named = append(named, out.expr)
-		}
-		columns = append(columns, out.columns...)
-	}
-	return s.find(columns, attr.Parts)
+	return s.find(s.columns(), attr.Parts)
 }
 
 // after returns the resolver for HAVING or ORDER BY, which see both the outputs and the input.
-// preferInput decides between the two where a name is in both.
-func (s *selection) after(preferInput func(*column) bool) *resolver {
-	x := *s.resolver
-	x.aliases = nil
+// Where a name is in both, HAVING takes a column that a key uses, and ORDER BY the output.
+func (s *selection) after(clause string) *resolver {
+	x := s.at(clause)
 	x.lookup = func(at *resolver, attr *plan.Attr) (match, error) {
 		out, outErr := s.findOutput(attr)
 		in, inErr := s.findIn(s.in, attr)
-		if in.column != nil && (at.within == withinAggregate || preferInput(in.column)) || out.column == nil && outErr == nil {
-			return in, inErr
+		switch missing := out.column == nil && outErr == nil; {
+		case missing && at.within == withinGrouping && s.group.node.Sets != nil:
+			return match{}, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
+				"In %s, grouping() can only take a column of the select list, and %s is none.", clause, plan.QuoteName(attr.Parts...))
+		case missing && in.column == nil && inErr == nil && s.group.node.Sets != nil:
+			return s.find(s.group.keyColumns(), attr.Parts)
+		case missing:
+			return in, asUnresolved(inErr)
+		case in.column == nil:
+		case at.within == withinAggregate || at.within == withinGrouping, clause == havingClause && s.group.uses(in.column.ID), outErr != nil:
+			return in, nil
+		case out.fields != nil:
+			if _, err := s.matched(out, false); err != nil {
+				return in, nil
+			}
 		}
-		return out, outErr
+		if clause == havingClause {
+			return out, outErr
+		}
+		return out, asUnresolved(outErr)
 	}
-	return &x
+	return x
 }
 
 func (s *selection) resolveHaving(e plan.Expr) (err error) {
-	x := s.after(func(c *column) bool { return s.group.uses(c.ID) })
+	x := s.after(havingClause)
 	// Unlike WHERE, HAVING casts its condition.
 	if s.having, err = x.expr(e); err == nil {
 		s.having, err = x.castAt(s.having, types.Boolean, e.Where())
@@ -213,7 +227,7 @@ func (s *selection) resolveOrderBy(orders []*plan.SortOrder) error {
 		return nil
 	}
 	var err error
-	s.orderBy, err = s.after(func(*column) bool { return false }).sqlOrders(orders, s.columns())
+	s.orderBy, err = s.after("ORDER BY").sqlOrders(orders, s.columns())
 	for _, o := range s.orderBy {
 		if err == nil {
 			err = forbid(o.Expr, ir.HasWindow|ir.HasGenerator, "ORDER BY")
@@ -274,7 +288,7 @@ func (s *selection) build() (*scope, error) {
 		}
 	}
 	if s.group.active {
-		if err := firstError(s.checkGroupCorrelation(), s.checkOrderAggregates(), s.skipEmptyGroup()); err != nil {
+		if err := firstError(s.checkOneGenerator(), s.checkGroupCorrelation(), s.checkOrderAggregates(), s.skipEmptyGroup()); err != nil {
 			return nil, err
 		}
 		if err := s.applyGrouping(); err != nil {
@@ -301,7 +315,7 @@ func (s *selection) build() (*scope, error) {
 func (s *selection) compute(rel ir.Rel) ir.Rel {
 	early, late, windows := extension{analyzer: s.analyzer}, extension{analyzer: s.analyzer}, windowSet{analyzer: s.analyzer}
 	var generators []*output
-	isLate := map[ir.ID]bool{}
+	isLate, windowsFirst := map[ir.ID]bool{}, s.group.active
 	for _, out := range s.outputs {
 		if out.passed {
 			continue
@@ -309,7 +323,10 @@ func (s *selection) compute(rel ir.Rel) ir.Rel {
 		windowed := ir.Has(out.expr, ir.HasWindow)
 		out.expr = windows.extract(out.expr)
 		if ir.Has(out.expr, ir.HasGenerator) {
-			generators = append(generators, out)
+			generators, windowsFirst = append(generators, out), windowsFirst || windowed
+			for _, c := range out.columns {
+				isLate[c.ID] = true
+			}
 			continue
 		}
 		def := ir.Def{Column: out.columns[0].ref(), Expr: out.expr}
@@ -323,10 +340,15 @@ func (s *selection) compute(rel ir.Rel) ir.Rel {
 	if rel = early.on(rel); s.having != nil {
 		rel = &ir.Filter{Input: rel, Condition: s.having}
 	}
-	rel = windows.on(rel)
+	if windowsFirst {
+		rel = windows.on(rel)
+	}
 	for _, out := range generators {
 		call := out.expr.(*ir.Call)
 		rel = &ir.Generate{Input: rel, Call: call, Columns: refs(out.columns), Outer: call.Bound.Func.Has(builtin.Outer)}
+	}
+	if !windowsFirst {
+		rel = windows.on(rel)
 	}
 	return late.on(rel)
 }

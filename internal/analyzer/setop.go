@@ -25,16 +25,15 @@ func (a *analyzer) setOp(r *plan.SetOp, e env) (*scope, error) {
 			return nil, err
 		}
 	}
-	node, columns, err := a.combine(r.Kind, r.All, operands)
+	s, err := a.combine(r.Kind, r.All, operands)
 	if err != nil {
 		return nil, err
 	}
-	s := &scope{rel: node, columns: columns}
 	if r.Kind != plan.Union {
 		// Spark keeps the left side's columns here, so df.Col of that side still finds them.
-		s.inputs = []*scope{{columns: columns, original: first, rename: func(c *column) *column {
+		s.inputs = []*scope{{columns: s.columns, original: first, rename: func(c *column) *column {
 			if i := slices.IndexFunc(first.columns, func(own *column) bool { return own.ID == c.ID }); i >= 0 {
-				return columns[i]
+				return s.columns[i]
 			}
 			return c
 		}}}
@@ -42,33 +41,48 @@ func (a *analyzer) setOp(r *plan.SetOp, e env) (*scope, error) {
 	return s, nil
 }
 
-// combine casts the operands' columns to their common types, from left to right.
-func (a *analyzer) combine(kind plan.SetKind, all bool, operands []*scope) (*ir.SetOp, []*column, error) {
+// combine casts the operands' columns to their common types. Spark takes two operands at a time,
+// so those before one that widens a type are combined first, in their own types.
+func (a *analyzer) combine(kind plan.SetKind, all bool, operands []*scope) (*scope, error) {
 	fields := make([]types.Field, len(operands[0].columns))
 	for i, c := range operands[0].columns {
 		fields[i] = types.Field{Name: c.Name, Type: c.Type}
 	}
+	run := []*scope{operands[0]}
 	for n, operand := range operands[1:] {
 		if len(operand.columns) != len(fields) {
-			return nil, nil, sparkerr.New("NUM_COLUMNS_MISMATCH",
+			return nil, sparkerr.New("NUM_COLUMNS_MISMATCH",
 				"A set operation needs inputs with the same number of columns, but the first has %d and input %d has %d.", len(fields), n+2, len(operand.columns))
 		}
+		wider, widens := slices.Clone(fields), false
 		for i, c := range operand.columns {
 			t := a.unionType(fields[i].Type, c.Type)
 			if t == nil {
-				return nil, nil, sparkerr.New("INCOMPATIBLE_COLUMN_TYPE", "Column %d of a set operation is %s in input %d, which does not fit %s in those before.",
+				return nil, sparkerr.New("INCOMPATIBLE_COLUMN_TYPE", "Column %d of a set operation is %s in input %d, which does not fit %s in those before.",
 					i+1, builtin.Quoted(c.Type), n+2, builtin.Quoted(fields[i].Type))
 			}
-			fields[i].Type = t
+			wider[i].Type, widens = t, widens || fields[i].Type != types.Void && !coerce.SameShape(t, fields[i].Type)
 		}
+		if widens && len(run) > 1 {
+			before, err := a.combineAs(fields, kind, all, run)
+			if err != nil {
+				return nil, err
+			}
+			run = []*scope{before}
+		}
+		fields, run = wider, append(run, operand)
 	}
+	return a.combineAs(fields, kind, all, run)
+}
+
+func (a *analyzer) combineAs(fields []types.Field, kind plan.SetKind, all bool, operands []*scope) (*scope, error) {
 	node := &ir.SetOp{Kind: kind, All: all}
 	for n, operand := range operands {
 		casts, columns := extension{analyzer: a}, make([]*column, len(fields))
 		for i, c := range operand.columns {
 			var err error
 			if columns[i], err = casts.asType(c, fields[i].Type); err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 			if n == 0 {
 				fields[i].Metadata = columns[i].Metadata
@@ -84,10 +98,11 @@ func (a *analyzer) combine(kind plan.SetKind, all bool, operands []*scope) (*ir.
 	for i, c := range columns {
 		c.qualifier = operands[0].columns[i].qualifier
 	}
+	s := &scope{rel: node, columns: columns}
 	if kind == plan.Union && all {
-		return node, columns, nil
+		return s, nil
 	}
-	return node, columns, checkComparable(columns)
+	return s, checkComparable(columns)
 }
 
 // unionType is the wider type, but also lets structs differ in their field names.
@@ -195,4 +210,12 @@ func (b *builder) conform(e ir.Expr, target types.Type, allowMissing bool) ir.Ex
 		return e
 	}
 	return b.repack(e, want.Names(), values)
+}
+
+// repack returns a struct of values that were taken from base, and is null where base is.
+func (b *builder) repack(base ir.Expr, names []string, values []ir.Expr) ir.Expr {
+	if !base.Facts().Nullable {
+		return b.pack(names, values)
+	}
+	return b.call("when", b.call("isnotnull", base), b.pack(names, values))
 }

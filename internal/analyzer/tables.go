@@ -3,15 +3,12 @@ package analyzer
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/parser"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
-	"github.com/iskra-data/iskra/types"
 )
 
 // binding is a table name that a WITH clause or a SQL statement's frames declare.
@@ -120,11 +117,8 @@ func NamesTable(bound plan.Relation) bool {
 func ViewName(parts []string) string { return strings.ToLower(strings.Join(parts, "\x00")) }
 
 func (a *analyzer) with(r *plan.With, e env) (*scope, error) {
-	for i, cte := range r.CTEs {
-		if slices.ContainsFunc(r.CTEs[:i], func(other plan.CTE) bool { return a.sameName(other.Name, cte.Name) }) {
-			return nil, cte.Blame(sparkerr.New("DUPLICATED_CTE_NAMES", "The WITH clause defines %s twice.", plan.QuoteName(cte.Name)))
-		}
-		use, err := a.cte(cte, e, r.Recursive)
+	for _, cte := range r.CTEs {
+		use, err := a.cte(cte, e)
 		if err != nil {
 			return nil, cte.Blame(err)
 		}
@@ -134,14 +128,13 @@ func (a *analyzer) with(r *plan.With, e env) (*scope, error) {
 }
 
 // cte checks a CTE, whether or not it is used, and returns the function that uses it.
-func (a *analyzer) cte(cte plan.CTE, e env, recursive bool) (func() (*scope, error), error) {
-	if recursive && refersTo(cte.Query, func(name string) bool { return a.sameName(name, cte.Name) }) {
+func (a *analyzer) cte(cte plan.CTE, e env) (func() (*scope, error), error) {
+	if cte.Recursive {
 		node, err := a.recursive(cte, e)
 		return func() (*scope, error) { return a.use(node), nil }, err
 	}
 	if e.outer != nil {
-		// The outer columns count once the CTE is used.
-		defer func(n int) { e.outer.used = e.outer.used[:n] }(len(e.outer.used))
+		defer func(n int) { e.outer.count = n }(e.outer.count)
 	}
 	node, err := a.prepare(cte.Query, e)
 	if err != nil {
@@ -151,138 +144,13 @@ func (a *analyzer) cte(cte plan.CTE, e env, recursive bool) (func() (*scope, err
 		return nil, wrongNameCount(len(cte.Columns), len(node.body.columns))
 	}
 	return func() (*scope, error) {
+		if e.outer != nil {
+			defer func(n int) { e.outer.used = e.outer.used[:n] }(len(e.outer.used))
+		}
 		s, err := a.relation(cte.Query, e)
 		if err != nil {
 			return nil, err
 		}
 		return a.alias(s, cte.Name, cte.Columns)
 	}, nil
-}
-
-// refersTo reports whether a FROM clause in rel names a table that matches.
-func refersTo(rel plan.Relation, matches func(string) bool) bool {
-	inputs := rel.Inputs()
-	switch r := rel.(type) {
-	case *plan.Table:
-		return len(r.Name) == 1 && matches(r.Name[0])
-	case *plan.With:
-		for _, cte := range r.CTEs {
-			inputs = append(inputs, cte.Query)
-		}
-	}
-	return slices.ContainsFunc(inputs, func(input plan.Relation) bool { return refersTo(input, matches) })
-}
-
-const defaultRecursionLevels = 100
-
-func (a *analyzer) recursive(cte plan.CTE, e env) (*sharedScope, error) {
-	union, ok := cte.Query.(*plan.SetOp)
-	switch {
-	case !ok || union.Kind != plan.Union:
-		return nil, sparkerr.New("INVALID_RECURSIVE_CTE", "A recursive CTE must be a UNION ALL of a first query and one that reads the CTE.")
-	case !union.All:
-		return nil, sparkerr.New("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "A recursive CTE must use UNION ALL.")
-	}
-	reach := a.reach
-	a.reach = e.level
-	last := len(union.Operands) - 1
-	first := union.Operands[0]
-	if last > 1 {
-		first = &plan.SetOp{Node: union.Node, Operands: union.Operands[:last], All: true}
-	}
-	anchor, err := a.relation(first, e)
-	if err == nil {
-		anchor, err = a.alias(anchor, cte.Name, cte.Columns)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if a.reach < e.level {
-		return nil, sparkerr.Unsupported("a recursive CTE that uses the columns of an outer query")
-	}
-	fields := make([]types.Field, len(anchor.columns))
-	for i, c := range anchor.columns {
-		fields[i] = types.Field{Name: c.Name, Type: coerce.AsNullable(c.Type), Nullable: true}
-	}
-	columns := a.leafColumns(fields)
-	body := &ir.SetOp{All: true, Columns: refs(columns), Operands: []ir.Operand{{Rel: anchor.rel, Columns: refs(anchor.columns)}}}
-	// Every use gets its own IDs, since the first is inside the body.
-	node := &sharedScope{&scope{rel: body, columns: columns}, &ir.Shared{Body: body, Uses: 1, Recursion: &ir.Recursion{MaxLevel: a.maxLevel(cte)}}}
-	step, err := a.recursiveStep(union.Operands[last], cte.Name, node, e)
-	if err != nil {
-		return nil, err
-	}
-	body.Operands = append(body.Operands, step)
-	node.body = &scope{rel: body, columns: slices.Clone(columns)}
-	for i, c := range columns {
-		settled := *c
-		settled.Nullable = anchor.columns[i].Nullable || step.Columns[i].Nullable
-		node.body.columns[i] = &settled
-	}
-	a.finished++
-	a.reach, node.shared.Order = reach, a.finished
-	if a.prints != nil {
-		node.body.print = a.prints.sum(union, a.conf)
-	}
-	return node, nil
-}
-
-func (a *analyzer) maxLevel(cte plan.CTE) int {
-	if cte.MaxLevel != 0 {
-		return cte.MaxLevel
-	}
-	if level, err := strconv.Atoi(a.conf.Values["spark.sql.cteRecursionLevelLimit"]); err == nil {
-		return level
-	}
-	return defaultRecursionLevels
-}
-
-func (a *analyzer) recursiveStep(rel plan.Relation, name string, self *sharedScope, e env) (ir.Operand, error) {
-	inner := env{params: e.params, bound: e.bound, level: e.level + 1}
-	inner.tables = &binding{name, func() (*scope, error) {
-		if self.shared.Uses > 1 {
-			return nil, sparkerr.New("INVALID_RECURSIVE_REFERENCE.NUMBER", "A recursive CTE can refer to itself only once.")
-		}
-		// What reads the CTE's last step cannot move out of it.
-		a.reach = min(a.reach, e.level)
-		return a.use(self), nil
-	}, e.tables}
-	step, err := a.relation(rel, inner)
-	if err != nil {
-		return ir.Operand{}, err
-	}
-	if !linearIn(step.rel, self.shared, true) {
-		return ir.Operand{}, sparkerr.New("INVALID_RECURSIVE_REFERENCE.PLACE", "A recursive CTE cannot read itself under an aggregate or a window, or on the optional side of a join.")
-	}
-	if len(step.columns) != len(self.body.columns) {
-		return ir.Operand{}, sparkerr.New("NUM_COLUMNS_MISMATCH", "The two parts of a recursive CTE have %d and %d columns.", len(self.body.columns), len(step.columns))
-	}
-	casts, columns := extension{analyzer: a}, make([]*column, len(step.columns))
-	for i, c := range step.columns {
-		// As in Spark, the first query decides the types.
-		want := self.body.columns[i].Type
-		if t := a.unionType(want, c.Type); t == nil || !coerce.SameShape(t, want) {
-			return ir.Operand{}, sparkerr.New("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", "Column %d of a recursive CTE is %s in its first query and %s in its step.", i+1, want, c.Type)
-		}
-		if columns[i], err = casts.asType(c, want); err != nil {
-			return ir.Operand{}, err
-		}
-	}
-	return ir.Operand{Rel: casts.on(step.rel), Columns: refs(columns)}, nil
-}
-
-// linearIn reports whether rel reads self only where that is allowed.
-func linearIn(rel ir.Rel, self *ir.Shared, allowed bool) bool {
-	switch r := ir.Unwrap(rel).(type) {
-	case *ir.Use:
-		return allowed || r.Shared != self
-	case *ir.Aggregate, *ir.Window:
-		allowed = false
-	case *ir.Join:
-		left := r.Type != plan.RightJoin && r.Type != plan.FullJoin
-		right := r.Type == plan.InnerJoin || r.Type == plan.CrossJoin || r.Type == plan.RightJoin
-		return linearIn(r.Left, self, allowed && left) && linearIn(r.Right, self, allowed && right)
-	default:
-	}
-	return !slices.ContainsFunc(ir.Inputs(ir.Unwrap(rel)), func(input ir.Rel) bool { return !linearIn(input, self, allowed) })
 }

@@ -165,7 +165,7 @@ func (x *resolver) noOffset(other ir.Bound) (ir.Bound, error) {
 }
 
 func (x *resolver) checkBounds(lower, upper ir.Bound) error {
-	if !coerce.SameShape(lower.Offset.Type, upper.Offset.Type) && coerce.Tightest(lower.Offset.Type, upper.Offset.Type, true) == nil {
+	if !types.Equal(lower.Offset.Type, upper.Offset.Type) {
 		return frameMismatch("SPECIFIED_WINDOW_FRAME_DIFF_TYPES", "its bounds have different types.")
 	}
 	if lower.Offset.Type == types.CalendarInterval || lower.Kind < upper.Kind {
@@ -204,10 +204,11 @@ func (x *resolver) bound(bound plan.Bound, isRange bool, orderBy []ir.Order) (ir
 	if ir.Has(offset, ir.Varies) {
 		return ir.Bound{}, "", frameMismatch("SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE", "the bound %q is not a constant.", ir.Text(offset))
 	}
-	if !isRange && bound.Offset.Where().SQL != "" && ir.TypeOf(offset) != types.Int {
-		return ir.Bound{}, "", frameMismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "the bound %q of ROWS is not an int.", ir.Text(offset))
+	given := ir.TypeOf(offset)
+	if given == types.Long && bound.Offset.Where().SQL == "" {
+		given = types.Int // a Go int is a bigint
 	}
-	t, err := x.offsetType(ir.TypeOf(offset), isRange, orderBy)
+	t, err := x.offsetType(given, isRange, orderBy)
 	if err != nil {
 		return ir.Bound{}, "", err
 	}
@@ -247,7 +248,7 @@ func (x *resolver) normalBound(kind plan.BoundKind, offset ir.Expr, t types.Type
 // offsetType returns the type that a frame's offset is cast to.
 func (x *resolver) offsetType(t types.Type, isRange bool, orderBy []ir.Order) (types.Type, error) {
 	if !isRange {
-		if !coerce.IsIntegral(t) {
+		if t != types.Int {
 			return nil, frameMismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "a bound of ROWS is %s, not an int.", builtin.Quoted(t))
 		}
 		return types.Long, nil
@@ -258,15 +259,13 @@ func (x *resolver) offsetType(t types.Type, isRange bool, orderBy []ir.Order) (t
 	key := ir.TypeOf(orderBy[0].Expr)
 	days, isDayTime := t.(types.DayTimeInterval)
 	switch {
-	case coerce.IsNumeric(key) && (coerce.IsNumeric(t) || t == types.String):
+	case coerce.IsNumeric(key) && (coerce.IsNumeric(t) || t == types.String || coerce.IsANSIInterval(t)),
+		coerce.IsANSIInterval(key) && coerce.Tightest(key, t, true) != nil:
 		return key, nil
-	case key == types.Date && coerce.IsIntegral(t):
-		return types.Int, nil
 	case key == types.Timestamp && x.conf.Zone != time.UTC && (coerce.Is[types.YearMonthInterval](t) || t == types.CalendarInterval || isDayTime && days.Start == types.Day):
 		return nil, sparkerr.Unsupported("a RANGE frame of days or months over timestamps in a time zone other than UTC")
-	case key == types.Date && (coerce.Is[types.YearMonthInterval](t) || isDayTime && days.End == types.Day),
-		coerce.IsTimestamp(key) && (coerce.IsANSIInterval(t) || t == types.CalendarInterval),
-		coerce.IsANSIInterval(key) && coerce.Tightest(key, t, true) != nil:
+	case key == types.Date && (t == types.Int || coerce.Is[types.YearMonthInterval](t) || isDayTime && days.End == types.Day),
+		coerce.IsTimestamp(key) && (coerce.IsANSIInterval(t) || t == types.CalendarInterval):
 		return t, nil
 	case coerce.IsNumeric(key) || coerce.IsDatetime(key) || coerce.IsANSIInterval(key):
 		return nil, frameMismatch("RANGE_FRAME_INVALID_TYPE", "an offset of type %s does not fit an ORDER BY key of type %s.", builtin.Quoted(t), builtin.Quoted(key))

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/collection"
@@ -33,7 +34,7 @@ func accessFuncs() []Func {
 		},
 		Display: func(c *Call, args []string) string {
 			field, _ := accessedField(c)
-			return args[0] + "." + field.Name
+			return args[0] + "." + cmp.Or(c.Args[1].Name, field.Name)
 		},
 		Traits:   Safe | Hidden,
 		Examples: []Example{{"named_struct('w', 4, 'h', 3).h", "3"}},

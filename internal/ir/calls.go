@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Calls returns every call of a built-in function in rel, its inputs and its subqueries.
 func Calls(rel Rel) (calls []*Call) {
@@ -14,15 +17,13 @@ func Calls(rel Rel) (calls []*Call) {
 			}
 			return
 		}
-		for _, e := range ownExprs(rel) {
-			for node := range Walk(e) {
-				switch node := node.(type) {
-				case *Call:
-					calls = append(calls, node)
-				case *Subquery:
-					visit(node.Rel)
-				default:
-				}
+		for node := range Nodes(rel) {
+			switch node := node.(type) {
+			case *Call:
+				calls = append(calls, node)
+			case *Subquery:
+				visit(node.Rel)
+			default:
 			}
 		}
 		for _, input := range Inputs(rel) {
@@ -33,7 +34,19 @@ func Calls(rel Rel) (calls []*Call) {
 	return calls
 }
 
-// ownExprs returns the expressions that rel itself evaluates.
+// Nodes yields every part of the expressions that rel itself evaluates.
+func Nodes(rel Rel) iter.Seq[Expr] {
+	return func(yield func(Expr) bool) {
+		for _, e := range ownExprs(rel) {
+			for node := range Walk(e) {
+				if !yield(node) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func ownExprs(rel Rel) (exprs []Expr) {
 	var defs []Def
 	switch r := rel.(type) {

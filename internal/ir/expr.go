@@ -27,6 +27,8 @@ type Info struct {
 	// Sources has a bit for each leaf relation that the value derives from. Bits are reused past 64.
 	Sources uint64
 	Depth   int
+	// Forks is the number of leaves less one, which does not change when operators are regrouped.
+	Forks int
 }
 
 // Facts returns i.
@@ -58,11 +60,12 @@ func Has(e Expr, flags Flags) bool { return e.Facts().Flags&flags != 0 }
 func TypeOf(e Expr) types.Type { return e.Facts().Type }
 
 func summarize(t types.Type, nullable bool, own Flags, args []Expr) Info {
-	info := Info{Type: t, Nullable: nullable, Flags: own}
+	info := Info{Type: t, Nullable: nullable, Flags: own, Forks: max(len(args)-1, 0)}
 	for _, arg := range args {
 		facts := arg.Facts()
 		info.Flags |= facts.Flags
 		info.Sources |= facts.Sources
+		info.Forks += facts.Forks
 		info.Depth = max(info.Depth, facts.Depth+1)
 	}
 	if info.Flags&Varies == 0 {

@@ -124,7 +124,7 @@ func (g *Grouping) mapArgs(f func(Expr) Expr) Expr {
 	return g
 }
 
-// Equal reports whether a and b always have the same value. Two volatile calls never do.
+// Equal reports whether a and b are one expression, up to the order of operands. Two volatile calls never are.
 func Equal(a, b Expr) bool { return EqualAs(a, b, nil) }
 
 // EqualAs is Equal of a and Substitute(b, refs).
@@ -143,19 +143,60 @@ func (q *equality) equal(a, b Expr) bool {
 	if a == b {
 		return true
 	}
-	if a == nil || b == nil || a.Facts().Depth != b.Facts().Depth || Has(a, Volatile) {
+	if a == nil || b == nil || a.Facts().Forks != b.Facts().Forks || Has(a, Volatile) {
 		return false
+	}
+	if x, y, ok := sameFunc(a, b); ok {
+		switch f := x.Bound.Func; {
+		case slices.Contains(associative, f.Name):
+			return q.permuted(terms(nil, x, x), terms(nil, y, y))
+		case f.Has(builtin.Commutative):
+			return q.permuted(x.Args, slices.Clone(y.Args))
+		case f.Name == "in":
+			return q.equal(x.Args[0], y.Args[0]) && q.permuted(x.Args[1:], slices.Clone(y.Args[1:]))
+		}
 	}
 	if !q.sameNode(a, b) {
 		return q.mirrored(a, b)
 	}
-	as, bs := Args(a), Args(b)
-	if slices.EqualFunc(as, bs, q.equal) {
-		return true
+	return slices.EqualFunc(Args(a), Args(b), q.equal)
+}
+
+// associative names the functions in a run of which Spark ignores both order and parentheses.
+var associative = []string{"+", "*", "and", "or", "&", "|", "^", "greatest", "least"}
+
+func sameFunc(a, b Expr) (x, y *Call, ok bool) {
+	x, _ = a.(*Call)
+	y, _ = b.(*Call)
+	return x, y, x != nil && y != nil && x.Bound.Func == y.Bound.Func && types.Equal(x.Type, y.Type)
+}
+
+// terms appends the operands of the run of top's function that starts at e.
+func terms(all []Expr, top *Call, e Expr) []Expr {
+	_, call, ok := sameFunc(top, e)
+	if !ok {
+		return append(all, e)
 	}
-	c, ok := a.(*Call)
-	return ok && c.Bound.Func.Has(builtin.Commutative) && len(as) == 2 && len(bs) == 2 &&
-		q.equal(as[0], bs[1]) && q.equal(as[1], bs[0])
+	for _, arg := range call.Args {
+		all = terms(all, top, arg)
+	}
+	return all
+}
+
+// permuted reports whether the lists are equal but for their order. It reorders bs.
+func (q *equality) permuted(as, bs []Expr) bool {
+	if len(as) != len(bs) {
+		return false
+	}
+	for _, a := range as {
+		i := slices.IndexFunc(bs, func(b Expr) bool { return q.equal(a, b) })
+		if i < 0 {
+			return false
+		}
+		bs[i] = bs[0]
+		bs = bs[1:]
+	}
+	return true
 }
 
 // mirrored reports whether a and b are one comparison written both ways, as x < y and y > x are.

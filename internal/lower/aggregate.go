@@ -262,7 +262,7 @@ func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
 func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 	s := l.newStep(request{need: r.need.clone(), ordered: r.ordered})
 	var items, spread []ducksql.Item
-	var pinned []ducksql.Expr
+	var pinned, volatile []ducksql.Expr
 	var results []def
 	for _, d := range rel.Defs {
 		if !r.need.has(column(d.Column)) {
@@ -270,6 +270,10 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		}
 		call := d.Expr.(*ir.Call)
 		over := &ducksql.Window{OrderBy: s.orders(call.Over.OrderBy), Frame: frame(call.Over)}
+		if ir.Has(call, ir.Volatile) {
+			// DuckDB orders a window by a volatile value only if that is a column.
+			volatile = append(volatile, orderExprs(over.OrderBy)...)
+		}
 		for _, key := range call.Over.PartitionBy {
 			over.PartitionBy = append(over.PartitionBy, s.key(key))
 		}
@@ -292,7 +296,7 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 	if err != nil || items == nil {
 		return b, err
 	}
-	b = l.close(b, append(b.items(r.need), items...), nil, nil)
+	b = l.close(b, append(b.items(r.need), items...), volatile, nil)
 	b.defs = results
 	if spread != nil {
 		// Pinning reduces the lists ahead of the second window, which would store them for each row.

@@ -42,10 +42,12 @@ func (s *step) twoValued(e ir.Expr, negated bool) ducksql.Expr {
 	if sub.Kind != plan.InSubquery || !sub.Nullable || s.filtering == e {
 		return s.subquery(sub)
 	}
-	if l, ok := sub.Values[0].(*ir.Literal); ok && len(sub.Values) == 1 && l.Value == nil {
-		return s.subquery(sub)
+	unknown := ducksql.Lit(negated)
+	if value := sub.Values[0]; len(sub.Values) == 1 && value.Facts().Nullable && !ir.Has(value, ir.Varies) {
+		// A constant null is folded before the join is made.
+		unknown = ducksql.When(ducksql.T("$1 IS NOT NULL", s.expr(value)), unknown)
 	}
-	return ducksql.F("coalesce", s.subquery(sub), ducksql.Lit(negated))
+	return ducksql.F("coalesce", s.subquery(sub), unknown)
 }
 
 func (s *step) subquery(e *ir.Subquery) ducksql.Expr {

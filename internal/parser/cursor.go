@@ -31,6 +31,8 @@ type parser struct {
 
 	named map[string]plan.Expr // the parameters, for IDENTIFIER
 
+	ctes []*visibleCTE // those in scope, from the outermost WITH RECURSIVE on
+
 	outline *Outline // nil unless one is asked for
 }
 
@@ -61,8 +63,11 @@ func newParser(sql string, locate func(int) plan.Origin, named map[string]plan.E
 				p.tooDeep(p.originOf(&t))
 			}
 		case t.key == ")" && len(open) > 0:
-			p.tokens[open[len(open)-1]].closer, open = last, open[:len(open)-1]
-			p.inlineIdentifier()
+			opener := open[len(open)-1]
+			p.tokens[opener].closer, open = last, open[:len(open)-1]
+			if opener > 0 && p.tokens[opener-1].key == "IDENTIFIER" {
+				p.inlineIdentifier(opener - 1)
+			}
 		}
 	}
 }
@@ -77,10 +82,10 @@ func hasVariable(s string) bool {
 	return false
 }
 
-// inlineIdentifier replaces IDENTIFIER('a.b'), if those are the last tokens, with `a`.`b`.
-func (p *parser) inlineIdentifier() {
-	start, name := p.identifierClause()
-	if start < 0 {
+// inlineIdentifier replaces IDENTIFIER('a.b'), the tokens from start on, with `a`.`b`.
+func (p *parser) inlineIdentifier(start int) {
+	name, ok := p.joinedText(p.tokens[start+2:])
+	if !ok {
 		return
 	}
 	keyword, l := p.tokens[start], lexer{sql: name}
@@ -98,19 +103,27 @@ func (p *parser) inlineIdentifier() {
 	}
 }
 
-// identifierClause returns where IDENTIFIER('text') or IDENTIFIER(:text) starts, if the tokens end with one, or else -1.
-func (p *parser) identifierClause() (start int, text string) {
-	n := len(p.tokens)
-	opensAt := func(i int) bool { return i >= 0 && p.tokens[i].key == "IDENTIFIER" && p.tokens[i+1].key == "(" }
-	switch {
-	case opensAt(n-4) && p.tokens[n-2].kind == stringToken:
-		return n - 4, unquote(p.tokens[n-2].text)
-	case opensAt(n-5) && p.tokens[n-3].key == ":":
-		if value, ok := p.named[p.tokens[n-2].text].(*plan.Literal); ok && value.Type == types.String && value.Value != nil {
-			return n - 5, value.Value.(string)
+// joinedText returns the text of strings and named parameters, which may have || between them and end at a ).
+func (p *parser) joinedText(tokens []token) (text string, ok bool) {
+	var parts []string
+	for {
+		if tokens[0].key == ":" {
+			value, ok := p.named[tokens[1].text].(*plan.Literal)
+			if !ok || value.Type != types.String || value.Value == nil {
+				return "", false
+			}
+			parts, tokens = append(parts, value.Value.(string)), tokens[2:]
+		} else if tokens[0].kind == stringToken {
+			parts, tokens = append(parts, unquote(tokens[0].text)), tokens[1:]
+		} else {
+			return "", false
+		}
+		if len(tokens) <= 1 {
+			return strings.Join(parts, ""), len(tokens) == 1
+		} else if tokens[0].key == "||" {
+			tokens = tokens[1:]
 		}
 	}
-	return -1, ""
 }
 
 // peek returns the token i places ahead.
@@ -278,7 +291,7 @@ func (p *parser) identifier() string {
 	case t.kind != wordToken:
 		p.unexpected("a name")
 	case p.at("IDENTIFIER", "("):
-		p.refuse("IDENTIFIER with anything but one string, as a literal or a named parameter")
+		p.refuse("IDENTIFIER with anything but string literals, named parameters and ||")
 	case !isASCII(t.text):
 		p.needsQuotes(t.text)
 	}

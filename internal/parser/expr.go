@@ -24,7 +24,7 @@ func (p *parser) namedExpr() plan.Expr {
 	o, e := p.origin(), p.expr()
 	if p.at("(") || p.at("AS", "(") {
 		p.accept("AS")
-		return &plan.Alias{Origin: o, Input: e, Names: parenList(p, p.name)}
+		return &plan.Alias{Origin: o, Input: e, Names: parenList(p, p.name), Listed: true}
 	}
 	if name, ok := p.alias(); ok {
 		return &plan.Alias{Origin: o, Input: e, Names: []string{name}}
@@ -296,7 +296,11 @@ func (p *parser) suffixed() plan.Expr {
 			e = &plan.Extract{Origin: o, Base: e, Key: nested(p, p.value)}
 			p.expect("]")
 		case p.accept("."):
-			e = &plan.Extract{Origin: o, Base: e, Key: stringLiteral(o, p.identifier())}
+			if attr, ok := e.(*plan.Attr); ok {
+				attr.Parts = append(attr.Parts, p.identifier())
+			} else {
+				e = &plan.Extract{Origin: o, Base: e, Key: stringLiteral(o, p.identifier())}
+			}
 		case p.accept("::"):
 			e = &plan.Cast{Origin: o, Input: e, Type: p.dataType()}
 		case p.at("COLLATE") && p.isName(1) && p.isOperand(1):

@@ -139,7 +139,7 @@ func (p *parser) table() plan.Relation {
 	if o := p.origin(); p.isString(0) {
 		return p.markTable(&plan.Read{Node: node(o), Paths: []string{p.text()}, Detect: true})
 	}
-	return p.markTable(p.namedTable())
+	return p.markTable(p.noteRead(p.namedTable()))
 }
 
 func (p *parser) namedTable() *plan.Table {
@@ -237,7 +237,8 @@ func (p *parser) pivot(rel plan.Relation) plan.Relation {
 	pivot.Aggs = list(p, p.namedExpr)
 	p.expect("FOR")
 	o := p.origin()
-	if columns := oneOrList(p, p.at("("), p.column); len(columns) == 1 {
+	column := func() plan.Expr { return &plan.Attr{Origin: p.origin(), Parts: []string{p.name()}} }
+	if columns := oneOrList(p, p.at("("), column); len(columns) == 1 {
 		pivot.Column = columns[0]
 	} else {
 		pivot.Column = call(o, "struct", columns...)

@@ -76,7 +76,7 @@ func (p *parser) unitsInterval(o plan.Origin, text string) (plan.Expr, error) {
 	micros := big.NewInt(int64(v.Days))
 	micros.Mul(micros, big.NewInt(interval.MicrosPerDay)).Add(micros, big.NewInt(v.Micros))
 	if !micros.IsInt64() {
-		return nil, sparkerr.New("INVALID_INTERVAL_FORMAT.ARITHMETIC_EXCEPTION", "The interval '%s' is too long.", text)
+		return nil, sparkerr.New("INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "The interval '%s' is too long.", text)
 	}
 	return literal(o, intervalType(start, end), micros.Int64()), nil
 }

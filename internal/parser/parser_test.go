@@ -206,7 +206,7 @@ func TestRefusesByName(t *testing.T) {
 		"select a::variant":                          "VARIANT",
 		"select a:b from t":                          "VARIANT",
 		"select * from identifier(:name)":            "IDENTIFIER",
-		"select identifier('a' || 'b')":              "IDENTIFIER",
+		"select identifier(lower('A'))":              "IDENTIFIER",
 		"select * from t version as of 1":            "time travel",
 		"select * from f(table(t))":                  "TABLE arguments",
 	} {

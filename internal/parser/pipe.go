@@ -27,7 +27,7 @@ func (p *parser) pipeOperator(input plan.Relation) plan.Relation {
 		return input
 	case "DROP":
 		p.pos++
-		return &plan.Select{Unary: unary(o, input), Items: []plan.Expr{&plan.Star{Origin: o, Except: list(p, p.qualifiedName)}}}
+		return &plan.Select{Unary: unary(o, input), Items: []plan.Expr{&plan.Star{Origin: o, Except: list(p, func() []string { return []string{p.name()} })}}}
 	case "AS":
 		p.pos++
 		return &plan.As{Unary: unary(o, input), Name: p.name()}
@@ -42,8 +42,16 @@ func (p *parser) pipeOperator(input plan.Relation) plan.Relation {
 		return p.sampled(input)
 	case "UNION", "EXCEPT", "MINUS", "INTERSECT":
 		return p.union(p.intersection(input))
-	case "ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET":
-		return p.limited(p.ordered(selectAll(o, input)))
+	case "LIMIT", "OFFSET":
+		return p.limited(selectAll(o, input))
+	case "ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "WINDOW":
+		rel := p.ordered(selectAll(o, input))
+		if p.at("WINDOW") {
+			p.fail(p.origin(), "UNSUPPORTED_FEATURE.CLAUSE_WITH_PIPE_OPERATORS", "After |>, only SELECT can have a WINDOW clause.")
+		} else if p.is(0, "LIMIT", "OFFSET") {
+			p.fail(p.origin(), "MULTIPLE_QUERY_RESULT_CLAUSES_WITH_PIPE_OPERATORS", "%s needs a |> of its own.", p.peek(0).key)
+		}
+		return rel
 	}
 	rel := p.extension(input)
 	if rel == nil {
@@ -62,20 +70,23 @@ func (p *parser) pipeAssignment(input plan.Relation) plan.Relation {
 }
 
 func (p *parser) pipeAggregate(input plan.Relation) plan.Relation {
-	aggregate := &plan.Aggregate{Unary: unary(p.originOf(p.next()), input)}
+	aggregate := &plan.Aggregate{Unary: unary(p.originOf(p.next()), input), Piped: true}
 	if !p.at("GROUP", "BY") {
 		aggregate.Aggs = list(p, p.namedExpr)
 	}
 	if p.accept("GROUP", "BY") {
 		aggregate.Keys = list(p, func() plan.Expr {
-			if p.atGroupingSets() || p.at("ALL") {
-				p.fail(p.origin(), "UNSUPPORTED_FEATURE.PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE", "|> AGGREGATE groups only by a list of expressions.")
-			}
-			if p.peek(0).kind == numberToken && (p.peek(1).kind != symbolToken || p.is(1, ",", ")", ";", "|>")) {
-				p.refuse("ordinals in |> AGGREGATE")
-			}
-			return p.namedExpr()
+			p.forbidPipedSets(p.atGroupingSets() || p.at("ALL"))
+			key := p.namedExpr()
+			p.forbidPipedSets(p.is(0, "ROLLUP", "CUBE", "SETS"))
+			return key
 		})
 	}
 	return aggregate
+}
+
+func (p *parser) forbidPipedSets(found bool) {
+	if found {
+		p.fail(p.origin(), "UNSUPPORTED_FEATURE.PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE", "|> AGGREGATE groups only by a list of expressions.")
+	}
 }

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -12,6 +13,7 @@ func (p *parser) query() plan.Relation {
 		if !p.at("WITH") {
 			return p.queryBody()
 		}
+		defer func(outer []*visibleCTE) { p.ctes = outer }(p.ctes)
 		with := p.with()
 		if p.is(0, "INSERT", "UPDATE", "DELETE", "MERGE") {
 			p.refuse("%s statements", p.peek(0).key)
@@ -23,18 +25,19 @@ func (p *parser) query() plan.Relation {
 
 func (p *parser) queryBody() plan.Relation {
 	outer := p.beginChain()
-	rel := p.organized(p.union(p.intersection(p.queryPrimary())))
+	rel := p.union(p.intersection(p.queryPrimary()))
 	for ; p.accept("|>"); p.link() {
 		rel = p.pipeOperator(rel)
 	}
+	rel = p.organized(rel)
 	p.endChain(outer)
 	return rel
 }
 
 func (p *parser) with() *plan.With {
 	with := &plan.With{Unary: unary(p.originOf(p.next()), nil)}
-	with.Recursive = p.isName(1) && !p.is(1, "AS") && p.accept("RECURSIVE")
-	with.CTEs = list(p, p.cte)
+	recursive := p.isName(1) && !p.is(1, "AS") && p.accept("RECURSIVE")
+	with.CTEs = list(p, func() plan.CTE { return p.cte(recursive) })
 	seen := map[string]bool{}
 	for _, cte := range with.CTEs {
 		if seen[cte.Name] {
@@ -45,19 +48,45 @@ func (p *parser) with() *plan.With {
 	return with
 }
 
-func (p *parser) cte() plan.CTE {
+// visibleCTE is a name that a FROM clause can mean.
+type visibleCTE struct {
+	name string
+	read bool
+}
+
+func (p *parser) cte(recursive bool) plan.CTE {
 	cte := plan.CTE{Origin: p.origin(), Name: p.name()}
 	if p.at("(") && !p.isSubquery(0) {
 		cte.Columns = parenList(p, p.name)
 	}
 	if p.accept("MAX", "RECURSION", "LEVEL") {
-		if cte.MaxLevel = p.integer(); cte.MaxLevel == 0 {
+		if cte.MaxLevel = p.integer(); !recursive {
+			p.fail(cte.Origin, "_LEGACY_ERROR_TEMP_0035", "MAX RECURSION LEVEL needs WITH RECURSIVE.")
+		} else if cte.MaxLevel == 0 {
 			p.refuse("MAX RECURSION LEVEL 0")
 		}
 	}
 	p.accept("AS")
+	self := &visibleCTE{name: cte.Name}
+	if recursive {
+		p.ctes = append(p.ctes, self)
+	}
 	cte.Query = inParens(p, p.query)
+	if cte.Recursive = self.read; !recursive && p.ctes != nil {
+		p.ctes = append(p.ctes, self)
+	}
 	return cte
+}
+
+// noteRead marks the innermost CTE that table names.
+func (p *parser) noteRead(table *plan.Table) *plan.Table {
+	for _, cte := range slices.Backward(p.ctes) {
+		if len(table.Name) == 1 && strings.EqualFold(cte.name, table.Name[0]) {
+			cte.read = true
+			break
+		}
+	}
+	return table
 }
 
 // union parses any UNION and EXCEPT operators after left. INTERSECT binds more tightly.
@@ -132,6 +161,8 @@ func (p *parser) selectBlock(from plan.Relation) plan.Relation {
 	if from == nil {
 		if s.Input = (&plan.OneRow{Node: s.Node}); p.at("FROM") {
 			s.Input = p.from()
+		} else if last, ok := s.Items[len(s.Items)-1].(*plan.Alias); ok && len(s.Items) > 1 && isBareFrom(last.Input) && (!p.isName(0) || p.isClause(0)) {
+			p.fail(last.Origin, "TRAILING_COMMA_IN_SELECT", "The select list has a comma before FROM.")
 		}
 	}
 	s.Input = hinted(p.lateralViews(s.Input), hints)
@@ -146,6 +177,11 @@ func (p *parser) selectBlock(from plan.Relation) plan.Relation {
 	}
 	s.Windows = p.windows()
 	return s
+}
+
+func isBareFrom(e plan.Expr) bool {
+	attr, ok := e.(*plan.Attr)
+	return ok && len(attr.Parts) == 1 && strings.EqualFold(attr.Parts[0], "from")
 }
 
 func (p *parser) selectList(input plan.Relation) (s *plan.Select, hints []*plan.Hint) {
@@ -252,7 +288,7 @@ func (p *parser) ordered(rel plan.Relation) plan.Relation {
 func orderBy(o plan.Origin, rel plan.Relation, orders []*plan.SortOrder) plan.Relation {
 	s, ok := rel.(*plan.Select)
 	if !ok || s.OrderBy != nil {
-		s = selectAll(o, rel)
+		return &plan.Sort{Unary: unary(o, rel), Orders: orders}
 	}
 	s.OrderBy = orders
 	return s

@@ -97,6 +97,8 @@ type Alias struct {
 	Origin
 	Input Expr
 	Names []string
+	// Listed marks AS (a, …), which only a generator takes.
+	Listed bool
 	// Metadata, if set, is the column's, in place of what it would take from Input.
 	Metadata *string
 }

@@ -72,8 +72,7 @@ type Pivot struct {
 // With makes its CTEs visible in Input, and each in those after it.
 type With struct {
 	Unary
-	Recursive bool
-	CTEs      []CTE
+	CTEs []CTE
 }
 
 // CTE is a named query.
@@ -82,6 +81,8 @@ type CTE struct {
 	Name    string
 	Columns []string
 	Query   Relation
+	// Recursive marks one in a WITH RECURSIVE clause that reads itself.
+	Recursive bool
 	// MaxLevel is the MAX RECURSION LEVEL, or 0.
 	MaxLevel int
 }

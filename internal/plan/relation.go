@@ -335,6 +335,8 @@ type Aggregate struct {
 	Pivot       Expr
 	PivotValues []Expr
 	Pinned      Pin
+	// Piped marks |> AGGREGATE, where a key may be the position of an input column.
+	Piped bool
 }
 
 // Unpivot turns columns into rows.
