@@ -2,6 +2,8 @@ package builtin
 
 import (
 	"cmp"
+	"math"
+
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/collection"
@@ -212,13 +214,19 @@ func lowerElementAt(c *Call, raises bool) ducksql.Expr {
 		return lowerMapLookup(c)
 	}
 	var cases []ducksql.Expr
-	if index, _ := Known[int32](c, 1); index == 0 {
+	index, constant := Known[int32](c, 1)
+	if index == 0 {
 		cases = append(cases, c.T("$2 = 0 AND $1 IS NOT NULL"),
 			c.Raise(c.Type, func([]any) error { return collection.IndexOfZero() }, c.SQL(1)))
 	}
 	if raises {
 		cases = append(cases, c.T("abs($2::BIGINT) > len($1)"),
 			raiseOutOfBounds(c, "INVALID_ARRAY_INDEX_IN_ELEMENT_AT", "try_element_at", c.SQL(1)))
+	} else if !constant || index == math.MinInt32 {
+		// Spark's check of the bounds overflows.
+		cases = append(cases, c.T("$2 = $3 AND $1 IS NOT NULL", ducksql.Lit(math.MinInt32)), c.Raise(c.Type, func([]any) error {
+			return sparkerr.New("ARITHMETIC_OVERFLOW", "The index %d of `%s` overflows.", math.MinInt32, c.Name)
+		}, c.SQL(1)))
 	}
 	return ducksql.When(append(cases, c.T("list_extract($1, $2)"))...)
 }

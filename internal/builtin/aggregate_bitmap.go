@@ -60,7 +60,7 @@ func bitmapFuncs() []Func {
 	}, {
 		Name:   "bitmap_count",
 		Doc:    "returns the number of bits that are set in bitmap.",
-		Params: []Param{{Name: "bitmap", Type: coerce.Only(Binary)}},
+		Params: []Param{{Name: "bitmap", Type: coerce.Class("BINARY", func(t types.Type) bool { return t == types.Binary }, nil)}},
 		Result: Always(types.Long),
 		Lower: Kernel(kernel.Of1(func(bitmap []byte) (n int64) {
 			for _, b := range bitmap {

@@ -134,7 +134,7 @@ func lowerSign(c *Call, name string) ducksql.Expr {
 	case name == "abs":
 		return ducksql.F("abs", c.SQL(0))
 	case integral:
-		return c.T("0 - $1") // DuckDB widens the negation of a constant, and so misses its overflow
+		return keepOverflow(c, c.T("0 - $1")) // DuckDB widens the negation of a constant, and so misses its overflow
 	}
 	return c.T("- $1")
 }
@@ -245,13 +245,27 @@ func lowerArithmetic(c *Call, op arith.Op) ducksql.Expr {
 		return lowerQuotient(c)
 	case coerce.IsFloating(t):
 		return lowerFloatArithmetic(c, op)
-	case !op.Divides() && overflowsAsSpark(c), op == arith.Rem && hasPlainDivisor(c):
-		return c.T("$1 " + string(op) + " $2")
+	case !op.Divides() && overflowsAsSpark(c):
+		return keepOverflow(c, c.T("$1 "+string(op)+" $2"))
+	case op == arith.Rem && hasPlainDivisor(c):
+		return c.T("$1 % $2")
 	case op == arith.Quot && hasPlainDivisor(c):
 		return c.T("$1 // $2")
 	}
 	return c.Kernel(arith.Integer(op, c.Type, castMode(c)))
 }
+
+// keepOverflow hides arithmetic on constants from DuckDB's rule that turns a + 1 > 0 into a > -1, which cannot overflow.
+// On columns that rule stays, since it lets a filter reach the scan.
+func keepOverflow(c *Call, sql ducksql.Expr) ducksql.Expr {
+	if c.Args[0].constant() && c.Args[len(c.Args)-1].constant() {
+		return ducksql.F("least", sql)
+	}
+	return sql
+}
+
+// constant reports whether the argument's value is known before the query runs.
+func (a Arg) constant() bool { return a.Literal != nil || a.Fold != nil }
 
 func lowerQuotient(c *Call) ducksql.Expr {
 	a, b := c.Cast(c.Args[0], types.Double).SQL, c.Cast(c.Args[1], types.Double).SQL

@@ -103,6 +103,9 @@ func toCSVResult(c *Call) (types.Type, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Args[0].Type == types.Void {
+		c.Coerce(0, types.StructOf())
+	}
 	schema, ok := c.Args[0].Type.(*types.Struct)
 	if !ok {
 		return nil, c.Mismatch("UNSUPPORTED_INPUT_TYPE", "`%s` takes a struct, not %s.", c.Name, Quoted(c.Args[0].Type))

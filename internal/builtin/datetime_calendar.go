@@ -9,6 +9,7 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -21,11 +22,13 @@ func calendarFuncs() []Func {
 	const units = "The unit is YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND."
 	return []Func{{
 		Name: "date_add", Aliases: []string{"dateadd"}, Doc: "returns the date num_days after start_date.",
-		Params: moveParams, Result: moveDateResult, Lower: SQL("$1 + $2"), Display: Named("date_add"),
+		Params: moveParams, Result: moveDateResult, Display: Named("date_add"),
+		Lower:    func(c *Call) ducksql.Expr { return moveDate(c, "+", c.SQL(0), c.SQL(1)) },
 		Examples: []Example{{"date_add('2032-02-27', 3)", "2032-03-01"}},
 	}, {
 		Name: "date_sub", Doc: "returns the date num_days before start_date.",
-		Params: moveParams, Result: moveDateResult, Lower: SQL("$1 - $2"),
+		Params: moveParams, Result: moveDateResult,
+		Lower:    func(c *Call) ducksql.Expr { return moveDate(c, "-", c.SQL(0), c.SQL(1)) },
 		Examples: []Example{{"date_sub('2032-03-01', 1)", "2032-02-29"}},
 	}, {
 		Name: "date_diff", Aliases: []string{"datediff"}, Doc: "returns the number of days from startDate to endDate.",
@@ -112,6 +115,27 @@ func calendarFuncs() []Func {
 		},
 		Examples: []Example{{"timestampdiff(MONTH, DATE '2032-01-31', DATE '2032-04-30')", "2"}},
 	}}
+}
+
+// moveDate adds or subtracts days. Past the range of a date Spark wraps round, and DuckDB raises an error.
+// A move by a modest constant stays DuckDB's, whose optimizer sees through it.
+func moveDate(c *Call, op string, date, days ducksql.Expr) ducksql.Expr {
+	const modest = 1 << 30
+	if l, ok := days.(*ducksql.Literal); ok {
+		if n, _ := l.Value.(int32); n > -modest && n < modest {
+			return ducksql.T("$1 "+op+" $2", date, days)
+		}
+	}
+	sign := map[string]int32{"+": 1, "-": -1}[op]
+	return c.Go(func(args []*vector.Vector, out *vector.Vector) error {
+		dates, counts, results := vector.Slice[int32](args[0]), vector.Slice[int32](args[1]), vector.Output[int32](out)
+		for i := range out.Len {
+			results[i] = dates[i] + sign*counts[i]
+		}
+		out.InheritNulls(args[0])
+		out.InheritNulls(args[1])
+		return nil
+	}, types.Date, date, days)
 }
 
 func moveDateResult(c *Call) (types.Type, error) {

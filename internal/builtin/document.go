@@ -34,8 +34,9 @@ func optionValues(c *Call, i int) (map[string]string, error) {
 	if i >= len(c.Args) {
 		return values, nil
 	}
-	t, isMap := c.Args[i].Type.(*types.Map)
-	if !isMap || c.Args[i].Fold == nil && c.Args[i].Literal == nil {
+	arg := c.Args[i]
+	t, isMap := arg.Type.(*types.Map)
+	if !isMap || !arg.constant() || arg.Call != nil && arg.Call.Func.Name != "map" {
 		return nil, sparkerr.New("INVALID_OPTIONS.NON_MAP_FUNCTION", "The options of `%s` must be a call of `map` on constants.", c.Name)
 	}
 	if t.Key != types.String || t.Value != types.String {
@@ -56,7 +57,7 @@ func optionValues(c *Call, i int) (map[string]string, error) {
 // schemaArg returns the type that the second argument spells, with every value nullable.
 func schemaArg(c *Call) (types.Type, error) {
 	var value any
-	if arg := c.Args[1]; arg.Type == types.String && (arg.Fold != nil || arg.Literal != nil) {
+	if arg := c.Args[1]; arg.Type == types.String && arg.constant() {
 		var err error
 		if value, err = c.Const(1); err != nil {
 			return nil, err
@@ -66,7 +67,7 @@ func schemaArg(c *Call) (types.Type, error) {
 	if !ok {
 		return nil, sparkerr.New("INVALID_SCHEMA.NON_STRING_LITERAL", `The schema "%s" is not a constant string.`, c.Args[1].text())
 	}
-	t, err := parser.TypeOrJSON(text)
+	t, err := parser.FunctionSchema(text)
 	if err != nil {
 		return nil, schemaFault(err)
 	}

@@ -121,7 +121,7 @@ func lowerHash[R int32 | int64](algorithm hash.Algorithm) func(*Call) ducksql.Ex
 	return func(c *Call) ducksql.Expr {
 		argTypes, constant := make([]types.Type, len(c.Args)), true
 		for i, arg := range c.Args {
-			argTypes[i], constant = arg.Type, constant && (arg.Fold != nil || arg.Literal != nil)
+			argTypes[i], constant = arg.Type, constant && arg.constant()
 		}
 		return c.Kernel(hash.Kernel[R](algorithm, argTypes, constant))
 	}

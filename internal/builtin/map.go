@@ -82,7 +82,7 @@ func mapFuncs() []Func {
 			c.Nullable = c.Nullable || entries.ContainsNull
 			return checkedMap(c, pair.Fields[0].Type, pair.Fields[1].Type, pair.Fields[1].Nullable)
 		},
-		Lower:    func(c *Call) ducksql.Expr { return c.Kernel(collection.MapFromEntries(lastKeyWins(c))) },
+		Lower:    func(c *Call) ducksql.Expr { return c.Kernel(collection.MapFromEntries(mapRules(c))) },
 		Examples: []Example{{"map_from_entries(array(struct('x', 4), struct('y', 5)))", "{x -> 4, y -> 5}"}},
 	}, {
 		Name:   "map_concat",
@@ -172,7 +172,7 @@ func mapFuncs() []Func {
 					return ducksql.Pack(ducksql.T("$1[1]", parts), ducksql.T("$1[2]", parts))
 				})
 			})
-			return c.Go(collection.MapFromEntries(lastKeyWins(c)), c.Type, c.Strict(pairs))
+			return c.Go(collection.MapFromEntries(mapRules(c)), c.Type, c.Strict(pairs))
 		},
 		Examples: []Example{{"str_to_map('x=4;y', ';', '=')", "{x -> 4, y -> null}"}},
 	}}
@@ -244,12 +244,15 @@ func checkedMap(c *Call, key, value types.Type, valueContainsNull bool) (types.T
 	return &types.Map{Key: key, Value: value, ValueContainsNull: valueContainsNull}, nil
 }
 
-func lastKeyWins(c *Call) bool {
-	return strings.EqualFold(c.Conf.Values["spark.sql.mapKeyDedupPolicy"], "LAST_WIN")
+func mapRules(c *Call) collection.MapRules {
+	return collection.MapRules{
+		LastWins:  strings.EqualFold(c.Conf.Values["spark.sql.mapKeyDedupPolicy"], "LAST_WIN"),
+		KeepsKeys: c.Func.Name == "map_from_arrays" || c.Func.Name == "transform_keys",
+	}
 }
 
 func lowerMapFromArrays(c *Call, keys, values ducksql.Expr) ducksql.Expr {
-	return c.Go(collection.MapFromArrays(lastKeyWins(c)), c.Type, keys, values)
+	return c.Go(collection.MapFromArrays(mapRules(c)), c.Type, keys, values)
 }
 
 func mapEntryFields(m *types.Map) []types.Field {

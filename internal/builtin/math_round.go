@@ -64,10 +64,17 @@ func roundPlaces(c *Call) (int, bool) {
 	return int(min(max(places, -400), 400)), ok
 }
 
+// scaleOverflows reports whether Spark would need a power of ten that Java's BigInteger cannot hold.
+func scaleOverflows(c *Call) bool {
+	const greatestPower = 646_456_992
+	places, _ := Known[int32](c, 1)
+	return places < -greatestPower || places > greatestPower && !coerce.Is[types.Decimal](c.Args[0].Type)
+}
+
 func roundResult(c *Call) (types.Type, error) {
 	places, _ := roundPlaces(c)
 	from, ok := c.Args[0].Type.(types.Decimal)
-	c.Safe = places >= 0 || coerce.IsFloating(c.Args[0].Type)
+	c.Safe = (places >= 0 || coerce.IsFloating(c.Args[0].Type)) && !scaleOverflows(c)
 	if !ok {
 		return c.Args[0].Type, nil
 	}
@@ -82,6 +89,10 @@ func lowerRound(c *Call, mode decimal.Rounding) ducksql.Expr {
 	switch {
 	case !ok:
 		return ducksql.Null(c.Type)
+	case scaleOverflows(c):
+		return ducksql.When(c.T("$1 <> 0 AND isfinite($1::DOUBLE)"), c.Raise(c.Type, func([]any) error {
+			return sparkerr.New("ARITHMETIC_OVERFLOW", "The scale of `%s` is too far from 0.", c.Name)
+		}, c.SQL(0)), ducksql.As(c.SQL(0), c.Type))
 	case coerce.IsFloating(c.Type):
 		// DuckDB rounds the binary value, and gives 1.0 for round(1.005, 2) where Spark gives 1.01.
 		round := kernel.Of1(func(x float64) float64 { return maths.Round(x, places, halfEven) })

@@ -1,9 +1,6 @@
 package builtin
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"math/rand/v2"
 
 	"github.com/iskra-data/iskra/internal/coerce"
@@ -64,8 +61,8 @@ func randomFuncs() []Func {
 		Name:     "uuid",
 		GoName:   "UUID",
 		Doc:      "returns a random UUID of version 4.",
-		Params:   []Param{seed},
-		Result:   randomResult(Always(types.String)),
+		Params:   []Param{{Name: "seed", Optional: true}},
+		Result:   uuidResult,
 		Nulls:    NeverNull,
 		Lower:    lowerUUID,
 		Display:  func(*Call, []string) string { return "uuid()" },
@@ -81,7 +78,7 @@ func randomResult(result func(*Call) (types.Type, error)) func(*Call) (types.Typ
 		if last == len(c.Args) {
 			return result(c)
 		}
-		if arg := c.Args[last]; arg.Literal == nil && arg.Fold == nil && last == 0 {
+		if last == 0 && !c.Args[0].constant() {
 			return nil, sparkerr.New("SEED_EXPRESSION_IS_UNFOLDABLE", "The seed of `%s` must be a constant.", c.Name)
 		}
 		value, err := c.Const(last)
@@ -173,20 +170,24 @@ func lowerRandstr(c *Call) ducksql.Expr {
 	}))
 }
 
+func uuidResult(c *Call) (types.Type, error) {
+	if len(c.Args) == 0 || c.Args[0].Literal != nil && c.Args[0].Type == types.Void {
+		return types.String, nil
+	}
+	if seed := c.Args[0]; seed.Literal == nil || seed.Literal.Value == nil || seed.Type != types.Int && seed.Type != types.Long {
+		return nil, sparkerr.New("INVALID_PARAMETER_VALUE.LONG", `The seed of %s must be an integer literal, but is "%s".`, c.Name, seed.text())
+	}
+	return randomResult(Always(types.String))(c)
+}
+
 func lowerUUID(c *Call) ducksql.Expr {
 	seed, seeded := c.State.(int64)
 	if !seeded {
 		return c.T("CAST(uuid() AS VARCHAR)")
 	}
-	return randomRows(c, c.Type, kernel.Append1(func(buf []byte, row int64) ([]byte, error) {
-		sum := sha256.Sum256(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(buf, uint64(seed)), uint64(row)))
-		sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80
-		for i, b := range sum[:16] {
-			if i == 4 || i == 6 || i == 8 || i == 10 {
-				buf = append(buf, '-')
-			}
-			buf = hex.AppendEncode(buf, []byte{b})
-		}
-		return buf, nil
+	uuids := random.NewUUIDs(seed)
+	return randomRows(c, c.Type, kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
+		rows, write := vector.Slice[int64](args[0]), uuids.Appender()
+		return func(buf []byte, i int) ([]byte, error) { return write(buf, rows[i]), nil }
 	}))
 }

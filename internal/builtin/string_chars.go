@@ -140,7 +140,7 @@ func stringCharFuncs() []Func {
 	}, {
 		Name:     "soundex",
 		Doc:      "returns the Soundex code of str, which is the same for English names that sound alike.",
-		Params:   []Param{stringParam},
+		Params:   []Param{{Name: "str", Type: coerce.Only(String)}},
 		Result:   Always(types.String),
 		Lower:    Kernel(kernel.Append1(text.Soundex)),
 		Traits:   Safe,

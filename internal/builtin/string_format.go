@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/coerce"
@@ -50,7 +51,6 @@ func stringFormatFuncs() []Func {
 		Result:   toNumberType,
 		Nulls:    MaybeNull,
 		Lower:    func(c *Call) ducksql.Expr { return toNumberSQL(c, true) },
-		Traits:   Safe,
 		Examples: []Example{{"try_to_number('1250', '999') IS NULL", "true"}},
 	}, {
 		Name:    "to_char",
@@ -141,10 +141,14 @@ func formatNumberSQL(c *Call) ducksql.Expr {
 		var pattern format.Pattern
 		load := formatNumberLoader(&pattern, args[1], byPattern)
 		var write func(buf []byte, i int) []byte
-		if floating {
+		switch {
+		case floating:
 			values := vector.Slice[float64](args[0])
 			write = func(buf []byte, i int) []byte { return pattern.AppendDouble(buf, values[i]) }
-		} else {
+		case coerce.IsIntegral(c.Args[0].Type):
+			values := vector.Slice[vector.Int128](args[0])
+			write = func(buf []byte, i int) []byte { return pattern.AppendInteger(buf, values[i]) }
+		default:
 			values := vector.Slice[vector.Int128](args[0])
 			write = func(buf []byte, i int) []byte { return pattern.AppendDecimal(buf, values[i], scale) }
 		}
@@ -208,9 +212,9 @@ func toNumberSQL(c *Call, try bool) ducksql.Expr {
 		return ducksql.Null(c.Type)
 	}
 	return c.Go(kernel.Try1(func(s string) (vector.Int128, error) {
-		switch n, ok := template.Parse(s); {
-		case ok:
-			return n, nil
+		switch n, err := template.Parse(s); {
+		case !errors.Is(err, format.ErrMismatch):
+			return n, err
 		case try:
 			return n, kernel.ErrNull
 		default:

@@ -169,6 +169,9 @@ func (o *temporalOp) resolveSum(c *Call) (types.Type, error) {
 // resolveDays moves a date by a number of days, or by an interval of whole days.
 func (o *temporalOp) resolveDays(c *Call) types.Type {
 	inMicros := c.Args[o.right()].Type == wholeDays
+	if !inMicros {
+		c.Coerce(o.right(), types.Int)
+	}
 	o.show = func(date, days string) string {
 		switch {
 		case inMicros && o.op == "-":
@@ -180,11 +183,11 @@ func (o *temporalOp) resolveDays(c *Call) types.Type {
 		}
 		return "date_add(" + date + ", " + days + ")"
 	}
-	o.lower = func(_ *Call, date, days ducksql.Expr) ducksql.Expr {
+	o.lower = func(c *Call, date, days ducksql.Expr) ducksql.Expr {
 		if inMicros {
-			days = ducksql.T("$1 // $2", days, ducksql.Lit(datetime.Day))
+			return ducksql.T("$1 "+o.op+" $2", date, ducksql.As(ducksql.T("$1 // $2", days, ducksql.Lit(datetime.Day)), types.Int))
 		}
-		return ducksql.T("$1 "+o.op+" $2", date, ducksql.As(days, types.Int))
+		return moveDate(c, o.op, date, days)
 	}
 	return types.Date
 }

@@ -1,10 +1,12 @@
 package builtin
 
 import (
+	"math"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -105,8 +107,11 @@ func needAtLeast(c *Call, i int, least int32) error {
 }
 
 func offsetWindowResult(c *Call) (types.Type, error) {
-	if _, ok := Known[int32](c, 1); !ok {
+	switch offset, ok := Known[int32](c, 1); {
+	case !ok:
 		return nil, c.Mismatch("UNEXPECTED_NULL", "The offset must not be null.")
+	case offset == math.MinInt32 && c.Func.Name == "lag" && c.Conf.ANSI:
+		return nil, sparkerr.New("ARITHMETIC_OVERFLOW", "`lag` negates its offset, and %d overflows.", offset)
 	}
 	t := c.Args[0].Type
 	err := c.Want(2, coerce.To(t))

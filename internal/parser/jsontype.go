@@ -10,11 +10,39 @@ import (
 )
 
 // TypeOrJSON is Type that also takes Spark's JSON form of a type, which is how PySpark sends a schema.
-func TypeOrJSON(text string) (types.Type, error) {
-	if tree := jsonObject(text); tree != nil {
-		return typeFromJSON(tree, 0)
+func TypeOrJSON(text string) (types.Type, error) { return ddlReader(Type).orJSON(text) }
+
+// FunctionSchema is TypeOrJSON for the schema of from_json and its kin, which cannot have CHAR or VARCHAR.
+func FunctionSchema(text string) (types.Type, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, sparkerr.New("PARSE_EMPTY_STATEMENT", "The text is empty.")
 	}
-	return Type(text)
+	return ddlReader(typeWithoutLengths).orJSON(text)
+}
+
+func typeWithoutLengths(ddl string) (types.Type, error) {
+	t, err := Type(ddl)
+	if err != nil {
+		return nil, err
+	}
+	return parse(ddl, func(p *parser) types.Type {
+		for ; p.peek(0).kind != endToken; p.next() {
+			if p.is(0, "CHAR", "CHARACTER", "VARCHAR") && p.is(1, "(") {
+				p.fail(p.origin(), "UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING", "Use STRING in place of %s.", p.peek(0).key)
+			}
+		}
+		return t
+	})
+}
+
+// ddlReader parses a type that is written as in SQL.
+type ddlReader func(string) (types.Type, error)
+
+func (read ddlReader) orJSON(text string) (types.Type, error) {
+	if tree := jsonObject(text); tree != nil {
+		return read.typeFromJSON(tree, 0)
+	}
+	return read(text)
 }
 
 // jsonObject returns nil unless text is an object. Numbers keep their digits.
@@ -49,9 +77,9 @@ func metadataText(entries map[string]any) string {
 
 const maxJSONTypeDepth = 200
 
-func typeFromJSON(tree any, depth int) (types.Type, error) {
+func (read ddlReader) typeFromJSON(tree any, depth int) (types.Type, error) {
 	if name, ok := tree.(string); ok {
-		return Type(name)
+		return read(name)
 	}
 	if depth > maxJSONTypeDepth {
 		return nil, sparkerr.Unsupported("a type that is nested more than %d deep", maxJSONTypeDepth)
@@ -59,18 +87,18 @@ func typeFromJSON(tree any, depth int) (types.Type, error) {
 	object, _ := tree.(map[string]any)
 	switch object["type"] {
 	case "array":
-		elem, err := typeFromJSON(object["elementType"], depth+1)
+		elem, err := read.typeFromJSON(object["elementType"], depth+1)
 		return &types.Array{Elem: elem, ContainsNull: object["containsNull"] != false}, err
 	case "map":
-		key, err := typeFromJSON(object["keyType"], depth+1)
+		key, err := read.typeFromJSON(object["keyType"], depth+1)
 		if err != nil {
 			return nil, err
 		}
-		value, err := typeFromJSON(object["valueType"], depth+1)
+		value, err := read.typeFromJSON(object["valueType"], depth+1)
 		return &types.Map{Key: key, Value: value, ValueContainsNull: object["valueContainsNull"] != false}, err
 	case "struct":
 		if fields, ok := object["fields"].([]any); ok {
-			return structFromJSON(fields, depth)
+			return read.structFromJSON(fields, depth)
 		}
 	case "udt":
 		return nil, sparkerr.Unsupported("user-defined types")
@@ -78,7 +106,7 @@ func typeFromJSON(tree any, depth int) (types.Type, error) {
 	return nil, invalidJSONType(tree)
 }
 
-func structFromJSON(fields []any, depth int) (types.Type, error) {
+func (read ddlReader) structFromJSON(fields []any, depth int) (types.Type, error) {
 	result := new(types.Struct)
 	for _, tree := range fields {
 		field, _ := tree.(map[string]any)
@@ -90,7 +118,7 @@ func structFromJSON(fields []any, depth int) (types.Type, error) {
 		if metadata["__COLLATIONS"] != nil {
 			return nil, sparkerr.Unsupported("collations")
 		}
-		t, err := typeFromJSON(field["type"], depth+1)
+		t, err := read.typeFromJSON(field["type"], depth+1)
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package cast
 import (
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -31,10 +32,12 @@ func (c Cast) nested() kernel.Func {
 			return err
 		}
 		for i := range out.Len {
-			// Under try_cast a key can overflow, and no map has a null key.
-			if offset, n := in.List(i); in.IsNull(i) || isMap && to[0].AnyNull(offset, n) {
+			switch offset, n := in.List(i); {
+			case in.IsNull(i):
 				out.SetNull(i)
-			} else {
+			case isMap && to[0].AnyNull(offset, n):
+				return sparkerr.New("NULL_MAP_KEY", "A key of the map does not fit %s, and cannot be null.", types.SQL(parts[0].To))
+			default:
 				out.Children[0].Copy(out.SetList(i, n), elements, offset, n)
 			}
 		}

@@ -1,6 +1,7 @@
 package collection
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -138,7 +139,8 @@ func Slice(args []*vector.Vector, out *vector.Vector) error {
 		default:
 			start--
 		}
-		if start < 0 || start >= n {
+		// Spark adds the two as ints, and finds nothing before an end that has wrapped round.
+		if start < 0 || start >= n || start+length > math.MaxInt32 {
 			start, length = 0, 0
 		}
 		length = min(length, n-start)

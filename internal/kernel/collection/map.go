@@ -9,9 +9,17 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
+// MapRules says how keys become those of a map.
+type MapRules struct {
+	// LastWins keeps the last value of a repeated key, which is otherwise an error.
+	LastWins bool
+	// KeepsKeys leaves the sign of a key -0.0, unless some key is repeated.
+	KeepsKeys bool
+}
+
 // mapBuilder writes maps from runs of keys and values, by Spark's rules for null and repeated keys.
 type mapBuilder struct {
-	lastWins     bool
+	MapRules
 	keys, values *vector.Vector
 	encode       encoder
 	seen         index
@@ -21,8 +29,8 @@ type mapBuilder struct {
 // entry holds the rows of a key and of its value.
 type entry struct{ key, value int }
 
-func newMapBuilder(keys, values *vector.Vector, lastWins bool) *mapBuilder {
-	return &mapBuilder{lastWins: lastWins, keys: keys, values: values, encode: keysOf(keys, false)}
+func newMapBuilder(keys, values *vector.Vector, rules MapRules) *mapBuilder {
+	return &mapBuilder{MapRules: rules, keys: keys, values: values, encode: keysOf(keys, false)}
 }
 
 // write sets row i of out to the map of n keys and values, which start at first.
@@ -37,7 +45,7 @@ func (b *mapBuilder) write(out *vector.Vector, i int, first entry, n int) error 
 		switch id, added := b.seen.add(b.encode, e.key); {
 		case added:
 			b.chosen = append(b.chosen, e)
-		case b.lastWins:
+		case b.LastWins:
 			b.chosen[id].value = e.value
 		default:
 			return sparkerr.New("DUPLICATED_MAP_KEY", "The map key %v occurs twice. "+
@@ -48,19 +56,27 @@ func (b *mapBuilder) write(out *vector.Vector, i int, first entry, n int) error 
 	if len(b.chosen) == n {
 		entries[0].Copy(at, b.keys, first.key, n)
 		entries[1].Copy(at, b.values, first.value, n)
+		if b.KeepsKeys {
+			return nil
+		}
 	} else {
 		for j, e := range b.chosen {
 			entries[0].Copy(at+j, b.keys, e.key, 1)
 			entries[1].Copy(at+j, b.values, e.value, 1)
 		}
 	}
-	switch keys := entries[0]; keys.Type {
-	case types.Float:
-		unsignZeros(vector.Output[float32](keys)[at:])
-	case types.Double:
-		unsignZeros(vector.Output[float64](keys)[at:])
-	}
+	normalizeKeys(entries[0], at)
 	return nil
+}
+
+// normalizeKeys turns -0.0 into 0.0, from row first on.
+func normalizeKeys(keys *vector.Vector, first int) {
+	switch keys.Type {
+	case types.Float:
+		unsignZeros(vector.Output[float32](keys)[first:])
+	case types.Double:
+		unsignZeros(vector.Output[float64](keys)[first:])
+	}
 }
 
 func unsignZeros[T float32 | float64](values []T) {
@@ -72,9 +88,9 @@ func unsignZeros[T float32 | float64](values []T) {
 }
 
 // MapFromArrays returns the kernel that pairs an array of keys with an array of values.
-func MapFromArrays(lastWins bool) kernel.Func {
+func MapFromArrays(rules MapRules) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
-		b := newMapBuilder(args[0].Children[0], args[1].Children[0], lastWins)
+		b := newMapBuilder(args[0].Children[0], args[1].Children[0], rules)
 		return kernel.EachRow(args, out, func(i int) error {
 			keys, n := args[0].List(i)
 			values, m := args[1].List(i)
@@ -87,10 +103,10 @@ func MapFromArrays(lastWins bool) kernel.Func {
 }
 
 // MapFromEntries returns the kernel that makes a map of an array of pairs. A null pair makes it null.
-func MapFromEntries(lastWins bool) kernel.Func {
+func MapFromEntries(rules MapRules) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		pairs := args[0].Children[0]
-		b := newMapBuilder(pairs.Children[0], pairs.Children[1], lastWins)
+		b := newMapBuilder(pairs.Children[0], pairs.Children[1], rules)
 		return kernel.EachRow(args, out, func(i int) error {
 			offset, n := args[0].List(i)
 			if pairs.AnyNull(offset, n) {
@@ -144,6 +160,7 @@ func ZipMaps(args []*vector.Vector, out *vector.Vector) error {
 				}
 			}
 		}
+		normalizeKeys(fields[0], at)
 		return nil
 	})
 }

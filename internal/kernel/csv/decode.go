@@ -34,7 +34,7 @@ func Columns(o *Options, schema *types.Struct) (columns []Column, width int, err
 		switch {
 		case f.Name == o.CorruptColumn:
 			c.Field = Corrupt
-		case coerce.IsNested(f.Type) || f.Type == types.CalendarInterval || f.Type == types.Void:
+		case coerce.IsNested(f.Type) || f.Type == types.Void:
 			return nil, 0, sparkerr.New("UNSUPPORTED_DATATYPE", "CSV cannot hold the column %s of the type %s.", f.Name, types.SQL(f.Type))
 		default:
 			width++
@@ -206,6 +206,8 @@ func (o *Options) storer(t types.Type, v *vector.Vector) func(row int, text stri
 		return into(v, func(s string) (int64, bool) { n, err := interval.ParseDayTime(s, t); return n, err == nil })
 	}
 	switch t {
+	case types.CalendarInterval:
+		return into(v, func(s string) (vector.Interval, bool) { n, err := interval.ParseCalendar(s); return n, err == nil })
 	case types.Boolean:
 		return into(v, parseBool)
 	case types.Byte:

@@ -51,6 +51,17 @@ func Days(year, month, day int) int64 {
 	return era*146097 + y*365 + y/4 - y/100 + int64((153*month+2)/5+day-1) - 719468
 }
 
+// FromJulian returns the day that has the same year, month and day as the given one has in the
+// calendar that was Julian until 15 October 1582.
+func FromJulian(days int64) int64 {
+	const reform, julianMarchOfYear0, daysPer4Years = -141427, -719470, 1461
+	if days >= reform {
+		return days
+	}
+	quarterDays := 4*(days-julianMarchOfYear0) + 3
+	return Days(int(FloorDiv(quarterDays, daysPer4Years)), 3, 1) + FloorMod(quarterDays, daysPer4Years)/4
+}
+
 // MonthLength returns the number of days in a month.
 func MonthLength(year, month int) int {
 	switch {

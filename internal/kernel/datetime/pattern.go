@@ -255,7 +255,9 @@ func (c *compiler) letters() (step, error) {
 		s.kind, s.field = zoneStep, fieldOffset
 		valid = strings.Contains(zoneLetterCounts[letter], fmt.Sprint(min(n, 6)))
 	case 'v':
-		return s, sparkerr.Unsupported("the letter v in a datetime pattern")
+		if n == 1 || n == 4 {
+			return s, sparkerr.Unsupported("the letter v in a datetime pattern")
+		}
 	default:
 		return s, c.invalid(badPattern, fmt.Sprintf("the letter %c is not allowed; put text in single quotes", letter))
 	}

@@ -26,9 +26,6 @@ type Pattern struct {
 
 type affixes struct{ prefix, suffix string }
 
-// maxDoubleFraction is the most places that Java gives a double.
-const maxDoubleFraction = 340
-
 // Places returns the pattern with grouped thousands and n places.
 func Places(n int) (Pattern, error) {
 	return Pattern{negative: affixes{prefix: "-"}, minWhole: 1, minFraction: n, maxFraction: n, group: 3}, text.CheckSize(int64(n))
@@ -152,6 +149,20 @@ func (p *Pattern) setShape(s shape) bool {
 	return p.minWhole >= 0 && p.minFraction >= 0 && s.group != 0
 }
 
+// AppendInteger appends n.
+func (p *Pattern) AppendInteger(buf []byte, n vector.Int128) []byte {
+	narrow := p.forPrimitive()
+	return narrow.AppendDecimal(buf, n, 0)
+}
+
+// forPrimitive returns p with the limits that Java sets for a long or a double.
+func (p *Pattern) forPrimitive() Pattern {
+	const maxWhole, maxFraction = 309, 340
+	narrow := *p
+	narrow.minWhole, narrow.minFraction = min(p.minWhole, maxWhole), min(p.minFraction, maxFraction)
+	return narrow
+}
+
 // AppendDecimal appends the number n × 10^-scale.
 func (p *Pattern) AppendDecimal(buf []byte, n vector.Int128, scale int) []byte {
 	x := decimalDigits(n, scale)
@@ -159,7 +170,7 @@ func (p *Pattern) AppendDecimal(buf []byte, n vector.Int128, scale int) []byte {
 		x.point += p.shift
 	}
 	x.round(p.kept(&x), true)
-	return p.append(buf, &x, decimal.Sign(n) < 0, p.minFraction)
+	return p.append(buf, &x, decimal.Sign(n) < 0)
 }
 
 // AppendDouble appends f.
@@ -179,7 +190,8 @@ func (p *Pattern) AppendDouble(buf []byte, f float64) []byte {
 		x = floatDigits(f, 40)
 	}
 	x.round(p.kept(&x), !whole)
-	return p.append(buf, &x, math.Signbit(f), min(p.minFraction, maxDoubleFraction))
+	narrow := p.forPrimitive()
+	return narrow.append(buf, &x, math.Signbit(f))
 }
 
 // kept returns how many of the digits of x the pattern shows.
@@ -197,12 +209,12 @@ func (p *Pattern) affixes(negative bool) affixes {
 	return p.positive
 }
 
-func (p *Pattern) append(buf []byte, x *digits, negative bool, minFraction int) []byte {
+func (p *Pattern) append(buf []byte, x *digits, negative bool) []byte {
 	sign := p.affixes(negative)
 	if buf = append(buf, sign.prefix...); p.minExponent > 0 {
 		return append(p.appendScientific(buf, x), sign.suffix...)
 	}
-	places, whole := max(minFraction, x.n-x.point), p.minWhole
+	places, whole := max(p.minFraction, x.n-x.point), p.minWhole
 	if places == 0 {
 		whole = max(whole, 1)
 	}

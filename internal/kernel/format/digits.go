@@ -61,6 +61,9 @@ func decimalDigits(n vector.Int128, scale int) digits {
 
 // floatDigits rounds the exact value of f to count digits, or with 0 to the fewest that identify it.
 func floatDigits(f float64, count int) digits {
+	if count == 0 && math.Abs(f) == math.SmallestNonzeroFloat64 {
+		count = 2 // Java has 4.9e-324 for Go's 5e-324
+	}
 	var buf [48]byte
 	return parseDigits(strconv.AppendFloat(buf[:0], f, 'e', count-1, 64))
 }

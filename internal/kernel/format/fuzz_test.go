@@ -32,13 +32,13 @@ func FuzzTemplate(f *testing.F) {
 		if template.Type().Precision > types.MaxPrecision {
 			return
 		}
-		n, ok := template.Parse(input)
-		if !ok {
+		n, err := template.Parse(input)
+		if err != nil {
 			return
 		}
 		printed := string(template.Append(nil, n, template.Type().Scale))
 		// A zero can be printed with no digit at all.
-		if again, ok := template.Parse(printed); ok && again != n || strings.Contains(printed, "#") {
+		if again, err := template.Parse(printed); err == nil && again != n || strings.Contains(printed, "#") {
 			t.Errorf("%q is printed as %q", input, printed)
 		}
 	})

@@ -55,7 +55,7 @@ func (s *spec) invalid(why string) error {
 // allowedFlags lists the flags of each conversion. A . stands for a precision.
 var allowedFlags = map[byte]string{
 	'b': "-<.", 's': "-<.", 'c': "-<", 'd': "-<+ 0,(", 'o': "-<+ 0(#", 'x': "-<+ 0(#",
-	'e': "-<+ 0(#.", 'f': "-<+ 0,(#.", 'g': "-<+ 0,(.", '%': "-", 'n': "",
+	'e': "-<+ 0(#.", 'f': "-<+ 0,(#.", 'g': "-<+ 0,(.", 'a': "-<+ 0#.", 'h': "-<.", '%': "-", 'n': "",
 }
 
 // cutNumber reads leading digits, and gives -1 where there are none.
@@ -81,13 +81,13 @@ func (s *spec) read(source string) (rest string, err error) {
 	verb, size := utf8.DecodeRuneInString(rest)
 	rest = rest[size:]
 	s.written = "%" + source[:len(source)-len(rest)]
-	if s.verb, s.upper = byte(min(verb, 0xFF)), strings.ContainsRune("BSCXEG", verb); s.upper {
+	if s.verb, s.upper = byte(min(verb, 0xFF)), strings.ContainsRune("BSCXEGAH", verb); s.upper {
 		s.verb += 'a' - 'A'
 	}
 	allowed, known := allowedFlags[s.verb]
 	switch {
-	case strings.ContainsRune("aAhHtT", verb):
-		return "", sparkerr.Unsupported("the format specifier %s", s.written)
+	case verb == 't' || verb == 'T':
+		return "", sparkerr.Unsupported("the format specifier %s, which depends on the time zone of Spark's JVM", s.written)
 	case !known || s.index == 0 || dotted && s.precision < 0:
 		return "", s.invalid("is unknown")
 	case strings.Trim(s.flags, allowed) != "" || dotted && !strings.Contains(allowed, ".") || s.verb == 'n' && s.width >= 0:
@@ -97,7 +97,7 @@ func (s *spec) read(source string) (rest string, err error) {
 	case s.has('-') && s.has('0') || s.has('+') && s.has(' ') ||
 		slices.ContainsFunc([]byte(s.flags), func(flag byte) bool { return strings.Count(s.flags, string(rune(flag))) > 1 }):
 		return "", s.invalid("has flags that clash")
-	case s.verb == 's' || s.verb == 'b':
+	case s.verb == 's' || s.verb == 'b' || s.verb == 'h':
 		return rest, text.CheckSize(int64(s.width))
 	}
 	return rest, text.CheckSize(int64(max(s.width, s.precision)))
@@ -202,6 +202,9 @@ func (s *spec) append(buf []byte, v *Value) ([]byte, error) {
 	case s.verb == 's':
 		buf, err := v.append(buf, bits)
 		return s.cut(buf), err
+	case s.verb == 'h':
+		code, err := v.hashCode(bits)
+		return s.cut(strconv.AppendUint(buf, uint64(code), 16)), err
 	case s.verb == 'c' && bits > 0 && bits < 64 && v.Int >= 0 && v.Int <= utf8.MaxRune:
 		if utf16.IsSurrogate(rune(v.Int)) {
 			return append(buf, '?'), nil
@@ -220,7 +223,7 @@ func (s *spec) append(buf []byte, v *Value) ([]byte, error) {
 			buf = append(buf, prefix...)
 		}
 		return s.close(strconv.AppendUint(buf, uint64(v.Int)<<(64-bits)>>(64-bits), base), len(buf), false), nil
-	case s.verb >= 'e' && s.verb <= 'g' && (v.Type == types.Double || v.Type == types.Float):
+	case (s.verb == 'a' || s.verb >= 'e' && s.verb <= 'g') && (v.Type == types.Double || v.Type == types.Float):
 		return s.appendFloat(buf, v.Float), nil
 	}
 	return nil, s.invalid("cannot show this value of type " + types.SQL(v.Type))
@@ -304,6 +307,9 @@ func (s *spec) appendFloat(buf []byte, f float64) []byte {
 			buf = append(buf, ')')
 		}
 		return buf
+	}
+	if s.verb == 'a' {
+		return s.appendHexFloat(buf, math.Abs(f))
 	}
 	start, x, places, scientific := len(buf), floatDigits(f, 0), s.precision, s.verb == 'e'
 	if places < 0 {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -105,6 +106,9 @@ func (t *Template) Mismatch(input string) error {
 	return sparkerr.New("INVALID_FORMAT.MISMATCH_INPUT", "The input '%s' does not match the number format '%s'.", input, t.source)
 }
 
+// ErrMismatch is what [Template.Parse] gives for a text that does not have the template's form.
+var ErrMismatch = errors.New("mismatch")
+
 // reader consumes the text of a number.
 type reader struct {
 	rest     string
@@ -162,7 +166,7 @@ func (r *reader) groups(want []run) bool {
 }
 
 // Parse reads s as an unscaled value of [Template.Type].
-func (t *Template) Parse(s string) (vector.Int128, bool) {
+func (t *Template) Parse(s string) (vector.Int128, error) {
 	r := reader{rest: s}
 	opened := t.after == 'P' && r.accept("<")
 	r.sign(t.before)
@@ -174,18 +178,20 @@ func (t *Template) Parse(s string) (vector.Int128, bool) {
 	if r.sign(t.after); opened {
 		ok, r.negative = ok && r.accept(">"), !r.negative
 	}
-	ok = ok && r.rest == "" && r.digits > 0 && places <= t.fraction
-	if !pointed {
+	switch {
+	case !ok || r.rest != "" || r.digits == 0 || places > t.fraction:
+		return r.value, ErrMismatch
+	case !pointed && places > 0 && decimal.Sign(r.value) != 0:
 		// A format such as .99 takes digits without a point as a whole number, which cannot fit.
-		ok, places = ok && (places == 0 || decimal.Sign(r.value) == 0), 0
+		return r.value, sparkerr.New("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", "%s does not fit the number format '%s'.", s, t.source)
 	}
 	for ; places < t.fraction; places++ {
 		r.value = decimal.MulAdd(r.value, 10, 0)
 	}
 	if r.negative {
-		return decimal.Neg(r.value), ok
+		return decimal.Neg(r.value), nil
 	}
-	return r.value, ok
+	return r.value, nil
 }
 
 // Append appends the number n × 10^-scale, with # for each digit if it does not fit.

@@ -46,7 +46,9 @@ func parseFields(s string, t types.Type, start, end types.Unit, limit uint64) (i
 			break
 		}
 		field, err := strconv.ParseUint(digits, 10, 64)
-		if err != nil || field > (limit-total)/units[u].size || u > start && field >= units[u-1].size/units[u].size {
+		if start == end && u >= types.Day && u < types.Second {
+			total, limit = field*units[u].size, math.MaxUint64 // Spark lets a lone field wrap round
+		} else if err != nil || field > (limit-total)/units[u].size || u > start && field >= units[u-1].size/units[u].size {
 			inRange = false
 		} else {
 			total += field * units[u].size

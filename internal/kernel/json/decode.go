@@ -381,7 +381,11 @@ func (d *Decoder) fromString(t types.Type, text string) (cell, bool) {
 		}
 		return float(parseFloat(text, 64)), true
 	case types.Date:
-		return integer(o.ParseDate(text))
+		days, ok := o.ParseDate(text)
+		if !ok {
+			days, ok = o.ParseDayCount(text)
+		}
+		return integer(days, ok)
 	case types.Timestamp:
 		return integer(o.ParseTimestamp(text))
 	case types.TimestampNTZ:

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -49,6 +50,12 @@ func (o *Options) ParseDate(s string) (int32, bool) {
 		}
 	}
 	return datetime.ParseDate(withoutGMT(s))
+}
+
+// ParseDayCount reads a number of days since 1970, as old versions of Spark wrote a date in JSON.
+func (o *Options) ParseDayCount(s string) (int32, bool) {
+	days, err := strconv.ParseInt(s, 10, 32)
+	return int32(datetime.FromJulian(days)), err == nil && o.Date.fallback
 }
 
 // ParseTimestamp is ParseDate for a timestamp.

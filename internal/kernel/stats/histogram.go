@@ -11,8 +11,8 @@ func Histogram(values []float64, limit int) []Bin {
 	var bins []Bin
 	ties := newJavaRandom(31183) // Spark's seed
 	for _, x := range values {
-		i, found := slices.BinarySearchFunc(bins, x, func(b Bin, x float64) int { return compare(b.X, x) })
-		if found {
+		i := searchBins(bins, x)
+		if i < len(bins) && bins[i].X == x {
 			bins[i].Y++
 			continue
 		}
@@ -24,6 +24,22 @@ func Histogram(values []float64, limit int) []Bin {
 		}
 	}
 	return bins
+}
+
+// searchBins returns the place for x. Like Spark's search, it stops at the first NaN that it meets.
+func searchBins(bins []Bin, x float64) (i int) {
+	for low, high := 0, len(bins); low < high; {
+		switch i = (low + high) / 2; {
+		case bins[i].X > x:
+			high = i
+		case bins[i].X < x:
+			i++
+			low = i
+		default:
+			return i
+		}
+	}
+	return i
 }
 
 func closestPair(bins []Bin, ties *javaRandom) int {

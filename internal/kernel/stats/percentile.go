@@ -9,6 +9,7 @@ import (
 // compare orders as Spark does, with NaN last.
 func compare(a, b float64) int { return cmp.Compare(-b, -a) }
 
+// sortValues puts NaN last, and -0.0 before 0.0.
 func sortValues(values []float64) {
 	slices.Sort(values)
 	nans := 0
@@ -18,6 +19,13 @@ func sortValues(values []float64) {
 	if nans > 0 {
 		for i := copy(values, values[nans:]); i < len(values); i++ {
 			values[i] = math.NaN()
+		}
+	}
+	first, _ := slices.BinarySearchFunc(values, 0, compare)
+	for i := first; i < len(values) && values[i] == 0; i++ {
+		if math.Signbit(values[i]) {
+			values[first], values[i] = values[i], values[first]
+			first++
 		}
 	}
 }
