@@ -1,34 +1,17 @@
 package random
 
-import (
-	"math"
-	"sync"
-)
+import "math"
 
 // pairsPerMark is the distance between remembered states.
 const pairsPerMark = 64
 
 // Normal is a sequence of standard normal numbers. The polar method makes them in pairs and rejects
 // some draws, so no jump can find a row: it walks the sequence once, and remembers states on the way.
-type Normal struct {
-	mu    sync.Mutex
-	marks []State
-}
+type Normal struct{ marks *marks[State] }
 
 // NewNormal returns the sequence that starts at first.
-func NewNormal(first State) *Normal { return &Normal{marks: []State{first}} }
-
-func (n *Normal) mark(i int64) State {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for int64(len(n.marks)) <= i {
-		s := n.marks[len(n.marks)-1]
-		for range pairsPerMark {
-			s.point()
-		}
-		n.marks = append(n.marks, s)
-	}
-	return n.marks[i]
+func NewNormal(first State) *Normal {
+	return &Normal{newMarks(first, pairsPerMark, func(s *State) { s.point() })}
 }
 
 // point draws a point inside the unit circle, with its squared distance from the centre.
@@ -49,7 +32,7 @@ func (n *Normal) Reader() func(row int64) float64 {
 	return func(row int64) float64 {
 		pair := row / 2
 		if pair < drawn || pair-drawn > pairsPerMark {
-			state, drawn = n.mark(pair/pairsPerMark), pair-pair%pairsPerMark-1
+			state, drawn = n.marks.at(pair/pairsPerMark), pair-pair%pairsPerMark-1
 		}
 		for ; drawn < pair; drawn++ {
 			xy, square = state.point()

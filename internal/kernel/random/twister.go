@@ -3,7 +3,6 @@ package random
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"sync"
 )
 
 const (
@@ -53,36 +52,22 @@ func temper(y uint32) uint32 {
 	return y ^ y>>18
 }
 
-// UUIDs is a sequence of UUIDs of version 4. Like Normal, it remembers states on its way.
-type UUIDs struct {
-	mu    sync.Mutex
-	marks []twister
-}
+// UUIDs is a sequence of UUIDs of version 4.
+type UUIDs struct{ marks *marks[twister] }
 
 // NewUUIDs returns the sequence for a seed.
-func NewUUIDs(seed int64) *UUIDs { return &UUIDs{marks: []twister{newTwister(seed)}} }
-
-func (u *UUIDs) mark(i int64) twister {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	for int64(len(u.marks)) <= i {
-		t := u.marks[len(u.marks)-1]
-		for range blocksPerMark {
-			t.advance()
-		}
-		u.marks = append(u.marks, t)
-	}
-	return u.marks[i]
+func NewUUIDs(seed int64) *UUIDs {
+	return &UUIDs{newMarks(newTwister(seed), blocksPerMark, (*twister).advance)}
 }
 
 // Appender returns the function that appends a row's UUID, for one thread.
 func (u *UUIDs) Appender() func(buf []byte, row int64) []byte {
 	const perBlock = twisterWords / wordsPerUUID
-	state, held := u.mark(0), int64(0)
+	state, held := u.marks.at(0), int64(0)
 	return func(buf []byte, row int64) []byte {
 		block := row / perBlock
 		if block < held || block-held > blocksPerMark {
-			state, held = u.mark(block/blocksPerMark), block-block%blocksPerMark
+			state, held = u.marks.at(block/blocksPerMark), block-block%blocksPerMark
 		}
 		for ; held < block; held++ {
 			state.advance()
