@@ -234,8 +234,8 @@ func (a *analyzer) castAt(e ir.Expr, t types.Type, origin plan.Origin) (ir.Expr,
 
 // fold evaluates an expression that does not vary.
 func (a *analyzer) fold(e ir.Expr) (value any, err error) {
-	if l, ok := e.(*ir.Literal); ok {
-		return l.Value, nil
+	if value, known := ir.Constant(e); known {
+		return value, nil
 	}
 	x := extension{analyzer: a}
 	result := x.define("", e)

@@ -19,6 +19,8 @@ type grouping struct {
 	active bool
 	input  *scope
 	node   ir.Aggregate
+	// byHash holds node.Aggs again, of which a pivot can have thousands.
+	byHash map[uint64][]ir.Def
 }
 
 func (g *grouping) rel() ir.Rel {
@@ -65,13 +67,18 @@ func (g *grouping) addKey(a *analyzer, e ir.Expr, hasSets bool) (int, error) {
 }
 
 func (g *grouping) addAggregate(a *analyzer, call ir.Expr) *ir.Ref {
-	for _, def := range g.node.Aggs {
+	if g.byHash == nil {
+		g.byHash = map[uint64][]ir.Def{}
+	}
+	hash := ir.Hash(call)
+	for _, def := range g.byHash[hash] {
 		if ir.Equal(def.Expr, call) {
 			return def.Column
 		}
 	}
 	ref := a.newColumn(shortText(call), ir.TypeOf(call), call.Facts().Nullable, call.Facts().Sources).ref()
-	g.node.Aggs = append(g.node.Aggs, ir.Def{Column: ref, Expr: call})
+	def := ir.Def{Column: ref, Expr: call}
+	g.node.Aggs, g.byHash[hash] = append(g.node.Aggs, def), append(g.byHash[hash], def)
 	return ref
 }
 

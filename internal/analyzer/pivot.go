@@ -125,11 +125,15 @@ func (s *selection) addPivot(p pivot) error {
 		if err != nil {
 			return err
 		}
-		matches := b.call("<=>", p.column, cast)
+		constant, err := s.fold(cast)
+		if err != nil {
+			return err
+		}
+		matches := b.call("<=>", p.column, ir.Lit(t, constant))
 		for _, agg := range p.aggs {
-			out := item{expr: b.restrict(agg.expr, matches), names: []string{name}, origin: agg.origin}
-			if twoStep {
-				rows := b.restrict(b.call("count", ir.Lit(types.Int, int32(1))), matches)
+			out := item{expr: b.restrict(agg.expr, matches, !twoStep), names: []string{name}, origin: agg.origin}
+			if nullOnNoRows := ir.IsAggregate(agg.expr) && agg.expr.Facts().Nullable; twoStep && !nullOnNoRows {
+				rows := b.restrict(b.call("count", ir.Lit(types.Int, int32(1))), matches, false)
 				out.expr = b.call("when", b.call(">", rows, ir.Lit(types.Long, int64(0))), out.expr)
 			}
 			if len(p.aggs) > 1 {
@@ -154,19 +158,24 @@ func (a *analyzer) pivotName(value item) (string, error) {
 	return text.Value.(string), nil
 }
 
-// restrict makes each aggregate in e see only the rows that meet the condition.
-func (b *builder) restrict(e, condition ir.Expr) ir.Expr {
+// restrict makes each aggregate in e see only the rows that meet the condition. With skipNulls,
+// first and last ignore nulls: Spark hides the other rows from them as nulls, and so loses the true ones too.
+func (b *builder) restrict(e, condition ir.Expr, skipNulls bool) ir.Expr {
 	if ref, ok := e.(*ir.Ref); ok {
 		return b.keep(nil, sparkerr.New("_LEGACY_ERROR_TEMP_1006", "A pivot needs aggregate functions, but %s is outside of one.", plan.QuoteName(ref.Name)))
 	}
 	if !ir.IsAggregate(e) {
-		return ir.MapArgs(e, func(arg ir.Expr) ir.Expr { return b.restrict(arg, condition) })
+		return ir.MapArgs(e, func(arg ir.Expr) ir.Expr { return b.restrict(arg, condition, skipNulls) })
 	}
 	call := *e.(*ir.Call)
 	if call.Filter != nil {
 		condition = b.call("and", condition, call.Filter)
 	}
 	call.Filter = condition
+	if skipNulls && call.Bound.Func.Has(builtin.TakesIgnoreNulls) {
+		bound := *call.Bound
+		bound.IgnoreNulls, call.Bound = true, &bound
+	}
 	return ir.NewCall(call)
 }
 

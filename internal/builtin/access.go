@@ -144,6 +144,9 @@ func itemMayBeNull(c *Call, raises bool, origin int32) bool {
 }
 
 func lowerArrayItem(c *Call, raises bool) ducksql.Expr {
+	if n, ok := integerLiteral(c.Args[1]); ok && !raises && n >= 0 && n <= math.MaxInt32 {
+		return c.T("list_extract($1, $3)", ducksql.Lit(n+1))
+	}
 	index := ducksql.As(c.SQL(1), types.Long)
 	if c.Args[1].Type == types.Long {
 		// Spark keeps the low 32 bits.

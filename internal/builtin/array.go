@@ -34,6 +34,7 @@ func arrayBuildingFuncs() []Func {
 		},
 		Nulls:    NeverNull,
 		Lower:    Native("list_value"),
+		Eval:     allArgs,
 		Traits:   Safe,
 		Examples: []Example{{"array(4, 5, NULL)", "[4, 5, null]"}},
 	}, {

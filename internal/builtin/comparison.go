@@ -185,9 +185,13 @@ const (
 )
 
 func lowerIn(c *Call) ducksql.Expr {
-	hoisted := len(c.Args)-1 > longestInlineList && c.Args[0].MayFail
-	if values, constant := literalValues(c.Args[1:]); constant && (hoisted || len(values) > longestNativeList) {
-		return c.Go(collection.Among(c.Args[0].Type, values), types.Boolean, c.SQL(0))
+	long := len(c.Args)-1 > longestInlineList
+	hoisted := long && c.Args[0].MayFail
+	// DuckDB compares a struct or an array with each item in turn.
+	if hoisted || long && coerce.IsNested(c.Args[0].Type) || len(c.Args)-1 > longestNativeList {
+		if values, constant := listedValues(c); constant {
+			return c.Go(collection.Among(c.Args[0].Type, values), types.Boolean, c.SQL(0))
+		}
 	}
 	switch {
 	case len(c.Args) == 1 && c.Conf.ANSI:
@@ -204,15 +208,16 @@ func lowerIn(c *Call) ducksql.Expr {
 	return ducksql.When(ducksql.T("$1 IS NOT NULL", c.SQL(0)), shortCircuit(tests, true))
 }
 
-// literalValues returns the values of lowered arguments, if all are literals.
-func literalValues(args []Arg) ([]any, bool) {
-	values := make([]any, len(args))
-	for i, arg := range args {
-		l, ok := arg.SQL.(*ducksql.Literal)
-		if !ok {
+// listedValues returns the values in the list of IN, if all are constants.
+func listedValues(c *Call) ([]any, bool) {
+	values := make([]any, len(c.Args)-1)
+	for i := range values {
+		var known bool
+		if l, ok := c.SQL(i + 1).(*ducksql.Literal); ok {
+			values[i] = l.Value
+		} else if values[i], known = c.Value(i + 1); !known {
 			return nil, false
 		}
-		values[i] = l.Value
 	}
 	return values, true
 }

@@ -36,6 +36,7 @@ func castSyntax(name, doc string, example Example) Func {
 		Params: []Param{{Name: "expr"}},
 		Result: func(c *Call) (types.Type, error) { return castResult(c, c.Target) },
 		Lower:  lowerCast,
+		Eval:   evalCast,
 		Display: func(c *Call, args []string) string {
 			if coerce.IsNested(c.Target) {
 				return args[0]
@@ -106,7 +107,7 @@ func castRefusal(c *Call, conversion cast.Cast) error {
 
 // castLiteral returns the converted literal, or nil if the cast fails. That failure is left
 // for when the query runs, since it may lie in a branch that no row takes.
-func castLiteral(c *Call, conversion cast.Cast, l *ducksql.Literal) ducksql.Expr {
+func castLiteral(c *Call, conversion cast.Cast, l *ducksql.Literal) *ducksql.Literal {
 	if l.Value != nil && !coerce.SameShape(l.Type, conversion.From) {
 		return nil
 	}
@@ -118,6 +119,13 @@ func castLiteral(c *Call, conversion cast.Cast, l *ducksql.Literal) ducksql.Expr
 		}
 	}
 	return &ducksql.Literal{Type: conversion.To, Value: value}
+}
+
+func evalCast(c *Call, args []any) (any, bool) {
+	if l := castLiteral(c, castOf(c, c.Type), &ducksql.Literal{Type: c.Args[0].Type, Value: args[0]}); l != nil {
+		return l.Value, true
+	}
+	return nil, false
 }
 
 // castSpecialDatetime reads words such as 'today', which Spark knows only in constants.

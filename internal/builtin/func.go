@@ -30,6 +30,8 @@ type Func struct {
 	// Lower gives the call in DuckDB's terms. It may use an argument any number of times.
 	// A generator gives a list with a struct for each row, or of plain values if it has one column.
 	Lower func(c *Call) ducksql.Expr
+	// Eval, where set, gives the result for boxed constants, or false if only a query can.
+	Eval func(c *Call, args []any) (any, bool)
 	// Display gives the column's name, from the names of the arguments.
 	Display func(c *Call, args []string) string
 	Traits  Traits
@@ -151,6 +153,9 @@ func Default[T bool | int | int64 | float64 | string](value T) *ducksql.Literal 
 func Always(t types.Type) func(*Call) (types.Type, error) {
 	return func(*Call) (types.Type, error) { return t, nil }
 }
+
+// allArgs is the Eval of a function that makes an array or a struct of its arguments.
+func allArgs(_ *Call, args []any) (any, bool) { return args, true }
 
 // TypeOf is the Result of a function whose type is that of argument i.
 func TypeOf(i int) func(*Call) (types.Type, error) {

@@ -19,6 +19,7 @@ func mapFuncs() []Func {
 		Result:   structResult,
 		Nulls:    NeverNull,
 		Lower:    func(c *Call) ducksql.Expr { return ducksql.Pack(c.AllSQL()...) },
+		Eval:     allArgs,
 		Traits:   Safe,
 		Examples: []Example{{"struct(4, 'x')", "{4, x}"}},
 	}, {
@@ -28,6 +29,7 @@ func mapFuncs() []Func {
 		Result: structResult,
 		Nulls:  NeverNull,
 		Lower:  func(c *Call) ducksql.Expr { return ducksql.Pack(c.AllSQL()...) },
+		Eval:   allArgs,
 		Display: func(c *Call, args []string) string {
 			for i, field := range c.Type.(*types.Struct).Fields {
 				args[i] = field.Name + ", " + args[i]

@@ -56,7 +56,7 @@ func (r *rewriter) visit(slot *ir.Rel, filtered bool) {
 		replacement = foldIntoWindow(rel)
 	case *ir.Aggregate:
 		// No condition passes through a packed key.
-		if !filtered {
+		if replacement = r.pivotInTwoSteps(rel); replacement == nil && !filtered {
 			replacement = r.packKeys(rel)
 		}
 	default:
