@@ -117,7 +117,7 @@ func (s *selection) groupByAll() error {
 }
 
 func (s *selection) regrouper(g *grouping) *regrouper {
-	return &regrouper{builder: builder{analyzer: s.analyzer}, grouping: g, definition: s.definition, ungrouped: func(ref *ir.Ref) error {
+	return &regrouper{builder: builder{analyzer: s.analyzer}, grouping: g, ungrouped: func(ref *ir.Ref) error {
 		if len(g.node.Keys) == 0 && g.node.Sets == nil {
 			return sparkerr.New("MISSING_GROUP_BY", "The query aggregates but has no GROUP BY, so %s must be inside an aggregate function.", plan.QuoteName(ref.Name))
 		}
@@ -127,18 +127,18 @@ func (s *selection) regrouper(g *grouping) *regrouper {
 }
 
 // checkOrderAggregates refuses an aggregate in ORDER BY where Spark has put a projection between the
-// sort and the aggregation: for a window, or for a HAVING that needs more than what is selected.
+// sort and the aggregation: for a window, a generator, or a HAVING that needs more than what is selected.
 func (s *selection) checkOrderAggregates() error {
 	for _, o := range s.orderBy {
 		for node := range ir.Walk(o.Expr) {
-			if !ir.IsAggregate(node) || !s.hasWindow() && (s.having == nil || s.isSelected(s.having)) {
+			if !ir.IsAggregate(node) || !s.selects(ir.HasWindow|ir.HasGenerator) && (s.having == nil || s.isSelected(s.having)) {
 				continue
 			}
 			condition := sparkerr.Condition("UNSUPPORTED_EXPR_FOR_OPERATOR")
 			if slices.ContainsFunc(ir.Args(node), func(arg ir.Expr) bool { return !s.isSelected(arg) }) {
 				condition = "UNRESOLVED_COLUMN.WITH_SUGGESTION"
 			}
-			return sparkerr.New(condition, "ORDER BY cannot compute %q after a window, or after a HAVING that uses more than the select list. "+
+			return sparkerr.New(condition, "ORDER BY cannot compute %q after a window, a generator, or a HAVING that uses more than the select list. "+
 				"Select it with an alias, and order by that.", ir.Text(node))
 		}
 	}
@@ -281,7 +281,7 @@ func (x *resolver) aboveGroup(resolve func(*resolver) (ir.Expr, error)) (ir.Expr
 	if err != nil {
 		return nil, err
 	}
-	r := regrouper{builder: builder{analyzer: x.analyzer}, grouping: group, definition: func(ir.ID) ir.Expr { return nil },
+	r := regrouper{builder: builder{analyzer: x.analyzer}, grouping: group,
 		ungrouped: func(ref *ir.Ref) error { return unresolved(&plan.Attr{Parts: []string{ref.Name}}, x.in.columns) }}
 	grouped := r.rewrite(e)
 	return grouped, r.err

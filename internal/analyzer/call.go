@@ -272,7 +272,9 @@ func flatten(name string, args []plan.Expr) []plan.Expr {
 
 func positional(f *builtin.Func, name string, args []plan.Expr) ([]plan.Expr, error) {
 	first := slices.IndexFunc(args, func(e plan.Expr) bool { _, named := e.(*plan.NamedArg); return named })
-	if first < 0 {
+	if first < 0 && len(args) == 0 && f.Has(builtin.TakesNames) && len(f.Params) > 0 {
+		first = 0 // for the error about the missing parameter
+	} else if first < 0 {
 		return args, nil
 	} else if !f.Has(builtin.TakesNames) {
 		return nil, sparkerr.New("NAMED_PARAMETERS_NOT_SUPPORTED", "The function %s takes no named arguments.", plan.QuoteName(name))
@@ -293,7 +295,7 @@ func positional(f *builtin.Func, name string, args []plan.Expr) ([]plan.Expr, er
 		}
 		placed[i] = named.Value
 	}
-	for placed[len(placed)-1] == nil && f.Param(len(placed)-1).Optional {
+	for len(placed) > 0 && placed[len(placed)-1] == nil && f.Param(len(placed)-1).Optional {
 		placed = placed[:len(placed)-1]
 	}
 	for i, arg := range placed {

@@ -46,6 +46,7 @@ const (
 	withinWindow    = "WINDOW"
 	withinGenerator = "GENERATOR"
 	withinGrouping  = "GROUPING"
+	withinSubquery  = "SUBQUERY"
 )
 
 const havingClause = "HAVING"

@@ -173,8 +173,6 @@ func crossSets(left, right [][]int) [][]int {
 type regrouper struct {
 	builder
 	*grouping
-	// definition returns what a column that is not the input's holds, for use inside an aggregate.
-	definition func(ir.ID) ir.Expr
 	// selecting says that the expressions are those of the select list.
 	selecting bool
 	// retyped holds the outputs so far, whose nullability grouping sets can change.
@@ -214,7 +212,7 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 		}
 	default:
 		if ir.IsAggregate(e) {
-			return r.addAggregate(r.analyzer, ir.MapArgs(e, r.inline))
+			return r.addAggregate(r.analyzer, e)
 		}
 	}
 	rewritten := ir.MapArgs(e, r.rewrite)
@@ -239,19 +237,6 @@ func (r *regrouper) checkSubquery(sub *ir.Subquery) error {
 		}
 	}
 	return nil
-}
-
-// inline replaces the aliases in an aggregate's argument, which do not exist yet when it runs.
-func (r *regrouper) inline(e ir.Expr) ir.Expr {
-	if ref, ok := e.(*ir.Ref); ok {
-		if def := r.definition(ref.ID); def != nil {
-			if ir.Has(def, notScalar) {
-				return r.keep(nil, nestedAggregate())
-			}
-			return r.inline(def)
-		}
-	}
-	return ir.MapArgs(e, r.inline)
 }
 
 func (r *regrouper) groupingValue(call *ir.Grouping) (ir.Expr, error) {
@@ -292,10 +277,6 @@ func misplacedGrouping() error {
 	return sparkerr.New("UNSUPPORTED_GROUPING_EXPRESSION", "grouping() and grouping_id() can only be used on the result of GROUPING SETS, CUBE or ROLLUP.")
 }
 
-func nestedAggregate() error {
-	return sparkerr.New("NESTED_AGGREGATE_FUNCTION", "An aggregate function cannot be used in the argument of another. Put the inner one in a subquery.")
-}
-
 // checkAggregate checks the arguments of an aggregate call. One in a subquery that only uses
 // columns of the query round it belongs to that query.
 func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
@@ -305,7 +286,7 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 		case ir.Has(arg, ir.HasWindow):
 			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1031", "A window function cannot be used inside an aggregate function: %q.", ir.Text(call))
 		case ir.Has(arg, ir.HasAggregate):
-			return nil, nestedAggregate()
+			return nil, sparkerr.New("NESTED_AGGREGATE_FUNCTION", "An aggregate function cannot be used in the argument of another. Put the inner one in a subquery.")
 		case ir.Has(arg, ir.Volatile):
 			return nil, sparkerr.New("AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
 				"The argument of %q is not deterministic. Compute it as a column first.", ir.Text(call))

@@ -317,17 +317,24 @@ func (x *resolver) lateralAlias(attr *plan.Attr) (match, error) {
 
 // outerColumn finds a name in the query round a subquery. As in Spark, it looks one level out.
 func (x *resolver) outerColumn(attr *plan.Attr) (match, error) {
-	outer := x.env.outer
-	m, err := outer.resolver.findColumn(attr)
+	outer := *x.env.outer.resolver
+	if x.within == withinAggregate {
+		outer.within = withinAggregate
+	} else if outer.within != withinAggregate {
+		outer.within = withinSubquery
+	}
+	m, err := outer.findColumn(attr)
 	if m.column != nil {
-		x.correlate(m.column.ref())
+		ref := m.column.Ref
+		ref.Name = m.written
+		x.correlate(&ref)
 	}
 	return m, asUnresolved(err)
 }
 
-// asUnresolved is for the places where Spark takes an ambiguous name for an unknown one.
+// asUnresolved is for the places where Spark takes a name that is ambiguous, or has a wrong field, for an unknown one.
 func asUnresolved(err error) error {
-	if e, ok := errors.AsType[*sparkerr.Error](err); ok && e.Condition == "AMBIGUOUS_REFERENCE" {
+	if e, ok := errors.AsType[*sparkerr.Error](err); ok && slices.Contains([]sparkerr.Condition{"AMBIGUOUS_REFERENCE", "FIELD_NOT_FOUND", "INVALID_EXTRACT_BASE_FIELD_TYPE"}, e.Condition) {
 		return sparkerr.New("UNRESOLVED_COLUMN", "%s", e.Message)
 	}
 	return err

@@ -2,13 +2,11 @@ package analyzer
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
-	"github.com/iskra-data/iskra/types"
 )
 
 // selection is a select list on its way to becoming relations. Its steps run in this order:
@@ -147,139 +145,6 @@ func (s *selection) definition(id ir.ID) ir.Expr {
 	return nil
 }
 
-func (s *selection) findOutput(attr *plan.Attr) (match, error) {
-	if attr.PlanID != 0 {
-		return match{}, nil
-	}
-	return s.find(s.columns(), attr.Parts)
-}
-
-// after returns the resolver for HAVING or ORDER BY, which see both the outputs and the input.
-// Where a name is in both, HAVING takes a column that a key uses, and ORDER BY the output.
-func (s *selection) after(clause string) *resolver {
-	x := s.at(clause)
-	x.lookup = func(at *resolver, attr *plan.Attr) (match, error) {
-		out, outErr := s.findOutput(attr)
-		in, inErr := s.findIn(s.in, attr)
-		switch missing := out.column == nil && outErr == nil; {
-		case missing && at.within == withinGrouping && s.group.node.Sets != nil:
-			return match{}, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
-				"In %s, grouping() can only take a column of the select list, and %s is none.", clause, plan.QuoteName(attr.Parts...))
-		case missing && in.column == nil && inErr == nil && s.group.node.Sets != nil:
-			return s.find(s.group.keyColumns(), attr.Parts)
-		case missing:
-			return in, asUnresolved(inErr)
-		case in.column == nil:
-		case at.within == withinAggregate || at.within == withinGrouping, clause == havingClause && s.group.uses(in.column.ID), outErr != nil:
-			return in, nil
-		case out.fields != nil:
-			if _, err := s.matched(out, false); err != nil {
-				return in, nil
-			}
-		}
-		if clause == havingClause {
-			return out, outErr
-		}
-		return out, asUnresolved(outErr)
-	}
-	return x
-}
-
-func (s *selection) resolveHaving(e plan.Expr) (err error) {
-	x := s.after(havingClause)
-	// Unlike WHERE, HAVING casts its condition.
-	if s.having, err = x.expr(e); err == nil {
-		s.having, err = x.castAt(s.having, types.Boolean, e.Where())
-	}
-	if err != nil {
-		return err
-	}
-	if ir.Has(s.having, ir.HasWindow) {
-		return sparkerr.New("_LEGACY_ERROR_TEMP_1034", "A window function cannot be used in HAVING.")
-	}
-	// HAVING runs before the windows and generators.
-	late, windowed := map[ir.ID]bool{}, s.hasWindow()
-	for _, out := range s.outputs {
-		if windowed && s.usesAlias(out.expr) {
-			return sparkerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING",
-				"A select list with a window cannot use its own aliases where there is a HAVING.")
-		}
-		for _, c := range out.columns {
-			if ir.Has(out.expr, ir.HasWindow|ir.HasGenerator) {
-				late[c.ID] = true
-			}
-		}
-	}
-	for node := range ir.Walk(s.having) {
-		if ref, ok := node.(*ir.Ref); ok && late[ref.ID] {
-			return e.Where().Blame(unresolved(&plan.Attr{Parts: []string{ref.Name}}, s.in.columns))
-		}
-	}
-	return forbid(s.having, ir.HasGenerator, "HAVING")
-}
-
-func (s *selection) hasWindow() bool {
-	return slices.ContainsFunc(s.outputs, func(out *output) bool { return ir.Has(out.expr, ir.HasWindow) })
-}
-
-func (s *selection) resolveOrderBy(orders []*plan.SortOrder) error {
-	if orders == nil {
-		return nil
-	}
-	var err error
-	s.orderBy, err = s.after("ORDER BY").sqlOrders(orders, s.columns())
-	for _, o := range s.orderBy {
-		if err == nil {
-			err = forbid(o.Expr, ir.HasWindow|ir.HasGenerator, "ORDER BY")
-		}
-		if err == nil && !s.group.active {
-			err = forbid(o.Expr, ir.HasAggregate, "ORDER BY without GROUP BY")
-		}
-	}
-	return err
-}
-
-// sqlOrders resolves sort keys that may be ordinals, or the word ALL.
-func (x *resolver) sqlOrders(orders []*plan.SortOrder, columns []*column) ([]ir.Order, error) {
-	var keys []ir.Order
-	for _, o := range orders {
-		targets := columns
-		if n, ok := ordinal(o.Input); ok {
-			if n < 1 || n > len(columns) {
-				return nil, o.Blame(sparkerr.New("ORDER_BY_POS_OUT_OF_RANGE", "ORDER BY position %d is not in the select list, which has %d.", n, len(columns)))
-			}
-			targets = columns[n-1 : n]
-		} else if len(orders) > 1 || !isAll(o.Input) || x.named(slices.Concat(columns, x.in.columns), "all") != nil {
-			key, err := x.order(o)
-			if err != nil {
-				return nil, err
-			}
-			keys = append(keys, key)
-			continue
-		}
-		for _, c := range targets {
-			if err := checkOrderable(c.ref()); err != nil {
-				return nil, o.Blame(err)
-			}
-			keys = append(keys, ir.Order{Expr: c.ref(), Descending: o.Descending, NullsFirst: o.NullsFirst})
-		}
-	}
-	return keys, nil
-}
-
-func ordinal(e plan.Expr) (int, bool) {
-	l, ok := e.(*plan.Literal)
-	if !ok || l.Type != types.Int || l.Value == nil {
-		return 0, false
-	}
-	return int(l.Value.(int32)), true
-}
-
-func isAll(e plan.Expr) bool {
-	attr, ok := e.(*plan.Attr)
-	return ok && attr.SQL != "" && len(attr.Parts) == 1 && strings.EqualFold(attr.Parts[0], "all")
-}
-
 func (s *selection) build() (*scope, error) {
 	result := s.in.with(s.in.rel, nil)
 	if s.distinct {
@@ -364,20 +229,4 @@ func uses(e ir.Expr, ids map[ir.ID]bool) bool {
 		}
 	}
 	return false
-}
-
-// checkOrderUsesOutputs checks the sort keys of a SELECT DISTINCT, which cannot reach its input.
-func (s *selection) checkOrderUsesOutputs() error {
-	outputs := &scope{columns: s.columns()}
-	for _, o := range s.orderBy {
-		for node := range ir.Walk(o.Expr) {
-			if ref, ok := node.(*ir.Ref); ok && !ref.Outer && outputs.has(ref.ID) == nil {
-				return unresolved(&plan.Attr{Parts: []string{ref.Name}}, outputs.columns)
-			}
-		}
-		if err := forbid(o.Expr, ir.HasAggregate, "the ORDER BY of a SELECT DISTINCT"); err != nil {
-			return err
-		}
-	}
-	return nil
 }

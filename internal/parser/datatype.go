@@ -7,7 +7,7 @@ import (
 
 // atColumnList tells "a int" from a type on its own.
 func (p *parser) atColumnList() bool {
-	if _, ok := p.fieldAt(1); ok && p.at("INTERVAL") || p.is(1, "COLLATE") {
+	if _, ok := p.fieldAt(1); ok && p.at("INTERVAL") || p.is(1, "COLLATE") || p.at("TIMESTAMP", "WITHOUT") {
 		return false
 	}
 	return p.isName(1) || p.is(1, ":", "-")
@@ -42,6 +42,8 @@ func (p *parser) dataType() types.Type {
 		p.refuse("the %s type", p.peek(0).key)
 	case p.acceptAny("DECIMAL", "DEC", "NUMERIC") != "":
 		return p.decimalType()
+	case p.accept("TIMESTAMP", "WITHOUT", "TIME", "ZONE"):
+		return types.TimestampNTZ
 	case p.accept("INTERVAL"):
 		if _, ok := p.fieldAt(0); ok {
 			return p.intervalFields(syntaxError)

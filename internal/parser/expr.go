@@ -136,6 +136,11 @@ func (p *parser) test(o plan.Origin, left plan.Expr) plan.Expr {
 		return notIf(!negated, call(o, "<=>", left, p.value()))
 	case "TRUE", "FALSE":
 		return notIf(negated, call(o, "<=>", left, literal(o, types.Boolean, key == "TRUE")))
+	case "UNKNOWN":
+		// Spark loses this check when it resolves a name in the operand.
+		if l, ok := left.(*plan.Literal); ok && l.Type != types.Boolean && l.Type != types.Void {
+			p.fail(o, "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "IS UNKNOWN takes a boolean, not %s.", types.SQL(l.Type))
+		}
 	}
 	if negated {
 		return call(o, "isnotnull", left)

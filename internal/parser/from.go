@@ -166,7 +166,9 @@ func (p *parser) aliased(rel plan.Relation) plan.Relation {
 
 func (p *parser) values() plan.Relation {
 	values := &plan.Values{Node: node(p.originOf(p.next()))}
-	values.Rows = list(p, func() []plan.Expr { return rowValues(p.expr()) })
+	for more := true; more; more = (!p.at(",", "LATERAL") || !p.isSubquery(2)) && p.accept(",") {
+		values.Rows = append(values.Rows, rowValues(p.expr()))
+	}
 	return p.aliased(values)
 }
 

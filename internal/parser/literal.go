@@ -126,7 +126,7 @@ func numericEscape(s string) (r rune, length int) {
 
 func (p *parser) typedLiteral() plan.Expr {
 	o, name := p.origin(), p.next()
-	text := p.text()
+	text := unquote(p.next().text)
 	switch name.key {
 	case "DATE":
 		return &plan.TypedLiteral{Origin: o, Type: types.Date, Text: text}
