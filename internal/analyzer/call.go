@@ -60,6 +60,9 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Nulls == plan.IgnoreNulls {
+		name = f.Name // Spark forgets the alias, so last_value shows as last
+	}
 	bound := &builtin.Call{Func: f, Name: name, Distinct: c.Distinct, IgnoreNulls: c.Nulls == plan.IgnoreNulls, Windowed: spec != nil}
 	node := ir.Call{Origin: c.Origin}
 	if err := inner.aggregateClauses(c, bound, &node); err != nil {

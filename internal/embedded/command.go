@@ -176,6 +176,9 @@ func (c command) createView(v *plan.CreateView) error {
 	case analyzed.Views[key] != nil && !analyzer.NamesTable(analyzed.Views[key]) && v.Replace:
 		return sparkerr.New("RECURSIVE_VIEW", "The view `%s` would refer to itself.", v.Name)
 	default:
+		if err := c.checkUniqueNames(analyzed.Schema().Fields); err != nil {
+			return err
+		}
 		rel = withTables(rel, analyzed)
 	}
 	views, unlock := c.viewsFor(key)

@@ -161,13 +161,20 @@ func (c command) newTable(name tableName, s *plan.CreateTable) (*table, error) {
 	return t, c.setLayout(t, s.Layout)
 }
 
+func (c command) checkUniqueNames(fields []types.Field) error {
+	for i, f := range fields {
+		if c.columnIndex(fields, f.Name) != i {
+			return sparkerr.New("COLUMN_ALREADY_EXISTS", "A table or view cannot have two columns named `%s`.", f.Name)
+		}
+	}
+	return nil
+}
+
 // arrangeColumns makes the columns nullable, and moves those of the partitions to the end.
 func (c command) arrangeColumns(t *table) error {
 	fields := slices.Clone(coerce.AsNullable(t.schema).(*types.Struct).Fields)
-	for i, f := range fields {
-		if c.columnIndex(fields, f.Name) != i {
-			return sparkerr.New("COLUMN_ALREADY_EXISTS", "The table has two columns named `%s`.", f.Name)
-		}
+	if err := c.checkUniqueNames(fields); err != nil {
+		return err
 	}
 	for p, name := range t.partitionBy {
 		i := c.columnIndex(fields[:len(fields)-p], name)
