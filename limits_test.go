@@ -80,3 +80,21 @@ func TestOversizedQueriesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+// Each of these has an operand that can fail, and so is at risk of a CASE that hides it from DuckDB.
+func TestJoinsDoNotPairAllRows(t *testing.T) {
+	s := embedded(t)
+	for condition, join := range map[string]string{
+		"a.id BETWEEN b.id - 1 AND b.id + 1":                           "IE Join",
+		"a.id >= b.id - 1 AND a.id < b.id + 1":                         "IE Join",
+		"a.id = b.id AND 1 / a.id > 3 OR b.id * 2 < 2 AND b.id = a.id": "Hash Join",
+		"nullif(a.id, 1) = 10 div b.id":                                "Hash Join",
+		"a.id = b.id AND (a.id, nullif(b.id, 1)) IN (SELECT 1L, 2L)":   "Hash Join",
+	} {
+		df, err := s.SQL(t.Context(), "EXPLAIN EXTENDED SELECT count(*) FROM range(1000) a, range(1000) b WHERE "+condition)
+		check(t, err)
+		if plan := collect[string](t, df)[0]; !strings.Contains(plan, join) || strings.Contains(plan, "Nl Join") {
+			t.Errorf("%s should be a %s:\n%s", condition, join, plan)
+		}
+	}
+}

@@ -39,7 +39,7 @@ func comparisonFuncs() []Func {
 			},
 			Examples: []Example{{"3 IN (1, 3, 5)", "true"}},
 		}, {
-			Name: "between", GoName: "-", Traits: Safe | Lazy,
+			Name: "between", GoName: "-", Traits: Safe | Lazy | Bounds,
 			Doc:    "reports whether input lies from lower to upper, both included.",
 			Params: []Param{{Name: "input"}, {Name: "lower"}, {Name: "upper"}},
 			Result: betweenResult, Lower: lowerBetween,
@@ -60,6 +60,7 @@ func comparisonFunc(name, operator, doc, example, want string) Func {
 	}
 	if ordering {
 		f.Result, f.Lower, f.Display = orderingResult, lowerOrdering, orderingDisplay
+		f.Traits |= Bounds
 	}
 	return f
 }

@@ -78,6 +78,8 @@ const (
 	RightFirst
 	// OnlyOverflows operators raise no error but for a result that does not fit its type.
 	OnlyOverflows
+	// Bounds operators order their first argument against each of the others.
+	Bounds
 	// Inspects functions look into the SQL of an argument, and use it once.
 	Inspects
 	// NeedsRowIndex functions can read [Call.RowIndex].

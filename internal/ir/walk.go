@@ -268,14 +268,18 @@ func sameCall(a, b *Call) bool {
 }
 
 // Conjuncts returns the parts of e that AND joins.
-func Conjuncts(e Expr) []Expr {
+func Conjuncts(e Expr) []Expr { return appendParts(nil, e, "and") }
+
+// Disjuncts returns the parts of e that OR joins.
+func Disjuncts(e Expr) []Expr { return appendParts(nil, e, "or") }
+
+func appendParts(parts []Expr, e Expr, connective string) []Expr {
 	c, ok := e.(*Call)
-	if !ok || c.Bound.Func.Name != "and" {
-		return []Expr{e}
+	if !ok || c.Bound.Func.Name != connective {
+		return append(parts, e)
 	}
-	var parts []Expr
 	for _, arg := range c.Args {
-		parts = append(parts, Conjuncts(arg)...)
+		parts = appendParts(parts, arg, connective)
 	}
 	return parts
 }

@@ -26,6 +26,8 @@ type step struct {
 	conditional int
 	// filtering is the conjunct being lowered, less any NOT, for which null is as good as false.
 	filtering ir.Expr
+	// joinsOnRange says that the conjunct is all that DuckDB has to join on, and so gets no CASE.
+	joinsOnRange bool
 	// lambdas counts the lambdas alone.
 	lambdas int
 	// aggregate places a call's aggregate or window functions.
@@ -178,7 +180,7 @@ func (s *step) operands(c *ir.Call) []builtin.Operand {
 			// DuckDB evaluates a constant condition as it plans, even in a branch that no row takes.
 			sql = &ducksql.Kernel{KernelFunc: notConstant, Args: []ducksql.Expr{sql}}
 		}
-		operands[i] = builtin.Operand{SQL: sql, MayFail: !folded && mayFail(arg)}
+		operands[i] = builtin.Operand{SQL: sql, MayFail: !folded && mayFail(arg) && (!s.joinsOnRange || s.filtering != c)}
 		if c.Bound.Func.Has(builtin.Lazy) {
 			s.conditional = conditional + 1
 		}

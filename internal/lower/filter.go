@@ -50,7 +50,8 @@ func (l *lowerer) filter(rel *ir.Filter, r request) (*block, error) {
 // Spark stops at the first conjunct that is false, so `kind = 'n' AND CAST(v AS INT) > 0` never
 // casts a word. DuckDB reorders them, so one that may fail repeats those before it in a CASE.
 func (s *step) conditions(predicate ir.Expr, below ir.Rel) []ducksql.Expr {
-	parts := ir.Conjuncts(predicate)
+	parts := withSharedKeys(ir.Conjuncts(predicate))
+	keyed := slices.ContainsFunc(parts, isJoinKey)
 	var earlier []ir.Expr
 	if below != nil && ir.Has(predicate, ir.MayFail) {
 		earlier = established(below, maxGuards)
@@ -60,8 +61,9 @@ func (s *step) conditions(predicate ir.Expr, below ir.Rel) []ducksql.Expr {
 	var lowered []ducksql.Expr
 	for i, part := range parts {
 		var guards []ducksql.Expr
+		s.joinsOnRange = !keyed && isJoinBound(part)
 		for _, guard := range slices.Concat(earlier, parts[max(0, i-maxGuards):i]) {
-			if needsGuard(part, guard) {
+			if !s.joinsOnRange && needsGuard(part, guard) {
 				guards = append(guards, s.expr(guard))
 			}
 		}
@@ -95,11 +97,6 @@ func needsGuard(part, guard ir.Expr) bool {
 	}
 	// A guard from another table would keep the conjunct above the join, where Spark too pushes it down.
 	return guard.Facts().Sources&^part.Facts().Sources == 0
-}
-
-func isJoinKey(e ir.Expr) bool {
-	left, right, ok := ir.Equality(e)
-	return ok && left.Facts().Sources != 0 && right.Facts().Sources != 0 && left.Facts().Sources&right.Facts().Sources == 0
 }
 
 // established returns up to n of the nearest conjuncts that filters have applied to rel's rows,

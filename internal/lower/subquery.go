@@ -39,18 +39,19 @@ func (s *step) twoValued(e ir.Expr, negated bool) ducksql.Expr {
 	if !ok {
 		return s.expr(e)
 	}
-	if sub.Kind != plan.InSubquery || !sub.Nullable || s.filtering == e {
-		return s.subquery(sub)
+	if sub.Kind != plan.InSubquery || !sub.Nullable || len(sub.Values) > 1 || s.filtering == e {
+		return s.subquery(sub, negated)
 	}
 	unknown := ducksql.Lit(negated)
-	if value := sub.Values[0]; len(sub.Values) == 1 && value.Facts().Nullable && !ir.Has(value, ir.Varies) {
+	if value := sub.Values[0]; value.Facts().Nullable && !ir.Has(value, ir.Varies) {
 		// A constant null is folded before the join is made.
 		unknown = ducksql.When(ducksql.T("$1 IS NOT NULL", s.expr(value)), unknown)
 	}
-	return ducksql.F("coalesce", s.subquery(sub), unknown)
+	return ducksql.F("coalesce", s.subquery(sub, negated), unknown)
 }
 
-func (s *step) subquery(e *ir.Subquery) ducksql.Expr {
+// subquery lowers e. An IN of several columns is never null: it is true where SQL has null if negated is set.
+func (s *step) subquery(e *ir.Subquery, negated bool) ducksql.Expr {
 	s.nested++
 	defer func() { s.nested-- }()
 	b, err := s.rel(e.Rel, request{need: setOf(e.Columns)})
@@ -80,7 +81,7 @@ func (s *step) subquery(e *ir.Subquery) ducksql.Expr {
 		return ducksql.T(inText, s.expr(e.Values[0]), wrap(rows))
 	}
 	// DuckDB compares rows as structs, in which two nulls are equal.
-	var equal, unknown []ducksql.Expr
+	var equal, unknown, valueIsNull, itemIsNull []ducksql.Expr
 	for i, value := range e.Values {
 		sql := s.expr(value)
 		for c := range s.columnsIn(sql) {
@@ -88,12 +89,22 @@ func (s *step) subquery(e *ir.Subquery) ducksql.Expr {
 		}
 		equal = append(equal, ducksql.T("$1 = $2", sql, items[i].As))
 		unknown = append(unknown, ducksql.T("coalesce($1, true)", equal[i]))
+		if value.Facts().Nullable {
+			valueIsNull = append(valueIsNull, ducksql.T("$1 IS NULL", sql))
+		}
+		if e.Columns[i].Nullable {
+			itemIsNull = append(itemIsNull, ducksql.T("$1 IS NULL", items[i].As))
+		}
 	}
 	exists := func(conditions []ducksql.Expr) ducksql.Expr {
-		return ducksql.T(existsText, wrap(&ducksql.Select{From: &ducksql.Derived{Query: rows}, Where: slices.Clone(conditions)}))
+		return ducksql.T(existsText, wrap(&ducksql.Select{From: &ducksql.Derived{Query: rows}, Where: conditions}))
 	}
-	if !e.Nullable {
-		return exists(equal)
+	matches := []ducksql.Expr{exists(equal)}
+	// No hash join can find the rows that match but for a null, so only those with a null are paired up.
+	for _, nulls := range [][]ducksql.Expr{valueIsNull, itemIsNull} {
+		if negated && nulls != nil {
+			matches = append(matches, exists(append(slices.Clip(unknown), ducksql.Or(nulls...))))
+		}
 	}
-	return ducksql.T("CASE WHEN $1 THEN true WHEN NOT $2 THEN false END", exists(equal), exists(unknown))
+	return ducksql.Or(matches...)
 }
