@@ -98,7 +98,7 @@ func (in *instance) drop(table string) {
 // identify returns rel's fingerprint, and rel bound to the views of this moment.
 func (q *query) identify(rel plan.Relation) (analyzer.Fingerprint, plan.Relation, error) {
 	q.fingerprints = true
-	analyzed, err := q.analyze(rel)
+	analyzed, err := q.resolve(rel)
 	if err != nil {
 		return analyzer.Fingerprint{}, nil, err
 	}

@@ -63,7 +63,7 @@ func (c command) input(rel plan.Relation) plan.Relation {
 func (c command) run(statement plan.Statement) (plan.Relation, error) {
 	switch s := statement.(type) {
 	case plan.Relation:
-		analyzed, err := c.analyze(s)
+		analyzed, err := c.resolve(s)
 		if err != nil {
 			return nil, err
 		}
@@ -164,7 +164,7 @@ func (c command) createView(v *plan.CreateView) error {
 	if v.Columns != nil {
 		rel = &plan.ToDF{Unary: plan.Unary{Input: rel}, Names: v.Columns}
 	}
-	analyzed, err := c.analyze(rel)
+	analyzed, err := c.resolve(rel)
 	switch {
 	case errors.Is(err, sparkerr.Condition("ASSIGNMENT_ARITY_MISMATCH")) && v.Columns != nil:
 		return sparkerr.New("CREATE_VIEW_COLUMN_ARITY_MISMATCH", "The view `%s` names %d columns, and its query has another number.", v.Name, len(v.Columns))

@@ -150,7 +150,7 @@ func (s *session) Schema(ctx context.Context, rel plan.Relation) (_ *types.Struc
 	}
 	defer q.end()
 	defer recoverBug(&err)
-	analyzed, err := q.analyze(rel)
+	analyzed, err := q.resolve(rel)
 	if err != nil {
 		return nil, err
 	}

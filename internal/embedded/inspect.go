@@ -13,7 +13,7 @@ import (
 
 func (c command) inspect(s *plan.Inspect) (plan.Relation, error) {
 	c.fingerprints = true
-	analyzed, err := c.analyze(s.Input)
+	analyzed, err := c.resolve(s.Input)
 	if err != nil {
 		return nil, err
 	}

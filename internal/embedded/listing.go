@@ -134,7 +134,7 @@ func (c command) refresh(s *plan.Refresh) error {
 			return err
 		}
 		// Only the reads matter. A view that no longer works reports that when it is used.
-		_, _ = c.analyze(&plan.Table{Name: s.Name})
+		_, _ = c.resolve(&plan.Table{Name: s.Name})
 		paths = nil
 		for _, read := range c.reads {
 			paths = append(paths, read.Paths...)

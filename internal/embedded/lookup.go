@@ -177,7 +177,7 @@ func (c command) columnsOf(name []string) (*table, error) {
 	if err != nil || found.table != nil {
 		return found.table, err
 	}
-	analyzed, err := c.analyze(&plan.Table{Name: name})
+	analyzed, err := c.resolve(&plan.Table{Name: name})
 	if err != nil {
 		return nil, err
 	}

@@ -74,18 +74,24 @@ func (q *query) end() {
 	q.cleanups = nil
 }
 
+// analyze returns rel as it will run.
 func (q *query) analyze(rel plan.Relation) (*analyzer.Result, error) {
+	analyzed, err := q.resolve(rel)
+	if err == nil {
+		rewrite.Apply(&analyzed.Query)
+	}
+	return analyzed, err
+}
+
+// resolve returns rel as it was written, which is enough to check or describe it.
+func (q *query) resolve(rel plan.Relation) (*analyzer.Result, error) {
 	q.refreshCache()
 	if q.profiler == nil && q.opening == nil { // a profiler times each read apart
 		env, stop := source.OpenAhead(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
 		q.opening = &env
 		defer func() { stop(); q.opening = nil }()
 	}
-	analyzed, err := analyzer.Analyze(q.ctx, rel, q.conf, q)
-	if err == nil {
-		rewrite.Apply(&analyzed.Query)
-	}
-	return analyzed, err
+	return analyzer.Analyze(q.ctx, rel, q.conf, q)
 }
 
 // readsIn appends the reads among rel and its inputs.

@@ -49,7 +49,7 @@ func list(column string, values []string) plan.Relation {
 }
 
 func (c command) describe(rel plan.Relation) (plan.Relation, error) {
-	analyzed, err := c.analyze(rel)
+	analyzed, err := c.resolve(rel)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func (c command) show(s *plan.Show) (plan.Relation, error) {
 	case plan.ShowTables, plan.ShowViews:
 		return c.showTables(s)
 	case plan.ShowColumns:
-		analyzed, err := c.analyze(s.Table)
+		analyzed, err := c.resolve(s.Table)
 		if err != nil {
 			return nil, err
 		}

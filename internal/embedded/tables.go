@@ -136,7 +136,7 @@ func (c command) newTable(name tableName, s *plan.CreateTable) (*table, error) {
 	}
 	switch {
 	case s.Input != nil:
-		analyzed, err := c.analyze(c.input(s.Input))
+		analyzed, err := c.resolve(c.input(s.Input))
 		if err != nil {
 			return nil, err
 		}
@@ -395,7 +395,7 @@ func (c command) createPermanentView(s *plan.CreatePermanentView) error {
 		if s.Columns != nil {
 			rel = &plan.ToDF{Unary: plan.Unary{Input: rel}, Names: s.Columns}
 		}
-		analyzed, err := c.analyze(rel)
+		analyzed, err := c.resolve(rel)
 		if err = cmp.Or(checkName(name.name), err); err != nil {
 			return nil, err
 		}
