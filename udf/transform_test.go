@@ -472,6 +472,24 @@ func TestFolds(t *testing.T) {
 	}
 }
 
+func TestAggregateRunsOncePerPartition(t *testing.T) {
+	var calls atomic.Int64
+	first := udf.Aggregate1(func(v []float64) (float64, error) {
+		calls.Add(1)
+		return v[0], nil
+	})
+	s := open(t)
+	if err := s.RegisterFunction(t.Context(), "head", first); err != nil {
+		t.Fatal(err)
+	}
+	want(t, query(t, s, `SELECT h, count(*) AS n FROM (
+		SELECT head(id) OVER (PARTITION BY id % 2 ORDER BY id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS h FROM range(100000)
+	) GROUP BY h`), "struct<h:double,n:bigint> [99998 50000][99999 50000]")
+	if n := calls.Load(); n != 2 {
+		t.Errorf("got %d calls, want one for each of 2 partitions", n)
+	}
+}
+
 func TestAggregates(t *testing.T) {
 	s := open(t)
 	df := query(t, s, readings)

@@ -95,3 +95,31 @@ func (a *analyzer) castRows(f *plan.Function, rows ir.Expr, origin plan.Origin) 
 	strict.ANSI = true
 	return a.bind(&builtin.Call{Name: "cast", Target: target, Conf: &strict}, []operand{{expr: rows}}, ir.Call{Implicit: true, Origin: origin})
 }
+
+// wholePartitionOf returns the window of e, if e is a user's aggregate that is the same for a whole partition.
+func wholePartitionOf(e ir.Expr) *ir.Over {
+	udf, ok := e.(*ir.UDF)
+	if !ok || !udf.Func.Aggregate {
+		return nil
+	}
+	rows, ok := udf.Args[0].(*ir.Call)
+	if ok && rows.Implicit {
+		rows, ok = rows.Args[0].(*ir.Call)
+	}
+	if !ok || rows.Over == nil || !rows.Over.IsWhole() || ir.Has(rows, ir.Volatile) {
+		return nil
+	}
+	return rows.Over
+}
+
+// oncePerPartition evaluates e on the first row of each partition, and gives that value to all.
+func (a *analyzer) oncePerPartition(e ir.Expr, over *ir.Over) ir.Expr {
+	b := builder{analyzer: a}
+	number := b.keep(a.bind(&builtin.Call{Name: "row_number", Windowed: true}, nil, ir.Call{Over: over}))
+	once := b.call("if", b.call("=", number, ir.Lit(types.Int, int32(1))), e, ir.Lit(ir.TypeOf(e), nil))
+	all := b.keep(a.bind(&builtin.Call{Name: "first", Windowed: true, IgnoreNulls: true}, []operand{{expr: once}}, ir.Call{Over: over}))
+	if b.err != nil {
+		return e
+	}
+	return all
+}

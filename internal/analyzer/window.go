@@ -285,7 +285,10 @@ func (w *windowSet) extract(e ir.Expr) ir.Expr {
 	if !ir.Has(e, ir.HasWindow) {
 		return e
 	}
-	e = ir.MapArgs(e, w.extract)
+	over := wholePartitionOf(e)
+	if e = ir.MapArgs(e, w.extract); over != nil {
+		return w.extract(w.oncePerPartition(e, over))
+	}
 	call, ok := e.(*ir.Call)
 	if !ok || call.Over == nil {
 		return e

@@ -5,6 +5,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -31,6 +32,11 @@ func overPairs(call, rows, want string) []Example {
 // aggWhere is [Call.Agg] over the rows that meet a condition.
 func aggWhere(c *Call, filter ducksql.Expr, name string, args ...ducksql.Expr) ducksql.Expr {
 	return c.Aggregate(&ducksql.Aggregate{Name: name, Args: args, Distinct: c.Distinct, Filter: filter})
+}
+
+// fold is [Call.Agg] for an aggregate of Go's.
+func fold(c *Call, f *kernel.Fold, input ducksql.Expr) ducksql.Expr {
+	return c.Aggregate(&ducksql.Aggregate{Name: f.Name, Fold: f, Args: []ducksql.Expr{input}, Distinct: c.Distinct})
 }
 
 // allPresent returns the condition that none of args is null, or nil where none can be.

@@ -26,8 +26,8 @@ func statisticFuncs() []Func {
 		declare("var_pop", "returns the population variance.", population, "12.667"),
 		declare("stddev_samp", "returns the sample standard deviation.", Native("stddev_samp"), "4.359", "stddev", "std"),
 		declare("stddev_pop", "returns the population standard deviation.", population, "3.559"),
-		declare("skewness", "returns the population skewness.", lowerMoment(stats.Moments.Skewness), "0.665"),
-		declare("kurtosis", "returns the population excess kurtosis.", lowerMoment(stats.Moments.Kurtosis), "-1.5"),
+		declare("skewness", "returns the population skewness.", lowerMoment((*stats.Moments).Skewness), "0.665"),
+		declare("kurtosis", "returns the population excess kurtosis.", lowerMoment((*stats.Moments).Kurtosis), "-1.5"),
 	}
 }
 
@@ -38,16 +38,8 @@ func nanUnlessFinite(spread, value ducksql.Expr) ducksql.Expr {
 
 // lowerMoment works in Go because DuckDB sums raw powers, which loses every digit where the
 // mean is far from zero.
-func lowerMoment(statistic func(stats.Moments) (float64, bool)) func(*Call) ducksql.Expr {
-	run := eachGroup(types.Double, func(_ []*vector.Vector, out *vector.Vector, i int, values []float64) error {
-		if value, ok := statistic(stats.MomentsOf(values)); ok {
-			vector.Output[float64](out)[i] = value
-		} else {
-			out.SetNull(i)
-		}
-		return nil
-	})
-	return func(c *Call) ducksql.Expr { return c.Go(run, types.Double, presentValues(c, c.Args[0])) }
+func lowerMoment(statistic func(*stats.Moments) (float64, bool)) func(*Call) ducksql.Expr {
+	return func(c *Call) ducksql.Expr { return fold(c, stats.MomentFold(c.Func.Name, statistic), c.SQL(0)) }
 }
 
 // regressionFuncs are the aggregates over the pairs in which neither value is null.
@@ -139,13 +131,17 @@ func approxCountResult(c *Call) (types.Type, error) {
 	return types.Long, nil
 }
 
-// maxDenseHLL keeps the bit set of all observations to 128 KB.
+// maxDenseHLL keeps the registers to 16 KB, and the bit set of all observations to 128 KB.
 const maxDenseHLL = 14
 
 func lowerApproxCount(c *Call) ducksql.Expr {
 	precision := c.State.(stats.HLL)
 	observation := c.Go(kernel.Of1(precision.Observe), types.Long, c.Invoke("xxhash64", c.Args[0]).SQL)
-	if c.Windowed && !c.Framed && precision <= maxDenseHLL {
+	if c.Framed && precision <= maxDenseHLL {
+		// Groups keep to lists, since the registers would be too much for many small ones.
+		return fold(c, precision.Fold(), c.Strict(observation))
+	}
+	if c.Windowed && precision <= maxDenseHLL {
 		// Over a whole partition DuckDB builds a bit set once, but a distinct list for each row.
 		set := aggWhere(c, allPresent(c.Args[0]), "bitstring_agg", observation, ducksql.Lit(int64(0)), ducksql.Lit(precision.MaxObservation()))
 		return ducksql.T("coalesce($1, 0)", c.Go(kernel.Of1(precision.EstimateSet), types.Long, ducksql.As(set, types.Binary)))

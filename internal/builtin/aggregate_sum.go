@@ -135,22 +135,22 @@ func (s summation) decimalSum() ducksql.Expr {
 	if s.raises() || from.Precision <= safeDigits {
 		return s.Agg("sum", s.SQL(0))
 	}
-	// DuckDB's sum can only raise, so the rare values that could make it overflow are added in Go.
+	// DuckDB's sum can only raise, so the rare values that could make it overflow are added in two halves.
 	limit := &ducksql.Literal{Type: from, Value: decimal.Pow10(safeDigits)}
 	small := aggWhere(s.Call, s.T("abs($1) < $2", limit), "sum", s.SQL(0))
-	large := aggWhere(s.Call, s.T("abs($1) >= $2", limit), "list", s.SQL(0))
+	half := func(of func(vector.Int128) vector.Int128) ducksql.Expr {
+		return s.Agg("sum", ducksql.When(s.T("abs($1) >= $2", limit), s.Go(kernel.Of1(of), types.Decimal{Precision: types.MaxPrecision}, s.SQL(0))))
+	}
+	high := half(func(x vector.Int128) vector.Int128 { return vector.Int128From(x.Hi) })
+	low := half(func(x vector.Int128) vector.Int128 { return vector.Int128{Lo: x.Lo} })
 	t := types.Decimal{Precision: types.MaxPrecision, Scale: from.Scale}
-	exact := s.Go(kernel.Boxed(addWideDecimals), t, ducksql.F("list_append", large, small))
-	return ducksql.When(ducksql.T("$1 IS NULL", large), small, exact)
+	exact := s.Go(kernel.Try3(addWideDecimals), t, high, low, ducksql.T("coalesce($1, 0)", small))
+	return ducksql.When(ducksql.T("$1 IS NULL", high), small, exact)
 }
 
-func addWideDecimals(args []any) (any, error) {
-	total := new(big.Int)
-	for _, term := range args[0].([]any) {
-		if term != nil {
-			total.Add(total, term.(vector.Int128).Big())
-		}
-	}
+func addWideDecimals(high, low, small vector.Int128) (vector.Int128, error) {
+	total := new(big.Int).Lsh(high.Big(), 64)
+	total.Add(total, low.Big()).Add(total, small.Big())
 	return nullUnless(vector.Int128FromBig(total), total.CmpAbs(decimal.Pow10(types.MaxPrecision).Big()) < 0)
 }
 

@@ -56,13 +56,35 @@ func comparisonFunc(name, operator, doc, example, want string) Func {
 		Name: name, GoName: "-", Doc: doc, Params: operandParams, Traits: Safe | LeftFirst, Examples: []Example{{example, want}},
 		Result:  func(c *Call) (types.Type, error) { return types.Boolean, coerceComparison(c, ordering) },
 		Lower:   SQL("$1 " + operator + " $2"),
-		Display: Infix(name),
+		Display: func(c *Call, args []string) string { return equalityDisplay(c, name, args) },
 	}
 	if ordering {
 		f.Result, f.Lower, f.Display = orderingResult, lowerOrdering, orderingDisplay
 		f.Traits |= Bounds
 	}
 	return f
+}
+
+// equalityDisplay shows a boolean that is compared with a literal 1 or 0 as Spark rewrites it.
+func equalityDisplay(c *Call, name string, args []string) string {
+	for i, arg := range c.Args {
+		other := c.Args[1-i]
+		if arg.From != types.Boolean || other.Literal == nil || !coerce.IsNumeric(other.From) {
+			continue
+		}
+		text := args[i]
+		switch n, err := strconv.ParseFloat(args[1-i], 64); {
+		case err != nil || n != 0 && n != 1:
+			continue
+		case n == 0:
+			text = "(NOT " + text + ")"
+		}
+		if name == "<=>" {
+			return "((" + args[i] + " IS NOT NULL) AND " + text + ")"
+		}
+		return text
+	}
+	return Infix(name)(c, args)
 }
 
 // wholeBound is a decimal literal that an integer is compared with. Spark rounds it to a bigint.

@@ -29,6 +29,8 @@ type Database struct {
 	// admin registers the entry points.
 	admin       c.Connection
 	entryPoints map[entryKey]string
+	// folds holds the number of each registered fold among the callbacks.
+	folds map[string]int64
 	// numberedScans counts the copies of the scan function that profiles have needed.
 	numberedScans int
 	idle          []idleConn
@@ -68,7 +70,7 @@ func Open(config Config) (*Database, error) {
 			return nil, fmt.Errorf("DuckDB rejects the setting %s=%s", name, value)
 		}
 	}
-	db := &Database{threads: config.Threads, memory: config.Memory, entryPoints: map[entryKey]string{}}
+	db := &Database{threads: config.Threads, memory: config.Memory, entryPoints: map[entryKey]string{}, folds: map[string]int64{}}
 	var message string
 	if c.OpenExt("", &db.handle, options, &message) == c.StateError {
 		return nil, &Error{Message: message}
@@ -97,6 +99,9 @@ func (db *Database) Close() {
 	}
 	c.Disconnect(&db.admin)
 	c.Close(&db.handle)
+	for _, id := range db.folds {
+		callbacks.Delete(id)
+	}
 }
 
 // Error is an error that DuckDB itself raised.

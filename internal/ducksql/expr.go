@@ -166,9 +166,10 @@ type Order struct {
 	NullsFirst bool
 }
 
-// Aggregate is a call of one of DuckDB's aggregate or window functions.
+// Aggregate is a call of one of DuckDB's aggregate or window functions, or of a Fold.
 type Aggregate struct {
 	Name        string
+	Fold        *kernel.Fold
 	Args        []Expr
 	Distinct    bool
 	IgnoreNulls bool

@@ -3,13 +3,16 @@ package ducksql
 import (
 	"strconv"
 	"strings"
+
+	"github.com/iskra-data/iskra/internal/kernel"
 )
 
-// Linker connects printed SQL to Go. Each method returns the function to call in SQL, and the
+// Linker connects printed SQL to Go. Each method returns the function to call in SQL, and any
 // number to pass as its first argument.
 type Linker interface {
 	LinkKernel(*KernelFunc) (function string, id int64)
 	LinkScan(*Scan) (function string, id int64)
+	LinkFold(*kernel.Fold) (function string)
 }
 
 // Print returns q as text.
@@ -190,7 +193,11 @@ func (k *Kernel) print(p *printer) {
 }
 
 func (a *Aggregate) print(p *printer) {
-	p.put(a.Name, "(", pick(a.Distinct, "DISTINCT ", ""), a.Args)
+	name := a.Name
+	if a.Fold != nil {
+		name = p.linker.LinkFold(a.Fold)
+	}
+	p.put(name, "(", pick(a.Distinct, "DISTINCT ", ""), a.Args)
 	if len(a.OrderBy) > 0 {
 		p.put(" ORDER BY ", a.OrderBy)
 	}

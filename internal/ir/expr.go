@@ -143,6 +143,14 @@ type Over struct {
 	Text string
 }
 
+// IsWhole reports whether each row's frame is its whole partition.
+func (o *Over) IsWhole() bool {
+	if o.Frame == nil {
+		return len(o.OrderBy) == 0
+	}
+	return o.Frame.Lower.Kind == plan.UnboundedPreceding && o.Frame.Upper.Kind == plan.UnboundedFollowing
+}
+
 // Frame is a ROWS or RANGE clause.
 type Frame struct {
 	Range        bool

@@ -262,7 +262,7 @@ func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
 func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 	s := l.newStep(request{need: r.need.clone(), ordered: r.ordered})
 	var items, spread []ducksql.Item
-	var pinned, volatile []ducksql.Expr
+	var pinned, inputs []ducksql.Expr
 	var results []def
 	for _, d := range rel.Defs {
 		if !r.need.has(column(d.Column)) {
@@ -272,7 +272,7 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		over := &ducksql.Window{OrderBy: s.orders(call.Over.OrderBy), Frame: frame(call.Over)}
 		if ir.Has(call, ir.Volatile) {
 			// DuckDB orders a window by a volatile value only if that is a column.
-			volatile = append(volatile, orderExprs(over.OrderBy)...)
+			inputs = append(inputs, orderExprs(over.OrderBy)...)
 		}
 		for _, key := range call.Over.PartitionBy {
 			over.PartitionBy = append(over.PartitionBy, s.key(key))
@@ -283,8 +283,12 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		bulky := false
 		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
 			a.Over, bulky = over, bulky || a.Name == "list" || a.Name == "bitstring_agg"
+			if len(a.Args) > 0 && ir.Has(call, ir.HasUDF) {
+				// A user's aggregate reduces its lists ahead of this window, which would store them for each row.
+				inputs = append(inputs, a.Args[0])
+			}
 		})
-		if bulky && !call.Bound.Framed && callsKernel(result) {
+		if bulky && call.Over.IsWhole() && callsKernel(result) {
 			once, all := s.oncePerPartition(result, over, &items)
 			results, pinned = append(results, once), append(pinned, once.column)
 			spread = append(spread, ducksql.Item{Expr: all, As: column(d.Column)})
@@ -296,7 +300,7 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 	if err != nil || items == nil {
 		return b, err
 	}
-	b = l.close(b, append(b.items(r.need), items...), volatile, nil)
+	b = l.close(b, append(b.items(r.need), items...), inputs, nil)
 	b.defs = results
 	if spread != nil {
 		// Pinning reduces the lists ahead of the second window, which would store them for each row.
@@ -323,7 +327,11 @@ func (s *step) oncePerPartition(result ducksql.Expr, over *ducksql.Window, items
 		*items = append(*items, ducksql.Item{Expr: e, As: c})
 		return c
 	}
-	again := &ducksql.Window{}
+	again := &ducksql.Window{Frame: over.Frame}
+	for _, key := range over.OrderBy {
+		key.Expr = keep(key.Expr)
+		again.OrderBy = append(again.OrderBy, key)
+	}
 	for _, key := range over.PartitionBy {
 		again.PartitionBy = append(again.PartitionBy, keep(key))
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/kernel"
 )
 
 // operator is a node of DuckDB's profile.
@@ -88,6 +89,8 @@ func (n *Names) Steps(profile []byte) ([]Step, error) {
 type scanFinder []*ducksql.Scan
 
 func (*scanFinder) LinkKernel(*ducksql.KernelFunc) (string, int64) { return "", 0 }
+
+func (*scanFinder) LinkFold(*kernel.Fold) string { return "" }
 
 func (f *scanFinder) LinkScan(s *ducksql.Scan) (string, int64) {
 	*f = append(*f, s)

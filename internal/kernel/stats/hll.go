@@ -20,7 +20,10 @@ const (
 	MaxHLL HLL = 30
 )
 
-const rankBits = 6
+const (
+	rankBits = 6
+	rankMask = 1<<rankBits - 1
+)
 
 // HLLFor returns the least precision with the given relative standard deviation.
 func HLLFor(relativeSD float64) HLL {
@@ -38,13 +41,22 @@ var linearCountingLimits = [...]float64{10, 20, 40, 80, 220, 400, 900, 1800, 310
 
 // Estimate returns the number of distinct hashes behind the observations.
 func (p HLL) Estimate(observations []int64) int64 {
+	var ranks rankCounts
+	for _, o := range p.highest(observations) {
+		ranks[o&rankMask]++
+	}
+	return p.estimate(&ranks)
+}
+
+// rankCounts holds the number of registers with each rank. That of the empty ones is not read.
+type rankCounts [1 << rankBits]int32
+
+func (p HLL) estimate(ranks *rankCounts) int64 {
 	m := float64(int64(1) << p)
 	empty, harmonic := m, 0.0
-	for _, o := range p.highest(observations) {
-		if o != 0 {
-			empty--
-			harmonic += 1 / float64(uint64(1)<<(o&(1<<rankBits-1)))
-		}
+	for rank := 1; rank < len(ranks); rank++ {
+		empty -= float64(ranks[rank])
+		harmonic += float64(ranks[rank]) / float64(uint64(1)<<rank)
 	}
 	estimate := p.alpha(m) * m * m / (harmonic + empty)
 	measured := int(p-MinHLL) < len(linearCountingLimits)
