@@ -229,23 +229,28 @@ func createAvro(env Env, schema *types.Struct, o options) (writer, error) {
 		}
 	}
 	codec := strings.ToLower(cmp.Or(o.orSetting("compression", env, "spark.sql.avro.compression.codec"), "snappy"))
-	w := &streamWriter{extension: "." + codec + ".avro"}
+	w := &streamWriter{extension: "." + codec + ".avro", batchEncoder: batchEncoder{env: env}}
 	if codec == "uncompressed" || codec == "none" {
 		codec, w.extension = "null", ".avro"
 	}
 	if _, err := avro.NewCodec(codec); err != nil {
 		return nil, unknownCodec(codec, "uncompressed, snappy, deflate, zstandard, bzip2 or xz")
 	}
-	encoder := &avro.Encoder{Mapping: mapping, Schema: target, Columns: schema}
+	newEncoder := func() *avro.Encoder { return &avro.Encoder{Mapping: mapping, Schema: target, Columns: schema} }
+	encoder := newEncoder()
 	if encoder.Bind(vector.NewBatch(schema, 0).Columns); encoder.Err != nil {
 		return nil, badAvroSchema(encoder.Err)
 	}
 	w.container = func(file io.Writer) (io.WriteCloser, error) { return avro.NewWriter(file, target, codec) }
-	w.bind, w.fault = encoder.Bind, func() error {
-		if errors.Is(encoder.Err, avro.ErrNull) {
-			return sparkerr.New("AVRO_CANNOT_WRITE_NULL_FIELD", "%w.", encoder.Err)
+	w.bind = func(columns []*vector.Vector) rowAppender {
+		own := newEncoder()
+		appendRow := own.Bind(columns)
+		return func(buf []byte, row int) ([]byte, error) {
+			if buf = appendRow(buf, row); errors.Is(own.Err, avro.ErrNull) {
+				return buf, sparkerr.New("AVRO_CANNOT_WRITE_NULL_FIELD", "%w.", own.Err)
+			}
+			return buf, own.Err
 		}
-		return encoder.Err
 	}
 	return w, nil
 }

@@ -442,7 +442,7 @@ func createCSV(env Env, schema *types.Struct, o options) (writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := newStreamWriter("."+cmp.Or(o.get("extension"), "csv"), o)
+	w, err := newStreamWriter(env, "."+cmp.Or(o.get("extension"), "csv"), o)
 	if strings.ContainsAny(w.extension, `/\`) {
 		return nil, record.InvalidOption("extension", o.get("extension"), "letters")
 	}
@@ -450,15 +450,16 @@ func createCSV(env Env, schema *types.Struct, o options) (writer, error) {
 	if dialect.Header {
 		w.header = append(encoder.AppendHeader(nil), end...)
 	}
-	w.bind = func(columns []*vector.Vector) func([]byte, int) []byte {
-		encoder.Bind(columns)
-		return func(buf []byte, row int) []byte {
+	w.bind = func(columns []*vector.Vector) rowAppender {
+		own, _ := csv.NewEncoder(dialect, schema) // checked above
+		own.Bind(columns)
+		return func(buf []byte, row int) ([]byte, error) {
 			start := len(buf)
-			if buf = encoder.Append(buf, row); len(buf) == start {
+			if buf = own.Append(buf, row); len(buf) == start {
 				// Readers pass over an empty line, so the row would be lost.
 				buf = append(buf, `""`...)
 			}
-			return append(buf, end...)
+			return append(buf, end...), nil
 		}
 	}
 	return w, err

@@ -246,15 +246,15 @@ func createJSON(env Env, schema *types.Struct, o options) (writer, error) {
 	if err = cmp.Or(checkJSONTypes(env, schema), err); err != nil {
 		return nil, err
 	}
-	encoder, err := json.NewEncoder(dialect, schema)
-	if err != nil {
+	if _, err := json.NewEncoder(dialect, schema); err != nil {
 		return nil, err
 	}
 	end := cmp.Or(dialect.LineSep, "\n")
-	w, err := newStreamWriter(".json", o)
-	w.bind = func(columns []*vector.Vector) func([]byte, int) []byte {
-		encoder.Bind(columns)
-		return func(buf []byte, row int) []byte { return append(encoder.Append(buf, row), end...) }
+	w, err := newStreamWriter(env, ".json", o)
+	w.bind = func(columns []*vector.Vector) rowAppender {
+		own, _ := json.NewEncoder(dialect, schema) // checked above
+		own.Bind(columns)
+		return func(buf []byte, row int) ([]byte, error) { return append(own.Append(buf, row), end...), nil }
 	}
 	return w, err
 }

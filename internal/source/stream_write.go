@@ -24,17 +24,16 @@ type streamWriter struct {
 	codec     *codec
 	charset   encoding.Encoding
 	header    []byte
-	// bind returns the function that appends a row of a batch.
-	bind func(columns []*vector.Vector) func(buf []byte, row int) []byte
-	// container, if set, wraps each file and takes the rows one by one. Then fault reports a row that could not be encoded.
+	// The encoder's bind runs on several threads at once.
+	batchEncoder
+	// container, if set, wraps each file and takes the rows one by one.
 	container func(io.Writer) (io.WriteCloser, error)
-	fault     func() error
 }
 
-func newStreamWriter(extension string, o options) (*streamWriter, error) {
+func newStreamWriter(env Env, extension string, o options) (*streamWriter, error) {
 	codec, badCodec := codecNamed(o.get("compression"))
 	charset, badCharset := charsetNamed(cmp.Or(o.get("encoding"), o.get("charset")))
-	return &streamWriter{extension: extension, codec: codec, charset: charset}, cmp.Or(badCodec, badCharset)
+	return &streamWriter{extension: extension, codec: codec, charset: charset, batchEncoder: batchEncoder{env: env}}, cmp.Or(badCodec, badCharset)
 }
 
 func (w *streamWriter) suffix() string {
@@ -67,11 +66,11 @@ func (w *streamWriter) write(ctx context.Context, job *writeJob) ([]written, err
 		}
 	}
 	err := job.out.Stream(ctx, q, columns, func(b *vector.Batch) error {
-		appendRow, groups := w.bind(b.Columns[:width]), []int32(nil)
+		var groups []int32
 		if job.group != nil {
 			groups = vector.Slice[int32](b.Columns[width])
 		}
-		for row := range b.Len {
+		err := w.each(ctx, b.Columns[:width], b.Len, func(row int, bytes []byte) (err error) {
 			group := 0
 			if groups != nil {
 				group = int(groups[row])
@@ -81,14 +80,14 @@ func (w *streamWriter) write(ctx context.Context, job *writeJob) ([]written, err
 					return err
 				}
 			}
-			if s.buf, s.rows = appendRow(s.buf, row), s.rows+1; w.container != nil {
-				_, err := s.layers[len(s.layers)-1].Write(s.buf)
-				if s.buf, err = s.buf[:0], cmp.Or(w.fault(), err); err != nil {
-					return err
-				}
+			if s.rows++; w.container != nil {
+				_, err = s.layers[len(s.layers)-1].Write(bytes)
+			} else {
+				s.buf = append(s.buf, bytes...)
 			}
-		}
-		return s.flush()
+			return err
+		})
+		return cmp.Or(err, s.flush())
 	})
 	return s.files, cmp.Or(err, s.close())
 }

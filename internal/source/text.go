@@ -69,15 +69,15 @@ func (r *textReader) read(out []*vector.Vector) (int, error) {
 	return vector.MaxRows, nil
 }
 
-func createText(_ Env, schema *types.Struct, o options) (writer, error) {
+func createText(env Env, schema *types.Struct, o options) (writer, error) {
 	end := cmp.Or(o.get("lineSep"), "\n")
-	w, err := newStreamWriter(".txt", o)
-	w.bind = func(columns []*vector.Vector) func([]byte, int) []byte {
-		return func(buf []byte, row int) []byte {
+	w, err := newStreamWriter(env, ".txt", o)
+	w.bind = func(columns []*vector.Vector) rowAppender {
+		return func(buf []byte, row int) ([]byte, error) {
 			if !columns[0].IsNull(row) {
 				buf = append(buf, columns[0].String(row)...)
 			}
-			return append(buf, end...)
+			return append(buf, end...), nil
 		}
 	}
 	return w, cmp.Or(checkTextSchema(schema), err)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -69,6 +70,22 @@ func TestLayout(t *testing.T) {
 		must(t, none.Write().Format(format).Mode(iskra.Overwrite).Option("maxRecordsPerFile", 2).Save(ctx, dir))
 		if got := tree(t, dir); got != "_SUCCESS c000"+ending {
 			t.Errorf("no rows give %s", got)
+		}
+	}
+}
+
+func TestRowsThatThreadsEncodeStayInOrder(t *testing.T) {
+	s := open(t)
+	df := query(t, s, "SELECT 'row ' || id AS value, int(id) AS n, id / 8.0 AS part FROM range(5000)")
+	want, err := iskra.Collect[string](t.Context(), df.SelectExpr("string(struct(*))"))
+	must(t, err)
+	for _, format := range []string{"csv", "json", "avro"} {
+		dir := filepath.Join(t.TempDir(), "out")
+		must(t, df.Write().Format(format).Option("maxRecordsPerFile", 3000).Save(t.Context(), dir))
+		schema, _ := df.Schema(t.Context())
+		got, err := iskra.Collect[string](t.Context(), s.Read().Format(format).Schema(schema).Load(dir).SelectExpr("string(struct(*))"))
+		if must(t, err); !slices.Equal(got, want) {
+			t.Errorf("%s gives %d rows that are not those written", format, len(got))
 		}
 	}
 }
