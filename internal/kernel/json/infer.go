@@ -22,6 +22,24 @@ type shape struct {
 	twin *shape
 	// object numbers the last object that had this field.
 	object int
+	// name is that of a field.
+	name string
+	// recent has the field last seen at each place in an object, which spares most look-ups.
+	recent []*shape
+}
+
+// field returns the first field of this name, or nil. It stands at the given place in its object.
+func (s *shape) field(name string, place int) *shape {
+	if place < len(s.recent) && s.recent[place].name == name {
+		return s.recent[place]
+	}
+	field := s.fields[name]
+	if field != nil && place < len(s.recent) {
+		s.recent[place] = field
+	} else if field != nil && place == len(s.recent) {
+		s.recent = append(s.recent, field)
+	}
+	return field
 }
 
 func (s *shape) isNull() bool { return s.scalar == nil && s.element == nil && s.fields == nil }
@@ -93,13 +111,13 @@ func (in *Inferrer) observe(s *shape) bool {
 		return true
 	case in.token == beginObject && s.fields != nil:
 		in.objects++
-		object := in.objects
-		return in.each(endObject, func() bool { return in.observeField(s, object) })
+		object, place := in.objects, -1
+		return in.each(endObject, func() bool { place++; return in.observeField(s, object, place) })
 	case in.token == beginArray && s.element != nil:
 		return in.each(endArray, func() bool { return in.observe(s.element) })
 	case in.token != beginObject && in.token != beginArray:
 		t, ok := in.scalarType()
-		if ok && t != nil {
+		if ok && t != nil && t != s.scalar {
 			in.widen(s, t)
 		}
 		return ok
@@ -117,10 +135,10 @@ func (in *Inferrer) observe(s *shape) bool {
 	return in.observe(s)
 }
 
-func (in *Inferrer) observeField(s *shape, object int) bool {
+func (in *Inferrer) observeField(s *shape, object, place int) bool {
 	name, _ := in.name()
 	var previous *shape
-	field := s.fields[name]
+	field := s.field(name, place)
 	for twins := 0; field != nil && field.object == object; twins++ {
 		if previous, field = field, field.twin; twins == maxTwins {
 			in.fail("an object has too many fields of one name")
@@ -133,7 +151,8 @@ func (in *Inferrer) observeField(s *shape, object int) bool {
 		case previous != nil:
 			previous.twin = field
 		default:
-			s.fields[strings.Clone(name)] = field
+			field.name = strings.Clone(name)
+			s.fields[field.name] = field
 		}
 	}
 	field.object = object
@@ -188,6 +207,8 @@ func (in *Inferrer) scalarType() (types.Type, bool) {
 		return types.Boolean, true
 	case in.token == floatValue && !in.o.prefersDecimal:
 		return types.Double, true
+	case in.token == intValue && len(in.text) < len("9223372036854775807"):
+		return types.Long, true
 	case in.token == intValue:
 		if _, err := strconv.ParseInt(in.text, 10, 64); err == nil {
 			return types.Long, true

@@ -1,7 +1,9 @@
 package json
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -22,21 +24,26 @@ func (s *scanner) finishString(keep bool) bool {
 	return s.scanString('"', keep)
 }
 
-// notPlain marks the bytes at which the scan of a string has to stop.
-var notPlain = func() (table [256]bool) {
-	for c := range table {
-		table[c] = c < ' ' || c == '"' || c == '\'' || c == '\\'
+// skipPlain returns the first index from i on at which a string could end, or has an escape or a
+// control character. It tests eight bytes at a time, and so stops short of the last few.
+func skipPlain(src string, i int, quote byte) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(src); i += 8 {
+		w := binary.LittleEndian.Uint64(vector.AsBytes(src[i : i+8]))
+		quotes, escapes := w^ones*uint64(quote), w^ones*'\\'
+		if found := ((quotes - ones) | (escapes - ones) | (w - ones*' ')) &^ w & tops; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
 	}
-	return table
-}()
+	return i
+}
 
 // scanString consumes a string up to its closing quote. With keep, it sets s.text.
 func (s *scanner) scanString(quote byte, keep bool) bool {
 	src, first, run := s.src, len(s.decoded), s.pos
 	s.loneSurrogate = false
-	for i := s.pos; i < len(src); i++ {
+	for i := skipPlain(src, s.pos, quote); i < len(src); i = skipPlain(src, i+1, quote) {
 		switch c := src[i]; {
-		case !notPlain[c]:
 		case c == quote:
 			if s.pos, s.text = i+1, src[run:i]; len(s.decoded) > first {
 				s.decoded = append(s.decoded, s.text...)
