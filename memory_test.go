@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/iskra-data/iskra/fn"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/udf"
+	"github.com/iskra-data/iskra/value"
 )
 
 func TestMemoryLimit(t *testing.T) {
@@ -76,4 +78,20 @@ func TestTheEnvironmentGivesTheDefaultMemoryLimit(t *testing.T) {
 	t.Setenv("ISKRA_MEMORY_LIMIT", "64m")
 	oneList := open(t, iskra.Threads(1)).Range(0, 200_000).SelectExpr("size(collect_list(concat(id, repeat('x', 540))))")
 	wantError(t, failure[int32](t, oneList), "UNABLE_TO_ACQUIRE_MEMORY", "limit of 64MiB")
+}
+
+func TestTooMuchStateForOneGroupIsRefused(t *testing.T) {
+	s, err := iskra.Open(t.Context(), iskra.Remote(""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	columns := make([]string, 5000)
+	for i := range columns {
+		columns[i] = "kurtosis(id + " + strconv.Itoa(i) + ")"
+	}
+	_, err = iskra.Collect[value.Row](t.Context(), s.Range(0, 3).SelectExpr(columns...))
+	if !errors.Is(err, sparkerr.Condition("NOT_SUPPORTED_BY_ISKRA")) {
+		t.Errorf("got %v, want a refusal", err)
+	}
 }

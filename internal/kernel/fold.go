@@ -11,7 +11,7 @@ type Fold struct {
 	// Name stands for all the other fields: a database registers each name once.
 	Name          string
 	Input, Result types.Type
-	// Size must be small outside of windows: DuckDB crashes if the states of one group pass 256 KB.
+	// Size must be small outside of windows: the states of one group share 250 KB.
 	Size int
 	// Add adds each row of input to the state at its index. It sees null rows too.
 	Add func(states vector.States, input *vector.Vector)

@@ -2,12 +2,14 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -62,6 +64,7 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		items = append(items, ducksql.Item{Expr: value, As: column(key.Column)})
 	}
 	var results []def
+	width, hashed := 0, len(keys) > 0
 	for _, agg := range rel.Aggs {
 		if !r.need.has(column(agg.Column)) {
 			continue
@@ -75,6 +78,7 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 			if a.OrderBy == nil && !a.Distinct {
 				a.OrderBy = order
 			}
+			width, hashed = width+stateBytes(a), hashed || a.Fold != nil
 		})
 		// A plain cast goes in the aggregation's own list, which often spares DuckDB a SELECT.
 		if cast, ok := result.(*ducksql.Cast); ok && len(items) > 0 && cast.Input == items[len(items)-1].As {
@@ -83,6 +87,9 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		} else {
 			results = append(results, def{column(agg.Column), result})
 		}
+	}
+	if hashed && width > maxStateBytes {
+		return nil, sparkerr.Unsupported("%d aggregates at once, whose state for one group passes %d KB", len(rel.Aggs), maxStateBytes/1000)
 	}
 	b, err := s.input(rel.Input)
 	if err != nil {
@@ -116,6 +123,20 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 	}
 	b.defs = results
 	return b, nil
+}
+
+// maxStateBytes keeps a row of DuckDB's hash table within one block, past which the process would crash.
+const maxStateBytes = 250_000
+
+// stateBytes estimates what a takes in that row.
+func stateBytes(a *ducksql.Aggregate) int {
+	switch {
+	case a.Fold != nil:
+		return a.Fold.Size
+	case strings.HasPrefix(a.Name, "regr_") || strings.HasPrefix(a.Name, "covar_"):
+		return 40
+	}
+	return 24
 }
 
 func inAnySet(sets [][]int, key int) bool {
