@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -194,7 +195,9 @@ func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]opera
 		args = flatten(name, args)
 	}
 	var operands []operand
-	for _, arg := range args {
+	// SQL's syntax for a struct numbers the fields before a * is expanded.
+	numbered := (name == "row_of" || name == "struct") && c.SQL != "" && !c.ByName
+	for i, arg := range args {
 		if lambda, ok := arg.(*plan.Lambda); ok {
 			operands = append(operands, operand{arity: len(lambda.Params), lambda: x.lambda(lambda)})
 			continue
@@ -226,6 +229,9 @@ func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]opera
 				if key, ok := extract.Key.(*plan.Literal); ok {
 					op.name, _ = key.Value.(string)
 				}
+			}
+			if numbered && op.name == "" {
+				op.name = "col" + strconv.Itoa(i+1)
 			}
 			operands = append(operands, op)
 		}

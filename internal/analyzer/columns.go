@@ -54,12 +54,13 @@ func (x *resolver) withColumns(r *plan.WithColumns) (*scope, error) {
 	return result, nil
 }
 
-// renamed returns s with other names. As in Spark, a renamed column is a new one.
-func (a *analyzer) renamed(s *scope, names []string) *scope {
+// renamed returns s with new names for the columns that name gives one. As in Spark, each of
+// those is a new column, even if its name is the same.
+func (a *analyzer) renamed(s *scope, name func(i int) (string, bool)) *scope {
 	x, columns := extension{analyzer: a}, slices.Clone(s.columns)
 	for i, c := range columns {
-		if names[i] != c.Name {
-			columns[i] = x.define(names[i], c.ref())
+		if name, ok := name(i); ok {
+			columns[i] = x.define(name, c.ref())
 			columns[i].Metadata = c.Metadata
 		}
 	}
@@ -67,23 +68,22 @@ func (a *analyzer) renamed(s *scope, names []string) *scope {
 }
 
 func (x *resolver) rename(r *plan.Rename) *scope {
-	names := make([]string, len(x.in.columns))
-	for i, c := range x.in.columns {
-		names[i] = c.Name
+	return x.renamed(x.in, func(i int) (name string, ok bool) {
+		name = x.in.columns[i].Name
 		for j, from := range r.From {
-			if x.sameName(names[i], from) {
-				names[i] = r.To[j]
+			if x.sameName(name, from) {
+				name, ok = r.To[j], true
 			}
 		}
-	}
-	return x.renamed(x.in, names)
+		return name, ok
+	})
 }
 
 func (x *resolver) toDF(r *plan.ToDF) (*scope, error) {
 	if len(r.Names) != len(x.in.columns) {
 		return nil, wrongNameCount(len(r.Names), len(x.in.columns))
 	}
-	return x.renamed(x.in, r.Names), nil
+	return x.renamed(x.in, func(i int) (string, bool) { return r.Names[i], true }), nil
 }
 
 func wrongNameCount(names, columns int) error {
@@ -108,7 +108,7 @@ func (a *analyzer) alias(in *scope, name string, names []string) (*scope, error)
 		if len(names) != len(in.columns) {
 			return nil, wrongNameCount(len(names), len(in.columns))
 		}
-		s = a.renamed(in, names)
+		s = a.renamed(in, func(i int) (string, bool) { return names[i], names[i] != in.columns[i].Name })
 	}
 	return &scope{rel: s.rel, columns: qualify(s.columns, name), inputs: []*scope{in}}, nil
 }

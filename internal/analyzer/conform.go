@@ -27,6 +27,10 @@ func (x *resolver) conform(r *plan.Conform) (*scope, error) {
 	values := c.fields(have, func(i int) ir.Expr { return x.in.columns[i].ref() }, r.Schema)
 	defs, columns := extension{analyzer: x.analyzer}, make([]*column, len(values))
 	for i, f := range r.Schema.Fields {
+		if ref, ok := values[i].(*ir.Ref); ok && ref.Name == f.Name && types.Equal(ref.Type, f.Type) && ref.Metadata == f.Metadata {
+			columns[i] = x.in.has(ref.ID)
+			continue
+		}
 		columns[i] = defs.define(f.Name, values[i])
 		// A cast is left out where only the names of nested fields differ.
 		columns[i].Type, columns[i].Metadata = f.Type, f.Metadata

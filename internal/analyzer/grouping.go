@@ -60,7 +60,6 @@ func (g *grouping) addKey(a *analyzer, e ir.Expr, hasSets bool) (int, error) {
 	ref, plain := e.(*ir.Ref)
 	if !plain || ref.Outer || hasSets {
 		ref = a.columnFor(shortText(e), e).ref()
-		ref.Nullable = ref.Nullable || hasSets
 	}
 	g.node.Keys = append(g.node.Keys, ir.Def{Column: ref, Expr: e})
 	return len(g.node.Keys) - 1, nil
@@ -129,6 +128,10 @@ func (g *grouping) setKeys(a *analyzer, clause *plan.Grouping, resolve func(plan
 			return sparkerr.New("GROUPING_SIZE_LIMIT_EXCEEDED", "Grouping sets cannot have more than 63 keys.")
 		}
 		g.node.Sets, g.node.GroupingID = product, a.newColumn("grouping_id()", types.Long, false, 0).ref()
+		for i, key := range g.node.Keys {
+			leftOut := slices.ContainsFunc(product, func(set []int) bool { return !slices.Contains(set, i) })
+			key.Column.Nullable = key.Column.Nullable || leftOut
+		}
 	}
 	return nil
 }

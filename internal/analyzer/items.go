@@ -123,12 +123,7 @@ func (x *resolver) starTarget(star *plan.Star) ([]item, error) {
 		return columnItems(x.in.columns), nil
 	}
 	if star.Target == nil {
-		columns, ok := findPlan(x.in, star.PlanID, map[*scope]bool{})
-		columns = mapColumns(columns, func(c *column) *column { return x.in.has(c.ID) })
-		if !ok || slices.Contains(columns, nil) {
-			return nil, sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN", `Cannot resolve the column "*": it was taken from a DataFrame whose columns this one lacks.`)
-		}
-		return columnItems(columns), nil
+		return x.planStar(star.PlanID)
 	}
 	if columns := x.qualified(x.in, star.Target); columns != nil {
 		return columnItems(columns), nil

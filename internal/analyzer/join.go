@@ -146,7 +146,7 @@ func (a *analyzer) joinUsing(r *plan.Join, node *ir.Join, left, right *scope) (*
 	node.On = b.all(equalities)
 	others := slices.DeleteFunc(slices.Concat(l.columns, rt.columns), func(c *column) bool { return isKey[c.ID] })
 	return &scope{
-		rel: merged.on(node), columns: slices.Concat(keys, others), hidden: nearest(hidden, l.hidden, rt.hidden),
+		rel: merged.on(node), columns: slices.Concat(keys, others), hidden: nearest(mapColumns(hidden, qualifiedOnly), l.hidden, rt.hidden),
 		inputs: []*scope{left, right},
 	}, b.err
 }

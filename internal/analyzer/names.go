@@ -26,7 +26,9 @@ func (a *analyzer) find(columns []*column, parts []string) (match, error) {
 	used := min(len(parts), longest) + 1
 	for len(found) == 0 && used > 1 {
 		used--
-		found = slices.DeleteFunc(a.named(columns, parts[used-1]), func(c *column) bool { return !a.qualifies(parts[:used-1], c) })
+		found = slices.DeleteFunc(a.named(columns, parts[used-1]), func(c *column) bool {
+			return !a.qualifies(parts[:used-1], c) || used == 1 && c.needsQualifier
+		})
 	}
 	if len(found) == 0 {
 		return match{}, nil
@@ -46,9 +48,7 @@ func (a *analyzer) find(columns []*column, parts []string) (match, error) {
 // findIn looks for a name in what s shows.
 func (a *analyzer) findIn(s *scope, attr *plan.Attr) (match, error) {
 	if attr.PlanID != 0 {
-		search := planSearch{analyzer: a, id: attr.PlanID, parts: attr.Parts, seen: map[*scope]planMatch{}}
-		found, err := search.from(s)
-		return found.match, err
+		return a.findInPlan([]*scope{s}, attr)
 	}
 	m, err := a.find(s.columns, attr.Parts)
 	if m.column != nil || err != nil {
@@ -70,105 +70,6 @@ func (a *analyzer) findBelow(s *scope, attr *plan.Attr) (match, error) {
 		return a.findBelow(s.inputs[0], attr)
 	}
 	return m, err
-}
-
-// planSearch resolves df.Col as Spark Connect does: by name in df, if that column reaches the top.
-type planSearch struct {
-	*analyzer
-	id    int64
-	parts []string
-	seen  map[*scope]planMatch
-}
-
-type planMatch struct {
-	match
-	// direct says that the scope searched is df itself.
-	direct bool
-}
-
-func (p *planSearch) from(s *scope) (found planMatch, err error) {
-	if found, ok := p.seen[s]; ok {
-		return found, nil
-	}
-	switch {
-	case s.original != nil:
-		if found, err = p.from(s.original); found.column != nil {
-			found.column = s.rename(found.column)
-		}
-	case s.planID == p.id:
-		found.direct = true
-		found.match, err = p.findIn(s, &plan.Attr{Parts: p.parts})
-	default:
-		if found, err = p.among(s.inputs); found.column != nil {
-			found.column, found.direct = s.has(found.column.ID), false
-		}
-	}
-	p.seen[s] = found
-	return found, err
-}
-
-func (p *planSearch) among(inputs []*scope) (planMatch, error) {
-	var best planMatch
-	for _, input := range inputs {
-		found, err := p.from(input)
-		switch {
-		case err != nil:
-			return planMatch{}, err
-		case found.column == nil:
-		case best.column == nil:
-			best = found
-		default:
-			return planMatch{}, p.ambiguous()
-		}
-	}
-	return best, nil
-}
-
-func (p *planSearch) ambiguous() error {
-	return sparkerr.New("AMBIGUOUS_COLUMN_REFERENCE", "Column %q is ambiguous: both sides of a join come from the "+
-		`DataFrame that it was taken from. Give each side an alias with As("a"), and write the column as "a.%s".`,
-		strings.Join(p.parts, "."), strings.Join(p.parts, "."))
-}
-
-// findOnSide resolves df.Col in a join's condition, where a side that is df itself wins over
-// one that is derived from it.
-func (a *analyzer) findOnSide(sides []*scope, attr *plan.Attr) (match, error) {
-	search := planSearch{analyzer: a, id: attr.PlanID, parts: attr.Parts, seen: map[*scope]planMatch{}}
-	var direct []planMatch
-	for _, side := range sides {
-		found, err := search.from(side)
-		if err != nil {
-			return match{}, err
-		}
-		if found.direct && found.column != nil {
-			direct = append(direct, found)
-		}
-	}
-	if len(direct) == 1 {
-		return direct[0].match, nil
-	}
-	found, err := search.among(sides)
-	return found.match, err
-}
-
-// findPlan returns the scope of the relation with this ID under s, with its columns as s knows them.
-func findPlan(s *scope, id int64, seen map[*scope]bool) ([]*column, bool) {
-	switch {
-	case seen[s]:
-		return nil, false
-	case s.original != nil:
-		columns, ok := findPlan(s.original, id, seen)
-		return mapColumns(columns, s.rename), ok
-	case s.planID == id:
-		return s.columns, true
-	}
-	for _, input := range s.inputs {
-		if columns, ok := findPlan(input, id, seen); ok {
-			return columns, true
-		}
-	}
-	seen[s] = true
-	return nil, false
 }
 
 func unresolved(attr *plan.Attr, candidates []*column) error {
@@ -273,22 +174,9 @@ func (x *resolver) findColumn(attr *plan.Attr) (match, error) {
 	case x.lookup != nil:
 		return x.lookup(x, attr)
 	case attr.PlanID != 0 && x.sides != nil:
-		return x.findOnSide(x.sides, attr)
+		return x.findInPlan(x.sides, attr)
 	}
 	return x.findIn(x.in, attr)
-}
-
-func (x *resolver) missingFromPlan(attr *plan.Attr) error {
-	if columns, ok := findPlan(x.in, attr.PlanID, map[*scope]bool{}); ok {
-		if m, _ := x.find(columns, attr.Parts); m.column == nil {
-			return unresolved(attr, columns)
-		}
-		return sparkerr.New("UNRESOLVED_COLUMN",
-			"The column %s has been dropped or replaced since the DataFrame that it was taken from.", plan.QuoteName(attr.Parts...))
-	}
-	return sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN",
-		"Cannot resolve the column %q: it was taken from a DataFrame that this one does not read.",
-		strings.Join(attr.Parts, "."))
 }
 
 func (x *resolver) matched(m match, outer bool) (ir.Expr, error) {

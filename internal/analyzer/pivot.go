@@ -1,6 +1,8 @@
 package analyzer
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -130,6 +132,9 @@ func (s *selection) addPivot(p pivot) error {
 			return err
 		}
 		matches := b.call("<=>", p.column, ir.Lit(t, constant))
+		if twoStep && neverFound(constant) {
+			matches = ir.Lit(types.Boolean, false)
+		}
 		for _, agg := range p.aggs {
 			out := item{expr: b.restrict(agg.expr, matches, !twoStep), names: []string{name}, origin: agg.origin}
 			if nullOnNoRows := ir.IsAggregate(agg.expr) && agg.expr.Facts().Nullable; twoStep && !nullOnNoRows {
@@ -145,6 +150,20 @@ func (s *selection) addPivot(p pivot) error {
 		}
 	}
 	return nil
+}
+
+// neverFound reports whether the second step of Spark's pivot misses a value. It looks values up
+// with the JVM's equality, by which no NaN or array of bytes equals another.
+func neverFound(value any) bool {
+	switch value := value.(type) {
+	case float32:
+		return math.IsNaN(float64(value))
+	case float64:
+		return math.IsNaN(value)
+	case []byte:
+		return true
+	}
+	return false
 }
 
 func (a *analyzer) pivotName(value item) (string, error) {
@@ -228,26 +247,32 @@ func (x *resolver) unpivotColumns(r *plan.Unpivot) (ids []item, names []string, 
 	if ids, err = x.allItems(r.IDs); err != nil {
 		return nil, nil, nil, err
 	}
+	if r.Groups == nil {
+		if err := checkPlain(ids); err != nil {
+			return nil, nil, nil, err
+		}
+	}
 	used := slices.Clone(ids)
 	for _, group := range r.Groups {
 		items, err := x.allItems(group.Columns)
+		if err == nil && r.AllOtherIDs {
+			err = checkPlain(items)
+		}
 		if err != nil {
 			return nil, nil, nil, err
 		}
-		if len(items) != len(r.ValueColumns) {
+		// A lone * stands for as many groups as it has columns.
+		if len(items) != len(r.ValueColumns) && (len(group.Columns) > 1 || len(r.ValueColumns) > 1) {
 			return nil, nil, nil, sparkerr.New("UNPIVOT_VALUE_SIZE_MISMATCH", "Each group of columns to unpivot must have %d.", len(r.ValueColumns))
 		}
-		parts, row := make([]string, len(items)), make([]ir.Expr, len(items))
-		for i, it := range items {
-			if _, plain := it.expr.(*ir.Ref); r.AllOtherIDs && !plain {
-				return nil, nil, nil, sparkerr.New("UNPIVOT_REQUIRES_ATTRIBUTES", "UNPIVOT takes only columns, and %q is none.", ir.Text(it.expr))
+		for members := range slices.Chunk(items, len(r.ValueColumns)) {
+			parts, row := make([]string, len(members)), make([]ir.Expr, len(members))
+			for i, it := range members {
+				parts[i], row[i] = it.name(), it.expr
 			}
-			parts[i], row[i] = it.name(), it.expr
+			names, rows = append(names, cmp.Or(group.Name, strings.Join(parts, "_"))), append(rows, row)
 		}
-		if group.Name != "" {
-			parts = []string{group.Name}
-		}
-		names, rows, used = append(names, strings.Join(parts, "_")), append(rows, row), append(used, items...)
+		used = append(used, items...)
 	}
 	for _, it := range columnItems(x.in.columns) {
 		switch {
@@ -262,4 +287,14 @@ func (x *resolver) unpivotColumns(r *plan.Unpivot) (ids []item, names []string, 
 		return nil, nil, nil, sparkerr.New("UNPIVOT_REQUIRES_VALUE_COLUMNS", "There is no column to unpivot.")
 	}
 	return ids, names, rows, nil
+}
+
+// checkPlain checks one of an unpivot's lists, from which the other is to be inferred.
+func checkPlain(items []item) error {
+	for _, it := range items {
+		if _, plain := it.expr.(*ir.Ref); !plain || it.aliased {
+			return sparkerr.New("UNPIVOT_REQUIRES_ATTRIBUTES", "UNPIVOT takes only columns here, and %q is none.", it.name())
+		}
+	}
+	return nil
 }

@@ -39,6 +39,8 @@ type column struct {
 	ir.Ref
 	// qualifier is the full name of the column's table, of which a reference may give any last parts.
 	qualifier []string
+	// needsQualifier marks a side's own key after a USING join, which a bare name never means.
+	needsQualifier bool
 }
 
 func (c *column) ref() *ir.Ref { return &c.Ref }
@@ -98,11 +100,17 @@ func nullable(c *column) *column {
 	return &changed
 }
 
+func qualifiedOnly(c *column) *column {
+	changed := *c
+	changed.needsQualifier = true
+	return &changed
+}
+
 func qualify(columns []*column, qualifier ...string) []*column {
 	if qualifier[0] == "" {
 		qualifier = nil
 	}
-	return mapColumns(columns, func(c *column) *column { return &column{c.Ref, qualifier} })
+	return mapColumns(columns, func(c *column) *column { return &column{Ref: c.Ref, qualifier: qualifier} })
 }
 
 func (a *analyzer) newSource() uint64 {

@@ -115,7 +115,7 @@ func (s *selection) add(it item) error {
 	}
 	if ref, ok := it.expr.(*ir.Ref); ok && !it.aliased && !ref.Outer {
 		if c := s.in.has(ref.ID); c != nil {
-			out.columns, out.passed = []*column{{*ref, c.qualifier}}, true
+			out.columns, out.passed = []*column{{Ref: *ref, qualifier: c.qualifier}}, true
 			return nil
 		}
 	}

@@ -85,7 +85,9 @@ func (a *analyzer) combineAs(fields []types.Field, kind plan.SetKind, all bool, 
 				return nil, err
 			}
 			if n == 0 {
-				fields[i].Metadata = columns[i].Metadata
+				if fields[i].Metadata = columns[i].Metadata; kind != plan.Union {
+					fields[i].Type = columns[i].Type // all rows are the first operand's, so no other adds a nested null
+				}
 			}
 			if null := columns[i].Nullable; n == 0 || kind == plan.Union && null || kind == plan.Intersect && !null {
 				fields[i].Nullable = null
@@ -110,7 +112,26 @@ func (a *analyzer) unionType(left, right types.Type) types.Type {
 	if t := coerce.Wider(left, right, a.conf.ANSI); t != nil || !coerce.SameShape(left, right) {
 		return t
 	}
-	return coerce.AsNullable(left)
+	return withNullsOf(left, right)
+}
+
+// withNullsOf returns t with a nested value nullable wherever other, of the same shape, has one.
+func withNullsOf(t, other types.Type) types.Type {
+	switch t := t.(type) {
+	case *types.Array:
+		o := other.(*types.Array)
+		return &types.Array{Elem: withNullsOf(t.Elem, o.Elem), ContainsNull: t.ContainsNull || o.ContainsNull}
+	case *types.Map:
+		o := other.(*types.Map)
+		return &types.Map{Key: withNullsOf(t.Key, o.Key), Value: withNullsOf(t.Value, o.Value), ValueContainsNull: t.ValueContainsNull || o.ValueContainsNull}
+	case *types.Struct:
+		fields := slices.Clone(t.Fields)
+		for i, o := range other.(*types.Struct).Fields {
+			fields[i].Type, fields[i].Nullable = withNullsOf(fields[i].Type, o.Type), fields[i].Nullable || o.Nullable
+		}
+		return types.StructOf(fields...)
+	}
+	return t
 }
 
 // alignByName gives each operand the same columns, and nested fields, in the same order.

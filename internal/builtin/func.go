@@ -84,7 +84,7 @@ const (
 	Inspects
 	// NeedsRowIndex functions can read [Call.RowIndex].
 	NeedsRowIndex
-	// OrderSensitive aggregates depend on the order of their input rows.
+	// OrderSensitive aggregates and window functions depend on the order of their input rows.
 	OrderSensitive
 	// TakesIgnoreNulls functions accept IGNORE NULLS and RESPECT NULLS.
 	TakesIgnoreNulls

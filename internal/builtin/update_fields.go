@@ -57,7 +57,6 @@ func updateFieldsResult(c *Call) (types.Type, error) {
 			put()
 			continue
 		}
-		f.Nullable = f.Nullable || c.Args[0].Nullable
 		fields, from = append(fields, f), append(from, i)
 	}
 	if !replaced {

@@ -36,7 +36,7 @@ func windowFuncs() []Func {
 				{Name: "offset", Type: Int, Default: Default(1), Const: true},
 				{Name: "default", Default: &ducksql.Literal{Type: types.Void}},
 			},
-			Result: offsetWindowResult, Lower: lowerNullAwareWindow, Traits: Safe | Frameless | TakesIgnoreNulls,
+			Result: offsetWindowResult, Lower: lowerNullAwareWindow, Traits: Safe | Frameless | OrderSensitive | TakesIgnoreNulls,
 			Examples: overScores(name+"(score, 1, 0)", want),
 		}
 	}
@@ -47,7 +47,7 @@ func windowFuncs() []Func {
 		Result:   Always(types.Int),
 		Nulls:    NeverNull,
 		Lower:    Native("row_number"),
-		Traits:   Safe | Frameless,
+		Traits:   Safe | Frameless | OrderSensitive,
 		Examples: overScores("row_number()", "1 2 3 4"),
 	},
 		ranking("rank", "returns one more than the number of rows that sort before this one.", types.Int, "1 2 2 4"),
@@ -71,7 +71,7 @@ func windowFuncs() []Func {
 			Result:   func(c *Call) (types.Type, error) { return types.Int, needAtLeast(c, 0, 1) },
 			Nulls:    NeverNull,
 			Lower:    Native("ntile"),
-			Traits:   Safe | Frameless,
+			Traits:   Safe | Frameless | OrderSensitive,
 			Examples: overScores("ntile(3)", "1 1 2 3"),
 		},
 		offset("lead", "returns input from the row that is offset rows later, or default if there is none.", "20 20 30 0"),

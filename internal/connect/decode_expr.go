@@ -2,7 +2,6 @@ package connect
 
 import (
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
@@ -16,17 +15,6 @@ func call(name string, args ...plan.Expr) *plan.Call { return &plan.Call{Name: n
 func constant(t types.Type, value any) *plan.Literal { return &plan.Literal{Type: t, Value: value} }
 
 func as(e plan.Expr, name string) plan.Expr { return &plan.Alias{Input: e, Names: []string{name}} }
-
-// byPosition renames rel's columns, whose names may repeat, so that positional can name each.
-func byPosition(rel plan.Relation, schema *types.Struct) plan.Relation {
-	names := make([]string, len(schema.Fields))
-	for i := range names {
-		names[i] = strconv.Itoa(i)
-	}
-	return &plan.ToDF{Unary: above(rel), Names: names}
-}
-
-func positional(i int) plan.Expr { return &plan.Attr{Parts: []string{strconv.Itoa(i)}} }
 
 func (d *Request) exprs(messages []*pb.Expression) []plan.Expr { return each(messages, d.expr) }
 

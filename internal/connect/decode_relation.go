@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
@@ -211,19 +212,16 @@ func partitionCount(n *int32) int {
 
 // inFixedOrder sorts by every column that can be sorted, so that randomSplit's parts do not overlap.
 func (d *Request) inFixedOrder(rel plan.Relation) plan.Relation {
-	schema := d.schema(rel)
-	sort := &plan.Sort{Unary: above(byPosition(rel, schema))}
-	for i, f := range schema.Fields {
-		key := positional(i)
-		if strings.Contains(f.Type.String(), "map<") || f.Type == types.CalendarInterval {
-			key = &plan.Cast{Input: key, Type: types.String}
+	sort := &plan.Sort{Unary: above(rel)}
+	for i, f := range d.schema(rel).Fields {
+		if coerce.IsOrderable(f.Type) {
+			sort.Orders = append(sort.Orders, &plan.SortOrder{Input: constant(types.Int, int32(i+1)), NullsFirst: true})
 		}
-		sort.Orders = append(sort.Orders, &plan.SortOrder{Input: key, NullsFirst: true})
 	}
 	if sort.Orders == nil {
 		return rel
 	}
-	return &plan.ToDF{Unary: above(sort), Names: schema.Names()}
+	return sort
 }
 
 func (d *Request) read(m *pb.Relation, node plan.Node) plan.Relation {

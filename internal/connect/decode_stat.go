@@ -77,8 +77,9 @@ func (d *Request) show(m *pb.ShowString, input plan.Relation) string {
 	defer stream.Close()
 	var text strings.Builder
 	check(show.Print(&text, stream, zone, show.Layout{Truncate: max(0, int(m.Truncate)), Vertical: m.Vertical}, n))
-	if shown := text.String(); strings.HasPrefix(shown[strings.LastIndex(strings.TrimSuffix(shown, "\n"), "\n")+1:], "only showing top") {
-		return strings.TrimSuffix(shown, "\n") // Spark ends this line with none, and the client adds one
+	shown := strings.TrimSuffix(text.String(), "\n")
+	if last := shown[strings.LastIndex(shown, "\n")+1:]; strings.HasPrefix(last, "only showing top") || last == "(0 rows)" {
+		return shown // Spark ends a footer with no newline, and the client adds one
 	}
 	return text.String()
 }
@@ -146,7 +147,7 @@ func countRows() plan.Expr { return call("count", constant(types.Int, int32(1)))
 
 func crosstab(m *pb.StatCrosstab, in plan.Unary) plan.Relation {
 	label := func(name string) plan.Expr {
-		return call("coalesce", &plan.Cast{Input: column(name), Type: types.String}, constant(types.String, "null"))
+		return call("when", call("isnull", column(name)), constant(types.String, "null"), &plan.Cast{Input: column(name), Type: types.String})
 	}
 	in.Input = &plan.Aggregate{Unary: above(in.Input), Keys: []plan.Expr{as(label(m.Col1), m.Col1+"_"+m.Col2)},
 		Pivot: call("replace", label(m.Col2), constant(types.String, "`")), Aggs: []plan.Expr{countRows()}}

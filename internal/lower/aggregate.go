@@ -8,7 +8,6 @@ import (
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
-	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -41,6 +40,11 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 			a.Filter = inOrder([]ducksql.Expr{filter, a.Filter})
 		} else if filter != nil {
 			a.Filter = filter
+		}
+		if a.Distinct || a.Name == "mode" {
+			for _, arg := range c.Args {
+				s.checkKey(ir.TypeOf(arg))
+			}
 		}
 		decorate(&a)
 		result := s.newColumn()
@@ -157,11 +161,26 @@ func groupingID(sets [][]int, keys []ducksql.Expr) ducksql.Expr {
 
 // key returns a column that holds e in the form in which Spark groups it.
 func (s *step) key(e ir.Expr) ducksql.Expr {
+	s.checkKey(ir.TypeOf(e))
 	sql := normalize(s.top(e), ir.TypeOf(e))
 	if ref, ok := e.(*ir.Ref); ok && ref.Outer {
 		sql = ducksql.T("$1", sql)
 	}
 	return s.hoist(sql)
+}
+
+func (s *step) checkKey(t types.Type) {
+	if err := unfitKey(t); err != nil {
+		s.fail(err)
+	}
+}
+
+// unfitKey refuses the type whose values DuckDB does not tell apart as Spark does: it takes 30 days for a month.
+func unfitKey(t types.Type) error {
+	if coerce.Contains(t, func(t types.Type) bool { return t == types.CalendarInterval }) {
+		return sparkerr.Unsupported("grouping by a calendar interval, or finding the distinct ones; cast it to a string")
+	}
+	return nil
 }
 
 // normalize turns -0.0 into 0.0, and sorts a map's entries.
@@ -193,19 +212,27 @@ func normalize(e ducksql.Expr, t types.Type) ducksql.Expr {
 // inputOrder returns the keys by which rel is sorted, for a step that takes "the first" row.
 // Where there are none, it asks for the rows in their order.
 func (s *step) inputOrder(rel ir.Rel) []ducksql.Order {
+	switch r := rowSource(rel).(type) {
+	case *ir.Sort:
+		return s.orders(r.Keys)
+	default:
+		if isSorted(r) {
+			// The keys are out of reach, behind a cache or a shared subplan.
+			return []ducksql.Order{{Expr: site{step: s}.RowIndex()}}
+		}
+		s.ordered = true
+		return nil
+	}
+}
+
+// rowSource returns the nearest relation under rel that gives the rows their order.
+func rowSource(rel ir.Rel) ir.Rel {
 	for {
-		switch r := ir.Unwrap(rel).(type) {
-		case *ir.Sort:
-			return s.orders(r.Keys)
+		switch rel = ir.Unwrap(rel); rel.(type) {
 		case *ir.Extend, *ir.Filter, *ir.Limit:
-			rel = ir.Inputs(r)[0]
+			rel = ir.Inputs(rel)[0]
 		default:
-			if isSorted(r) {
-				// The keys are out of reach, behind a cache or a shared subplan.
-				return []ducksql.Order{{Expr: site{step: s}.RowIndex()}}
-			}
-			s.ordered = true
-			return nil
+			return rel
 		}
 	}
 }
@@ -263,138 +290,23 @@ func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
 	if err != nil {
 		return nil, err
 	}
-	items, onlyKeys := b.items(r.need), true
+	if l.nested > 0 && order == nil {
+		b = l.flat(b, s.need) // as for an aggregation
+	}
+	items := b.items(r.need)
 	for i, it := range items {
 		if key := normal[it.Expr]; key != nil {
 			items[i].Expr = key
-		} else {
-			onlyKeys = false
+		} else if order == nil {
+			// DuckDB would move a later filter ahead of a DISTINCT ON that has no ORDER BY.
+			items[i].Expr = &ducksql.Aggregate{Name: "first", Args: []ducksql.Expr{it.Expr}}
 		}
 	}
 	return l.close(b, items, append(orderExprs(order), keys...), func(q *ducksql.Select) {
-		if onlyKeys {
+		if order == nil {
 			q.GroupBy = keys
 		} else {
 			q.DistinctOn, q.OrderBy = keys, order
 		}
 	}), nil
-}
-
-func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
-	s := l.newStep(request{need: r.need.clone(), ordered: r.ordered})
-	var items, spread []ducksql.Item
-	var pinned, inputs []ducksql.Expr
-	var results []def
-	for _, d := range rel.Defs {
-		if !r.need.has(column(d.Column)) {
-			continue
-		}
-		call := d.Expr.(*ir.Call)
-		over := &ducksql.Window{OrderBy: s.orders(call.Over.OrderBy), Frame: frame(call.Over)}
-		if ir.Has(call, ir.Volatile) {
-			// DuckDB orders a window by a volatile value only if that is a column.
-			inputs = append(inputs, orderExprs(over.OrderBy)...)
-		}
-		for _, key := range call.Over.PartitionBy {
-			over.PartitionBy = append(over.PartitionBy, s.key(key))
-		}
-		if len(over.OrderBy)+len(over.PartitionBy) > 0 {
-			s.ordered = false
-		}
-		bulky := false
-		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
-			a.Over, bulky = over, bulky || a.Name == "list" || a.Name == "bitstring_agg"
-			if len(a.Args) > 0 && ir.Has(call, ir.HasUDF) {
-				// A user's aggregate reduces its lists ahead of this window, which would store them for each row.
-				inputs = append(inputs, a.Args[0])
-			}
-		})
-		if bulky && call.Over.IsWhole() && callsKernel(result) {
-			once, all := s.oncePerPartition(result, over, &items)
-			results, pinned = append(results, once), append(pinned, once.column)
-			spread = append(spread, ducksql.Item{Expr: all, As: column(d.Column)})
-		} else {
-			results = append(results, def{column(d.Column), result})
-		}
-	}
-	b, err := s.input(rel.Input)
-	if err != nil || items == nil {
-		return b, err
-	}
-	b = l.close(b, append(b.items(r.need), items...), inputs, nil)
-	b.defs = results
-	if spread != nil {
-		// Pinning reduces the lists ahead of the second window, which would store them for each row.
-		b = l.close(b, append(b.items(r.need), spread...), pinned, nil)
-	}
-	return b, nil
-}
-
-func callsKernel(e ducksql.Expr) bool {
-	for node := range ducksql.Walk(e) {
-		if _, ok := node.(*ducksql.Kernel); ok {
-			return true
-		}
-	}
-	return false
-}
-
-// oncePerPartition returns a column that evaluates result on one row of each partition, and a
-// second window call that gives it to all. A kernel would otherwise get a copy of the partition's
-// list for each row. The columns that the two need are added to items.
-func (s *step) oncePerPartition(result ducksql.Expr, over *ducksql.Window, items *[]ducksql.Item) (once def, all ducksql.Expr) {
-	keep := func(e ducksql.Expr) ducksql.Expr {
-		c := s.newColumn()
-		*items = append(*items, ducksql.Item{Expr: e, As: c})
-		return c
-	}
-	again := &ducksql.Window{Frame: over.Frame}
-	for _, key := range over.OrderBy {
-		key.Expr = keep(key.Expr)
-		again.OrderBy = append(again.OrderBy, key)
-	}
-	for _, key := range over.PartitionBy {
-		again.PartitionBy = append(again.PartitionBy, keep(key))
-	}
-	first := ducksql.T("$1 = 1", keep(&ducksql.Aggregate{Name: "row_number", Over: over}))
-	once = def{s.newColumn(), ducksql.When(first, result)}
-	return once, &ducksql.Aggregate{Name: "any_value", Args: []ducksql.Expr{once.column}, Over: again}
-}
-
-var boundWords = map[plan.BoundKind]string{
-	plan.UnboundedPreceding: "UNBOUNDED PRECEDING", plan.Preceding: " PRECEDING", plan.CurrentRow: "CURRENT ROW",
-	plan.Following: " FOLLOWING", plan.UnboundedFollowing: "UNBOUNDED FOLLOWING",
-}
-
-func frame(over *ir.Over) *ducksql.Template {
-	f := over.Frame
-	if f == nil {
-		return nil
-	}
-	t := &ducksql.Template{Text: "ROWS BETWEEN ", Args: make([]ducksql.Expr, 2)}
-	if f.Range {
-		t.Text = "RANGE BETWEEN "
-	}
-	for i, bound := range []ir.Bound{f.Lower, f.Upper} {
-		t.Text += []string{"", " AND "}[i]
-		if bound.Offset != nil {
-			t.Text += []string{"$1", "$2"}[i]
-			t.Args[i] = &ducksql.Literal{Type: bound.Offset.Type, Value: bound.Offset.Value}
-			if f.Range && coerce.IsDatetime(ir.TypeOf(over.OrderBy[0].Expr)) {
-				t.Args[i] = asInterval(t.Args[i], bound.Offset.Type)
-			}
-		}
-		t.Text += boundWords[bound.Kind]
-	}
-	return t
-}
-
-func asInterval(e ducksql.Expr, t types.Type) ducksql.Expr {
-	switch t.(type) {
-	case types.YearMonthInterval:
-		return ducksql.F("to_months", e)
-	case types.DayTimeInterval:
-		return ducksql.F("to_microseconds", e)
-	}
-	return e
 }

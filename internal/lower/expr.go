@@ -125,7 +125,7 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 	case *ir.Subquery:
 		return s.twoValued(e, false)
 	case *ir.Call:
-		if ir.Has(e, ir.HasSubquery) && ir.IsLogical(e) {
+		if ir.Has(e, ir.HasSubquery) && isPredicate(e) {
 			return s.twoValued(e, false)
 		}
 		sql = s.call(e)

@@ -153,6 +153,9 @@ func (l *lowerer) setOp(rel *ir.SetOp, r request) (*block, error) {
 		for i, c := range rel.Columns {
 			var value ducksql.Expr = column(operand.Columns[i])
 			if !isUnionAll(rel) {
+				if err := unfitKey(c.Type); err != nil {
+					return nil, err
+				}
 				value = normalize(value, c.Type)
 			} else if !r.need.has(column(c)) {
 				continue

@@ -7,6 +7,7 @@ import (
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/types"
 )
 
 const (
@@ -23,15 +24,43 @@ func isSubquery(e ducksql.Expr) bool {
 	return ok
 }
 
+// isPredicate reports whether c is an AND, an OR or a NOT, or a comparison with true or false, which Spark simplifies to its operand or a NOT.
+func isPredicate(c *ir.Call) bool {
+	_, compares := comparedTruth(c)
+	return compares || ir.IsLogical(c)
+}
+
+func negates(predicate *ir.Call) bool {
+	if truth, ok := comparedTruth(predicate); ok {
+		return !truth
+	}
+	return len(predicate.Args) == 1
+}
+
+// comparedTruth returns the value for which c holds, if c is = or != with a boolean constant.
+func comparedTruth(c *ir.Call) (truth, ok bool) {
+	equal := c.Bound.Func == builtin.Lookup("=")
+	if !equal && c.Bound.Func != builtin.Lookup("!=") {
+		return false, false
+	}
+	for _, arg := range c.Args {
+		if l, isLiteral := arg.(*ir.Literal); isLiteral && l.Type == types.Boolean && l.Value != nil {
+			return l.Value == equal, true
+		}
+	}
+	return false, false
+}
+
 // twoValued lowers a predicate in which IN subqueries are never null. Spark runs them as joins,
 // so that `x IN (…)` and `x NOT IN (…)` are both false where SQL has null.
 func (s *step) twoValued(e ir.Expr, negated bool) ducksql.Expr {
-	if call, ok := e.(*ir.Call); ok && ir.IsLogical(call) {
+	if call, ok := e.(*ir.Call); ok && isPredicate(call) {
+		negated = negated != negates(call)
 		s.conditional++
 		defer func() { s.conditional-- }()
 		operands := make([]builtin.Operand, len(call.Args))
 		for i, arg := range call.Args {
-			operands[i] = builtin.Operand{SQL: s.twoValued(arg, negated != (len(call.Args) == 1)), MayFail: mayFail(arg)}
+			operands[i] = builtin.Operand{SQL: s.twoValued(arg, negated), MayFail: mayFail(arg)}
 		}
 		return s.emit(call, operands)
 	}

@@ -189,7 +189,7 @@ func (p *parser) decimal(o plan.Origin, text string) plan.Expr {
 	shift, _ := strconv.ParseInt(exponent, 10, 32) // 0 if absent, and the nearest value if out of range
 	digits, scale := strings.TrimLeft(whole+fraction, "0"), len(fraction)-int(shift)
 	if digits == "" {
-		digits, scale = "0", max(scale, 0)
+		digits = "0"
 	}
 	zeros := max(-scale, 0)
 	t := types.Decimal{Precision: max(len(digits)+zeros, scale), Scale: max(scale, 0)}

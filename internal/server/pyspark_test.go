@@ -17,7 +17,7 @@ func TestPySpark(t *testing.T) {
 		t.Skip("set ISKRA_TEST_PYTHON to a Python that has PySpark 4.1")
 	}
 	s, _ := start(t, Options{})
-	replay := exec.CommandContext(t.Context(), python, "../../tools/record.py", s.URL(), "--check", "testdata/pyspark.txt", "testdata/catalog.txt",
+	replay := exec.CommandContext(t.Context(), python, "../../tools/record.py", s.URL(), "--check", "testdata/pyspark.txt", "testdata/catalog.txt", "testdata/frames.txt",
 		"../../testdata/frames/join.txt", "../../testdata/frames/missing.txt", "../../testdata/frames/show.txt")
 	if output, err := replay.CombinedOutput(); err != nil {
 		t.Errorf("%v, where \"Spark\" is this server:\n%s", err, output)
