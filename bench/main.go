@@ -32,6 +32,7 @@ var workloads = []workload{
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
 	{"tpcds", tpc("tpcds")},
+	{"everyday", everyday},
 	{"service", service},
 	{"cluster", onCluster},
 }

@@ -39,13 +39,33 @@ func startUp(b *bench) error {
 	return r.print()
 }
 
+// tpcInput returns bench/tpc, and the folder with a suite's tables and queries.
+func (b *bench) tpcInput(suite string) (program, dir string, err error) {
+	if program, err = b.build("./bench/tpc"); err == nil {
+		dir, err = b.input(suite+"-"+b.scale, func(dir string) []string { return []string{program, "generate", suite, b.scale, dir} })
+	}
+	return program, dir, err
+}
+
+func everyday(b *bench) error {
+	_, dir, err := b.tpcInput("tpch")
+	if err != nil {
+		return err
+	}
+	program, err := b.build("./bench/everyday")
+	if err != nil {
+		return err
+	}
+	r, err := b.race(true, peer{command: []string{program, dir, b.scratch}})
+	if err != nil {
+		return err
+	}
+	return r.print()
+}
+
 func tpc(suite string) func(*bench) error {
 	return func(b *bench) error {
-		program, err := b.build("./bench/tpc")
-		if err != nil {
-			return err
-		}
-		dir, err := b.input(suite+"-"+b.scale, func(dir string) []string { return []string{program, "generate", suite, b.scale, dir} })
+		program, dir, err := b.tpcInput(suite)
 		if err != nil {
 			return err
 		}
