@@ -37,7 +37,7 @@ func Calls(rel Rel) (calls []*Call) {
 // Nodes yields every part of the expressions that rel itself evaluates.
 func Nodes(rel Rel) iter.Seq[Expr] {
 	return func(yield func(Expr) bool) {
-		for _, e := range ownExprs(rel) {
+		for _, e := range OwnExprs(rel) {
 			for node := range Walk(e) {
 				if !yield(node) {
 					return
@@ -47,7 +47,7 @@ func Nodes(rel Rel) iter.Seq[Expr] {
 	}
 }
 
-func ownExprs(rel Rel) (exprs []Expr) {
+func OwnExprs(rel Rel) (exprs []Expr) {
 	var defs []Def
 	switch r := rel.(type) {
 	case *Values:

@@ -14,16 +14,18 @@ import (
 
 // Apply rewrites q.
 func Apply(q *ir.Query) {
-	r := rewriter{query: q, seen: map[*ir.Shared]bool{}}
+	r := rewriter{query: q, seen: map[*ir.Shared]bool{}, subqueries: map[ir.Rel]ir.Rel{}}
 	r.visit(&q.Rel, false)
 }
 
 type rewriter struct {
 	query *ir.Query
 	seen  map[*ir.Shared]bool
+	// subqueries has what each relation became, since copies of a subquery share one.
+	subqueries map[ir.Rel]ir.Rel
 }
 
-// visit rewrites the relation in slot, inputs first. It does not enter subqueries.
+// visit rewrites the relation in slot, inputs first.
 // filtered says that DuckDB may push a condition down to the relation.
 func (r *rewriter) visit(slot *ir.Rel, filtered bool) {
 	below := filtered
@@ -36,6 +38,9 @@ func (r *rewriter) visit(slot *ir.Rel, filtered bool) {
 	case *ir.Filter, *ir.Join:
 		below = true
 	default:
+	}
+	for _, e := range ir.OwnExprs(*slot) {
+		r.visitSubqueries(e)
 	}
 	union, _ := (*slot).(*ir.SetOp)
 	unionAll := union != nil && union.Kind == plan.Union && union.All
@@ -63,6 +68,24 @@ func (r *rewriter) visit(slot *ir.Rel, filtered bool) {
 	}
 	if replacement != nil {
 		*slot = replacement
+	}
+}
+
+// visitSubqueries leaves those that are correlated as they are.
+func (r *rewriter) visitSubqueries(e ir.Expr) {
+	if !ir.Has(e, ir.HasSubquery) {
+		return
+	}
+	for node := range ir.Walk(e) {
+		sub, ok := node.(*ir.Subquery)
+		if !ok || len(sub.Correlated) > 0 {
+			continue
+		}
+		if before := sub.Rel; r.subqueries[before] == nil {
+			r.visit(&sub.Rel, false)
+			r.subqueries[before], r.subqueries[sub.Rel] = sub.Rel, sub.Rel
+		}
+		sub.Rel = r.subqueries[sub.Rel]
 	}
 }
 
