@@ -13,11 +13,13 @@ type Slots struct {
 	values *vector.Vector
 	// distinct has a row of values for each slot, in ascending order.
 	distinct []int
+	// byHash has one slot for each hash. Only a collision needs a search of distinct.
+	byHash map[uint64]int
 }
 
 // NewSlots returns the slots of boxed values of type t.
 func NewSlots(t types.Type, values []any) *Slots {
-	s := &Slots{values: vector.New(t, len(values))}
+	s := &Slots{values: vector.New(t, len(values)), byHash: map[uint64]int{}}
 	for i, value := range values {
 		s.values.Set(i, value)
 		s.distinct = append(s.distinct, i)
@@ -25,6 +27,11 @@ func NewSlots(t types.Type, values []any) *Slots {
 	order := Order(s.values)
 	slices.SortFunc(s.distinct, order)
 	s.distinct = slices.CompactFunc(s.distinct, func(i, j int) bool { return order(i, j) == 0 })
+	hashes := make([]uint64, len(values))
+	s.values.Hash(hashes, 0)
+	for slot, row := range s.distinct {
+		s.byHash[hashes[row]] = slot
+	}
 	return s
 }
 
@@ -37,8 +44,14 @@ func (s *Slots) Of(i int) int32 {
 // Find is the kernel that gives the slot of its argument, or null if it has none.
 func (s *Slots) Find(args []*vector.Vector, out *vector.Vector) error {
 	order, slots := orderOf(s.values, args[0]), vector.Output[int32](out)
-	for i := range out.Len {
-		if slot, found := slices.BinarySearchFunc(s.distinct, i, order); found {
+	hashes, exact := make([]uint64, out.Len), s.values.HashIsExact() && args[0].HashIsExact()
+	args[0].Hash(hashes, 0)
+	for i, hash := range hashes {
+		slot, found := s.byHash[hash]
+		if found && !exact && order(s.distinct[slot], i) != 0 {
+			slot, found = slices.BinarySearchFunc(s.distinct, i, order)
+		}
+		if found {
 			slots[i] = int32(slot)
 		} else {
 			out.SetNull(i)

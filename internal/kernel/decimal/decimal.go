@@ -92,5 +92,8 @@ func Round(n vector.Int128, scale, places int, mode Rounding, t types.Decimal) (
 
 // Truncate returns the whole part of n.
 func Truncate(n vector.Int128, scale int) vector.Int128 {
+	if small, fits := n.Int64(); fits && scale <= 18 {
+		return vector.Int128From(small / int64(powers[scale][0]))
+	}
 	return widen(n).divide(&powers[scale], Down).narrow()
 }
