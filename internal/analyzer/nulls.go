@@ -25,15 +25,18 @@ func (x *resolver) subset(names []string) ([]item, error) {
 }
 
 // changeColumns replaces each of the targets that is a column with what change returns, unless that is nil.
+// Of two targets that are one column, the last counts.
 func (x *resolver) changeColumns(targets []item, change func(b *builder, i int, c *ir.Ref) ir.Expr) (*scope, error) {
 	b, ext, columns := builder{analyzer: x.analyzer}, extension{analyzer: x.analyzer}, slices.Clone(x.in.columns)
 	for at, c := range columns {
-		i := slices.IndexFunc(targets, func(it item) bool { return ir.Equal(it.expr, c.ref()) })
-		if i < 0 {
-			continue
-		}
-		if e := change(&b, i, c.ref()); e != nil {
-			columns[at] = ext.define(c.Name, e)
+		for i, it := range slices.Backward(targets) {
+			if !ir.Equal(it.expr, c.ref()) {
+				continue
+			}
+			if e := change(&b, i, c.ref()); e != nil {
+				columns[at] = ext.define(c.Name, e)
+				break
+			}
 		}
 	}
 	return x.in.with(ext.on(x.in.rel), columns), b.err
@@ -113,7 +116,10 @@ func (x *resolver) replace(r *plan.Replace) (*scope, error) {
 			return nil, sparkerr.New("UNSUPPORTED_FEATURE.REPLACE_NESTED_COLUMN", "Values cannot be replaced in the nested column %q.", ir.Text(it.expr))
 		}
 	}
-	return x.changeColumns(targets, func(b *builder, _ int, c *ir.Ref) ir.Expr {
+	return x.changeColumns(targets, func(b *builder, i int, c *ir.Ref) ir.Expr {
+		if targets[i].name() != c.Name {
+			return nil // Spark accepts a name in another letter case, and then leaves its column alone
+		}
 		var branches []ir.Expr
 		for i, old := range r.Old {
 			if !sameFamily(old.Type, c.Type) {
