@@ -25,18 +25,15 @@ func (x *resolver) subset(names []string) ([]item, error) {
 }
 
 // changeColumns replaces each of the targets that is a column with what change returns, unless that is nil.
-// Of two targets that are one column, the last counts.
 func (x *resolver) changeColumns(targets []item, change func(b *builder, i int, c *ir.Ref) ir.Expr) (*scope, error) {
 	b, ext, columns := builder{analyzer: x.analyzer}, extension{analyzer: x.analyzer}, slices.Clone(x.in.columns)
 	for at, c := range columns {
-		for i, it := range slices.Backward(targets) {
-			if !ir.Equal(it.expr, c.ref()) {
-				continue
-			}
-			if e := change(&b, i, c.ref()); e != nil {
-				columns[at] = ext.define(c.Name, e)
-				break
-			}
+		i := slices.IndexFunc(targets, func(it item) bool { return ir.Equal(it.expr, c.ref()) })
+		if i < 0 {
+			continue
+		}
+		if e := change(&b, i, c.ref()); e != nil {
+			columns[at] = ext.define(c.Name, e)
 		}
 	}
 	return x.in.with(ext.on(x.in.rel), columns), b.err
