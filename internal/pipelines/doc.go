@@ -1,2 +1,3 @@
-// Package pipelines has the test that runs random pipelines on both engines and compares them.
+// Package pipelines has the tests that run random pipelines in two ways and compare the rows:
+// on both engines, and whole against step by step.
 package pipelines
