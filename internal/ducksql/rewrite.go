@@ -69,25 +69,40 @@ func Substitute(e Expr, replace func(leaf Expr) Expr) Expr {
 	return MapArgs(e, func(arg Expr) Expr { return Substitute(arg, replace) })
 }
 
-// Walk yields each node of e as often as it is printed, with whether it lies in a lambda's body,
-// where it runs many times a row. It does not enter subqueries.
+// Walk yields each node of e as often as it is printed, with whether it lies in a lambda's body.
+// It does not enter subqueries.
 func Walk(e Expr) iter.Seq2[Expr, bool] {
-	return func(yield func(Expr, bool) bool) { walk(e, false, yield) }
+	return func(yield func(Expr, bool) bool) { walker{yield, false}.walk(e, false) }
 }
 
-func walk(e Expr, inLambda bool, yield func(Expr, bool) bool) bool {
-	more := yield(e, inLambda)
+// WalkLoops is Walk where only a lambda that runs many times a row counts, and not one that binds a value.
+func WalkLoops(e Expr) iter.Seq2[Expr, bool] {
+	return func(yield func(Expr, bool) bool) { walker{yield, true}.walk(e, false) }
+}
+
+type walker struct {
+	yield     func(Expr, bool) bool
+	onlyLoops bool
+}
+
+func (w walker) walk(e Expr, inLambda bool) bool {
+	more := w.yield(e, inLambda)
 	switch e := e.(type) {
 	case *Template:
 		for text, arg := range e.pieces() {
 			inLambda = inLambda || strings.Contains(text, "lambda")
-			more = more && (arg == nil || walk(arg, inLambda, yield))
+			more = more && (arg == nil || w.walk(arg, inLambda))
 		}
 	case *Lambda:
-		more = more && walk(e.Body, true, yield)
+		more = more && w.walk(e.Body, true)
 	default:
+		call, _ := e.(*Call)
 		MapArgs(e, func(arg Expr) Expr {
-			more = more && walk(arg, inLambda, yield)
+			part := arg
+			if lambda, ok := arg.(*Lambda); ok && w.onlyLoops && call != nil && call.Name == "invoke" {
+				part = lambda.Body
+			}
+			more = more && w.walk(part, inLambda)
 			return arg
 		})
 	}
@@ -159,7 +174,7 @@ func Bind(vars []*Var, values []Expr, body Expr) Expr {
 	args := []Expr{bound}
 	deep := lambdaDepth(body) >= maxBindDepth
 	for i, v := range vars {
-		if _, literal := values[i].(*Literal); uses[i] > 1 && !literal && !Cheap(values[i]) && (!deep || !repeatable(values[i])) {
+		if _, literal := values[i].(*Literal); uses[i] > 1 && !literal && !Cheap(values[i]) && (!deep || !Repeatable(values[i])) {
 			bound.Params, args = append(bound.Params, v), append(args, values[i])
 			delete(index, v)
 		}
@@ -191,9 +206,9 @@ func lambdaDepth(e Expr) (depth int) {
 	return depth
 }
 
-// repeatable reports whether e gives the same value each time. It must hold no lambda either,
+// Repeatable reports whether e gives the same value each time. It must hold no lambda either,
 // so that what was repeated once is never repeated again.
-func repeatable(e Expr) bool {
+func Repeatable(e Expr) bool {
 	for node := range Walk(e) {
 		switch node := node.(type) {
 		case *Lambda, *Subquery:

@@ -163,3 +163,17 @@ func FewRows(rel Rel) bool {
 		return false
 	}
 }
+
+// GainsFromPushdown reports whether a filter over rel could spare a join, sort or generator rows by moving below it.
+func GainsFromPushdown(rel Rel) bool {
+	for {
+		switch rel = Unwrap(rel); rel.(type) {
+		case *Extend, *Filter:
+			rel = Inputs(rel)[0]
+		case *Join, *Sort, *Generate:
+			return true
+		default:
+			return false
+		}
+	}
+}

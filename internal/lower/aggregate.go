@@ -56,6 +56,7 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 }
 
 func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
+	rel = l.shareArguments(rel, r.need)
 	s := l.newStep(request{})
 	var items []ducksql.Item
 	var keys []ducksql.Expr

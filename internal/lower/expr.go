@@ -50,13 +50,13 @@ func (s *step) input(rel ir.Rel) (*block, error) {
 		return nil, s.err
 	}
 	if s.rowIndex == 0 {
-		b, err := s.rel(rel, request{s.need.clone(), s.ordered})
+		b, err := s.rel(rel, request{s.need.clone(), s.ordered, s.inBranches.clone()})
 		if err == nil {
 			b.defs = append(b.defs, s.ahead...)
 		}
 		return b, err
 	}
-	b, err := s.rel(rel, request{s.need.clone(), true})
+	b, err := s.rel(rel, request{need: s.need.clone(), ordered: true})
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +107,16 @@ func (s *step) top(e ir.Expr) ducksql.Expr {
 	return sql
 }
 
+func (s *step) read(c ducksql.Column) ducksql.Column {
+	if s.conditional == 0 {
+		s.inBranches.remove(c)
+	} else if !s.need.has(c) {
+		s.inBranches.add(c)
+	}
+	s.need.add(c)
+	return c
+}
+
 // hoistEvery is how deep an expression gets before a part of it becomes a definition.
 const hoistEvery = 16
 
@@ -116,8 +126,7 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 	case *ir.Literal:
 		return &ducksql.Literal{Type: e.Type, Value: e.Value}
 	case *ir.Ref:
-		s.need.add(column(e))
-		return column(e)
+		return s.read(column(e))
 	case *ir.Var:
 		return s.vars[e]
 	case *ir.Lambda:

@@ -3,125 +3,83 @@ package lower
 import (
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
-	"github.com/iskra-data/iskra/internal/plan"
 )
 
 func (l *lowerer) extend(rel *ir.Extend, r request) (*block, error) {
+	defs, input := neededDefs(rel, r.need)
+	always := r.need.without(r.inBranches)
+	for _, d := range slices.Backward(defs) {
+		if always.has(column(d.Column)) {
+			addAlwaysRead(&always, d.Expr)
+		}
+	}
 	s := l.newStep(r)
 	var reversed []def
-	for _, d := range slices.Backward(rel.Defs) {
+	for _, d := range slices.Backward(l.shareRepeats(defs, always)) {
 		if s.need.has(column(d.Column)) {
 			s.ahead = nil
 			sql := s.top(d.Expr)
+			l.definitions[column(d.Column)] = d.Expr
 			slices.Reverse(s.ahead)
 			reversed = append(append(reversed, def{column(d.Column), sql}), s.ahead...)
 		}
 	}
 	slices.Reverse(reversed)
-	s.ahead = reversed
-	return s.input(rel.Input)
+	s.ahead, s.inBranches = reversed, s.need.without(always)
+	return s.input(input)
+}
+
+// neededDefs returns in order the definitions of rel, and of the steps like it just below, that need leads to.
+func neededDefs(rel *ir.Extend, need idSet) (defs []ir.Def, input ir.Rel) {
+	need = need.clone()
+	for ok := true; ok; rel, ok = ir.Unwrap(input).(*ir.Extend) {
+		for _, d := range slices.Backward(rel.Defs) {
+			if need.has(column(d.Column)) {
+				defs = append(defs, d)
+				need.addRefs(d.Expr)
+			}
+		}
+		input = rel.Input
+	}
+	slices.Reverse(defs)
+	return defs, input
 }
 
 func (l *lowerer) filter(rel *ir.Filter, r request) (*block, error) {
 	s := l.newStep(r)
-	where := s.conditions(rel.Condition, rel.Input)
-	l.notePruning(rel.Input, ir.Conjuncts(rel.Condition))
-	b, err := s.input(rel.Input)
+	parts, input := adjacentFilters(rel)
+	where := s.conditions(parts, input)
+	l.notePruning(input, parts)
+	b, err := s.input(input)
 	if err != nil {
 		return nil, err
 	}
-	var used idSet
-	for _, e := range where {
-		for c := range l.columnsIn(e) {
-			used.add(c)
+	hold := !ir.GainsFromPushdown(input)
+	for i, c := range where {
+		if i < maxRepeats {
+			c.sql = l.placeDefs(b, c, hold)
+			b = l.define(b, s.need, c.sql)
+		} else if i == maxRepeats {
+			b = l.define(b, s.need, sqlOf(where[i:])...)
 		}
+		b.where, b.sorted = append(b.where, c.sql), nil
 	}
-	if slices.ContainsFunc(b.defs, func(d def) bool { return used.has(d.column) }) {
-		b = l.flat(b, s.need)
-	}
-	b.where, b.sorted = append(b.where, where...), nil
 	return b, nil
 }
 
-// conditions lowers a predicate as the conjuncts that DuckDB pushes down and joins on.
-//
-// Spark stops at the first conjunct that is false, so `kind = 'n' AND CAST(v AS INT) > 0` never
-// casts a word. DuckDB reorders them, so one that may fail repeats those before it in a CASE.
-func (s *step) conditions(predicate ir.Expr, below ir.Rel) []ducksql.Expr {
-	parts := withSharedKeys(ir.Conjuncts(predicate))
-	keyed := slices.ContainsFunc(parts, isJoinKey)
-	var earlier []ir.Expr
-	if below != nil && ir.Has(predicate, ir.MayFail) {
-		earlier = established(below, maxGuards)
-	}
-	s.conditional++
-	defer func() { s.conditional-- }()
-	var lowered []ducksql.Expr
-	for i, part := range parts {
-		var guards []ducksql.Expr
-		s.joinsOnRange = !keyed && isJoinBound(part)
-		for _, guard := range slices.Concat(earlier, parts[max(0, i-maxGuards):i]) {
-			if !s.joinsOnRange && needsGuard(part, guard) {
-				guards = append(guards, s.expr(guard))
-			}
+// adjacentFilters returns the conjuncts of rel and of the filters just below it, in the order in which they apply.
+func adjacentFilters(rel *ir.Filter) (parts []ir.Expr, input ir.Rel) {
+	movable := func(f *ir.Filter) bool { return !ir.Has(f.Condition, ir.Volatile|ir.HasSubquery) }
+	for last := rel; ; {
+		own := ir.Conjuncts(last.Condition)
+		slices.Reverse(own)
+		parts = append(parts, own...)
+		below, ok := ir.Unwrap(last.Input).(*ir.Filter)
+		if !ok || !movable(last) || !movable(below) {
+			slices.Reverse(parts)
+			return parts, last.Input
 		}
-		if s.filtering = part; ir.IsLogical(part) && len(ir.Args(part)) == 1 {
-			s.filtering = ir.Args(part)[0]
-		}
-		lowered = append(lowered, inOrder(append(guards, s.top(part))))
+		last = below
 	}
-	return lowered
-}
-
-// inOrder returns the conjunction of conditions, each evaluated only where those before it hold.
-func inOrder(conditions []ducksql.Expr) ducksql.Expr {
-	last := len(conditions) - 1
-	if last == 0 {
-		return conditions[0]
-	}
-	var branches []ducksql.Expr
-	for _, guard := range conditions[:last] {
-		branches = append(branches, ducksql.T("$1 IS NOT TRUE", guard), ducksql.Lit(false))
-	}
-	return ducksql.When(append(branches, conditions[last])...)
-}
-
-// maxGuards keeps a long chain of filters linear in size.
-const maxGuards = 16
-
-func needsGuard(part, guard ir.Expr) bool {
-	if !ir.Has(part, ir.MayFail) || ir.Has(part, ir.HasSubquery) || ir.Has(guard, ir.HasSubquery|ir.Volatile) || isJoinKey(part) {
-		return false
-	}
-	// A guard from another table would keep the conjunct above the join, where Spark too pushes it down.
-	return guard.Facts().Sources&^part.Facts().Sources == 0
-}
-
-// established returns up to n of the nearest conjuncts that filters have applied to rel's rows,
-// as far down as DuckDB can push another.
-func established(rel ir.Rel, n int) []ir.Expr {
-	for n > 0 {
-		switch r := ir.Unwrap(rel).(type) {
-		case *ir.Filter:
-			own := ir.Conjuncts(r.Condition)
-			own = own[max(0, len(own)-n):]
-			return append(established(r.Input, n-len(own)), own...)
-		case *ir.Extend, *ir.Sort, *ir.Generate:
-			rel = ir.Inputs(r)[0]
-		case *ir.Join:
-			var found []ir.Expr
-			if r.Type != plan.RightJoin && r.Type != plan.FullJoin {
-				found = established(r.Left, n)
-			}
-			if r.Type == plan.InnerJoin || r.Type == plan.CrossJoin || r.Type == plan.RightJoin {
-				found = append(found, established(r.Right, n-len(found))...)
-			}
-			return found
-		default:
-			return nil
-		}
-	}
-	return nil
 }

@@ -52,6 +52,8 @@ type lowerer struct {
 	pending map[*ir.Shared]*sharedCTE
 	// correlated holds the outer columns that each subquery uses.
 	correlated map[*ducksql.Subquery][]ducksql.Column
+	// definitions holds what each computed column was lowered from.
+	definitions map[ducksql.Column]ir.Expr
 	// pruning holds what the filters above each scan ask of its rows.
 	pruning map[*ir.Scan][]ir.Expr
 	// nested counts the subqueries and recursive CTEs round the relation; no stage can leave those.
@@ -67,17 +69,20 @@ type request struct {
 	need idSet
 	// ordered says that the order of the rows shows in the result.
 	ordered bool
+	// inBranches holds the needed columns that are read only in branches, into which their definitions may go.
+	inBranches idSet
 }
 
 // Lower returns the statements that compute q.
 func Lower(ctx context.Context, q *ir.Query, env source.Env) (*Program, error) {
 	l := &lowerer{ctx: ctx, env: env, trace: traceOf(ctx), lastID: q.LastID, pruning: map[*ir.Scan][]ir.Expr{},
-		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{}}
+		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{},
+		definitions: map[ducksql.Column]ir.Expr{}}
 	items := make([]ducksql.Item, len(q.Columns))
 	for i, c := range q.Columns {
 		items[i] = ducksql.Item{Expr: column(c), As: ducksql.Column(i)}
 	}
-	b, err := l.rel(q.Rel, request{setOf(q.Columns), true})
+	b, err := l.rel(q.Rel, request{need: setOf(q.Columns), ordered: true})
 	if err != nil {
 		return nil, err
 	}
@@ -153,6 +158,35 @@ func (s *idSet) add(c ducksql.Column) {
 		*s = append(*s, make([]uint64, missing)...)
 	}
 	(*s)[c/64] |= 1 << (c % 64)
+}
+
+// addRefs adds the columns that e reads.
+func (s *idSet) addRefs(e ir.Expr) {
+	for node := range ir.Walk(e) {
+		switch node := node.(type) {
+		case *ir.Ref:
+			s.add(column(node))
+		case *ir.Subquery:
+			for _, ref := range node.Correlated {
+				s.add(column(ref))
+			}
+		default:
+		}
+	}
+}
+
+func (s idSet) remove(c ducksql.Column) {
+	if s.has(c) {
+		s[c/64] &^= 1 << (c % 64)
+	}
+}
+
+func (s idSet) without(others idSet) idSet {
+	rest := s.clone()
+	for i := range min(len(rest), len(others)) {
+		rest[i] &^= others[i]
+	}
+	return rest
 }
 
 func (s idSet) has(c ducksql.Column) bool { return int(c)/64 < len(s) && s[c/64]&(1<<(c%64)) != 0 }

@@ -28,7 +28,7 @@ func (l *lowerer) sort(rel *ir.Sort, r request) (*block, error) {
 }
 
 func (l *lowerer) limit(rel *ir.Limit, r request) (*block, error) {
-	b, err := l.rel(rel.Input, request{r.need.clone(), true})
+	b, err := l.rel(rel.Input, request{need: r.need.clone(), ordered: true})
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (l *lowerer) tail(rel *ir.Tail, r request) (*block, error) {
 }
 
 func (l *lowerer) generate(rel *ir.Generate, r request) (*block, error) {
-	s := l.newStep(request{r.need.clone(), r.ordered})
+	s := l.newStep(request{need: r.need.clone(), ordered: r.ordered})
 	var list ducksql.Expr = s.hoist(s.top(rel.Call))
 	b, err := s.input(rel.Input)
 	if err != nil {
@@ -104,7 +104,7 @@ func (l *lowerer) join(rel *ir.Join, r request) (*block, error) {
 	s := l.newStep(request{need: r.need})
 	node := &ducksql.Join{Keyword: joinKeywords[rel.Type], On: ducksql.Lit(true)}
 	if rel.On != nil {
-		node.On = ducksql.And(s.conditions(rel.On, &ir.Join{Left: rel.Left, Right: rel.Right})...)
+		node.On = ducksql.And(sqlOf(s.conditions(ir.Conjuncts(rel.On), &ir.Join{Left: rel.Left, Right: rel.Right}))...)
 	} else if node.Keyword == "JOIN" {
 		node.Keyword, node.On = "CROSS JOIN", nil
 	}
@@ -163,7 +163,7 @@ func (l *lowerer) setOp(rel *ir.SetOp, r request) (*block, error) {
 			need.add(column(operand.Columns[i]))
 			items = append(items, ducksql.Item{Expr: value, As: column(c)})
 		}
-		b, err := l.rel(operand.Rel, request{need, r.ordered && isUnionAll(rel)})
+		b, err := l.rel(operand.Rel, request{need: need, ordered: r.ordered && isUnionAll(rel)})
 		if err != nil {
 			return nil, err
 		}

@@ -123,7 +123,7 @@ func (l *lowerer) defineShared() error {
 }
 
 func (l *lowerer) query(rel ir.Rel, r request) (*ducksql.Select, error) {
-	b, err := l.rel(rel, request{r.need.clone(), r.ordered})
+	b, err := l.rel(rel, request{need: r.need.clone(), ordered: r.ordered})
 	if err != nil {
 		return nil, err
 	}

@@ -85,8 +85,11 @@ func (t *trace) enter(rel ir.Rel) (leave func()) {
 				t.names.Columns[ducksql.Column(own)] = profile.Column{Copy: ducksql.Column(id)}
 			}
 		}
+	case *ir.Filter:
+		enterLike[*ir.Filter](t, rel.Input)
 	case *ir.Extend:
 		t.define(rel.Defs, true)
+		enterLike[*ir.Extend](t, rel.Input)
 	case *ir.Window:
 		t.define(rel.Defs, false)
 	case *ir.Aggregate:
@@ -106,6 +109,13 @@ func (t *trace) enter(rel ir.Rel) (leave func()) {
 	default:
 	}
 	return func() { t.rel, t.view = outer, view }
+}
+
+// enterLike enters input if it is an R, since adjacent steps of that kind are lowered as one.
+func enterLike[R ir.Rel](t *trace, input ir.Rel) {
+	if _, ok := ir.Unwrap(input).(R); ok {
+		t.enter(input)
+	}
 }
 
 func (t *trace) name(columns []*ir.Ref) {
@@ -180,6 +190,14 @@ func (t *trace) hoisted(c ducksql.Column, definition ducksql.Expr) {
 			t.names.Columns[c] = profile.Column{Name: ir.Text(e), Computed: !isRef}
 			return
 		}
+	}
+}
+
+// shared names c after the repeated expression that it holds.
+func (t *trace) shared(c *ir.Ref, e ir.Expr) {
+	if t != nil {
+		c.Name = ir.Text(e)
+		t.names.Columns[column(c)] = profile.Column{Name: c.Name, Computed: true}
 	}
 }
 

@@ -80,7 +80,7 @@ func (l *lowerer) feed(rel *ir.Transform, i int, job *shuffle.Job, finished func
 	nested, statement := l.nested, l.statement
 	l.nested, l.statement = 0, l.newStatement()
 	defer func() { l.nested, l.statement = nested, statement }()
-	b, err := l.rel(rel.Sides[i].Rel, request{setOf(stored), len(side.Keys) == 0})
+	b, err := l.rel(rel.Sides[i].Rel, request{need: setOf(stored), ordered: len(side.Keys) == 0})
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (l *lowerer) feed(rel *ir.Transform, i int, job *shuffle.Job, finished func
 // transformInPassing runs the function inside the query, which then need not hold its input.
 func (l *lowerer) transformInPassing(rel *ir.Transform, job *shuffle.Job, r request) (*block, error) {
 	_, stored := addSide(rel, 0, job)
-	b, err := l.rel(rel.Sides[0].Rel, request{setOf(stored), r.ordered})
+	b, err := l.rel(rel.Sides[0].Rel, request{need: setOf(stored), ordered: r.ordered})
 	if err != nil {
 		return nil, err
 	}

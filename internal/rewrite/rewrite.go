@@ -57,6 +57,8 @@ func (r *rewriter) visit(slot *ir.Rel, filtered bool) {
 		if unionAll {
 			replacement = mergeScans(rel)
 		}
+	case *ir.Filter:
+		replacement = r.keepVerdicts(rel, filtered)
 	case *ir.Join:
 		replacement = foldIntoWindow(rel)
 	case *ir.Aggregate:
