@@ -97,11 +97,11 @@ func regexConstant(c *Call) *regex.Pattern {
 	return p
 }
 
-// regexSQL uses DuckDB's RE2 on the rows where that is sure to agree with Java, and run on the rest.
+// regexSQL uses DuckDB's RE2 on the rows where that is sure to agree with Java, and run on the rest and for a plain pattern.
 // native returns nil for a pattern that it cannot use.
 func regexSQL(c *Call, run kernel.Func, native func(p *regex.Pattern, re2 ducksql.Expr) ducksql.Expr) ducksql.Expr {
 	general, p := c.Kernel(run), regexConstant(c)
-	if p == nil {
+	if p == nil || p.IsPlain() {
 		return general
 	}
 	re2, unless, ok := p.RE2()

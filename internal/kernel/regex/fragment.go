@@ -24,6 +24,8 @@ type fragment struct {
 	literal string
 	// class is set for a fragment that is one character of it, or with most > 1 a greedy run of them.
 	class set
+	// captured says that a group goes round all of that.
+	captured bool
 }
 
 type traits uint8
@@ -120,6 +122,12 @@ func (f fragment) wrap(before, after string, t traits) fragment {
 	return f
 }
 
+func (f fragment) capture() fragment {
+	group := f.wrap("(", ")", 0)
+	group.class, group.captured = f.class, true
+	return group
+}
+
 // repeat applies a quantifier, whose mode is ? for lazy, + for possessive, or 0.
 func (f fragment) repeat(least, most int, mode rune) fragment {
 	count, copies := fmt.Sprintf("{%d,%d}", least, most), most
@@ -131,7 +139,7 @@ func (f fragment) repeat(least, most int, mode rune) fragment {
 	}
 	t := notLiteral
 	var class set
-	if f.most == 1 && least == 1 && most == unbounded {
+	if f.most == 1 && least == 1 && most == unbounded && !f.captured {
 		class = f.class
 	}
 	if f.least == 0 {

@@ -73,9 +73,8 @@ func (m *Matcher) offset(index int) int {
 // After an empty match Java moves on by one UTF-16 unit, and so can match again between the
 // halves of a character past U+FFFF. Such a match lies in the middle of the character's four bytes.
 func (m *Matcher) each(s string, found func(start, end int) bool) error {
-	if m.pattern.ascii != nil {
-		m.halved = false
-		m.eachOfClass(s, found)
+	if m.pattern.IsPlain() && !m.halved {
+		m.eachPlain(s, found)
 		return nil
 	}
 	m.load(s)
@@ -95,17 +94,12 @@ func (m *Matcher) each(s string, found func(start, end int) bool) error {
 	}))
 }
 
-func (m *Matcher) eachOfClass(s string, found func(start, end int) bool) {
-	members, isRun := m.pattern.ascii, m.pattern.whole.most > 1
-	for i := 0; i < len(s); i++ {
-		if !members[s[i]] {
-			continue
+func (m *Matcher) eachPlain(s string, found func(start, end int) bool) {
+	for start, end := m.pattern.find(s, 0); start >= 0; start, end = m.pattern.find(s, end) {
+		for i := 0; i < len(m.bounds); i += 2 {
+			m.bounds[i], m.bounds[i+1] = start, end
 		}
-		start := i
-		for isRun && i+1 < len(s) && members[s[i+1]] {
-			i++
-		}
-		if m.bounds[0], m.bounds[1] = start, i+1; !found(start, i+1) {
+		if !found(start, end) {
 			return
 		}
 	}
@@ -128,6 +122,10 @@ func (m *Matcher) group(s string, n int) string { return between(s, m.bounds[2*n
 
 // Matches reports whether s has a match.
 func (m *Matcher) Matches(s string) (bool, error) {
+	if m.pattern.IsPlain() {
+		start, _ := m.pattern.find(s, 0)
+		return start >= 0, nil
+	}
 	found, err := m.engine.MatchString(s)
 	return found, m.pattern.searchError(err)
 }

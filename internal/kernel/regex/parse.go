@@ -310,7 +310,7 @@ func (p *parser) group() (fragment, bool) {
 		p.names[name] = p.groups + 1
 	}
 	p.groups++
-	return body().wrap("(", ")", 0), true
+	return body().capture(), true
 }
 
 func (p *parser) setFlags() {

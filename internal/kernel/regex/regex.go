@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
 
@@ -33,8 +32,8 @@ type Pattern struct {
 	whole  fragment
 	groups int
 	names  map[string]int
-	// ascii holds the members of a pattern such as [,;] or \s+, which needs no engine. It is nil for any other.
-	ascii  *[256]bool
+	// find is nil unless the pattern is plain.
+	find   finder
 	engine func() (*regexp2.Regexp, error)
 	// splitsPairs reports whether the pattern matches the empty string inside a surrogate pair.
 	splitsPairs func() bool
@@ -74,14 +73,7 @@ func compile(source string) (*Pattern, error) {
 		return nil, err
 	}
 	p := &Pattern{source: source, whole: whole, groups: parsed.groups, names: parsed.names}
-	if class := whole.class; len(class) > 0 && class[len(class)-1].hi < utf8.RuneSelf {
-		p.ascii = new([256]bool)
-		for _, r := range class {
-			for c := r.lo; c <= r.hi; c++ {
-				p.ascii[c] = true
-			}
-		}
-	}
+	p.find = p.plainFinder()
 	p.engine = sync.OnceValues(func() (*regexp2.Regexp, error) {
 		re, err := regexp2.Compile(whole.full, regexp2.OptionMaxBacktrackingStackSize(maxStackSlots))
 		if err != nil {

@@ -3,6 +3,7 @@ package regex
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,6 +54,38 @@ func FuzzTranslate(f *testing.F) {
 			t.Errorf("%q in %q: regexp2 finds %q, and RE2 %q", source, s, got, want)
 		}
 	})
+}
+
+func TestPlainPatternsMatchAsOnTheEngine(t *testing.T) {
+	random, letters := rand.New(rand.NewPCG(1, 2)), []rune("aab1 ,\nÉé😀")
+	for source, plain := range map[string]bool{
+		`,`: true, `aa`: true, `é😀`: true, `[^a-z]`: true, `\s+`: true, `(\d+)`: true, `((?<n>\p{L}))`: true, `.`: true, `(?iu)é+`: true,
+		`[😀-😎a]+`: true, `(\w)+`: false, `(aa)`: false, `a+?`: false, `a*`: false, `a++`: false, `\ud83d`: false, `(a)|(b)`: false, ``: false,
+	} {
+		p, err := compile(source)
+		if err != nil || p.IsPlain() != plain {
+			t.Fatalf("%s: plain should be %v: %v", source, plain, err)
+		}
+		engine, _ := p.engine()
+		general := *p
+		general.find = nil
+		for range 200 {
+			text := make([]rune, random.IntN(8))
+			for i := range text {
+				text[i] = letters[random.IntN(len(letters))]
+			}
+			position := 1 + random.Int32N(3)
+			replaced := func(p *Pattern) string {
+				m := Matcher{pattern: p, engine: engine, bounds: make([]int, 2*p.groups+2)}
+				found, _ := m.Matches(string(text))
+				result, err := m.Replace(nil, string(text), fmt.Sprintf("<$0$%d>", p.groups), position)
+				return fmt.Sprint(found, string(result), err)
+			}
+			if got, want := replaced(p), replaced(&general); got != want {
+				t.Fatalf("%s in %q from %d: got %q, want %q", source, string(text), position, got, want)
+			}
+		}
+	}
 }
 
 func TestEverydayPatternsRunOnRE2(t *testing.T) {
