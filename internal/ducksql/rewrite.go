@@ -210,20 +210,29 @@ func lambdaDepth(e Expr) (depth int) {
 // so that what was repeated once is never repeated again.
 func Repeatable(e Expr) bool {
 	for node := range Walk(e) {
-		switch node := node.(type) {
+		switch node.(type) {
 		case *Lambda, *Subquery:
 			return false
+		}
+	}
+	return !Volatile(e)
+}
+
+// Volatile reports whether e can give another value each time, as DuckDB sees it.
+func Volatile(e Expr) bool {
+	for node := range Walk(e) {
+		switch node := node.(type) {
 		case *Kernel:
 			if node.Volatile {
-				return false
+				return true
 			}
 		case *Template:
 			if strings.Contains(node.Text, "uuid()") {
-				return false
+				return true
 			}
 		}
 	}
-	return true
+	return false
 }
 
 // Let is Bind for one value.

@@ -28,7 +28,7 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 			operands[i].SQL = ducksql.When(filter, s.top(arg))
 			s.conditional--
 		} else if operands[i].SQL = s.narrowTerm(c, input); operands[i].SQL == nil {
-			operands[i].SQL = s.top(arg)
+			operands[i].SQL = withSign(s.top(arg), c, i)
 		}
 		if ir.Has(arg, ir.Varies) {
 			operands[i].SQL = s.hoist(operands[i].SQL)

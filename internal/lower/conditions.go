@@ -9,7 +9,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 )
 
-// maxRepeats bounds how many filters, and how many conjuncts of one, repeat the same guard.
+// maxRepeats bounds how many filters, and how many conjuncts of one, repeat a guard or get a SELECT of their own.
 const maxRepeats = 16
 
 type condition struct {

@@ -1,9 +1,11 @@
 package lower
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/builtin"
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/kernel"
@@ -189,7 +191,7 @@ func (s *step) operands(c *ir.Call) []builtin.Operand {
 			// DuckDB evaluates a constant condition as it plans, even in a branch that no row takes.
 			sql = &ducksql.Kernel{KernelFunc: notConstant, Args: []ducksql.Expr{sql}}
 		}
-		operands[i] = builtin.Operand{SQL: sql, MayFail: !folded && mayFail(arg) && (!s.joinsOnRange || s.filtering != c)}
+		operands[i] = builtin.Operand{SQL: withSign(sql, c, i), MayFail: !folded && mayFail(arg) && (!s.joinsOnRange || s.filtering != c)}
 		if c.Bound.Func.Has(builtin.Lazy) {
 			s.conditional = conditional + 1
 		}
@@ -199,6 +201,20 @@ func (s *step) operands(c *ir.Call) []builtin.Operand {
 }
 
 var notConstant = &ducksql.KernelFunc{Name: "condition", Run: kernel.Of1(func(b bool) bool { return b }), Result: types.Boolean, Volatile: true}
+
+// withSign hides argument i of c from DuckDB if it is the constant -0.0, or DuckDB would compute `x * 0.0` and `x * -0.0` as one.
+func withSign(sql ducksql.Expr, c *ir.Call, i int) ducksql.Expr {
+	t := ir.TypeOf(c.Args[i])
+	if !coerce.IsFloating(t) || !ir.Has(c, ir.Varies) || i < len(c.Bound.Args) && c.Bound.Func.Param(i).Const {
+		return sql
+	}
+	if value, known := ir.Constant(c.Args[i]); !known || fmt.Sprint(value) != "-0" {
+		return sql
+	}
+	return ducksql.As(&ducksql.Kernel{KernelFunc: notConstantDouble, Args: []ducksql.Expr{ducksql.As(sql, types.Double)}}, t)
+}
+
+var notConstantDouble = &ducksql.KernelFunc{Name: "zero", Run: kernel.Of1(func(x float64) float64 { return x }), Result: types.Double, Volatile: true}
 
 // mayFail also counts constants, such as the 1/0 in a branch that no row takes.
 func mayFail(e ir.Expr) bool {

@@ -12,7 +12,7 @@ import (
 func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 	s := l.newStep(request{need: r.need.clone(), ordered: r.ordered})
 	var items, spread []ducksql.Item
-	var pinned, inputs []ducksql.Expr
+	var pinned, inputs, keys []ducksql.Expr
 	var results []def
 	for _, d := range rel.Defs {
 		if !r.need.has(column(d.Column)) {
@@ -20,10 +20,6 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		}
 		call := d.Expr.(*ir.Call)
 		over := &ducksql.Window{OrderBy: s.orders(call.Over.OrderBy), Frame: frame(call.Over)}
-		if ir.Has(call, ir.Volatile) {
-			// DuckDB orders a window by a volatile value only if that is a column.
-			inputs = append(inputs, orderExprs(over.OrderBy)...)
-		}
 		for _, key := range call.Over.PartitionBy {
 			over.PartitionBy = append(over.PartitionBy, s.key(key))
 		}
@@ -32,6 +28,7 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 			ties := s.tieBreakers(call, rel.Input)
 			over.OrderBy, inputs = append(over.OrderBy, ties...), append(inputs, orderExprs(ties)...)
 		}
+		keys = append(append(keys, over.PartitionBy...), orderExprs(over.OrderBy)...)
 		bulky := false
 		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
 			a.Over, bulky = over, bulky || a.Name == "list" || a.Name == "bitstring_agg"
@@ -51,6 +48,13 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 	b, err := s.input(rel.Input)
 	if err != nil || items == nil {
 		return b, err
+	}
+	// DuckDB takes a volatile value in a key only as a column. Other keys stay in its sight, so that equal ones share a pass.
+	inKeys := l.dependencies(b.defs, keys)
+	for _, d := range b.defs {
+		if inKeys.has(d.column) && ducksql.Volatile(d.expr) {
+			inputs = append(inputs, d.column)
+		}
 	}
 	b = l.close(b, append(b.items(r.need), items...), inputs, nil)
 	b.defs = results
