@@ -45,9 +45,12 @@ func main() {
 	must(0, df.Cache(ctx))
 	values := must(iskra.Collect[float64](ctx, df))
 	inIskra := func() float64 { return must(iskra.Collect[float64](ctx, df.Agg(fn.Sum(cdf.Call(fn.Col("v"))))))[0] }
+	// The filter keeps every row, so the loop's work is the same.
+	filtered := df.WithColumn("p", cdf.Call(fn.Col("v"))).Filter(fn.Expr("p > 0")).Agg(fn.Sum(fn.Col("p")))
 	for range 5 {
 		timed("loop", "cdf", func() float64 { return bareLoop(values) })
 		timed("iskra", "cdf", inIskra)
+		timed("iskra-filtered", "cdf", func() float64 { return must(iskra.Collect[float64](ctx, filtered))[0] })
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

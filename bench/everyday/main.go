@@ -21,12 +21,14 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// queries give one double, and have the same text on both engines. {csv} and {json} are files that DuckDB wrote.
+// queries give one double, and have the same text on both engines. {csv} and {json} are files that DuckDB wrote,
+// and {global} is its flag for replacing every match.
 var queries = []struct{ name, sql string }{
 	{"read CSV", "SELECT sum(l_tax) FROM {csv} WHERE l_shipmode = 'AIR'"},
 	{"read JSON", "SELECT sum(l_tax) FROM {json} WHERE l_shipmode = 'AIR'"},
 	{"pivot", "SELECT sum(" + numbered("v#", " + ") + ") FROM (SELECT l_suppkey % 100 AS g, CAST(l_quantity AS INT) AS k, l_tax FROM lineitem) " +
 		"PIVOT (sum(l_tax) FOR k IN (" + numbered("# AS v#", ", ") + "))"},
+	{"clean text", "SELECT sum(length(regexp_replace(l_comment, '[^a-z]', ''{global}))) FROM lineitem"},
 	{"range join", "SELECT count(*) FROM part JOIN supplier ON p_partkey BETWEEN s_suppkey * 20 - 5 AND s_suppkey * 20 + 5"},
 }
 
@@ -77,10 +79,11 @@ func main() {
 	}
 	for _, q := range queries {
 		sql := "SELECT CAST((" + strings.NewReplacer(files...).Replace(q.sql) + ") AS DOUBLE)"
+		ours, theirs := strings.ReplaceAll(sql, "{global}", ""), strings.ReplaceAll(sql, "{global}", ", 'g'")
 		var result any
 		answer := func() any { return result }
-		timed("iskra", q.name, answer, func() { result = must(iskra.Collect[float64](ctx, must(s.SQL(ctx, sql))))[0] })
-		timed("duckdb", q.name, answer, func() { result = must(db.Column(sql, types.Double))[0] })
+		timed("iskra", q.name, answer, func() { result = must(iskra.Collect[float64](ctx, must(s.SQL(ctx, ours))))[0] })
+		timed("duckdb", q.name, answer, func() { result = must(db.Column(theirs, types.Double))[0] })
 	}
 }
 
