@@ -113,10 +113,10 @@ func (c *Cast) print(p *printer) {
 	p.put(" AS ", TypeName(c.Type), ")")
 }
 
-// tight holds the common templates that bind more tightly than AND.
+// tight holds the common templates that bind more tightly than AND, and the * of a select list.
 var tight = map[string]bool{
 	"$1 = $2": true, "$1 <> $2": true, "$1 < $2": true, "$1 <= $2": true, "$1 > $2": true, "$1 >= $2": true,
-	"$1 + $2": true, "$1 - $2": true, "$1 * $2": true, "$1 IS NULL": true, "$1 IS NOT NULL": true, "$1 IS NOT TRUE": true,
+	"*": true, "$1 + $2": true, "$1 - $2": true, "$1 * $2": true, "$1 IS NULL": true, "$1 IS NOT NULL": true, "$1 IS NOT TRUE": true,
 }
 
 // bare prints e where only a keyword or a comma can be next to it. DuckDB parses each pair of parentheses slowly.
@@ -226,7 +226,7 @@ func (s *Select) printQuery(p *printer) {
 	if len(s.Items) == 0 {
 		p.put("true AS nothing")
 	}
-	each(p, s.Items, ", ", func(item Item) {
+	each(p, s.withStar(), ", ", func(item Item) {
 		p.bare(item.Expr)
 		if item.As != nil && item.As != item.Expr {
 			p.put(" AS ", item.As)
@@ -255,6 +255,24 @@ func (s *Select) printQuery(p *printer) {
 	if s.Offset != nil {
 		p.put(" OFFSET ", s.Offset)
 	}
+}
+
+// withStar returns s's list, with * for a start that repeats the one below. DuckDB is slow to parse each item.
+func (s *Select) withStar() []Item {
+	from, _ := s.From.(*Derived)
+	if from == nil || s.Sets != nil || len(s.GroupBy) > 0 {
+		return s.Items
+	}
+	inner, _ := from.Query.(*Select)
+	if inner == nil || len(inner.Items) < 2 || len(inner.Items) > len(s.Items) {
+		return s.Items
+	}
+	for i, below := range inner.Items {
+		if item := s.Items[i]; item.Expr != below.As || item.As != below.As {
+			return s.Items
+		}
+	}
+	return append([]Item{{Expr: T("*")}}, s.Items[len(inner.Items):]...)
 }
 
 func (s *SetOp) printQuery(p *printer) {
