@@ -3,10 +3,12 @@
 package udf_test
 
 import (
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/fn"
 	"github.com/iskra-data/iskra/udf"
 	"github.com/iskra-data/iskra/value"
 )
@@ -42,4 +44,26 @@ func TestAFunctionRunsOnceForARow(t *testing.T) {
 			t.Errorf("%s: %d calls, want %d: %v", query, calls.Load(), distinctCalls*rows, err)
 		}
 	}
+}
+
+// Functions borrow a few entry points of DuckDB's, and the rest share one.
+func TestConcurrentQueriesKeepTheirOwnFunctions(t *testing.T) {
+	const queries, functions = 4, 12
+	s := open(t)
+	var all sync.WaitGroup
+	for q := range int64(queries) {
+		all.Go(func() {
+			for round := range int64(10) {
+				column, want := fn.Col("id"), int64(0)
+				for i := range int64(functions) {
+					step := q*1000 + round*functions + i
+					column, want = udf.Of1(func(n int64) int64 { return 3*n + step }).Call(column), 3*want+step
+				}
+				if got, err := iskra.Collect[int64](t.Context(), s.Range(0, 2).Select(column)); err != nil || got[0] != want {
+					t.Errorf("got %v, want %d first: %v", got, want, err)
+				}
+			}
+		})
+	}
+	all.Wait()
 }

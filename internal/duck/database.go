@@ -28,7 +28,7 @@ type Database struct {
 	mu sync.Mutex
 	// admin registers the entry points.
 	admin       c.Connection
-	entryPoints map[entryKey]string
+	entryPoints map[entryKey]entryPoint
 	// folds holds the number of each registered fold among the callbacks.
 	folds map[string]int64
 	// numberedScans counts the copies of the scan function that profiles have needed.
@@ -70,7 +70,7 @@ func Open(config Config) (*Database, error) {
 			return nil, fmt.Errorf("DuckDB rejects the setting %s=%s", name, value)
 		}
 	}
-	db := &Database{threads: config.Threads, memory: config.Memory, entryPoints: map[entryKey]string{}, folds: map[string]int64{}}
+	db := &Database{threads: config.Threads, memory: config.Memory, entryPoints: map[entryKey]entryPoint{}, folds: map[string]int64{}}
 	var message string
 	if c.OpenExt("", &db.handle, options, &message) == c.StateError {
 		return nil, &Error{Message: message}

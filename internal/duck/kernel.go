@@ -3,6 +3,7 @@
 package duck
 
 // #include <stdint.h>
+// #include <stdlib.h>
 // void iskraKernel(void *, void *, void *);
 // void *duckdb_create_struct_type(void *, void *, uint64_t);
 import "C"
@@ -22,23 +23,34 @@ import (
 type entryKey struct {
 	result   string
 	volatile bool
+	// slot is 0 for the entry point that all kernels share, by passing their numbers.
+	slot int
 }
 
-// entryPoint returns the SQL function through which k is called.
-func (db *Database) entryPoint(k *ducksql.KernelFunc) string {
-	key := entryKey{ducksql.TypeName(k.Result), k.Volatile}
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	if name, ok := db.entryPoints[key]; ok {
-		return name
+// slots is how many kernels of one result type can have an entry point to themselves.
+// That spares DuckDB writing the number out for each row, which is about 4% of a fast function's time.
+const slots = 8
+
+// entryPoint is a SQL function through which kernels are called.
+type entryPoint struct {
+	name string
+	// owner is the number of the kernel that has the slot, or 0. It is in C's memory, and changes under db.mu.
+	owner *int64
+}
+
+// entryPoint returns the function for key, with db.mu held.
+func (db *Database) entryPoint(key entryKey, k *ducksql.KernelFunc) entryPoint {
+	if entry, ok := db.entryPoints[key]; ok {
+		return entry
 	}
-	name := fmt.Sprintf("go%d", len(db.entryPoints))
+	entry := entryPoint{fmt.Sprintf("go%d", len(db.entryPoints)), (*int64)(C.calloc(1, 8))}
 	f := c.CreateScalarFunction()
 	defer c.DestroyScalarFunction(&f)
 	anyType, result := c.CreateLogicalType(c.TypeAny), logicalType(k.Result)
 	defer c.DestroyLogicalType(&anyType)
 	defer c.DestroyLogicalType(&result)
-	c.ScalarFunctionSetName(f, name)
+	c.ScalarFunctionSetName(f, entry.name)
+	c.ScalarFunctionSetExtraInfo(f, unsafe.Pointer(entry.owner), C.free)
 	c.ScalarFunctionSetVarargs(f, anyType)
 	c.ScalarFunctionSetReturnType(f, result)
 	c.ScalarFunctionSetSpecialHandling(f)
@@ -47,10 +59,11 @@ func (db *Database) entryPoint(k *ducksql.KernelFunc) string {
 	}
 	c.ScalarFunctionSetFunction(f, C.iskraKernel)
 	// If this fails, so does the query, on a function that does not exist.
-	if c.RegisterScalarFunction(db.admin, f) != c.StateError {
-		db.entryPoints[key] = name
+	if c.RegisterScalarFunction(db.admin, f) == c.StateError {
+		return entryPoint{"go_missing", new(int64)}
 	}
-	return name
+	db.entryPoints[key] = entry
+	return entry
 }
 
 // emptyStructType calls C directly: for no fields the bindings pass a null pointer, which DuckDB refuses.
@@ -59,14 +72,34 @@ func emptyStructType() c.LogicalType {
 	return c.LogicalType{Ptr: C.duckdb_create_struct_type(none, none, 0)}
 }
 
-// LinkKernel makes k callable from this connection's SQL.
-func (conn *Conn) LinkKernel(k *ducksql.KernelFunc) (function string, id int64) {
+// LinkKernel makes a kernel callable from this connection's SQL. The id is 0 if a call need not pass it.
+func (conn *Conn) LinkKernel(call *ducksql.Kernel) (function string, id int64) {
+	k := call.KernelFunc
 	id, ok := conn.kernels[k]
 	if !ok {
 		id = conn.register(&kernelCall{KernelFunc: k, conn: conn})
 		conn.kernels[k] = id
 	}
-	return conn.db.entryPoint(k), id
+	db, key := conn.db, entryKey{result: ducksql.TypeName(k.Result), volatile: k.Volatile}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	// A profile knows kernels by their numbers, and a batch needs a column to have rows.
+	for key.slot = 1; key.slot <= slots && conn.profile == nil && len(call.Args) > 0; key.slot++ {
+		entry := db.entryPoint(key, k)
+		if *entry.owner == 0 {
+			*entry.owner = id
+			conn.AfterClose(func() {
+				db.mu.Lock()
+				defer db.mu.Unlock()
+				*entry.owner = 0
+			})
+		}
+		if *entry.owner == id {
+			return entry.name, 0
+		}
+	}
+	key.slot = 0
+	return db.entryPoint(key, k).name, id
 }
 
 type kernelCall struct {
@@ -88,23 +121,28 @@ func iskraKernel(info, chunk, result unsafe.Pointer) {
 	if rows == 0 {
 		return
 	}
-	found, _ := callbacks.Load(*(*int64)(c.VectorGetData(c.DataChunkGetVector(input, 0))))
+	id, first := *(*int64)(c.ScalarFunctionGetExtraInfo(c.FunctionInfo{Ptr: info})), c.IdxT(0)
+	if id == 0 {
+		id, first = *(*int64)(c.VectorGetData(c.DataChunkGetVector(input, 0))), 1
+	}
+	found, _ := callbacks.Load(id)
 	message := "the query has ended"
 	if k, ok := found.(*kernelCall); ok {
-		message = k.conn.guard(k.Name, func() error { return k.run(input, c.Vector{Ptr: result}, rows) })
+		message = k.conn.guard(k.Name, func() error { return k.run(input, first, c.Vector{Ptr: result}, rows) })
 	}
 	if message != "" {
 		c.ScalarFunctionSetError(c.FunctionInfo{Ptr: info}, message)
 	}
 }
 
-func (k *kernelCall) run(input c.DataChunk, result c.Vector, rows int) error {
+// run calls the kernel on the columns of input from first on.
+func (k *kernelCall) run(input c.DataChunk, first c.IdxT, result c.Vector, rows int) error {
 	f, ok := k.frames.Get().(*frame)
 	if !ok {
 		f = &frame{out: vector.Shape(k.Result)}
 		f.out.Stop = &k.conn.stopped
-		for i := range c.DataChunkGetColumnCount(input) - 1 {
-			t, err := storageType(c.VectorGetColumnType(c.DataChunkGetVector(input, i+1)))
+		for i := range c.DataChunkGetColumnCount(input) - first {
+			t, err := storageType(c.VectorGetColumnType(c.DataChunkGetVector(input, first+i)))
 			if err != nil {
 				return sparkerr.Internal("argument %d of %s: %v", i+1, k.Name, err)
 			}
@@ -112,7 +150,7 @@ func (k *kernelCall) run(input c.DataChunk, result c.Vector, rows int) error {
 		}
 	}
 	for i, arg := range f.args {
-		view(arg, c.DataChunkGetVector(input, c.IdxT(i+1)), rows)
+		view(arg, c.DataChunkGetVector(input, first+c.IdxT(i)), rows)
 	}
 	view(f.out, result, rows)
 	if err := k.Run(f.args, f.out); err != nil {

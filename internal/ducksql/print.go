@@ -10,7 +10,7 @@ import (
 // Linker connects printed SQL to Go. Each method returns the function to call in SQL, and any
 // number to pass as its first argument.
 type Linker interface {
-	LinkKernel(*KernelFunc) (function string, id int64)
+	LinkKernel(*Kernel) (function string, id int64)
 	LinkScan(*Scan) (function string, id int64)
 	LinkFold(*kernel.Fold) (function string)
 }
@@ -188,8 +188,11 @@ func (l *Lambda) print(p *printer) {
 }
 
 func (k *Kernel) print(p *printer) {
-	function, id := p.linker.LinkKernel(k.KernelFunc)
-	p.put(function, "(", strconv.FormatInt(id, 10), "::BIGINT", pick(len(k.Args) > 0, ", ", ""), k.Args, ")")
+	function, id := p.linker.LinkKernel(k)
+	if p.put(function, "("); id != 0 {
+		p.put(strconv.FormatInt(id, 10), "::BIGINT", pick(len(k.Args) > 0, ", ", ""))
+	}
+	p.put(k.Args, ")")
 }
 
 func (a *Aggregate) print(p *printer) {

@@ -88,7 +88,7 @@ func (n *Names) Steps(profile []byte) ([]Step, error) {
 // scanFinder gathers the scans in the SQL that it links.
 type scanFinder []*ducksql.Scan
 
-func (*scanFinder) LinkKernel(*ducksql.KernelFunc) (string, int64) { return "", 0 }
+func (*scanFinder) LinkKernel(*ducksql.Kernel) (string, int64) { return "", 0 }
 
 func (*scanFinder) LinkFold(*kernel.Fold) string { return "" }
 
