@@ -27,14 +27,19 @@ func (l *lowerer) define(b *block, need idSet, exprs ...ducksql.Expr) *block {
 	if before == nil {
 		return b
 	}
-	need = need.clone()
-	for _, d := range after {
-		l.addColumns(&need, d.expr)
-	}
 	b.defs = before
-	b = l.flat(b, need)
+	b = l.flat(b, l.withInputs(need, after))
 	b.defs = after
 	return b
+}
+
+// withInputs returns need with the columns that defs read, for a SELECT that ends ahead of them.
+func (l *lowerer) withInputs(need idSet, defs []def) idSet {
+	need = need.clone()
+	for _, d := range defs {
+		l.addColumns(&need, d.expr)
+	}
+	return need
 }
 
 func (l *lowerer) dependencies(defs []def, exprs []ducksql.Expr) (used idSet) {

@@ -48,13 +48,7 @@ func (l *lowerer) limit(rel *ir.Limit, r request) (*block, error) {
 	// The definitions wait until after the limit, so that no row past it can make them fail.
 	defs := b.defs
 	b.defs = nil
-	need := r.need.clone()
-	for _, d := range defs {
-		for c := range l.columnsIn(d.expr) {
-			need.add(c)
-		}
-	}
-	b = l.close(b, b.items(need), nil, cut)
+	b = l.close(b, b.items(l.withInputs(r.need, defs)), nil, cut)
 	b.defs = defs
 	return b, nil
 }
