@@ -105,3 +105,20 @@ func TestClusterWrites(t *testing.T) {
 	check(t, s.Range(1, 2).SelectExpr("id AS k", "'new' AS v").Write().ReplacePartitions("k").Parquet(ctx, parts))
 	wantRows(t, s.Load(parts).OrderBy(col("k")).Select(col("v")), "old", "new")
 }
+
+func TestClusterLoadsWithASchema(t *testing.T) {
+	local, cluster := open(t, iskra.Remote(""), iskra.Setting("spark.sql.session.timeZone", "UTC")), open(t)
+	const schema = "item STRING, amount DECIMAL(12,2), n INT, day DATE"
+	dir := folder(t, "plain.csv", "a,b,c,d\nx,1.5,2,2024-01-31\n", "order.csv", "n,day,item,amount\n2,2024-01-31,x,1.5\n",
+		"european.csv", "item;amount;n;day\n"+strings.Repeat("a;1;1;2024-01-01\n", 1100)+"007;1.234,50;00501;31.01.2024\nb;NA;1.000;\n",
+		"delta/_delta_log/0.json", "{}", "delta/k=1/a.csv", "1", "iceberg/metadata/v1.metadata.json", "{}", "iceberg/data/k=1/a.csv", "1")
+	for _, name := range []string{"plain.csv", "order.csv", "european.csv"} {
+		path := filepath.Join(dir, name)
+		iskratest.Equal(t, cluster.Loader().SchemaDDL(schema).Load(path), local.Loader().SchemaDDL(schema).Load(path))
+	}
+	df, err := cluster.SQL(t.Context(), "SELECT t._c0 FROM '"+dir+"/plain.csv' WITH (header = false) t ORDER BY 1")
+	check(t, err)
+	wantRows(t, df, "a", "x")
+	wantError(t, failure[value.Row](t, cluster.Load(dir+"/delta")), sparkerr.NotSupported, "Delta Lake")
+	wantError(t, failure[value.Row](t, cluster.Load(dir+"/iceberg/data")), sparkerr.NotSupported, "Iceberg")
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/suggest"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -125,7 +126,7 @@ func unknownFunction(name string) error {
 		return sparkerr.Unsupported("the function %s (%s)", plan.QuoteName(name), feature)
 	}
 	return sparkerr.New("UNRESOLVED_ROUTINE", "Cannot resolve the function %s. Did you mean one of the following? [%s].",
-		plan.QuoteName(name), closest(name, builtin.Names(), 3))
+		plan.QuoteName(name), strings.Join(suggest.Closest(name, builtin.Names(), 3), ", "))
 }
 
 func notForWindow(name string) error {

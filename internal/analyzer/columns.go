@@ -110,7 +110,7 @@ func (a *analyzer) alias(in *scope, name string, names []string) (*scope, error)
 		}
 		s = a.renamed(in, func(i int) (string, bool) { return names[i], names[i] != in.columns[i].Name })
 	}
-	return &scope{rel: s.rel, columns: qualify(s.columns, name), inputs: []*scope{in}}, nil
+	return &scope{rel: s.rel, columns: qualify(s.columns, name), hidden: metadataOf(s, name), inputs: []*scope{in}}, nil
 }
 
 func (x *resolver) drop(r *plan.Drop) (*scope, error) {

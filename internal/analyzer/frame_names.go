@@ -83,7 +83,7 @@ func (p *planSearch) run(sides []*scope) (planMatch, error) {
 func (a *analyzer) findInPlan(sides []*scope, attr *plan.Attr) (match, error) {
 	var named match
 	search := planSearch{id: attr.PlanID, name: strings.Join(attr.Parts, "."), pick: func(df *scope) (_ []*column, err error) {
-		named, err = a.findIn(df, &plan.Attr{Parts: attr.Parts})
+		named, err = a.findIn(df, &plan.Attr{Parts: attr.Parts, Metadata: attr.Metadata})
 		return []*column{named.column}, err
 	}}
 	m, err := search.run(sides)

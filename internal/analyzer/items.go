@@ -151,7 +151,7 @@ func (x *resolver) qualified(s *scope, target []string) []*column {
 	var columns []*column
 	for _, c := range slices.Concat(s.hidden, s.columns) {
 		duplicate := slices.ContainsFunc(s.hidden, func(h *column) bool { return h != c && h.ID == c.ID }) && !slices.Contains(s.hidden, c)
-		if x.qualifies(target, c) && !duplicate {
+		if x.qualifies(target, c) && !duplicate && !c.metadata {
 			columns = append(columns, c)
 		}
 	}

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/builtin"
@@ -25,9 +26,14 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 		a.dependsOn(source.Version(table))
 		scan.Fingerprint = a.prints.sum(r, a.conf)
 	}
-	columns := a.leafColumns(table.Schema().Fields)
+	fields := table.Schema().Fields
+	columns := a.leafColumns(slices.Concat(fields, a.fileFields(table)))
 	scan.Columns = refs(columns)
-	return &scope{rel: scan, columns: columns}, nil
+	s := &scope{rel: scan, columns: slices.Clip(columns[:len(fields)]), hidden: columns[len(fields)+1:]}
+	for _, c := range s.hidden {
+		c.metadata = true
+	}
+	return s, nil
 }
 
 func (a *analyzer) local(schema *types.Struct, batches []*vector.Batch) *scope {

@@ -1,13 +1,13 @@
 package analyzer
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/ir"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/suggest"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -50,6 +50,11 @@ func (a *analyzer) findIn(s *scope, attr *plan.Attr) (match, error) {
 	if attr.PlanID != 0 {
 		return a.findInPlan([]*scope{s}, attr)
 	}
+	if attr.Metadata && a.sameName(attr.Parts[0], "_metadata") {
+		if i := slices.IndexFunc(s.hidden, func(c *column) bool { return c.metadata }); i >= 0 {
+			return a.find(s.hidden, []string{s.hidden[i].Name})
+		}
+	}
 	m, err := a.find(s.columns, attr.Parts)
 	if m.column != nil || err != nil {
 		return m, err
@@ -74,9 +79,6 @@ func (a *analyzer) findBelow(s *scope, attr *plan.Attr) (match, error) {
 
 func unresolved(attr *plan.Attr, candidates []*column) error {
 	name := plan.QuoteName(attr.Parts...)
-	if strings.EqualFold(attr.Parts[0], "_metadata") {
-		return sparkerr.Unsupported("the hidden column _metadata of files; input_file_name() gives a row's file")
-	}
 	if len(candidates) == 0 {
 		return sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column with the name %s cannot be resolved.", name)
 	}
@@ -87,37 +89,8 @@ func unresolved(attr *plan.Attr, candidates []*column) error {
 		}
 	}
 	return sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
-		"A column with the name %s cannot be resolved. Did you mean one of the following? [%s].", name, closest(name, names, 5))
-}
-
-// closest returns the n names that are most like name.
-func closest(name string, names []string, n int) string {
-	distances := map[string]int{}
-	for _, other := range names {
-		distances[other] = editDistance(strings.ToLower(name), strings.ToLower(other))
-	}
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
-	return strings.Join(names[:min(n, len(names))], ", ")
-}
-
-func editDistance(a, b string) int {
-	const longest = 100 // a suggestion is not worth quadratic time
-	a, b = a[:min(len(a), longest)], b[:min(len(b), longest)]
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+		"A column with the name %s cannot be resolved. Did you mean one of the following? [%s].",
+		name, strings.Join(suggest.Closest(name, names, 5), ", "))
 }
 
 // outerScope is the query round a subquery.

@@ -14,7 +14,7 @@ import (
 type scope struct {
 	rel     ir.Rel
 	columns []*column
-	// hidden holds the columns that * leaves out: each side's own keys after a USING join.
+	// hidden holds the columns that * leaves out: each side's own keys after a USING join, and _metadata.
 	hidden []*column
 
 	// planID and inputs let df.Col find the relation that it was taken from.
@@ -41,6 +41,8 @@ type column struct {
 	qualifier []string
 	// needsQualifier marks a side's own key after a USING join, which a bare name never means.
 	needsQualifier bool
+	// metadata marks the hidden column _metadata of files.
+	metadata bool
 }
 
 func (c *column) ref() *ir.Ref { return &c.Ref }
@@ -110,7 +112,7 @@ func qualify(columns []*column, qualifier ...string) []*column {
 	if qualifier[0] == "" {
 		qualifier = nil
 	}
-	return mapColumns(columns, func(c *column) *column { return &column{Ref: c.Ref, qualifier: qualifier} })
+	return mapColumns(columns, func(c *column) *column { return &column{Ref: c.Ref, qualifier: qualifier, metadata: c.metadata} })
 }
 
 func (a *analyzer) newSource() uint64 {

@@ -65,7 +65,7 @@ func (a *analyzer) table(r *plan.Table, e env) (*scope, error) {
 	if use, ok := s.rel.(*ir.Use); ok && !strings.ContainsAny(r.Name[len(r.Name)-1], "./") { // a path is no name
 		use.Shared.Name = r.Name[len(r.Name)-1]
 	}
-	return &scope{rel: s.rel, columns: qualify(s.columns, qualifier...)}, nil
+	return &scope{rel: s.rel, columns: qualify(s.columns, qualifier...), hidden: metadataOf(s, qualifier...)}, nil
 }
 
 // lookupTable also returns the name that qualifies the columns.

@@ -3,6 +3,7 @@ package builtin
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
@@ -49,7 +50,8 @@ func optionValues(c *Call, i int) (map[string]string, error) {
 		if !ok {
 			return nil, sparkerr.New("INVALID_OPTIONS.NULL_VALUE", "The option %s of `%s` cannot be null.", key, c.Name)
 		}
-		values[key.(string)] = text
+		// Of two keys that differ only in case, the last counts.
+		values[strings.ToLower(key.(string))] = text
 	}
 	return values, err
 }

@@ -6,6 +6,7 @@ import (
 	"os/user"
 
 	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -53,7 +54,7 @@ func miscFuncs() []Func {
 		Name:     "version",
 		Doc:      "returns the version of Spark whose answers iskra gives, and the word iskra in place of a revision.",
 		Result:   Always(types.String),
-		Lower:    miscText("4.1.2 iskra"),
+		Lower:    miscText(conf.SparkVersion + " iskra"),
 		Traits:   Safe,
 		Examples: []Example{{"substring_index(version(), ' ', 1)", "4.1.2"}},
 	}, {

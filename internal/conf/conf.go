@@ -39,3 +39,6 @@ func FromContext(ctx context.Context) *Query {
 	}
 	return Default()
 }
+
+// SparkVersion is the version of Spark whose answers iskra gives.
+const SparkVersion = "4.1.2"

@@ -197,7 +197,12 @@ func tableName(name string) []string { return must(parser.Name(name)) }
 func lowerKeys(options map[string]string) map[string]string {
 	lower := make(map[string]string, len(options))
 	for key, value := range options {
-		lower[strings.ToLower(key)] = value
+		key = strings.ToLower(key)
+		// A protobuf map has no order, so neither is the last.
+		if other, twice := lower[key]; twice && other != value {
+			panic(rejected("DUPLICATE_KEY", "The option `%s` is given twice, in different letter case.", key))
+		}
+		lower[key] = value
 	}
 	return lower
 }

@@ -152,7 +152,7 @@ func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
 	if _, ok := w.Options["partitionoverwritemode"]; ok {
 		panic(unsupported("the option partitionOverwriteMode on insertInto, where Spark ignores it; set spark.sql.sources.partitionOverwriteMode"))
 	}
-	return &plan.Insert{Name: name, Input: w.Input, Overwrite: w.Mode == plan.Overwrite}
+	return &plan.Insert{Name: name, Input: w.Input, Overwrite: w.Mode == plan.Overwrite, Options: w.Options}
 }
 
 // writeTo takes the one mode that Spark's default catalog has.

@@ -32,7 +32,7 @@ func (d *Request) expr(m *pb.Expression) plan.Expr {
 	case *pb.Expression_UnresolvedAttribute_:
 		a := e.UnresolvedAttribute
 		if a.GetIsMetadataColumn() {
-			panic(unsupported("metadata columns"))
+			return &plan.Attr{Parts: []string{a.GetUnparsedIdentifier()}, PlanID: nodeID(a.PlanId), Metadata: true}
 		}
 		return plan.Named(plan.Origin{}, a.GetUnparsedIdentifier(), nodeID(a.PlanId))
 	case *pb.Expression_UnresolvedStar_:

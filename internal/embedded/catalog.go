@@ -168,7 +168,8 @@ func (q *query) Table(name []string) (plan.Relation, []string, error) {
 }
 
 func (t *table) read() *plan.Read {
-	return &plan.Read{Format: t.format, Paths: []string{t.location}, Options: t.options, Schema: t.schema}
+	return &plan.Read{Format: t.format, Paths: []string{t.location}, Options: t.options, Schema: t.schema,
+		PartitionBy: t.partitionBy}
 }
 
 func (c command) runOnCatalog(statement plan.Statement) (plan.Relation, error) {

@@ -47,6 +47,8 @@ func (in *instance) dropIfOpen(table string) {
 
 func (c *checkpoint) Schema() *types.Struct { return c.schema }
 
+func (*checkpoint) Metadata() *types.Struct { return nil }
+
 func (c *checkpoint) String() string { return c.table }
 
 func (c *checkpoint) Scan(_ context.Context, env source.Env, request source.ScanRequest) (source.Rows, error) {

@@ -69,6 +69,9 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		}
 		return withViews(s, analyzed), nil
 	case *plan.Write:
+		if err := source.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite && s.Format != "noop" {
+			return nil, err
+		}
 		return nil, c.write(s)
 	case *plan.CreateView:
 		return nil, c.createView(s)

@@ -87,7 +87,7 @@ func (q *query) listingOf(t *table) *plan.Read {
 }
 
 func (t *table) readFolders(folders []string) *plan.Read {
-	read := &plan.Read{Format: t.format, Schema: t.schema, Options: map[string]string{}}
+	read := &plan.Read{Format: t.format, Schema: t.schema, Options: map[string]string{}, PartitionBy: t.partitionBy}
 	maps.Copy(read.Options, t.options)
 	read.Options["basepath"] = t.location
 	glob := regexp.MustCompile(`[*?\[\]{}\\]`)

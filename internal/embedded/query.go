@@ -162,7 +162,8 @@ func (q *query) sourceEnv() source.Env {
 
 // connect returns a connection on which the program's stages have run.
 func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn, error) {
-	var setup []string
+	// Spark reads GeoParquet's geometries as the bytes that they are.
+	setup := []string{"SET SESSION enable_geoparquet_conversion = false"}
 	if !program.Ordered {
 		setup = append(setup, "SET SESSION preserve_insertion_order = false")
 	}

@@ -76,6 +76,9 @@ func notATable(name []string) error {
 }
 
 func (c command) createTable(s *plan.CreateTable) (err error) {
+	if err := source.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite {
+		return err
+	}
 	if s.Like != nil {
 		if s, err = c.likeAnother(s); err != nil {
 			return err
@@ -199,7 +202,7 @@ func (q *query) columnIndex(fields []types.Field, name string) int {
 }
 
 func (c command) checkEmpty(t *table) error {
-	files, path, err := store.For(t.location, c.conf.Values)
+	files, path, err := store.For(t.location, source.StoreSettings(c.conf.Values, t.options))
 	if err != nil {
 		return err
 	}
@@ -263,6 +266,9 @@ func (c command) appendAs(t *table, s *plan.CreateTable) error {
 }
 
 func (c command) insert(s *plan.Insert) error {
+	if err := source.CheckOverwrite(s.Options); err != nil && s.Overwrite {
+		return err
+	}
 	switch t := c.findTable(s.Name); {
 	case c.temporary(s.Name) != nil, t != nil && t.view != nil:
 		return notATable(s.Name)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -37,8 +38,12 @@ func (c *compiler) fileOptions() map[string]string {
 		} else if strings.Contains(name, "_") && !strings.Contains(name, ".") || slices.Contains(pandasOptions, name) {
 			c.refuse(o, "pandas' option %s; files take Spark's options", key)
 		}
+		if _, twice := options[name]; twice {
+			c.fail(o, "DUPLICATE_KEY", "The option `%s` is given twice.", key)
+		}
 		options[name] = c.plainText(o, arguments[key])
 	}
+	c.check(o, source.CheckOptions(options))
 	return options
 }
 

@@ -171,7 +171,7 @@ func (p *parser) createTable(o plan.Origin, external bool) plan.Statement {
 func (p *parser) tableClause(t *plan.CreateTable) bool {
 	switch {
 	case p.at("OPTIONS"):
-		t.Options = p.options()
+		t.Options = p.options("OPTIONS")
 	case p.accept("LOCATION"):
 		t.Location = p.location()
 	case p.accept("PARTITIONED", "BY"):

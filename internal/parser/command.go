@@ -123,7 +123,7 @@ func (p *parser) dataSource() plan.Relation {
 	}
 	p.expect("USING")
 	read.Format = strings.ToLower(strings.Join(p.qualifiedName(), "."))
-	read.Options = p.options()
+	read.Options = p.options("OPTIONS")
 	if path, ok := read.Options["path"]; ok {
 		read.Paths = []string{path}
 		delete(read.Options, "path")
@@ -131,9 +131,10 @@ func (p *parser) dataSource() plan.Relation {
 	return read
 }
 
-func (p *parser) options() map[string]string {
+// options parses a keyword and a list of keys and values, if there is one.
+func (p *parser) options(keyword string) map[string]string {
 	options := map[string]string{}
-	if !p.accept("OPTIONS") {
+	if !p.accept(keyword) {
 		return options
 	}
 	seen := map[string]bool{}
@@ -165,7 +166,7 @@ func (p *parser) cache() plan.Statement {
 	cache := &plan.Cache{Origin: p.originOf(p.next()), Eager: !p.accept("LAZY")}
 	p.expect("TABLE")
 	table := p.namedTable()
-	p.options() // a storage level, which cannot change a result
+	p.options("OPTIONS") // a storage level, which cannot change a result
 	if cache.Input = table; p.accept("AS") || p.isQuery(0) {
 		if len(table.Name) > 1 {
 			p.fail(table.Origin, "_LEGACY_ERROR_TEMP_0037", "CACHE TABLE … AS creates a temporary view, whose name has one part.")

@@ -3,6 +3,7 @@ package parser
 import (
 	"math/rand/v2"
 	"strconv"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -137,9 +138,28 @@ func (p *parser) relationPrimary() plan.Relation {
 // table parses a table's name, or a file's in quotes.
 func (p *parser) table() plan.Relation {
 	if o := p.origin(); p.isString(0) {
-		return p.markTable(&plan.Read{Node: node(o), Paths: []string{p.text()}, Detect: true})
+		return p.markTable(p.loadOptions(&plan.Read{Node: node(o), Paths: []string{p.text()}, Detect: true}))
 	}
 	return p.markTable(p.noteRead(p.namedTable()))
+}
+
+// loadOptions parses WITH (key = value, …) after a path. The keys format and schema stand for a Loader's methods.
+func (p *parser) loadOptions(read *plan.Read) *plan.Read {
+	o := p.origin()
+	if !p.at("WITH", "(") {
+		return read
+	}
+	read.Options = p.options("WITH")
+	read.Format = strings.ToLower(read.Options["format"])
+	if text, ok := read.Options["schema"]; ok {
+		var err error
+		if read.Schema, err = Schema(text); err != nil {
+			p.fail(o, "INVALID_SCHEMA.PARSE_ERROR", "The option schema is not a list of columns such as 'id INT': %q.", text)
+		}
+	}
+	delete(read.Options, "format")
+	delete(read.Options, "schema")
+	return read
 }
 
 func (p *parser) namedTable() *plan.Table {

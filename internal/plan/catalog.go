@@ -94,8 +94,10 @@ type DropTable struct {
 // Insert writes rows to a table. With no Input and Overwrite, it is TRUNCATE TABLE.
 type Insert struct {
 	Origin
-	Name  []string
-	Input Relation
+	// Options are those of a DataFrame's writer. As in Spark, they have no effect.
+	Options map[string]string
+	Name    []string
+	Input   Relation
 	// Columns, if set, are the table's columns that Input's go to.
 	Columns           []string
 	ByName, Overwrite bool

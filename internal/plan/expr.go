@@ -32,7 +32,9 @@ type TypedLiteral struct {
 // Attr names a column or lambda variable, with any qualifiers before and fields after it.
 type Attr struct {
 	Origin
-	Parts []string
+	// Metadata asks for the hidden column of files with this name, even if the files have a column that is named so.
+	Metadata bool
+	Parts    []string
 	// PlanID, unless zero, is the relation that df.Col took the name from.
 	PlanID int64
 }

@@ -61,6 +61,8 @@ type Read struct {
 	// Options has lower-case keys.
 	Options map[string]string
 	Schema  *types.Struct
+	// PartitionBy, if set, is the partition columns that a catalog knows. Folders with others are passed over.
+	PartitionBy []string
 	// Detect asks for Load's behaviour in place of Spark's defaults.
 	Detect bool
 	// Frozen keeps the first listing, even after the engine has written to those paths.

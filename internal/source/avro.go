@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source/avro"
+	"github.com/iskra-data/iskra/internal/source/calendar"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -25,7 +25,8 @@ import (
 type avroFiles struct {
 	avro.Table
 	// schemas has each *avro.Schema by its text, since most files share one.
-	schemas sync.Map
+	schemas    sync.Map
+	rebaseMode calendar.Mode
 }
 
 // avroOptions reads the options that reading and writing share. The schema is nil unless avroSchema gives one.
@@ -55,21 +56,20 @@ func badAvroSchema(err error) error {
 	return sparkerr.New("INVALID_OPTIONS", "The option avroSchema cannot be used: %w.", err)
 }
 
-func checkCalendar(name, mode string) error {
-	if mode != "" && !strings.EqualFold(mode, "CORRECTED") {
-		return sparkerr.Unsupported("the %s %s", name, mode)
-	}
-	return nil
+// rebaseMode returns the calendar of the files that do not show theirs.
+func rebaseMode(env Env, o options, format, name string) (calendar.Mode, error) {
+	return calendar.ParseMode(name, o.orSetting(name, env, "spark.sql."+format+"."+name+"InRead"))
 }
 
 func openAvro(ctx context.Context, env Env, in *input) (reader, error) {
 	mapping, expected, err := avroOptions(env, in.options)
 	merge, badFlag := flag("mergeSchema", in.options.get("mergeSchema"))
-	mode := in.options.orSetting("datetimeRebaseMode", env, "spark.sql.avro.datetimeRebaseModeInRead")
-	if err = cmp.Or(err, badFlag, checkCalendar("datetimeRebaseMode", mode)); err != nil {
+	mode, badMode := rebaseMode(env, in.options, "avro", "datetimeRebaseMode")
+	if err = cmp.Or(err, badFlag, badMode); err != nil {
 		return nil, err
 	}
-	a := &avroFiles{Table: avro.Table{Mapping: mapping, Schema: in.schema, Expected: expected, Evolve: expected != nil}}
+	a := &avroFiles{Table: avro.Table{Mapping: mapping, Schema: in.schema, Expected: expected, Evolve: expected != nil},
+		rebaseMode: mode}
 	if expected != nil {
 		columns, err := mapping.Columns(expected)
 		if err != nil {
@@ -79,8 +79,8 @@ func openAvro(ctx context.Context, env Env, in *input) (reader, error) {
 	}
 	if a.Schema == nil {
 		files := in.files
-		if first := slices.IndexFunc(files, func(f *file) bool { return f.Size > 0 }); !merge && (!in.detect || in.options.has("mergeSchema")) {
-			files = files[max(0, first):][:1]
+		if !merge && (!in.detect || in.options.has("mergeSchema")) {
+			files = files[:1]
 		}
 		if err := a.infer(ctx, env, files); err != nil {
 			return nil, err
@@ -125,8 +125,8 @@ func (a *avroFiles) header(ctx context.Context, f *file) (*avro.Header, error) {
 			return nil, err
 		}
 		defer done()
-		h, err := avro.ReadHeader(r, func(text string) (*avro.Schema, error) {
-			parse, _ := a.schemas.LoadOrStore(text, sync.OnceValues(func() (*avro.Schema, error) { return avro.Parse(text) }))
+		h, err := avro.ReadHeader(r, a.rebaseMode, func(text string) (*avro.Schema, error) {
+			parse, _ := a.schemas.LoadOrStore(text, sync.OnceValues(func() (*avro.Schema, error) { return avro.ParseWriters(text) }))
 			return parse.(func() (*avro.Schema, error))()
 		})
 		return h, f.failed(err)
@@ -219,8 +219,7 @@ func createAvro(env Env, schema *types.Struct, o options) (writer, error) {
 		}
 	}
 	mapping, target, err := avroOptions(env, o)
-	const calendar = "spark.sql.avro.datetimeRebaseModeInWrite"
-	if err = cmp.Or(err, checkNestedNames(env, schema), checkCalendar(calendar, env.Conf.Values[calendar])); err != nil {
+	if err = cmp.Or(err, checkNestedNames(env, schema)); err != nil {
 		return nil, err
 	}
 	if target == nil {

@@ -152,3 +152,17 @@ func TestCompressedAndTruncatedFiles(t *testing.T) {
 		}
 	}
 }
+
+// The specification has a reader pass over an invalid logical type, and promote an int to a float.
+func TestAvroFromCarelessWriters(t *testing.T) {
+	read := open(t).Read().Format("avro")
+	schema := avroRecord("n", `"int","default":null`, "d", `{"type":"bytes","logicalType":"decimal","precision":2,"scale":5}`,
+		"ok", `{"type":"bytes","logicalType":"decimal","precision":3,"scale":1}`)
+	dir := folder(t, "empty.avro", "", "f.avro", avroFile(schema, 1, 1<<24+1, "a", "a"))
+	expect(t, read.Load(dir), "n:int,d:binary,ok:decimal(3,1) {16777217, a, 9.7}")
+	expect(t, read.Option("avroSchema", avroRecord("n", `"float"`)).Load(dir), "n:float {1.6777216E7}")
+	expectFailure(t, read.SchemaDDL("n float").Load(dir), unreadable, "16777217")
+	expect(t, read.SchemaDDL("n float").Load(folder(t, "f.avro", avroFile(avroRecord("n", `"int"`), 1, 5))), "n:float {5.0}")
+	dates := folder(t, "f.avro", avroFile(avroRecord("d", `{"type":"int","logicalType":"date"}`), 1, -719164))
+	expect(t, read.Option("datetimeRebaseMode", "LEGACY").Load(dates), "d:date {0001-01-01}")
+}

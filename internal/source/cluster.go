@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"net/url"
@@ -45,6 +46,9 @@ type clusterRead struct {
 // ReadOnCluster returns a plan with which Spark gives the rows that [Open] would, or says why there is none.
 // The paths must be absolute.
 func ReadOnCluster(ctx context.Context, env Env, read *plan.Read, cluster Cluster) (plan.Relation, error) {
+	if err := checkReadOptions(read); err != nil {
+		return nil, err
+	}
 	r := &clusterRead{Cluster: cluster, env: env, paths: read.Paths, options: options{}, schema: read.Schema}
 	maps.Copy(r.options, read.Options)
 	name := strings.ToLower(read.Format)
@@ -187,9 +191,12 @@ func (r *clusterRead) listForLoad(ctx context.Context, read *plan.Read) (err err
 	if len(r.files) == 0 {
 		return sparkerr.New("UNABLE_TO_INFER_SCHEMA", "There are no files to read in %s.", strings.Join(r.paths, ", "))
 	}
+	if err := r.refuseTableFormats(ctx); err != nil {
+		return err
+	}
 	found, globBases := make([]listed, len(r.files)), map[string]bool{}
 	for i, f := range r.files {
-		found[i] = listed{file: f, named: true}
+		found[i] = listed{file: f, root: f.Path, named: true}
 		for _, given := range r.paths {
 			base := cmp.Or(r.options.get("basePath"), given)
 			glob := strings.IndexAny(base, "*?[{")
@@ -197,7 +204,7 @@ func (r *clusterRead) listForLoad(ctx context.Context, read *plan.Read) (err err
 				base = base[:strings.LastIndexByte(base[:glob], '/')+1]
 			}
 			if relative, ok := store.Relative(path.Clean(withoutScheme(base)), withoutScheme(f.Path)); ok {
-				found[i].folders = strings.Split(path.Dir(relative), "/")
+				found[i].base, found[i].folders = base, strings.Split(path.Dir(relative), "/")
 				if glob >= 0 {
 					globBases[base] = true
 				}
@@ -215,6 +222,34 @@ func (r *clusterRead) listForLoad(ctx context.Context, read *plan.Read) (err err
 		r.options["basepath"] = base
 	}
 	return err
+}
+
+// refuseTableFormats has Spark look for the log of a table in the folders above the files.
+func (r *clusterRead) refuseTableFormats(ctx context.Context) error {
+	asked := map[string]bool{}
+	for _, f := range r.files {
+		if slices.ContainsFunc(r.paths, func(p string) bool { return withoutScheme(p) == withoutScheme(f.Path) }) {
+			continue
+		}
+		dir, _ := store.Split(f.Path)
+		dirs := tableFolders(dir)
+		dir = dirs[len(dirs)-1]
+		if parent, name := store.Split(dir); name == "data" || name == "metadata" {
+			asked[parent] = true
+		}
+		asked[dir] = true
+	}
+	for _, dir := range slices.Sorted(maps.Keys(asked)) {
+		logs := hadoopGlobEscapes.Replace(dir) + "/{_delta_log/*.json,.hoodie/hoodie.properties," + icebergMetadata + "}"
+		uris, err := r.Files(ctx, r.Read(&plan.Read{Format: "text", Paths: []string{logs}}))
+		if err != nil && !errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
+			return err
+		}
+		if len(uris) > 0 {
+			return notPlainFiles(cmp.Or(tableMarkers[path.Base(path.Dir(uris[0]))], "Iceberg"), dir)
+		}
+	}
+	return nil
 }
 
 // sampleLines is how many lines of a file come to the client.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/kernel/csv"
+	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -50,10 +51,16 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain := maps.Clone(r.options)
-	delete(plain, "dateformat")
-	delete(plain, "timestampformat")
-	found, err := c.surveyAll(ctx, in, plain, s)
+	var places []int
+	if r.schema != nil {
+		in.schema = withoutColumns(r.env, r.schema, r.partitions)
+		if c, err = newCSVFiles(ctx, r.env, in, r.options, true); err != nil {
+			return nil, err
+		}
+		places = c.placesOf(in.schema)
+	}
+	plain := withoutSpellings(r.options)
+	found, err := c.surveyAll(ctx, in, plain, s, s.surveys(len(c.first.fields), in.schema, places))
 	if err != nil {
 		return nil, err
 	}
@@ -65,22 +72,35 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.schema != nil {
-		return r.relation("csv"), nil
-	}
-
-	schema := c.headerSchema()
+	schema, byPosition := c.headerSchema(), r.relation("csv")
 	rel, columns := r.readAsText(len(head[0].fields), hasBlankRows)
-	if given.has("inferSchema") && !c.dialect.InferSchema {
+	if in.schema == nil && given.has("inferSchema") && !c.dialect.InferSchema {
 		found = make([]survey, len(found))
 	} else if err := r.completeSurvey(ctx, rel, columns, found, s, schema); err != nil {
 		return nil, err
+	}
+	spares := columns[len(schema.Fields):]
+	if in.schema == nil {
+		for i := range schema.Fields {
+			places = append(places, i)
+		}
+	} else {
+		named := slices.DeleteFunc(in.schema.Names(), func(name string) bool { return name == c.dialect.CorruptColumn })
+		reordered := c.matchesByName(in.schema) && !c.sameNames(named, schema.Names())
+		if !reordered && !hasBlankRows && !slices.ContainsFunc(found, func(c survey) bool { return c.has(untidy) }) {
+			return byPosition, nil
+		}
+		if !c.matchesByName(in.schema) && len(places) != len(found) || slices.Contains(places, csv.Corrupt) ||
+			c.dialect.Mode != record.Unset && c.dialect.Mode != record.FailFast {
+			return nil, cannotLoad(f.Path, "it cannot both convert its spellings and keep records that do not fit the schema")
+		}
+		schema = in.schema
 	}
 	var exprs []plan.Expr
 	for i, field := range schema.Fields {
 		// As in Spark, a partition takes the place of a column of its name.
 		if fieldIndex(r.env, r.partitions, field.Name) < 0 {
-			exprs = append(exprs, as(field.Name, r.converted(columns[i], &found[i], field.Type)))
+			exprs = append(exprs, as(field.Name, r.converted(columns[places[i]], &found[places[i]], field.Type)))
 		} else {
 			exprs = append(exprs, &plan.Attr{Parts: []string{field.Name}})
 		}
@@ -90,7 +110,7 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 			exprs = append(exprs, &plan.Attr{Parts: []string{p.Name}})
 		}
 	}
-	for _, spare := range columns[len(schema.Fields):] {
+	for _, spare := range spares {
 		rel = where(rel, sql("assert_true(? IS NULL, ?) IS NULL", spare, "A row of "+f.Path+" has a value to the right of the last column."))
 	}
 	return project(rel, exprs...), nil
@@ -222,7 +242,9 @@ func (r *clusterRead) completeSurvey(ctx context.Context, rel plan.Relation, col
 			}
 		}
 		for i := range found {
-			if settled[i] = found[i] == before[i]; settled[i] && examples[i] != "" {
+			settled[i] = found[i] == before[i]
+			// A value that is not of its given type fails when it is read.
+			if settled[i] && examples[i] != "" && found[i].given == nil {
 				stuck = cannotLoad(r.files[0].Path, fmt.Sprintf("it has no way to convert %q in the column `%s`; name its format with Read", examples[i], schema.Fields[i].Name))
 			}
 		}

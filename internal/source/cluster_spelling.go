@@ -3,6 +3,7 @@ package source
 import (
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
@@ -51,11 +52,13 @@ func (r *clusterRead) converted(text plan.Expr, c *survey, t types.Type) plan.Ex
 	switch {
 	case t == types.String:
 		return text
+	case c.given != nil && c.isText():
+		return &plan.Cast{Input: text, Type: t}
 	case !c.has(untidy):
 		return &plan.Cast{Input: text, Type: t}
 	}
-	return sql("if(? IS NULL OR ?, NULL, coalesce(?, raise_error('The file has changed since Load, and has the value ' || ?)))",
-		text, isNullText(text), r.value(text, c, c.fits(), t), text)
+	return sql("if(? IS NULL OR ?, NULL, coalesce(?, raise_error(? || ?)))", text, isNullText(text),
+		r.value(text, c, anyReading&^c.ruledOut, t), "A value is not a valid "+types.SQL(t)+": ", text)
 }
 
 // value returns what a text is if it is read one way, or null if it does not fit.
@@ -67,6 +70,9 @@ func (r *clusterRead) value(text plan.Expr, c *survey, way reading, t types.Type
 	case way == boolean:
 		return castIf(text, `(?i)^(true|false)\z`, text, t)
 	case way&numbers != 0:
+		if c.given != nil && c.has(untidy) {
+			text = sql("regexp_replace(?, ?, '$1')", text, `^(-?)0+(?=\d)`)
+		}
 		return numberValue(text, c.has(untidy), way, t)
 	case !c.has(untidy) && t == types.Date:
 		return castIf(text, `^\d{4}-\d\d-\d\d\z`, text, t)
@@ -95,10 +101,13 @@ func numberValue(text plan.Expr, loose bool, way reading, t types.Type) plan.Exp
 		}
 		usual = sql("translate(?, ?, ?)", text, from, to)
 	}
-	if t != types.Double {
+	if coerce.IsIntegral(t) {
 		return castIf(text, `^`+sign+`(?:`+whole+`)\z`, usual, t)
 	}
 	number := strings.NewReplacer("W", whole, "M", mark).Replace(`(?:(?:W)(?:M\d*)?|M\d+)(?:[eE][-+]?0*(?:[12]?\d?\d|30[0-7]))?`)
+	if t != types.Double {
+		return castIf(text, `^(?:`+sign+number+`|`+special+`)\z`, usual, t)
+	}
 	// A double would change a whole number past 2^53.
 	exact := sql("? NOT RLIKE ? OR TRY_CAST(? AS BIGINT) BETWEEN -9007199254740992 AND 9007199254740992", usual, `^[-+]?\d{16,}\z`, usual)
 	return sql("if(?, ?, NULL)", exact, castIf(text, `^(?:`+sign+number+`|`+special+`)\z`, usual, t))
@@ -124,10 +133,11 @@ func (r *clusterRead) dateValue(text plan.Expr, way reading, t types.Type) plan.
 		usual = sql("regexp_replace(?, ?, ?)", usual, rewrite[0], rewrite[1])
 	}
 	end, clocks := `\z`, []string{""}
-	if t == types.Timestamp {
+	if t != types.Date {
 		end, clocks = `(\z|[ T]\d\d?:\d\d)`, []string{"[ H:mm[:ss]]", " h:mm[:ss] a"}
 	}
-	if attempts = append(attempts, castIf(usual, `^\d{4}-\d\d?-\d\d?`+end, usual, t)); t == types.Timestamp {
+	attempts = append(attempts, castIf(usual, `^\d{4}-\d\d?-\d\d?`+end, usual, t))
+	if t != types.Date {
 		byPattern(usual, "yyyy-M-d"+clocks[1])
 	}
 	named := sql("regexp_replace(regexp_replace(?, ?, '$1'), ?, '$1 $2 ')", text, `(\d)(?:st|nd|rd|th)\b`, `^(\w+)[-/., ]+(\w+)[-/., ]+`)

@@ -84,10 +84,7 @@ func (js *journals) load(ctx context.Context, files store.FS, dir string, entrie
 	if js.found == nil {
 		js.found, js.checked = map[string]*journal{}, map[string]bool{}
 	}
-	dirs := []string{dir}
-	for parent, name := store.Split(dir); strings.Contains(name, "="); parent, name = store.Split(parent) {
-		dirs = append(dirs, parent)
-	}
+	dirs := tableFolders(dir)
 	for _, e := range entries {
 		if parent, name := store.Split(e.Path); name == journalName {
 			dirs = append(dirs, parent)
@@ -130,6 +127,10 @@ type target struct {
 	path            string
 	mode            plan.SaveMode
 	single, dynamic bool
+	// keepsLayout says that the write is not meant to replace all that a partitioned folder has.
+	keepsLayout bool
+	partitionBy []string
+	kind        *format
 }
 
 func (t *target) save(ctx context.Context, env Env, job *writeJob, w writer) error {
@@ -187,8 +188,11 @@ func (t *target) prepare(ctx context.Context) (inside bool, err error) {
 		return false, nil
 	}
 	inside = old.Dir && !t.single
-	if err == nil && t.mode == plan.Overwrite && old.Dir == t.single && t.fs.Remote() {
-		return false, sparkerr.Unsupported("replacing a file by a folder, or a folder by a file, in an object store; remove %s first", t.path)
+	if err == nil && t.mode == plan.Overwrite && old.Dir && t.single {
+		return false, fileForFolder(t.path)
+	}
+	if err == nil && t.mode == plan.Overwrite && !old.Dir && !t.single && t.fs.Remote() {
+		return false, sparkerr.Unsupported("replacing a file by a folder in an object store; remove %s first", t.path)
 	}
 	if err == nil && t.mode != plan.Overwrite && (t.mode != plan.Append || !inside) {
 		return false, errExists
@@ -197,7 +201,10 @@ func (t *target) prepare(ctx context.Context) (inside bool, err error) {
 }
 
 func (t *target) publishWhole(ctx context.Context, local string) error {
-	_, missing := t.fs.Stat(ctx, t.path)
+	old, missing := t.fs.Stat(ctx, t.path)
+	if missing == nil && old.Dir && t.single {
+		return fileForFolder(t.path)
+	}
 	err := t.fs.Publish(ctx, local, t.path, t.mode == plan.Overwrite && (t.single || missing == nil))
 	if errors.Is(err, fs.ErrExist) {
 		return errExists
@@ -219,21 +226,23 @@ func (t *target) locked(ctx context.Context, f func() error) error {
 }
 
 // contents lists the target, without following links and without the folders where writes are staged.
-func (t *target) contents(ctx context.Context) (relatives []string, err error) {
+// The paths of the entries are relative to the target.
+func (t *target) contents(ctx context.Context) (files []store.Entry, err error) {
 	staging := func(e store.Entry) bool {
 		_, name := store.Split(e.Path)
 		return strings.HasPrefix(name, store.StagePrefix)
 	}
 	entries, err := t.fs.List(ctx, t.path, func(e store.Entry) bool { return !e.Link && !staging(e) })
 	for _, e := range entries {
-		if relative, _ := store.Relative(t.path, e.Path); (!e.Dir || e.Link) && relative != journalName {
-			relatives = append(relatives, relative)
+		e.Path, _ = store.Relative(t.path, e.Path)
+		if (!e.Dir || e.Link) && e.Path != journalName {
+			files = append(files, e)
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) && len(entries) == 0 {
 		err = nil
 	}
-	return relatives, err
+	return files, err
 }
 
 // settle removes the files that the target's journal hides, and then the journal.
@@ -243,18 +252,19 @@ func (t *target) settle(ctx context.Context) error {
 	if j == nil || err != nil {
 		return err
 	}
-	relatives, err := t.contents(ctx)
+	files, err := t.contents(ctx)
 	if err != nil {
 		return err
 	}
 	var doomed []string
-	for _, relative := range relatives {
-		if j.hides(relative) {
-			doomed = append(doomed, store.Join(t.path, relative))
+	for _, e := range files {
+		if j.hides(e.Path) {
+			doomed = append(doomed, store.Join(t.path, e.Path))
 		}
 	}
 	// The marker of a first write that did not finish would pass for a table.
-	if j.Replaced == nil && len(relatives) == len(doomed)+1 && slices.Contains(relatives, successName) {
+	marked := slices.ContainsFunc(files, func(e store.Entry) bool { return e.Path == successName })
+	if j.Replaced == nil && len(files) == len(doomed)+1 && marked {
 		doomed = append(doomed, store.Join(t.path, successName))
 	}
 	if err := t.fs.Remove(ctx, t.path, doomed); err != nil {
@@ -273,21 +283,27 @@ func (t *target) replaced(ctx context.Context, names []string) ([]string, error)
 	if len(old) > 0 && (t.mode == plan.ErrorIfExists || t.mode == plan.Ignore) {
 		return nil, errExists
 	}
+	if t.keepsLayout {
+		if err := t.checkLayout(old); err != nil {
+			return nil, err
+		}
+	}
 	// folders is true for those that get files, and false for those above them.
 	folders := map[string]bool{}
 	for _, name := range names {
 		for end, own := strings.LastIndexByte(name, '/'), true; end > 0; end, own = strings.LastIndexByte(name[:end], '/'), false {
-			folders[name[:end]] = own
+			folders[t.partitionKey(name[:end])] = own
 		}
 	}
 	var replaced []string
-	for _, relative := range old {
-		if _, clash := folders[relative]; clash {
+	for _, e := range old {
+		relative := e.Path
+		if _, clash := folders[t.partitionKey(relative)]; clash {
 			return nil, fmt.Errorf("%s is a link or a file, where a partition's folder belongs", store.Join(t.path, relative))
 		}
 		goes := !t.dynamic && relative != successName
-		for end := len(relative); !goes && end > 0; end = strings.LastIndexByte(relative[:end], '/') {
-			goes = folders[relative[:end]]
+		for end := len(relative); !goes && end > 0 && t.mode == plan.Overwrite; end = strings.LastIndexByte(relative[:end], '/') {
+			goes = folders[t.partitionKey(relative[:end])]
 		}
 		if goes && t.mode == plan.Overwrite {
 			replaced = append(replaced, relative)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/sparkerr"
 )
 
 const malformed = "MALFORMED_RECORD_IN_PARSING"
@@ -139,4 +140,61 @@ func TestAChangedFileIsNotMisread(t *testing.T) {
 	expect(t, df, "a:int {1}")
 	must(t, os.WriteFile(path, []byte("b\n12345\n"), 0o666))
 	expectFailure(t, df, "FAILED_READ_FILE.FILE_NOT_EXIST", path)
+}
+
+func TestASchemaLeavesLoadsSpellingsInForce(t *testing.T) {
+	s := open(t)
+	typed := s.Loader().SchemaDDL("item STRING, amount DECIMAL(12,2), n INT, day DATE, ok BOOLEAN")
+	const columns, header = "item:string,amount:decimal(12,2),n:int,day:date,ok:boolean ", "item;amount;n;day;ok\n"
+	for text, want := range map[string]string{
+		"Prices\n\n" + header + "007;1,50;00501;31.01.2024;true\n;;;;\nNA;(1.234,5);NA;2-Feb-2024;N/A\n": "{007, 1.50, 501, 2024-01-31, true} {NA, -1234.50, null, 2024-02-02, null}",
+		"ok,Day,n,amount,item,more\ntrue,1/31/2024,\"1,000\",$12.50,\"a\\\"b\",x\n":                    `{a"b, 12.50, 1000, 2024-01-31, true}`,
+	} {
+		expect(t, typed.Load(folder(t, "a.csv", text)), columns+want)
+	}
+	// What settles the mark comes late, and in another thread's part of the file.
+	large := folder(t, "a.csv", header+strings.Repeat("a;1,250;1;2024-01-01;true\n", 400000)+"a;0,5;1;2024-01-01;true\n")
+	expect(t, typed.Load(large).SelectExpr("string(sum(amount)) s"), "s:string {500000.50}")
+
+	amounts := func(text string) string { return folder(t, "a.csv", "item;amount\n"+text) }
+	typed = s.Loader().SchemaDDL("item STRING, amount DECIMAL(12,3)").Option("header", true)
+	const two = "item:string,amount:decimal(12,3) "
+	expectFailure(t, typed.Load(amounts("a;1,250\n")), "UNABLE_TO_INFER_SCHEMA", "decimalSeparator")
+	expectFailure(t, typed.Load(amounts("a;1,5\nb;2.5\n")), "UNABLE_TO_INFER_SCHEMA", "`amount`", "two decimal marks")
+	expectFailure(t, typed.Load(amounts("a;1,5\nTotal;1,5\n")), "UNABLE_TO_INFER_SCHEMA", "summaryRows")
+	expectFailure(t, typed.Load(amounts("a;1,2,3\n")), malformed, "1,2,3")
+	expectFailure(t, typed.Option("decimalSeparator", ",").Load(amounts("a;1.5\n")), malformed, "1.5")
+	expect(t, typed.Option("decimalSeparator", ",").Load(amounts("a;1,250\n")), two+"{a, 1.250}")
+	expect(t, typed.Option("locale", "de-DE").Load(amounts("a;1.250\n")), two+"{a, 1250.000}")
+	expect(t, typed.Option("mode", "PERMISSIVE").Load(amounts("a;1,5\nb;much\n")), two+"{a, 1.500} {b, null}")
+}
+
+// The values are Spark 4.1.2's.
+func TestLocale(t *testing.T) {
+	s, dir := open(t), folder(t, "a", "1.234,5\n1,234.5\n1\u202f234,5\n1’234.5\n-0,5\n")
+	read := s.Read().Option("sep", ";").Option("mode", "PERMISSIVE")
+	for locale, want := range map[string]string{
+		"de-DE": "{1234.5} {null} {null} {null} {-0.5}", "fr-FR": "{null} {null} {1234.5} {null} {-0.5}",
+		"de-CH": "{null} {null} {null} {1234.5} {null}", "en-GB": "{null} {1234.5} {null} {null} {-5.0}",
+	} {
+		expect(t, read.Option("locale", locale).SchemaDDL("a decimal(9,1)").CSV(dir), "a:decimal(9,1) "+want)
+	}
+	read = read.Option("locale", "de-DE")
+	expect(t, read.Option("inferSchema", true).CSV(folder(t, "a", "1.234;1,5")), "_c0:decimal(4,0),_c1:string {1234, 1,5}")
+	expect(t, read.Option("prefersDecimal", true).JSON(folder(t, "a", `{"a":"1.234,5"}`)), "a:decimal(5,1) {1234.5}")
+	expectFailure(t, read.Option("dateFormat", "d MMMM yyyy").CSV(dir), sparkerr.NotSupported, "months")
+}
+
+func TestLoadsOptions(t *testing.T) {
+	s, path := open(t), folder(t, "prices.dat", "item;amount\na;1,250\n")+"/prices.dat"
+	from := "SELECT p.amount FROM '" + path + "' WITH (format = 'csv', decimalSeparator = ','"
+	expect(t, query(t, s, from+") p"), "amount:double {1.25}")
+	expect(t, query(t, s, from+", 'schema' = 'item STRING, amount DECIMAL(5,3)') AS p"), "amount:decimal(5,3) {1.250}")
+	_, err := s.SQL(t.Context(), from+", dateFromat = 'd') p")
+	expectError(t, err, "INVALID_OPTIONS", "Did you mean dateFormat?")
+	expectFailure(t, s.Loader().Option("seperator", ";").CSV(path), "INVALID_OPTIONS", "seperator")
+	expectFailure(t, s.Read().Option("decimalSeparator", ",").CSV(path), "INVALID_OPTIONS", "WITH (decimalSeparator")
+	for range 20 {
+		expect(t, query(t, s, "SELECT from_csv('1;5', 'a INT, b INT', map('sep', ',', 'SEP', ';')).b b"), "b:int {5}")
+	}
 }

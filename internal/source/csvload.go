@@ -28,7 +28,7 @@ func loadDefaults(given options) options {
 // loadCSV reads CSV as people save it. The user's options settle what they name.
 func loadCSV(ctx context.Context, env Env, in *input) (reader, error) {
 	o := loadDefaults(in.options)
-	sampled := in.files[max(0, slices.IndexFunc(in.files, func(f *file) bool { return f.Size > 0 }))]
+	sampled := in.files[0]
 	if !o.has("encoding") && !o.has("charset") && hasWideBOM(ctx, sampled) {
 		o["encoding"] = "UTF-16"
 	}
@@ -39,22 +39,19 @@ func loadCSV(ctx context.Context, env Env, in *input) (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if in.schema != nil {
-		return c, c.useSchema(in.schema)
-	}
 	schema := c.headerSchema()
-	if o.has("inferSchema") && !c.dialect.InferSchema {
+	if in.schema == nil && o.has("inferSchema") && !c.dialect.InferSchema {
 		return c, c.useSchema(schema)
 	}
 	speller, err := newSpeller(c.dialect, o)
 	if err != nil {
 		return nil, err
 	}
-	// The speller rewrites dates in these formats to the usual one.
-	plain := maps.Clone(o)
-	delete(plain, "dateformat")
-	delete(plain, "timestampformat")
-	found, err := c.surveyAll(ctx, in, plain, speller)
+	var places []int
+	if in.schema != nil {
+		places = c.placesOf(in.schema)
+	}
+	found, err := c.surveyAll(ctx, in, withoutSpellings(o), speller, speller.surveys(len(schema.Fields), in.schema, places))
 	if err != nil {
 		return nil, err
 	}
@@ -62,13 +59,56 @@ func loadCSV(ctx context.Context, env Env, in *input) (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.useSchema(schema); err != nil {
+	if err := c.useSchema(cmp.Or(in.schema, schema)); err != nil {
 		return nil, err
 	}
 	for i := range c.columns {
-		c.columns[i].Respell = spellings[i]
+		column := &c.columns[i]
+		if places != nil {
+			column.Field = places[i]
+		}
+		if 0 <= column.Field && column.Field < len(spellings) {
+			column.Respell = spellings[column.Field]
+		}
+	}
+	if places != nil && c.matchesByName(in.schema) {
+		c.width = len(schema.Fields)
 	}
 	return c, nil
+}
+
+// withoutSpellings returns the options for reading what the speller has rewritten in the usual way.
+func withoutSpellings(o options) options {
+	plain := maps.Clone(o)
+	delete(plain, "dateformat")
+	delete(plain, "timestampformat")
+	delete(plain, "locale")
+	return plain
+}
+
+// matchesByName reports whether the header names every column of a schema, which then need not be in its order.
+func (c *csvFiles) matchesByName(schema *types.Struct) bool {
+	header := c.headerSchema().Fields
+	return c.dialect.Header && !c.positional && !slices.ContainsFunc(schema.Fields, func(f types.Field) bool {
+		return f.Name != c.dialect.CorruptColumn && fieldIndex(c.env, header, f.Name) < 0
+	})
+}
+
+// placesOf returns the field of a record for each column of a schema.
+func (c *csvFiles) placesOf(schema *types.Struct) []int {
+	header, byName := c.headerSchema().Fields, c.matchesByName(schema)
+	places, next := make([]int, len(schema.Fields)), 0
+	for i, f := range schema.Fields {
+		switch {
+		case f.Name == c.dialect.CorruptColumn:
+			places[i] = csv.Corrupt
+		case byName:
+			places[i] = fieldIndex(c.env, header, f.Name)
+		default:
+			places[i], next = next, next+1
+		}
+	}
+	return places
 }
 
 func hasWideBOM(ctx context.Context, f *file) bool {
@@ -248,9 +288,9 @@ func (r *csvRecords) untidyHead(ctx context.Context, f *file) (*csvHead, error) 
 	return &head, err
 }
 
-// surveyAll looks at every value, and leaves c with the dialect that reads them. It first tries
+// surveyAll adds every value to the blank surveys, and leaves c with the dialect that reads them. It first tries
 // what is usual and quickest: one record on each line, and a quote written twice.
-func (c *csvFiles) surveyAll(ctx context.Context, in *input, o options, s *speller) ([]survey, error) {
+func (c *csvFiles) surveyAll(ctx context.Context, in *input, o options, s *speller, blank []survey) ([]survey, error) {
 	type attempt struct{ multiLine, escape string }
 	var attempts []attempt
 	for _, a := range []attempt{{"false", `"`}, {"true", `"`}, {"false", `\`}, {"true", `\`}} {
@@ -275,7 +315,7 @@ func (c *csvFiles) surveyAll(ctx context.Context, in *input, o options, s *spell
 			return nil, err
 		}
 		*c = *next
-		found, fits, err := c.survey(ctx, in.files, s, i == len(attempts)-1)
+		found, fits, err := c.survey(ctx, in.files, s, blank, i == len(attempts)-1)
 		if fits || err != nil {
 			return found, err
 		}
@@ -283,8 +323,8 @@ func (c *csvFiles) surveyAll(ctx context.Context, in *input, o options, s *spell
 }
 
 // survey returns what each column holds. Unless it is to go on regardless, it stops at a quote that does not fit the dialect.
-func (c *csvFiles) survey(ctx context.Context, files []*file, s *speller, regardless bool) (found []survey, fits bool, err error) {
-	pieces, width := c.pieces(files, !c.dialect.MultiLine), len(c.first.fields)
+func (c *csvFiles) survey(ctx context.Context, files []*file, s *speller, blank []survey, regardless bool) (found []survey, fits bool, err error) {
+	pieces, width := c.pieces(files, !c.dialect.MultiLine), len(blank)
 	parts := make([][]survey, len(pieces))
 	// totals has the last record of each piece that has any, where that is a row of totals.
 	totals := make([]*string, len(pieces))
@@ -295,7 +335,7 @@ func (c *csvFiles) survey(ctx context.Context, files []*file, s *speller, regard
 			if misfit.Load() {
 				return nil
 			}
-			part := make([]survey, width)
+			part := slices.Clone(blank)
 			parts[i] = part
 			var last string
 			return r.each(ctx, pieces[i], func(fields []string) bool {
@@ -332,46 +372,4 @@ func (c *csvFiles) survey(ctx context.Context, files []*file, s *speller, regard
 		}
 	}
 	return parts[0], true, nil
-}
-
-// respeller is csv.Column's Respell.
-type respeller = func(buf []byte, text string) ([]byte, bool)
-
-// settle gives each field its type and each survey its one reading, and returns how its values are to be respelt.
-func (s *speller) settle(found []survey, schema *types.Struct, path string) ([]respeller, error) {
-	// One file has one way of writing numbers, which any column may show.
-	marks := s.marks
-	for _, column := range found {
-		if fits := column.fits(); marks == numbers && column.has(fraction) && (fits == point || fits == comma) {
-			marks = fits
-		}
-	}
-	spellings := make([]respeller, len(found))
-	for i, column := range found {
-		f, fits := &schema.Fields[i], column.fits()
-		switch {
-		case fits == numbers && column.has(twofold) && marks == numbers:
-			// A point is the usual mark, except where semicolons make room for decimal commas.
-			if fits = point; strings.Contains(column.example, ",") || s.dialect.Sep == ";" {
-				return nil, ambiguous("In the column `%s` of %s, %q could have a decimal mark or a thousands separator. "+
-					`Set the option decimalSeparator to "." or ",".`, f.Name, path, column.example)
-			}
-		case fits == numbers && column.has(twofold):
-			fits = marks
-		case fits&dates != 0 && column.has(shortYear):
-			return nil, ambiguous("In the column `%s` of %s, %q has a year of two digits. Set the option dateFormat, such as to d/M/yy, "+
-				"or timestampFormat, or give a schema.", f.Name, path, column.example)
-		case fits == dates && column.has(twofold):
-			if fits = s.order; fits == dates {
-				return nil, ambiguous("In the column `%s` of %s, %q could have the day or the month first. "+
-					"Set the option dateFormat, such as to d/M/yyyy or M/d/yyyy.", f.Name, path, column.example)
-			}
-		}
-		fits &= -fits
-		found[i].ruledOut = anyReading &^ fits
-		if f.Type = column.typeAs(fits); f.Type != types.String && column.has(untidy) {
-			spellings[i] = s.respeller(fits)
-		}
-	}
-	return spellings, nil
 }

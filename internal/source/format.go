@@ -5,12 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"strconv"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
-	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source/store"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -35,9 +33,11 @@ var formats = []format{
 
 // input is what a format is asked to read.
 type input struct {
-	files   []*file
-	options options
-	// schema is nil where the format is to find it. Then there is at least one file.
+	files []*file
+	// summaries are Parquet's files that have only a schema.
+	summaries []*file
+	options   options
+	// schema is nil where the format is to find it. Then there is at least one file or summary.
 	schema *types.Struct
 	detect bool
 }
@@ -46,7 +46,7 @@ type input struct {
 type reader interface {
 	schema() *types.Struct
 	// scan reads columns of some of the table's files, at least one, as Column(0), Column(1) and so on.
-	// With numbered, a further int column says from which of files a row comes.
+	// Parquet also has the column rowIndex. With numbered, a further int column says from which of files a row comes.
 	scan(ctx context.Context, env Env, files []*file, columns []int, numbered bool) (ducksql.From, error)
 }
 
@@ -104,45 +104,6 @@ func formatOf(name string) *format {
 		}
 	}
 	return nil
-}
-
-// options is the options of a read or write, by lower-case name.
-type options map[string]string
-
-func (o options) get(name string) string {
-	if len(o) == 0 {
-		return ""
-	}
-	return o[strings.ToLower(name)]
-}
-
-func (o options) has(name string) bool {
-	if len(o) == 0 {
-		return false
-	}
-	_, ok := o[strings.ToLower(name)]
-	return ok
-}
-
-// orSetting returns an option, or where it is not given, a setting of the session.
-func (o options) orSetting(name string, env Env, key string) string {
-	if o.has(name) {
-		return o.get(name)
-	}
-	return env.Conf.Values[key]
-}
-
-// flag reads the value of a boolean option, which is false if empty.
-func flag(name, value string) (bool, error) {
-	if value == "" || strings.EqualFold(value, "false") || strings.EqualFold(value, "true") {
-		return strings.EqualFold(value, "true"), nil
-	}
-	return false, record.InvalidOption(name, value, "true or false")
-}
-
-// settingIs reports whether a boolean setting has been set to value.
-func settingIs(env Env, key string, value bool) bool {
-	return strings.EqualFold(env.Conf.Values[key], strconv.FormatBool(value))
 }
 
 // foldName returns the form in which equal names are the same.

@@ -34,7 +34,7 @@ func (h *History) Add(env Env, write *plan.Write) {
 	if given == "" {
 		given = write.Options["path"]
 	}
-	if _, path, err := store.For(given, env.Conf.Values); err == nil {
+	if _, path, err := store.For(given, env.withStoreOptions(write.Options).Conf.Values); err == nil {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.writes = append(h.writes[max(0, len(h.writes)+1-historyLength):], pastWrite{path, time.Now()})
@@ -59,7 +59,7 @@ func (h *History) Touches(env Env, read *plan.Read, since time.Time) bool {
 		return first < len(writes)
 	}
 	for _, given := range pathsOf(read) {
-		_, path, err := store.For(given, env.Conf.Values)
+		_, path, err := store.For(given, env.withStoreOptions(read.Options).Conf.Values)
 		if err == nil && slices.ContainsFunc(writes[first:], func(w pastWrite) bool { return overlap(path, w.path) }) {
 			return true
 		}
@@ -82,7 +82,8 @@ func (h *History) Current(ctx context.Context, env Env, read *plan.Read, pinned 
 	if !ok || !h.Touches(env, read, t.listed) {
 		return pinned, nil
 	}
-	again := &plan.Read{Node: read.Node, Format: read.Format, Paths: read.Paths, Options: read.Options, Schema: read.Schema, Detect: read.Detect}
+	again := &plan.Read{Node: read.Node, Format: read.Format, Paths: read.Paths, Options: read.Options,
+		Schema: read.Schema, PartitionBy: read.PartitionBy, Detect: read.Detect}
 	// As in Spark, the frame keeps its columns; but those of CSV would then be matched by position.
 	if !read.Detect && read.Schema == nil && t.format != "csv" {
 		again.Schema = t.fields

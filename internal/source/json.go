@@ -37,6 +37,8 @@ type jsonFiles struct {
 	dialect  *json.Options
 	layout   jsonLayout
 	comments bool
+	// foldCase is set once inference has met keys that differ only in case.
+	foldCase bool
 	fields   *types.Struct
 }
 
@@ -52,6 +54,10 @@ func openJSON(ctx context.Context, env Env, in *input) (reader, error) {
 			if j.layout = jsonSequence; j.infer(ctx, env, in.files) == nil {
 				err = nil
 			}
+		}
+		if err == nil && !env.Conf.CaseSensitive && checkNestedNames(env, j.fields) != nil {
+			j.foldCase, j.dialect.AnyCase = true, in.detect
+			err = j.infer(ctx, env, in.files)
 		}
 		if err != nil {
 			return nil, err
@@ -80,6 +86,10 @@ func newJSONFiles(ctx context.Context, env Env, in *input) (*jsonFiles, error) {
 	} else if dialect.Mode == record.Unset && slices.Contains(in.schema.Names(), dialect.CorruptColumn) {
 		dialect.Mode = record.Permissive
 	}
+	dialect.EmptyIsNull = dialect.Mode == record.Unset
+	dialect.AnyCase = in.detect && in.schema != nil && !env.Conf.CaseSensitive
+	// Spark has a value's bytes at hand only where it decodes them itself.
+	dialect.Reformat = dialect.Encoding != "" && !in.detect
 	sampled := slices.IndexFunc(in.files, func(f *file) bool { return f.Size > 0 })
 	if dialect.Encoding == "" && (in.detect || dialect.MultiLine) && sampled >= 0 && hasWideBOM(ctx, in.files[sampled]) {
 		dialect.Encoding = "UTF-16"
@@ -154,6 +164,7 @@ func (j *jsonFiles) infer(ctx context.Context, env Env, files []*file) error {
 	if err != nil {
 		return err
 	}
+	all.FoldCase = j.foldCase
 	pieces := j.pieces(files, j.layout == jsonLines)
 	// Merging in the order of the pieces gives the same types on any number of threads.
 	var mu sync.Mutex
@@ -162,6 +173,7 @@ func (j *jsonFiles) infer(ctx context.Context, env Env, files []*file) error {
 		r := j.newRecords()
 		return func(i int) error {
 			in, _ := json.NewInferrer(j.dialect)
+			in.FoldCase = j.foldCase
 			faulty, err := r.observe(ctx, pieces[i], in)
 			mu.Lock()
 			defer mu.Unlock()

@@ -107,3 +107,24 @@ func TestWriteJSON(t *testing.T) {
 	must(t, df.Write().PartitionBy("k").Option("compression", "gzip").JSON(t.Context(), filepath.Join(dir, "out")))
 	expect(t, s.Load(filepath.Join(dir, "out")), `l:array<struct<d:string>>,m:struct<x:double>,s:string,k:int {[{2024-01-31}], {1.5}, a"b, 1}`)
 }
+
+// Where Read answers, the values are Spark 4.1.2's.
+func TestJSONAsPeopleWriteIt(t *testing.T) {
+	s := open(t)
+	file := func(lines ...string) string { return folder(t, "a.json", strings.Join(lines, "\n")) }
+	blanks := file(`{"a":{"x":"","y":1},"b":""}`, `{"a":{"x":true},"b":1.5}`, `{"a":""}`)
+	expect(t, s.Read().JSON(blanks), "a:struct<x:boolean,y:bigint>,b:double {{null, 1}, null} {{true, null}, 1.5} {null, null}")
+	expectFailure(t, s.Read().Option("mode", "FAILFAST").JSON(blanks), malformed)
+
+	expect(t, s.Read().JSON(file(`{"A":1,"B":1}`, `{"a":3,"b":2.5}`)), "A:bigint,B:double {1, 1.0} {null, null}")
+	expect(t, s.Read().JSON(file(`{"l":[{"x":1},{"X":2}]}`)), "l:array<struct<x:bigint>> {[{1}, {null}]}")
+	uneven := file(strings.Repeat(`{"a":1,"b":{"c":1}}`+"\n", 400000), `{"A":3}`, `{"B":{"C":5}}`)
+	expectFailure(t, s.Read().JSON(uneven), "COLUMN_ALREADY_EXISTS")
+	for _, load := range []iskra.Reader{s.Loader(), s.Loader().SchemaDDL("a LONG, b STRUCT<c: LONG>")} {
+		expect(t, load.Load(uneven).SelectExpr("sum(a) a", "sum(b.c) c"), "a:bigint,c:bigint {400003, 400005}")
+	}
+	expectFailure(t, s.Load(file(`{"a":1,"A":2}`)), "COLUMN_ALREADY_EXISTS")
+
+	texts := s.Read().SchemaDDL("a string, b string").Option("encoding", "UTF-8")
+	expect(t, texts.JSON(file(`{"a":1.50,"b":{ "x" : [1.0, 2e3] }}`)), `a:string,b:string {1.5, {"x":[1.0,2000.0]}}`)
+}

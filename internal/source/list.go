@@ -1,9 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,24 +19,35 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-// listed is a file, with the folders between it and the path that it was found under.
+// listed is a file, with the folders between it and base, below which partition folders can start.
 type listed struct {
 	*file
+	base    string
 	folders []string
+	// root is the path that the file was found under.
+	root string
 	// named says that a path names the file or its folder, so that it is read even outside a partition folder.
 	named bool
+	// excluded says that an option such as pathGlobFilter leaves the file out. Its folders still count.
+	excluded bool
+}
+
+// listing is what the paths of a read hold.
+type listing struct {
+	found []listed
+	// summaries are Parquet's _metadata and _common_metadata, which have a schema and no rows.
+	summaries []*file
+	// unfinished says that files were passed over because their write has not finished.
+	unfinished bool
 }
 
 // lister finds the files of a read.
 type lister struct {
+	listing
 	env      Env
-	options  options
-	detect   bool
+	read     *plan.Read
 	keep     []func(store.Entry) bool
 	journals journals
-	found    []listed
-	// unfinished says that files were passed over because their write has not finished.
-	unfinished bool
 }
 
 // hidden reports whether Spark passes over a file or folder, such as _SUCCESS or .part-0.crc.
@@ -54,7 +67,7 @@ func pathsOf(read *plan.Read) []string {
 }
 
 // list starts again if a write moves on between the listing and the reading of its journal, as it can where folders have no locks.
-func list(ctx context.Context, env Env, read *plan.Read) ([]listed, error) {
+func list(ctx context.Context, env Env, read *plan.Read) (listing, error) {
 	for attempt := 1; ; attempt, env.lookups = attempt+1, nil {
 		found, err := listOnce(ctx, env, read)
 		if attempt == store.Attempts || !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE.FILE_NOT_EXIST")) {
@@ -77,45 +90,49 @@ func (l *lister) each(ctx context.Context, n int, remote bool, add func(ctx cont
 	err := inParallel(ctx, Env{Threads: store.Requests}, n, func(ctx context.Context) func(int) error {
 		var known journals
 		return func(job int) error {
-			parts[job] = lister{env: l.env, options: l.options, detect: l.detect, keep: l.keep, journals: known}
+			parts[job] = lister{env: l.env, read: l.read, keep: l.keep, journals: known}
 			err := add(ctx, &parts[job], job)
 			known = parts[job].journals
 			return err
 		}
 	})
 	for _, part := range parts {
-		l.found, l.unfinished = append(l.found, part.found...), l.unfinished || part.unfinished
+		l.found, l.summaries = append(l.found, part.found...), append(l.summaries, part.summaries...)
+		l.unfinished = l.unfinished || part.unfinished
 	}
 	return err
 }
 
-func listOnce(ctx context.Context, env Env, read *plan.Read) ([]listed, error) {
+func listOnce(ctx context.Context, env Env, read *plan.Read) (listing, error) {
 	paths := pathsOf(read)
 	if env.lookups == nil {
 		env.lookups = new(lookups)
 		env.lookups.survey(ctx, env, paths)
 	}
-	l := &lister{env: env, options: read.Options, detect: read.Detect}
+	l := &lister{env: env, read: read}
 	if err := l.readFilters(); err != nil {
-		return nil, err
+		return listing{}, err
 	}
 	add := func(ctx context.Context, l *lister, i int) error { return l.addPath(ctx, paths[i]) }
 	if err := l.each(ctx, len(paths), slices.ContainsFunc(paths, store.IsRemote), add); err != nil {
-		return nil, err
+		return listing{}, err
 	}
 	if l.unfinished && len(l.found) == 0 {
-		return nil, sparkerr.New("FAILED_READ_FILE.NO_HINT", "%s holds only the files of a write that did not finish. Run that write again.", secret.Hide(strings.Join(paths, ", ")))
+		return listing{}, sparkerr.New("FAILED_READ_FILE.NO_HINT",
+			"%s holds only the files of a write that did not finish. Run that write again.",
+			secret.Hide(strings.Join(paths, ", ")))
 	}
-	return l.found, nil
+	return l.listing, nil
 }
 
 func (l *lister) readFilters() error {
+	o := options(l.read.Options)
 	for _, name := range []string{"ignoreCorruptFiles", "ignoreMissingFiles"} {
-		if strings.EqualFold(l.options.orSetting(name, l.env, "spark.sql.files."+name), "true") {
+		if strings.EqualFold(o.orSetting(name, l.env, "spark.sql.files."+name), "true") {
 			return sparkerr.Unsupported("the option %s", name)
 		}
 	}
-	if pattern := l.options.get("pathGlobFilter"); pattern != "" {
+	if pattern := o.get("pathGlobFilter"); pattern != "" {
 		if !doublestar.ValidatePattern(pattern) {
 			return record.InvalidOption("pathGlobFilter", pattern, "a glob")
 		}
@@ -125,16 +142,16 @@ func (l *lister) readFilters() error {
 		})
 	}
 	for name, sign := range map[string]int64{"modifiedBefore": -1, "modifiedAfter": 1} {
-		if !l.options.has(name) {
+		if !o.has(name) {
 			continue
 		}
-		zone, err := zoneOption(l.env, l.options)
+		zone, err := zoneOption(l.env, o)
 		if err != nil {
 			return err
 		}
-		limit, ok := datetime.ParseTimestamp(l.options.get(name), zone)
+		limit, ok := datetime.ParseTimestamp(o.get(name), zone)
 		if !ok {
-			return record.InvalidOption(name, l.options.get(name), "a timestamp")
+			return record.InvalidOption(name, o.get(name), "a timestamp")
 		}
 		l.keep = append(l.keep, func(e store.Entry) bool { return sign*(e.Modified.UnixMicro()-limit) > 0 })
 	}
@@ -146,30 +163,46 @@ func (l *lister) addPath(ctx context.Context, given string) error {
 	if err != nil {
 		return err
 	}
-	files = l.env.lookups.wrap(files)
-	var roots []store.Entry
-	var base string
-	root, err := files.Stat(ctx, path)
-	if err == nil {
-		roots = []store.Entry{root}
-	} else if errors.Is(err, fs.ErrNotExist) {
-		roots, base, err = l.glob(ctx, files, path)
+	return (&file{Entry: store.Entry{Path: path}}).failed(l.addMatches(ctx, l.env.lookups.wrap(files), path))
+}
+
+// root is a file or folder that a path names or matches.
+type root struct {
+	store.Entry
+	fs store.FS
+	// base, if set, is where partition folders start, in the place of the root itself.
+	base string
+	// matched says that a glob found it.
+	matched bool
+}
+
+func (l *lister) addMatches(ctx context.Context, files store.FS, path string) error {
+	r := root{fs: files}
+	named, err := files.Stat(ctx, path)
+	matches := []store.Entry{named}
+	if errors.Is(err, fs.ErrNotExist) {
+		r.matched = true
+		matches, r.base, err = l.glob(ctx, files, path)
 	}
-	if err == nil && len(roots) == 0 {
+	if err != nil {
+		return err
+	}
+	if len(matches) == 0 {
 		return sparkerr.New("PATH_NOT_FOUND", "Nothing matches the path %s.", path)
 	}
-	if err == nil && l.options.has("basePath") {
-		_, base, err = store.For(l.options.get("basePath"), l.env.Conf.Values)
+	if base, ok := l.read.Options["basepath"]; ok {
+		if _, r.base, err = store.For(base, l.env.Conf.Values); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = l.each(ctx, len(roots), files.Remote(), func(ctx context.Context, l *lister, i int) error { return l.addRoot(ctx, files, roots[i], base) })
-	}
-	return (&file{Entry: store.Entry{Path: path}}).failed(err)
+	return l.each(ctx, len(matches), files.Remote(), func(ctx context.Context, l *lister, i int) error {
+		return l.addRoot(ctx, root{matches[i], files, r.base, r.matched})
+	})
 }
 
 // glob returns what matches a pattern. Under Load it also returns the folder that the pattern
 // starts in, below which folders are partitions.
-func (l *lister) glob(ctx context.Context, files store.FS, path string) (matches []store.Entry, base string, err error) {
+func (l *lister) glob(ctx context.Context, files store.FS, path string) ([]store.Entry, string, error) {
 	// A folder on the way may itself have a name such as [old].
 	dir := path
 	for {
@@ -183,73 +216,118 @@ func (l *lister) glob(ctx context.Context, files store.FS, path string) (matches
 	if !strings.ContainsAny(pattern, `*?[{\`) || !doublestar.ValidatePattern(pattern) {
 		return nil, "", nil
 	}
-	if l.detect {
-		base = dir
-	} else {
-		for strings.Contains(pattern, "**") {
-			pattern = strings.ReplaceAll(pattern, "**", "*")
-		}
+	base := dir
+	if !l.read.Detect {
+		base, pattern = "", repeatedStars.ReplaceAllString(pattern, "*")
 	}
 	segments, deep := strings.Split(pattern, "/"), strings.Contains(pattern, "**")
 	entries, err := files.List(ctx, dir, func(e store.Entry) bool {
 		relative, _ := store.Relative(dir, e.Path)
 		depth := strings.Count(relative, "/") + 1
-		if deep || depth >= len(segments) {
+		if depth >= len(segments) {
 			return deep && visible(e)
 		}
 		start := strings.Join(segments[:depth], "/")
-		return relative == start || visible(e) && (!doublestar.ValidatePattern(start) || strings.Contains(start, "{") || doublestar.MatchUnvalidated(start, relative))
+		if strings.Contains(start, "**") {
+			return visible(e)
+		}
+		// A cut through braces leaves no pattern to go by.
+		uncertain := !doublestar.ValidatePattern(start) || strings.Contains(start, "{")
+		return relative == start || globMayMatch(e) && (uncertain || doublestar.MatchUnvalidated(start, relative))
 	})
+	var matches []store.Entry
 	for _, e := range entries {
-		if relative, _ := store.Relative(dir, e.Path); visible(e) && (!deep || !e.Dir) && doublestar.MatchUnvalidated(pattern, relative) {
+		relative, _ := store.Relative(dir, e.Path)
+		if globMayMatch(e) && (!deep || !e.Dir) && doublestar.MatchUnvalidated(pattern, relative) {
 			matches = append(matches, e)
 		}
 	}
 	return matches, base, err
 }
 
-// addRoot adds a file, or the files in a folder. Partition folders are those below base, or else below root.
-func (l *lister) addRoot(ctx context.Context, files store.FS, root store.Entry, base string) error {
-	entries := []store.Entry{root}
-	dir, _ := store.Split(root.Path)
-	if root.Dir {
-		dir = root.Path
+var repeatedStars = regexp.MustCompile(`\*+`)
+
+// globMayMatch leaves out hidden files. As in Spark, a glob does match a hidden folder such as _late,
+// but none that holds a log or the files of a write that is under way.
+func globMayMatch(e store.Entry) bool {
+	_, name := store.Split(e.Path)
+	if e.Dir {
+		return name != sinkLogName && !strings.HasPrefix(name, store.StagePrefix)
+	}
+	return visible(e) || isSummary(e.Path)
+}
+
+func isSummary(path string) bool {
+	_, name := store.Split(path)
+	return name == "_metadata" || name == commonSummary
+}
+
+const commonSummary = "_common_metadata"
+
+// addRoot adds a file, or the files in a folder.
+func (l *lister) addRoot(ctx context.Context, r root) error {
+	entries := []store.Entry{r.Entry}
+	dir, _ := store.Split(r.Path)
+	// Reads of many files in one folder ask about that folder once.
+	remembered := store.FS(remembering{plainStore(r.fs), l.env.lookups})
+	journalsFrom := remembered
+	if r.Dir {
+		dir, journalsFrom = r.Path, r.fs
 		// A write that is being committed to this folder finishes first.
-		unlock, err := files.Lock(ctx, dir, false)
+		unlock, err := r.fs.Lock(ctx, dir, false)
 		if err != nil {
 			return err
 		}
 		defer unlock()
-		if entries, err = files.List(ctx, dir, visible); err != nil {
+		if entries, err = r.fs.List(ctx, dir, visible); err != nil {
 			return err
 		}
 	}
-	if base == "" {
-		base = dir
+	if l.read.Detect && (r.Dir || r.matched) {
+		if err := refuseTableFormat(ctx, remembered, dir, entries); err != nil {
+			return err
+		}
 	}
-	asked := files
-	if !root.Dir {
-		// Reads of many files in one folder look for its journal once.
-		asked = remembering{plainStore(files), l.env.lookups}
+	// Spark looks for a sink's log only where the read names just that folder.
+	if r.Dir && (l.read.Detect || !r.matched && len(pathsOf(l.read)) == 1) {
+		var err error
+		if entries, err = committedBySink(ctx, plainStore(r.fs), dir, entries); err != nil {
+			return err
+		}
 	}
-	if err := l.journals.load(ctx, asked, dir, entries); err != nil {
+	if err := l.journals.load(ctx, journalsFrom, dir, entries); err != nil {
 		return err
 	}
 	for _, e := range entries {
-		if e.Dir || root.Dir && !visible(e) || slices.ContainsFunc(l.keep, func(keep func(store.Entry) bool) bool { return !keep(e) }) {
-			continue
+		if !e.Dir && (visible(e) || isSummary(e.Path) || !r.Dir) {
+			if err := l.addFile(&file{Entry: e, fs: plainStore(r.fs)}, dir, r); err != nil {
+				return err
+			}
 		}
-		if hidden, pending := l.journals.hides(e.Path); hidden {
-			l.unfinished = l.unfinished || pending
-			continue
-		}
-		relative, ok := store.Relative(base, e.Path)
-		if !ok {
-			return record.InvalidOption("basePath", base, "a folder above "+e.Path)
-		}
-		folders := strings.Split(relative, "/")
-		parent, _ := store.Split(e.Path)
-		l.found = append(l.found, listed{&file{Entry: e, fs: plainStore(files)}, folders[:len(folders)-1], parent == dir})
+	}
+	return nil
+}
+
+// addFile adds a file that was found in or below dir.
+func (l *lister) addFile(f *file, dir string, r root) error {
+	if hidden, pending := l.journals.hides(f.Path); hidden {
+		l.unfinished = l.unfinished || pending
+		return nil
+	}
+	excluded := slices.ContainsFunc(l.keep, func(keep func(store.Entry) bool) bool { return !keep(f.Entry) })
+	parent, _ := store.Split(f.Path)
+	base := cmp.Or(r.base, dir)
+	relative, ok := store.Relative(base, f.Path)
+	if !ok {
+		return record.InvalidOption("basePath", base, "a folder above "+f.Path)
+	}
+	folders := strings.Split(relative, "/")
+	folders = folders[:len(folders)-1]
+	switch {
+	case !isSummary(f.Path) || !r.Dir && !r.matched:
+		l.found = append(l.found, listed{f, base, folders, r.Path, parent == dir, excluded})
+	case !excluded && (parent == dir || partitionOf(folders).names != nil):
+		l.summaries = append(l.summaries, f)
 	}
 	return nil
 }

@@ -108,7 +108,7 @@ func OpenAhead(ctx context.Context, env Env, reads []*plan.Read) (_ Env, stop fu
 	var unopened []*plan.Read
 	var paths []string
 	for _, read := range reads {
-		if !read.Pinned.IsSet() {
+		if !read.Pinned.IsSet() && storeOptions(read.Options) == nil {
 			unopened, paths = append(unopened, read), append(paths, read.Paths...)
 		}
 	}

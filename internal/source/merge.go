@@ -21,7 +21,7 @@ func (*textFiles) readsLike(reader) bool    { return true }
 
 func (j *jsonFiles) readsLike(other reader) bool {
 	o, ok := other.(*jsonFiles)
-	return ok && j.layout == o.layout && j.dialect.Encoding == o.dialect.Encoding
+	return ok && j.layout == o.layout && j.dialect.Encoding == o.dialect.Encoding && j.dialect.AnyCase == o.dialect.AnyCase
 }
 
 // What Load works out holds only for the files that it saw.

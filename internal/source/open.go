@@ -36,6 +36,10 @@ type table struct {
 
 // Open lists the files that read names, and finds their schema.
 func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
+	if err := checkReadOptions(read); err != nil {
+		return nil, err
+	}
+	env = env.withStoreOptions(read.Options)
 	var kind *format
 	var err error
 	if read.Format != "" || !read.Detect {
@@ -44,32 +48,36 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 		}
 	}
 	began := time.Now()
-	found, err := list(ctx, env, read)
+	listing, err := list(ctx, env, read)
 	if err != nil {
 		return nil, err
 	}
 	env.lookups = nil
-	files, partitions, err := findPartitions(env, read, found)
+	files, partitions, err := findPartitions(env, read, listing.found)
 	if err != nil {
 		return nil, err
 	}
-	if len(files) == 0 && (read.Schema == nil || kind == nil || len(found) > 0) {
+	in := &input{files: withRows(files), summaries: listing.summaries, options: read.Options, detect: read.Detect}
+	if len(in.files) == 0 {
+		in.files = files
+	}
+	inSubfolders := len(files) == 0 && slices.ContainsFunc(listing.found, func(f listed) bool { return !f.excluded })
+	hasSchema := kind != nil && (read.Schema != nil || kind.name == "parquet" && len(in.summaries) > 0)
+	if inSubfolders || len(files) == 0 && !hasSchema {
 		hint := "Give a schema to read it as an empty table."
-		if len(found) > 0 {
+		if inSubfolders {
 			hint = "Set the option recursiveFileLookup to read those in its folders."
 		}
 		return nil, sparkerr.New("UNABLE_TO_INFER_SCHEMA", "There are no files to read in %s. %s",
 			secret.Hide(strings.Join(pathsOf(read), ", ")), hint)
 	}
 	if kind == nil {
-		if kind, err = detectFormat(ctx, files); err != nil {
+		if kind, err = detectFormat(ctx, in.files); err != nil {
 			return nil, err
 		}
 	}
-	in := &input{files: files, options: read.Options, detect: read.Detect}
 	if read.Schema != nil {
-		fields := slices.Clone(coerce.AsNullable(read.Schema).(*types.Struct).Fields)
-		in.schema = types.StructOf(slices.DeleteFunc(fields, func(f types.Field) bool { return fieldIndex(env, partitions, f.Name) >= 0 })...)
+		in.schema = withoutColumns(env, read.Schema, partitions)
 	}
 	r, err := kind.open(ctx, env.forFiles(files), in)
 	if err != nil {
@@ -88,6 +96,21 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 		t.fields = types.StructOf(fields...)
 	}
 	return t, checkUniqueNames(env, fields)
+}
+
+// withoutColumns returns the part of a schema that the files hold, in which everything can be null.
+func withoutColumns(env Env, schema *types.Struct, partitions []types.Field) *types.Struct {
+	fields := slices.Clone(coerce.AsNullable(schema).(*types.Struct).Fields)
+	return types.StructOf(slices.DeleteFunc(fields, func(f types.Field) bool { return fieldIndex(env, partitions, f.Name) >= 0 })...)
+}
+
+// withRows leaves out the files of no bytes, which are valid in no format that has a header or a footer.
+func withRows(files []*file) []*file {
+	empty := func(f *file) bool { return f.Size == 0 }
+	if !slices.ContainsFunc(files, empty) {
+		return files
+	}
+	return slices.DeleteFunc(slices.Clone(files), empty)
 }
 
 func formatName(env Env, name string) string {
@@ -140,6 +163,7 @@ func (t *table) Scan(ctx context.Context, env Env, request ScanRequest) (Rows, e
 	if err != nil {
 		return Rows{}, err
 	}
+	files = withRows(files)
 	rows := Rows{Columns: make([]ducksql.Expr, len(request.Columns))}
 	var own []int
 	for i, c := range request.Columns {
@@ -154,13 +178,26 @@ func (t *table) Scan(ctx context.Context, env Env, request ScanRequest) (Rows, e
 		return rows, nil
 	}
 	numbered := len(own) < len(request.Columns) && len(files) > 1
-	for i, c := range request.Columns {
-		if rows.Columns[i] != nil {
-			continue
+	metadata := len(t.partition) + 1
+	if slices.Contains(request.Columns, metadata) && t.Metadata() == parquetMetadata {
+		own = append(own, rowIndex)
+	}
+	byFile := func(of types.Type, values []any) ducksql.Expr {
+		if numbered {
+			return lookUp(values, of, ducksql.Column(len(own)))
 		}
-		values := t.perFile(files, c)
-		if rows.Columns[i] = (&ducksql.Literal{Type: t.columnType(c), Value: values[0]}); numbered {
-			rows.Columns[i] = t.lookUp(values, c, ducksql.Column(len(own)))
+		return &ducksql.Literal{Type: of, Value: values[0]}
+	}
+	for i, c := range request.Columns {
+		switch {
+		case c == metadata:
+			fields := metadataFields(files, byFile)
+			if t.Metadata() == parquetMetadata {
+				fields = append(fields, ducksql.Column(len(own)-1))
+			}
+			rows.Columns[i] = ducksql.Pack(fields...)
+		case rows.Columns[i] == nil:
+			rows.Columns[i] = byFile(t.columnType(c), t.perFile(files, c))
 		}
 	}
 	rows.From, err = t.reader.scan(ctx, env, files, own, numbered)
@@ -168,8 +205,11 @@ func (t *table) Scan(ctx context.Context, env Env, request ScanRequest) (Rows, e
 }
 
 func (t *table) columnType(column int) types.Type {
-	if column == len(t.partition) {
+	switch column - len(t.partition) {
+	case 0:
 		return types.String
+	case 1:
+		return t.Metadata()
 	}
 	return t.fields.Fields[column].Type
 }
@@ -188,8 +228,8 @@ func (t *table) perFile(files []*file, column int) []any {
 }
 
 // lookUp returns the value at an index. A kernel keeps the SQL short, however many files there are.
-func (t *table) lookUp(values []any, column int, index ducksql.Expr) ducksql.Expr {
-	table := vector.New(t.columnType(column), len(values))
+func lookUp(values []any, t types.Type, index ducksql.Expr) ducksql.Expr {
+	table := vector.New(t, len(values))
 	for i, value := range values {
 		table.Set(i, value)
 	}
@@ -214,7 +254,7 @@ func (t *table) prune(ctx context.Context, env Env, filter func([]ducksql.Expr) 
 	index, columns := ducksql.Ident("range"), make([]ducksql.Expr, len(t.partition))
 	for c, p := range t.partition {
 		if p >= 0 {
-			columns[c] = t.lookUp(t.perFile(t.files, c), c, index)
+			columns[c] = lookUp(t.perFile(t.files, c), t.columnType(c), index)
 		}
 	}
 	conditions := filter(columns)

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source/calendar"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -30,25 +31,29 @@ type parquetFiles struct {
 type parquetLayout struct {
 	root *stored
 	// sparkSchema is the JSON that Spark left in the footer, if any.
-	sparkSchema string
-	julian      bool
+	sparkSchema  string
+	dates, int96 calendar.Rebase
+	// leaves are the columns of a row group, and leafColumns the names of the top-level columns that they belong to.
+	leaves      []*element
+	leafColumns []string
+	// normalized is the schema that DuckDB has to be given, if not the file's.
+	normalized []element
 	// schema returns the columns as Spark reads them.
 	schema func() (*types.Struct, error)
 	// key is the same for files that can be read together.
 	key string
-	// tail is the end of a remote file, from its footer or earlier.
+	// tail is the end of the file, from its footer or earlier, if DuckDB is to read a copy.
 	tail []byte
 	// checked is when the footer was read, which showed the file to be as it was listed.
 	checked time.Time
-	// magnitudes keeps what readMagnitudes found.
-	magnitudes *plan.Pin
+	bounds  []leafBounds
 }
 
 func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
-	for _, name := range []string{"datetimeRebaseMode", "int96RebaseMode"} {
-		if err := checkCalendar(name, in.options.orSetting(name, env, "spark.sql.parquet."+name+"InRead")); err != nil {
-			return nil, err
-		}
+	dates, badDates := rebaseMode(env, in.options, "parquet", "datetimeRebaseMode")
+	int96, badINT96 := rebaseMode(env, in.options, "parquet", "int96RebaseMode")
+	if err := cmp.Or(badDates, badINT96); err != nil {
+		return nil, err
 	}
 	for _, key := range []string{"spark.sql.parquet.binaryAsString", "spark.sql.parquet.int96TimestampConversion", "spark.sql.parquet.fieldId.read.enabled"} {
 		if settingIs(env, key, true) {
@@ -56,18 +61,17 @@ func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
 		}
 	}
 	p := &parquetFiles{env: env, fields: in.schema, mapper: schemaMapper{
-		inferNTZ:      !settingIs(env, "spark.sql.parquet.inferTimestampNTZ.enabled", false),
-		nanosAsLong:   settingIs(env, nanosAsLong, true),
-		nanosAsMicros: in.detect,
+		inferNTZ:    !settingIs(env, "spark.sql.parquet.inferTimestampNTZ.enabled", false),
+		nanosAsLong: settingIs(env, nanosAsLong, true),
+		detect:      in.detect,
+		dates:       dates,
+		int96:       int96,
 	}}
 	merge, err := flag("mergeSchema", in.options.orSetting("mergeSchema", env, "spark.sql.parquet.mergeSchema"))
 	if err != nil || p.fields != nil {
 		return p, err
 	}
-	files := in.files
-	if !merge && (!in.detect || in.options.has("mergeSchema")) {
-		files = []*file{slices.MinFunc(files, func(a, b *file) int { return strings.Compare(a.Path, b.Path) })}
-	}
+	files := schemaFiles(in, merge)
 	layouts, err := p.layouts(ctx, files)
 	if err != nil {
 		return nil, err
@@ -90,6 +94,28 @@ func openParquet(ctx context.Context, env Env, in *input) (reader, error) {
 		}
 	}
 	return p, nil
+}
+
+// schemaFiles returns the files whose schemas make up the table's.
+func schemaFiles(in *input, merge bool) []*file {
+	byPath := func(a, b *file) int { return strings.Compare(a.Path, b.Path) }
+	var metadata, common []*file
+	for _, f := range slices.SortedFunc(slices.Values(in.summaries), byPath) {
+		if strings.HasSuffix(f.Path, commonSummary) {
+			common = append(common, f)
+		} else {
+			metadata = append(metadata, f)
+		}
+	}
+	switch {
+	case in.detect && !in.options.has("mergeSchema") && len(in.files) > 0:
+		return in.files
+	case merge:
+		return slices.Concat(in.files, metadata, common)
+	case len(in.summaries) > 0:
+		return slices.Concat(common, metadata)[:1]
+	}
+	return []*file{slices.MinFunc(in.files, byPath)}
 }
 
 func cannotMerge(f *file, err error) error {
@@ -120,19 +146,17 @@ func (p *parquetFiles) readLayout(ctx context.Context, f *file) (*parquetLayout,
 	if err != nil {
 		return nil, err
 	}
-	footer := new(footer)
-	if err := decodeFooter(f, tail, footer); err != nil {
+	footer, err := decodeFooter(f, tail)
+	if err != nil {
 		return nil, err
-	} else if len(footer.Schema) == 0 {
-		return nil, badFooter(f, errCorruptFooter)
 	}
 	shared, err := p.layoutOf(f, footer)
 	if err != nil {
 		return nil, err
 	}
 	layout := *shared
-	layout.magnitudes = new(plan.Pin)
-	if layout.checked = time.Now(); f.fs.Remote() {
+	layout.bounds, layout.checked = boundsOf(footer, layout.leaves), time.Now()
+	if f.fs.Remote() || layout.normalized != nil {
 		layout.tail = tail
 	}
 	return &layout, nil
@@ -148,8 +172,9 @@ type knownLayout struct {
 // latestLayout saves working out the same layout for each of many files, which may be those of as many tables.
 var latestLayout atomic.Pointer[knownLayout]
 
-func (p *parquetFiles) layoutOf(f *file, footer *footer) (*parquetLayout, error) {
-	if known := latestLayout.Load(); known != nil && known.mapper == p.mapper && known.footer.equal(footer) {
+func (p *parquetFiles) layoutOf(f *file, decoded *footer) (*parquetLayout, error) {
+	footer := &footer{Schema: decoded.Schema, Metadata: decoded.Metadata}
+	if known := latestLayout.Load(); known != nil && known.mapper == p.mapper && known.footer.sameSchema(footer) {
 		return known.layout, nil
 	}
 	tree, _, err := buildTree(footer.Schema, 0)
@@ -158,13 +183,21 @@ func (p *parquetFiles) layoutOf(f *file, footer *footer) (*parquetLayout, error)
 	}
 	mapper := p.mapper
 	mapper.path = f.Path
-	layout := &parquetLayout{root: mapper.group(tree), julian: footer.julian()}
+	layout := &parquetLayout{normalized: normalizedSchema(tree),
+		dates: calendar.ForDates(footer.value, mapper.dates), int96: calendar.ForINT96(footer.value, mapper.int96)}
+	for _, column := range tree.children {
+		layout.leaves = column.numberLeaves(layout.leaves)
+		for len(layout.leafColumns) < len(layout.leaves) {
+			layout.leafColumns = append(layout.leafColumns, column.Name)
+		}
+	}
+	layout.root = mapper.group(tree)
 	layout.schema = sync.OnceValues(layout.findSchema)
 	sparkSchema, _ := footer.value(sparkSchemaKey)
 	layout.sparkSchema = strings.Clone(sparkSchema)
 	var key strings.Builder
 	layout.root.signature(&key)
-	layout.key = key.String() + strconv.FormatBool(layout.julian)
+	layout.key = fmt.Sprint(key.String(), layout.dates, layout.int96, len(layout.leaves))
 	// A refusal names its file.
 	if layout.root.refusal() == nil {
 		latestLayout.Store(&knownLayout{p.mapper, footer, layout})
@@ -178,11 +211,16 @@ func (p *parquetFiles) schema() *types.Struct { return p.fields }
 type parquetRun struct {
 	layout *parquetLayout
 	// files are indexes into those of the scan.
-	files []int
+	files  []int
+	bounds []leafBounds
 }
 
-// fileIndexColumn is DuckDB's column for a row's place in the list of files. A file's own column of that name hides it.
-const fileIndexColumn = "file_index"
+// DuckDB's columns for a row's place in the list of files, and in its file. A file's own column hides one of its name.
+const fileIndexColumn, rowIndexColumn = "file_index", "file_row_number"
+
+func (l *parquetLayout) hasColumn(name string) bool {
+	return slices.ContainsFunc(l.root.parts, func(s *stored) bool { return strings.EqualFold(s.name, name) })
+}
 
 // runs groups files by layout. Rows keep the order of the files, unless the layouts alternate too often for one query.
 func runs(layouts []*parquetLayout, numbered bool) []*parquetRun {
@@ -191,12 +229,12 @@ func runs(layouts []*parquetLayout, numbered bool) []*parquetRun {
 	latest := map[string]*parquetRun{}
 	for i, layout := range layouts {
 		run := latest[layout.key]
-		if run == nil || run != all[len(all)-1] && len(all) < maxRuns ||
-			numbered && slices.ContainsFunc(layout.root.parts, func(s *stored) bool { return strings.EqualFold(s.name, fileIndexColumn) }) {
-			run = &parquetRun{layout: layout}
+		if run == nil || run != all[len(all)-1] && len(all) < maxRuns || numbered && layout.hasColumn(fileIndexColumn) {
+			run = &parquetRun{layout: layout, bounds: make([]leafBounds, len(layout.bounds))}
 			all, latest[layout.key] = append(all, run), run
 		}
 		run.files = append(run.files, i)
+		widen(run.bounds, layout.bounds)
 	}
 	return all
 }
@@ -208,8 +246,13 @@ func (p *parquetFiles) scan(ctx context.Context, env Env, files []*file, columns
 	return p.from(ctx, env, files, columns, numbered)
 }
 
+func withoutRowIndex(columns []int) []int {
+	return slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return column == rowIndex })
+}
+
 // findDamage reads each file alone, since DuckDB does not say in which one it met a bad page.
 func (p *parquetFiles) findDamage(ctx context.Context, env Env, files []*file, columns []int) error {
+	columns = withoutRowIndex(columns)
 	q, columnTypes := new(ducksql.Select), make([]types.Type, len(columns))
 	for i, column := range columns {
 		q.Items, columnTypes[i] = append(q.Items, ducksql.Item{Expr: ducksql.Column(i)}), p.fields.Fields[column].Type
@@ -232,7 +275,7 @@ func (p *parquetFiles) from(ctx context.Context, env Env, files []*file, columns
 	if err != nil {
 		return nil, err
 	}
-	paths, err := p.localPaths(ctx, env, files, layouts, columns)
+	paths, err := p.localPaths(ctx, env, files, layouts, withoutRowIndex(columns))
 	if err != nil {
 		return nil, err
 	}
@@ -243,11 +286,10 @@ func (p *parquetFiles) from(ctx context.Context, env Env, files []*file, columns
 	}
 	union := &ducksql.SetOp{Op: "UNION ALL"}
 	for _, run := range runs(layouts, numbered) {
-		q, c := &ducksql.Select{From: run.read(paths)}, &conversion{env: p.env, path: files[run.files[0]].Path, julian: run.layout.julian}
+		q := &ducksql.Select{From: run.read(paths)}
+		c := &conversion{env: p.env, path: files[run.files[0]].Path, dates: run.layout.dates, int96: run.layout.int96, bounds: run.bounds}
 		for i, column := range columns {
-			// Columns are taken by position, since DuckDB renames those that differ only in case.
-			e := c.field(run.layout.root, p.fields.Fields[column], func(i int) ducksql.Expr { return ducksql.Position(i + 1) })
-			q.Items = append(q.Items, ducksql.Item{Expr: e, As: ducksql.Column(i)})
+			q.Items = append(q.Items, ducksql.Item{Expr: p.column(c, run.layout, column), As: ducksql.Column(i)})
 		}
 		if c.err != nil {
 			return nil, c.err
@@ -261,6 +303,17 @@ func (p *parquetFiles) from(ctx context.Context, env Env, files []*file, columns
 		return &ducksql.Derived{Query: union.Operands[0]}, nil
 	}
 	return &ducksql.Derived{Query: union}, nil
+}
+
+func (p *parquetFiles) column(c *conversion, layout *parquetLayout, column int) ducksql.Expr {
+	switch {
+	case column != rowIndex:
+		// Columns are taken by position, since DuckDB renames those that differ only in case.
+		return c.field(layout.root, p.fields.Fields[column], func(i int) ducksql.Expr { return ducksql.Position(i + 1) })
+	case layout.hasColumn(rowIndexColumn):
+		return c.fail(sparkerr.Unsupported("_metadata of %s, which has a column %s", c.path, rowIndexColumn), types.Long)
+	}
+	return ducksql.As(ducksql.Ident(rowIndexColumn), types.Long)
 }
 
 // globEscapes keeps DuckDB from taking a file's name for a pattern.

@@ -1,27 +1,57 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"math"
-
-	"github.com/iskra-data/iskra/internal/plan"
+	"slices"
+	"strings"
 )
 
-// chunkBounds is the part of Parquet's FileMetaData that has each column's least and greatest values.
-type chunkBounds struct {
-	RowGroups []struct {
-		Columns []struct {
-			Meta struct {
-				Physical   int32    `thrift:"1"`
-				Path       []string `thrift:"3"`
-				Statistics struct {
-					Max []byte `thrift:"5"`
-					Min []byte `thrift:"6"`
-				} `thrift:"12"`
-			} `thrift:"3"`
-		} `thrift:"1"`
-	} `thrift:"4"`
+// leafBounds is what a file's statistics say of a leaf column.
+type leafBounds struct {
+	// magnitude bounds the size of the integers in the file. It is infinite where there are no statistics.
+	magnitude float64
+	// misleading says that DuckDB would take a minimum or maximum that does not hold, and so skip rows.
+	misleading bool
+}
+
+// boundsOf returns the bounds of each of a footer's leaves.
+func boundsOf(f *footer, leaves []*element) []leafBounds {
+	bounds := make([]leafBounds, len(leaves))
+	// Before its fourth version, Arrow's writer compared the bytes of decimals wrongly.
+	oldArrow := strings.HasPrefix(f.CreatedBy, "parquet-cpp version")
+	for _, group := range f.RowGroups {
+		for i, chunk := range group.Columns[:min(len(leaves), len(group.Columns))] {
+			s, b, physical := &chunk.Meta.Statistics, &bounds[i], *leaves[i].Physical
+			b.magnitude = max(b.magnitude, magnitude(physical, s.Min), magnitude(physical, s.Max))
+			b.misleading = b.misleading || s.misleads(leaves[i], oldArrow)
+		}
+	}
+	return bounds
+}
+
+// misleads reports whether the statistics may be in another order than the column's values. The
+// deprecated ones compare everything as signed, which puts 'Århus' before 'Berlin'.
+func (s *statistics) misleads(e *element, oldArrow bool) bool {
+	deprecated := len(s.Min) == 0 && len(s.DeprecatedMin) > 0 || len(s.Max) == 0 && len(s.DeprecatedMax) > 0
+	switch converted := e.normalConverted(false); *e.Physical {
+	case physicalBytes, physicalFixedBytes:
+		return deprecated || oldArrow && converted == convertedDecimal
+	case physicalInt96:
+		// The format gives it no order.
+		return !bytes.Equal(s.Min, s.Max) || !bytes.Equal(s.DeprecatedMin, s.DeprecatedMax)
+	default:
+		return deprecated && convertedUint8 <= converted && converted < convertedInt8
+	}
+}
+
+// widen adds the bounds of another file with the same leaves.
+func widen(bounds, other []leafBounds) {
+	for i, b := range other {
+		bounds[i] = leafBounds{max(bounds[i].magnitude, b.magnitude), bounds[i].misleading || b.misleading}
+	}
 }
 
 // maxBoundedFiles keeps the reading of statistics from costing more than it saves.
@@ -39,43 +69,19 @@ func Magnitude(ctx context.Context, of Table, column int) float64 {
 		return math.Inf(1)
 	}
 	// A file that cannot be read fails the scan itself, with a better message.
-	layouts, err := p.layouts(ctx, t.files)
+	layouts, err := p.layouts(ctx, withRows(t.files))
 	if err != nil {
 		return math.Inf(1)
 	}
 	field, bound := t.fields.Fields[column], 0.0
-	for i, layout := range layouts {
-		sizes, _ := plan.Once(ctx, layout.magnitudes, func() (map[string]float64, error) { return readMagnitudes(ctx, t.files[i]) })
-		size, known := sizes[field.Name]
-		for _, part := range layout.root.parts {
-			known = known && (part.name != field.Name || part.typ == field.Type)
-		}
-		if !known {
+	for _, layout := range layouts {
+		i := slices.IndexFunc(layout.root.parts, func(part *stored) bool { return part.name == field.Name })
+		if i < 0 || layout.root.parts[i].typ != field.Type || layout.root.parts[i].held != asStorage {
 			return math.Inf(1)
 		}
-		bound = max(bound, size)
+		bound = max(bound, layout.bounds[layout.root.parts[i].leaf].magnitude)
 	}
 	return bound
-}
-
-func readMagnitudes(ctx context.Context, f *file) (map[string]float64, error) {
-	var footer chunkBounds
-	tail, err := readTail(ctx, f)
-	if err == nil {
-		err = decodeFooter(f, tail, &footer)
-	}
-	if err != nil {
-		return nil, err
-	}
-	sizes := map[string]float64{}
-	for _, group := range footer.RowGroups {
-		for _, column := range group.Columns {
-			if m := column.Meta; len(m.Path) == 1 {
-				sizes[m.Path[0]] = max(sizes[m.Path[0]], magnitude(m.Physical, m.Statistics.Min), magnitude(m.Physical, m.Statistics.Max))
-			}
-		}
-	}
-	return sizes, nil
 }
 
 func magnitude(physical int32, value []byte) float64 {

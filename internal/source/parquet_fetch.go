@@ -12,34 +12,17 @@ import (
 	"github.com/iskra-data/iskra/internal/source/store"
 )
 
-// chunkPlaces is the part of Parquet's FileMetaData that says where each column's bytes are.
-type chunkPlaces struct {
-	RowGroups []struct {
-		Columns []struct {
-			Meta struct {
-				Path       []string `thrift:"3"`
-				Size       int64    `thrift:"7"`
-				Data       int64    `thrift:"9"`
-				Dictionary int64    `thrift:"11"`
-				Bloom      int64    `thrift:"14"`
-			} `thrift:"3"`
-			OffsetIndex int64 `thrift:"4"`
-			ColumnIndex int64 `thrift:"6"`
-		} `thrift:"1"`
-	} `thrift:"4"`
-}
-
 // span is the bytes of a file from start to before end.
 type span struct{ start, end int64 }
 
-// spans returns the sorted parts of a file, before limit, that belong to the wanted top-level columns:
+// spans returns the sorted parts of a file, before limit, that belong to the wanted leaf columns:
 // their pages, and their indexes and Bloom filters, which read as zeros would rule rows out.
 // Each part runs to the start of the next, since writers have given no lengths, or wrong ones.
-func (c *chunkPlaces) spans(wanted func(column string) bool, limit int64) []span {
+func (f *footer) spans(wanted func(leaf int) bool, limit int64) []span {
 	starts := []int64{limit}
 	var spans []span
-	for _, group := range c.RowGroups {
-		for _, column := range group.Columns {
+	for _, group := range f.RowGroups {
+		for leaf, column := range group.Columns {
 			m := column.Meta
 			if m.Dictionary >= int64(len(parquetMagic)) && (m.Dictionary < m.Data || m.Data == 0) {
 				m.Data = m.Dictionary
@@ -48,7 +31,8 @@ func (c *chunkPlaces) spans(wanted func(column string) bool, limit int64) []span
 				if s.start <= 0 || s.start >= limit {
 					continue
 				}
-				if starts = append(starts, s.start); len(m.Path) == 0 || wanted(m.Path[0]) {
+				starts = append(starts, s.start)
+				if wanted(leaf) {
 					spans = append(spans, s)
 				}
 			}
@@ -90,11 +74,11 @@ func bridge(spans []span) []span {
 	return joined
 }
 
-// localPaths returns the paths at which DuckDB can read these columns of files. For a remote file
-// that is a sparse copy, with holes for the other columns, which goes when the query ends.
+// localPaths returns the paths at which DuckDB can read these columns of files. For a file that is
+// remote or needs another schema, that is a sparse copy with holes for the other columns. It goes when the query ends.
 func (p *parquetFiles) localPaths(ctx context.Context, env Env, files []*file, layouts []*parquetLayout, columns []int) ([]string, error) {
 	var dir string
-	if anyRemote(files) {
+	if slices.ContainsFunc(layouts, func(l *parquetLayout) bool { return l.tail != nil }) {
 		var err error
 		if dir, err = os.MkdirTemp(env.TempDir, "fetched-"); err != nil {
 			return nil, err
@@ -112,9 +96,9 @@ func (p *parquetFiles) localPaths(ctx context.Context, env Env, files []*file, l
 	paths, missing := make([]string, len(files)), make([][]span, len(files))
 	err := inParallel(ctx, env, len(files), func(context.Context) func(int) error {
 		return func(i int) (err error) {
-			if f := files[i]; f.fs.Remote() {
+			if f := files[i]; layouts[i].tail != nil {
 				paths[i] = filepath.Join(dir, strconv.Itoa(i)+".parquet")
-				missing[i], err = startCopy(f, layouts[i].tail, paths[i], wanted)
+				missing[i], err = startCopy(f, layouts[i], paths[i], wanted)
 			} else if paths[i] = f.Path; !layouts[i].checked.After(env.Conf.Now) {
 				err = store.Unchanged(f.Entry)
 			}
@@ -128,19 +112,23 @@ func (p *parquetFiles) localPaths(ctx context.Context, env Env, files []*file, l
 }
 
 // startCopy makes a file that has only the tail of f, and returns the spans that it still needs.
-func startCopy(f *file, tail []byte, path string, wanted func(string) bool) ([]span, error) {
-	var places chunkPlaces
-	if err := decodeFooter(f, tail, &places); err != nil {
+func startCopy(f *file, layout *parquetLayout, path string, wanted func(column string) bool) ([]span, error) {
+	tail, limit := layout.tail, f.Size-int64(len(layout.tail))
+	footer, err := decodeFooter(f, tail)
+	if err == nil && layout.normalized != nil {
+		tail, err = withSchema(tail, layout.normalized)
+	}
+	if err != nil {
 		return nil, err
 	}
-	limit := f.Size - int64(len(tail))
 	out, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}
 	_, headErr := out.WriteString(parquetMagic)
 	_, tailErr := out.WriteAt(tail, limit)
-	return places.spans(wanted, limit), errors.Join(headErr, tailErr, out.Close())
+	wantedLeaf := func(leaf int) bool { return leaf >= len(layout.leaves) || wanted(layout.leafColumns[leaf]) }
+	return footer.spans(wantedLeaf, limit), errors.Join(headErr, tailErr, out.Close())
 }
 
 // fetch copies the spans of each file to the same places in the file at its path.

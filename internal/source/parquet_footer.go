@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 
@@ -23,29 +22,63 @@ const (
 	maxFooter      = 1 << 30
 )
 
-// footer is the part of Parquet's FileMetaData that decides what the columns mean.
+// footer is what iskra uses of Parquet's FileMetaData.
 type footer struct {
-	Schema   []element `thrift:"2"`
+	Schema    []element `thrift:"2"`
+	RowGroups []struct {
+		Columns []columnChunk `thrift:"1"`
+	} `thrift:"4"`
 	Metadata []struct {
 		Key   string `thrift:"1"`
 		Value string `thrift:"2"`
 	} `thrift:"5"`
+	CreatedBy string `thrift:"6"`
 }
 
-// element is Parquet's SchemaElement.
+// columnChunk is one leaf column of a row group. The numbers are sizes and offsets in the file.
+type columnChunk struct {
+	Meta struct {
+		Size       int64      `thrift:"7"`
+		Data       int64      `thrift:"9"`
+		Dictionary int64      `thrift:"11"`
+		Statistics statistics `thrift:"12"`
+		Bloom      int64      `thrift:"14"`
+	} `thrift:"3"`
+	OffsetIndex int64 `thrift:"4"`
+	ColumnIndex int64 `thrift:"6"`
+}
+
+type statistics struct {
+	DeprecatedMax []byte `thrift:"1"`
+	DeprecatedMin []byte `thrift:"2"`
+	Max           []byte `thrift:"5"`
+	Min           []byte `thrift:"6"`
+}
+
+// element is Parquet's SchemaElement. It can be encoded again.
 type element struct {
 	Physical   *int32      `thrift:"1,optional"`
-	Repetition int32       `thrift:"3"`
-	Name       string      `thrift:"4"`
+	Length     int32       `thrift:"2"`
+	Repetition int32       `thrift:"3,writezero"`
+	Name       string      `thrift:"4,writezero"`
 	Children   int32       `thrift:"5"`
 	Converted  *int32      `thrift:"6,optional"`
-	Scale      int32       `thrift:"7"`
+	Scale      int32       `thrift:"7,writezero"`
 	Precision  int32       `thrift:"8"`
 	Logical    logicalType `thrift:"10"`
 }
 
 type present = *struct {
 	Unused bool `thrift:"1000"`
+}
+
+type timeType struct {
+	UTC  bool `thrift:"1,writezero"`
+	Unit struct {
+		Millis present `thrift:"1,optional"`
+		Micros present `thrift:"2,optional"`
+		Nanos  present `thrift:"3,optional"`
+	} `thrift:"2"`
 }
 
 type logicalType struct {
@@ -57,20 +90,16 @@ type logicalType struct {
 		Scale     int32 `thrift:"1"`
 		Precision int32 `thrift:"2"`
 	} `thrift:"5,optional"`
-	Date      present `thrift:"6,optional"`
-	Time      present `thrift:"7,optional"`
-	Timestamp *struct {
-		UTC  bool `thrift:"1"`
-		Unit struct {
-			Nanos present `thrift:"3,optional"`
-		} `thrift:"2"`
-	} `thrift:"8,optional"`
-	Integer *struct {
+	Date      present   `thrift:"6,optional"`
+	Time      *timeType `thrift:"7,optional"`
+	Timestamp *timeType `thrift:"8,optional"`
+	Integer   *struct {
 		Bits   int8 `thrift:"1"`
 		Signed bool `thrift:"2"`
 	} `thrift:"10,optional"`
 	Unknown   present `thrift:"11,optional"`
 	JSON      present `thrift:"12,optional"`
+	BSON      present `thrift:"13,optional"`
 	UUID      present `thrift:"14,optional"`
 	Float16   present `thrift:"15,optional"`
 	Variant   present `thrift:"16,optional"`
@@ -78,11 +107,13 @@ type logicalType struct {
 	Geography present `thrift:"18,optional"`
 }
 
-func (f *footer) equal(other *footer) bool {
+// sameSchema reports whether two footers give their columns the same meaning.
+func (f *footer) sameSchema(other *footer) bool {
 	same := func(a, b *int32) bool { return a == b || a != nil && b != nil && *a == *b }
 	return slices.Equal(f.Metadata, other.Metadata) && slices.EqualFunc(f.Schema, other.Schema, func(a, b element) bool {
-		return a.Name == b.Name && a.Repetition == b.Repetition && a.Children == b.Children && a.Scale == b.Scale && a.Precision == b.Precision &&
-			same(a.Physical, b.Physical) && same(a.Converted, b.Converted) && (a.Logical == b.Logical || reflect.DeepEqual(a.Logical, b.Logical))
+		return a.Name == b.Name && a.Repetition == b.Repetition && a.Children == b.Children && a.Length == b.Length &&
+			a.Scale == b.Scale && a.Precision == b.Precision && same(a.Physical, b.Physical) &&
+			same(a.Converted, b.Converted) && (a.Logical == b.Logical || reflect.DeepEqual(a.Logical, b.Logical))
 	})
 }
 
@@ -93,14 +124,6 @@ func (f *footer) value(key string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// julian reports whether Spark wrote the file's early dates in the Julian calendar.
-func (f *footer) julian() bool {
-	version, _ := f.value("org.apache.spark.version")
-	_, dates := f.value("org.apache.spark.legacyDateTime")
-	_, int96 := f.value("org.apache.spark.legacyINT96")
-	return dates || int96 || strings.HasPrefix(version, "2.")
 }
 
 // boundedReader keeps a corrupt length from becoming a huge allocation, and corrupt nesting from
@@ -198,13 +221,17 @@ func readTail(ctx context.Context, f *file) ([]byte, error) {
 	return data, nil
 }
 
-// decodeFooter fills result, a struct with some of the fields of FileMetaData, from what readTail returned.
-func decodeFooter(f *file, tail []byte, result any) error {
+// footerSize returns the length of the footer in what readTail returned, without the trailer.
+func footerSize(tail []byte) int { return int(binary.LittleEndian.Uint32(tail[len(tail)-trailer:])) }
+
+// decodeFooter decodes what readTail returned.
+func decodeFooter(f *file, tail []byte) (*footer, error) {
 	end := len(tail) - trailer
-	data := tail[end-int(binary.LittleEndian.Uint32(tail[end:])) : end]
+	data := tail[end-footerSize(tail) : end]
 	reader := &boundedReader{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(data).(thriftReader), size: len(data)}
-	if guarded(func() error { return thrift.NewDecoder(reader).Decode(result) }) != nil {
-		return badFooter(f, errCorruptFooter)
+	result := new(footer)
+	if guarded(func() error { return thrift.NewDecoder(reader).Decode(result) }) != nil || len(result.Schema) == 0 {
+		return nil, badFooter(f, errCorruptFooter)
 	}
-	return nil
+	return result, nil
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/source/calendar"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -42,6 +43,7 @@ const (
 	convertedInt8            = 15
 	convertedInt64           = 18
 	convertedJSON            = 19
+	convertedBSON            = 20
 	convertedInterval        = 21
 )
 
@@ -55,30 +57,36 @@ const (
 type held uint8
 
 const (
-	asStorage   held = iota
-	asOther          // a cast gives the storage
-	asZoned          // TIMESTAMPTZ
-	asNanos          // nanoseconds, with or without a zone
-	asOnlyField      // a repeated struct of one field shows as that field
+	asStorage held = iota
+	asOther        // a cast gives the storage
+	asZoned        // TIMESTAMPTZ
+	asNanos        // nanoseconds, with or without a zone
+	asUUID
+	asOnlyField // a repeated struct of one field shows as that field
 	asRefused
 )
 
 // stored is a column of a Parquet file, or a part of one.
 type stored struct {
 	name string
-	// typ is the type that Spark infers. It is nil for a leaf that cannot be read, and err says why.
+	// typ is the type that Spark infers. If it infers none, err says why, and unless held is
+	// asRefused, a schema can still read the leaf as typ.
 	typ  types.Type
 	err  error
 	held held
+	// A leaf has a place among the file's leaves, a physical type, and as a timestamp, perhaps milliseconds.
+	leaf     int
+	physical int32
+	millis   bool
 	// parts is a struct's fields, an array's element, or a map's key and value.
 	parts []*stored
 }
 
 // signature writes all that decides how the column is read.
 func (s *stored) signature(b *strings.Builder) {
-	fmt.Fprintf(b, "%q %d %T", s.name, s.held, s.typ)
+	fmt.Fprintf(b, "%q %d %T %d", s.name, s.held, s.typ, s.leaf)
 	if s.parts == nil {
-		fmt.Fprint(b, s.typ)
+		fmt.Fprint(b, s.typ, s.physical, s.millis)
 	}
 	b.WriteByte('(')
 	for _, part := range s.parts {
@@ -105,6 +113,8 @@ func (s *stored) refusal() error {
 type node struct {
 	element
 	children []*node
+	// leaf is the number of leaves before it.
+	leaf int
 }
 
 func buildTree(elements []element, depth int) (*node, []element, error) {
@@ -122,6 +132,18 @@ func buildTree(elements []element, depth int) (*node, []element, error) {
 	return n, rest, nil
 }
 
+// numberLeaves appends the leaves below n, which are in the order of a row group's columns.
+func (n *node) numberLeaves(leaves []*element) []*element {
+	n.leaf = len(leaves)
+	if len(n.children) == 0 && n.Physical != nil {
+		leaves = append(leaves, &n.element)
+	}
+	for _, child := range n.children {
+		leaves = child.numberLeaves(leaves)
+	}
+	return leaves
+}
+
 func (e *element) converted() int32 {
 	if e.Converted == nil {
 		return convertedNone
@@ -133,8 +155,10 @@ func (e *element) converted() int32 {
 type schemaMapper struct {
 	path                  string
 	inferNTZ, nanosAsLong bool
-	// nanosAsMicros reads timestamps in nanoseconds, which Spark refuses.
-	nanosAsMicros bool
+	// detect reads what Spark refuses: timestamps in nanoseconds, UUIDs and floats of 16 bits.
+	detect bool
+	// dates and int96 are the calendars of files that do not show theirs.
+	dates, int96 calendar.Mode
 }
 
 func (m *schemaMapper) field(n *node) *stored {
@@ -155,7 +179,11 @@ func (m *schemaMapper) value(n *node) *stored {
 	converted := n.converted()
 	switch {
 	case len(n.children) == 0:
-		return m.leaf(&n.element)
+		s := m.leaf(&n.element)
+		if s.held != asRefused {
+			s.leaf, s.physical = n.leaf, *n.Physical
+		}
+		return s
 	case n.Logical.Variant != nil:
 		return m.refuse(&n.element, "VARIANT")
 	case converted == convertedList || n.Logical.List != nil:
@@ -195,6 +223,14 @@ func (m *schemaMapper) illegal(e *element, kind, hint string) *stored {
 	return &stored{held: asRefused, err: sparkerr.New("PARQUET_TYPE_ILLEGAL", "The column `%s` of %s is %s, for which Spark has no type.%s", e.Name, m.path, kind, hint)}
 }
 
+// unlessDetected returns s, a leaf whose type only Load infers.
+func (m *schemaMapper) unlessDetected(e *element, kind, hint string, s *stored) *stored {
+	if !m.detect {
+		s.err = m.illegal(e, kind, hint).err
+	}
+	return s
+}
+
 func (m *schemaMapper) refuse(e *element, kind string) *stored {
 	return &stored{held: asRefused, err: sparkerr.Unsupported("the type %s of the column `%s` in %s", kind, e.Name, m.path)}
 }
@@ -213,7 +249,7 @@ func (m *schemaMapper) leaf(e *element) *stored {
 	case logical.Timestamp != nil:
 		return m.timestamp(e)
 	case converted == convertedTimestampMillis || converted == convertedTimestampMicros || *e.Physical == physicalInt96:
-		return &stored{typ: types.Timestamp}
+		return &stored{typ: types.Timestamp, millis: converted == convertedTimestampMillis}
 	case logical.Integer != nil:
 		return integer(int(logical.Integer.Bits), logical.Integer.Signed)
 	case convertedUint8 <= converted && converted <= convertedInt64:
@@ -229,9 +265,9 @@ func (m *schemaMapper) leaf(e *element) *stored {
 	case logical.Geometry != nil || logical.Geography != nil:
 		return m.refuse(e, "GEOMETRY or GEOGRAPHY")
 	case logical.UUID != nil:
-		return m.illegal(e, "a UUID", "")
+		return m.unlessDetected(e, "a UUID", " Read it with Load, or as binary.", &stored{typ: types.String, held: asUUID})
 	case logical.Float16 != nil:
-		return m.illegal(e, "a FLOAT16", "")
+		return m.unlessDetected(e, "a FLOAT16", " Read it with Load.", &stored{typ: types.Float})
 	case converted == convertedInterval:
 		return m.illegal(e, "an INTERVAL", "")
 	}
@@ -263,6 +299,7 @@ func (m *schemaMapper) decimal(e *element, precision, scale int32) *stored {
 
 func (m *schemaMapper) timestamp(e *element) *stored {
 	stamp, s := e.Logical.Timestamp, &stored{typ: types.Timestamp}
+	s.millis = stamp.Unit.Millis != nil
 	if stamp.UTC {
 		s.held = asZoned
 	} else if m.inferNTZ {
@@ -271,12 +308,12 @@ func (m *schemaMapper) timestamp(e *element) *stored {
 	if stamp.Unit.Nanos == nil {
 		return s
 	}
-	if s.held = asNanos; m.nanosAsLong {
+	s.held = asNanos
+	if m.nanosAsLong {
 		s.typ = types.Long
-	} else if !m.nanosAsMicros {
-		return m.illegal(e, "a timestamp in nanoseconds", " Read it with Load, or set "+nanosAsLong+" to true.")
+		return s
 	}
-	return s
+	return m.unlessDetected(e, "a timestamp in nanoseconds", " Read it with Load, or set "+nanosAsLong+" to true.", s)
 }
 
 const nanosAsLong = "spark.sql.legacy.parquet.nanosAsLong"

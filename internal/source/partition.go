@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/kernel/csv"
@@ -36,6 +37,9 @@ func appendEscaped(buf []byte, text string) []byte {
 var escapes = regexp.MustCompile(`(%[0-9A-Fa-f]{2})+`)
 
 func unescape(text string) string {
+	if !strings.Contains(text, "%") && utf8.ValidString(text) {
+		return text
+	}
 	return strings.ToValidUTF8(escapes.ReplaceAllStringFunc(text, func(escaped string) string {
 		plain, _ := url.PathUnescape(escaped)
 		return plain
@@ -49,46 +53,36 @@ func zoneOption(env Env, o options) (*time.Location, error) {
 	return env.Conf.Zone, nil
 }
 
-// partitionOf returns the names and values in the last run of name=value folders.
-func partitionOf(folders []string) (names, values []string) {
-	for _, folder := range slices.Backward(folders) {
+// partitionPath is the last run of name=value folders on the way to a file.
+type partitionPath struct {
+	// values are escaped.
+	names, values []string
+	// above is the folders before the run, or all of them if there is none.
+	above []string
+}
+
+func partitionOf(folders []string) partitionPath {
+	p := partitionPath{above: folders}
+	for i, folder := range slices.Backward(folders) {
 		if name, value, ok := strings.Cut(folder, "="); ok && name != "" {
-			names, values = slices.Insert(names, 0, unescape(name)), slices.Insert(values, 0, unescape(value))
-		} else if names != nil {
+			p = partitionPath{slices.Insert(p.names, 0, unescape(name)), slices.Insert(p.values, 0, value), folders[:i]}
+		} else if p.names != nil {
 			break
 		}
 	}
-	return names, values
+	return p
 }
+
+func sameColumns(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }
 
 // findPartitions returns the files that belong to the table and its partition columns, whose values it stores in each file.
 func findPartitions(env Env, read *plan.Read, found []listed) ([]*file, []types.Field, error) {
-	recursive, err := flag("recursiveFileLookup", options(read.Options).get("recursiveFileLookup"))
-	if err != nil {
+	members, err := tableMembers(env, read, found)
+	if err != nil || len(members) == 0 {
 		return nil, nil, err
 	}
-	var files []*file
-	var names []string
-	var texts [][]string
-	for _, f := range found {
-		own, values := partitionOf(f.folders)
-		switch {
-		case recursive:
-			own, values = nil, nil
-		case own == nil && len(f.folders) > 0 && !f.named:
-			continue
-		}
-		if files == nil {
-			names = own
-		} else if !slices.EqualFunc(names, own, strings.EqualFold) {
-			return nil, nil, sparkerr.New("CONFLICTING_PARTITION_COLUMN_NAMES",
-				"%s has the partition columns %q, but %s has %q. Read them separately, or set recursiveFileLookup to ignore the names of folders.",
-				files[0].Path, names, f.Path, own)
-		}
-		files, texts = append(files, f.file), append(texts, values)
-	}
-	fields := make([]types.Field, len(names))
-	for i, name := range names {
+	fields := make([]types.Field, len(members[0].names))
+	for i, name := range members[0].names {
 		fields[i] = types.Field{Name: name, Type: types.Void, Nullable: true}
 		if read.Schema != nil {
 			if j := fieldIndex(env, read.Schema.Fields, name); j >= 0 {
@@ -96,9 +90,20 @@ func findPartitions(env Env, read *plan.Read, found []listed) ([]*file, []types.
 				continue
 			}
 		}
-		for _, values := range texts {
-			fields[i].Type = widerPartition(fields[i].Type, partitionType(env, values[i], read.Detect))
+		for _, m := range members {
+			fields[i].Type = widerPartition(fields[i].Type, partitionType(env, m.values[i], read.Detect))
 		}
+	}
+	var files []*file
+	var texts [][]string
+	for _, m := range members {
+		if m.excluded {
+			continue
+		}
+		for i, value := range m.values {
+			m.values[i] = unescape(value)
+		}
+		files, texts = append(files, m.file), append(texts, m.values)
 	}
 	return files, fields, storePartitions(env, read.Options, files, fields, texts)
 }
@@ -106,15 +111,16 @@ func findPartitions(env Env, read *plan.Read, found []listed) ([]*file, []types.
 var (
 	partitionDate      = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
 	partitionTimestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d)?$`)
-	partitionWhole     = regexp.MustCompile(`^[-+]?0*(\d{1,38})$`)
 )
 
+// partitionType takes the value as it is escaped. Spark undoes that only to look for a timestamp.
 func partitionType(env Env, text string, detect bool) types.Type {
 	if text == nullPartition {
 		return types.Void
 	}
 	// Load keeps the zeros of zip=00501, but not of month=01.
-	if settingIs(env, "spark.sql.sources.partitionColumnTypeInference.enabled", false) || detect && len(text) > 2 && hasLeadingZero(text) {
+	if detect && len(text) > 2 && hasLeadingZero(text) ||
+		settingIs(env, "spark.sql.sources.partitionColumnTypeInference.enabled", false) {
 		return types.String
 	}
 	if n, ok := csv.ParseInt(text); ok && n == int64(int32(n)) {
@@ -122,15 +128,16 @@ func partitionType(env Env, text string, detect bool) types.Type {
 	} else if ok {
 		return types.Long
 	}
-	if match := partitionWhole.FindStringSubmatch(text); match != nil {
-		return types.Decimal{Precision: len(match[1])}
+	if t, ok := number.BigDecimalType(text); ok && t.Scale <= 0 && t.Precision-t.Scale <= types.MaxPrecision {
+		return types.Decimal{Precision: t.Precision - t.Scale}
 	}
 	if _, ok := number.ParseJavaFloat(text, 64); ok {
 		return types.Double
 	}
-	if _, ok := datetime.ParseTimestampNTZ(text); ok && partitionDate.MatchString(text) {
+	plain := unescape(text)
+	if _, ok := datetime.ParseTimestampNTZ(plain); ok && partitionDate.MatchString(text) {
 		return types.Date
-	} else if ok && partitionTimestamp.MatchString(text) {
+	} else if ok && partitionTimestamp.MatchString(plain) {
 		return types.Timestamp
 	}
 	return types.String

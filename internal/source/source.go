@@ -56,6 +56,8 @@ func (env Env) forPaths(paths []string) Env {
 // Table is a set of files whose list and schema are fixed. It is safe for concurrent use.
 type Table interface {
 	Schema() *types.Struct
+	// Metadata returns the type of the hidden column _metadata, or nil if there is none.
+	Metadata() *types.Struct
 	// Scan returns how to read the table in one query.
 	Scan(ctx context.Context, env Env, request ScanRequest) (Rows, error)
 	// String describes the table in a plan.
@@ -65,7 +67,7 @@ type Table interface {
 // ScanRequest says what a query needs of a Table.
 type ScanRequest struct {
 	// Columns are indexes into the schema. There may be none.
-	// The index after the last column stands for the name of the row's file, a string.
+	// The two indexes after the last column stand for the name of the row's file, a string, and for _metadata.
 	Columns []int
 	// Filter, if set, lets the table skip files. It gets an expression for each column of the schema,
 	// which is nil unless the column is a partition column. It returns the conditions on those

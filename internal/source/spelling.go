@@ -13,97 +13,6 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// reading is a set of ways in which a text can be read as a value.
-type reading uint8
-
-const (
-	point reading = 1 << iota // a number with a decimal point, such as 1,234.5
-	comma                     // a number with a decimal comma, such as 1.234,5
-	dayFirst
-	monthFirst
-	boolean
-
-	numbers    = point | comma
-	dates      = dayFirst | monthFirst
-	anyReading = numbers | dates | boolean
-)
-
-// traits is a set of things that some value of a column shows.
-type traits uint16
-
-const (
-	hasValue      traits = 1 << iota
-	untidy               // needs respelling
-	twofold              // has two readings, which differ
-	pointFraction        // is not whole if read with a decimal point
-	commaFraction
-	wide       // exceeds an int
-	long       // is whole, and has more digits than a double keeps
-	clock      // has a time of day
-	shortYear  // has a year of two digits
-	accounting // is negative by brackets, or by a minus at its end
-	unsigned
-	signed // starts with a minus
-
-	fraction = pointFraction | commaFraction
-)
-
-// survey is what the values of a column have shown.
-type survey struct {
-	ruledOut reading
-	traits   traits
-	// example is a value that is twofold or has a short year.
-	example string
-	// currency is the sign of the amounts, or mixed.
-	currency rune
-}
-
-func (c *survey) has(t traits) bool { return c.traits&t != 0 }
-func (c *survey) isText() bool      { return c.ruledOut == anyReading }
-
-func (c *survey) fits() reading {
-	// (415) is a code, and 2- a grade, unless the other values make it a negative amount.
-	doubtful := c.has(accounting) && c.currency == 0 && (c.has(signed) || !c.has(unsigned|fraction))
-	if !c.has(hasValue) || doubtful || c.currency == mixed {
-		return 0
-	}
-	return anyReading &^ c.ruledOut
-}
-
-func (c *survey) merge(other survey) {
-	*c = survey{c.ruledOut | other.ruledOut, c.traits | other.traits, cmp.Or(c.example, other.example), c.currency}
-	c.addCurrency(other.currency)
-}
-
-const mixed = -1
-
-func (c *survey) addCurrency(sign rune) {
-	if c.currency == 0 {
-		c.currency = sign
-	} else if sign != 0 && sign != c.currency {
-		c.currency = mixed
-	}
-}
-
-func (c *survey) typeAs(r reading) types.Type {
-	fractional := r == point && c.has(pointFraction) || r == comma && c.has(commaFraction)
-	switch {
-	case r == 0 || fractional && c.has(long):
-		return types.String
-	case r == boolean:
-		return types.Boolean
-	case r&dates != 0 && c.has(clock):
-		return types.Timestamp
-	case r&dates != 0:
-		return types.Date
-	case fractional:
-		return types.Double
-	case c.has(wide):
-		return types.Long
-	}
-	return types.Int
-}
-
 // speller recognises numbers and dates as people write them. It is safe for concurrent use.
 type speller struct {
 	dialect *csv.Options
@@ -114,7 +23,12 @@ type speller struct {
 
 func newSpeller(dialect *csv.Options, o options) (s *speller, err error) {
 	s = &speller{dialect: dialect, order: dates}
-	if s.marks = map[string]reading{"": numbers, ".": point, ",": comma}[o.get("decimalSeparator")]; s.marks == 0 {
+	mark := o.get("decimalSeparator")
+	if o.has("locale") {
+		mark = cmp.Or(mark, dialect.DecimalMark, ".")
+	}
+	s.marks = map[string]reading{"": numbers, ".": point, ",": comma}[mark]
+	if s.marks == 0 {
 		return nil, record.InvalidOption("decimalSeparator", o.get("decimalSeparator"), `"." or ","`)
 	}
 	if o.has("timestampFormat") {
@@ -142,12 +56,81 @@ func isNullWord(text string) bool {
 // isValue reports whether text is a number, a date or a boolean, and so unlikely to be a name.
 func isValue(text string) bool {
 	var found survey
-	(&speller{marks: numbers}).add(&found, text, nil)
+	(&speller{marks: numbers}).addAny(&found, text, nil)
 	return found.fits() != 0
 }
 
 // add takes one more value into account.
 func (s *speller) add(c *survey, field string, buf []byte) {
+	if c.given != nil {
+		s.addGiven(c, field, buf)
+	} else {
+		s.addAny(c, field, buf)
+	}
+}
+
+// addGiven is add for a column whose type is known. A value that is none of that type says
+// nothing about the others: the scan reports it, or with PERMISSIVE makes it null.
+func (s *speller) addGiven(c *survey, field string, buf []byte) {
+	text, possible := field, readingsOf(c.given)
+	if possible == numbers {
+		text = withoutPadding(field)
+	}
+	own, one := s.forType(c.given), survey{ruledOut: anyReading &^ possible, given: c.given}
+	own.addAny(&one, text, buf)
+	if one.isText() {
+		c.traits |= untidy
+		return
+	}
+	if text != field {
+		one.traits |= untidy
+	}
+	c.merge(one)
+}
+
+// forType returns s without the patterns that are not for a type.
+func (s *speller) forType(t types.Type) speller {
+	own := *s
+	if t != types.Timestamp {
+		own.timestamp = nil
+	}
+	if readingsOf(t) != dates {
+		own.date = nil
+	}
+	return own
+}
+
+// withoutPadding removes the zeros before a number, which make it a code only where no schema says otherwise.
+func withoutPadding(text string) string {
+	digits, negative := strings.CutPrefix(text, "-")
+	if !hasLeadingZero(digits) {
+		return text
+	}
+	for hasLeadingZero(digits) {
+		digits = digits[1:]
+	}
+	if negative {
+		return "-" + digits
+	}
+	return digits
+}
+
+// givenRespeller is respeller for a column whose type is known. It leaves any other spelling to the
+// decoder, except that of a number with a mark that the decoder would take for something else.
+func (s speller) givenRespeller(r reading) respeller {
+	respell, marks := s.respeller(r), map[reading]string{point: ",", comma: ",."}[r]
+	return func(buf []byte, text string) ([]byte, bool) {
+		if r&numbers != 0 {
+			text = withoutPadding(text)
+		}
+		if usual, ok := respell(buf, text); ok {
+			return usual, true
+		}
+		return append(buf, text...), !strings.ContainsAny(text, marks)
+	}
+}
+
+func (s *speller) addAny(c *survey, field string, buf []byte) {
 	text := strings.TrimSpace(field)
 	if isNullWord(text) {
 		c.traits |= untidy
@@ -222,7 +205,10 @@ func (s *speller) respeller(r reading) respeller {
 			if usual, ok := respellNumber(buf, text, r); ok {
 				return usual, true
 			}
-			a, _ := cutAmount(text)
+			a, isAmount := cutAmount(text)
+			if !isAmount {
+				return buf, false
+			}
 			if a.minus {
 				buf = append(buf, '-')
 			}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -72,6 +73,9 @@ func (j *writeJob) rows() ducksql.From {
 func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	o := options{}
 	maps.Copy(o, write.Options)
+	env = env.withStoreOptions(o)
+	// To a reader this says what becomes of bad records. Spark's writers pass over it.
+	delete(o, "mode")
 	path := write.Path
 	if path == "" {
 		path = o.get("path")
@@ -82,6 +86,9 @@ func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	}
 	if strings.HasPrefix(path, "https://") {
 		return sparkerr.Unsupported("writing to an https URL")
+	}
+	if err := cmp.Or(refuseLoadOptions(o), checkSingleName(write)); err != nil {
+		return err
 	}
 	kind, err := writeFormat(env, write, path, o)
 	if err != nil {
@@ -95,13 +102,19 @@ func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	if err != nil {
 		return err
 	}
-	t := &target{fs: files, path: path, mode: write.Mode, single: write.Single}
+	t := &target{fs: files, path: path, mode: write.Mode, single: write.Single, partitionBy: write.PartitionBy, kind: kind}
 	switch mode := o.orSetting("partitionOverwriteMode", env, "spark.sql.sources.partitionOverwriteMode"); strings.ToLower(mode) {
 	case "", "static":
 	case "dynamic":
-		t.dynamic = len(write.PartitionBy) > 0
+		t.dynamic, t.keepsLayout = len(write.PartitionBy) > 0, true
 	default:
 		return record.InvalidOption("partitionOverwriteMode", mode, "static or dynamic")
+	}
+	t.keepsLayout = t.keepsLayout || t.mode == plan.Append
+	if t.mode == plan.Overwrite && !t.dynamic && !files.Remote() {
+		if err := checkNotPrecious(path); err != nil {
+			return err
+		}
 	}
 	err = t.save(ctx, env, job, w)
 	var known *sparkerr.Error
@@ -181,9 +194,9 @@ func newWriteJob(env Env, write *plan.Write, o options, out Output) (*writeJob, 
 	case len(job.data) == 0:
 		return nil, sparkerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "At least one column must be left out of partitionBy.")
 	case write.Bucketed:
-		err = job.groupBy(env, o, append(partitions, len(fields)), true)
+		err = job.groupBy(env, o, append(partitions, len(fields)), write.PartitionBy)
 	case len(partitions) > 0:
-		err = job.groupBy(env, o, partitions, false)
+		err = job.groupBy(env, o, partitions, write.PartitionBy)
 	}
 	return job, err
 }
@@ -207,9 +220,9 @@ func partitionColumns(env Env, schema *types.Struct, names []string) (columns []
 	return columns, nil
 }
 
-// groupBy sets group to a kernel that works out each row's folder. If bucketed, the last column
-// is no partition's: its text follows the folder's final slash.
-func (j *writeJob) groupBy(env Env, o options, columns []int, bucketed bool) error {
+// groupBy sets group to a kernel that works out each row's folder. The folders take the names as they are
+// spelled here. A last column with no name is the bucket, whose text follows the folder's final slash.
+func (j *writeJob) groupBy(env Env, o options, columns []int, names []string) error {
 	zone, err := zoneOption(env, o)
 	var mu sync.Mutex
 	numbers := map[string]int32{}
@@ -228,14 +241,14 @@ func (j *writeJob) groupBy(env Env, o options, columns []int, bucketed bool) err
 				if text = text[:0]; !arg.IsNull(row) {
 					text = texts[i](text, row)
 				}
-				if bucketed && i == len(args)-1 {
+				if i == len(names) {
 					folder = append(folder, text...)
 					break
 				}
 				if len(text) == 0 {
 					text = append(text, nullPartition...)
 				}
-				folder = append(appendEscaped(folder, j.out.Schema.Fields[columns[i]].Name), '=')
+				folder = append(appendEscaped(folder, names[i]), '=')
 				folder = append(appendEscaped(folder, vector.AsString(text)), '/')
 			}
 			number, ok := numbers[string(folder)]

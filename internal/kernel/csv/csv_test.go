@@ -147,7 +147,7 @@ func TestEncode(t *testing.T) {
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {
-	for name, value := range map[string]string{"sep": "", "quote": "ab", "header": "yes", "mode": "lax", "locale": "de-DE",
+	for name, value := range map[string]string{"sep": "", "quote": "ab", "header": "yes", "mode": "lax", "locale": "de_DE",
 		"lineSep": "", "timeZone": "Mars", "unescapedQuoteHandling": "BACK_TO_DELIMITER"} {
 		if _, err := ParseOptions(map[string]string{name: value}, conf.Default()); err == nil {
 			t.Errorf("%s = %q is accepted", name, value)

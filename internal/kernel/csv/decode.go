@@ -193,13 +193,13 @@ func (o *Options) storer(t types.Type, v *vector.Vector) func(row int, text stri
 	case types.Decimal:
 		switch {
 		case t.Precision <= 4:
-			return into(v, shortDecimal[int16](t))
+			return into(v, shortDecimal[int16](o, t))
 		case t.Precision <= 9:
-			return into(v, shortDecimal[int32](t))
+			return into(v, shortDecimal[int32](o, t))
 		case t.Precision <= 18:
-			return into(v, shortDecimal[int64](t))
+			return into(v, shortDecimal[int64](o, t))
 		}
-		return into(v, func(s string) (vector.Int128, bool) { return parseDecimal(s, t) })
+		return into(v, func(s string) (vector.Int128, bool) { return o.parseDecimal(s, t) })
 	case types.YearMonthInterval:
 		return into(v, func(s string) (int32, bool) { n, err := interval.ParseYearMonth(s, t); return n, err == nil })
 	case types.DayTimeInterval:
@@ -232,9 +232,9 @@ func (o *Options) storer(t types.Type, v *vector.Vector) func(row int, text stri
 	return nil
 }
 
-func shortDecimal[T int16 | int32 | int64](t types.Decimal) func(string) (T, bool) {
+func shortDecimal[T int16 | int32 | int64](o *Options, t types.Decimal) func(string) (T, bool) {
 	return func(s string) (T, bool) {
-		n, ok := parseDecimal(s, t)
+		n, ok := o.parseDecimal(s, t)
 		return T(n.Lo), ok
 	}
 }

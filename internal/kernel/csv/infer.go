@@ -1,9 +1,6 @@
 package csv
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/types"
 )
@@ -71,8 +68,8 @@ func (o *Options) infer(soFar types.Type, s string) types.Type {
 		}
 		fallthrough
 	case !isAtomic:
-		if digits := wholeDigits(s); digits > 0 && digits <= types.MaxPrecision {
-			return types.Decimal{Precision: digits}
+		if t, ok := o.DecimalType(s); ok && t.Scale == 0 && t.Precision <= types.MaxPrecision {
+			return t
 		}
 		fallthrough
 	case atomic == types.Double:
@@ -101,27 +98,6 @@ func (o *Options) infer(soFar types.Type, s string) types.Type {
 		return types.Boolean
 	}
 	return types.String
-}
-
-// wholeDigits returns the precision of a number of scale 0, such as 12, 12. or 1.2e1, and otherwise 0.
-func wholeDigits(s string) int {
-	exponent := 0
-	if i := strings.IndexAny(s, "eE"); i >= 0 {
-		var err error
-		if exponent, err = strconv.Atoi(s[i+1:]); err != nil {
-			return 0
-		}
-		s = s[:i]
-	}
-	if s != "" && (s[0] == '-' || s[0] == '+') {
-		s = s[1:]
-	}
-	whole, fraction, _ := strings.Cut(s, ".")
-	digits := whole + fraction
-	if len(fraction) != exponent || digits == "" || strings.Trim(digits, "0123456789") != "" {
-		return 0
-	}
-	return max(1, len(strings.TrimLeft(digits, "0")))
 }
 
 // common returns the type for a column with values of both types.

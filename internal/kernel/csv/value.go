@@ -92,10 +92,10 @@ func (o *Options) parseFloat(s string, bits int) (float64, bool) {
 	return number.ParseJavaFloat(s, bits)
 }
 
-func parseDecimal(s string, t types.Decimal) (vector.Int128, bool) {
+func (o *Options) parseDecimal(s string, t types.Decimal) (vector.Int128, bool) {
 	if s == "" || s[0] <= ' ' || s[len(s)-1] <= ' ' {
 		return vector.Int128{}, false
 	}
-	n, err := number.ParseDecimal(strings.ReplaceAll(s, ",", ""), t)
+	n, err := number.ParseDecimal(o.PlainDecimal(s), t)
 	return n, err == nil
 }

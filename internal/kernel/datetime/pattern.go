@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/iskra-data/iskra/sparkerr"
@@ -116,6 +117,11 @@ func compile(pattern string, parsing bool) ([]step, error) {
 	}
 	return c.section(false)
 }
+
+// HasWords reports whether a pattern has a field that is spelled in a language, such as the name of a month.
+func HasWords(pattern string) bool { return wordFields.MatchString(unquotedText(pattern)) }
+
+var wordFields = regexp.MustCompile(`MMM|LLL|QQQ|qqq|[EGaz]`)
 
 // unquotedText returns the parts of a pattern that are outside quotes, joined by spaces.
 func unquotedText(pattern string) string {

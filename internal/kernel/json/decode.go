@@ -30,6 +30,8 @@ type node struct {
 	name   string
 	hidden bool
 	index  map[string]int
+	// lowerIndex is index by the names in lower case.
+	lowerIndex map[string]int
 }
 
 // NewSchema prepares a struct, an array or a map for decoding. The keys of maps must be strings.
@@ -43,6 +45,7 @@ func NewSchema(o *Options, t types.Type) (*Schema, error) {
 			if f.Name == o.CorruptColumn {
 				s.corrupt, s.root.children[i].hidden = i, true
 				delete(s.root.index, f.Name)
+				delete(s.root.lowerIndex, strings.ToLower(f.Name))
 			}
 		}
 	}
@@ -58,12 +61,13 @@ func newNode(t types.Type) *node {
 		n.children, n.mismatch = []*node{newNode(t.Value)}, "a value is not an object"
 	case *types.Struct:
 		n.index, n.mismatch = make(map[string]int, len(t.Fields)), "a value is not an object"
+		n.lowerIndex = make(map[string]int, len(t.Fields))
 		for i, f := range t.Fields {
 			if earlier, ok := n.index[f.Name]; ok {
 				n.children[earlier].hidden = true
 			}
 			n.children = append(n.children, newNode(f.Type))
-			n.index[f.Name], n.children[i].name = i, f.Name
+			n.index[f.Name], n.lowerIndex[strings.ToLower(f.Name)], n.children[i].name = i, i, f.Name
 		}
 	default:
 		n.mismatch = "a value is not a valid " + types.SQL(t)
@@ -196,7 +200,11 @@ func (d *Decoder) convert(n *node, at int) outcome {
 		}
 	}
 	if d.token == stringValue {
-		d.readString()
+		text, ok := d.readString()
+		if ok && text == "" && d.schema.o.EmptyIsNull && n.name != "" {
+			d.cells[at].present = false
+			return whole
+		}
 	}
 	d.fail(n.mismatch)
 	return lost
@@ -224,6 +232,8 @@ func (d *Decoder) object(n *node, at int) outcome {
 			field = guess
 		} else if index, ok := n.index[name]; ok && known {
 			field = index
+		} else if index, ok := d.otherCase(n, name); ok && known && !d.cells[first+index].present {
+			field = index
 		} else {
 			known = false
 		}
@@ -237,6 +247,13 @@ func (d *Decoder) object(n *node, at int) outcome {
 			return lost
 		}
 	}
+}
+
+func (d *Decoder) otherCase(n *node, name string) (field int, ok bool) {
+	if d.schema.o.AnyCase {
+		field, ok = n.lowerIndex[strings.ToLower(name)]
+	}
+	return field, ok
 }
 
 // link adds n cells for the next item of a list, whose last item so far is in the cell last.
@@ -320,7 +337,7 @@ func (d *Decoder) scalar(t types.Type) (cell, bool) {
 
 // asString gives the text of a value that is not a string.
 func (d *Decoder) asString() (cell, bool) {
-	if start := d.start; d.file && d.token != endArray && d.token != endObject {
+	if start := d.start; d.file && !d.schema.o.Reformat && d.token != endArray && d.token != endObject {
 		ok := d.skipChildren()
 		return cell{present: true, text: d.src[start:d.pos]}, ok
 	}
@@ -396,7 +413,7 @@ func (d *Decoder) fromString(t types.Type, text string) (cell, bool) {
 	}
 	switch t := t.(type) {
 	case types.Decimal:
-		n, err := number.ParseDecimal(strings.ReplaceAll(text, ",", ""), t)
+		n, err := number.ParseDecimal(d.schema.o.PlainDecimal(text), t)
 		return cell{present: true, bits: n}, err == nil && number.Trim(text) == text
 	case types.YearMonthInterval:
 		n, err := interval.ParseYearMonth(text, t)

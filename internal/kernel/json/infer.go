@@ -1,6 +1,7 @@
 package json
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -53,6 +54,9 @@ type Inferrer struct {
 	// A document is first tried, since a malformed one must leave no trace, and read again only
 	// if it is news, which few are.
 	trying, news bool
+	// FoldCase lets keys that differ only in case be one field, where Spark does or the option AnyCase asks for it.
+	// Records with such keys are slow to take in.
+	FoldCase bool
 }
 
 // NewInferrer returns an Inferrer that has seen nothing.
@@ -85,7 +89,7 @@ func (in *Inferrer) add(document string, observe func() bool) *Fault {
 func (in *Inferrer) observeRecord() bool {
 	switch in.token {
 	case end, nullValue, beginObject:
-		return in.observe(&in.root)
+		return in.observeItem(&in.root)
 	case beginArray:
 		return in.each(endArray, in.observeRecord)
 	default:
@@ -104,6 +108,17 @@ func (s *scanner) each(last token, visit func() bool) bool {
 	return true
 }
 
+// observeItem is observe for a record or an element, whose own shape decides whether its keys are folded.
+func (in *Inferrer) observeItem(s *shape) bool {
+	if !in.FoldCase || in.trying {
+		return in.observe(s)
+	}
+	var own shape
+	ok := in.observe(&own)
+	in.merge(s, &own)
+	return ok
+}
+
 // observe widens s to hold the current value.
 func (in *Inferrer) observe(s *shape) bool {
 	switch {
@@ -114,7 +129,7 @@ func (in *Inferrer) observe(s *shape) bool {
 		object, place := in.objects, -1
 		return in.each(endObject, func() bool { place++; return in.observeField(s, object, place) })
 	case in.token == beginArray && s.element != nil:
-		return in.each(endArray, func() bool { return in.observe(s.element) })
+		return in.each(endArray, func() bool { return in.observeItem(s.element) })
 	case in.token != beginObject && in.token != beginArray:
 		t, ok := in.scalarType()
 		if ok && t != nil && t != s.scalar {
@@ -214,7 +229,7 @@ func (in *Inferrer) scalarType() (types.Type, bool) {
 			return types.Long, true
 		}
 	}
-	t, ok := decimalType(in.text)
+	t, ok := number.BigDecimalType(in.text)
 	if t.Precision = max(t.Precision, t.Scale); ok && t.Precision > types.MaxPrecision {
 		return types.Double, true
 	}
@@ -227,7 +242,7 @@ func (in *Inferrer) scalarType() (types.Type, bool) {
 
 func (in *Inferrer) stringType(text string) types.Type {
 	if in.o.prefersDecimal {
-		t, ok := decimalType(strings.ReplaceAll(text, ",", ""))
+		t, ok := number.BigDecimalType(in.o.PlainDecimal(text))
 		if ok && t.Scale >= 0 && t.Scale <= t.Precision && t.Precision <= types.MaxPrecision {
 			return t
 		}
@@ -246,52 +261,70 @@ func (in *Inferrer) stringType(text string) types.Type {
 	return types.String
 }
 
-// decimalType returns the precision and scale that Java's BigDecimal gives a text.
-func decimalType(text string) (types.Decimal, bool) {
-	mantissa, exponent, err := text, 0, error(nil)
-	if at := strings.IndexAny(text, "eE"); at >= 0 {
-		mantissa = text[:at]
-		exponent, err = strconv.Atoi(text[at+1:])
-	}
-	_, isNumber := number.ParseJavaFloat(mantissa, 64)
-	whole, fraction, _ := strings.Cut(strings.TrimLeft(mantissa, "+-"), ".")
-	digits := strings.TrimLeft(whole+fraction, "0")
-	t := types.Decimal{Precision: max(len(digits), 1), Scale: len(fraction) - exponent}
-	return t, err == nil && isNumber && strings.Trim(digits, "0123456789") == ""
-}
-
 // Merge takes into account the documents that other has seen. other must not be used again.
 func (in *Inferrer) Merge(other *Inferrer) {
-	in.root.merge(&other.root)
+	in.merge(&in.root, &other.root)
 	in.objects = max(in.objects, other.objects)
 }
 
-func (s *shape) merge(other *shape) {
+func (in *Inferrer) merge(s, other *shape) {
 	if s.twin == nil {
 		s.twin = other.twin
 	} else if other.twin != nil {
-		s.twin.merge(other.twin)
+		in.merge(s.twin, other.twin)
 	}
 	switch {
 	case other.isNull():
 	case s.isNull():
 		s.scalar, s.element, s.fields = other.scalar, other.element, other.fields
 	case s.element != nil && other.element != nil:
-		s.element.merge(other.element)
+		in.merge(s.element, other.element)
 	case s.fields != nil && other.fields != nil:
-		for name, field := range other.fields {
-			if own, ok := s.fields[name]; ok {
-				own.merge(field)
-			} else {
-				s.fields[name] = field
-			}
-		}
+		in.mergeFields(s, other)
 	case other.scalar != nil:
 		s.scalar, s.element, s.fields = s.joined(other.scalar), nil, nil
 	default:
 		s.scalar, s.element, s.fields = types.String, nil, nil
 	}
 }
+
+func (in *Inferrer) mergeFields(s, other *shape) {
+	// spellings has the fields that other lacks by their exact names, and that may stand for another case.
+	spellings := map[string]*shape{}
+	if in.FoldCase && (in.o.AnyCase || alike(s, other)) {
+		for name, field := range s.fields {
+			if other.fields[name] == nil {
+				spellings[strings.ToLower(name)] = field
+			}
+		}
+	}
+	for name, field := range other.fields {
+		if own := cmp.Or(s.fields[name], spellings[strings.ToLower(name)]); own != nil {
+			delete(spellings, strings.ToLower(name))
+			in.merge(own, field)
+		} else {
+			s.fields[name] = field
+		}
+	}
+}
+
+// alike reports whether two shapes have a common type that needs no strings and no new fields. Only
+// then does Spark take keys in two cases for one.
+func alike(a, b *shape) bool {
+	switch {
+	case a.isNull() || b.isNull():
+		return true
+	case a.scalar != nil && b.scalar != nil:
+		return coerce.Tightest(a.scalar, b.scalar, false) != nil
+	case a.element != nil && b.element != nil:
+		return alike(a.element, b.element)
+	}
+	return a.fields != nil && b.fields != nil && slices.EqualFunc(a.names(), b.names(), func(x, y string) bool {
+		return strings.EqualFold(x, y) && alike(a.fields[x], b.fields[y])
+	})
+}
+
+func (s *shape) names() []string { return slices.Sorted(maps.Keys(s.fields)) }
 
 // Type returns the type of the documents that Add has taken.
 func (in *Inferrer) Type() types.Type {

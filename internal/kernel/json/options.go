@@ -16,6 +16,13 @@ type Options struct {
 	// LineSep and Encoding are empty where the user gave none.
 	LineSep, Encoding string
 	MultiLine         bool
+	// The rest of the exported fields are for a reader of files to set.
+	// EmptyIsNull takes "" for null in a field that is not a string.
+	EmptyIsNull bool
+	// AnyCase matches a key with a field whose name differs from it in letter case.
+	AnyCase bool
+	// Reformat has a value that is read as a string, and is none, written afresh as from_json does.
+	Reformat bool
 
 	syntax                                         syntax
 	primitivesAsString, prefersDecimal             bool

@@ -39,6 +39,7 @@ type Options struct {
 	Mode          Mode
 	CorruptColumn string
 	Zone          *time.Location
+	Locale
 	// PreferNTZ says that a timestamp that names no zone is inferred to have none.
 	PreferNTZ                     bool
 	Date, Timestamp, TimestampNTZ TimeFormat
@@ -116,8 +117,12 @@ func (r *OptionReader) Shared(settings *conf.Query) Options {
 		o.Zone, err = datetime.LoadZone(r.Text("timeZone", ""))
 		r.Fail(err)
 	}
-	if locale := r.Text("locale", "en-US"); !strings.EqualFold(locale, "en-US") {
-		r.Fail(sparkerr.Unsupported("the option locale with the value %q", locale))
+	o.Locale, err = ParseLocale(r.Text("locale", "en-US"))
+	r.Fail(err)
+	for _, format := range []TimeFormat{o.Date, o.Timestamp, o.TimestampNTZ} {
+		if !o.Locale.IsDefault() && datetime.HasWords(format.Pattern) {
+			r.Fail(sparkerr.Unsupported("the names of months, days or eras in the locale %s", r.Text("locale", "")))
+		}
 	}
 	if r.Has("singleVariantColumn") {
 		r.Fail(sparkerr.Unsupported("the option singleVariantColumn"))

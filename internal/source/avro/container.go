@@ -13,6 +13,9 @@ import (
 	bzip2writer "github.com/dsnet/compress/bzip2"
 	"github.com/twmb/avro/ocf"
 	"github.com/ulikunitz/xz"
+
+	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/source/calendar"
 )
 
 const (
@@ -33,11 +36,11 @@ type Header struct {
 	// Layout is the same for files that one Decoder can read.
 	Layout string
 	Codec  string
-	julian bool
+	rebase calendar.Rebase
 }
 
-// ReadHeader reads the start of a file. It gets the schema from parse.
-func ReadHeader(r io.Reader, parse func(string) (*Schema, error)) (*Header, error) {
+// ReadHeader reads the start of a file. It gets the schema from parse. The mode is for a file that Spark did not write.
+func ReadHeader(r io.Reader, mode calendar.Mode, parse func(string) (*Schema, error)) (*Header, error) {
 	limited := &io.LimitedReader{R: r, N: maxHeader}
 	in := bufio.NewReader(limited)
 	var err error
@@ -76,10 +79,8 @@ func ReadHeader(r io.Reader, parse func(string) (*Schema, error)) (*Header, erro
 	} else if err != nil {
 		return nil, err
 	}
-	version := values["org.apache.spark.version"]
-	_, legacy := values["org.apache.spark.legacyDateTime"]
-	h.julian = legacy || version != "" && version < "3"
-	h.Size, h.Layout = maxHeader-limited.N-int64(in.Buffered()), fmt.Sprint(h.julian, values["avro.schema"])
+	h.rebase = calendar.ForDates(func(key string) (string, bool) { value, ok := values[key]; return value, ok }, mode)
+	h.Size, h.Layout = maxHeader-limited.N-int64(in.Buffered()), fmt.Sprint(h.rebase, values["avro.schema"])
 	h.Schema, err = parse(values["avro.schema"])
 	return h, err
 }
@@ -161,5 +162,7 @@ func NewWriter(w io.Writer, s *Schema, codecName string) (io.WriteCloser, error)
 	if err != nil {
 		return nil, err
 	}
-	return ocf.NewWriter(w, s.parsed, ocf.WithCodec(codec))
+	// Without the version, Spark has only its settings to tell which calendar early dates are in.
+	version := ocf.WithMetadata(map[string][]byte{calendar.VersionKey: []byte(conf.SparkVersion)})
+	return ocf.NewWriter(w, s.parsed, ocf.WithCodec(codec), version)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
+	"github.com/iskra-data/iskra/internal/source/calendar"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -40,7 +41,7 @@ type Decoder struct {
 
 // NewDecoder returns a Decoder for some columns of the files that have this header.
 func (t *Table) NewDecoder(h *Header, columns []int) (*Decoder, error) {
-	p := &planner{Table: t, julian: h.julian}
+	p := &planner{Table: t, rebase: h.rebase}
 	var expected *node
 	if t.Expected != nil {
 		expected = t.Expected.root.members()[0]
@@ -76,7 +77,7 @@ func (d *Decoder) Read(columns []*vector.Vector, row int) (int, error) {
 // planner builds steps, and keeps the first error.
 type planner struct {
 	*Table
-	julian bool
+	rebase calendar.Rebase
 	err    error
 }
 
@@ -121,7 +122,8 @@ func (p *planner) value(n, expected *node, t types.Type, name string) step {
 func (p *planner) member(n *node, members []*node, s *types.Struct, name string) step {
 	m := slices.IndexFunc(members, func(m *node) bool { return m.Type == n.Type && m.label() == n.label() && m.Namespace == n.Namespace })
 	if m < 0 && p.Evolve {
-		wider := map[string][]string{"int": {"long", "double"}, "long": {"double"}, "float": {"double"}, "string": {"bytes"}, "bytes": {"string"}}[n.Type]
+		wider := map[string][]string{"int": {"long", "float", "double"}, "long": {"float", "double"}, "float": {"double"},
+			"string": {"bytes"}, "bytes": {"string"}}[n.Type]
 		m = slices.IndexFunc(members, func(m *node) bool { return slices.Contains(wider, m.Type) })
 	}
 	if m < 0 {
@@ -375,11 +377,7 @@ func fromBigEndian(b []byte) (n vector.Int128, fits bool) {
 	return n, true
 }
 
-const (
-	microsPerDay = 86_400_000_000
-	// Spark 2's calendar agrees with ours from these days on: 1582-10-15 for dates, and 1900-01-01 for timestamps.
-	firstSharedDate, firstSharedTimestamp = -141_427, -25_567
-)
+const microsPerDay = 86_400_000_000
 
 // microsPer returns the length of the unit of a timestamp. Like Spark, it takes a plain number as milliseconds.
 func (n *node) microsPer() int64 {
@@ -401,7 +399,11 @@ func (p *planner) integer(n *node, from, t types.Type) step {
 	case t == types.TimestampNTZ && from == types.Date:
 		factor = microsPerDay
 	case t == from, isInt && t == types.Int, t == types.Long && !coerce.IsANSIInterval(from), plain && t == types.Double && (isInt || p.Evolve),
+		plain && t == types.Float && p.Evolve,
 		plain && isInt && (t == types.Date || coerce.Is[types.YearMonthInterval](t)), plain && !isInt && coerce.Is[types.DayTimeInterval](t):
+	case plain && isInt && t == types.Float:
+		// Avro's own promotion, which avroSchema asks for, may round. A plain schema may not.
+		least, most = -1<<24, 1<<24
 	case plain && isInt && t == types.Byte:
 		least, most = math.MinInt8, math.MaxInt8
 	case plain && isInt && t == types.Short:
@@ -410,20 +412,15 @@ func (p *planner) integer(n *node, from, t types.Type) step {
 		return nil
 	}
 	least, most = max(least, math.MinInt64/factor), min(most, math.MaxInt64/factor)
-	shared := least
-	if p.julian && from == types.Date {
-		shared = firstSharedDate
-	} else if p.julian && from == types.Timestamp {
-		shared = firstSharedTimestamp * microsPerDay / n.microsPer()
-	}
 	read := func(c *cursor) int64 {
 		value := c.long()
 		if value < least || value > most {
 			c.fail(fmt.Errorf("%d is out of range for %s", value, types.SQL(t)))
-		} else if value < shared {
-			c.fail(errors.New("it has early dates in the calendar of Spark 2, which iskra does not convert"))
 		}
 		return value * factor
+	}
+	if p.rebase.Mode != calendar.Corrected {
+		read = p.rebased(read, from, t)
 	}
 	switch {
 	case t == types.Byte:
@@ -432,12 +429,39 @@ func (p *planner) integer(n *node, from, t types.Type) step {
 		return store[int16](read)
 	case t == types.Int || t == types.Date || coerce.Is[types.YearMonthInterval](t):
 		return store[int32](read)
+	case t == types.Float:
+		return store[float32](read)
 	case t == types.Double:
 		return store[float64](read)
 	}
 	return store[int64](read)
 }
 
-func store[T int8 | int16 | int32 | int64 | float64](read func(*cursor) int64) step {
+// rebased converts what read gives from Spark's old calendar, if it is a date or an instant.
+func (p *planner) rebased(read func(*cursor) int64, from, t types.Type) func(*cursor) int64 {
+	convert := p.rebase.Timestamps()
+	switch {
+	case t == types.Date || from == types.Date && t == types.TimestampNTZ:
+		perDay := int64(1)
+		if t != types.Date {
+			perDay = microsPerDay
+		}
+		convert = func(value int64) (int64, error) {
+			days, err := p.rebase.Date(int32(value / perDay))
+			return int64(days) * perDay, err
+		}
+	case t != types.Timestamp:
+		return read
+	}
+	return func(c *cursor) int64 {
+		value, err := convert(read(c))
+		if err != nil {
+			c.fail(err)
+		}
+		return value
+	}
+}
+
+func store[T int8 | int16 | int32 | int64 | float32 | float64](read func(*cursor) int64) step {
 	return func(c *cursor, v *vector.Vector, row int) { vector.Output[T](v)[row] = T(read(c)) }
 }

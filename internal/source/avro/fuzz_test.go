@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/iskra-data/iskra/internal/fuzztest"
+	"github.com/iskra-data/iskra/internal/source/calendar"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -72,7 +73,7 @@ func FuzzContainer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file []byte) {
 		fuzztest.Bounded(t, len(file), func() {
 			// FuzzSchema varies the schema.
-			h, err := ReadHeader(bytes.NewReader(file), func(string) (*Schema, error) { return schema, nil })
+			h, err := ReadHeader(bytes.NewReader(file), calendar.Corrected, func(string) (*Schema, error) { return schema, nil })
 			if err != nil {
 				return
 			}

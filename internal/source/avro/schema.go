@@ -6,8 +6,10 @@ package avro
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +42,48 @@ type node struct {
 	parts []*node
 	// empty says that a value takes no bytes.
 	empty bool
+}
+
+// ParseWriters is Parse for the schema in a file. Avro's specification has a reader pass over an invalid
+// logical type, and a writer's defaults are never used, so neither may keep a file from being read.
+func ParseWriters(text string) (*Schema, error) {
+	schema, strict := Parse(text)
+	var tree any
+	if strict == nil || json.Unmarshal([]byte(text), &tree) != nil {
+		return schema, strict
+	}
+	dropUnused(tree)
+	relaxed, _ := json.Marshal(tree)
+	return Parse(string(relaxed))
+}
+
+// dropUnused removes the defaults, and the logical types of invalid decimals, from a schema as encoding/json gives it.
+func dropUnused(tree any) {
+	switch t := tree.(type) {
+	case []any:
+		for _, part := range t {
+			dropUnused(part)
+		}
+	case map[string]any:
+		delete(t, "default")
+		if t["logicalType"] == "decimal" && !isValidDecimal(t) {
+			delete(t, "logicalType")
+			delete(t, "precision")
+			delete(t, "scale")
+		}
+		for _, key := range []string{"type", "fields", "items", "values"} {
+			dropUnused(t[key])
+		}
+	}
+}
+
+func isValidDecimal(t map[string]any) bool {
+	precision, _ := t["precision"].(float64)
+	scale, _ := t["scale"].(float64)
+	if size, ok := t["size"].(float64); ok && precision > (8*size-1)*math.Log10(2) {
+		return false
+	}
+	return (t["type"] == "bytes" || t["type"] == "fixed") && precision > 0 && scale >= 0 && scale <= precision
 }
 
 // Parse reads a schema in JSON.
