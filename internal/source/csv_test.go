@@ -148,10 +148,12 @@ func TestASchemaLeavesLoadsSpellingsInForce(t *testing.T) {
 	const columns, header = "item:string,amount:decimal(12,2),n:int,day:date,ok:boolean ", "item;amount;n;day;ok\n"
 	for text, want := range map[string]string{
 		"Prices\n\n" + header + "007;1,50;00501;31.01.2024;true\n;;;;\nNA;(1.234,5);NA;2-Feb-2024;N/A\n": "{007, 1.50, 501, 2024-01-31, true} {NA, -1234.50, null, 2024-02-02, null}",
-		"ok,Day,n,amount,item,more\ntrue,1/31/2024,\"1,000\",$12.50,\"a\\\"b\",x\n":                    `{a"b, 12.50, 1000, 2024-01-31, true}`,
+		"ok,Day,n,amount,item,more\ntrue,1/31/2024,\"1,000\",$12.50,\"a\\\"b\",x\n":                      `{a"b, 12.50, 1000, 2024-01-31, true}`,
 	} {
 		expect(t, typed.Load(folder(t, "a.csv", text)), columns+want)
 	}
+	expect(t, typed.Load(folder(t, "a.csv", header+"a;1;3.0;;\n")), columns+"{a, 1.00, 3, null, null}")
+	expectFailure(t, typed.Load(folder(t, "a.csv", header+"a;1;3;45322;\n")), malformed, "45322")
 	// What settles the mark comes late, and in another thread's part of the file.
 	large := folder(t, "a.csv", header+strings.Repeat("a;1,250;1;2024-01-01;true\n", 400000)+"a;0,5;1;2024-01-01;true\n")
 	expect(t, typed.Load(large).SelectExpr("string(sum(amount)) s"), "s:string {500000.50}")

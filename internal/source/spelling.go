@@ -1,11 +1,13 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/kernel/csv"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/kernel/record"
@@ -82,7 +84,7 @@ func (s *speller) addGiven(c *survey, field string, buf []byte) {
 		c.traits |= untidy
 		return
 	}
-	if text != field {
+	if text != field || one.has(fraction) && coerce.IsIntegral(c.given) {
 		one.traits |= untidy
 	}
 	c.merge(one)
@@ -115,18 +117,24 @@ func withoutPadding(text string) string {
 	return digits
 }
 
-// givenRespeller is respeller for a column whose type is known. It leaves any other spelling to the
-// decoder, except that of a number with a mark that the decoder would take for something else.
-func (s speller) givenRespeller(r reading) respeller {
-	respell, marks := s.respeller(r), map[reading]string{point: ",", comma: ",."}[r]
+// givenRespeller is respeller for a column of a known type. It leaves any other spelling to the decoder,
+// unless that would misread it: a number with other marks, or a spreadsheet's count of days as a year.
+func (s speller) givenRespeller(r reading, t types.Type) respeller {
+	respell, marks, whole := s.respeller(r), map[reading]string{point: ",", comma: ",."}[r], coerce.IsIntegral(t)
 	return func(buf []byte, text string) ([]byte, bool) {
 		if r&numbers != 0 {
 			text = withoutPadding(text)
 		}
-		if usual, ok := respell(buf, text); ok {
-			return usual, true
+		usual, ok := respell(buf, text)
+		if !ok {
+			_, rest := cutDigits(text)
+			return append(buf, text...), !strings.ContainsAny(text, marks) && (r&dates == 0 || rest != "")
 		}
-		return append(buf, text...), !strings.ContainsAny(text, marks)
+		// pandas writes 3.0 in a column of integers that has a null.
+		if digits, zeros, _ := bytes.Cut(usual, []byte(".")); whole && len(bytes.Trim(zeros, "0")) == 0 {
+			return digits, true
+		}
+		return usual, true
 	}
 }
 

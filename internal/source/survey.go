@@ -180,7 +180,7 @@ func (s *speller) settle(found []survey, schema *types.Struct, path string) ([]r
 		switch {
 		case f.Type == types.String || !column.has(untidy):
 		case column.given != nil:
-			spellings[i] = s.forType(column.given).givenRespeller(fits)
+			spellings[i] = s.forType(column.given).givenRespeller(fits, column.given)
 		default:
 			spellings[i] = s.respeller(fits)
 		}
