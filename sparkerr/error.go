@@ -119,7 +119,7 @@ func (p Position) describe() string {
 	var text string
 	if p.SQL != "" {
 		line, column := p.LineColumn()
-		shown, caret := excerpt([]rune(secret.Hide(strings.Split(p.SQL, "\n")[line-1])), column-1)
+		shown, caret := excerpt([]rune(strings.Split(secret.Hide(p.SQL), "\n")[line-1]), column-1)
 		text = fmt.Sprintf("\nat line %d, column %d:\n  %s\n  %s^", line, column, shown, strings.Repeat(" ", caret))
 	}
 	if p.File != "" {

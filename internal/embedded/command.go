@@ -12,6 +12,7 @@ import (
 	"github.com/iskra-data/iskra/internal/analyzer"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -265,6 +266,8 @@ func (c command) set(s *plan.Set) (plan.Relation, error) {
 		value, ok := settings.get(key)
 		if !ok {
 			value = "<undefined>"
+		} else if s.SQL != "" && s.Value == nil {
+			value = secret.Redact(key, value)
 		}
 		rows = append(rows, []any{key, value})
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -153,6 +154,7 @@ func (s *Session) uncache(ctx context.Context, rel plan.Relation) error {
 }
 
 func (s *Session) setting(ctx context.Context, c *plan.Set) (_ plan.Relation, err error) {
+	const undefined = "<undefined>"
 	var values map[string]string
 	switch {
 	case c.Value != nil:
@@ -162,11 +164,14 @@ func (s *Session) setting(ctx context.Context, c *plan.Set) (_ plan.Relation, er
 		values, err = s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_GetAll{GetAll: new(pb.ConfigRequest_GetAll)}})
 	default:
 		if values, err = s.get(ctx, c.Key); len(values) == 0 {
-			values[c.Key] = "<undefined>"
+			values[c.Key] = undefined
 		}
 	}
 	var rows [][]any
 	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if c.SQL != "" && c.Value == nil && values[key] != undefined {
+			values[key] = secret.Redact(key, values[key])
+		}
 		rows = append(rows, []any{key, values[key]})
 	}
 	return report(rows, "key", "value"), err

@@ -1,30 +1,56 @@
-// Package secret keeps the credentials that a URL may hold out of messages.
+// Package secret keeps the credentials that a URL, a setting or an option may hold out of messages.
 package secret
 
 import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf8"
 )
 
-// A key of AWS may hold a slash, so a password runs to the last @.
-var inURL = sync.OnceValues(func() (user, query *regexp.Regexp) {
+// names matches a part of the name of a secret setting. It is Spark's default spark.redaction.regex, and the keys
+// of encryption and of Azure's accounts.
+const names = `(?:secret|password|token|access[.]?key|encryption[.]key|account[.]key)`
+
+// In each pattern, the second group is the secret.
+var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	const text = "[^\\s'\"`]"
-	return regexp.MustCompile(`(://)([^\s'"/:@]*(?::` + text + `*)?)@`), regexp.MustCompile(`(?i)(https?://` + text + `*?\?)(` + text + `+)`)
+	// A quote straight after a name closes it, and does not open its value.
+	const key, quote = `\bfs\.[\w.-]*` + names + `[\w.-]*`, "['\"`]"
+	const beforeString = `(?i)(` + key + `(?:` + quote + `\s*[=:]?|\s*[=:]|\s)\s*r?`
+	return []*regexp.Regexp{
+		regexp.MustCompile(`(?i)(https?://` + text + `*?\?)(` + text + `+)`),
+		// A key of AWS may hold a slash, so a password runs to the last @.
+		regexp.MustCompile(`(://)([^\s'"/:@]*(?::` + text + `*)?)@`),
+		regexp.MustCompile(beforeString + `')((?:[^'\\]|\\.|'')*)`),
+		regexp.MustCompile(beforeString + `")((?:[^"\\]|\\.|"")*)`),
+		regexp.MustCompile(`(?i)(` + key + quote + `?\s*=\s*)([^\s'"]+)`),
+	}
 })
 
-// Hide returns text with a star for each character of the user, password and query of any URL in it.
+// Hide returns text with a star for each character of the user, password and query of any URL in it,
+// and of the value that follows the name of a file system's secret setting. Lines keep their lengths.
 func Hide(text string) string {
-	if !strings.Contains(text, "://") {
-		return text
+	star := func(r rune) rune {
+		if r == '\n' {
+			return r
+		}
+		return '*'
 	}
-	user, query := inURL()
-	for _, pattern := range []*regexp.Regexp{query, user} {
+	for _, pattern := range patterns() {
 		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
 			parts := pattern.FindStringSubmatch(match)
-			return parts[1] + strings.Repeat("*", utf8.RuneCountInString(parts[2])) + match[len(parts[1])+len(parts[2]):]
+			return parts[1] + strings.Map(star, parts[2]) + match[len(parts[1])+len(parts[2]):]
 		})
 	}
 	return text
+}
+
+var secretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + names) })
+
+// Redact returns a setting's value as SQL's SET shows it.
+func Redact(key, value string) string {
+	if secretName().MatchString(key) {
+		return "*********(redacted)"
+	}
+	return Hide(value)
 }
