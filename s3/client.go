@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,8 +19,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	api "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
@@ -31,16 +30,14 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-// settingPrefix starts the settings by which Spark's users configure S3. They come before the environment.
-const settingPrefix = "spark.hadoop.fs.s3a."
-
-// refused starts the settings that would change who is asked, or how data is kept. The rest only tune Hadoop.
-var refused = []string{"bucket.", "encryption.", "server-side-encryption", "assumed.", "acl.", "proxy.", "requester.", "create.storage."}
-
 // client is the connections and credentials for one configuration.
 type client struct {
 	settings map[string]string
-	api      plan.Pin
+	// providers names those of credentials, in the order to try them.
+	providers []string
+	api       plan.Pin
+	// checked has each conditionCheck that has passed.
+	checked sync.Map
 	// regions has those of the buckets that have turned out to lie elsewhere.
 	regions sync.Map
 }
@@ -51,15 +48,11 @@ var clients struct {
 	byConfig map[string]*client
 }
 
-func clientFor(settings map[string]string) (*client, error) {
-	own := map[string]string{}
-	for key, value := range settings {
-		if name, ok := strings.CutPrefix(key, settingPrefix); ok {
-			if slices.ContainsFunc(refused, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-				return nil, sparkerr.Unsupported("the setting %s", key)
-			}
-			own[name] = value
-		}
+// clientFor takes the result of bucketSettings.
+func clientFor(own map[string]string) (*client, error) {
+	names, err := providerNames(own)
+	if err != nil {
+		return nil, err
 	}
 	key := fmt.Sprintf("%q %q", own, slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "AWS_") }))
 	clients.Lock()
@@ -68,33 +61,62 @@ func clientFor(settings map[string]string) (*client, error) {
 		if clients.byConfig == nil || len(clients.byConfig) >= 32 {
 			clients.byConfig = map[string]*client{}
 		}
-		clients.byConfig[key] = &client{settings: own}
+		clients.byConfig[key] = &client{settings: own, providers: names}
 	}
 	return clients.byConfig[key], nil
 }
 
-func (c *client) connect(ctx context.Context) (*api.Client, error) {
-	options := []func(*config.LoadOptions) error{config.WithLogger(logging.Nop{}), config.WithRegion(c.settings["endpoint.region"])}
-	if strings.HasSuffix(c.settings["aws.credentials.provider"], "AnonymousAWSCredentialsProvider") {
-		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
-	} else if id := c.settings["access.key"]; id != "" {
-		options = append(options, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(id, c.settings["secret.key"], c.settings["session.token"])))
+// regionalEndpoint matches the hosts of Amazon's that serve one region.
+var regionalEndpoint = regexp.MustCompile(`[.-]([a-z]{2}(?:-[a-z]+)+-\d+)\.(?:vpce\.)?amazonaws\.com\b`)
+
+// centralEndpoint matches the one that Hadoop takes to mean each bucket's own region.
+var centralEndpoint = regexp.MustCompile(`(?i)^https?://s3\.amazonaws\.com(:443|:80)?/*$`)
+
+func loadConfig(ctx context.Context, settings map[string]string, more ...config.LoadOptionsFunc) (aws.Config, error) {
+	region := settings["endpoint.region"]
+	if match := regionalEndpoint.FindStringSubmatch(settings["endpoint"]); match != nil {
+		region = cmp.Or(region, match[1])
+	}
+	options := []func(*config.LoadOptions) error{config.WithLogger(logging.Nop{}), config.WithRegion(region)}
+	for _, option := range more {
+		options = append(options, option)
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
-		return nil, errors.New(secret.Hide(err.Error()))
+		return cfg, errors.New(secret.Hide(err.Error()))
+	}
+	cfg.Region = cmp.Or(cfg.Region, "us-east-1")
+	return cfg, nil
+}
+
+func (c *client) connect(ctx context.Context) (*api.Client, error) {
+	cfg, err := loadConfig(ctx, c.settings)
+	if err != nil {
+		return nil, err
+	}
+	env, err := config.NewEnvConfig()
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Credentials, err = (identity{c.settings, env, cfg}).firstProvider(ctx, c.providers); err != nil {
+		return nil, err
 	}
 	return api.NewFromConfig(cfg, c.configure), nil
 }
 
 func (c *client) configure(o *api.Options) {
-	o.Region = cmp.Or(o.Region, "us-east-1")
 	if endpoint := c.settings["endpoint"]; strings.Contains(endpoint, "://") {
 		o.BaseEndpoint = &endpoint
 	} else if endpoint != "" && strings.EqualFold(c.settings["connection.ssl.enabled"], "false") {
 		o.BaseEndpoint = new("http://" + endpoint)
 	} else if endpoint != "" {
 		o.BaseEndpoint = new("https://" + endpoint)
+	}
+	if centralEndpoint.MatchString(aws.ToString(o.BaseEndpoint)) {
+		o.BaseEndpoint = nil
+	}
+	if strings.EqualFold(c.settings["endpoint.fips"], "true") {
+		o.EndpointOptions.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
 	}
 	// Few servers other than Amazon's have a host name for each bucket, or know all of its checksums.
 	o.UsePathStyle = o.BaseEndpoint != nil
@@ -124,7 +146,7 @@ func call[In, Out any](ctx context.Context, b *bucket, method func(*api.Client, 
 	var keys aws.Credentials
 	if provider := c.Options().Credentials; provider != nil {
 		if keys, err = provider.Retrieve(ctx); err != nil {
-			return out, cmp.Or(ctx.Err(), noCredentials(err))
+			return out, cmp.Or(ctx.Err(), noCredentials(credentialsFailure(err)))
 		}
 	}
 	var used string
@@ -137,7 +159,8 @@ func call[In, Out any](ctx context.Context, b *bucket, method func(*api.Client, 
 	out, err = method(c, ctx, in, inRegion)
 	if r, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && (r.HTTPStatusCode() == http.StatusMovedPermanently || r.HTTPStatusCode() == http.StatusBadRequest) {
 		// A write has read before it sends a body, so no body is sent twice here.
-		if region := r.Response.Header.Get("X-Amz-Bucket-Region"); region != "" && region != used {
+		follow := !strings.EqualFold(b.settings["cross.region.access.enabled"], "false")
+		if region := r.Response.Header.Get("X-Amz-Bucket-Region"); follow && region != "" && region != used {
 			b.regions.Store(b.name, region)
 			out, err = method(c, ctx, in, inRegion)
 		}
@@ -146,15 +169,6 @@ func call[In, Out any](ctx context.Context, b *bucket, method func(*api.Client, 
 		err = cmp.Or(ctx.Err(), b.describe(err, keys))
 	}
 	return out, err
-}
-
-func noCredentials(err error) error {
-	if errors.As(err, new(*processcreds.ProviderError)) {
-		// The message may quote what the process printed.
-		return errors.New("the profile's credential_process gave no AWS credentials")
-	}
-	return fmt.Errorf("found no AWS credentials (%s). Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; for a public bucket, "+
-		"set %saws.credentials.provider to AnonymousAWSCredentialsProvider", secret.Hide(err.Error()), settingPrefix)
 }
 
 // failure is a request that failed. It does not wrap the SDK's error, which holds the signed request.

@@ -42,8 +42,20 @@ func (b *bucket) Lock(ctx context.Context, dir string, exclusive bool) (func(), 
 	if !exclusive {
 		return func() {}, nil
 	}
+	return b.lock(ctx, dir, false)
+}
+
+// lock takes the lease of dir. inParts is for checkConditions.
+func (b *bucket) lock(ctx context.Context, dir string, inParts bool) (func(), error) {
 	l := &lease{bucket: b, path: store.Join(dir, leaseName)}
-	if err := l.acquire(ctx); err != nil {
+	if err := l.acquire(ctx); statusOf(err) == http.StatusNotImplemented {
+		return nil, b.noConditions("If-None-Match")
+	} else if err != nil {
+		return nil, err
+	}
+	if err := l.checkConditions(ctx, inParts); err != nil {
+		// A lease that stays runs out.
+		_ = b.remove(context.WithoutCancel(ctx), []string{l.path})
 		return nil, err
 	}
 	b.lease.Store(l)

@@ -183,7 +183,7 @@ func TestALargeFileIsUploadedInParts(t *testing.T) {
 	s := newSite(t)
 	var parts atomic.Int64
 	s.inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if r.URL.Query().Has("partNumber") && parts.Add(1) == 1 {
+		if changesData(r) && r.URL.Query().Has("partNumber") && parts.Add(1) == 1 {
 			refuse(w, http.StatusInternalServerError, "InternalError", "Again")
 		} else {
 			server.ServeHTTP(w, r)

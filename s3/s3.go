@@ -49,11 +49,16 @@ func open(path string, settings map[string]string) (store.FS, string, error) {
 	if name == "" || strings.ContainsAny(name, `*?[{\ `) {
 		return nil, "", sparkerr.New("PATH_NOT_FOUND", "The path %s does not start with the name of a bucket.", path)
 	}
-	c, err := clientFor(settings)
+	scheme = strings.ToLower(scheme)
+	own, err := bucketSettings(settings, scheme, name)
 	if err != nil {
 		return nil, "", err
 	}
-	b := &bucket{client: c, name: name, root: strings.ToLower(scheme) + "://" + name}
+	c, err := clientFor(own)
+	if err != nil {
+		return nil, "", err
+	}
+	b := &bucket{client: c, name: name, root: scheme + "://" + name}
 	path = b.root
 	for part := range strings.SplitSeq(key, "/") {
 		// Some servers would take these as a file system does, and others as names.

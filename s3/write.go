@@ -47,6 +47,9 @@ func (b *bucket) Publish(ctx context.Context, local, path string, replace bool) 
 	}
 	u := upload{bucket: b, path: path, body: io.NewSectionReader(f, 0, info.Size()), guard: b.checkLease}
 	if !replace {
+		if err := b.checkBeforeCreating(ctx, path, info.Size() > partSize); err != nil {
+			return err
+		}
 		u.ifNoneMatch = new("*")
 	}
 	if _, err = u.run(ctx); statusOf(err) == http.StatusPreconditionFailed {
@@ -61,6 +64,8 @@ type upload struct {
 	path                 string
 	body                 *io.SectionReader
 	ifMatch, ifNoneMatch *string
+	// forceParts sends even a small body as an upload in parts.
+	forceParts bool
 	// guard can stop the upload just before the object appears.
 	guard func(context.Context) error
 }
@@ -69,7 +74,7 @@ type upload struct {
 // take effect after the write has cleared up.
 func (u upload) run(ctx context.Context) (version string, err error) {
 	metadata := map[string]string{tokenKey: rand.Text()}
-	if u.body.Size() > partSize {
+	if u.body.Size() > partSize || u.forceParts {
 		version, err = u.inParts(ctx, metadata)
 	} else if err = u.guard(ctx); err == nil {
 		var out *api.PutObjectOutput

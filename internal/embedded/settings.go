@@ -77,6 +77,9 @@ var tuning = []string{
 	"hive.", "orc.", "streaming.",
 }
 
+// defaultFSKeys has Hadoop's names for the file system of the paths that have no scheme.
+var defaultFSKeys = []string{"fs.defaultFS", "fs.default.name"}
+
 // settings is a checked set of values. It does not change.
 type settings struct {
 	values map[string]string
@@ -103,6 +106,8 @@ func checkSetting(key, value string) error {
 	name, isSQL := strings.CutPrefix(key, "spark.sql.")
 	choices, known := supported[key]
 	switch only, isFixed := fixed[key]; {
+	case slices.Contains(defaultFSKeys, strings.TrimPrefix(key, "spark.hadoop.")) && !strings.HasPrefix(value, "file:"):
+		return sparkerr.Unsupported("any file system but file:/// for the setting %s; give each path its scheme", key)
 	case isFixed && strings.EqualFold(value, only):
 		return nil
 	case isFixed:
