@@ -10,22 +10,34 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
-	"runtime"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
 // web is the one file at an https URL. Its path lacks the URL's user, password and query, which may be secret.
+//
+// It is read in ranges for as long as each answer is a part of the listed version, and otherwise from a copy.
+// Another ETag need not mean another file, since each server behind a name may have its own. So the copy
+// takes over if it has the same bytes in every range that has been read, and the file has changed if not.
 type web struct {
 	url, path string
-	// copy holds the file if its server cannot send a part of it.
-	copy *os.File
+	// copy has a *localCopy, once ranges will not do. It is nil if the file has changed.
+	copy plan.Pin
+
+	mu sync.Mutex
+	// hashes has that of each range that has been read, and stopped says that no more will be.
+	hashes  map[byteSpan]xxh3.Uint128
+	stopped bool
 }
+
+type byteSpan struct{ offset, size int64 }
 
 func openWeb(address string, _ map[string]string) (FS, string, error) {
 	u, err := url.Parse(address)
@@ -33,6 +45,7 @@ func openWeb(address string, _ map[string]string) (FS, string, error) {
 		return nil, "", sparkerr.New("PATH_NOT_FOUND", "A path that starts with https:// is not a valid URL.")
 	}
 	w := &web{url: address, path: "https://" + u.Host + cmp.Or(u.EscapedPath(), "/")}
+	w.hashes = map[byteSpan]xxh3.Uint128{}
 	return w, w.path, nil
 }
 
@@ -45,7 +58,7 @@ var webClient = http.Client{CheckRedirect: func(r *http.Request, via []*http.Req
 	return nil
 }}
 
-// get returns a response with the status 200, 206 or 416.
+// get returns a response that has the file or a part of it, or that refuses the range.
 func (w *web) get(ctx context.Context, byteRange string) (*http.Response, error) {
 	// The caller's context ends with the download, and this one with it.
 	ctx, cancel := context.WithCancel(ctx)
@@ -54,7 +67,10 @@ func (w *web) get(ctx context.Context, byteRange string) (*http.Response, error)
 	if err != nil {
 		return nil, errors.New("it is not a valid URL")
 	}
-	if request.Header.Set("Accept-Encoding", "identity"); byteRange != "" {
+	// Asked for no encoding, Google's storage would decompress a.csv.gz under that name.
+	request.Header.Set("Accept-Encoding", "gzip")
+	if byteRange != "" {
+		request.Header.Set("Accept-Encoding", "identity")
 		request.Header.Set("Range", byteRange)
 	}
 	response, err := webClient.Do(request)
@@ -74,8 +90,12 @@ func (w *web) get(ctx context.Context, byteRange string) (*http.Response, error)
 	}
 	err = fmt.Errorf("the server answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	switch response.StatusCode {
-	case http.StatusOK, http.StatusPartialContent, http.StatusRequestedRangeNotSatisfiable:
+	case http.StatusOK, http.StatusPartialContent:
 		return response, nil
+	case http.StatusRequestedRangeNotSatisfiable, http.StatusBadRequest, http.StatusNotImplemented:
+		if byteRange != "" {
+			return response, nil
+		}
 	case http.StatusNotFound, http.StatusGone:
 		err = fs.ErrNotExist
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway,
@@ -86,86 +106,170 @@ func (w *web) get(ctx context.Context, byteRange string) (*http.Response, error)
 	return nil, err
 }
 
-// describe returns the file of which a response is a part. Its Size is negative if the response does not say.
-func (w *web) describe(r *http.Response) Entry {
-	e := Entry{Path: w.path, Size: -1, Version: cmp.Or(r.Header.Get("ETag"), r.Header.Get("Last-Modified"))}
-	e.Modified, _ = http.ParseTime(r.Header.Get("Last-Modified"))
-	_, total, _ := strings.Cut(r.Header.Get("Content-Range"), "/")
-	if size, err := strconv.ParseInt(total, 10, 64); err == nil && r.StatusCode == http.StatusPartialContent {
-		e.Size = size
-	}
-	return e
+// part is what a response says of itself and its file.
+type part struct {
+	// Entry has a negative Size unless the response is a range of the file's own bytes, and a Version only if
+	// that is a strong validator, without which RFC 9110 does not let ranges be combined.
+	Entry
+	first, last int64
+	// recent says that the Version is the date of this very second, within which the file may change again.
+	recent bool
 }
 
-// Stat asks for one byte, since a signed URL allows nothing but GET.
-func (w *web) Stat(ctx context.Context, path string) (e Entry, err error) {
-	if path != w.path {
-		return Entry{}, fs.ErrNotExist
+func (w *web) describe(r *http.Response) part {
+	p := part{Entry: Entry{Path: w.path, Version: r.Header.Get("ETag")}}
+	p.Modified, _ = http.ParseTime(r.Header.Get("Last-Modified"))
+	if strings.HasPrefix(p.Version, "W/") {
+		p.Version = ""
+	} else if p.Version == "" && !p.Modified.IsZero() {
+		now, err := http.ParseTime(r.Header.Get("Date"))
+		p.Version, p.recent = r.Header.Get("Last-Modified"), err == nil && !now.After(p.Modified)
 	}
-	err = Download(ctx, io.Discard, func(ctx context.Context, _ int64) (io.ReadCloser, error) {
+	_, err := fmt.Sscanf(r.Header.Get("Content-Range"), "bytes %d-%d/%d", &p.first, &p.last, &p.Size)
+	if err != nil || r.StatusCode != http.StatusPartialContent || len(contentCodings(r)) > 0 {
+		p.Size = -1
+	}
+	return p
+}
+
+// probe asks for one byte, since a signed URL allows nothing but GET.
+func (w *web) probe(ctx context.Context) (p part, err error) {
+	err = Download(ctx, io.Discard, func(ctx context.Context) (io.ReadCloser, error) {
 		r, err := w.get(ctx, "bytes=0-0")
 		if err != nil {
 			return nil, err
 		}
-		e = w.describe(r)
+		p = w.describe(r)
 		return http.NoBody, r.Body.Close()
 	})
-	// Without a version, nothing would show that two parts are of one file.
-	if err == nil && (e.Size < 0 || e.Version == "") {
-		e.Size, err = w.download(ctx)
-	}
-	return e, err
+	return p, err
 }
 
-// download makes the copy, which lasts as long as anything refers to w.
-func (w *web) download(ctx context.Context) (size int64, err error) {
-	if w.copy, err = os.CreateTemp("", "iskra-https-"); err != nil {
-		return 0, err
+func (w *web) Stat(ctx context.Context, path string) (Entry, error) {
+	if path != w.path {
+		return Entry{}, fs.ErrNotExist
 	}
-	if os.Remove(w.copy.Name()) != nil {
-		runtime.AddCleanup(w, func(f *os.File) { f.Close(); os.Remove(f.Name()) }, w.copy)
+	p, err := w.probe(ctx)
+	if err == nil && p.recent && p.Size > BlockSize/4 {
+		// For a large file, a second's wait is cheaper than what a query does not need of it.
+		if err = Sleep(ctx, time.Second); err == nil {
+			p, err = w.probe(ctx)
+		}
 	}
-	err = Download(ctx, w.copy, func(ctx context.Context, _ int64) (io.ReadCloser, error) {
-		if _, err := w.copy.Seek(0, io.SeekStart); err != nil {
-			return nil, err
-		}
-		r, err := w.get(ctx, "")
-		if err != nil {
-			return nil, err
-		}
-		if r.StatusCode != http.StatusOK {
-			return nil, errors.Join(errors.New("the server sends only a part of the file"), r.Body.Close())
-		}
-		return r.Body, nil
-	})
+	if err != nil || p.Size >= 0 && p.Version != "" && !p.recent {
+		return p.Entry, err
+	}
+	c, err := w.download(ctx, p.Size)
 	if err != nil {
-		return 0, err
+		return Entry{}, err
 	}
-	return w.copy.Seek(0, io.SeekCurrent)
+	w.copy.Set(c)
+	p.Size = c.size
+	return p.Entry, nil
 }
+
+// errNoRange says that an answer is not the range of the listed version that was asked for.
+var errNoRange = errors.New("the server did not send the range")
 
 func (w *web) ReadAt(ctx context.Context, file Entry, p []byte, offset int64) error {
-	if w.copy != nil {
-		_, err := w.copy.ReadAt(p, offset)
-		return err
+	if !w.copy.IsSet() {
+		err := w.readRange(ctx, file, p, offset)
+		if !errors.Is(err, errNoRange) && (err != nil || w.remember(p, offset)) {
+			return err
+		}
 	}
-	return FillRange(ctx, p, offset, func(ctx context.Context, byteRange string) (io.ReadCloser, error) {
+	c, err := plan.Once(ctx, &w.copy, func() (*localCopy, error) { return w.takeOver(ctx, file) })
+	if err != nil || c == nil {
+		return cmp.Or(err, ErrChanged)
+	}
+	_, err = io.ReadFull(c.section(offset, c.size-offset), p)
+	return err
+}
+
+func (w *web) readRange(ctx context.Context, file Entry, p []byte, offset int64) error {
+	end := offset + int64(len(p))
+	return FillRange(ctx, p, offset, func(ctx context.Context, byteRange string, start int64) (io.ReadCloser, error) {
 		r, err := w.get(ctx, byteRange)
 		if err != nil {
 			return nil, err
 		}
-		now, want := w.describe(r), strings.Replace(byteRange, "=", " ", 1)+"/"
-		if r.StatusCode == http.StatusOK && byteRange == fmt.Sprint("bytes=0-", file.Size-1) {
-			now.Size = file.Size
-		} else if !strings.HasPrefix(r.Header.Get("Content-Range"), want) {
-			now.Size = -1
-		}
-		if now.Size != file.Size || now.Version != file.Version {
+		got := w.describe(r)
+		if got.Size != file.Size || got.Version != file.Version || got.first > start || got.last < start {
 			r.Body.Close()
-			return nil, ErrChanged
+			return nil, errNoRange
 		}
-		return r.Body, nil
+		return &trimmed{r.Body, start - got.first, io.LimitReader(r.Body, min(end, got.last+1)-got.first)}, nil
 	})
+}
+
+// trimmed is the wanted bytes of a body that has more, as from a cache that sends its whole blocks.
+type trimmed struct {
+	io.Closer
+	skip int64
+	body io.Reader
+}
+
+func (t *trimmed) Read(p []byte) (int, error) {
+	n, err := io.CopyN(io.Discard, t.body, t.skip)
+	t.skip -= n
+	if err != nil {
+		return 0, err
+	}
+	return t.body.Read(p)
+}
+
+// remember notes a range that is about to be used. It reports false if that has to come from the copy instead.
+func (w *web) remember(p []byte, offset int64) bool {
+	hash := xxh3.Hash128(p)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.stopped {
+		w.hashes[byteSpan{offset, int64(len(p))}] = hash
+	}
+	return !w.stopped
+}
+
+// takeOver returns a copy that agrees with all that has been read of file, or nil if the file has changed.
+func (w *web) takeOver(ctx context.Context, file Entry) (*localCopy, error) {
+	w.mu.Lock()
+	w.stopped = true
+	w.mu.Unlock()
+	if replaced, err := w.hasNewDate(ctx, file); replaced || err != nil {
+		return nil, err
+	}
+	c, err := w.download(ctx, file.Size)
+	if err != nil {
+		return nil, err
+	}
+	same := c.size == file.Size
+	for span, want := range w.hashes {
+		hash := xxh3.New()
+		if _, err := io.Copy(hash, c.section(span.offset, span.size)); err != nil {
+			return nil, errors.Join(err, c.file.Close())
+		}
+		same = same && hash.Sum128() == want
+	}
+	if !same {
+		return nil, c.file.Close()
+	}
+	return c, nil
+}
+
+// hasNewDate reports whether a file that has only its date as a version has one later date wherever it is asked for.
+// It has then been written again, whereas the dates of copies on several servers vary.
+func (w *web) hasNewDate(ctx context.Context, file Entry) (bool, error) {
+	if _, err := http.ParseTime(file.Version); err != nil {
+		return false, nil //nolint:nilerr // the version is an ETag
+	}
+	var date time.Time
+	for i := range Attempts {
+		p, err := w.probe(ctx)
+		if err != nil || !p.Modified.After(file.Modified) || i > 0 && !p.Modified.Equal(date) {
+			return false, err
+		}
+		date = p.Modified
+	}
+	return true, nil
 }
 
 func (w *web) Open(ctx context.Context, file Entry, offset int64) (io.ReadCloser, error) {

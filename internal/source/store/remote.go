@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/http"
 	"time"
 )
 
@@ -45,35 +47,34 @@ func Sleep(ctx context.Context, d time.Duration) error {
 }
 
 // Download copies the body that get returns to w. After a Transient failure, or if the body breaks
-// off or stalls, it calls get again with the number of bytes that it has so far.
-func Download(ctx context.Context, w io.Writer, get func(ctx context.Context, have int64) (io.ReadCloser, error)) error {
-	var have int64
+// off or stalls, it calls get again.
+func Download(ctx context.Context, w io.Writer, get func(context.Context) (io.ReadCloser, error)) error {
 	for failures := 1; ; failures++ {
-		n, err := downloadOnce(ctx, w, have, get)
+		err := downloadOnce(ctx, w, get)
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return ctx.Err()
 		case failures == Attempts || !errors.As(err, new(Transient)):
 			return err
 		}
-		have += n
 		if err := Sleep(ctx, Backoff(failures)); err != nil {
 			return err
 		}
 	}
 }
 
-func downloadOnce(ctx context.Context, w io.Writer, have int64, get func(context.Context, int64) (io.ReadCloser, error)) (int64, error) {
+func downloadOnce(ctx context.Context, w io.Writer, get func(context.Context) (io.ReadCloser, error)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	body, err := get(ctx, have)
+	body, err := get(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer body.Close()
 	alarm := time.AfterFunc(Patience, cancel)
 	defer alarm.Stop()
-	return io.Copy(w, watched{body, alarm})
+	_, err = io.Copy(w, watched{body, alarm})
+	return err
 }
 
 // watched puts off an alarm for as long as bytes arrive.
@@ -94,19 +95,26 @@ func (w watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// FillRange fills p with a file's bytes from offset on. get is given the value of a Range header.
-func FillRange(ctx context.Context, p []byte, offset int64, get func(ctx context.Context, byteRange string) (io.ReadCloser, error)) error {
-	if len(p) == 0 {
-		return nil
+// RangeGetter returns a file's bytes from start on, or the first of them. byteRange is the value of a Range header.
+type RangeGetter func(ctx context.Context, byteRange string, start int64) (io.ReadCloser, error)
+
+// FillRange fills p with a file's bytes from offset on. After a short answer it asks for the rest.
+func FillRange(ctx context.Context, p []byte, offset int64, get RangeGetter) error {
+	end := offset + int64(len(p))
+	for rest := unfilled(p); len(rest) > 0; {
+		before := len(rest)
+		err := Download(ctx, &rest, func(ctx context.Context) (io.ReadCloser, error) {
+			if len(rest) == 0 {
+				return http.NoBody, nil
+			}
+			start := end - int64(len(rest))
+			return get(ctx, fmt.Sprintf("bytes=%d-%d", start, end-1), start)
+		})
+		if err != nil || len(rest) == before {
+			return cmp.Or(err, ErrChanged)
+		}
 	}
-	rest := unfilled(p)
-	err := Download(ctx, &rest, func(ctx context.Context, have int64) (io.ReadCloser, error) {
-		return get(ctx, fmt.Sprintf("bytes=%d-%d", offset+have, offset+int64(len(p))-1))
-	})
-	if err == nil && len(rest) > 0 {
-		return ErrChanged
-	}
-	return err
+	return nil
 }
 
 type unfilled []byte
