@@ -9,40 +9,11 @@ import (
 
 	"github.com/google/uuid"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/sparkerr"
 )
-
-// outageLimit is how long a lost connection is tried again.
-const outageLimit = 15 * time.Second
-
-// retrier paces the attempts during one outage.
-type retrier struct {
-	since time.Time
-	pause time.Duration
-}
-
-// wait reports whether to try again after err, and pauses first.
-func (r *retrier) wait(ctx context.Context, err error) bool {
-	// The second is what Spark tells a stream that a newer one has replaced.
-	if status.Code(err) != codes.Unavailable && conditionOf(err) != "INVALID_CURSOR.DISCONNECTED" && !errors.Is(err, io.EOF) {
-		return false
-	}
-	if r.since.IsZero() {
-		r.since = time.Now()
-	}
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(r.pause):
-		r.pause = min(2*r.pause+50*time.Millisecond, time.Second)
-		return time.Since(r.since) < outageLimit
-	}
-}
 
 // execution is a plan that Spark is running. Its responses survive a lost connection.
 type execution struct {
@@ -102,7 +73,8 @@ func (x *execution) release() {
 
 // next returns the next response, or nil after the last.
 func (x *execution) next() (*pb.ExecutePlanResponse, error) {
-	for retry := new(retrier); !x.over.Load(); {
+	for retry := (&retrier{Session: x.Session}); !x.over.Load(); {
+		began := time.Now()
 		response, err := x.receive()
 		if err == nil {
 			x.last.Store(&response.ResponseId)
@@ -110,14 +82,16 @@ func (x *execution) next() (*pb.ExecutePlanResponse, error) {
 			x.reportProgress(response.GetExecutionProgress())
 			return response, nil
 		}
-		x.stream = nil
+		if x.stream != nil {
+			x.stream, retry.reached = nil, time.Now()
+		}
 		switch {
-		case errors.Is(err, io.EOF) && x.ctx.Err() == nil:
-			// Spark ends a stream every few minutes, for the client to attach again.
-			retry.since = time.Time{}
 		case conditionOf(err) == "INVALID_HANDLE.OPERATION_NOT_FOUND" && x.last.Load() == nil && x.sent.Swap(false):
 			// The plan never arrived.
 			err = io.EOF
+		case errors.Is(err, io.EOF), time.Since(began) >= retryLimits.settled:
+			// Spark ends a stream every few minutes, for the client to attach again, and a proxy ends one that is silent.
+			retry.restart()
 		}
 		if !retry.wait(x.ctx, err) {
 			x.over.Store(x.ctx.Err() == nil && errorInfo(err) != nil)

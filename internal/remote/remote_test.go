@@ -37,6 +37,16 @@ type fake struct {
 	reattach    func(last string, out responses) error
 	headers     atomic.Pointer[metadata.MD]
 	interrupted chan string
+	// version answers the question for it, if not nil.
+	version func() (string, error)
+}
+
+func (f *fake) AnalyzePlan(context.Context, *pb.AnalyzePlanRequest) (_ *pb.AnalyzePlanResponse, err error) {
+	version := &pb.AnalyzePlanResponse_SparkVersion{Version: "4.1.2"}
+	if f.version != nil {
+		version.Version, err = f.version()
+	}
+	return &pb.AnalyzePlanResponse{Result: &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: version}}, err
 }
 
 func (f *fake) Config(ctx context.Context, _ *pb.ConfigRequest) (*pb.ConfigResponse, error) {
@@ -63,14 +73,22 @@ func (f *fake) server() *grpc.Server {
 	return server
 }
 
-func (f *fake) open(t *testing.T) *Session {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// listen serves at an address until stop is called or the test ends.
+func (f *fake) listen(t *testing.T, address string) (_ string, stop func()) {
+	listener, err := net.Listen("tcp", address)
 	check(t, err)
 	server := f.server()
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
-	return open(t, engine.Options{Remote: "sc://" + listener.Addr().String()})
+	return listener.Addr().String(), server.Stop
 }
+
+func (f *fake) options(t *testing.T) engine.Options {
+	address, _ := f.listen(t, "127.0.0.1:0")
+	return engine.Options{Remote: "sc://" + address}
+}
+
+func (f *fake) open(t *testing.T) *Session { return open(t, f.options(t)) }
 
 func open(t *testing.T, options engine.Options) *Session {
 	e, err := Open(t.Context(), options)

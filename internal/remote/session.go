@@ -34,6 +34,8 @@ type link struct {
 	client pb.SparkConnectServiceClient
 	user   *pb.UserContext
 	users  atomic.Int64
+	// answered says that a server has been reached at the address.
+	answered atomic.Bool
 
 	workerProgram string
 	executors     plan.Pin
@@ -82,10 +84,17 @@ func Open(ctx context.Context, options engine.Options) (engine.Engine, error) {
 func (l *link) open(ctx context.Context, id string, settings map[string]string) (engine.Engine, error) {
 	s := &Session{link: l, id: id, settings: map[string]string{}, cached: map[plan.Relation]bool{}}
 	s.life, s.end = context.WithCancel(context.Background())
-	l.users.Add(1)
-	first := map[string]string{planCacheKey: "false"}
-	maps.Copy(first, settings)
-	if err := s.set(ctx, first); err != nil {
+	var err error
+	users := l.users.Add(1)
+	if users == 1 {
+		err = s.checkVersion(ctx)
+	}
+	if err == nil {
+		first := map[string]string{planCacheKey: "false"}
+		maps.Copy(first, settings)
+		err = s.set(ctx, first)
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -210,20 +219,20 @@ func (s *Session) analyze(ctx context.Context, request *pb.AnalyzePlanRequest) (
 	return call(ctx, s, func(ctx context.Context) (*pb.AnalyzePlanResponse, error) { return s.client.AnalyzePlan(ctx, request) })
 }
 
-// call makes a call that is safe to repeat, and repeats it while the connection is down.
+// call makes a call that is safe to repeat, and repeats it while the server is out of reach or not ready.
 func call[R interface{ GetServerSideSessionId() string }](ctx context.Context, s *Session, rpc func(context.Context) (R, error)) (response R, err error) {
 	ctx, done, err := s.begin(ctx)
 	if err != nil {
 		return response, err
 	}
 	defer done()
-	for retry := new(retrier); ; {
+	for retry := (&retrier{Session: s}); ; {
 		if response, err = rpc(ctx); err == nil {
+			s.answered.Store(true)
 			s.serverID.CompareAndSwap(nil, new(response.GetServerSideSessionId()))
 			return response, nil
 		}
-		// A server that has never answered is more likely absent than restarting.
-		if s.serverID.Load() == nil || !retry.wait(ctx, err) {
+		if !retry.wait(ctx, err) {
 			return response, s.translate(ctx, err)
 		}
 	}
