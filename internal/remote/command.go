@@ -124,7 +124,12 @@ func (s *Session) cache(ctx context.Context, c *plan.Cache) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.analyze(ctx, &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Persist_{Persist: &pb.AnalyzePlanRequest_Persist{Relation: encoded}}}); err != nil {
+	persist := &pb.AnalyzePlanRequest_Persist_{Persist: &pb.AnalyzePlanRequest_Persist{Relation: encoded}}
+	err = s.withWholePlans(ctx, func() error {
+		_, err := s.analyze(ctx, &pb.AnalyzePlanRequest{Analyze: persist})
+		return err
+	})
+	if err != nil {
 		return s.locate(ctx, rel, err)
 	}
 	s.mu.Lock()
@@ -227,10 +232,10 @@ func (s *Session) explain(ctx context.Context, c *plan.Explain) (plan.Relation, 
 	if err != nil {
 		return nil, err
 	}
-	explain := &pb.AnalyzePlanRequest_Explain{Plan: rootPlan(encoded), ExplainMode: pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_SIMPLE}
+	mode := pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_SIMPLE
 	if c.Extended {
-		explain.ExplainMode = pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_EXTENDED
+		mode = pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_EXTENDED
 	}
-	response, err := s.analyze(ctx, &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Explain_{Explain: explain}})
-	return report([][]any{{response.GetExplain().GetExplainString()}}, "plan"), s.locate(ctx, c.Input, err)
+	text, err := s.planText(ctx, encoded, mode)
+	return report([][]any{{text}}, "plan"), s.locate(ctx, c.Input, err)
 }

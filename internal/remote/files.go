@@ -107,6 +107,9 @@ func (f files) Write(ctx context.Context, w *plan.Write) error {
 	if err != nil {
 		return err
 	}
+	if err := f.checkWrite(ctx, w, encoded); err != nil {
+		return f.locate(ctx, w.Input, err)
+	}
 	operation := &pb.WriteOperation{
 		Input: encoded, Mode: saveModes[w.Mode], Options: w.Options, PartitioningColumns: w.PartitionBy, SaveType: &pb.WriteOperation_Path{Path: w.Path},
 	}

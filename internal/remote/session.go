@@ -57,6 +57,7 @@ type Session struct {
 	program plan.Pin
 	// uploaded has the *pb.Relation of each large *plan.Local, by weak pointer.
 	uploaded sync.Map
+	lifted   liftedLimits
 
 	mu sync.Mutex
 	// settings has those that the user has set, for child sessions.

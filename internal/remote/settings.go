@@ -27,12 +27,18 @@ func (s *Session) get(ctx context.Context, keys ...string) (map[string]string, e
 	return s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_GetOption{GetOption: &pb.ConfigRequest_GetOption{Keys: keys}}})
 }
 
-func (s *Session) set(ctx context.Context, values map[string]string) error {
+// send is set for settings that are not the user's.
+func (s *Session) send(ctx context.Context, values map[string]string) error {
 	set := new(pb.ConfigRequest_Set)
 	for key, value := range values {
 		set.Pairs = append(set.Pairs, &pb.KeyValue{Key: key, Value: &value})
 	}
-	if _, err := s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_Set{Set: set}}); err != nil {
+	_, err := s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_Set{Set: set}})
+	return err
+}
+
+func (s *Session) set(ctx context.Context, values map[string]string) error {
+	if err := s.send(ctx, values); err != nil {
 		return err
 	}
 	s.mu.Lock()

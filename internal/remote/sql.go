@@ -144,8 +144,17 @@ func (s *Session) foreign(ctx context.Context, sql *plan.SQL, unparsed error) (*
 }
 
 // runText has Spark run a command or check a query, and returns the relation for its rows.
-func (s *Session) runText(ctx context.Context, sql *pb.SQL) (*pb.Relation, error) {
-	result, err := s.command(ctx, &pb.Command{CommandType: &pb.Command_SqlCommand{SqlCommand: &pb.SqlCommand{Input: sqlRelation(sql)}}})
+func (s *Session) runText(ctx context.Context, sql *pb.SQL) (result *pb.Relation, err error) {
+	command := &pb.Command{CommandType: &pb.Command_SqlCommand{SqlCommand: &pb.SqlCommand{Input: sqlRelation(sql)}}}
+	run := func() error {
+		result, err = s.command(ctx, command)
+		return err
+	}
+	if strings.EqualFold(parser.NextToken(sql.Query, 0).Text, "CACHE") {
+		err = s.withWholePlans(ctx, run)
+	} else if err = s.checkInserts(ctx, sql); err == nil {
+		err = run()
+	}
 	if result == nil {
 		result = sqlRelation(sql)
 	}

@@ -49,6 +49,12 @@ func WriteOnCluster(ctx context.Context, env Env, write *plan.Write, cluster Clu
 	return sparkerr.New("TASK_WRITE_FAILED", "Cannot write %s: %w.", w.Path, err)
 }
 
+// FilesOnCluster returns the URIs of the files at or below a path, which is no glob.
+func FilesOnCluster(ctx context.Context, cluster Cluster, path string) ([]string, error) {
+	return cluster.Files(ctx, cluster.Read(&plan.Read{Format: "text", Paths: []string{hadoopGlobEscapes.Replace(path)},
+		Options: map[string]string{"recursivefilelookup": "true"}}))
+}
+
 // keepNullRows writes "" for a row whose only column is null. Spark would write no line.
 func keepNullRows(ctx context.Context, env Env, w *plan.Write, cluster Cluster) error {
 	schema, err := cluster.Schema(ctx, w.Input)
@@ -109,7 +115,7 @@ func writeOneFile(ctx context.Context, env Env, w plan.Write, cluster Cluster) e
 		return err
 	}
 	uri := func(path string) string { return "file:/" + strings.TrimPrefix(filepath.ToSlash(path), "/") }
-	if _, err := cluster.Files(ctx, cluster.Read(&plan.Read{Format: "text", Paths: []string{hadoopGlobEscapes.Replace(uri(marker))}})); errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
+	if _, err := FilesOnCluster(ctx, cluster, uri(marker)); errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
 		return unshared
 	} else if err != nil {
 		return err
