@@ -25,4 +25,6 @@ func WorkerProgram(path string) Option {
 
 // LocalWorkers makes the embedded engine run Go functions in worker processes, as a cluster does.
 // It is slower, and is meant for tests: a function that cannot work on a cluster fails here too.
+// The workers see neither this process's environment nor its working directory; the setting
+// spark.executorEnv.NAME gives them a variable, here and on a cluster.
 func LocalWorkers() Option { return Setting(worker.LocalSetting, "true") }

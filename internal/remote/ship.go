@@ -49,6 +49,9 @@ func (s *Session) shipped(ctx context.Context, f worker.PythonFunction, inputs .
 		name := fmt.Sprintf("iskra-worker-%.16x", sha256.Sum256(program))
 		return name, s.upload(ctx, "files/"+name, func() ([]byte, error) { return program, nil })
 	})
+	s.mu.Lock()
+	f.Env = worker.Variables(s.settings)
+	s.mu.Unlock()
 	return pythonFunction(f, known.python), err
 }
 

@@ -25,11 +25,11 @@ func BindFunction(ctx context.Context, c *conf.Query, f *plan.Function, args []t
 		return run, err
 	}
 	job, err := NewJob(f.Name, f.Ref, nil)
-	given, result := columns(args...), columns(f.Result)
+	given, result, env := columns(args...), columns(f.Result), localVariables(c.Values)
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		at := 0
 		next := func() ([]byte, error) { return encodeRows(given, &vector.Batch{Len: out.Len, Columns: args}) }
-		return runLocally(ctx, job, c.Zone.String(), next, func(rows []byte) error {
+		return runLocally(ctx, env, job, c.Zone.String(), next, func(rows []byte) error {
 			_, batches, err := decodeRows(result, rows)
 			for _, b := range batches {
 				out.Copy(at, b.Columns[0], 0, b.Len)
@@ -57,7 +57,7 @@ func BindTransform(c *conf.Query, f *transform.Func, signature transform.Signatu
 	job, err := NewJob(f.Name, f.Ref, g)
 	return &transform.Bound{Schema: bound.Schema, Reads: bound.Reads, RowWise: bound.RowWise,
 		Open: func(ctx context.Context) (transform.Runner, error) {
-			return &localRunner{ctx, g, job, bound.Schema}, nil
+			return &localRunner{ctx, g, localVariables(c.Values), job, bound.Schema}, nil
 		}}, err
 }
 
@@ -65,6 +65,7 @@ func BindTransform(c *conf.Query, f *transform.Func, signature transform.Signatu
 type localRunner struct {
 	ctx context.Context
 	*Groups
+	env    []string
 	job    *Job
 	result *types.Struct
 }
@@ -83,7 +84,7 @@ func (r *localRunner) Run(g *transform.Group, emit func(transform.Rows) error) e
 		}
 		return nil, nil
 	}
-	return runLocally(r.ctx, r.job, "", next, func(rows []byte) error {
+	return runLocally(r.ctx, r.env, r.job, "", next, func(rows []byte) error {
 		_, batches, err := decodeRows(r.result, rows)
 		for i := 0; i < len(batches) && err == nil; i++ {
 			err = emit(transform.Span{Batch: batches[i], N: batches[i].Len})

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/parser"
 	"github.com/iskra-data/iskra/types"
@@ -39,6 +40,8 @@ type PythonFunction struct {
 	Program string
 	// Zone is the session's time zone, for as long as none has been set.
 	Zone string
+	// Env has the worker's [Variables]. Spark applies them only if they are set when the cluster starts.
+	Env []string
 }
 
 // loader runs the shim once in each Python process, and calls its make.
@@ -55,7 +58,8 @@ func (f PythonFunction) Pickle() []byte {
 		f.Job = &Job{}
 	}
 	config, _ := json.Marshal(map[string]string{
-		"kind": f.Kind.name, "name": f.Name, "key": f.Job.key, "program": f.Program, "zone": f.Zone, "result": parser.TypeJSON(columns(f.Result)),
+		"kind": f.Kind.name, "name": f.Name, "key": f.Job.key, "program": f.Program, "zone": f.Zone,
+		"env": strings.Join(f.Env, "\x00"), "result": parser.TypeJSON(columns(f.Result)),
 	})
 	module := fmt.Sprintf("iskra_shim_%.8x", sha256.Sum256([]byte(shim)))
 	const protocol2, global, emptyDict, mark, setItems, pair, reduce, stop = "\x80\x02", "c", "}", "(", "u", "\x86", "R", "."

@@ -13,6 +13,8 @@ import (
 
 // process is a worker on this machine, with one call at a time.
 type process struct {
+	// env is the result of localVariables that it was started with.
+	env     []string
 	in, out *os.File
 	replies *bufio.Reader
 	exited  chan struct{}
@@ -25,7 +27,8 @@ var idle struct {
 	processes []*process
 }
 
-func start() (*process, error) {
+// start gives a worker no arguments, and an empty folder as its home and working directory.
+func start(env []string) (*process, error) {
 	program, err := executable()
 	if err != nil {
 		return nil, err
@@ -41,16 +44,21 @@ func start() (*process, error) {
 		return nil, err
 	}
 	defer theirOut.Close()
-	p := &process{in: in, out: out, replies: bufio.NewReader(in), exited: make(chan struct{})}
+	p := &process{env: env, in: in, out: out, replies: bufio.NewReader(in), exited: make(chan struct{})}
 	cmd := exec.Command(program)
-	cmd.Env, cmd.ExtraFiles = append(os.Environ(), pipesVariable+"=3,4"), []*os.File{theirIn, theirOut}
-	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
-	if err := cmd.Start(); err != nil {
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stderr, os.Stderr, []*os.File{theirIn, theirOut}
+	if cmd.Dir, err = os.MkdirTemp("", "iskra-worker-"); err == nil {
+		cmd.Env = slices.Concat([]string{"HOME=" + cmd.Dir}, env, []string{pipesVariable + "=3,4", folderVariable + "=" + cmd.Dir})
+		err = cmd.Start()
+	}
+	if err != nil {
 		p.close()
+		_ = os.Remove(cmd.Dir)
 		return nil, refusal("Cannot start a worker process: %w", err)
 	}
 	go func() {
 		p.status = cmd.Wait()
+		_ = os.RemoveAll(cmd.Dir)
 		close(p.exited)
 		idle.Lock()
 		defer idle.Unlock()
@@ -67,22 +75,27 @@ func (p *process) close() {
 	p.out.Close()
 }
 
-func takeIdle() (p *process) {
+func takeIdle(env []string) *process {
 	idle.Lock()
 	defer idle.Unlock()
-	if n := len(idle.processes); n > 0 {
-		p, idle.processes = idle.processes[n-1], idle.processes[:n-1]
+	for i, p := range slices.Backward(idle.processes) {
+		if slices.Equal(p.env, env) {
+			idle.processes = slices.Delete(idle.processes, i, i+1)
+			return p
+		}
 	}
-	return p
+	return nil
 }
 
 // runLocally has a worker on this machine run job. next returns the next rows for it, or nil at the end, and emit takes its own.
-func runLocally(ctx context.Context, job *Job, zone string, next func() ([]byte, error), emit func([]byte) error) (err error) {
+func runLocally(ctx context.Context, env []string, job *Job, zone string,
+	next func() ([]byte, error), emit func([]byte) error,
+) (err error) {
 	for {
-		p := takeIdle()
+		p := takeIdle(env)
 		reused := p != nil
 		if !reused {
-			if p, err = start(); err != nil {
+			if p, err = start(env); err != nil {
 				return err
 			}
 		}

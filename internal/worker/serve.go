@@ -183,6 +183,8 @@ func Main(file string) {
 	}
 	// A program that a function starts is no worker.
 	os.Unsetenv(pipesVariable)
+	folder := os.Getenv(folderVariable)
+	os.Unsetenv(folderVariable)
 	var in, out uintptr
 	if _, err := fmt.Sscanf(pipes, "%d,%d", &in, &out); err != nil {
 		fmt.Fprintf(os.Stderr, "%s is for iskra to set: %v\n", pipesVariable, err)
@@ -192,5 +194,6 @@ func Main(file string) {
 	ballast := make([]byte, 32<<20)
 	serve(inherited(in), inherited(out), idleLimit)
 	runtime.KeepAlive(ballast)
+	_ = os.RemoveAll(folder)
 	os.Exit(0)
 }

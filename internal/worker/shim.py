@@ -47,7 +47,7 @@ class GoError(Exception):
 class Worker:
     """A Go process. It has one call at a time, so each function in a chain of them takes its own."""
 
-    def __init__(self, program: str) -> None:
+    def __init__(self, program: str, env: str) -> None:
         their_input, our_output = os.pipe()
         our_input, their_output = os.pipe()
         self.input, self.output = open(our_input, "rb"), open(our_output, "wb")
@@ -56,10 +56,12 @@ class Worker:
             with contextlib.suppress(AttributeError, OSError):
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)  # type: ignore[attr-defined,unused-ignore]
         cpus = str(TaskContext.get().cpus())
+        variables = dict(pair.split("=", 1) for pair in env.split("\0") if pair)
+        pipes = f"{their_input},{their_output}"
         try:
             self.process = subprocess.Popen(
                 [SparkFiles.get(program)],
-                env={"GOMAXPROCS": cpus, **os.environ, "ISKRA_WORKER_PIPES": f"{their_input},{their_output}"},
+                env={"GOMAXPROCS": cpus, **os.environ, **variables, "ISKRA_WORKER_PIPES": pipes},
                 pass_fds=(their_input, their_output),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -120,14 +122,15 @@ class Worker:
         return GoError.saying(f"The worker for the function {name} exited with status {self.process.poll()}.{advice}\n{printed}")
 
 
-idle: dict[str, list[Worker]] = collections.defaultdict(list)
+# The keys are a program and its environment variables.
+idle: dict[tuple[str, str], list[Worker]] = collections.defaultdict(list)
 
 
-def begin(program: str, request: bytes) -> tuple[Worker, bytes, bytes]:
+def begin(kind: tuple[str, str], request: bytes) -> tuple[Worker, bytes, bytes]:
     """Starts a call, and returns its worker and first frame."""
     while True:
-        reused = bool(idle[program])
-        worker = idle[program].pop() if reused else Worker(program)
+        reused = bool(idle[kind])
+        worker = idle[kind].pop() if reused else Worker(*kind)
         worker.send(CALL, request)
         tag, payload = worker.receive()
         if tag or not reused:
@@ -139,7 +142,8 @@ def begin(program: str, request: bytes) -> tuple[Worker, bytes, bytes]:
 def call(config: dict[str, str], job: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
     # Spark passes on only the settings that have been set.
     zone = TaskContext.get().getLocalProperty("spark.sql.session.timeZone") or config["zone"]
-    worker, tag, payload = begin(config["program"], f"{config['key']} {zone}".encode())
+    kind = config["program"], config["env"]
+    worker, tag, payload = begin(kind, f"{config['key']} {zone}".encode())
     try:
         while tag != END:
             if tag == WANT_JOB:
@@ -154,7 +158,7 @@ def call(config: dict[str, str], job: str, batches: Iterator[pa.RecordBatch]) ->
             tag, payload = worker.receive()
     finally:
         if tag == END:
-            idle[config["program"]].append(worker)
+            idle[kind].append(worker)
         else:
             worker.close()
 
