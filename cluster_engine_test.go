@@ -62,6 +62,16 @@ func TestClusterCancelFreesTheExecutors(t *testing.T) {
 	wantRows[int64](t, s.Range(0, 1), 0)
 }
 
+func TestClusterSetRedactsSecrets(t *testing.T) {
+	s := open(t, iskra.Setting("fs.s3a.secret.key", "hunter2"))
+	df, err := s.SQL(t.Context(), "SET fs.s3a.secret.key")
+	check(t, err)
+	wantRows(t, df.Select(col("value")), "*********(redacted)")
+	if got, err := s.Get(t.Context(), "fs.s3a.secret.key"); got != "hunter2" {
+		t.Errorf("Get gives %s, %v", got, err)
+	}
+}
+
 func TestClusterTakesHints(t *testing.T) {
 	s := open(t)
 	for hint, want := range map[string]string{"broadcast": "BroadcastHashJoin", "merge": "SortMergeJoin"} {

@@ -67,7 +67,7 @@ func TestClusterRefusesToOverwriteWhatAFrameReads(t *testing.T) {
 	check(t, os.Symlink(s.data, s.dir+"/link"))
 	t.Chdir(s.dir)
 	df := s.Load(s.data)
-	for _, path := range []string{"$data", "$data/", "file:$data", "file://$data", "$other/..//data/.", "data", "$dir", "$data/k=1"} {
+	for path := range strings.FieldsSeq("$data $data/ file:$data file://$data $other/..//data/. data $dir $data/k=1") {
 		s.wantRefusal(path, s.overwrite(df, path))
 	}
 	s.run("CREATE TEMP VIEW nested AS SELECT id FROM range(9) WHERE id IN (SELECT id FROM v)")
@@ -86,13 +86,23 @@ func TestClusterRefusesToOverwriteWhatAFrameReads(t *testing.T) {
 	} {
 		s.wantRefusal(name, s.overwrite(df, "$data"))
 	}
-	s.wantRefusal("dynamic with no partitions", df.Write().Mode(iskra.Overwrite).Option("partitionOverwriteMode", "dynamic").Parquet(ctx, s.data))
-	_, err := s.FugueSQL(ctx, s.expand(`LOAD PARQUET "$data"`+"\n"+`SAVE OVERWRITE PARQUET "$data/"`), iskra.FugueOptions{})
-	s.wantRefusal("FugueSQL", err)
+	dynamic := df.Write().Mode(iskra.Overwrite).Option("partitionOverwriteMode", "dynamic")
+	s.wantRefusal("dynamic with no partitions", dynamic.Parquet(ctx, s.data))
+	for _, script := range []string{
+		`LOAD PARQUET "$data" SAVE OVERWRITE PARQUET "$data/"`,
+		`a = LOAD PARQUET "$data" CREATE [[9]] SCHEMA id:long SAVE OVERWRITE PARQUET "$data" SELECT id FROM a`,
+		`a = LOAD PARQUET "$data" b = SELECT id FROM a PERSIST CREATE [[9]] SCHEMA id:long
+			SAVE OVERWRITE PARQUET "$data" SELECT id FROM b`,
+	} {
+		_, err := s.FugueSQL(ctx, s.expand(script), iskra.FugueOptions{})
+		s.wantRefusal(script, err)
+	}
 
 	cached := s.Read().Parquet(s.other+"/k=0", s.data+"/k=1")
 	check(t, cached.Cache(ctx))
 	s.wantRefusal("a cached frame", s.overwrite(cached, "$data"))
+	wantRows[int64](t, cached.GroupBy().Count(), 4)
+	s.wantRefusal("a frame whose rows are in the cache", s.overwrite(cached, "$data"))
 	s.run("CACHE TABLE $table")
 	s.wantRefusal("a cached table", s.overwrite(s.Table(s.table), "$data/k=1"))
 	for range 2 {
@@ -135,6 +145,13 @@ func TestClusterAllowsTheOverwritesThatAreSafe(t *testing.T) {
 	times10 := func() iskra.DataFrame { return s.Load(s.data).SelectExpr("id * 10 AS id", "k") }
 	check(t, s.overwrite(times10().FilterExpr("id <= 10 * (SELECT max(id) FROM v)"), "$other"))
 	s.wantSum("$other", 60)
+	script := s.expand(`LOAD PARQUET "$data" PERSIST SAVE OVERWRITE PARQUET "$other"`)
+	result, err := s.FugueSQL(ctx, script, iskra.FugueOptions{})
+	check(t, err)
+	check(t, s.overwrite(s.Range(0, 1), "$dir/out"))
+	check(t, s.overwrite(s.Range(0, 1), "$dir/out"))
+	check(t, result.Close())
+	s.wantSum("$other", 6)
 	check(t, times10().Write().ReplacePartitions("k").Parquet(ctx, s.data))
 	check(t, times10().Write().Mode(iskra.Append).PartitionBy("k").Parquet(ctx, s.data))
 	s.wantSum("$data", 660)
@@ -154,7 +171,7 @@ func TestClusterAllowsTheOverwritesThatAreSafe(t *testing.T) {
 	s.run("INSERT OVERWRITE $table SELECT id * 2, k FROM $table")
 	check(t, times10().Write().Mode(iskra.Overwrite).PartitionBy("k").Parquet(ctx, s.data))
 	s.wantSum("$data", 120)
-	_, err := s.SQL(ctx, s.expand("INSERT OVERWRITE DIRECTORY '$other' USING parquet SELECT ? AS id"), 7)
+	_, err = s.SQL(ctx, s.expand("INSERT OVERWRITE DIRECTORY '$other' USING parquet SELECT ? AS id"), 7)
 	check(t, err)
 	s.wantSum("$other", 7)
 }

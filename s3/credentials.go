@@ -55,7 +55,8 @@ var providers = map[string]provider{
 	"DefaultCredentialsProvider":              identity.sdkDefault,
 }
 
-var knownPackage = regexp.MustCompile(`^(org\.apache\.hadoop\.fs\.s3a|com\.amazonaws|software\.amazon\.awssdk)\.(\w+\.)*`)
+var knownPackage = regexp.MustCompile(
+	`^(org\.apache\.hadoop\.fs\.s3a|com\.amazonaws|software\.amazon\.awssdk)\.(\w+\.)*`)
 
 // providerNames returns the keys in providers of the classes to try, in order.
 func providerNames(settings map[string]string) ([]string, error) {

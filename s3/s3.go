@@ -117,7 +117,7 @@ func (b *bucket) Stat(ctx context.Context, path string) (store.Entry, error) {
 
 // ReadAt asks for the version that was listed, so that parts of two versions never mix.
 func (b *bucket) ReadAt(ctx context.Context, file store.Entry, p []byte, offset int64) error {
-	return store.FillRange(ctx, p, offset, func(ctx context.Context, byteRange string, start int64) (io.ReadCloser, error) {
+	get := func(ctx context.Context, byteRange string, start int64) (io.ReadCloser, error) {
 		in := &api.GetObjectInput{Bucket: &b.name, Key: new(b.key(file.Path)), Range: &byteRange}
 		if file.Version != "" {
 			in.IfMatch = &file.Version
@@ -137,7 +137,8 @@ func (b *bucket) ReadAt(ctx context.Context, file store.Entry, p []byte, offset 
 			return nil, errors.New("the server did not send the range that it was asked for")
 		}
 		return out.Body, nil
-	})
+	}
+	return store.FillRange(ctx, p, offset, get)
 }
 
 func (b *bucket) Open(ctx context.Context, file store.Entry, offset int64) (io.ReadCloser, error) {

@@ -107,19 +107,20 @@ func headThrough(t *testing.T, settings string, handler http.HandlerFunc) error 
 }
 
 func TestAmazonsEndpoints(t *testing.T) {
-	const home = "logs.s3.eu-north-1.amazonaws.com"
+	const central, home = "fs.s3a.endpoint=s3.amazonaws.com ", "s3.eu-north-1"
 	for settings, want := range map[string]string{
-		"fs.s3a.endpoint=s3.amazonaws.com":                                           "logs.s3.us-east-1.amazonaws.com " + home,
-		"fs.s3a.endpoint=https://s3.amazonaws.com/ fs.s3a.endpoint.region=us-west-2": "logs.s3.us-west-2.amazonaws.com " + home,
+		central: "s3.us-east-1 " + home,
+		central + "fs.s3a.cross.region.access.enabled=false": "s3.us-east-1",
+		central + "fs.s3a.endpoint.fips=true":                "s3-fips.us-east-1 s3-fips.eu-north-1",
+
+		"fs.s3a.endpoint=https://s3.amazonaws.com/ fs.s3a.endpoint.region=us-west-2": "s3.us-west-2 " + home,
 		"fs.s3a.endpoint=s3.eu-north-1.amazonaws.com fs.s3a.path.style.access=false": home,
-		"fs.s3a.endpoint=s3.amazonaws.com fs.s3a.cross.region.access.enabled=false":  "logs.s3.us-east-1.amazonaws.com",
-		"fs.s3a.endpoint=s3.amazonaws.com fs.s3a.endpoint.fips=true": "logs.s3-fips.us-east-1.amazonaws.com " +
-			"logs.s3-fips.eu-north-1.amazonaws.com",
 	} {
 		var hosts []string
 		err := headThrough(t, settings, func(w http.ResponseWriter, r *http.Request) {
-			hosts = append(hosts, r.URL.Host)
-			if !strings.Contains(r.URL.Host, "eu-north-1") || !strings.Contains(r.Header.Get("Authorization"), "/eu-north-1/") {
+			hosts = append(hosts, strings.TrimSuffix(strings.TrimPrefix(r.URL.Host, "logs."), ".amazonaws.com"))
+			if !strings.Contains(r.URL.Host, "eu-north-1") ||
+				!strings.Contains(r.Header.Get("Authorization"), "/eu-north-1/") {
 				w.Header().Set("X-Amz-Bucket-Region", "eu-north-1")
 				w.WriteHeader(http.StatusMovedPermanently)
 			}
@@ -185,7 +186,8 @@ func TestProvidersAreTriedInOrder(t *testing.T) {
 				t.Setenv(name, value)
 			}
 			got := "error"
-			err := headThrough(t, c.settings+" "+s3aPrefix+providerSetting+"="+c.list, func(_ http.ResponseWriter, r *http.Request) {
+			settings := c.settings + " " + s3aPrefix + providerSetting + "=" + c.list
+			err := headThrough(t, settings, func(_ http.ResponseWriter, r *http.Request) {
 				got = "anonymous"
 				if _, credential, signed := strings.Cut(r.Header.Get("Authorization"), "Credential="); signed {
 					got = strings.Split(credential, "/")[0] + r.Header.Get("X-Amz-Security-Token")
@@ -210,7 +212,8 @@ func TestSettingsReachTheStoreFromGoAndSQL(t *testing.T) {
 		t.Error("the endpoint without the prefix was not asked")
 	}
 	s.query("SET fs.s3a.encryption.algorithm=AES256")
-	s.expectError(s.Range(0, 1).Write().Parquet(t.Context(), s.dir+"2"), sparkerr.NotSupported, "fs.s3a.encryption.algorithm")
+	err := s.Range(0, 1).Write().Parquet(t.Context(), s.dir+"2")
+	s.expectError(err, sparkerr.NotSupported, "fs.s3a.encryption.algorithm")
 }
 
 func TestSecretSettingsAndOptionsDoNotShow(t *testing.T) {
@@ -223,12 +226,16 @@ func TestSecretSettingsAndOptionsDoNotShow(t *testing.T) {
 	shown, err := s.Read().Option("fs.s3a.secret.key", testSecret).CSV(s.dir).ExplainExtended(t.Context())
 	s.must(err)
 	s.query("CREATE TABLE t USING csv OPTIONS (fs.s3a.secret.key '%s') LOCATION '%s'", testSecret, s.dir)
-	for _, text := range []string{"SET", "DESCRIBE EXTENDED t", "SHOW TBLPROPERTIES t", "EXPLAIN ANALYZE SELECT * FROM t"} {
+	for _, text := range []string{
+		"SET", "DESCRIBE EXTENDED t", "SHOW TBLPROPERTIES t", "EXPLAIN ANALYZE SELECT * FROM t",
+	} {
 		rows, err := s.rows(s.query("%s", text))
 		s.must(err)
 		shown += rows
 	}
-	for _, option := range []string{"fs.s3a.secret.key '%s'", "'fs.s3a.session.token' = '%s'", "`fs.s3a.secret.key`\n\"%s\""} {
+	for _, option := range []string{
+		"fs.s3a.secret.key '%s'", "'fs.s3a.session.token' = '%s'", "`fs.s3a.secret.key`\n\"%s\"",
+	} {
 		_, err := s.SQL(t.Context(), "CREATE TEMP VIEW v USING csv OPTIONS ("+fmt.Sprintf(option, testSecret)+", path)")
 		s.expectError(err, "PARSE_SYNTAX_ERROR", "***")
 	}

@@ -90,7 +90,7 @@ func (x *execution) next() (*pb.ExecutePlanResponse, error) {
 			// The plan never arrived.
 			err = io.EOF
 		case errors.Is(err, io.EOF), time.Since(began) >= retryLimits.settled:
-			// Spark ends a stream every few minutes, for the client to attach again, and a proxy ends one that is silent.
+			// Spark ends a stream every few minutes, for the client to attach again. A proxy ends a silent one.
 			retry.restart()
 		}
 		if !retry.wait(x.ctx, err) {

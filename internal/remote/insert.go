@@ -35,7 +35,7 @@ func (s *Session) checkInserts(ctx context.Context, sql *pb.SQL) error {
 			continue
 		}
 		query := &pb.SQL{Query: insert.query, PosArguments: sql.PosArguments, NamedArguments: sql.NamedArguments}
-		if err := s.checkOverwrite(ctx, target, sqlRelation(query)); err != nil {
+		if err := s.checkOverwrite(ctx, target, "the query", sqlRelation(query)); err != nil {
 			return err
 		}
 	}

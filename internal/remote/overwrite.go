@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -33,7 +34,33 @@ func (s *Session) checkWrite(ctx context.Context, w *plan.Write, input *pb.Relat
 	if dynamic, err := s.isDynamic(ctx, len(w.PartitionBy) > 0, w.Options); dynamic || err != nil {
 		return err
 	}
-	return s.checkOverwrite(ctx, w.Path, input)
+	// FugueSQL caches a frame that is to outlive its files, but Spark would refill the cache from the new ones.
+	s.mu.Lock()
+	cached := slices.Collect(maps.Keys(s.cached))
+	s.mu.Unlock()
+	for _, rel := range cached {
+		if !hasFrozenRead(rel, map[plan.Relation]bool{}) {
+			continue
+		}
+		encoded, err := s.encode(ctx, rel)
+		if err == nil {
+			err = s.checkOverwrite(ctx, w.Path, "a frame that the script still needs", encoded)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.checkOverwrite(ctx, w.Path, "the query", input)
+}
+
+func hasFrozenRead(rel plan.Relation, seen map[plan.Relation]bool) bool {
+	if seen[rel] {
+		return false
+	}
+	seen[rel] = true
+	read, isRead := rel.(*plan.Read)
+	return isRead && read.Frozen ||
+		slices.ContainsFunc(rel.Inputs(), func(input plan.Relation) bool { return hasFrozenRead(input, seen) })
 }
 
 // isDynamic reports whether an overwrite replaces only its own partitions, which Spark does once the query has ended.
@@ -50,8 +77,8 @@ func (s *Session) isDynamic(ctx context.Context, partitioned bool, options map[s
 	return strings.EqualFold(values[overwriteModeKey], "dynamic"), err
 }
 
-// checkOverwrite fails if emptying target could remove a file that input reads.
-func (s *Session) checkOverwrite(ctx context.Context, target string, input *pb.Relation) error {
+// checkOverwrite fails if emptying target could remove a file that input reads. reader is what to call input.
+func (s *Session) checkOverwrite(ctx context.Context, target, reader string, input *pb.Relation) error {
 	read, complete, err := s.inputs(ctx, input)
 	if err != nil {
 		return err
@@ -77,15 +104,15 @@ func (s *Session) checkOverwrite(ctx context.Context, target string, input *pb.R
 		folder.store = parseURI(old[0]).store
 	}
 	atRisk := func(l location) bool { return cmp.Or(folder.store, l.store) == l.store && folder.overlaps(l) }
-	reason := "it has cached rows, and Spark does not tell all the paths that they come from"
+	reason := "has cached rows, and Spark does not tell all the paths that they come from"
 	if i := slices.IndexFunc(read, atRisk); i >= 0 {
-		reason = "it reads " + read[i].path
+		reason = "reads " + read[i].path
 	} else if complete {
 		return nil
 	}
-	return sparkerr.New("UNSUPPORTED_OVERWRITE.PATH", "Cannot overwrite %s with this query on a cluster: %s. "+
-		"Spark would remove the old files before it runs the query. Write to another path first, "+
-		"or replace only partitions, with ReplacePartitions.", target, reason)
+	return sparkerr.New("UNSUPPORTED_OVERWRITE.PATH", "Cannot overwrite %s on a cluster: %s %s. "+
+		"Spark would remove the old files while they are still needed. Write to another path first, "+
+		"or replace only partitions, with ReplacePartitions.", target, reader, reason)
 }
 
 // location is a file or a folder, in a form in which its spellings are equal.

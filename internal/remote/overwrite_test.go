@@ -18,7 +18,8 @@ func TestSpellingsOfALocation(t *testing.T) {
 			}
 		}
 	}
-	if parseLocation("s3://b/x").store == parseLocation("gs://b/x").store || parseLocation("/x").overlaps(parseLocation("/x2")) {
+	if parseLocation("s3://b/x").store == parseLocation("gs://b/x").store ||
+		parseLocation("/x").overlaps(parseLocation("/x2")) {
 		t.Error("different places are taken for one")
 	}
 }
@@ -38,7 +39,8 @@ func TestPathsThatAPlanCutsShort(t *testing.T) {
 }
 
 func FuzzFindOverwrites(f *testing.F) {
-	f.Add("WITH a AS (SELECT 1) FROM a INSERT OVERWRITE d.t PARTITION (k = 1) SELECT * INSERT OVERWRITE DIRECTORY 'p' SELECT 1")
+	f.Add("WITH a AS (SELECT 1) FROM a INSERT OVERWRITE d.t PARTITION (k = 1) SELECT * " +
+		"INSERT OVERWRITE DIRECTORY 'p' SELECT 1")
 	f.Add("INSERT OVERWRITE IDENTIFIER(")
 	f.Add("INSERT OVERWRITE t. ) PARTITION")
 	f.Fuzz(func(t *testing.T, text string) {

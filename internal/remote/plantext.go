@@ -12,7 +12,9 @@ import (
 	"github.com/iskra-data/iskra/internal/connect/pb"
 )
 
-func (s *Session) planText(ctx context.Context, rel *pb.Relation, mode pb.AnalyzePlanRequest_Explain_ExplainMode) (string, error) {
+func (s *Session) planText(
+	ctx context.Context, rel *pb.Relation, mode pb.AnalyzePlanRequest_Explain_ExplainMode,
+) (string, error) {
 	explain := &pb.AnalyzePlanRequest_Explain{Plan: rootPlan(rel), ExplainMode: mode}
 	response, err := s.analyze(ctx, &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Explain_{Explain: explain}})
 	return response.GetExplain().GetExplainString(), err
@@ -65,23 +67,39 @@ func (s *Session) withWholePlans(ctx context.Context, f func() error) (err error
 }
 
 var (
-	scanLocation = regexp.MustCompile(`(?s)Location: \w+\((\d+) paths\)\[(.*?)(\]|\.\.\.), PartitionFilters: `)
-	nextPath     = regexp.MustCompile(`, ([A-Za-z][A-Za-z0-9+.-]*:/)`)
+	scanPattern = regexp.MustCompile(
+		`(?s)(?:(Scan [^\]\n]*\])[^\n]*?)?Location: \w+\((\d+) paths\)\[(.*?)(\]|\.\.\.), PartitionFilters: `)
+	nextPath = regexp.MustCompile(`, ([A-Za-z][A-Za-z0-9+.-]*:/)`)
 )
+
+// fileScan is what a plan's text says of one: its format and columns, how many paths it has, and the first of them.
+type fileScan struct {
+	columns, count, list string
+	cut                  bool
+}
 
 // scannedPaths returns the paths of the file scans in a physical plan, and whether it shows them all.
 // For a path that is cut short, it returns the last folder that is not.
 func scannedPaths(text string) (paths []string, complete bool) {
+	var scans []fileScan
+	for _, match := range scanPattern.FindAllStringSubmatch(text, -1) {
+		list, shortened := strings.CutSuffix(match[3], ", ...")
+		scans = append(scans, fileScan{match[1], match[2], list, shortened || match[4] != "]"})
+	}
 	complete = true
-	for _, scan := range scanLocation.FindAllStringSubmatch(text, -1) {
-		if scan[1] == "0" {
+	for _, scan := range scans {
+		// An adaptive plan that has run shows a scan twice, once within the limits of that moment.
+		isWhole := func(other fileScan) bool {
+			return !other.cut && other.columns == scan.columns && strings.HasPrefix(other.list, scan.list)
+		}
+		if scan.count == "0" || scan.cut && slices.ContainsFunc(scans, isWhole) {
 			continue
 		}
-		shown := strings.Split(nextPath.ReplaceAllString(scan[2], "\x00$1"), "\x00")
-		if last := &shown[len(shown)-1]; scan[3] != "]" {
+		shown := strings.Split(nextPath.ReplaceAllString(scan.list, "\x00$1"), "\x00")
+		if last := &shown[len(shown)-1]; scan.cut {
 			*last = (*last)[:strings.LastIndexByte(*last, '/')+1]
 		}
-		paths, complete = append(paths, shown...), complete && strconv.Itoa(len(shown)) == scan[1]
+		paths, complete = append(paths, shown...), complete && strconv.Itoa(len(shown)) == scan.count
 	}
 	return paths, complete
 }

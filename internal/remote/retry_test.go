@@ -22,7 +22,8 @@ var errStarting = status.Error(codes.Unavailable, "the cluster is starting")
 func shortenLimits(t *testing.T, outage, unavailable, settled time.Duration) {
 	usual := retryLimits
 	t.Cleanup(func() { retryLimits = usual })
-	retryLimits.outage, retryLimits.unavailable, retryLimits.settled, retryLimits.attempts = outage, unavailable, settled, 2
+	retryLimits.outage, retryLimits.unavailable, retryLimits.settled = outage, unavailable, settled
+	retryLimits.attempts = 2
 }
 
 func TestAnOlderSparkIsRefusedAtOpen(t *testing.T) {
@@ -34,7 +35,8 @@ func TestAnOlderSparkIsRefusedAtOpen(t *testing.T) {
 		if err == nil {
 			e.Close()
 		}
-		if (err == nil) != accepted || err != nil && !(errors.Is(err, sparkerr.NotSupported) && strings.Contains(err.Error(), version)) {
+		named := errors.Is(err, sparkerr.NotSupported) && strings.Contains(err.Error(), version)
+		if accepted && err != nil || !accepted && !named {
 			t.Errorf("%q: got %v", version, err)
 		}
 	}
@@ -58,14 +60,16 @@ func TestOpenWaitsForAClusterThatIsStarting(t *testing.T) {
 		t.Errorf("with a deadline: got %v", err)
 	}
 	retryLimits.unavailable = 200 * time.Millisecond
-	if _, err := Open(t.Context(), never); !errors.Is(err, sparkerr.Cluster) || !strings.Contains(err.Error(), "starting") {
+	_, err := Open(t.Context(), never)
+	if !errors.Is(err, sparkerr.Cluster) || !strings.Contains(err.Error(), "starting") {
 		t.Errorf("past the limit: got %v", err)
 	}
 }
 
 func TestRetryInfoIsFollowed(t *testing.T) {
 	const delay = 400 * time.Millisecond
-	busy, err := status.New(codes.ResourceExhausted, "busy").WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(delay)})
+	info := &errdetails.RetryInfo{RetryDelay: durationpb.New(delay)}
+	busy, err := status.New(codes.ResourceExhausted, "busy").WithDetails(info)
 	check(t, err)
 	var calls atomic.Int32
 	f := &fake{
@@ -79,7 +83,8 @@ func TestRetryInfoIsFollowed(t *testing.T) {
 		reattach: func(_ string, out responses) error { return sendAll(out) },
 	}
 	began := time.Now()
-	if rows, _, err := f.open(t).collect(t.Context(), anyPlan); err != nil || len(rows) != 3 || time.Since(began) < 2*delay {
+	rows, _, err := f.open(t).collect(t.Context(), anyPlan)
+	if err != nil || len(rows) != 3 || time.Since(began) < 2*delay {
 		t.Errorf("got %v, %v after %v", rows, err, time.Since(began))
 	}
 

@@ -24,7 +24,8 @@ func (s *Session) checkVersion(ctx context.Context) error {
 	_, err = fmt.Sscanf(version, "%d.%d", &major, &minor)
 	if err != nil || major < oldestMajor || major == oldestMajor && minor < oldestMinor {
 		return sparkerr.New(sparkerr.NotSupported, "The server at %s runs Spark %q, and iskra needs %d.%d or later. "+
-			"An older one would leave out parts of a query without an error.", s.hostPort, version, oldestMajor, oldestMinor)
+			"An older one would leave out parts of a query without an error.",
+			s.hostPort, version, oldestMajor, oldestMinor)
 	}
 	return nil
 }

@@ -202,7 +202,8 @@ func TestHTTPSNeverMixesVersions(t *testing.T) {
 func TestHTTPSRefusesWhatIsNotTheWholeFile(t *testing.T) {
 	s, data := open(t), []byte(strings.Repeat("line\n", 1000))
 	load := func(handle func(webAnswer)) iskra.DataFrame { return s.Load(serveFile(t, "a.txt", data, handle)) }
-	expectFailure(t, load(func(a webAnswer) { a.send(data, "Content-Encoding", "br") }), sparkerr.NotSupported, "Encoding br")
+	expectFailure(t, load(func(a webAnswer) { a.send(data, "Content-Encoding", "br") }),
+		sparkerr.NotSupported, "Encoding br")
 	expectFailure(t, load(func(a webAnswer) { a.send(gzipStored(data)[:4000], "Content-Encoding", "gzip") }),
 		"FAILED_READ_FILE.NO_HINT", "damaged")
 	expectFailure(t, load(func(a webAnswer) {

@@ -48,7 +48,8 @@ func start(env []string) (*process, error) {
 	cmd := exec.Command(program)
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stderr, os.Stderr, []*os.File{theirIn, theirOut}
 	if cmd.Dir, err = os.MkdirTemp("", "iskra-worker-"); err == nil {
-		cmd.Env = slices.Concat([]string{"HOME=" + cmd.Dir}, env, []string{pipesVariable + "=3,4", folderVariable + "=" + cmd.Dir})
+		cmd.Env = slices.Concat([]string{"HOME=" + cmd.Dir}, env,
+			[]string{pipesVariable + "=3,4", folderVariable + "=" + cmd.Dir})
 		err = cmd.Start()
 	}
 	if err != nil {
