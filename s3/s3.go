@@ -49,11 +49,16 @@ func open(path string, settings map[string]string) (store.FS, string, error) {
 	if name == "" || strings.ContainsAny(name, `*?[{\ `) {
 		return nil, "", sparkerr.New("PATH_NOT_FOUND", "The path %s does not start with the name of a bucket.", path)
 	}
-	c, err := clientFor(settings)
+	scheme = strings.ToLower(scheme)
+	own, err := bucketSettings(settings, scheme, name)
 	if err != nil {
 		return nil, "", err
 	}
-	b := &bucket{client: c, name: name, root: strings.ToLower(scheme) + "://" + name}
+	c, err := clientFor(own)
+	if err != nil {
+		return nil, "", err
+	}
+	b := &bucket{client: c, name: name, root: scheme + "://" + name}
 	path = b.root
 	for part := range strings.SplitSeq(key, "/") {
 		// Some servers would take these as a file system does, and others as names.
@@ -112,7 +117,7 @@ func (b *bucket) Stat(ctx context.Context, path string) (store.Entry, error) {
 
 // ReadAt asks for the version that was listed, so that parts of two versions never mix.
 func (b *bucket) ReadAt(ctx context.Context, file store.Entry, p []byte, offset int64) error {
-	return store.FillRange(ctx, p, offset, func(ctx context.Context, byteRange string) (io.ReadCloser, error) {
+	get := func(ctx context.Context, byteRange string, start int64) (io.ReadCloser, error) {
 		in := &api.GetObjectInput{Bucket: &b.name, Key: new(b.key(file.Path)), Range: &byteRange}
 		if file.Version != "" {
 			in.IfMatch = &file.Version
@@ -127,8 +132,13 @@ func (b *bucket) ReadAt(ctx context.Context, file store.Entry, p []byte, offset 
 			out.Body.Close()
 			return nil, store.ErrChanged
 		}
+		if start > 0 && !strings.HasPrefix(aws.ToString(out.ContentRange), fmt.Sprintf("bytes %d-", start)) {
+			out.Body.Close()
+			return nil, errors.New("the server did not send the range that it was asked for")
+		}
 		return out.Body, nil
-	})
+	}
+	return store.FillRange(ctx, p, offset, get)
 }
 
 func (b *bucket) Open(ctx context.Context, file store.Entry, offset int64) (io.ReadCloser, error) {

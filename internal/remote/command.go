@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -123,7 +124,12 @@ func (s *Session) cache(ctx context.Context, c *plan.Cache) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.analyze(ctx, &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Persist_{Persist: &pb.AnalyzePlanRequest_Persist{Relation: encoded}}}); err != nil {
+	persist := &pb.AnalyzePlanRequest_Persist_{Persist: &pb.AnalyzePlanRequest_Persist{Relation: encoded}}
+	err = s.withWholePlans(ctx, func() error {
+		_, err := s.analyze(ctx, &pb.AnalyzePlanRequest{Analyze: persist})
+		return err
+	})
+	if err != nil {
 		return s.locate(ctx, rel, err)
 	}
 	s.mu.Lock()
@@ -153,6 +159,7 @@ func (s *Session) uncache(ctx context.Context, rel plan.Relation) error {
 }
 
 func (s *Session) setting(ctx context.Context, c *plan.Set) (_ plan.Relation, err error) {
+	const undefined = "<undefined>"
 	var values map[string]string
 	switch {
 	case c.Value != nil:
@@ -162,11 +169,14 @@ func (s *Session) setting(ctx context.Context, c *plan.Set) (_ plan.Relation, er
 		values, err = s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_GetAll{GetAll: new(pb.ConfigRequest_GetAll)}})
 	default:
 		if values, err = s.get(ctx, c.Key); len(values) == 0 {
-			values[c.Key] = "<undefined>"
+			values[c.Key] = undefined
 		}
 	}
 	var rows [][]any
 	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if c.SQL != "" && c.Value == nil && values[key] != undefined {
+			values[key] = secret.Redact(key, values[key])
+		}
 		rows = append(rows, []any{key, values[key]})
 	}
 	return report(rows, "key", "value"), err
@@ -222,10 +232,10 @@ func (s *Session) explain(ctx context.Context, c *plan.Explain) (plan.Relation, 
 	if err != nil {
 		return nil, err
 	}
-	explain := &pb.AnalyzePlanRequest_Explain{Plan: rootPlan(encoded), ExplainMode: pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_SIMPLE}
+	mode := pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_SIMPLE
 	if c.Extended {
-		explain.ExplainMode = pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_EXTENDED
+		mode = pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_EXTENDED
 	}
-	response, err := s.analyze(ctx, &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Explain_{Explain: explain}})
-	return report([][]any{{response.GetExplain().GetExplainString()}}, "plan"), s.locate(ctx, c.Input, err)
+	text, err := s.planText(ctx, encoded, mode)
+	return report([][]any{{text}}, "plan"), s.locate(ctx, c.Input, err)
 }
