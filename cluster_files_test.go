@@ -103,6 +103,12 @@ func TestClusterWrites(t *testing.T) {
 	parts := filepath.Join(dir, "parts")
 	check(t, s.Range(0, 2).SelectExpr("id AS k", "'old' AS v").Write().PartitionBy("k").Parquet(ctx, parts))
 	check(t, s.Range(1, 2).SelectExpr("id AS k", "'new' AS v").Write().ReplacePartitions("k").Parquet(ctx, parts))
+	rows := s.Range(0, 1).SelectExpr("id AS k", "'lost' AS v").Write()
+	wantError(t, rows.Mode(iskra.Append).Parquet(ctx, parts), "CONFLICTING_PARTITION_COLUMN_NAMES", "partitionBy")
+	wantError(t, rows.ReplacePartitions("v").Parquet(ctx, parts), "CONFLICTING_PARTITION_COLUMN_NAMES", "partitionBy")
+	wantError(t, rows.Mode(iskra.Overwrite).Option("replaceWhere", "k = 0").Parquet(ctx, parts), "INVALID_OPTIONS", "replaceWhere")
+	t.Setenv("HOME", parts)
+	wantError(t, rows.Mode(iskra.Overwrite).Parquet(ctx, dir), "UNSUPPORTED_OVERWRITE.PATH", "home directory")
 	wantRows(t, s.Load(parts).OrderBy(col("k")).Select(col("v")), "old", "new")
 }
 

@@ -243,3 +243,17 @@ func TestSecretSettingsAndOptionsDoNotShow(t *testing.T) {
 		t.Errorf("the secret shows in %s", shown)
 	}
 }
+
+func TestOptionsReachTheStore(t *testing.T) {
+	s := newSite(t, iskra.Setting("fs.s3a.access.key", testKey), iskra.Setting("fs.s3a.secret.key", "wrong"))
+	writer := s.Range(0, 1).Write().Mode(iskra.Overwrite).Option("fs.s3a.secret.key", testSecret)
+	s.must(writer.Parquet(t.Context(), s.dir))
+	own := s.Loader().Option("fs.s3a.secret.key", testSecret)
+	s.expect(own.Load(s.dir).Union(own.Load(s.dir)), "{0} {0}")
+	// What one read has listed must not answer for another that has other settings.
+	s.expectFailure(own.Load(s.dir).Union(s.Load(s.dir)), "FAILED_READ_FILE", s.dir)
+	err := writer.Option("fs.s3a.encryption.algorithm", "AES256").Parquet(t.Context(), s.dir)
+	s.expectError(err, sparkerr.NotSupported, "fs.s3a.encryption.algorithm")
+	err = writer.Option("fs.defaultFS", s.dir).Parquet(t.Context(), t.TempDir())
+	s.expectError(err, sparkerr.NotSupported, "fs.defaultFS")
+}

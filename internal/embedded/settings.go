@@ -20,7 +20,10 @@ const (
 	caseSensitiveKey = "spark.sql.caseSensitive"
 )
 
-var booleans = []string{"true", "false"}
+var (
+	booleans    = []string{"true", "false"}
+	rebaseModes = []string{"CORRECTED", "LEGACY", "EXCEPTION"}
+)
 
 // supported lists the settings that change what a query does. The first value is the default;
 // with only that, any value goes.
@@ -29,6 +32,10 @@ var supported = map[string][]string{
 	caseSensitiveKey:              {"false", "true"},
 	"spark.sql.mapKeyDedupPolicy": {"EXCEPTION", "LAST_WIN"},
 	"spark.sql.sources.partitionOverwriteMode":       {"STATIC", "DYNAMIC"},
+	"spark.sql.parquet.datetimeRebaseModeInRead":     rebaseModes,
+	"spark.sql.parquet.int96RebaseModeInRead":        rebaseModes,
+	"spark.sql.avro.datetimeRebaseModeInRead":        rebaseModes,
+	"spark.sql.files.ignoreInvalidPartitionPaths":    {"false", "true"},
 	"spark.sql.parquet.mergeSchema":                  {"false", "true"},
 	"spark.sql.parquet.compression.codec":            {"snappy"},
 	"spark.sql.files.maxRecordsPerFile":              {"0"},
@@ -54,12 +61,9 @@ var fixed = map[string]string{
 	"spark.sql.files.ignoreMissingFiles":                     "false",
 	"spark.sql.parquet.binaryAsString":                       "false",
 	"spark.sql.parquet.writeLegacyFormat":                    "false",
-	"spark.sql.parquet.datetimeRebaseModeInRead":             "CORRECTED",
 	"spark.sql.parquet.datetimeRebaseModeInWrite":            "CORRECTED",
-	"spark.sql.parquet.int96RebaseModeInRead":                "CORRECTED",
 	"spark.sql.parquet.int96RebaseModeInWrite":               "CORRECTED",
 	"spark.sql.parquet.outputTimestampType":                  "TIMESTAMP_MICROS",
-	"spark.sql.avro.datetimeRebaseModeInRead":                "CORRECTED",
 	"spark.sql.avro.datetimeRebaseModeInWrite":               "CORRECTED",
 	"spark.sql.jsonGenerator.ignoreNullFields":               "true",
 	"spark.sql.sources.partitionColumnTypeInference.enabled": "true",

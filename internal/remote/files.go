@@ -62,7 +62,8 @@ func (s *Session) write(ctx context.Context, w *plan.Write) error {
 
 func (s *Session) sourceEnv(ctx context.Context) (source.Env, error) {
 	const zone, caseSensitive = "spark.sql.session.timeZone", "spark.sql.caseSensitive"
-	values, err := s.get(ctx, zone, caseSensitive, source.ModeSetting, "spark.sql.columnNameOfCorruptRecord",
+	values, err := s.get(ctx, zone, caseSensitive, source.ModeSetting, source.OverwriteModeSetting,
+		"spark.sql.columnNameOfCorruptRecord",
 		"spark.sql.sources.default", "spark.sql.sources.partitionColumnTypeInference.enabled")
 	if err != nil {
 		return source.Env{}, err

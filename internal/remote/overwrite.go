@@ -21,8 +21,6 @@ import (
 // Spark empties the folder of an overwrite before it runs the query, so a query that reads from there loses its rows.
 // This file refuses such a write.
 
-const overwriteModeKey = "spark.sql.sources.partitionOverwriteMode"
-
 // safeFormats remove no file before their new ones are complete.
 var safeFormats = regexp.MustCompile(`(?i)\b(delta|iceberg|hudi|paimon|noop|jdbc)\b`)
 
@@ -73,8 +71,8 @@ func (s *Session) isDynamic(ctx context.Context, partitioned bool, options map[s
 			return strings.EqualFold(mode, "dynamic"), nil
 		}
 	}
-	values, err := s.get(ctx, overwriteModeKey)
-	return strings.EqualFold(values[overwriteModeKey], "dynamic"), err
+	values, err := s.get(ctx, source.OverwriteModeSetting)
+	return strings.EqualFold(values[source.OverwriteModeSetting], "dynamic"), err
 }
 
 // checkOverwrite fails if emptying target could remove a file that input reads. reader is what to call input.

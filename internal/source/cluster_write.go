@@ -6,7 +6,9 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +30,9 @@ func WriteOnCluster(ctx context.Context, env Env, write *plan.Write, cluster Clu
 		}
 		w.Format = kind.name
 	}
+	if err := checkClusterWrite(ctx, env, &w, cluster); err != nil {
+		return err
+	}
 	if w.Format == "csv" && o.get("nullValue") == "" {
 		if err := keepNullRows(ctx, env, &w, cluster); err != nil {
 			return err
@@ -42,11 +47,46 @@ func WriteOnCluster(ctx context.Context, env Env, write *plan.Write, cluster Clu
 	case errors.Is(err, fs.ErrExist) && w.Mode == plan.Ignore:
 		return nil
 	case errors.Is(err, fs.ErrExist):
-		return sparkerr.New("PATH_ALREADY_EXISTS", "The path %s exists. Only the mode overwrite replaces a file, and on a cluster no file replaces a folder.", w.Path)
+		return sparkerr.New("PATH_ALREADY_EXISTS", "The path %s exists. Only the mode overwrite replaces a file, and no file replaces a folder.", w.Path)
 	case err == nil, errors.As(err, &known), ctx.Err() != nil:
 		return err
 	}
 	return sparkerr.New("TASK_WRITE_FAILED", "Cannot write %s: %w.", w.Path, err)
+}
+
+// checkClusterWrite refuses what [Write] does. A format that only the cluster has, such as delta, has its own options and checks.
+func checkClusterWrite(ctx context.Context, env Env, w *plan.Write, cluster Cluster) error {
+	i := slices.IndexFunc(formats, func(f format) bool { return f.name == formatName(env, w.Format) })
+	if i < 0 {
+		return nil
+	}
+	if err := CheckOverwrite(w.Options); err != nil && w.Mode == plan.Overwrite {
+		return err
+	}
+	t, err := newTarget(env, w, &formats[i], w.Path)
+	if err != nil {
+		return err
+	}
+	if t.mode == plan.Overwrite && !t.dynamic && !store.IsRemote(w.Path) {
+		if err := checkNotPrecious(withoutScheme(w.Path)); err != nil {
+			return err
+		}
+	}
+	if !t.keepsLayout || t.single {
+		return nil
+	}
+	uris, err := FilesOnCluster(ctx, cluster, w.Path)
+	if err != nil && !errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
+		return err
+	}
+	var old []store.Entry
+	for _, uri := range uris {
+		plain, _ := url.PathUnescape(uri)
+		if relative, ok := store.Relative(path.Clean(withoutScheme(w.Path)), withoutScheme(plain)); ok {
+			old = append(old, store.Entry{Path: relative, Size: 1})
+		}
+	}
+	return t.checkLayout(old)
 }
 
 // FilesOnCluster returns the URIs of the files at or below a path, which is no glob.

@@ -34,7 +34,7 @@ func (h *History) Add(env Env, write *plan.Write) {
 	if given == "" {
 		given = write.Options["path"]
 	}
-	if _, path, err := store.For(given, env.withStoreOptions(write.Options).Conf.Values); err == nil {
+	if _, path, err := store.For(given, StoreSettings(env.Conf.Values, write.Options)); err == nil {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.writes = append(h.writes[max(0, len(h.writes)+1-historyLength):], pastWrite{path, time.Now()})
@@ -59,7 +59,7 @@ func (h *History) Touches(env Env, read *plan.Read, since time.Time) bool {
 		return first < len(writes)
 	}
 	for _, given := range pathsOf(read) {
-		_, path, err := store.For(given, env.withStoreOptions(read.Options).Conf.Values)
+		_, path, err := store.For(given, StoreSettings(env.Conf.Values, read.Options))
 		if err == nil && slices.ContainsFunc(writes[first:], func(w pastWrite) bool { return overlap(path, w.path) }) {
 			return true
 		}

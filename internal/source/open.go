@@ -39,9 +39,11 @@ func Open(ctx context.Context, env Env, read *plan.Read) (Table, error) {
 	if err := checkReadOptions(read); err != nil {
 		return nil, err
 	}
-	env = env.withStoreOptions(read.Options)
+	env, err := env.withStoreOptions(read.Options)
+	if err != nil {
+		return nil, err
+	}
 	var kind *format
-	var err error
 	if read.Format != "" || !read.Detect {
 		if kind, err = formatNamed(formatName(env, read.Format)); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -145,12 +146,16 @@ func StoreSettings(session, given map[string]string) map[string]string {
 	return settings
 }
 
-func (env Env) withStoreOptions(given map[string]string) Env {
-	if storeOptions(given) != nil {
-		own := *env.Conf
-		own.Values = StoreSettings(own.Values, given)
-		// The same path can name other files on another endpoint.
-		env.Conf, env.lookups = &own, nil
+func (env Env) withStoreOptions(given options) (Env, error) {
+	if storeOptions(given) == nil {
+		return env, nil
 	}
-	return env
+	if name := cmp.Or(given.get("fs.defaultFS"), given.get("fs.default.name"), "file:"); !strings.HasPrefix(name, "file:") {
+		return env, sparkerr.Unsupported("any file system but file:/// for the option fs.defaultFS; give each path its scheme")
+	}
+	own := *env.Conf
+	own.Values = StoreSettings(own.Values, given)
+	// The same path can name other files on another endpoint.
+	env.Conf, env.lookups = &own, nil
+	return env, nil
 }

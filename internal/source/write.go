@@ -73,7 +73,10 @@ func (j *writeJob) rows() ducksql.From {
 func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	o := options{}
 	maps.Copy(o, write.Options)
-	env = env.withStoreOptions(o)
+	env, err := env.withStoreOptions(o)
+	if err != nil {
+		return err
+	}
 	// To a reader this says what becomes of bad records. Spark's writers pass over it.
 	delete(o, "mode")
 	path := write.Path
@@ -87,9 +90,6 @@ func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	if strings.HasPrefix(path, "https://") {
 		return sparkerr.Unsupported("writing to an https URL")
 	}
-	if err := cmp.Or(refuseLoadOptions(o), checkSingleName(write)); err != nil {
-		return err
-	}
 	kind, err := writeFormat(env, write, path, o)
 	if err != nil {
 		return err
@@ -102,15 +102,11 @@ func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	if err != nil {
 		return err
 	}
-	t := &target{fs: files, path: path, mode: write.Mode, single: write.Single, partitionBy: write.PartitionBy, kind: kind}
-	switch mode := o.orSetting("partitionOverwriteMode", env, "spark.sql.sources.partitionOverwriteMode"); strings.ToLower(mode) {
-	case "", "static":
-	case "dynamic":
-		t.dynamic, t.keepsLayout = len(write.PartitionBy) > 0, true
-	default:
-		return record.InvalidOption("partitionOverwriteMode", mode, "static or dynamic")
+	t, err := newTarget(env, write, kind, path)
+	if err != nil {
+		return err
 	}
-	t.keepsLayout = t.keepsLayout || t.mode == plan.Append
+	t.fs = files
 	if t.mode == plan.Overwrite && !t.dynamic && !files.Remote() {
 		if err := checkNotPrecious(path); err != nil {
 			return err
@@ -130,6 +126,26 @@ func Write(ctx context.Context, env Env, write *plan.Write, out Output) error {
 	}
 	return sparkerr.New("TASK_WRITE_FAILED", "Cannot write %s: %w.", path, err)
 }
+
+// newTarget returns where a write goes and what it replaces there, as yet without its file system.
+func newTarget(env Env, write *plan.Write, kind *format, path string) (*target, error) {
+	o := options(write.Options)
+	t := &target{path: path, mode: write.Mode, single: write.Single, partitionBy: write.PartitionBy, kind: kind,
+		keepsLayout: write.Mode == plan.Append}
+	switch mode := o.orSetting("partitionOverwriteMode", env, OverwriteModeSetting); strings.ToLower(mode) {
+	case "", "static":
+	case "dynamic":
+		if t.mode == plan.Overwrite {
+			t.dynamic, t.keepsLayout = len(write.PartitionBy) > 0, true
+		}
+	default:
+		return nil, record.InvalidOption("partitionOverwriteMode", mode, "static or dynamic")
+	}
+	return t, cmp.Or(refuseLoadOptions(o), checkSingleName(write))
+}
+
+// OverwriteModeSetting is the setting that gives the option partitionOverwriteMode its default.
+const OverwriteModeSetting = "spark.sql.sources.partitionOverwriteMode"
 
 // storeFor lets tests stop a write at each of its steps.
 var storeFor = store.For
