@@ -41,7 +41,7 @@ func TestSaveModes(t *testing.T) {
 	}
 	writers.Wait()
 	s.expect(s.Load(path).SelectExpr("sum(id)"), "{22}")
-	s.expectError(s.Range(0, 1).Write().Mode(iskra.Overwrite).SingleFile().Parquet(ctx, path), sparkerr.NotSupported, path)
+	s.expectError(s.Range(0, 1).Write().Mode(iskra.Overwrite).SingleFile().Parquet(ctx, path), "PATH_ALREADY_EXISTS", path)
 
 	single := s.dir + "/one.csv.gz"
 	s.must(s.Range(5, 6).Write().SingleFile().Save(ctx, single))
