@@ -17,9 +17,7 @@ import (
 	c "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/iskra-data/iskra/internal/ducksql"
-	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
-	"github.com/iskra-data/iskra/types"
 )
 
 // Conn is one query's connection. It owns that query's callbacks, errors and temporary tables.
@@ -200,86 +198,4 @@ func (conn *Conn) ready() error {
 		return context.Cause(conn.ctx)
 	}
 	return nil
-}
-
-// Exec runs statements for their effect.
-func (conn *Conn) Exec(sql string) error {
-	if err := conn.ready(); err != nil {
-		return err
-	}
-	conn.changed = true
-	var result c.Result
-	defer c.DestroyResult(&result)
-	if c.Query(conn.handle, sql, &result) == c.StateError {
-		return conn.failure(c.ResultError(&result))
-	}
-	return nil
-}
-
-// Rows is a statement's result. It lasts until its Conn closes or starts another statement.
-type Rows struct {
-	conn      *Conn
-	statement c.PreparedStatement
-	result    c.Result
-	chunk     c.DataChunk
-	batch     vector.Batch
-}
-
-// Query starts a query whose first columns have the given types. Unless whole is set, its rows
-// are computed as they are read.
-func (conn *Conn) Query(sql string, columns []types.Type, whole bool) (*Rows, error) {
-	if err := conn.ready(); err != nil {
-		return nil, err
-	}
-	r := &Rows{conn: conn}
-	conn.rows, conn.changed, conn.unfinished = r, conn.changed || conn.unfinished, true
-	var state c.State
-	if whole {
-		state = c.Query(conn.handle, sql, &r.result)
-	} else if c.Prepare(conn.handle, sql, &r.statement) == c.StateError {
-		return nil, conn.failure(c.PrepareError(r.statement))
-	} else {
-		state = c.ExecutePreparedStreaming(r.statement, &r.result)
-	}
-	if state == c.StateError {
-		return nil, conn.failure(c.ResultError(&r.result))
-	}
-	for i, t := range columns {
-		// Reading a vector as another type would give garbage, so make sure.
-		got, err := storageType(c.ColumnLogicalType(&r.result, c.IdxT(i)))
-		if err != nil || ducksql.TypeName(got) != ducksql.TypeName(t) {
-			return nil, sparkerr.Internal("column %d should be %s, but DuckDB gives %v (%v)", i, t, got, err)
-		}
-		r.batch.Columns = append(r.batch.Columns, vector.Shape(t))
-	}
-	return r, nil
-}
-
-// Next returns the next batch, which is valid until the next call, or nil at the end.
-func (r *Rows) Next() (*vector.Batch, error) {
-	c.DestroyDataChunk(&r.chunk)
-	if r.conn.ctx.Err() != nil {
-		return nil, context.Cause(r.conn.ctx)
-	}
-	if r.chunk = c.FetchChunk(r.result); r.chunk.Ptr == nil {
-		if message := c.ResultError(&r.result); message != "" || r.conn.ctx.Err() != nil {
-			return nil, r.conn.failure(message)
-		}
-		r.conn.unfinished = false
-		return nil, nil
-	}
-	r.batch.Len = int(c.DataChunkGetSize(r.chunk))
-	for i, column := range r.batch.Columns {
-		view(column, c.DataChunkGetVector(r.chunk, c.IdxT(i)), r.batch.Len)
-	}
-	return &r.batch, nil
-}
-
-func (conn *Conn) closeRows() {
-	if r := conn.rows; r != nil {
-		c.DestroyDataChunk(&r.chunk)
-		c.DestroyResult(&r.result)
-		c.DestroyPrepare(&r.statement)
-		conn.rows = nil
-	}
 }

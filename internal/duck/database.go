@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 	"sync"
 
 	c "github.com/duckdb/duckdb-go-bindings"
@@ -49,6 +50,9 @@ type Config struct {
 func Open(config Config) (*Database, error) {
 	if size := c.VectorSize(); size != vector.MaxRows {
 		return nil, fmt.Errorf("this DuckDB has vectors of %d rows, and iskra needs %d", size, vector.MaxRows)
+	}
+	if version := c.LibraryVersion(); !strings.HasPrefix(version, release+".") {
+		return nil, fmt.Errorf("this is DuckDB %s, and iskra needs %s", version, release)
 	}
 	settings := map[string]string{
 		"threads":                      strconv.Itoa(config.Threads),
