@@ -79,15 +79,11 @@ func define[R any](f any, how access, params []param, loop func(stop *atomic.Boo
 
 // guarded makes errors of a panic, while its stack is at hand, and of an exit from the goroutine.
 func guarded(run kernel.Func) kernel.Func {
-	var batches guard.Batches
 	recovering := func(args []*vector.Vector, out *vector.Vector) (err error) {
 		defer guard.Recover(&err)
 		return run(args, out)
 	}
 	return func(args []*vector.Vector, out *vector.Vector) error {
-		if !batches.Guards(out.Len) {
-			return recovering(args, out)
-		}
 		return guard.Goexit(func() error { return recovering(args, out) }, func(err error) error { return err })
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"runtime/debug"
-	"sync/atomic"
+	"sync"
 )
 
 // Recover, when deferred, stores a panic in err.
@@ -24,39 +24,46 @@ func Recover(err *error) {
 var ErrGoexit = errors.New("it ended its goroutine")
 
 // Goexit calls f. If that ends its goroutine, which on one of DuckDB's threads would crash the process,
-// it returns what blame makes of [ErrGoexit]. It costs too much to call for each row or group.
+// it returns what blame makes of [ErrGoexit]. Call it for each batch, not for each row or group.
 //
 // Nothing stops an exit, so f gets a coroutine to lose. That runs on the caller's thread.
-func Goexit(f func() error, blame func(error) error) (err error) {
-	next, _ := iter.Pull(func(yield func(struct{}) bool) {
-		returned := false
-		defer func() {
-			if p := recover(); p != nil {
-				panic(p)
-			} else if !returned {
-				// The coroutine stays here for good: its end would take the caller with it.
-				yield(struct{}{})
-			}
-		}()
-		err, returned = f(), true
-	})
+// It cannot serve the next batch too, since only the thread that made a coroutine in a callback can resume it.
+func Goexit(f func() error, blame func(error) error) error {
+	c := calls.Get().(*call)
+	c.f, c.returned = f, false
+	next, _ := iter.Pull(c.body)
 	if _, exited := next(); exited {
 		return blame(ErrGoexit)
 	}
+	err := c.err
+	c.f, c.err = nil, nil
+	calls.Put(c)
 	return err
 }
 
-// Batches keeps [Goexit] to a function's first rows in a query, which are all that a test is likely
-// to have. Past them, it would take a few percent of a fast function's time. It is safe for concurrent use.
-type Batches struct{ rows atomic.Int64 }
+// call is the state of one [Goexit]. It is pooled, since allocation is most of the guard's cost.
+type call struct {
+	f        func() error
+	err      error
+	returned bool
+	// body is run, as a value.
+	body iter.Seq[struct{}]
+}
 
-const guardedRows = 1 << 20
+var calls = sync.Pool{New: func() any {
+	c := new(call)
+	c.body = c.run
+	return c
+}}
 
-// Guards reports whether the next batch, of at most n rows, is among the first.
-func (b *Batches) Guards(n int) bool {
-	if b.rows.Load() >= guardedRows {
-		return false
-	}
-	b.rows.Add(int64(n))
-	return true
+func (c *call) run(yield func(struct{}) bool) {
+	defer func() {
+		if p := recover(); p != nil {
+			panic(p)
+		} else if !c.returned {
+			// The coroutine stays here for good: its end would take the caller with it.
+			yield(struct{}{})
+		}
+	}()
+	c.err, c.returned = c.f(), true
 }

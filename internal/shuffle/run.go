@@ -45,9 +45,8 @@ type caller struct {
 	// out has a vector for each of the function's columns that is wanted.
 	out []*vector.Vector
 	// result is what a function that is Whole has emitted.
-	result  transform.Rows
-	hold    func(transform.Rows) error
-	batches guard.Batches
+	result transform.Rows
+	hold   func(transform.Rows) error
 }
 
 func (j *Job) newCaller() *caller {
@@ -95,13 +94,8 @@ func (c *caller) write(at, from, n int) error {
 func (c *caller) blame(err error) error { return transform.Blame(c.Name, c.Key, c.group, err) }
 
 // onDuckDBThread runs the calls of the function for a batch of rows, and stops the job if they fail.
-func (c *caller) onDuckDBThread(rows int, calls func() error) (err error) {
-	if c.batches.Guards(rows) {
-		err = guard.Goexit(calls, c.blame)
-	} else {
-		err = calls()
-	}
-	if err != nil {
+func (c *caller) onDuckDBThread(calls func() error) error {
+	if err := guard.Goexit(calls, c.blame); err != nil {
 		return c.fail(err)
 	}
 	return nil
@@ -116,7 +110,7 @@ type inline struct {
 
 func (r *inline) read(out []*vector.Vector) (n int, err error) {
 	r.aim(out)
-	err = r.onDuckDBThread(vector.MaxRows, func() (err error) {
+	err = r.onDuckDBThread(func() (err error) {
 		n, err = r.fill()
 		return err
 	})
@@ -182,7 +176,7 @@ func (j *Job) Kernel() kernel.Func {
 		t := idle[len(idle)-1]
 		idle = idle[:len(idle)-1]
 		mu.Unlock()
-		if err := t.onDuckDBThread(out.Len, func() error { return run(t, args, out) }); err != nil {
+		if err := t.onDuckDBThread(func() error { return run(t, args, out) }); err != nil {
 			return err
 		}
 		mu.Lock()
