@@ -16,7 +16,7 @@ import (
 func TestImports(t *testing.T) {
 	const internal = "github.com/iskra-data/iskra/internal/"
 	onlyFrom := map[string][]string{
-		"C":                   {"internal/duck"},
+		"C":                   {"internal/duck", "bench/tpc"},
 		"unsafe":              {"internal/duck", "internal/vector", "internal/connect/pb"},
 		internal + "duck":     {"internal/embedded", "bench/internal/plain"},
 		internal + "ir":       {"internal/analyzer", "internal/rewrite", "internal/lower", "internal/embedded"},
