@@ -13,6 +13,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/python"
 	"github.com/iskra-data/iskra/internal/server"
+	"github.com/iskra-data/iskra/internal/tempdir"
 )
 
 // exitStatus is the status of the command that `iskra exec` ran.
@@ -54,12 +55,12 @@ func (o *options) execCommand() *cobra.Command {
 
 // runClient returns the status that a shell would report.
 func runClient(cmd *cobra.Command, args []string, url string, signals <-chan os.Signal) (exitStatus, error) {
-	dir, err := os.MkdirTemp("", "iskra-shim-")
+	dir, err := tempdir.New("shim")
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(dir)
-	shim, err := python.InstallShim(dir)
+	defer func() { _ = dir.Remove() }() // a later run sweeps what is left
+	shim, err := python.InstallShim(dir.Path)
 	if err != nil {
 		return 0, err
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -31,6 +32,7 @@ import (
 type instance struct {
 	db      *duck.Database
 	threads int
+	temp    *tempdir.Dir
 	tempDir string
 	users   atomic.Int64
 	tables  atomic.Int64
@@ -47,7 +49,7 @@ func (in *instance) release() error {
 		return nil
 	}
 	in.db.Close()
-	return os.RemoveAll(in.tempDir)
+	return in.temp.Remove()
 }
 
 type session struct {
@@ -88,11 +90,12 @@ func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 			return nil, err
 		}
 	}
-	if in.tempDir, err = os.MkdirTemp("", "iskra-"); err != nil {
+	if in.temp, err = tempdir.New("engine"); err != nil {
 		return nil, err
 	}
+	in.tempDir = in.temp.Path
 	if in.db, err = duck.Open(duck.Config{Threads: in.threads, Memory: in.memory, TempDir: in.tempDir + "/spill", Tuning: duckTuning}); err != nil {
-		return nil, errors.Join(translate(err), os.RemoveAll(in.tempDir))
+		return nil, errors.Join(translate(err), in.temp.Remove())
 	}
 	return in.newSession(settings), nil
 }

@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -42,7 +43,7 @@ type Pool struct {
 	idle   []*worker
 	closed bool
 	// files is the folder of the session's artifacts, if it has any. Modules are imported from it and from archives.
-	files    string
+	files    *tempdir.Dir
 	archives []string
 }
 
@@ -65,13 +66,16 @@ func (e *Exception) Error() string { return strings.TrimSpace(e.Traceback) }
 // Close ends the workers, which fails any query that is using one.
 func (p *Pool) Close() error {
 	p.mu.Lock()
-	all := p.all
-	p.all, p.idle, p.closed = nil, nil, true
+	all, files := p.all, p.files
+	p.all, p.idle, p.files, p.closed = nil, nil, nil, true
 	p.mu.Unlock()
 	for _, w := range all {
 		w.kill()
 	}
-	return os.RemoveAll(p.files)
+	if files == nil {
+		return nil
+	}
+	return files.Remove()
 }
 
 // program is a function, and what it takes to run it.
@@ -189,7 +193,9 @@ type spec struct {
 func (p *Pool) newTask(ctx context.Context, f *program, s spec) *task {
 	s.Module, s.Client, s.Conf = f.module, f.client.Load(), workerSettings(conf.FromContext(ctx))
 	p.mu.Lock()
-	s.Files, s.Archives = p.files, p.archives
+	if p.files != nil {
+		s.Files, s.Archives = p.artifactDir(), p.archives
+	}
 	p.mu.Unlock()
 	t := &task{program: f, pool: p, id: p.lastTask.Add(1)}
 	t.spec, _ = json.Marshal(s) // nothing in it can fail

@@ -9,6 +9,7 @@ import (
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -61,12 +62,15 @@ func (p *Pool) AddArtifact(name string, data []byte) (err error) {
 	if p.closed {
 		return errClosed
 	}
-	if p.files == "" {
-		if p.files, err = os.MkdirTemp("", "iskra-files-"); err != nil {
+	if p.files == nil {
+		if p.files, err = tempdir.New("files"); err != nil {
 			return err
 		}
 	}
-	path := filepath.Join(p.files, filepath.Base(file))
+	if err := os.MkdirAll(p.artifactDir(), 0o700); err != nil {
+		return err
+	}
+	path := filepath.Join(p.artifactDir(), filepath.Base(file))
 	if old, err := os.ReadFile(path); err == nil {
 		if string(old) != string(data) {
 			return sparkerr.New("ARTIFACT_ALREADY_EXISTS", "The session already has another artifact named %s.", file)
@@ -78,3 +82,6 @@ func (p *Pool) AddArtifact(name string, data []byte) (err error) {
 	}
 	return os.WriteFile(path, data, 0o700)
 }
+
+// artifactDir keeps the artifacts apart from the folder's lock, which functions should not see.
+func (p *Pool) artifactDir() string { return filepath.Join(p.files.Path, "artifacts") }
