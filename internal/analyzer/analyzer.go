@@ -110,7 +110,7 @@ func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
 	case *plan.Read:
 		return a.read(r)
 	case *plan.Local:
-		return a.local(r.Schema, r.Batches), nil
+		return a.local(r), nil
 	case *plan.Range:
 		return a.count(r.Start, r.End, r.Step)
 	case *plan.OneRow:

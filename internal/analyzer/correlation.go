@@ -68,6 +68,9 @@ func atMostOneRow(rel ir.Rel) bool {
 	case *ir.Values:
 		return len(r.Rows) <= 1
 	case *ir.Local:
+		if r.Spooled != nil {
+			return r.Spooled.Len() <= 1
+		}
 		return len(r.Batches) == 0 || len(r.Batches) == 1 && r.Batches[0].Len <= 1
 	case *ir.Range:
 		return r.Step > 0 && r.End-r.Start <= r.Step || r.Step < 0 && r.End-r.Start >= r.Step

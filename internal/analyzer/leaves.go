@@ -30,9 +30,9 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 	return &scope{rel: scan, columns: columns}, nil
 }
 
-func (a *analyzer) local(schema *types.Struct, batches []*vector.Batch) *scope {
-	columns := a.leafColumns(schema.Fields)
-	return &scope{rel: &ir.Local{Batches: batches, Columns: refs(columns)}, columns: columns}
+func (a *analyzer) local(r *plan.Local) *scope {
+	columns := a.leafColumns(r.Schema.Fields)
+	return &scope{rel: &ir.Local{Batches: r.Batches, Spooled: r.Spooled, Columns: refs(columns)}, columns: columns}
 }
 
 func (a *analyzer) count(start, end, step int64) (*scope, error) {
@@ -84,7 +84,7 @@ func (a *analyzer) values(r *plan.Values, e env) (*scope, error) {
 		schema.Fields = append(schema.Fields, f)
 	}
 	if literals {
-		return a.local(schema, []*vector.Batch{literalBatch(schema, rows)}), nil
+		return a.local(&plan.Local{Schema: schema, Batches: []*vector.Batch{literalBatch(schema, rows)}}), nil
 	}
 	columns := a.leafColumns(schema.Fields)
 	return &scope{rel: &ir.Values{Rows: rows, Columns: refs(columns)}, columns: columns}, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/spool"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -121,7 +122,9 @@ func (d *digester) node(part any) {
 		for _, c := range n.Columns {
 			d.write(c, c.Type)
 		}
-		d.write(n.Batches)
+		d.write(n.Batches, n.Spooled)
+	case *spool.Rows:
+		d.write(n.Digest())
 	case *vector.Batch:
 		for _, column := range n.Columns {
 			for row := range n.Len {

@@ -8,6 +8,7 @@ package ir
 import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/spool"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -48,9 +49,10 @@ type Scan struct {
 	Fingerprint [32]byte
 }
 
-// Local reads batches in Go's memory.
+// Local reads batches in Go's memory, or else from a file if Spooled is set.
 type Local struct {
 	Batches []*vector.Batch
+	Spooled *spool.Rows
 	Columns []*Ref
 }
 

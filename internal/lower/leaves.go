@@ -83,12 +83,13 @@ func (l *lowerer) values(rel *ir.Values) (*block, error) {
 }
 
 // chunked returns a scan whose threads take chunks 0 to count-1 in turn.
-func chunked(name string, columns []types.Type, rows int64, count uint64, fill func(chunk uint64, out []*vector.Vector) int) *ducksql.Scan {
+func chunked(name string, columns []types.Type, rows int64, count uint64,
+	fill func(chunk uint64, out []*vector.Vector) (int, error)) *ducksql.Scan {
 	return &ducksql.Scan{Name: name, Types: columns, Rows: rows, Open: func(ducksql.ScanPass) (ducksql.ScanReaders, error) {
 		var taken atomic.Uint64
 		read := func(out []*vector.Vector) (int, error) {
 			if next := taken.Add(1); next <= count {
-				return fill(next-1, out), nil
+				return fill(next-1, out)
 			}
 			return 0, nil
 		}
@@ -114,13 +115,17 @@ func (l *lowerer) local(rel *ir.Local, r request) *block {
 	for n, i := range indexes {
 		columns[n] = rel.Columns[i].Type
 	}
-	scan := chunked("local rows", columns, rows, uint64(len(chunks)), func(n uint64, out []*vector.Vector) int {
+	count, fill := len(chunks), func(n uint64, out []*vector.Vector) (int, error) {
 		for j, i := range indexes {
 			out[j].Copy(0, chunks[n].batch.Columns[i], chunks[n].start, chunks[n].rows)
 		}
-		return chunks[n].rows
-	})
-	return l.leaf(scan, rel.Columns, indexes, nthColumn, r)
+		return chunks[n].rows, nil
+	}
+	if file := rel.Spooled; file != nil {
+		rows, count = file.Len(), file.Batches()
+		fill = func(n uint64, out []*vector.Vector) (int, error) { return file.Read(int(n), indexes, out) }
+	}
+	return l.leaf(chunked("local rows", columns, rows, uint64(count), fill), rel.Columns, indexes, nthColumn, r)
 }
 
 // count is a scan of our own, since DuckDB's range runs on one thread.
@@ -132,14 +137,15 @@ func (l *lowerer) count(rel *ir.Range, r request) *block {
 		rows = (uint64(rel.Start)-uint64(rel.End)-1)/-uint64(rel.Step) + 1
 	}
 	chunks := rows/vector.MaxRows + min(1, rows%vector.MaxRows)
-	scan := chunked("range", []types.Type{types.Long}, int64(min(rows, math.MaxInt64)), chunks, func(n uint64, out []*vector.Vector) int {
+	fill := func(n uint64, out []*vector.Vector) (int, error) {
 		first := n * vector.MaxRows
 		ids, id := vector.Output[int64](out[0])[:min(vector.MaxRows, rows-first)], rel.Start+int64(first)*rel.Step
 		for i := range ids {
 			ids[i] = id
 			id += rel.Step
 		}
-		return len(ids)
-	})
+		return len(ids), nil
+	}
+	scan := chunked("range", []types.Type{types.Long}, int64(min(rows, math.MaxInt64)), chunks, fill)
 	return l.leaf(scan, []*ir.Ref{rel.Column}, []int{0}, nthColumn, r)
 }

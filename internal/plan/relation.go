@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/iskra-data/iskra/internal/spool"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -129,11 +130,12 @@ type Table struct {
 	Name []string
 }
 
-// Local is rows held in memory.
+// Local is rows that the program gave. They are in Batches, or else in a file if Spooled is set.
 type Local struct {
 	Node
 	Schema  *types.Struct
 	Batches []*vector.Batch
+	Spooled *spool.Rows
 }
 
 // Range is the column id, from Start up to but not including End.

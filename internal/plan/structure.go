@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/spool"
 	"github.com/iskra-data/iskra/internal/transform"
 	"github.com/iskra-data/iskra/internal/vector"
 )
@@ -39,7 +40,8 @@ type structureWriter struct {
 var (
 	relationType  = reflect.TypeFor[Relation]()
 	skippedTypes  = []reflect.Type{reflect.TypeFor[Node](), reflect.TypeFor[Origin](), reflect.TypeFor[Pin]()}
-	identityTypes = []reflect.Type{reflect.TypeFor[*vector.Batch](), reflect.TypeFor[*Function](), reflect.TypeFor[*transform.Func]()}
+	identityTypes = []reflect.Type{reflect.TypeFor[*vector.Batch](), reflect.TypeFor[*Function](), reflect.TypeFor[*transform.Func](),
+		reflect.TypeFor[*spool.Rows]()}
 )
 
 // write avoids fmt for the usual kinds, since every query of a session with a cache pays for it.
