@@ -37,6 +37,7 @@ func runCaptured(t *testing.T, stdin string, args ...string) (status int, stdout
 
 func TestExecRunsPytest(t *testing.T) {
 	python := needPython(t)
+	t.Setenv("TMPDIR", t.TempDir()) // a test looks at the server's files
 	for _, suite := range []string{"functions", "suite"} {
 		t.Run(suite, func(t *testing.T) {
 			t.Chdir(filepath.Join("testdata", "pyspark", suite))

@@ -40,12 +40,17 @@ type Client struct {
 	Engine engine.Engine
 	// Functions is nil where there is no Python.
 	Functions Functions
-	// Stored returns a plan.Relation or a []byte that the client left on the server, or nil.
+	// Stored returns a plan.Relation or an Upload that the client left on the server, or nil.
 	Stored func(id string) any
+	// TempDir is where local rows are spooled. A global view may need them after the session has ended.
+	TempDir string
 
 	// reads keeps a DataFrame's list of files, and leaves its local rows and parsed SQL.
 	reads, leaves Interner
 }
+
+// Upload returns data that a client has sent ahead of its plans.
+type Upload interface{ Bytes() ([]byte, error) }
 
 // Request decodes the messages of one request. In it, one plan ID is one node.
 type Request struct {

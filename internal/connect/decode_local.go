@@ -3,6 +3,7 @@ package connect
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/parser"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/spool"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -21,21 +23,49 @@ func (d *Request) local(m *pb.Relation, node plan.Node) plan.Relation {
 		// Unlike a hint, this leaves the plan the same to the cache.
 		return &plan.WithViews{Unary: plan.Unary{Node: node, Input: held}}
 	}
-	return must(Intern(&d.leaves, m, func() (*plan.Local, error) {
-		schema, chunks := m.GetLocalRelation().GetSchema(), [][]byte(nil)
+	rows := must(Intern(&d.leaves, m, func() (*localRows, error) {
+		rows := &localRows{Local: plan.Local{Node: node}}
+		rows.Schema = localSchema(m.GetLocalRelation().GetSchema())
 		if data := m.GetLocalRelation().GetData(); len(data) > 0 {
-			chunks = append(chunks, data)
+			d.addChunk(rows, data)
 		}
 		if cached := m.GetChunkedCachedLocalRelation(); cached != nil {
-			chunks = each(cached.DataHashes, func(hash string) []byte { return stored[[]byte](d, "cache/"+hash) })
-			if cached.SchemaHash != nil {
-				schema = string(stored[[]byte](d, "cache/"+*cached.SchemaHash))
-			}
+			d.readUploads(rows, cached)
 		}
-		rows := d.arrowRows(schema, chunks)
-		rows.Node = node
+		if rows.Schema == nil {
+			panic(malformed("Local data has neither rows nor a schema."))
+		}
 		return rows, nil
 	}))
+	return &rows.Local
+}
+
+// localRows is the rows of a createDataFrame, and the names of the uploads that they came from.
+type localRows struct {
+	plan.Local
+	uploads []string
+}
+
+// maxInMemory is the size in bytes from which local rows are spooled. Views and caches can hold any number of them.
+const maxInMemory = 64 << 10
+
+// Forget lets go of the rows that were decoded from an upload which the client has released.
+func (c *Client) Forget(upload string) {
+	c.leaves.release(func(value any) bool {
+		rows, ok := value.(*localRows)
+		return ok && slices.Contains(rows.uploads, upload)
+	})
+}
+
+func (d *Request) readUploads(rows *localRows, m *pb.ChunkedCachedLocalRelation) {
+	if m.SchemaHash != nil {
+		rows.Schema = localSchema(string(must(stored[Upload](d, "cache/"+*m.SchemaHash).Bytes())))
+	}
+	rows.uploads = each(m.DataHashes, func(hash string) string { return "cache/" + hash })
+	for _, name := range rows.uploads {
+		check(context.Cause(d.ctx))
+		d.addChunk(rows, must(stored[Upload](d, name).Bytes()))
+	}
 }
 
 func stored[T any](d *Request, id string) T {
@@ -46,30 +76,40 @@ func stored[T any](d *Request, id string) T {
 	return value
 }
 
-// arrowRows reads Arrow streams. The schema, if there is one, names the columns and decides their types.
-func (d *Request) arrowRows(schemaText string, chunks [][]byte) *plan.Local {
-	rows := &plan.Local{}
-	if schemaText != "" {
-		t := must(parser.TypeOrJSON(schemaText))
-		var ok bool
-		if rows.Schema, ok = t.(*types.Struct); !ok {
-			rows.Schema = types.StructOf(types.Field{Name: "value", Type: t, Nullable: true})
-		}
+// localSchema returns nil for no text.
+func localSchema(text string) *types.Struct {
+	if text == "" {
+		return nil
 	}
-	for _, chunk := range chunks {
-		part := readArrow(chunk, rows.Schema)
-		if rows.Schema == nil {
-			rows.Schema = part.Schema
-		}
-		if part.Schema != rows.Schema {
-			part = must(Collect(d.ctx, d.Engine, &plan.Conform{Unary: above(part), Schema: rows.Schema, Match: plan.MatchByPosition}))
-		}
-		rows.Batches = append(rows.Batches, part.Batches...)
+	t := must(parser.TypeOrJSON(text))
+	if schema, ok := t.(*types.Struct); ok {
+		return schema
 	}
+	return types.StructOf(types.Field{Name: "value", Type: t, Nullable: true})
+}
+
+// addChunk appends an Arrow stream. The rows' schema, if they have one, names its columns and decides their types.
+func (d *Request) addChunk(rows *localRows, chunk []byte) {
+	part := readArrow(chunk, rows.Schema)
 	if rows.Schema == nil {
-		panic(malformed("Local data has neither rows nor a schema."))
+		rows.Schema = part.Schema
 	}
-	return rows
+	if part.Schema != rows.Schema {
+		conformed := &plan.Conform{Unary: above(part), Schema: rows.Schema, Match: plan.MatchByPosition}
+		part = must(Collect(d.ctx, d.Engine, conformed))
+	}
+	rows.Batches = append(rows.Batches, part.Batches...)
+	var size int64
+	for _, batch := range rows.Batches {
+		size += batch.Size()
+	}
+	if rows.Spooled == nil && size >= maxInMemory {
+		rows.Spooled = must(spool.New(d.TempDir))
+	}
+	if rows.Spooled != nil {
+		check(rows.Spooled.Append(rows.Batches))
+		rows.Batches = nil
+	}
 }
 
 // readArrow returns the rows under the wanted schema if they need no cast, and else under their own.
@@ -94,7 +134,7 @@ func readArrow(data []byte, want *types.Struct) *plan.Local {
 
 // Collect returns rel's rows, in memory.
 func Collect(ctx context.Context, e engine.Engine, rel plan.Relation) (*plan.Local, error) {
-	if local, ok := rel.(*plan.Local); ok {
+	if local, ok := rel.(*plan.Local); ok && local.Spooled == nil {
 		return local, nil
 	}
 	stream, err := e.Query(ctx, rel)

@@ -3,6 +3,7 @@ package connect
 import (
 	"crypto/sha256"
 	"maps"
+	"slices"
 	"sync"
 	"weak"
 
@@ -15,9 +16,21 @@ type Interner struct {
 	mu      sync.Mutex
 	entries map[[sha256.Size]byte]func() any
 	sweepAt int
-	recent  [64]any
-	next    int
+	// recent has the oldest first.
+	recent []retained
 }
+
+// retained is a value that an Interner holds, and the size of its message.
+type retained struct {
+	value any
+	bytes int
+}
+
+// An Interner holds at most this many values, whose messages have at most this many bytes in all.
+const (
+	maxRecent      = 64
+	maxRecentBytes = 8 << 20
+)
 
 // Intern returns what decode returned for an equal message, and calls it if that is forgotten.
 func Intern[T any](in *Interner, m proto.Message, decode func() (*T, error)) (*T, error) {
@@ -26,18 +39,18 @@ func Intern[T any](in *Interner, m proto.Message, decode func() (*T, error)) (*T
 		return nil, err
 	}
 	key := sha256.Sum256(wire)
-	if known := intern[T](in, key, nil); known != nil {
+	if known := intern[T](in, key, nil, 0); known != nil {
 		return known, nil
 	}
 	fresh, err := decode()
 	if err != nil {
 		return nil, err
 	}
-	return intern(in, key, fresh), nil
+	return intern(in, key, fresh, len(wire)), nil
 }
 
 // intern returns the value under key. If there is none, it stores fresh, which may be nil.
-func intern[T any](in *Interner, key [sha256.Size]byte, fresh *T) *T {
+func intern[T any](in *Interner, key [sha256.Size]byte, fresh *T, bytes int) *T {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if get := in.entries[key]; get != nil {
@@ -53,7 +66,7 @@ func intern[T any](in *Interner, key [sha256.Size]byte, fresh *T) *T {
 	}
 	if len(in.entries) >= in.sweepAt {
 		maps.DeleteFunc(in.entries, func(_ [sha256.Size]byte, get func() any) bool { return get() == nil })
-		in.sweepAt = 2*len(in.entries) + len(in.recent)
+		in.sweepAt = 2*len(in.entries) + maxRecent
 	}
 	pointer := weak.Make(fresh)
 	in.entries[key] = func() any {
@@ -62,6 +75,28 @@ func intern[T any](in *Interner, key [sha256.Size]byte, fresh *T) *T {
 		}
 		return nil
 	}
-	in.recent[in.next], in.next = fresh, (in.next+1)%len(in.recent)
+	in.retain(retained{fresh, bytes})
 	return fresh
+}
+
+func (in *Interner) retain(r retained) {
+	if r.bytes > maxRecentBytes {
+		return
+	}
+	in.recent = append(in.recent, r)
+	total := 0
+	for i, r := range slices.Backward(in.recent) {
+		total += r.bytes
+		if total > maxRecentBytes || len(in.recent)-i > maxRecent {
+			in.recent = slices.Delete(in.recent, 0, i+1)
+			return
+		}
+	}
+}
+
+// release stops holding the values that match.
+func (in *Interner) release(matches func(any) bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.recent = slices.DeleteFunc(in.recent, func(r retained) bool { return matches(r.value) })
 }

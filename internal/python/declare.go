@@ -103,6 +103,9 @@ func intern[T any](p *Pool, u udf, build func(udf, *program) *T) (value *T) {
 		d.value = weak.Make(value)
 		p.declared.Store(key, d)
 		runtime.AddCleanup(value, func(all *sync.Map) { all.CompareAndDelete(key, d) }, &p.declared)
+		if p.options.FollowClient && from != nil {
+			holdBroadcasts(d.program, from)
+		}
 	}
 	if p.options.FollowClient {
 		d.program.client.Store(from)

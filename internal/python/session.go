@@ -2,6 +2,9 @@ package python
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,8 +54,8 @@ func (p *Pool) Map(_ context.Context, node plan.Node, m *pb.CommonInlineUserDefi
 	return t, nil
 }
 
-// AddArtifact stores a file from spark.addArtifact, where functions can import or open it.
-func (p *Pool) AddArtifact(name string, data []byte) (err error) {
+// AddArtifact moves a file from spark.addArtifact to where functions can import or open it.
+func (p *Pool) AddArtifact(name, upload string) (err error) {
 	kind, file, _ := strings.Cut(name, "/")
 	if kind != "pyfiles" && kind != "files" {
 		return sparkerr.Unsupported("artifacts other than files and Python modules (%s)", name)
@@ -71,16 +74,28 @@ func (p *Pool) AddArtifact(name string, data []byte) (err error) {
 		return err
 	}
 	path := filepath.Join(p.artifactDir(), filepath.Base(file))
-	if old, err := os.ReadFile(path); err == nil {
-		if string(old) != string(data) {
+	if old, err := checksum(path); err == nil {
+		sum, err := checksum(upload)
+		if err == nil && sum != old {
 			return sparkerr.New("ARTIFACT_ALREADY_EXISTS", "The session already has another artifact named %s.", file)
 		}
-		return nil
+		return err
 	}
 	if kind == "pyfiles" && filepath.Ext(file) != ".py" {
 		p.archives = append(p.archives, path)
 	}
-	return os.WriteFile(path, data, 0o700)
+	return errors.Join(os.Chmod(upload, 0o700), os.Rename(upload, path))
+}
+
+func checksum(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	h := sha256.New()
+	_, err = io.Copy(h, f)
+	return string(h.Sum(nil)), err
 }
 
 // artifactDir keeps the artifacts apart from the folder's lock, which functions should not see.

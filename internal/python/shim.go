@@ -2,28 +2,23 @@ package python
 
 import (
 	"bytes"
-	_ "embed"
+	"crypto/rand"
+	"embed"
 	"encoding/json"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"runtime"
 )
 
-//go:embed shim/sitecustomize.py
-var siteCustomize []byte
-
-//go:embed shim/iskra_shim.py
-var shim []byte
-
-//go:embed shim/iskra_eager.py
-var eager []byte
+//go:embed shim/*.py
+var shim embed.FS
 
 // InstallShim writes the shim into dir, which is private, and returns the environment variables
 // under which a Python process loads it.
 func InstallShim(dir string) (env []string, err error) {
-	for name, source := range map[string][]byte{"sitecustomize.py": siteCustomize, "iskra_shim.py": shim, "iskra_eager.py": eager} {
-		if err := os.WriteFile(filepath.Join(dir, name), source, 0o600); err != nil {
-			return nil, err
-		}
+	sources, _ := fs.Sub(shim, "shim") // the name is valid
+	if err := os.CopyFS(dir, sources); err != nil {
+		return nil, err
 	}
 	path := dir
 	if old := os.Getenv("PYTHONPATH"); old != "" {
@@ -39,6 +34,8 @@ type client struct {
 	Dir        string            `json:"dir"`
 	Path       []string          `json:"path"`
 	Env        map[string]string `json:"env"`
+	// Broadcasts are the files of those that the function reads.
+	Broadcasts []string `json:"broadcasts"`
 }
 
 // clientMark comes between a pickle and the JSON that the shim adds to it. JSON cannot hold it.
@@ -62,4 +59,16 @@ func (c *client) environ() (env []string) {
 		}
 	}
 	return env
+}
+
+// holdBroadcasts gives each broadcast's file a second name for as long as owner lasts. The client removes the first
+// once it has dropped the broadcast, but a view or a registered function may still need it.
+func holdBroadcasts[T any](owner *T, c *client) {
+	for _, path := range c.Broadcasts {
+		// If the broadcast was destroyed, the function's call says so.
+		link := path + "." + rand.Text()
+		if os.Link(path, link) == nil {
+			runtime.AddCleanup(owner, func(link string) { os.Remove(link) }, link)
+		}
+	}
 }

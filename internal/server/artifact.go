@@ -5,23 +5,37 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
 // MaxArtifact is the size of the largest file that a client can upload, in bytes.
 const MaxArtifact = 1 << 30
 
-// upload is an artifact whose chunks are arriving.
+// artifact is the path of a file that a client has uploaded. The protocol has no way to say that one is no longer
+// needed, so they must not be in memory.
+type artifact string
+
+func (a artifact) Bytes() ([]byte, error) { return os.ReadFile(string(a)) }
+
+// remove leaves a file that is still open on Windows to go with the server's folder.
+func (a artifact) remove() { _ = os.Remove(string(a)) }
+
+// upload receives the artifacts of one call, which come one after another.
 type upload struct {
-	name    string
-	data    []byte
-	missing int64
-	damaged bool
+	*session
+	response *pb.AddArtifactsResponse
+	// The rest describe the artifact whose chunks are arriving. There is one if file is not nil.
+	file          *os.File
+	name          string
+	size, missing int64
+	damaged       bool
 }
 
 // AddArtifacts takes the data of a large createDataFrame, or files for Python functions.
@@ -35,68 +49,102 @@ func (s *Server) AddArtifacts(stream pb.SparkConnectService_AddArtifactsServer) 
 		return err
 	}
 	defer s.leave(c)
-	response := &pb.AddArtifactsResponse{SessionId: c.id, ServerSideSessionId: c.serverID}
-	current := &upload{}
+	u := &upload{session: c, response: &pb.AddArtifactsResponse{SessionId: c.id, ServerSideSessionId: c.serverID}}
+	defer u.abandon()
 	for ; err == nil; r, err = stream.Recv() {
-		if current, err = c.receive(r, current, response); err != nil {
+		if err := u.receive(r); err != nil {
 			return err
 		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	if current.missing > 0 {
+	if u.file != nil {
 		return errChunks
 	}
-	return stream.SendAndClose(response)
+	return stream.SendAndClose(u.response)
 }
 
 var errChunks = sparkerr.New(connect.InvalidPlan, "An artifact does not have the number of chunks that was announced.")
 
-// receive takes one message, and returns the upload that the next may continue.
-func (c *session) receive(r *pb.AddArtifactsRequest, current *upload, response *pb.AddArtifactsResponse) (*upload, error) {
-	if (r.GetChunk() != nil) != (current.missing > 0) {
-		return nil, errChunks
+func (u *upload) receive(r *pb.AddArtifactsRequest) error {
+	if (r.GetChunk() != nil) != (u.file != nil) {
+		return errChunks
 	}
 	if begin := r.GetBeginChunk(); begin != nil {
-		current = &upload{name: begin.Name, missing: begin.NumChunks}
-		return current, c.addChunk(current, begin.InitialChunk, response)
+		return u.begin(begin.Name, begin.NumChunks, begin.InitialChunk)
 	}
 	if r.GetChunk() != nil {
-		return current, c.addChunk(current, r.GetChunk(), response)
+		return u.add(r.GetChunk())
 	}
 	for _, single := range r.GetBatch().GetArtifacts() {
-		if err := c.addChunk(&upload{name: single.GetName(), missing: 1}, single.GetData(), response); err != nil {
-			return nil, err
+		if err := u.begin(single.GetName(), 1, single.GetData()); err != nil {
+			return err
 		}
 	}
-	return current, nil
+	return nil
 }
 
-func (c *session) addChunk(u *upload, chunk *pb.AddArtifactsRequest_ArtifactChunk, response *pb.AddArtifactsResponse) error {
-	if len(u.data)+len(chunk.GetData()) > MaxArtifact {
+func (u *upload) begin(name string, chunks int64, first *pb.AddArtifactsRequest_ArtifactChunk) error {
+	file, err := os.CreateTemp(u.TempDir, "artifact-")
+	if err != nil {
+		return uploadError(err)
+	}
+	*u = upload{session: u.session, response: u.response, file: file, name: name, missing: chunks}
+	return u.add(first)
+}
+
+func uploadError(err error) error {
+	return sparkerr.New(memory.Exceeded, "Uploads are kept in temporary files, and one failed: %w.", err)
+}
+
+func (u *upload) add(chunk *pb.AddArtifactsRequest_ArtifactChunk) error {
+	u.size += int64(len(chunk.GetData()))
+	if u.size > MaxArtifact {
 		return sparkerr.Unsupported("an artifact of more than %d bytes", MaxArtifact)
 	}
-	u.data = append(u.data, chunk.GetData()...)
+	if _, err := u.file.Write(chunk.GetData()); err != nil {
+		return uploadError(err)
+	}
 	u.damaged = u.damaged || int64(crc32.ChecksumIEEE(chunk.GetData())) != chunk.GetCrc()
-	if u.missing--; u.missing > 0 {
+	u.missing--
+	if u.missing > 0 {
 		return nil
 	}
-	response.Artifacts = append(response.Artifacts, &pb.AddArtifactsResponse_ArtifactSummary{Name: u.name, IsCrcSuccessful: !u.damaged})
+	return u.finish()
+}
+
+func (u *upload) finish() error {
+	defer u.abandon()
+	if err := u.file.Close(); err != nil {
+		return uploadError(err)
+	}
+	summary := &pb.AddArtifactsResponse_ArtifactSummary{Name: u.name, IsCrcSuccessful: !u.damaged}
+	u.response.Artifacts = append(u.response.Artifacts, summary)
 	switch kind, rest, _ := strings.Cut(u.name, "/"); {
 	case u.damaged:
 	case !filepath.IsLocal(rest):
 		return sparkerr.New("INVALID_ARTIFACT_PATH", "The artifact's name %q leaves its folder.", u.name)
 	case kind == "cache":
-		c.store(u.name, u.data)
+		u.store(u.name, artifact(u.file.Name()))
+		u.file = nil
 	case kind == "jars" || kind == "classes":
 		return sparkerr.Unsupported("JVM code (the artifact %s)", u.name)
-	case c.python == nil:
+	case u.python == nil:
 		return sparkerr.Unsupported("the artifact %s on a server that has no Python", u.name)
 	default:
-		return c.python.AddArtifact(u.name, u.data)
+		return u.python.AddArtifact(u.name, u.file.Name())
 	}
 	return nil
+}
+
+// abandon removes the current file, unless it has found an owner.
+func (u *upload) abandon() {
+	if u.file != nil {
+		u.file.Close()
+		artifact(u.file.Name()).remove()
+		u.file = nil
+	}
 }
 
 // ArtifactStatus tells which data the client need not upload again.

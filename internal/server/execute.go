@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -68,7 +67,7 @@ func (x *execution) command(request *connect.Request, m *pb.Command) error {
 	case *pb.Command_CheckpointCommand:
 		return x.checkpoint(request, c.CheckpointCommand.GetRelation())
 	case *pb.Command_RemoveCachedRemoteRelationCommand:
-		x.store(c.RemoveCachedRemoteRelationCommand.GetRelation().GetRelationId(), nil)
+		x.free(c.RemoveCachedRemoteRelationCommand.GetRelation().GetRelationId())
 		return nil
 	}
 	statement, err := request.Command(m)
@@ -84,7 +83,7 @@ func (x *execution) command(request *connect.Request, m *pb.Command) error {
 	}
 	// The client builds on what it gets back: a command's report, or a query's own text.
 	rel := connect.SQLInput(m.GetSqlCommand())
-	if report, ok := result.(*plan.Local); ok {
+	if report, ok := result.(*plan.Local); ok && report.Spooled == nil {
 		w := newBatchWriter(report.Schema)
 		for _, batch := range report.Batches {
 			if err := w.add(batch); err != nil {
@@ -109,9 +108,7 @@ func (x *execution) checkpoint(request *connect.Request, m *pb.Relation) error {
 	bind := m.GetHint().GetName() == bindHint
 	if hint := m.GetHint(); bind {
 		for _, released := range hint.GetParameters() {
-			for id := range strings.FieldsSeq(released.GetLiteral().GetString_()) {
-				x.store(id, nil)
-			}
+			x.free(released.GetLiteral().GetString_())
 		}
 		m = hint.GetInput()
 	}
@@ -144,7 +141,7 @@ func (x *execution) query(request *connect.Request, m *pb.Relation) error {
 	if err != nil {
 		return err
 	}
-	if local, ok := rel.(*plan.Local); ok {
+	if local, ok := rel.(*plan.Local); ok && local.Spooled == nil {
 		batches := local.Batches
 		return x.sendRows(local.Schema, func() (batch *vector.Batch, _ error) {
 			if len(batches) > 0 {

@@ -31,6 +31,7 @@ import (
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -56,8 +57,8 @@ type Options struct {
 // Python runs one session's Python functions.
 type Python interface {
 	connect.Functions
-	// AddArtifact takes a file that the client sent, under a name such as pyfiles/jobs.zip.
-	AddArtifact(name string, data []byte) error
+	// AddArtifact takes a file that the client sent, under a name such as pyfiles/jobs.zip. It may move the file.
+	AddArtifact(name, path string) error
 	// Close is called once the session's engine is closed.
 	Close() error
 }
@@ -69,8 +70,10 @@ type Server struct {
 	engine  engine.Engine
 	grpc    *grpc.Server
 	url     string
-	stop    context.CancelFunc
-	tasks   sync.WaitGroup
+	// temp holds the uploads and local rows of all sessions.
+	temp  *tempdir.Dir
+	stop  context.CancelFunc
+	tasks sync.WaitGroup
 
 	longErrors longErrors
 
@@ -90,11 +93,15 @@ func Start(e engine.Engine, options Options) (*Server, error) {
 	if host != "localhost" && !net.ParseIP(host).IsLoopback() && options.TLS == nil {
 		return nil, fmt.Errorf("%s is not a loopback address, so it needs TLS", options.Address)
 	}
-	listeners, err := listen(host, port)
+	temp, err := tempdir.New("server")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, engine: e, sessions: map[sessionKey]*session{}}
+	listeners, err := listen(host, port)
+	if err != nil {
+		return nil, errors.Join(err, temp.Remove())
+	}
+	s := &Server{options: options, engine: e, temp: temp, sessions: map[sessionKey]*session{}}
 	s.url = clientURL(host, listeners[0].Addr().(*net.TCPAddr).Port, options)
 	s.grpc = grpc.NewServer(s.grpcOptions()...)
 	pb.RegisterSparkConnectServiceServer(s.grpc, s)
@@ -152,7 +159,7 @@ func (s *Server) Close() error {
 	s.stop()
 	s.grpc.Stop()
 	s.tasks.Wait()
-	return s.closeSessions(func(*session) bool { return true })
+	return errors.Join(s.closeSessions(func(*session) bool { return true }), s.temp.Remove())
 }
 
 func (s *Server) grpcOptions() []grpc.ServerOption {

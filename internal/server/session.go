@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,7 +29,7 @@ type session struct {
 
 	mu         sync.Mutex
 	operations map[string]*operation // nil once the session is closed
-	// stored holds uploaded data and checkpoints.
+	// stored holds artifacts and checkpoints. It is nil once the session is closed.
 	stored map[string]any
 	// levels holds the storage level that each cached plan was given, by the plan's hash.
 	levels map[string]*pb.StorageLevel
@@ -73,7 +74,7 @@ func (s *Server) enter(ctx context.Context, r request, create bool) (*session, e
 			return nil, err
 		}
 		c = &session{id: key.id, serverID: newUUID(), operations: map[string]*operation{}, stored: map[string]any{}, levels: map[string]*pb.StorageLevel{}}
-		c.Engine, c.Stored = e, c.load
+		c.Engine, c.Stored, c.TempDir = e, c.load, s.temp.Path
 		if s.options.Python != nil {
 			c.python = s.options.Python(e)
 			c.Functions = c.python
@@ -97,25 +98,47 @@ func (c *session) load(id string) any {
 	return c.stored[id]
 }
 
-// store keeps value until the session ends. A nil value frees what was kept.
+// store keeps value until it is freed, or the session ends. An ID keeps its first value, since an upload's is its hash.
 func (c *session) store(id string, value any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stored[id] = value; value == nil {
+	if c.stored == nil || c.stored[id] != nil {
+		discard(value)
+	} else {
+		c.stored[id] = value
+	}
+}
+
+// free drops what is stored under each of the IDs, which spaces separate.
+func (c *session) free(ids string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id := range strings.FieldsSeq(ids) {
+		discard(c.stored[id])
 		delete(c.stored, id)
+		c.Forget(id)
+	}
+}
+
+func discard(stored any) {
+	if file, ok := stored.(artifact); ok {
+		file.remove()
 	}
 }
 
 func (c *session) close() error {
 	c.mu.Lock()
-	operations := c.operations
-	c.operations = nil
+	operations, stored := c.operations, c.stored
+	c.operations, c.stored = nil, nil
 	c.mu.Unlock()
 	for _, op := range operations {
 		op.abandon(errSessionClosed)
 	}
 	err := c.Engine.Close()
 	c.running.Wait()
+	for _, value := range stored {
+		discard(value)
+	}
 	if c.python != nil {
 		err = errors.Join(err, c.python.Close())
 	}

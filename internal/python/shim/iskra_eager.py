@@ -4,12 +4,14 @@ Programs depend on that: they catch AnalysisException round a read or a select, 
 or drop a temporary view while a DataFrame that was made from it lives on.
 """
 
+import collections
 import functools
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
 
-from pyspark.sql.connect import plan
+from pyspark.sql.connect import plan, proto
 from pyspark.sql.connect.column import Column
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.group import GroupedData
@@ -32,6 +34,10 @@ class Eagerness:
 
     def __init__(self) -> None:
         self.released: list[str] = []
+        # How many frames read each upload, and the uploads of the frames that have gone since that was counted.
+        self.readers: collections.Counter[str] = collections.Counter()
+        self.dropped: list[list[str]] = []
+        self.uploading = threading.Lock()
 
     # A frame that uses Column.outer() means nothing until it is in its outer query.
     has_outer_columns = False
@@ -87,6 +93,40 @@ def bind(frame: Any) -> None:
     weakref.finalize(frame._plan, state.released.append, frame._plan.relation_id)
 
 
+def free_unread_uploads(state: Eagerness, client: Any) -> None:
+    unread = []
+    while state.dropped:
+        for name in state.dropped.pop():
+            state.readers[name] -= 1
+            if not state.readers[name]:
+                del state.readers[name]
+                unread.append(name)
+    if unread:
+        command = proto.Command()
+        command.remove_cached_remote_relation_command.relation.relation_id = " ".join(unread)
+        client.execute_command(command)
+
+
+def count_uploads(upload: Callable[..., Any]) -> Callable[..., Any]:
+    """Has each large createDataFrame free the data of earlier ones that have gone. Spark Connect never does."""
+
+    @functools.wraps(upload)
+    def counted(session: Any, *args: Any, **kwargs: Any) -> Any:
+        state = vars(session).get("_iskra_eagerness")
+        if not state:
+            return upload(session, *args, **kwargs)
+        # Equal data is uploaded once, so nothing may be freed between finding it on the server and counting it.
+        with state.uploading:
+            rows = upload(session, *args, **kwargs)
+            names = [f"cache/{digest}" for digest in (*rows._data_hashes, rows._schema_hash) if digest]
+            state.readers.update(names)
+            weakref.finalize(rows, state.dropped.append, names)
+            free_unread_uploads(state, session.client)
+        return rows
+
+    return counted
+
+
 def follow(owner: Any, name: str, then: Callable[[Any], None]) -> None:
     method = getattr(owner, name)
 
@@ -107,6 +147,8 @@ def adapt_classes() -> None:
     follow(SparkSession, "sql", bind)
     follow(DataFrameReader, "table", bind)
     follow(Column, "outer", lambda _: setattr(Eagerness, "has_outer_columns", True))
+    session: Any = SparkSession
+    session._cache_local_relation = count_uploads(session._cache_local_relation)
     get_item: Any = DataFrame.__getitem__
 
     def get_checked_item(frame: Any, item: Any) -> Any:

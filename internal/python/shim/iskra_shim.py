@@ -5,17 +5,19 @@ import importlib
 import json
 import operator
 import os
-import pickle
 import shutil
 import sys
 import tempfile
+import weakref
 from typing import Any, NoReturn
 
+import iskra_broadcast
 import pyspark
 from pyspark.errors import PySparkNotImplementedError
 from pyspark.sql import SparkSession, SQLContext
 
 CLIENT_MARK = b"\0iskra client\0"
+classic_clients: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 class Unsupported(PySparkNotImplementedError, AttributeError):
@@ -29,33 +31,6 @@ def refuse(name: str, feature: str) -> NoReturn:
 
 def refused(name: str, feature: str) -> property:
     return property(lambda _: refuse(name, feature))
-
-
-@functools.lru_cache(maxsize=16)
-def read_broadcast(path: str) -> Any:
-    with open(path, "rb") as file:
-        return pickle.load(file)
-
-
-class Broadcast:
-    """A value that reaches the workers through a file, so that plans stay small."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Broadcast, (self.path,)
-
-    @functools.cached_property
-    def value(self) -> Any:
-        return read_broadcast(self.path)
-
-    def unpersist(self, blocking: bool = False) -> None:
-        vars(self).pop("value", None)
-
-    def destroy(self, blocking: bool = False) -> None:
-        self.unpersist()
-        os.remove(self.path)
 
 
 class Context:
@@ -87,10 +62,8 @@ class Context:
     def stop(self) -> None:
         self._session.stop()
 
-    def broadcast(self, value: Any) -> Broadcast:
-        with tempfile.NamedTemporaryFile(dir=os.path.dirname(__file__), prefix="broadcast-", delete=False) as file:
-            pyspark.cloudpickle.dump(value, file)
-        return Broadcast(file.name)
+    def broadcast(self, value: Any) -> iskra_broadcast.Broadcast:
+        return iskra_broadcast.create(functools.partial(pyspark.cloudpickle.dump, value))
 
     def addPyFile(self, path: str) -> None:
         path = os.path.abspath(path)
@@ -135,6 +108,7 @@ def make_classic(session: Any, options: dict[str, Any]) -> Any:
         return make_classic(builder.remote(os.environ["SPARK_REMOTE"]).config(map=settings).create(), options)
 
     session.conf.set("spark.master", options["spark.master"])
+    classic_clients.add(session.client)
     vars(session).update(_iskra_eagerness=importlib.import_module("iskra_eager").make_eager(), newSession=new_session)
     return session
 
@@ -212,10 +186,13 @@ def adapt_sessions() -> None:
 
     def to_plan_with_client(self: Any, client: Any) -> Any:
         """Adds where the function comes from, after the end of its pickle."""
-        plan = to_plan(self, client)
-        if client.token and client.token == os.environ.get("SPARK_REMOTE", "").rpartition("token=")[2]:
-            here = {"executable": sys.executable, "dir": os.getcwd(), "path": list(map(str, sys.path)), "env": dict(os.environ)}
-            plan.command += CLIENT_MARK + json.dumps(here).encode()
+        if not client.token or client.token != os.environ.get("SPARK_REMOTE", "").rpartition("token=")[2]:
+            return to_plan(self, client)
+        # Other sessions keep messages in the frames of spark.sql, which can outlive the function and its broadcasts.
+        with iskra_broadcast.lending(client in classic_clients) as broadcasts:
+            plan = to_plan(self, client)
+        here = {"executable": sys.executable, "dir": os.getcwd(), "path": list(map(str, sys.path))}
+        plan.command += CLIENT_MARK + json.dumps({**here, "env": dict(os.environ), "broadcasts": broadcasts}).encode()
         return plan
 
     PythonUDF.to_plan = to_plan_with_client
