@@ -99,12 +99,13 @@ func intern[T any](p *Pool, u udf, build func(udf, *program) *T) (value *T) {
 		if u.EvalType == plainRows {
 			d.program.module, d.program.imports = "iskra_rows", []string{"pyspark"}
 		}
+		p.spoolCode(d.program)
 		value = build(u, d.program)
 		d.value = weak.Make(value)
 		p.declared.Store(key, d)
 		runtime.AddCleanup(value, func(all *sync.Map) { all.CompareAndDelete(key, d) }, &p.declared)
 		if p.options.FollowClient && from != nil {
-			holdBroadcasts(d.program, from)
+			p.holdBroadcasts(d.program, from.Broadcasts)
 		}
 	}
 	if p.options.FollowClient {

@@ -37,13 +37,17 @@ type Pool struct {
 	options  Options
 	lastTask atomic.Uint64
 	declared sync.Map // see intern
+	// uncollected counts the bytes of files since removeWith last ran the collector.
+	uncollected atomic.Int64
 
 	mu     sync.Mutex
 	all    []*worker
 	idle   []*worker
 	closed bool
+	// temp is nil until the pool has a file to keep.
+	temp *tempdir.Dir
 	// files is the folder of the session's artifacts, if it has any. Modules are imported from it and from archives.
-	files    *tempdir.Dir
+	files    string
 	archives []string
 }
 
@@ -66,26 +70,28 @@ func (e *Exception) Error() string { return strings.TrimSpace(e.Traceback) }
 // Close ends the workers, which fails any query that is using one.
 func (p *Pool) Close() error {
 	p.mu.Lock()
-	all, files := p.all, p.files
-	p.all, p.idle, p.files, p.closed = nil, nil, nil, true
+	all, temp := p.all, p.temp
+	p.all, p.idle, p.temp, p.closed = nil, nil, nil, true
 	p.mu.Unlock()
 	for _, w := range all {
 		w.kill()
 	}
-	if files == nil {
+	if temp == nil {
 		return nil
 	}
-	return files.Remove()
+	return temp.Remove()
 }
 
 // program is a function, and what it takes to run it.
 type program struct {
 	// module is the one in the worker that loads the code.
-	module  string
-	code    []byte
-	version string
-	imports []string
-	client  atomic.Pointer[client]
+	module string
+	// code is nil if it is in codeFile.
+	code     []byte
+	codeFile string
+	version  string
+	imports  []string
+	client   atomic.Pointer[client]
 }
 
 // warm starts a first worker, which imports its modules while the query is being planned.
@@ -193,9 +199,7 @@ type spec struct {
 func (p *Pool) newTask(ctx context.Context, f *program, s spec) *task {
 	s.Module, s.Client, s.Conf = f.module, f.client.Load(), workerSettings(conf.FromContext(ctx))
 	p.mu.Lock()
-	if p.files != nil {
-		s.Files, s.Archives = p.artifactDir(), p.archives
-	}
+	s.Files, s.Archives = p.files, p.archives
 	p.mu.Unlock()
 	t := &task{program: f, pool: p, id: p.lastTask.Add(1)}
 	t.spec, _ = json.Marshal(s) // nothing in it can fail

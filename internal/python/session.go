@@ -12,7 +12,6 @@ import (
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -55,25 +54,19 @@ func (p *Pool) Map(_ context.Context, node plan.Node, m *pb.CommonInlineUserDefi
 }
 
 // AddArtifact moves a file from spark.addArtifact to where functions can import or open it.
-func (p *Pool) AddArtifact(name, upload string) (err error) {
+func (p *Pool) AddArtifact(name, upload string) error {
 	kind, file, _ := strings.Cut(name, "/")
 	if kind != "pyfiles" && kind != "files" {
 		return sparkerr.Unsupported("artifacts other than files and Python modules (%s)", name)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed {
-		return errClosed
-	}
-	if p.files == nil {
-		if p.files, err = tempdir.New("files"); err != nil {
-			return err
-		}
-	}
-	if err := os.MkdirAll(p.artifactDir(), 0o700); err != nil {
+	dir, err := p.folder("artifacts")
+	if err != nil {
 		return err
 	}
-	path := filepath.Join(p.artifactDir(), filepath.Base(file))
+	p.files = dir
+	path := filepath.Join(p.files, filepath.Base(file))
 	if old, err := checksum(path); err == nil {
 		sum, err := checksum(upload)
 		if err == nil && sum != old {
@@ -97,6 +90,3 @@ func checksum(path string) (string, error) {
 	_, err = io.Copy(h, f)
 	return string(h.Sum(nil)), err
 }
-
-// artifactDir keeps the artifacts apart from the folder's lock, which functions should not see.
-func (p *Pool) artifactDir() string { return filepath.Join(p.files.Path, "artifacts") }

@@ -2,12 +2,10 @@ package python
 
 import (
 	"bytes"
-	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"io/fs"
 	"os"
-	"runtime"
 )
 
 //go:embed shim/*.py
@@ -59,16 +57,4 @@ func (c *client) environ() (env []string) {
 		}
 	}
 	return env
-}
-
-// holdBroadcasts gives each broadcast's file a second name for as long as owner lasts. The client removes the first
-// once it has dropped the broadcast, but a view or a registered function may still need it.
-func holdBroadcasts[T any](owner *T, c *client) {
-	for _, path := range c.Broadcasts {
-		// If the broadcast was destroyed, the function's call says so.
-		link := path + "." + rand.Text()
-		if os.Link(path, link) == nil {
-			runtime.AddCleanup(owner, func(link string) { os.Remove(link) }, link)
-		}
-	}
 }

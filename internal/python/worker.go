@@ -209,7 +209,10 @@ func (w *worker) call(ctx context.Context, t *task, x *exchange) (err error) {
 	}
 	if !w.tasks[t] {
 		w.tasks[t] = true
-		err = w.send(tagOpen, t.id, t.spec, t.code)
+		var code []byte
+		if code, err = t.loadCode(); err == nil {
+			err = w.send(tagOpen, t.id, t.spec, code)
+		}
 	}
 	if err == nil {
 		err = w.send(tagCall, t.id, x.input...)
