@@ -44,7 +44,8 @@ func TestGoexitAtALateRow(t *testing.T) {
 	} {
 		seen.Store(0)
 		_, err := iskra.Collect[int64](t.Context(), df.Agg(fn.Sum(id)))
-		if !errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) || !strings.Contains(err.Error(), "ended its goroutine") {
+		blamed := errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF"))
+		if !blamed || !strings.Contains(err.Error(), "ended its goroutine") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/tempdir"
 )
 
 const clients = 8
@@ -83,7 +84,7 @@ func (k *soak) holdings() (h holdings) {
 	h = holdings{float64(resident*os.Getpagesize()) / (1 << 20), float64(stats.HeapAlloc) / (1 << 20),
 		runtime.NumGoroutine(), len(must(os.ReadDir("/proc/self/fd"))), 0}
 	must(0, filepath.WalkDir(k.temp, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && entry.Name() != tempdir.LockName {
 			h.tempFiles++
 		}
 		return err

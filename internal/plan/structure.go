@@ -40,8 +40,8 @@ type structureWriter struct {
 var (
 	relationType  = reflect.TypeFor[Relation]()
 	skippedTypes  = []reflect.Type{reflect.TypeFor[Node](), reflect.TypeFor[Origin](), reflect.TypeFor[Pin]()}
-	identityTypes = []reflect.Type{reflect.TypeFor[*vector.Batch](), reflect.TypeFor[*Function](), reflect.TypeFor[*transform.Func](),
-		reflect.TypeFor[*spool.Rows]()}
+	identityTypes = []reflect.Type{reflect.TypeFor[*vector.Batch](), reflect.TypeFor[*spool.Rows](),
+		reflect.TypeFor[*Function](), reflect.TypeFor[*transform.Func]()}
 )
 
 // write avoids fmt for the usual kinds, since every query of a session with a cache pays for it.

@@ -65,7 +65,7 @@ func (p *Pool) holdBroadcasts(f *program, paths []string) {
 	}
 }
 
-// collectEvery is how many bytes of new files bring on a collection, since the collector paces itself by the heap alone.
+// collectEvery is how many bytes of new files bring on a collection, which the heap alone would not.
 const collectEvery = 128 << 20
 
 // removeWith removes a file once nothing refers to f.

@@ -42,10 +42,11 @@ func inline(data []byte) *pb.Relation {
 func (c *client) uploaded(data []byte) *pb.Relation {
 	hash := newUUID()
 	chunk := &pb.AddArtifactsRequest_ArtifactChunk{Data: data, Crc: int64(crc32.ChecksumIEEE(data))}
+	begin := &pb.AddArtifactsRequest_BeginChunkedArtifact{Name: "cache/" + hash, NumChunks: 1, InitialChunk: chunk}
 	stream, err := c.AddArtifacts(c.ctx)
 	if err == nil {
-		err = stream.Send(&pb.AddArtifactsRequest{SessionId: c.session, Payload: &pb.AddArtifactsRequest_BeginChunk{
-			BeginChunk: &pb.AddArtifactsRequest_BeginChunkedArtifact{Name: "cache/" + hash, NumChunks: 1, InitialChunk: chunk}}})
+		err = stream.Send(&pb.AddArtifactsRequest{SessionId: c.session,
+			Payload: &pb.AddArtifactsRequest_BeginChunk{BeginChunk: begin}})
 	}
 	if err == nil {
 		_, err = stream.CloseAndRecv()
@@ -108,6 +109,8 @@ func TestLocalRowsGoWithTheirLastReader(t *testing.T) {
 	if _, err := c.ReleaseSession(c.ctx, &pb.ReleaseSessionRequest{SessionId: c.session}); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "only the global view's rows are left", func() bool { return files("artifact-*") == 0 && files("rows-*") == 1 })
+	eventually(t, "only the global view's rows are left", func() bool {
+		return files("artifact-*") == 0 && files("rows-*") == 1
+	})
 	other.expect("SELECT count(*), min(n) FROM global_temp.shared", "[[50000 5]]")
 }

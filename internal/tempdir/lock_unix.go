@@ -28,7 +28,7 @@ func createLocked(path string) *os.File {
 
 // takeOver returns a folder's lock if its owner has gone, and otherwise nil.
 func takeOver(root *os.Root) *os.File {
-	f, err := root.OpenFile(lockName, os.O_RDWR, 0)
+	f, err := root.OpenFile(LockName, os.O_RDWR, 0)
 	if err != nil {
 		return nil
 	}

@@ -23,7 +23,7 @@ func openUnshared(path string, disposition uint32) *os.File {
 func createLocked(path string) *os.File { return openUnshared(path, syscall.CREATE_NEW) }
 
 func takeOver(root *os.Root) *os.File {
-	return openUnshared(filepath.Join(root.Name(), lockName), syscall.OPEN_EXISTING)
+	return openUnshared(filepath.Join(root.Name(), LockName), syscall.OPEN_EXISTING)
 }
 
 // isOurs relies on each user having a temporary folder of their own.

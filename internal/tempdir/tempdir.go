@@ -13,7 +13,8 @@ import (
 	"regexp"
 )
 
-const lockName = "iskra-owner.lock"
+// LockName is the empty file that a folder has for as long as it lasts.
+const LockName = "iskra-owner.lock"
 
 var folderName = regexp.MustCompile(`^iskra-[a-z]+-\d+$`)
 
@@ -36,7 +37,7 @@ func New(purpose string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dir{Path: path, lock: createLocked(filepath.Join(path, lockName)), swept: make(chan struct{})}
+	d := &Dir{Path: path, lock: createLocked(filepath.Join(path, LockName)), swept: make(chan struct{})}
 	go func() {
 		defer close(d.swept)
 		sweep(parent)
@@ -63,13 +64,13 @@ func (d *Dir) Remove() error {
 func remove(root *os.Root, lock *os.File) error {
 	entries, err := fs.ReadDir(root.FS(), ".")
 	for _, entry := range entries {
-		if entry.Name() != lockName {
+		if entry.Name() != LockName {
 			err = errors.Join(err, root.RemoveAll(entry.Name()))
 		}
 	}
 	lock.Close()
 	if err == nil {
-		_ = root.Remove(lockName) // a sweep may have come first
+		_ = root.Remove(LockName) // a sweep may have come first
 	}
 	root.Close()
 	if err != nil {

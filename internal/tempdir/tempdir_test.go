@@ -81,15 +81,15 @@ func TestSweepLeavesWhatIsNotItsOwn(t *testing.T) {
 		}
 		return path
 	}
-	folder(filepath.Join(temp, "iskra-starting-1"), lockName+".new")
+	folder(filepath.Join(temp, "iskra-starting-1"), LockName+".new")
 	folder(filepath.Join(temp, "iskra-unlocked-2"), "data")
-	folder(filepath.Join(temp, "copy-of-iskra-test-3"), lockName, "data")
-	must(t, os.Symlink(folder(outside, lockName, "data"), filepath.Join(temp, "iskra-link-4")))
+	folder(filepath.Join(temp, "copy-of-iskra-test-3"), LockName, "data")
+	must(t, os.Symlink(folder(outside, LockName, "data"), filepath.Join(temp, "iskra-link-4")))
 	if os.Geteuid() == 0 {
-		must(t, os.Chown(folder(filepath.Join(temp, "iskra-theirs-5"), lockName, "data"), 1, 1))
+		must(t, os.Chown(folder(filepath.Join(temp, "iskra-theirs-5"), LockName, "data"), 1, 1))
 	}
 	abandoned := folder(filepath.Join(temp, "iskra-abandoned-6"))
-	must(t, os.WriteFile(filepath.Join(abandoned, lockName), nil, 0o600))
+	must(t, os.WriteFile(filepath.Join(abandoned, LockName), nil, 0o600))
 	must(t, os.Symlink(outside, filepath.Join(abandoned, "link")))
 
 	laterRun(t)
@@ -116,7 +116,7 @@ func TestConcurrentStartsKeepTheirFolders(t *testing.T) {
 					return
 				}
 				<-d.swept
-				if !exists(filepath.Join(d.Path, lockName)) {
+				if !exists(filepath.Join(d.Path, LockName)) {
 					t.Errorf("%s was swept", d.Path)
 				}
 				if err := d.Remove(); err != nil {

@@ -23,7 +23,7 @@ def large(spark, letter):
 
 @pytest.mark.parametrize("count", [3000, 30_000], ids=["inline", "uploaded"])
 def test_large_frames_keep_their_values(spark, count):
-    schema = "n int, s string, d decimal(30,2), day date, a array<string>, m map<string,int>, p struct<x:double>, v void"
+    schema = "n int, s string, d decimal(30,2), t date, a array<string>, m map<string,int>, p struct<x:double>, v void"
     day = datetime.date(2024, 2, 29)
     rows = [
         (n, "é" * (n % 40), decimal.Decimal(n) / 4, day, ["a", None] * (n % 3), {"k": n}, Row(x=n / 2), None)
