@@ -36,9 +36,9 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 	return s, nil
 }
 
-func (a *analyzer) local(schema *types.Struct, batches []*vector.Batch) *scope {
-	columns := a.leafColumns(schema.Fields)
-	return &scope{rel: &ir.Local{Batches: batches, Columns: refs(columns)}, columns: columns}
+func (a *analyzer) local(r *plan.Local) *scope {
+	columns := a.leafColumns(r.Schema.Fields)
+	return &scope{rel: &ir.Local{Batches: r.Batches, Spooled: r.Spooled, Columns: refs(columns)}, columns: columns}
 }
 
 func (a *analyzer) count(start, end, step int64) (*scope, error) {
@@ -90,7 +90,7 @@ func (a *analyzer) values(r *plan.Values, e env) (*scope, error) {
 		schema.Fields = append(schema.Fields, f)
 	}
 	if literals {
-		return a.local(schema, []*vector.Batch{literalBatch(schema, rows)}), nil
+		return a.local(&plan.Local{Schema: schema, Batches: []*vector.Batch{literalBatch(schema, rows)}}), nil
 	}
 	columns := a.leafColumns(schema.Fields)
 	return &scope{rel: &ir.Values{Rows: rows, Columns: refs(columns)}, columns: columns}, nil

@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -36,11 +37,15 @@ type Pool struct {
 	options  Options
 	lastTask atomic.Uint64
 	declared sync.Map // see intern
+	// uncollected counts the bytes of files since removeWith last ran the collector.
+	uncollected atomic.Int64
 
 	mu     sync.Mutex
 	all    []*worker
 	idle   []*worker
 	closed bool
+	// temp is nil until the pool has a file to keep.
+	temp *tempdir.Dir
 	// files is the folder of the session's artifacts, if it has any. Modules are imported from it and from archives.
 	files    string
 	archives []string
@@ -65,23 +70,28 @@ func (e *Exception) Error() string { return strings.TrimSpace(e.Traceback) }
 // Close ends the workers, which fails any query that is using one.
 func (p *Pool) Close() error {
 	p.mu.Lock()
-	all := p.all
-	p.all, p.idle, p.closed = nil, nil, true
+	all, temp := p.all, p.temp
+	p.all, p.idle, p.temp, p.closed = nil, nil, nil, true
 	p.mu.Unlock()
 	for _, w := range all {
 		w.kill()
 	}
-	return os.RemoveAll(p.files)
+	if temp == nil {
+		return nil
+	}
+	return temp.Remove()
 }
 
 // program is a function, and what it takes to run it.
 type program struct {
 	// module is the one in the worker that loads the code.
-	module  string
-	code    []byte
-	version string
-	imports []string
-	client  atomic.Pointer[client]
+	module string
+	// code is nil if it is in codeFile.
+	code     []byte
+	codeFile string
+	version  string
+	imports  []string
+	client   atomic.Pointer[client]
 }
 
 // warm starts a first worker, which imports its modules while the query is being planned.

@@ -2,28 +2,21 @@ package python
 
 import (
 	"bytes"
-	_ "embed"
+	"embed"
 	"encoding/json"
+	"io/fs"
 	"os"
-	"path/filepath"
 )
 
-//go:embed shim/sitecustomize.py
-var siteCustomize []byte
-
-//go:embed shim/iskra_shim.py
-var shim []byte
-
-//go:embed shim/iskra_eager.py
-var eager []byte
+//go:embed shim/*.py
+var shim embed.FS
 
 // InstallShim writes the shim into dir, which is private, and returns the environment variables
 // under which a Python process loads it.
 func InstallShim(dir string) (env []string, err error) {
-	for name, source := range map[string][]byte{"sitecustomize.py": siteCustomize, "iskra_shim.py": shim, "iskra_eager.py": eager} {
-		if err := os.WriteFile(filepath.Join(dir, name), source, 0o600); err != nil {
-			return nil, err
-		}
+	sources, _ := fs.Sub(shim, "shim") // the name is valid
+	if err := os.CopyFS(dir, sources); err != nil {
+		return nil, err
 	}
 	path := dir
 	if old := os.Getenv("PYTHONPATH"); old != "" {
@@ -39,6 +32,8 @@ type client struct {
 	Dir        string            `json:"dir"`
 	Path       []string          `json:"path"`
 	Env        map[string]string `json:"env"`
+	// Broadcasts are the files of those that the function reads.
+	Broadcasts []string `json:"broadcasts"`
 }
 
 // clientMark comes between a pickle and the JSON that the shim adds to it. JSON cannot hold it.
