@@ -1,7 +1,7 @@
 package builtin
 
 import (
-	"bytes"
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/iskra-data/iskra/internal/coerce"
@@ -18,11 +18,12 @@ const (
 )
 
 func bitmapAggregates() []Func {
-	combining := func(name, doc, want string, start byte, combine func(a, b byte) byte) Func {
+	combining := func(name, doc, want string, flip uint64) Func {
+		merge := bitmapFold(name, flip)
 		return Func{
 			Name: name, Doc: doc, Params: []Param{{Name: "bitmap", Type: coerce.Only(Binary)}},
 			Result: Always(types.Binary), Nulls: NeverNull, Traits: Safe,
-			Lower:    func(c *Call) ducksql.Expr { return lowerBitmapMerge(c, start, combine) },
+			Lower:    func(c *Call) ducksql.Expr { return fold(c, merge, c.SQL(0)) },
 			Examples: overRows("bitmap_count("+name+"(x))", "(X'0C'), (X'06')", want),
 		}
 	}
@@ -35,8 +36,8 @@ func bitmapAggregates() []Func {
 		Lower:    lowerBitmapConstruct,
 		Examples: overRows("bitmap_count(bitmap_construct_agg(x))", "(5), (900), (5)", "2"),
 	},
-		combining("bitmap_or_agg", "returns the union of the bitmaps.", "3", 0, func(a, b byte) byte { return a | b }),
-		combining("bitmap_and_agg", "returns the intersection of the bitmaps.", "1", 0xff, func(a, b byte) byte { return a & b }),
+		combining("bitmap_or_agg", "returns the union of the bitmaps.", "3", 0),
+		combining("bitmap_and_agg", "returns the intersection of the bitmaps.", "1", ^uint64(0)),
 	}
 }
 
@@ -90,20 +91,38 @@ func lowerBitmapConstruct(c *Call) ducksql.Expr {
 	}), types.Binary, lowerCollect(c, true))
 }
 
-// lowerBitmapMerge counts the bytes that a short bitmap lacks as zeros.
-func lowerBitmapMerge(c *Call, start byte, combine func(a, b byte) byte) ducksql.Expr {
-	initial := bytes.Repeat([]byte{start}, bitmapBytes)
-	return c.Go(foldBinaryLists(func(merged []byte, bitmaps [][]byte) []byte {
-		merged = append(merged, initial...)
-		for _, bitmap := range bitmaps {
-			for i := range merged {
-				var b byte
-				if i < len(bitmap) {
-					b = bitmap[i]
-				}
-				merged[i] = combine(merged[i], b)
-			}
+// bitmapFold is the union of bitmaps, each with the bits of flip inverted. With all of them, it gives
+// the intersection, as the complement of the union of the complements. A short bitmap ends in zeros.
+func bitmapFold(name string, flip uint64) *kernel.Fold {
+	unite := func(into, from []byte, flip uint64) {
+		for i := 0; i < bitmapBytes; i += 8 {
+			var word [8]byte
+			copy(word[:], from[min(i, len(from)):])
+			united := binary.LittleEndian.Uint64(into[i:]) | (binary.LittleEndian.Uint64(word[:]) ^ flip)
+			binary.LittleEndian.PutUint64(into[i:], united)
 		}
-		return merged
-	}), types.Binary, lowerCollect(c, false))
+	}
+	return &kernel.Fold{
+		Name: name, Input: types.Binary, Result: types.Binary, Size: bitmapBytes,
+		Add: func(states vector.States, input *vector.Vector) {
+			for i := range states {
+				if !input.IsNull(i) {
+					unite(states.Bytes(i, bitmapBytes), input.Bytes(i), flip)
+				}
+			}
+		},
+		Merge: func(into, from vector.States) {
+			for i := range into {
+				unite(into.Bytes(i, bitmapBytes), from.Bytes(i, bitmapBytes), 0)
+			}
+		},
+		Finish: func(states vector.States, out *vector.Vector, offset int) {
+			result := make([]byte, bitmapBytes)
+			for i := range states {
+				clear(result)
+				unite(result, states.Bytes(i, bitmapBytes), flip)
+				out.SetBytes(offset+i, result)
+			}
+		},
+	}
 }

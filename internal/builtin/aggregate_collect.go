@@ -97,26 +97,19 @@ func lowerListagg(c *Call) ducksql.Expr {
 	}
 	agg.Name, agg.Filter = "list", allPresent(c.Args[0])
 	delimiter, _ := Known[[]byte](c, 1)
-	return c.Go(foldBinaryLists(func(buf []byte, parts [][]byte) []byte {
-		for i, part := range parts {
-			if i > 0 {
-				buf = append(buf, delimiter...)
-			}
-			buf = append(buf, part...)
-		}
-		return buf
-	}), types.Binary, c.Aggregate(agg))
-}
-
-// foldBinaryLists returns a kernel that makes one binary value of each list of them.
-func foldBinaryLists(fold func(buf []byte, parts [][]byte) []byte) kernel.Func {
-	return kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
+	return c.Go(kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
 		parts := vector.Slice[[]byte](args[0].Children[0])
 		return func(buf []byte, i int) ([]byte, error) {
 			offset, n := args[0].List(i)
-			return fold(buf, parts[offset:offset+n]), nil
+			for j, part := range parts[offset : offset+n] {
+				if j > 0 {
+					buf = append(buf, delimiter...)
+				}
+				buf = append(buf, part...)
+			}
+			return buf, nil
 		}
-	})
+	}), types.Binary, c.Aggregate(agg))
 }
 
 func displayListagg(c *Call, args []string) string {

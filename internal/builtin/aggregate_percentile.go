@@ -6,6 +6,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/stats"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -57,6 +58,7 @@ func percentileFuncs() []Func {
 			Params:   []Param{measure, percentage, {Name: "accuracy", Type: Integral, Default: Default(int64(10000)), Const: true}},
 			Result:   approxPercentileResult,
 			Lower:    lowerApproxPercentile,
+			Traits:   PrefersOrder,
 			Examples: overRows("percentile_approx(x, 0.5)", rows, "20"),
 		}, {
 			Name:     "histogram_numeric",
@@ -244,10 +246,7 @@ func lowerApproxPercentile(c *Call) ducksql.Expr {
 		return f.overWindow(c, "quantile_disc", c.SQL(0), func(result ducksql.Expr) ducksql.Expr { return result })
 	}
 	accuracy, _ := Known[int64](c, 2)
-	return c.Go(eachGroup(t, func(_ []*vector.Vector, out *vector.Vector, i int, values []float64) error {
-		f.write(out, i, t, stats.Summarize(values, accuracy).Quantile)
-		return nil
-	}), c.Type, presentValues(c, c.Args[0]))
+	return sketch(c, func() kernel.SketchState { return &percentileState{stats.Summary{Accuracy: accuracy}, &f, t} })
 }
 
 func histogramResult(c *Call) (types.Type, error) {
@@ -260,13 +259,5 @@ func histogramResult(c *Call) (types.Type, error) {
 func lowerHistogram(c *Call) ducksql.Expr {
 	t := c.Args[0].Type
 	limit, _ := Known[int32](c, 1)
-	return c.Go(eachGroup(t, func(_ []*vector.Vector, out *vector.Vector, i int, values []float64) error {
-		bins := stats.Histogram(values, int(limit))
-		offset, fields := out.SetList(i, len(bins)), out.Children[0].Children
-		for j, bin := range bins {
-			setFromDouble(fields[0], offset+j, t, bin.X)
-			setFromDouble(fields[1], offset+j, types.Double, bin.Y)
-		}
-		return nil
-	}), c.Type, presentValues(c, c.Args[0]))
+	return sketch(c, func() kernel.SketchState { return &histogramState{stats.NewHistogram(int(limit)), t} })
 }

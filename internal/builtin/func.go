@@ -86,6 +86,8 @@ const (
 	NeedsRowIndex
 	// OrderSensitive aggregates and window functions depend on the order of their input rows.
 	OrderSensitive
+	// PrefersOrder aggregates give Spark's very result on rows in their order, and as good a one on any other.
+	PrefersOrder
 	// TakesIgnoreNulls functions accept IGNORE NULLS and RESPECT NULLS.
 	TakesIgnoreNulls
 	// TakesWithinGroup aggregates accept WITHIN GROUP (ORDER BY …).

@@ -29,8 +29,8 @@ type Database struct {
 	// admin registers the entry points.
 	admin       c.Connection
 	entryPoints map[entryKey]entryPoint
-	// folds holds the number of each registered fold among the callbacks.
-	folds map[string]int64
+	// aggregates holds the number of each registered aggregate among the callbacks.
+	aggregates map[string]int64
 	// numberedScans counts the copies of the scan function that profiles have needed.
 	numberedScans int
 	idle          []idleConn
@@ -70,7 +70,8 @@ func Open(config Config) (*Database, error) {
 			return nil, fmt.Errorf("DuckDB rejects the setting %s=%s", name, value)
 		}
 	}
-	db := &Database{threads: config.Threads, memory: config.Memory, entryPoints: map[entryKey]entryPoint{}, folds: map[string]int64{}}
+	db := &Database{threads: config.Threads, memory: config.Memory, entryPoints: map[entryKey]entryPoint{},
+		aggregates: map[string]int64{}}
 	var message string
 	if c.OpenExt("", &db.handle, options, &message) == c.StateError {
 		return nil, &Error{Message: message}
@@ -99,7 +100,7 @@ func (db *Database) Close() {
 	}
 	c.Disconnect(&db.admin)
 	c.Close(&db.handle)
-	for _, id := range db.folds {
+	for _, id := range db.aggregates {
 		callbacks.Delete(id)
 	}
 }

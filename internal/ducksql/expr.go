@@ -166,10 +166,11 @@ type Order struct {
 	NullsFirst bool
 }
 
-// Aggregate is a call of one of DuckDB's aggregate or window functions, or of a Fold.
+// Aggregate is a call of one of DuckDB's aggregate or window functions, or of a Fold or a Sketch.
 type Aggregate struct {
 	Name        string
 	Fold        *kernel.Fold
+	Sketch      *kernel.Sketch
 	Args        []Expr
 	Distinct    bool
 	IgnoreNulls bool

@@ -13,6 +13,7 @@ type Linker interface {
 	LinkKernel(*Kernel) (function string, id int64)
 	LinkScan(*Scan) (function string, id int64)
 	LinkFold(*kernel.Fold) (function string)
+	LinkSketch(*kernel.Sketch) (function string, id int64)
 }
 
 // Print returns q as text.
@@ -196,11 +197,15 @@ func (k *Kernel) print(p *printer) {
 }
 
 func (a *Aggregate) print(p *printer) {
-	name := a.Name
+	name, args := a.Name, a.Args
 	if a.Fold != nil {
 		name = p.linker.LinkFold(a.Fold)
+	} else if a.Sketch != nil {
+		var id int64
+		name, id = p.linker.LinkSketch(a.Sketch)
+		args = append([]Expr{Lit(id)}, args...)
 	}
-	p.put(name, "(", pick(a.Distinct, "DISTINCT ", ""), a.Args)
+	p.put(name, "(", pick(a.Distinct, "DISTINCT ", ""), args)
 	if len(a.OrderBy) > 0 {
 		p.put(" ORDER BY ", a.OrderBy)
 	}

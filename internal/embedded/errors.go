@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/duck"
+	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -58,12 +59,23 @@ func translate(err error) error {
 	return sparkerr.Internal("DuckDB failed: %w", raw)
 }
 
+// outOfMemory reports whether DuckDB or a callback has met the memory limit. A full disk does not count.
+func outOfMemory(err error) bool {
+	raw, fromDuckDB := errors.AsType[*duck.Error](err)
+	if !fromDuckDB {
+		return errors.Is(err, memory.ErrFull)
+	}
+	// The C API hands on an aggregate's error as one of invalid input.
+	message := strings.TrimPrefix(raw.Message, "Invalid Input Error: ")
+	return strings.HasPrefix(message, "Out of Memory Error") && !strings.Contains(message, "max_temp_directory_size")
+}
+
 // translate also names the damaged file, or the operator, if one is why DuckDB failed.
 func (q *query) translate(err error) error {
-	raw, fromDuckDB := errors.AsType[*duck.Error](err)
-	if fromDuckDB && strings.HasPrefix(raw.Message, "Out of Memory Error") && !strings.Contains(raw.Message, "max_temp_directory_size") {
+	_, fromDuckDB := errors.AsType[*duck.Error](err)
+	if outOfMemory(err) {
 		refusal := q.memory.Refuse("A step of the query", "use fewer threads, or run fewer queries at once")
-		refusal.Cause = raw
+		refusal.Cause = err
 		return refusal
 	}
 	if err = translate(err); !fromDuckDB {

@@ -8,6 +8,7 @@ import (
 	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
+	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -50,6 +51,12 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 		result := s.newColumn()
 		s.trace.aggregated(result, c)
 		*items = append(*items, ducksql.Item{Expr: &a, As: result})
+		if k := a.Sketch; k != nil && (a.Over != nil || a.OrderBy != nil) {
+			// A window merges one state into many, and DuckDB's ORDER BY does not pass the C API a state for each row.
+			a.Name, a.Sketch = "list", nil
+			reduce := &ducksql.KernelFunc{Name: k.Name, Run: k.OverLists, Result: k.Result}
+			return &ducksql.Kernel{KernelFunc: reduce, Args: []ducksql.Expr{result}}
+		}
 		return result
 	}
 	return s.emit(c, operands)
@@ -78,12 +85,14 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		var order []ducksql.Order
 		if call.Bound.Func.Has(builtin.OrderSensitive) {
 			order = s.inputOrder(rel.Input)
+		} else if call.Bound.Func.Has(builtin.PrefersOrder) && !isSorted(rowSource(rel.Input)) {
+			s.ordered = true
 		}
 		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
 			if a.OrderBy == nil && !a.Distinct {
 				a.OrderBy = order
 			}
-			width, hashed = width+stateBytes(a), hashed || a.Fold != nil
+			width, hashed = width+stateBytes(a), hashed || a.Fold != nil || a.Sketch != nil
 		})
 		// A plain cast goes in the aggregation's own list, which often spares DuckDB a SELECT.
 		if cast, ok := result.(*ducksql.Cast); ok && len(items) > 0 && cast.Input == items[len(items)-1].As {
@@ -138,6 +147,8 @@ func stateBytes(a *ducksql.Aggregate) int {
 	switch {
 	case a.Fold != nil:
 		return a.Fold.Size
+	case a.Sketch != nil:
+		return kernel.SketchRefSize
 	case strings.HasPrefix(a.Name, "regr_") || strings.HasPrefix(a.Name, "covar_"):
 		return 40
 	}

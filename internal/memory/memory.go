@@ -5,6 +5,7 @@
 package memory
 
 import (
+	"errors"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -17,6 +18,9 @@ import (
 
 // Exceeded is the condition of work that neither fits nor spills.
 const Exceeded sparkerr.Condition = "UNABLE_TO_ACQUIRE_MEMORY"
+
+// ErrFull is how a callback says that the limit is reached. The engine treats it as DuckDB's running out of memory.
+var ErrFull = errors.New("the memory limit is reached")
 
 // DefaultLimit returns four fifths of the machine's memory, or of the container's limit if that is lower.
 // DuckDB's own default misses a limit that is set on a parent of the process's cgroup.
@@ -60,6 +64,13 @@ func (b *Budget) MostClaimed() int64 { return b.Limit - b.Limit/4 }
 
 // Hold counts n more bytes of rows that can spill, and reports whether they fit. A negative n gives bytes back.
 func (b *Budget) Hold(n int64) bool { return b.held.Add(n) <= b.Rows() }
+
+// Scarce reports whether claims have taken most of Go's share.
+func (b *Budget) Scarce() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.claimed > b.Go()/4*3
+}
 
 // Refuse returns the error for work that cannot spill.
 func (b *Budget) Refuse(what, advice string) *sparkerr.Error {

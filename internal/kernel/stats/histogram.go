@@ -7,23 +7,51 @@ type Bin struct{ X, Y float64 }
 
 // Histogram is Ben-Haim and Tom-Tov's streaming histogram: each value starts a bin, and beyond
 // the limit the closest two merge.
-func Histogram(values []float64, limit int) []Bin {
-	var bins []Bin
-	ties := newJavaRandom(31183) // Spark's seed
+type Histogram struct {
+	Bins  []Bin
+	limit int
+	ties  javaRandom
+}
+
+// NewHistogram returns a histogram of at most limit bins.
+func NewHistogram(limit int) Histogram {
+	return Histogram{limit: limit, ties: newJavaRandom(31183)} // Spark's seed
+}
+
+// Size returns the bytes that h holds.
+func (h *Histogram) Size() int { return 16 * cap(h.Bins) }
+
+// Add takes in values.
+func (h *Histogram) Add(values []float64) {
 	for _, x := range values {
-		i := searchBins(bins, x)
-		if i < len(bins) && bins[i].X == x {
-			bins[i].Y++
-			continue
-		}
-		if bins = slices.Insert(bins, i, Bin{x, 1}); len(bins) > limit {
-			i = closestPair(bins, &ties)
-			a, b := bins[i], bins[i+1]
-			height := a.Y + b.Y
-			bins = slices.Replace(bins, i, i+2, Bin{float64(a.X*(a.Y/height)) + float64(b.X/height*b.Y), height})
-		}
+		h.add(Bin{x, 1})
+		h.trim()
 	}
-	return bins
+}
+
+// Merge takes in the bins of other.
+func (h *Histogram) Merge(other *Histogram) {
+	for _, bin := range other.Bins {
+		h.add(bin)
+	}
+	h.trim()
+}
+
+func (h *Histogram) add(bin Bin) {
+	if i := searchBins(h.Bins, bin.X); i < len(h.Bins) && h.Bins[i].X == bin.X {
+		h.Bins[i].Y += bin.Y
+	} else {
+		h.Bins = slices.Insert(h.Bins, i, bin)
+	}
+}
+
+func (h *Histogram) trim() {
+	for len(h.Bins) > h.limit {
+		i := closestPair(h.Bins, &h.ties)
+		a, b := h.Bins[i], h.Bins[i+1]
+		height := a.Y + b.Y
+		h.Bins = slices.Replace(h.Bins, i, i+2, Bin{float64(a.X*(a.Y/height)) + float64(b.X/height*b.Y), height})
+	}
 }
 
 // searchBins returns the place for x. Like Spark's search, it stops at the first NaN that it meets.
