@@ -87,6 +87,8 @@ type Output struct {
 	Query ducksql.Query
 	// Copy has DuckDB write the rows of q, which wraps Query, to a path.
 	Copy func(ctx context.Context, q ducksql.Query, path string, options []ducksql.Option) error
+	// CopyInTurn is set where memory has proved too short for Copy. It writes no file if there are no rows.
+	CopyInTurn func(ctx context.Context, files FileSeries) error
 	// Stream runs q, which is or wraps Query, and passes each batch to visit, in order.
 	Stream func(ctx context.Context, q ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error
 }
