@@ -17,6 +17,8 @@ type Site interface {
 	Aggregate(a *ducksql.Aggregate) ducksql.Expr
 	// RowIndex returns the number of the input row, from 0.
 	RowIndex() ducksql.Expr
+	// ExpectWidth tells that the call makes values of about this many bytes.
+	ExpectWidth(bytes int64)
 	// Blame gives an error that the call raises the call's position.
 	Blame(err error) error
 }

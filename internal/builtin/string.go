@@ -93,14 +93,17 @@ func stringJoinFuncs() []Func {
 		Doc:      "returns n copies of str joined end to end.",
 		Params:   []Param{stringParam, {Name: "n", Type: Int}},
 		Result:   Always(types.String),
-		Lower:    Kernel(kernel.Append2(text.Repeat)),
+		Lower:    lowerRepeat,
 		Examples: []Example{{"repeat('ha', 3)", "hahaha"}},
 	}, {
-		Name:     "space",
-		Doc:      "returns n spaces.",
-		Params:   []Param{{Name: "n", Type: Int}},
-		Result:   Always(types.String),
-		Lower:    Kernel(kernel.Append1(func(buf []byte, n int32) ([]byte, error) { return text.Repeat(buf, " ", n) })),
+		Name:   "space",
+		Doc:    "returns n spaces.",
+		Params: []Param{{Name: "n", Type: Int}},
+		Result: Always(types.String),
+		Lower: func(c *Call) ducksql.Expr {
+			expectLength(c, 0)
+			return c.Kernel(kernel.Append1(func(buf []byte, n int32) ([]byte, error) { return text.Repeat(buf, " ", n) }))
+		},
 		Examples: []Example{{"concat('a', space(3), 'b')", "a   b"}},
 	},
 		padFunc("lpad", "left", Example{"lpad('42', 5, '0')", "00042"}),
@@ -161,6 +164,22 @@ func eltSQL(c *Call) ducksql.Expr {
 	return ducksql.When(branches...)
 }
 
+// expectLength tells lowering that argument i is the length of the result. DuckDB does not count what its own
+// functions make of a large constant, as in concat(space(1000000), id), so the batches must be small from the start.
+func expectLength(c *Call, i int) {
+	n, _ := Known[int32](c, i)
+	c.site.ExpectWidth(int64(n))
+}
+
+func lowerRepeat(c *Call) ducksql.Expr {
+	// Finding the string can take a query, which a small count is not worth.
+	if n, _ := Known[int32](c, 1); n >= 100 {
+		str, _ := Known[string](c, 0)
+		c.site.ExpectWidth(int64(n) * int64(max(1, len(str))))
+	}
+	return c.Kernel(kernel.Append2(text.Repeat))
+}
+
 func padFunc(name, side string, example Example) Func {
 	return Func{
 		Name: name,
@@ -174,6 +193,7 @@ func padFunc(name, side string, example Example) Func {
 			return stringUnify(c, 0, 2), nil
 		},
 		Lower: func(c *Call) ducksql.Expr {
+			expectLength(c, 1)
 			unit, pad := stringUnit(c), c.SQL(2)
 			if unit == text.Bytes && c.Args[2].Defaulted {
 				pad = ducksql.Lit([]byte{0})

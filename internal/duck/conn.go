@@ -39,6 +39,9 @@ type Conn struct {
 	// changed says that a statement may have left something behind, and unfinished that a query has not reached its end.
 	changed, unfinished bool
 
+	// batchBytes, unless it is 0, bounds the results of one call of a kernel.
+	batchBytes atomic.Int64
+
 	kernels map[*ducksql.KernelFunc]int64
 	rows    *Rows
 	after   []func()
@@ -268,6 +271,7 @@ func (r *Rows) Next() (*vector.Batch, error) {
 		r.conn.unfinished = false
 		return nil, nil
 	}
+	r.conn.batchBytes.Store(0)
 	r.batch.Len = int(c.DataChunkGetSize(r.chunk))
 	for i, column := range r.batch.Columns {
 		view(column, c.DataChunkGetVector(r.chunk, c.IdxT(i)), r.batch.Len)

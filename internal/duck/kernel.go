@@ -110,8 +110,9 @@ type kernelCall struct {
 }
 
 type frame struct {
-	args []*vector.Vector
-	out  *vector.Vector
+	args  []*vector.Vector
+	out   *vector.Vector
+	quota vector.Quota
 }
 
 //export iskraKernel
@@ -141,6 +142,7 @@ func (k *kernelCall) run(input c.DataChunk, first c.IdxT, result c.Vector, rows 
 	if !ok {
 		f = &frame{out: vector.Shape(k.Result)}
 		f.out.Stop = &k.conn.stopped
+		f.out.SetQuota(&f.quota)
 		for i := range c.DataChunkGetColumnCount(input) - first {
 			t, err := storageType(c.VectorGetColumnType(c.DataChunkGetVector(input, first+i)))
 			if err != nil {
@@ -153,7 +155,7 @@ func (k *kernelCall) run(input c.DataChunk, first c.IdxT, result c.Vector, rows 
 		view(arg, c.DataChunkGetVector(input, first+c.IdxT(i)), rows)
 	}
 	view(f.out, result, rows)
-	if err := k.Run(f.args, f.out); err != nil {
+	if err := k.runWithinQuota(f); err != nil {
 		return err
 	}
 	f.out.Seal()

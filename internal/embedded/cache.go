@@ -11,6 +11,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/analyzer"
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/lower"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
@@ -72,12 +73,10 @@ func (q *query) store(rel plan.Relation, table string) (*types.Struct, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := q.lower(&analyzed.Query)
-	if err != nil {
-		return nil, err
-	}
-	return analyzed.Schema(), q.exec(q.ctx, program, func(l ducksql.Linker) string {
-		return "CREATE OR REPLACE TABLE " + table + " AS " + ducksql.Print(program.Query, l)
+	return analyzed.Schema(), q.attempt(&analyzed.Query).run(func(program *lower.Program) error {
+		return q.exec(q.ctx, program, func(l ducksql.Linker) string {
+			return "CREATE OR REPLACE TABLE " + table + " AS " + ducksql.Print(program.Query, l)
+		})
 	})
 }
 

@@ -10,12 +10,11 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/analyzer"
-	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/lower"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
-	"github.com/iskra-data/iskra/types"
 )
 
 func (s *session) Execute(ctx context.Context, statement plan.Statement) (_ plan.Relation, err error) {
@@ -126,20 +125,9 @@ func (c command) write(w *plan.Write) error {
 	if w.Format == "noop" {
 		return c.Run(c.ctx, &analyzed.Query, func(*vector.Batch) error { return nil })
 	}
-	program, err := c.lower(&analyzed.Query)
-	if err != nil {
-		return err
-	}
-	defer c.history.Add(c.sourceEnv(), w)
-	return source.Write(c.ctx, c.sourceEnv(), w, source.Output{
-		Schema: analyzed.Schema(),
-		Query:  program.Query,
-		Copy: func(ctx context.Context, sql ducksql.Query, path string, options []ducksql.Option) error {
-			return c.exec(ctx, program, func(l ducksql.Linker) string { return ducksql.PrintCopy(sql, path, options, l) })
-		},
-		Stream: func(ctx context.Context, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
-			return c.stream(ctx, program, sql, columns, visit)
-		},
+	return c.attempt(&analyzed.Query).run(func(program *lower.Program) error {
+		defer c.history.Add(c.sourceEnv(), w)
+		return source.Write(c.ctx, c.sourceEnv(), w, c.output(analyzed.Schema(), program))
 	})
 }
 

@@ -147,7 +147,7 @@ func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Ba
 	if err != nil {
 		return err
 	}
-	defer r.conn.Close()
+	defer r.close()
 	return q.translate(r.each(visit))
 }
 
@@ -166,6 +166,14 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 	if !program.Ordered {
 		setup = append(setup, "SET SESSION preserve_insertion_order = false")
 	}
+	if program.CutsBatches {
+		// A filter would put small batches together again.
+		setup = append(setup, "SET SESSION enable_caching_operators = false")
+	}
+	if program.Frugal {
+		// The reader would hold a whole row group as it is in the file, beside the decoded values.
+		setup = append(setup, "SET SESSION disable_parquet_prefetching = true")
+	}
 	conn, err := q.db.Connect(ctx, engine.Progress(ctx), setup...)
 	if err != nil {
 		return nil, q.translate(err)
@@ -176,6 +184,9 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 			conn.Close()
 		}
 	}()
+	if program.Repeatable && program.BatchRows > 1 {
+		conn.PreferSmallBatches()
+	}
 	q.startJobs(conn, program.Jobs)
 	if q.profiler != nil {
 		err = q.profiler.watch(q, conn, program)
@@ -205,27 +216,62 @@ func (q *query) exec(ctx context.Context, program *lower.Program, print func(duc
 type running struct {
 	conn *duck.Conn
 	rows *duck.Rows
+	// attempts, unless it is nil, can start the query over. That ends with the first batch.
+	attempts *attempts
 }
 
-func (q *query) lower(analyzed *ir.Query) (*lower.Program, error) {
+func (q *query) lower(analyzed *ir.Query, options lower.Options) (*lower.Program, error) {
 	// Lowering can fill a cache, which runs another plan first.
 	defer func() { q.lowered = analyzed.Rel }()
 	if q.profiler != nil {
 		return q.profiler.lower(q, analyzed)
 	}
-	return lower.Lower(q.ctx, analyzed, q.sourceEnv())
+	return lower.Lower(q.ctx, analyzed, q.sourceEnv(), options)
 }
 
 func (q *query) start(analyzed *ir.Query) (*running, error) {
-	program, err := q.lower(analyzed)
-	if err != nil {
-		return nil, err
-	}
+	r := &running{attempts: q.attempt(analyzed)}
+	return r, r.attempts.run(r.open)
+}
+
+// open starts the program of an attempt.
+func (r *running) open(program *lower.Program) error {
+	q, analyzed := r.attempts.query, r.attempts.analyzed
 	columns := make([]types.Type, len(analyzed.Columns))
 	for i, c := range analyzed.Columns {
 		columns[i] = c.Type
 	}
-	return q.open(q.ctx, program, ducksql.ByPosition(program.Query), columns, ir.FewRows(analyzed.Rel))
+	opened, err := q.open(q.ctx, program, ducksql.ByPosition(program.Query), columns, ir.FewRows(analyzed.Rel))
+	if err == nil {
+		r.conn, r.rows = opened.conn, opened.rows
+	}
+	return err
+}
+
+// next returns the next batch, or nil at the end.
+func (r *running) next() (batch *vector.Batch, err error) {
+	batch, err = r.rows.Next()
+	for r.attempts != nil && r.attempts.adapt(err) {
+		if err = r.restart(); err != nil {
+			break
+		}
+		batch, err = r.rows.Next()
+	}
+	r.attempts = nil
+	return batch, err
+}
+
+func (r *running) restart() (err error) {
+	defer recoverBug(&err)
+	r.close()
+	return r.attempts.run(r.open)
+}
+
+func (r *running) close() {
+	if r.conn != nil {
+		r.conn.Close()
+		r.conn = nil
+	}
 }
 
 func (q *query) open(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, whole bool) (r *running, err error) {
@@ -242,7 +288,7 @@ func (q *query) open(ctx context.Context, program *lower.Program, sql ducksql.Qu
 	if err != nil {
 		return nil, q.translate(err)
 	}
-	return &running{conn, rows}, nil
+	return &running{conn: conn, rows: rows}, nil
 }
 
 func (q *query) stream(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
@@ -250,13 +296,13 @@ func (q *query) stream(ctx context.Context, program *lower.Program, sql ducksql.
 	if err != nil {
 		return err
 	}
-	defer r.conn.Close()
+	defer r.close()
 	return q.translate(r.each(visit))
 }
 
 func (r *running) each(visit func(*vector.Batch) error) error {
 	for {
-		batch, err := r.rows.Next()
+		batch, err := r.next()
 		if batch == nil {
 			return translate(err)
 		}
@@ -281,7 +327,7 @@ func (s *stream) Next() (*vector.Batch, error) {
 	if s.running == nil {
 		return nil, s.err
 	}
-	batch, err := s.running.rows.Next()
+	batch, err := s.running.next()
 	if batch == nil {
 		s.err = s.origin.Blame(s.query.translate(err))
 		s.Close()
@@ -291,7 +337,7 @@ func (s *stream) Next() (*vector.Batch, error) {
 
 func (s *stream) Close() {
 	if s.running != nil {
-		s.running.conn.Close()
+		s.running.close()
 		s.running = nil
 		s.query.end()
 	}

@@ -145,7 +145,7 @@ func (c command) explain(rel plan.Relation, extended bool) (plan.Relation, error
 func (c command) explainSQL(analyzed *ir.Query) (string, error) {
 	env := c.sourceEnv()
 	env.PlanOnly = true
-	program, err := lower.Lower(c.ctx, analyzed, env)
+	program, err := lower.Lower(c.ctx, analyzed, env, lower.Options{BatchBytes: c.memory.Batch(c.threads)})
 	if err != nil {
 		return "", err
 	}
@@ -171,7 +171,7 @@ func (c command) explainSQL(analyzed *ir.Query) (string, error) {
 	if err != nil {
 		return text + err.Error() + "\n", nil
 	}
-	err = (&running{conn, rows}).each(func(b *vector.Batch) error {
+	err = (&running{conn: conn, rows: rows}).each(func(b *vector.Batch) error {
 		text += b.Columns[1].String(0)
 		return nil
 	})

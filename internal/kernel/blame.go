@@ -14,7 +14,12 @@ const failedFunction sparkerr.Condition = "FAILED_EXECUTE_UDF"
 func Blamed(name string, run Func) Func {
 	return func(args []*vector.Vector, out *vector.Vector) (err error) {
 		defer func() {
-			if r := recover(); r != nil {
+			switch r := recover().(type) {
+			case nil:
+			case error:
+				// It can be the engine's, which has found no room for a result.
+				err = sparkerr.New(failedFunction, "The function %s panicked: %w\n%s", name, r, debug.Stack())
+			default:
 				err = sparkerr.New(failedFunction, "The function %s panicked: %v\n%s", name, r, debug.Stack())
 			}
 		}()

@@ -44,7 +44,14 @@ func EachRow(args []*vector.Vector, out *vector.Vector, row func(i int) error) e
 // For each batch, prepare takes slices of the arguments and returns the function for one row.
 func Rows[R vector.Scalar](prepare func(args []*vector.Vector) func(i int) (R, error)) Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
-		row, results := prepare(args), vector.Output[R](out)
+		row := prepare(args)
+		switch row := any(row).(type) {
+		case func(int) (string, error):
+			return eachText(args, out, row, out.SetString)
+		case func(int) ([]byte, error):
+			return eachText(args, out, row, out.SetBytes)
+		}
+		results := vector.Output[R](out)
 		err := EachRow(args, out, func(i int) (err error) {
 			results[i], err = row(i)
 			return err
@@ -54,6 +61,17 @@ func Rows[R vector.Scalar](prepare func(args []*vector.Vector) func(i int) (R, e
 		}
 		return err
 	}
+}
+
+// eachText stores each result at once, so that Go does not hold a batch of large ones.
+func eachText[R any](args []*vector.Vector, out *vector.Vector, row func(int) (R, error), set func(int, R)) error {
+	return EachRow(args, out, func(i int) error {
+		result, err := row(i)
+		if err == nil {
+			set(i, result)
+		}
+		return err
+	})
 }
 
 // Appends is like Rows for a function that appends its string or binary result to a reused buffer.

@@ -82,14 +82,7 @@ func (s *spreader) takeThread() bool {
 
 // part returns the results of some rows in Go's memory, since only one thread may write to out.
 func (s *spreader) part(args []*vector.Vector, out *vector.Vector, from, to int) (*vector.Vector, error) {
-	own := make([]*vector.Vector, len(args))
-	for i, arg := range args {
-		own[i] = vector.New(arg.Type, to-from)
-		own[i].Copy(0, arg, from, to-from)
-	}
-	results := vector.New(out.Type, to-from)
-	results.Stop = out.Stop
-	return results, s.timed(own, results)
+	return runPart(s.timed, args, out, from, to)
 }
 
 func (s *spreader) timed(args []*vector.Vector, out *vector.Vector) error {

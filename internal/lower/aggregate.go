@@ -18,7 +18,7 @@ import (
 func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, decorate func(*ducksql.Aggregate)) ducksql.Expr {
 	var filter ducksql.Expr
 	if c.Filter != nil {
-		filter = s.hoist(s.top(c.Filter))
+		filter = s.storable(s.top(c.Filter), types.Boolean)
 	}
 	operands := make([]builtin.Operand, len(c.Args))
 	for i, arg := range c.Args {
@@ -32,7 +32,7 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 			operands[i].SQL = withSign(s.top(arg), c, i)
 		}
 		if ir.Has(arg, ir.Varies) {
-			operands[i].SQL = s.hoist(operands[i].SQL)
+			operands[i].SQL = s.storable(operands[i].SQL, ir.TypeOf(arg))
 		}
 	}
 	s.aggregate = func(own *ducksql.Aggregate) ducksql.Expr {
@@ -65,6 +65,9 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 	rel = l.shareArguments(rel, r.need)
 	s := l.newStep(request{})
+	// A stage cannot leave a subquery, and with grouping sets a row is in several groups.
+	sliceable := len(rel.Keys) > 0 && rel.Sets == nil && l.nested == 0
+	s.slicing = sliceable && l.options.Frugal
 	var items []ducksql.Item
 	var keys []ducksql.Expr
 	for i, key := range rel.Keys {
@@ -76,7 +79,7 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		items = append(items, ducksql.Item{Expr: value, As: column(key.Column)})
 	}
 	var results []def
-	width, hashed := 0, len(keys) > 0
+	width, hashed, holds := 0, len(keys) > 0, false
 	for _, agg := range rel.Aggs {
 		if !r.need.has(column(agg.Column)) {
 			continue
@@ -93,6 +96,7 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 				a.OrderBy = order
 			}
 			width, hashed = width+stateBytes(a), hashed || a.Fold != nil || a.Sketch != nil
+			holds = holds || holdsValues(a)
 		})
 		// A plain cast goes in the aggregation's own list, which often spares DuckDB a SELECT.
 		if cast, ok := result.(*ducksql.Cast); ok && len(items) > 0 && cast.Input == items[len(items)-1].As {
@@ -105,6 +109,10 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 	if hashed && width > maxStateBytes {
 		return nil, sparkerr.Unsupported("%d aggregates at once, whose state for one group passes %d KB", len(rel.Aggs), maxStateBytes/1000)
 	}
+	if holds && s.slicing {
+		return s.slicedAggregate(rel, r.need, keys, items, results)
+	}
+	l.program.CanSpillMore = l.program.CanSpillMore || holds && sliceable
 	b, err := s.input(rel.Input)
 	if err != nil {
 		return nil, err
@@ -178,7 +186,7 @@ func (s *step) key(e ir.Expr) ducksql.Expr {
 	if ref, ok := e.(*ir.Ref); ok && ref.Outer {
 		sql = ducksql.T("$1", sql)
 	}
-	return s.hoist(sql)
+	return s.storable(sql, ir.TypeOf(e))
 }
 
 func (s *step) checkKey(t types.Type) {
@@ -230,7 +238,7 @@ func (s *step) inputOrder(rel ir.Rel) []ducksql.Order {
 	default:
 		if isSorted(r) {
 			// The keys are out of reach, behind a cache or a shared subplan.
-			return []ducksql.Order{{Expr: site{step: s}.RowIndex()}}
+			return []ducksql.Order{{Expr: s.storable(site{step: s}.RowIndex(), types.Long)}}
 		}
 		s.ordered = true
 		return nil
@@ -267,8 +275,13 @@ func isSorted(rel ir.Rel) bool {
 func (s *step) orders(keys []ir.Order) []ducksql.Order {
 	orders := make([]ducksql.Order, len(keys))
 	for i, key := range keys {
-		sql := builtin.OrderKey(s.top(key.Expr), ir.TypeOf(key.Expr))
-		orders[i] = ducksql.Order{Expr: s.hoist(sql), Descending: key.Descending, NullsFirst: key.NullsFirst}
+		sql, t := s.top(key.Expr), ir.TypeOf(key.Expr)
+		if s.slicing {
+			sql = builtin.OrderKey(s.storable(sql, t), t)
+		} else {
+			sql = s.hoist(builtin.OrderKey(sql, t))
+		}
+		orders[i] = ducksql.Order{Expr: sql, Descending: key.Descending, NullsFirst: key.NullsFirst}
 	}
 	return orders
 }

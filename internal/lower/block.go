@@ -19,6 +19,8 @@ type block struct {
 	sorted *ducksql.Select
 	// depth counts the SELECTs nested in from.
 	depth int
+	// isOriginal is the condition in where that drops the repeated rows, if from has been cut into small batches.
+	isOriginal ducksql.Expr
 }
 
 type def struct {
@@ -147,6 +149,9 @@ func (l *lowerer) columnsIn(e ducksql.Expr) iter.Seq2[ducksql.Column, bool] {
 // It evaluates each definition once: one that is used once is written in place, and the others
 // go in nested SELECTs.
 func (l *lowerer) selectFrom(b *block, items []ducksql.Item, pinned ...ducksql.Expr) *ducksql.Select {
+	if b.defs != nil {
+		l.cut(b, l.program.BatchRows)
+	}
 	defs, items := l.inline(b.defs, items, pinned)
 	levels := l.levels(defs)
 	outputs := slices.Clone(pinned)

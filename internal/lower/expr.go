@@ -34,7 +34,9 @@ type step struct {
 	lambdas int
 	// aggregate places a call's aggregate or window functions.
 	aggregate func(*ducksql.Aggregate) ducksql.Expr
-	err       error
+	// slicing says that the step is an aggregation that may run in slices, for which a job stores its inputs.
+	slicing bool
+	err     error
 }
 
 func (l *lowerer) newStep(r request) *step { return &step{lowerer: l, request: r} }
@@ -126,8 +128,9 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 	var sql ducksql.Expr
 	switch e := e.(type) {
 	case *ir.Literal:
-		return &ducksql.Literal{Type: e.Type, Value: e.Value}
+		return s.literal(&ducksql.Literal{Type: e.Type, Value: e.Value})
 	case *ir.Ref:
+		s.types[column(e)] = e.Type
 		return s.read(column(e))
 	case *ir.Var:
 		return s.vars[e]
@@ -242,6 +245,8 @@ func (s site) Aggregate(a *ducksql.Aggregate) ducksql.Expr {
 	return s.step.aggregate(a)
 }
 
+func (s site) ExpectWidth(bytes int64) { s.step.expectWidth(bytes) }
+
 func (s site) RowIndex() ducksql.Expr {
 	if s.step.lambdas > 0 {
 		// Every element of a row would get the same value.
@@ -277,6 +282,10 @@ func (s *step) udf(u *ir.UDF) ducksql.Expr {
 		args[i] = s.expr(arg)
 	}
 	blamed := kernel.Blamed(u.Func.Name, u.Run)
+	if !u.Func.Aggregate {
+		blamed = kernel.InParts(blamed)
+	}
+	s.program.Repeatable = s.program.Repeatable && !u.Func.Volatile
 	run := func(args []*vector.Vector, out *vector.Vector) error { return u.Origin.Blame(blamed(args, out)) }
 	// Spark never folds a Python function, and programs count on it: udf(lambda: str(uuid4())).
 	perRow := u.Func.Open != nil && !slices.ContainsFunc(u.Args, func(arg ir.Expr) bool { return ir.Has(arg, ir.Varies) })

@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/ir"
 )
 
@@ -22,6 +23,10 @@ func (l *lowerer) filter(rel *ir.Filter, r request) (*block, error) {
 			b = l.define(b, s.need, c.sql)
 		} else if i == maxRepeats {
 			b = l.define(b, s.need, sqlOf(where[i:])...)
+		}
+		if hold && callsKernel(c.sql) && l.cut(b, l.program.BatchRows) {
+			// DuckDB would otherwise move the condition ahead of the cut.
+			c.sql = ducksql.When(b.isOriginal, c.sql)
 		}
 		b.where, b.sorted = append(b.where, c.sql), nil
 	}

@@ -6,6 +6,7 @@
 package lower
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -27,6 +28,27 @@ type Program struct {
 	Ordered bool
 	// Jobs must be started before the first statement, and closed after the last.
 	Jobs []*shuffle.Job
+	// Frugal says that the program was lowered with that option.
+	Frugal bool
+	// BatchRows is the most rows in a batch where expressions are evaluated.
+	BatchRows int
+	// CutsBatches says that the program makes some of DuckDB's batches smaller, which must then stay apart.
+	CutsBatches bool
+	// Repeatable says that running the program again would repeat no side effect of a user's function.
+	Repeatable bool
+	// CanSpillMore says that [Options.Frugal] would make a difference.
+	CanSpillMore bool
+}
+
+// Options trade speed for memory. The zero value gives the fastest program.
+type Options struct {
+	// BatchBytes, unless it is 0, makes batches small where a full one of a constant's size would pass it.
+	BatchBytes int64
+	// BatchRows, unless it is 0, is the most rows in a batch where expressions are evaluated.
+	BatchRows int
+	// Frugal spills what DuckDB cannot: the input of an aggregation that holds its values, and the
+	// large values in a sort. It also gives the result in small batches, from one thread.
+	Frugal bool
 }
 
 // Stage fills a temporary table, or with no Table, feeds a job.
@@ -45,6 +67,7 @@ type Stage struct {
 type lowerer struct {
 	ctx     context.Context
 	env     source.Env
+	options Options
 	lastID  ir.ID
 	program Program
 	tables  int
@@ -54,6 +77,8 @@ type lowerer struct {
 	correlated map[*ducksql.Subquery][]ducksql.Column
 	// definitions holds what each computed column was lowered from.
 	definitions map[ducksql.Column]ir.Expr
+	// types has the type of each column that the result or an expression reads.
+	types map[ducksql.Column]types.Type
 	// pruning holds what the filters above each scan ask of its rows.
 	pruning map[*ir.Scan][]ir.Expr
 	// nested counts the subqueries and recursive CTEs round the relation; no stage can leave those.
@@ -74,17 +99,22 @@ type request struct {
 }
 
 // Lower returns the statements that compute q.
-func Lower(ctx context.Context, q *ir.Query, env source.Env) (*Program, error) {
+func Lower(ctx context.Context, q *ir.Query, env source.Env, options Options) (*Program, error) {
 	l := &lowerer{ctx: ctx, env: env, trace: traceOf(ctx), lastID: q.LastID, pruning: map[*ir.Scan][]ir.Expr{},
 		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{},
-		definitions: map[ducksql.Column]ir.Expr{}}
+		definitions: map[ducksql.Column]ir.Expr{}, types: map[ducksql.Column]types.Type{}, options: options,
+		program: Program{BatchRows: cmp.Or(options.BatchRows, vector.MaxRows), Frugal: options.Frugal, Repeatable: true}}
 	items := make([]ducksql.Item, len(q.Columns))
 	for i, c := range q.Columns {
 		items[i] = ducksql.Item{Expr: column(c), As: ducksql.Column(i)}
+		l.types[column(c)] = c.Type
 	}
 	b, err := l.rel(q.Rel, request{need: setOf(q.Columns), ordered: true})
 	if err != nil {
 		return nil, err
+	}
+	if options.Frugal {
+		l.cut(b, min(l.program.BatchRows, SmallBatch))
 	}
 	l.program.Query = l.selectFrom(b, items)
 	return &l.program, l.defineShared()

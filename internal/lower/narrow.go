@@ -23,6 +23,9 @@ func (s *step) narrowTerm(c *ir.Call, input ir.Rel) ducksql.Expr {
 	if f := c.Bound.Func; f != builtin.Lookup("sum") && f != builtin.Lookup("avg") || c.Filter != nil || !c.Bound.Conf.ANSI {
 		return nil
 	}
+	if s.slicing {
+		return nil // a job stores the argument as its type says
+	}
 	if t, ok := ir.TypeOf(c.Args[0]).(types.Decimal); !ok || t.Precision <= arith.NarrowDigits || !(s.magnitude(c.Args[0], input) < narrowLimit) {
 		return nil
 	}

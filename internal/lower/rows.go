@@ -22,8 +22,9 @@ func (l *lowerer) sort(rel *ir.Sort, r request) (*block, error) {
 	}
 	l.program.Ordered = true
 	var sorted *ducksql.Select
-	b = l.close(b, b.items(r.need), orderExprs(orders), func(q *ducksql.Select) { q.OrderBy, sorted = orders, q })
-	b.sorted = sorted
+	items, restore := l.stash(b.items(r.need))
+	b = l.close(b, items, orderExprs(orders), func(q *ducksql.Select) { q.OrderBy, sorted = orders, q })
+	b.sorted, b.defs = sorted, restore
 	return b, nil
 }
 

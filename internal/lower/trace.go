@@ -41,10 +41,12 @@ func Profiled(ctx context.Context, q *ir.Query, env source.Env, functions *profi
 	names := &profile.Names{Columns: map[ducksql.Column]profile.Column{}, Tables: map[string]string{}}
 	t := &trace{names: names, functions: functions,
 		origins: map[ducksql.Expr]ir.Expr{}, views: map[ir.Rel]string{}, counted: map[*ir.Transform]bool{}}
-	program, err := Lower(context.WithValue(ctx, traceKey{}, t), q, env)
+	program, err := Lower(context.WithValue(ctx, traceKey{}, t), q, env, Options{})
 	if err != nil {
 		return nil, nil, err
 	}
+	// A second run would count everything twice.
+	program.Repeatable = false
 	// The result's columns are numbered by position, and would be mistaken for those with the same IDs.
 	// DuckDB drops the SELECT that gives them those numbers back.
 	top := &program.Query

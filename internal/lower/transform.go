@@ -14,7 +14,7 @@ import (
 func (l *lowerer) transform(rel *ir.Transform, r request) (*block, error) {
 	job := &shuffle.Job{Name: rel.Plan.Func.Name, Origin: rel.Plan.Origin, Bound: rel.Bound, Key: rel.Key,
 		Zip: rel.Plan.Zip, Partitions: rel.Plan.Partitions, Wanted: needed(rel.Columns, r.need)}
-	l.program.Jobs = append(l.program.Jobs, job)
+	l.program.Jobs, l.program.Repeatable = append(l.program.Jobs, job), false
 	keyed := len(rel.Sides[0].Keys) > 0
 	if rel.Bound.RowWise && rel.Bound.Whole && len(rel.Sides) == 1 && !keyed && job.Partitions == 0 {
 		return l.transformInPassing(rel, job, r)
@@ -77,9 +77,7 @@ func columnExprs(refs []*ir.Ref) []ducksql.Expr {
 func (l *lowerer) feed(rel *ir.Transform, i int, job *shuffle.Job, finished func()) error {
 	side, stored := addSide(rel, i, job)
 	// The input is never correlated, so it can leave any subquery.
-	nested, statement := l.nested, l.statement
-	l.nested, l.statement = 0, l.newStatement()
-	defer func() { l.nested, l.statement = nested, statement }()
+	defer l.enterStage()()
 	b, err := l.rel(rel.Sides[i].Rel, request{need: setOf(stored), ordered: len(side.Keys) == 0})
 	if err != nil {
 		return err
@@ -95,16 +93,29 @@ func (l *lowerer) feed(rel *ir.Transform, i int, job *shuffle.Job, finished func
 		}
 		stage.Columns, stage.Visit = side.Types, side.Add
 	} else {
-		sink := &ducksql.Kernel{Args: columnExprs(stored), KernelFunc: &ducksql.KernelFunc{Name: job.Name, Result: types.Boolean, Volatile: true,
-			Run: func(args []*vector.Vector, out *vector.Vector) error {
-				clear(vector.Output[bool](out))
-				return side.Add(&vector.Batch{Len: out.Len, Columns: args})
-			}}}
-		items = []ducksql.Item{{Expr: &ducksql.Aggregate{Name: "count", Args: []ducksql.Expr{sink}}, As: l.newColumn()}}
+		items = l.sink(job, side, columnExprs(stored))
 	}
 	stage.Query = l.selectFrom(b, items)
 	l.program.Stages = append(l.program.Stages, stage)
 	return nil
+}
+
+// enterStage starts the statement that feeds a job, and returns the function that ends it.
+func (l *lowerer) enterStage() (leave func()) {
+	nested, statement := l.nested, l.statement
+	l.nested, l.statement = 0, l.newStatement()
+	return func() { l.nested, l.statement = nested, statement }
+}
+
+// sink returns a select list that passes the stored values to a side, from all of DuckDB's threads.
+func (l *lowerer) sink(job *shuffle.Job, side *shuffle.Side, stored []ducksql.Expr) []ducksql.Item {
+	add := &ducksql.KernelFunc{Name: job.Name, Result: types.Boolean, Volatile: true,
+		Run: func(args []*vector.Vector, out *vector.Vector) error {
+			clear(vector.Output[bool](out))
+			return side.Add(&vector.Batch{Len: out.Len, Columns: args})
+		}}
+	count := &ducksql.Aggregate{Name: "count", Args: []ducksql.Expr{&ducksql.Kernel{KernelFunc: add, Args: stored}}}
+	return []ducksql.Item{{Expr: count, As: l.newColumn()}}
 }
 
 // transformInPassing runs the function inside the query, which then need not hold its input.

@@ -6,6 +6,7 @@ package memory
 
 import (
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,9 @@ const Exceeded sparkerr.Condition = "UNABLE_TO_ACQUIRE_MEMORY"
 
 // ErrFull is how a callback says that the limit is reached. The engine treats it as DuckDB's running out of memory.
 var ErrFull = errors.New("the memory limit is reached")
+
+// ErrWideBatch is ErrFull for the results of one call of a kernel, which might fit if the batch had fewer rows.
+var ErrWideBatch = fmt.Errorf("a batch of values is too large: %w", ErrFull)
 
 // DefaultLimit returns four fifths of the machine's memory, or of the container's limit if that is lower.
 // DuckDB's own default misses a limit that is set on a parent of the process's cgroup.
@@ -58,6 +62,22 @@ func (b *Budget) Rows() int64 { return b.Go() / 2 }
 
 // Buffer returns how many bytes one scan may compute ahead of DuckDB.
 func (b *Budget) Buffer() int64 { return b.Limit / 32 }
+
+// Slice returns how many bytes of rows DuckDB gets at a time, in an aggregation that it cannot spill.
+// It holds them up to four times.
+func (b *Budget) Slice() int64 { return b.Limit / 16 }
+
+// RowGroup returns the bytes of rows at which a Parquet row group ends. DuckDB holds one for each thread,
+// several times over while it encodes that. The upper bound is Spark's.
+func (b *Budget) RowGroup(threads int) int64 {
+	return min(max(b.DuckDB()/int64(8*threads), 4<<20), 128<<20)
+}
+
+// Batch returns the bytes that a column of a batch should stay within. Each thread holds several.
+func (b *Budget) Batch(threads int) int64 { return max(b.Limit/int64(4*threads), 16<<20) }
+
+// MostInBatch returns what a column of a batch may take where the batch cannot be made smaller.
+func (b *Budget) MostInBatch() int64 { return max(b.Limit/2, 16<<20) }
 
 // MostClaimed returns what all claims together may take, which leaves DuckDB a quarter of the limit.
 func (b *Budget) MostClaimed() int64 { return b.Limit - b.Limit/4 }

@@ -160,7 +160,8 @@ func (w *worker) emit(rows transform.Rows) error {
 		if err := rows.Write(w.out, w.batch.Len, done, n); err != nil {
 			return err
 		}
-		if done, w.batch.Len = done+n, w.batch.Len+n; w.batch.Len == vector.MaxRows {
+		done, w.batch.Len = done+n, w.batch.Len+n
+		if w.batch.Len == vector.MaxRows || w.batch.Size() >= segmentBytes {
 			if err := w.flush(); err != nil {
 				return err
 			}

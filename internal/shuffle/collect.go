@@ -151,22 +151,33 @@ type collector struct {
 	order  []int32
 }
 
-func (c *collector) add(b *vector.Batch) error {
+// add takes in n rows of b. It halves a batch of wide rows, so that segments keep to their size.
+func (c *collector) add(b *vector.Batch, from, n int) error {
+	bytes := 0
+	for _, v := range b.Columns {
+		bytes += v.ContentSize(from, n)
+	}
+	if bytes > segmentBytes && n > 1 {
+		if err := c.add(b, from, n/2); err != nil {
+			return err
+		}
+		return c.add(b, from+n/2, n-n/2)
+	}
 	if c.open == nil {
 		c.open = c.spareSegment()
 	}
-	if c.open.Len > 0 && (c.open.Len+b.Len > segmentRows || c.open.Size() >= segmentBytes) {
+	if c.open.Len > 0 && (c.open.Len+n > segmentRows || c.open.Size() >= segmentBytes) {
 		if err := c.flush(); err != nil {
 			return err
 		}
-		return c.add(b)
+		return c.add(b, from, n)
 	}
 	if c.open.Len == 0 && c.rows >= segmentRows && len(c.held) > 0 {
 		// The input is large, so spare the copies of growing bit by bit.
 		c.open.reset(c.held[len(c.held)-1].Len).reset(0)
 	}
-	c.open.append(b, 0, b.Len)
-	c.rows += int64(b.Len)
+	c.open.append(b, from, n)
+	c.rows += int64(n)
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/memory"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/transform"
@@ -18,7 +19,7 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// Job is one Transform in one query.
+// Job is one Transform in one query, or with no Bound, the input of an aggregation that runs in slices.
 type Job struct {
 	Name   string
 	Origin plan.Origin
@@ -68,6 +69,8 @@ type Env struct {
 	Threads int
 	// Sort starts a sort that can spill, of the batches that read gives until it returns nil.
 	Sort func(ctx context.Context, columns []types.Type, orders []Order, read Batches) (sorted Batches, stop func(), err error)
+	// Query starts a query whose one scan gets the batches that read gives. Its result has the given columns.
+	Query func(ctx context.Context, sql ducksql.Query, columns []types.Type, read Batches) (Batches, func(), error)
 }
 
 // Batches gives the next batch, which lasts until the next call, or nil at the end.
@@ -140,7 +143,7 @@ func (s *Side) Add(b *vector.Batch) error {
 	c := s.takeCollector()
 	defer s.idle.Put(c)
 	defer c.busy.Store(false)
-	return c.add(b)
+	return c.add(b, 0, b.Len)
 }
 
 func (s *Side) takeCollector() *collector {

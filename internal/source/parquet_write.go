@@ -99,19 +99,36 @@ func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
 	return e
 }
 
-func (w *parquetWriter) write(ctx context.Context, job *writeJob) ([]written, error) {
-	q := &ducksql.Select{From: job.rows()}
+func (w *parquetWriter) selectFrom(rows ducksql.From) *ducksql.Select {
+	q := &ducksql.Select{From: rows}
 	for i, f := range w.schema.Fields {
 		q.Items = append(q.Items, ducksql.Item{Expr: forParquet(ducksql.Column(i), f.Type), As: ducksql.Ident(f.Name)})
 	}
+	return q
+}
+
+// groupOf returns the number of a row's group, in a query of the job's rows.
+func (w *parquetWriter) groupOf(job *writeJob) ducksql.Expr {
+	if job.group == nil {
+		return ducksql.Lit(0)
+	}
+	return ducksql.Column(len(w.schema.Fields))
+}
+
+func (w *parquetWriter) write(ctx context.Context, job *writeJob) ([]written, error) {
+	q := w.selectFrom(job.rows())
 	options := []ducksql.Option{
 		{Name: "FORMAT", Value: ducksql.Lit("parquet")},
 		{Name: "COMPRESSION", Value: ducksql.Lit(w.codec)},
 		{Name: "KV_METADATA", Value: &ducksql.Struct{Names: []string{sparkSchemaKey}, Args: []ducksql.Expr{ducksql.Lit(schemaJSON(w.schema))}}},
 	}
 	path := filepath.Join(job.dir, "data")
-	if job.group != nil || job.limit > 0 {
-		files, err := w.writeGroups(ctx, job, *q, options)
+	if job.group != nil || job.limit > 0 || job.out.CopyInTurn != nil {
+		write := w.writeGroups
+		if job.out.CopyInTurn != nil {
+			write = w.writeInTurn
+		}
+		files, err := write(ctx, job, options)
 		if err != nil || len(files) > 0 || job.group != nil {
 			return files, err
 		}
@@ -121,21 +138,37 @@ func (w *parquetWriter) write(ctx context.Context, job *writeJob) ([]written, er
 	return []written{{path: path}}, job.out.Copy(ctx, q, path, options)
 }
 
+// writeInTurn keeps one file open at a time, and so needs the least memory.
+func (w *parquetWriter) writeInTurn(ctx context.Context, job *writeJob, options []ducksql.Option) ([]written, error) {
+	var files []written
+	rows := &ducksql.Select{From: job.rows()}
+	series := FileSeries{Rows: rows, Limit: job.limit, Select: w.selectFrom, Options: options}
+	for i, f := range w.schema.Fields {
+		rows.Items, series.Columns = append(rows.Items, ducksql.Item{Expr: ducksql.Column(i)}), append(series.Columns, f.Type)
+	}
+	rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.As(w.groupOf(job), types.Long)})
+	series.Path = func(group int) string {
+		files = append(files, written{filepath.Join(job.dir, "data"+strconv.Itoa(len(files))), group})
+		return files[len(files)-1].path
+	}
+	err := job.out.CopyInTurn(ctx, series)
+	return files, err
+}
+
 // writeGroups has DuckDB partition by numbers, so that the names of folders are ours to choose.
-func (w *parquetWriter) writeGroups(ctx context.Context, job *writeJob, q ducksql.Select, options []ducksql.Option) ([]written, error) {
-	group, part, over := ducksql.Lit(0), ducksql.Lit(0), new(ducksql.Window)
+func (w *parquetWriter) writeGroups(ctx context.Context, job *writeJob, options []ducksql.Option) ([]written, error) {
+	q, group, part, over := w.selectFrom(job.rows()), w.groupOf(job), ducksql.Lit(0), new(ducksql.Window)
 	if job.group != nil {
-		group = ducksql.Column(len(w.schema.Fields))
 		over.PartitionBy = []ducksql.Expr{group}
 	}
 	if job.limit > 0 {
 		part = ducksql.T("($1 - 1) // $2", &ducksql.Aggregate{Name: "row_number", Over: over}, ducksql.Lit(job.limit))
 	}
 	groupName, partName := ducksql.Ident("g"+job.id), ducksql.Ident("p"+job.id)
-	q.Items = append(slices.Clip(q.Items), ducksql.Item{Expr: group, As: groupName}, ducksql.Item{Expr: part, As: partName})
+	q.Items = append(q.Items, ducksql.Item{Expr: group, As: groupName}, ducksql.Item{Expr: part, As: partName})
 	root := filepath.Join(job.dir, "groups")
 	options = append(slices.Clip(options), ducksql.Option{Name: "PARTITION_BY", Value: ducksql.T("$1, $2", groupName, partName)})
-	if err := job.out.Copy(ctx, &q, root, options); err != nil {
+	if err := job.out.Copy(ctx, q, root, options); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(root, 0o777); err != nil {

@@ -20,10 +20,7 @@ func (v *Vector) forget() {
 
 // Size returns the bytes that the rows of a vector in Go memory take.
 func (v *Vector) Size() int {
-	size := v.Len*v.layout.size() + 8*len(v.valid)
-	for _, block := range v.heap.blocks {
-		size += len(block)
-	}
+	size := v.Len*v.layout.size() + 8*len(v.valid) + v.heap.size
 	for _, child := range v.Children {
 		size += child.Size()
 	}

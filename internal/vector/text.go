@@ -28,6 +28,7 @@ type heap struct {
 	free      []byte
 	blockSize int
 	blocks    [][]byte // keeps Go's blocks alive: the collector cannot see a text's address
+	size      int      // that of the blocks together
 }
 
 func (v *Vector) allocate(row, size int) []byte {
@@ -37,11 +38,13 @@ func (v *Vector) allocate(row, size int) []byte {
 			panic("a string or binary value is over the limit of 2 GiB")
 		}
 		h.blockSize = min(max(4*h.blockSize, 256), 32<<10)
-		if n := max(size, h.blockSize); v.foreign != nil {
+		n := max(size, h.blockSize)
+		v.spend(n)
+		if v.foreign != nil {
 			h.free = v.foreign.Allocate(row, n)
 		} else {
 			h.free = make([]byte, n)
-			h.blocks = append(h.blocks, h.free)
+			h.blocks, h.size = append(h.blocks, h.free), h.size+n
 		}
 	}
 	b := h.free[:size]

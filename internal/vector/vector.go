@@ -47,6 +47,7 @@ type Vector struct {
 	valid    []uint64 // nil where no row is null
 	foreign  Foreign  // nil where Go owns the memory
 	heap     heap
+	quota    *Quota // may be nil
 	scratch  any
 }
 
@@ -288,6 +289,9 @@ func (v *Vector) List(i int) (offset, length int) {
 func (v *Vector) SetList(i, n int) (offset int) {
 	child := v.Children[0]
 	offset = child.Len
+	if v.quota != nil {
+		v.spend(n * child.rowSize())
+	}
 	if need := offset + n; need > child.capacity {
 		capacity := max(need, 2*child.capacity, 64)
 		if v.foreign != nil {
