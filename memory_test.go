@@ -145,11 +145,14 @@ func TestWideRowsAreWrittenAsParquet(t *testing.T) {
 	for name, rows := range map[string]iskra.DataFrame{
 		"2 KB": s.Range(0, 50_000).SelectExpr("id", "id % 3 AS k", "repeat(md5(string(id)), 64) AS w"),
 		"400 KB nested": s.Range(0, 300).SelectExpr("id", "id % 3 AS k",
-			"if(id % 7 = 0, null, named_struct('a', array(repeat(md5(string(id)), 12800), null), 'm', map(id, 'x'))) AS w"),
+			"if(id % 7 = 0, null, named_struct('a', array(repeat(md5(string(id)), 12800), null), "+
+				"'m', map(id, 'x'))) AS w"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			hashes := func(df iskra.DataFrame) iskra.DataFrame { return df.SelectExpr("xxhash64(id, bigint(k), string(w))") }
+			hashes := func(df iskra.DataFrame) iskra.DataFrame {
+				return df.SelectExpr("xxhash64(id, bigint(k), string(w))")
+			}
 			want, id := collect[int64](t, hashes(rows)), fn.Col("id")
 			check(t, rows.Write().Parquet(t.Context(), dir+"/plain"))
 			wantRows(t, hashes(roomy.Load(dir+"/plain")), want...)
@@ -174,7 +177,8 @@ func TestWideRowsAreWrittenAsParquet(t *testing.T) {
 func TestNarrowRowsKeepFullRowGroups(t *testing.T) {
 	dir := t.TempDir() + "/narrow"
 	check(t, openSmall(t).Range(0, 300_000).SelectExpr("id", "string(id) AS s").Write().Parquet(t.Context(), dir))
-	if got := rowGroups(t, dir+"/*.parquet"); len(got) != 1 || !slices.Equal(got[0], []int64{122_880, 122_880, 54_240}) {
+	got := rowGroups(t, dir+"/*.parquet")
+	if len(got) != 1 || !slices.Equal(got[0], []int64{122_880, 122_880, 54_240}) {
 		t.Errorf("the row groups are %v", got)
 	}
 }
@@ -206,11 +210,11 @@ func TestOnlyOneGroupHasToFit(t *testing.T) {
 		key  string
 		aggs []iskra.Column
 	}{
-		"lists":        {"id % 500", []iskra.Column{fn.Expr("collect_list(s)"), fn.Expr("sum(id) FILTER (WHERE id > 9)")}},
-		"large groups": {"nullif(id % 23, 0)", []iskra.Column{fn.Expr("array_agg(s)"), fn.Expr("count(*)")}},
-		"sets":         {"array(id % 500 * -0.5d)", []iskra.Column{fn.Expr("collect_set(s)")}},
-		"strings":      {"string(id % 500)", []iskra.Column{fn.Expr("listagg(s, ',') WITHIN GROUP (ORDER BY id DESC)")}},
-		"Go's":         {"id % 500", []iskra.Column{longest.Call(fn.Col("s")), fn.Expr("median(id)")}},
+		"lists":   {"id % 500", []iskra.Column{fn.Expr("collect_list(s)"), fn.Expr("sum(id) FILTER (WHERE id > 9)")}},
+		"large":   {"nullif(id % 23, 0)", []iskra.Column{fn.Expr("array_agg(s)"), fn.Expr("count(*)")}},
+		"sets":    {"array(id % 500 * -0.5d)", []iskra.Column{fn.Expr("collect_set(s)")}},
+		"strings": {"string(id % 500)", []iskra.Column{fn.Expr("listagg(s, ',') WITHIN GROUP (ORDER BY id DESC)")}},
+		"Go's":    {"id % 500", []iskra.Column{longest.Call(fn.Col("s")), fn.Expr("median(id)")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantSameAsWithRoom(t, func(s *iskra.Session) iskra.DataFrame {
@@ -252,10 +256,12 @@ func TestLargeValuesComeAFewAtATime(t *testing.T) {
 	} {
 		wantRows(t, total(text), int64(rows*width))
 	}
-	wantRows(t, s.Range(0, rows).Filter(fn.Length(grow.Call(id)).Eq(fn.Lit(width))).Agg(fn.Expr("count(*)")), int64(rows))
+	filtered := s.Range(0, rows).Filter(fn.Length(grow.Call(id)).Eq(fn.Lit(width)))
+	wantRows(t, filtered.Agg(fn.Expr("count(*)")), int64(rows))
 	// A function with side effects must not run twice, so its batch cannot be cut once it has proved too large.
 	calls.Store(0)
-	wantError(t, failure[int64](t, total(grow.Nondeterministic().Call(id))), "UNABLE_TO_ACQUIRE_MEMORY", "limit of 96MiB")
+	err := failure[int64](t, total(grow.Nondeterministic().Call(id)))
+	wantError(t, err, "UNABLE_TO_ACQUIRE_MEMORY", "limit of 96MiB")
 	if calls.Load() > rows/2 {
 		t.Errorf("the function made %d values before the query failed", calls.Load())
 	}

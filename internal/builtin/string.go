@@ -102,7 +102,8 @@ func stringJoinFuncs() []Func {
 		Result: Always(types.String),
 		Lower: func(c *Call) ducksql.Expr {
 			expectLength(c, 0)
-			return c.Kernel(kernel.Append1(func(buf []byte, n int32) ([]byte, error) { return text.Repeat(buf, " ", n) }))
+			spaces := func(buf []byte, n int32) ([]byte, error) { return text.Repeat(buf, " ", n) }
+			return c.Kernel(kernel.Append1(spaces))
 		},
 		Examples: []Example{{"concat('a', space(3), 'b')", "a   b"}},
 	},

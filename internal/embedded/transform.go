@@ -24,7 +24,8 @@ func (q *query) startJobs(conn *duck.Conn, jobs []*shuffle.Job) {
 }
 
 func (q *query) jobEnv() shuffle.Env {
-	return shuffle.Env{Memory: q.memory, TempDir: q.tempDir, Threads: q.threads, Sort: q.sortBatches, Query: q.queryBatches}
+	return shuffle.Env{Memory: q.memory, TempDir: q.tempDir, Threads: q.threads,
+		Sort: q.sortBatches, Query: q.queryBatches}
 }
 
 func runStage(conn *duck.Conn, stage lower.Stage) (err error) {

@@ -24,12 +24,14 @@ func (q *query) output(schema *types.Struct, program *lower.Program) source.Outp
 			program.CanSpillMore = true
 			return q.exec(ctx, program, func(l ducksql.Linker) string { return q.printCopy(sql, path, options, l) })
 		},
-		Stream: func(ctx context.Context, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
-			return q.stream(ctx, program, sql, columns, visit)
+		Stream: func(ctx context.Context, sql ducksql.Query, ts []types.Type, visit func(*vector.Batch) error) error {
+			return q.stream(ctx, program, sql, ts, visit)
 		},
 	}
 	if program.Frugal {
-		out.CopyInTurn = func(ctx context.Context, files source.FileSeries) error { return q.copyInTurn(ctx, program, files) }
+		out.CopyInTurn = func(ctx context.Context, files source.FileSeries) error {
+			return q.copyInTurn(ctx, program, files)
+		}
 	}
 	return out
 }

@@ -54,7 +54,8 @@ func (l *lowerer) cut(b *block, rows int) bool {
 		// and cannot drop a number that a volatile function reads.
 		index := l.newColumn()
 		q.Items = append(q.Items, ducksql.Item{Expr: rowIndex, As: index})
-		b.where = append(b.where, &ducksql.Kernel{KernelFunc: notConstant, Args: []ducksql.Expr{ducksql.T("$1 >= 0", index)}})
+		always := []ducksql.Expr{ducksql.T("$1 >= 0", index)}
+		b.where = append(slices.Clip(b.where), &ducksql.Kernel{KernelFunc: notConstant, Args: always})
 	}
 	l.program.CutsBatches = true
 	return true

@@ -102,8 +102,8 @@ type request struct {
 func Lower(ctx context.Context, q *ir.Query, env source.Env, options Options) (*Program, error) {
 	l := &lowerer{ctx: ctx, env: env, trace: traceOf(ctx), lastID: q.LastID, pruning: map[*ir.Scan][]ir.Expr{},
 		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{},
-		definitions: map[ducksql.Column]ir.Expr{}, types: map[ducksql.Column]types.Type{}, options: options,
-		program: Program{BatchRows: cmp.Or(options.BatchRows, vector.MaxRows), Frugal: options.Frugal, Repeatable: true}}
+		definitions: map[ducksql.Column]ir.Expr{}, types: map[ducksql.Column]types.Type{}, options: options}
+	l.program = Program{BatchRows: cmp.Or(options.BatchRows, vector.MaxRows), Frugal: options.Frugal, Repeatable: true}
 	items := make([]ducksql.Item, len(q.Columns))
 	for i, c := range q.Columns {
 		items[i] = ducksql.Item{Expr: column(c), As: ducksql.Column(i)}

@@ -25,7 +25,9 @@ func (s *step) storable(e ducksql.Expr, t types.Type) ducksql.Column {
 }
 
 // slicedAggregate returns rel, given the select list of its aggregation and the definitions that follow that.
-func (s *step) slicedAggregate(rel *ir.Aggregate, need idSet, keys []ducksql.Expr, items []ducksql.Item, results []def) (*block, error) {
+func (s *step) slicedAggregate(
+	rel *ir.Aggregate, need idSet, keys []ducksql.Expr, items []ducksql.Item, results []def,
+) (*block, error) {
 	job, side := &shuffle.Job{Name: "an aggregation"}, &shuffle.Side{}
 	job.Sides, s.program.Jobs = []*shuffle.Side{side}, append(s.program.Jobs, job)
 	var stored []ducksql.Expr

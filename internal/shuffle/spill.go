@@ -29,7 +29,7 @@ func spillError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return sparkerr.New(memory.Exceeded, "The rows of the groups do not fit in memory, and a temporary file failed: %w.", err)
+	return sparkerr.New(memory.Exceeded, "The rows do not fit in memory, and a temporary file failed: %w.", err)
 }
 
 // write appends the pieces, bucket by bucket. With apart, each piece is an extent of its own.

@@ -144,7 +144,8 @@ func (w *parquetWriter) writeInTurn(ctx context.Context, job *writeJob, options 
 	rows := &ducksql.Select{From: job.rows()}
 	series := FileSeries{Rows: rows, Limit: job.limit, Select: w.selectFrom, Options: options}
 	for i, f := range w.schema.Fields {
-		rows.Items, series.Columns = append(rows.Items, ducksql.Item{Expr: ducksql.Column(i)}), append(series.Columns, f.Type)
+		rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.Column(i)})
+		series.Columns = append(series.Columns, f.Type)
 	}
 	rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.As(w.groupOf(job), types.Long)})
 	series.Path = func(group int) string {
