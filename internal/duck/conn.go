@@ -37,6 +37,9 @@ type Conn struct {
 	// changed says that a statement may have left something behind, and unfinished that a query has not reached its end.
 	changed, unfinished bool
 
+	// batchBytes, unless it is 0, bounds the results of one call of a kernel.
+	batchBytes atomic.Int64
+
 	kernels map[*ducksql.KernelFunc]int64
 	rows    *Rows
 	after   []func()

@@ -72,6 +72,7 @@ func (r *Rows) Next() (_ *vector.Batch, err error) {
 			return nil, err
 		}
 	}
+	r.conn.batchBytes.Store(0)
 	r.batch.Len = int(c.DataChunkGetSize(r.chunk))
 	for i, column := range r.batch.Columns {
 		view(column, c.DataChunkGetVector(r.chunk, c.IdxT(i)), r.batch.Len)
