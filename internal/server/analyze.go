@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/parser"
@@ -14,7 +15,7 @@ import (
 )
 
 // sparkVersion is the version of Spark whose answers the engine gives.
-const sparkVersion = "4.1.2"
+const sparkVersion = conf.SparkVersion
 
 // AnalyzePlan answers a question about a plan or a type.
 func (s *Server) AnalyzePlan(ctx context.Context, r *pb.AnalyzePlanRequest) (*pb.AnalyzePlanResponse, error) {

@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/source/calendar"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -91,7 +93,8 @@ func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
 	}
 	switch t {
 	case types.Timestamp:
-		return ducksql.F("make_timestamptz", ducksql.F("epoch_us", e))
+		// DuckDB takes the largest and the least timestamp for infinities, which have no epoch.
+		return ducksql.T("coalesce(make_timestamptz(epoch_us($1)), CAST($1 AS TIMESTAMPTZ))", e)
 	case types.Void:
 		// Spark reads a void only from Parquet's own type for it, which DuckDB gives an untyped null.
 		return ducksql.T("NULL")
@@ -120,7 +123,11 @@ func (w *parquetWriter) write(ctx context.Context, job *writeJob) ([]written, er
 	options := []ducksql.Option{
 		{Name: "FORMAT", Value: ducksql.Lit("parquet")},
 		{Name: "COMPRESSION", Value: ducksql.Lit(w.codec)},
-		{Name: "KV_METADATA", Value: &ducksql.Struct{Names: []string{sparkSchemaKey}, Args: []ducksql.Expr{ducksql.Lit(schemaJSON(w.schema))}}},
+		{Name: "KV_METADATA", Value: &ducksql.Struct{
+			// Without the version, Spark has only its settings to tell which calendar early dates are in.
+			Names: []string{sparkSchemaKey, calendar.VersionKey},
+			Args:  []ducksql.Expr{ducksql.Lit(schemaJSON(w.schema)), ducksql.Lit(conf.SparkVersion)},
+		}},
 	}
 	path := filepath.Join(job.dir, "data")
 	if job.group != nil || job.limit > 0 || job.out.CopyInTurn != nil {

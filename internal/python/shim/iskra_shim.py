@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 import weakref
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import iskra_broadcast
@@ -171,10 +172,34 @@ def adapt_sql_context(real: Any) -> None:
     pyspark.HiveContext.__init__ = lambda *_, **__: refuse("HiveContext", "Hive")
 
 
+def let_last_option_win(owner: Any, options_of: Callable[[Any], dict[str, Any]]) -> None:
+    """Of two keys that differ only in case, the last counts. The message that carries them has no order."""
+    option = owner.option
+
+    @functools.wraps(option)
+    def replace(self: Any, key: str, value: Any) -> Any:
+        given = options_of(self)
+        for other in [other for other in given if other.lower() == key.lower()]:
+            del given[other]
+        return option(self, key, value)
+
+    @functools.wraps(owner.options)
+    def replace_each(self: Any, **options: Any) -> Any:
+        for key, value in options.items():
+            self.option(key, value)
+        return self
+
+    owner.option, owner.options = replace, replace_each
+
+
 def adapt_sessions() -> None:
     """Runs after the Spark Connect client has been imported."""
+    from pyspark.sql.connect import readwriter
     from pyspark.sql.connect.expressions import PythonUDF
 
+    let_last_option_win(readwriter.DataFrameReader, operator.attrgetter("_options"))
+    for writer in readwriter.DataFrameWriter, readwriter.DataFrameWriterV2:
+        let_last_option_win(writer, operator.attrgetter("_write.options"))
     module: Any = sys.modules["pyspark.sql.connect.session"]
     # Libraries such as Fugue know a session by isinstance, which also consults __class__.
     members = {"__module__": module.__name__, "__doc__": module.SparkSession.__doc__, "__class__": SparkSession}

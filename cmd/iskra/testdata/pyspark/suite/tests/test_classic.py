@@ -63,3 +63,19 @@ def test_new_session(spark):
     assert other.conf.get("spark.app.name") == "shop"
     with pytest.raises(AnalysisException):
         other.table("mine")
+
+
+def test_the_last_of_two_spellings_of_an_option_counts(spark, tmp_path):
+    path = str(tmp_path / "out")
+    spark.createDataFrame([(1, 2)]).write.option("SEP", ",").options(sep=";").csv(path)
+    assert spark.read.option("SEP", ",").csv(path, sep=";").collect() == [("1", "2")]
+
+
+def test_an_overwrite_of_a_table_refuses_an_unknown_option(spark, tmp_path):
+    spark.range(2).write.option("path", str(tmp_path / "kept")).saveAsTable("kept")
+    writer = spark.range(1).write.mode("overwrite").option("replaceWhere", "id = 0")
+    for write in writer.saveAsTable, writer.insertInto:
+        with pytest.raises(Exception, match="replaceWhere"):
+            write("kept")
+    assert spark.table("kept").count() == 2
+    spark.sql("DROP TABLE kept")
