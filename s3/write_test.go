@@ -19,7 +19,6 @@ import (
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/fn"
 	"github.com/iskra-data/iskra/internal/source/store"
-	"github.com/iskra-data/iskra/sparkerr"
 )
 
 func TestSaveModes(t *testing.T) {

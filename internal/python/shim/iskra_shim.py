@@ -203,6 +203,8 @@ def adapt_sessions() -> None:
     module: Any = sys.modules["pyspark.sql.connect.session"]
     # Libraries such as Fugue know a session by isinstance, which also consults __class__.
     members = {"__module__": module.__name__, "__doc__": module.SparkSession.__doc__, "__class__": SparkSession}
+    # PySpark's own finalizer waits for threads that can need a lock which the collecting thread holds.
+    members["__del__"] = lambda _: None
     if hasattr(pyspark, "SparkContext"):
         members["sparkContext"] = functools.cached_property(context_of)
         members["_sc"] = property(operator.attrgetter("sparkContext"))
