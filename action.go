@@ -12,13 +12,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/iskra-data/iskra/internal/arrowconv"
 	"github.com/iskra-data/iskra/internal/engine"
-	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/show"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/internal/vector/arrowconv"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -173,7 +173,7 @@ func (df DataFrame) Show(ctx context.Context) error { return df.ShowTo(ctx, os.S
 func (df DataFrame) ShowTo(ctx context.Context, w io.Writer, options ShowOptions) error {
 	o := plan.Caller()
 	if w == nil {
-		return o.Blame(handle.Misuse("The writer is nil."))
+		return o.Blame(opaque.Misuse("The writer is nil."))
 	}
 	rows := cmp.Or(options.Rows, 20)
 	if 0 < rows && rows < math.MaxInt32 {

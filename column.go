@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -12,17 +12,17 @@ import (
 
 // Column is an expression that has a value for each row. Start one with fn.Col, fn.Lit or
 // [DataFrame.Col]. Unless a method says otherwise, a null operand gives null.
-type Column handle.Column
+type Column opaque.Column
 
-func column(e plan.Expr) Column { return Column(handle.Wrap(e)) }
+func column(e plan.Expr) Column { return Column(opaque.Wrap(e)) }
 
 func invalid(o plan.Origin, err error) Column { return column(&plan.Invalid{Origin: o, Err: err}) }
 
-func (c Column) expr(o plan.Origin) plan.Expr { return handle.Column(c).Expr(o) }
+func (c Column) expr(o plan.Origin) plan.Expr { return opaque.Column(c).Expr(o) }
 
 func call(name string, args ...Column) Column {
 	o := plan.Caller()
-	return column(&plan.Call{Origin: o, Name: name, Args: handle.Exprs(o, args)})
+	return column(&plan.Call{Origin: o, Name: name, Args: opaque.Exprs(o, args)})
 }
 
 // Plus is c + other.
@@ -109,7 +109,7 @@ func (c Column) ILike(pattern string) Column { return call("ilike", c, lit(patte
 // RLike tests whether a regular expression, in Java's syntax, matches a part of c.
 func (c Column) RLike(pattern string) Column { return call("rlike", c, lit(pattern)) }
 
-func lit(value any) Column { return column(handle.Literal(plan.Caller(), value)) }
+func lit(value any) Column { return column(opaque.Literal(plan.Caller(), value)) }
 
 // Between tests whether lower <= c <= upper.
 func (c Column) Between(lower, upper Column) Column { return c.Ge(lower).And(c.Le(upper)) }
@@ -118,7 +118,7 @@ func (c Column) Between(lower, upper Column) Column { return c.Ge(lower).And(c.L
 // A lone slice stands for its elements.
 func (c Column) IsIn(values ...any) Column {
 	o := plan.Caller()
-	return column(&plan.Call{Origin: o, Name: "in", Args: append([]plan.Expr{c.expr(o)}, handle.Literals(o, flatten(values))...)})
+	return column(&plan.Call{Origin: o, Name: "in", Args: append([]plan.Expr{c.expr(o)}, opaque.Literals(o, flatten(values))...)})
 }
 
 func flatten(values []any) []any {
@@ -143,9 +143,9 @@ func (c Column) addCase(method string, args ...Column) Column {
 	o := plan.Caller()
 	cases, ok := c.expr(o).(*plan.Call)
 	if !ok || cases.Name != "when" || len(cases.Args)%2 != 0 {
-		return invalid(o, handle.Misuse("%s can only follow When.", method))
+		return invalid(o, opaque.Misuse("%s can only follow When.", method))
 	}
-	return column(&plan.Call{Origin: o, Name: "when", Args: slices.Concat(cases.Args, handle.Exprs(o, args))})
+	return column(&plan.Call{Origin: o, Name: "when", Args: slices.Concat(cases.Args, opaque.Exprs(o, args))})
 }
 
 // Cast converts c to the type t. A value that does not convert is an error, or null with ANSI mode off.
@@ -156,7 +156,7 @@ func (c Column) TryCast(t types.Type) Column { return c.cast(t, true) }
 
 func (c Column) cast(t types.Type, try bool) Column {
 	o := plan.Caller()
-	if err := handle.CheckType(t); err != nil {
+	if err := opaque.CheckType(t); err != nil {
 		return invalid(o, err)
 	}
 	return column(&plan.Cast{Origin: o, Input: c.expr(o), Type: t, Try: try})
@@ -223,7 +223,7 @@ func (c Column) order(descending, nullsFirst bool) Column {
 
 func sortOrders(o plan.Origin, keys []Column) []*plan.SortOrder {
 	orders := make([]*plan.SortOrder, len(keys))
-	for i, key := range handle.Exprs(o, keys) {
+	for i, key := range opaque.Exprs(o, keys) {
 		var ok bool
 		if orders[i], ok = key.(*plan.SortOrder); !ok {
 			orders[i] = &plan.SortOrder{Origin: o, Input: key, NullsFirst: true}
@@ -246,7 +246,7 @@ func (c Column) withClause(method string, add func(*plan.Call)) Column {
 	o := plan.Caller()
 	called, ok := c.expr(o).(*plan.Call)
 	if !ok {
-		return invalid(o, handle.Misuse("%s must directly follow a call of a built-in function.", method))
+		return invalid(o, opaque.Misuse("%s must directly follow a call of a built-in function.", method))
 	}
 	changed := *called
 	add(&changed)

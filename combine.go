@@ -3,7 +3,7 @@ package iskra
 import (
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 )
 
@@ -34,7 +34,7 @@ func (df DataFrame) Join(right DataFrame, how JoinType, on Column) DataFrame {
 func (df DataFrame) JoinUsing(right DataFrame, how JoinType, columns ...string) DataFrame {
 	o := plan.Caller()
 	if len(columns) == 0 {
-		return df.session.failed(o, handle.Misuse("JoinUsing needs at least one column. For all pairs of rows, use CrossJoin."))
+		return df.session.failed(o, opaque.Misuse("JoinUsing needs at least one column. For all pairs of rows, use CrossJoin."))
 	}
 	return df.join(o, right, how, &plan.Join{Using: slices.Clone(columns)})
 }
@@ -46,7 +46,7 @@ func (df DataFrame) CrossJoin(right DataFrame) DataFrame {
 
 func (df DataFrame) join(o plan.Origin, right DataFrame, how JoinType, join *plan.Join) DataFrame {
 	if how > Anti {
-		return df.session.failed(o, handle.Misuse("%d is not a JoinType.", how))
+		return df.session.failed(o, opaque.Misuse("%d is not a JoinType.", how))
 	}
 	join.Type = joinTypes[how]
 	return df.pair(o, right, join)
@@ -61,7 +61,7 @@ func (df DataFrame) pair(o plan.Origin, right DataFrame, join *plan.Join) DataFr
 // position, and keeps duplicates. There must be at least one frame.
 func Union(frames ...DataFrame) DataFrame {
 	if len(frames) == 0 {
-		return (*Session)(nil).failed(plan.Caller(), handle.Misuse("Union was given no DataFrames, so it has no columns."))
+		return (*Session)(nil).failed(plan.Caller(), opaque.Misuse("Union was given no DataFrames, so it has no columns."))
 	}
 	return frames[0].Union(frames[1:]...)
 }

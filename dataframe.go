@@ -3,7 +3,7 @@ package iskra
 import (
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 )
 
@@ -17,7 +17,7 @@ type DataFrame struct {
 // plan returns the relation. The zero DataFrame is an error at o, where it is used.
 func (df DataFrame) plan(o plan.Origin) plan.Relation {
 	if df.rel == nil {
-		return df.session.failed(o, handle.Misuse("The DataFrame is a zero value. Get one from a Session.")).rel
+		return df.session.failed(o, opaque.Misuse("The DataFrame is a zero value. Get one from a Session.")).rel
 	}
 	return df.rel
 }
@@ -25,7 +25,7 @@ func (df DataFrame) plan(o plan.Origin) plan.Relation {
 // planIn is plan for a use in s. A plan means something else in another session, which has other views.
 func (df DataFrame) planIn(s *Session, o plan.Origin) plan.Relation {
 	if df.rel != nil && df.session != s {
-		return s.failed(o, handle.Misuse("The DataFrames belong to different Sessions.")).rel
+		return s.failed(o, opaque.Misuse("The DataFrames belong to different Sessions.")).rel
 	}
 	return df.plan(o)
 }
@@ -53,7 +53,7 @@ func (df DataFrame) Col(name string) Column {
 // Select returns the given columns. One of them may be a generator, such as fn.Explode.
 func (df DataFrame) Select(columns ...Column) DataFrame {
 	in := df.input()
-	return df.with(&plan.Project{Unary: in, Exprs: handle.Exprs(in.Origin, columns)})
+	return df.with(&plan.Project{Unary: in, Exprs: opaque.Exprs(in.Origin, columns)})
 }
 
 // SelectExpr is [DataFrame.Select] for expressions in SQL, such as "name" or "price * 2 AS twice".
@@ -61,7 +61,7 @@ func (df DataFrame) Select(columns ...Column) DataFrame {
 func (df DataFrame) SelectExpr(exprs ...string) DataFrame {
 	project := &plan.Project{Unary: df.input()}
 	for _, text := range exprs {
-		project.Exprs = append(project.Exprs, handle.Text(project.Origin, text, nil))
+		project.Exprs = append(project.Exprs, opaque.Text(project.Origin, text, nil))
 	}
 	return df.with(project)
 }
@@ -76,7 +76,7 @@ func (df DataFrame) Filter(condition Column) DataFrame {
 // parameter markers, as for [Session.SQL].
 func (df DataFrame) FilterExpr(condition string, args ...any) DataFrame {
 	in := df.input()
-	return df.with(&plan.Filter{Unary: in, Condition: handle.Text(in.Origin, condition, args)})
+	return df.with(&plan.Filter{Unary: in, Condition: opaque.Text(in.Origin, condition, args)})
 }
 
 // WithColumn adds a column, or replaces the one of this name.
@@ -94,7 +94,7 @@ func (df DataFrame) WithColumns(columns ...Column) DataFrame {
 	for i, c := range columns {
 		alias, ok := c.expr(node.Origin).(*plan.Alias)
 		if !ok || len(alias.Names) != 1 {
-			return df.session.failed(node.Origin, handle.Misuse("Column %d of WithColumns has no name. Give it one with As.", i+1))
+			return df.session.failed(node.Origin, opaque.Misuse("Column %d of WithColumns has no name. Give it one with As.", i+1))
 		}
 		node.Columns = append(node.Columns, alias)
 	}
@@ -119,7 +119,7 @@ func (df DataFrame) Drop(names ...string) DataFrame {
 // DropColumns removes columns by reference, such as one side's key after a join.
 func (df DataFrame) DropColumns(columns ...Column) DataFrame {
 	in := df.input()
-	return df.with(&plan.Drop{Unary: in, Columns: handle.Exprs(in.Origin, columns)})
+	return df.with(&plan.Drop{Unary: in, Columns: opaque.Exprs(in.Origin, columns)})
 }
 
 // As gives df a name that qualifies its columns, as in fn.Col("name.column").
@@ -136,7 +136,7 @@ func (df DataFrame) SortWithinPartitions(keys ...Column) DataFrame { return df.s
 func (df DataFrame) sort(keys []Column, withinPartitions bool) DataFrame {
 	in := df.input()
 	if len(keys) == 0 {
-		return df.session.failed(in.Origin, handle.Misuse("A sort needs at least one key."))
+		return df.session.failed(in.Origin, opaque.Misuse("A sort needs at least one key."))
 	}
 	return df.with(&plan.Sort{Unary: in, Orders: sortOrders(in.Origin, keys), WithinPartitions: withinPartitions})
 }
@@ -144,13 +144,13 @@ func (df DataFrame) sort(keys []Column, withinPartitions bool) DataFrame {
 // Limit keeps the first n rows.
 func (df DataFrame) Limit(n int) DataFrame {
 	in := df.input()
-	return df.with(&plan.Limit{Unary: in, Count: handle.Literal(in.Origin, n)})
+	return df.with(&plan.Limit{Unary: in, Count: opaque.Literal(in.Origin, n)})
 }
 
 // Offset skips the first n rows.
 func (df DataFrame) Offset(n int) DataFrame {
 	in := df.input()
-	return df.with(&plan.Limit{Unary: in, Offset: handle.Literal(in.Origin, n)})
+	return df.with(&plan.Limit{Unary: in, Offset: opaque.Literal(in.Origin, n)})
 }
 
 // Tail keeps the last n rows.
@@ -188,13 +188,13 @@ func (df DataFrame) Coalesce(n int) DataFrame { return df.repartition(n, nil, fa
 func (df DataFrame) repartition(n int, keys []Column, shuffle bool) DataFrame {
 	in := df.input()
 	if n < 0 || n == 0 && len(keys) == 0 {
-		return df.session.failed(in.Origin, handle.Misuse("The number of partitions must be positive, but is %d.", n))
+		return df.session.failed(in.Origin, opaque.Misuse("The number of partitions must be positive, but is %d.", n))
 	}
-	return df.with(&plan.Repartition{Unary: in, Count: n, By: handle.Exprs(in.Origin, keys), Shuffle: shuffle})
+	return df.with(&plan.Repartition{Unary: in, Count: n, By: opaque.Exprs(in.Origin, keys), Shuffle: shuffle})
 }
 
 // Hint gives the engine advice, such as "broadcast". It never changes the result.
 func (df DataFrame) Hint(name string, args ...any) DataFrame {
 	in := df.input()
-	return df.with(&plan.Hint{Unary: in, Name: name, Args: handle.Literals(in.Origin, args)})
+	return df.with(&plan.Hint{Unary: in, Name: name, Args: opaque.Literals(in.Origin, args)})
 }

@@ -2,6 +2,6 @@
 
 package iskra
 
-import "github.com/iskra-data/iskra/internal/embedded"
+import "github.com/iskra-data/iskra/internal/engine/embedded"
 
 var openEmbedded = embedded.Open

@@ -7,9 +7,9 @@ import (
 	"os"
 
 	"github.com/iskra-data/iskra/internal/fugue"
-	"github.com/iskra-data/iskra/internal/guard"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/userfn/guard"
 )
 
 // FugueOptions is what a FugueSQL script can refer to. All of it is optional.
@@ -94,9 +94,9 @@ func (s *Session) resolve(o plan.Origin, options FugueOptions, name string) (f f
 	processor := options.Processors[name]
 	switch {
 	case ok && processor != nil:
-		err = handle.Misuse("The name %s is both a transformer's and a processor's.", name)
+		err = opaque.Misuse("The name %s is both a transformer's and a processor's.", name)
 	case ok:
-		f.Transform, err = handle.Transformer(transformer).Plan()
+		f.Transform, err = opaque.Transformer(transformer).Plan()
 	case processor != nil:
 		f.Process = func(ctx context.Context, call fugue.Call) (plan.Relation, error) {
 			return s.process(ctx, o, processor, call)

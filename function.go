@@ -3,21 +3,21 @@ package iskra
 import (
 	"context"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 )
 
 // Function is a Go function that queries can call. Package udf makes them.
-type Function handle.Function
+type Function opaque.Function
 
 // Call applies the function to a column for each of its parameters.
 func (f Function) Call(args ...Column) Column {
 	o := plan.Caller()
-	declared, err := handle.Function(f).Plan()
+	declared, err := opaque.Function(f).Plan()
 	if err != nil {
 		return invalid(o, err)
 	}
-	return column(&plan.UDF{Origin: o, Func: declared, Args: handle.Exprs(o, args)})
+	return column(&plan.UDF{Origin: o, Func: declared, Args: opaque.Exprs(o, args)})
 }
 
 // Named returns the function under another name, which shows in column names and errors.
@@ -33,19 +33,19 @@ func (f Function) Nondeterministic() Function {
 }
 
 func (f Function) with(change func(*plan.Function)) Function {
-	declared, err := handle.Function(f).Plan()
+	declared, err := opaque.Function(f).Plan()
 	if err != nil {
 		return f
 	}
 	changed := *declared
 	change(&changed)
-	return Function(handle.NewFunction(&changed, nil))
+	return Function(opaque.NewFunction(&changed, nil))
 }
 
 // RegisterFunction lets this session's SQL and expression strings call f by name.
 func (s *Session) RegisterFunction(ctx context.Context, name string, f Function) error {
 	o := plan.Caller()
-	declared, err := handle.Function(f.Named(name)).Plan()
+	declared, err := opaque.Function(f.Named(name)).Plan()
 	if err != nil {
 		return o.Blame(err)
 	}

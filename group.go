@@ -3,7 +3,7 @@ package iskra
 import (
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -33,7 +33,7 @@ func (df DataFrame) GroupBy(columns ...string) Grouped {
 
 // GroupByColumns is [DataFrame.GroupBy] for any expressions.
 func (df DataFrame) GroupByColumns(keys ...Column) Grouped {
-	return Grouped{df: df, keys: handle.Exprs(plan.Caller(), keys)}
+	return Grouped{df: df, keys: opaque.Exprs(plan.Caller(), keys)}
 }
 
 // Rollup groups by each prefix of the columns, from all of them down to none.
@@ -50,7 +50,7 @@ func (df DataFrame) Cube(columns ...string) Grouped {
 func (df DataFrame) GroupingSets(sets ...[]string) Grouped {
 	o := plan.Caller()
 	if len(sets) == 0 {
-		df = df.session.failed(o, handle.Misuse("GroupingSets needs at least one set."))
+		df = df.session.failed(o, opaque.Misuse("GroupingSets needs at least one set."))
 	}
 	g := Grouped{df: df, kind: plan.GroupingSets}
 	var keys []string
@@ -76,7 +76,7 @@ func (g Grouped) Pivot(column string, values ...any) Grouped {
 	case g.kind != plan.GroupBy:
 		g.df = g.df.session.failed(o, sparkerr.New("UNSUPPORTED_FEATURE.PIVOT_AFTER_GROUP_BY", "Pivot can only follow GroupBy."))
 	}
-	g.pivot, g.pivotValues = plan.Named(o, column, 0), handle.Literals(o, flatten(values))
+	g.pivot, g.pivotValues = plan.Named(o, column, 0), opaque.Literals(o, flatten(values))
 	return g
 }
 
@@ -84,10 +84,10 @@ func (g Grouped) Pivot(column string, values ...any) Grouped {
 func (g Grouped) Agg(aggregates ...Column) DataFrame {
 	in := g.df.input()
 	if len(aggregates) == 0 {
-		return g.df.session.failed(in.Origin, handle.Misuse("Agg needs at least one aggregate."))
+		return g.df.session.failed(in.Origin, opaque.Misuse("Agg needs at least one aggregate."))
 	}
 	return g.df.with(&plan.Aggregate{
-		Unary: in, Kind: g.kind, Keys: g.keys, Sets: g.sets, Aggs: handle.Exprs(in.Origin, aggregates),
+		Unary: in, Kind: g.kind, Keys: g.keys, Sets: g.sets, Aggs: opaque.Exprs(in.Origin, aggregates),
 		Pivot: g.pivot, PivotValues: g.pivotValues,
 	})
 }
@@ -95,7 +95,7 @@ func (g Grouped) Agg(aggregates ...Column) DataFrame {
 // Count returns each group's number of rows, as the column "count".
 func (g Grouped) Count() DataFrame {
 	o := plan.Caller()
-	return g.Agg(column(&plan.Call{Origin: o, Name: "count", Args: []plan.Expr{handle.Literal(o, 1)}}).As("count"))
+	return g.Agg(column(&plan.Call{Origin: o, Name: "count", Args: []plan.Expr{opaque.Literal(o, 1)}}).As("count"))
 }
 
 // Agg aggregates all the rows into one.

@@ -16,12 +16,12 @@ import (
 func TestImports(t *testing.T) {
 	const internal = "github.com/iskra-data/iskra/internal/"
 	onlyFrom := map[string][]string{
-		"C":                   {"internal/duck", "bench/tpc"},
-		"unsafe":              {"internal/duck", "internal/vector", "internal/connect/pb"},
-		internal + "duck":     {"internal/embedded", "bench/internal/plain"},
-		internal + "ir":       {"internal/analyzer", "internal/rewrite", "internal/lower", "internal/embedded"},
-		internal + "analyzer": {"internal/embedded"},
-		internal + "lower":    {"internal/embedded"},
+		"C":                   {"internal/engine/duck", "bench/tpc"},
+		"unsafe":              {"internal/engine/duck", "internal/vector", "internal/connect/pb"},
+		internal + "duck":     {"internal/engine/embedded", "bench/internal/plain"},
+		internal + "ir":       {"internal/sql/analyzer", "internal/sql/optimizer", "internal/sql/lower", "internal/engine/embedded"},
+		internal + "analyzer": {"internal/engine/embedded"},
+		internal + "lower":    {"internal/engine/embedded"},
 	}
 	files := 0
 	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {

@@ -3,10 +3,10 @@ package iskra
 import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/iskra-data/iskra/internal/arrowconv"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/internal/vector/arrowconv"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -36,7 +36,7 @@ func (s *Session) FromRows(ddl string, rows [][]any) DataFrame {
 func (s *Session) FromArrow(reader array.RecordReader) DataFrame {
 	o := plan.Caller()
 	if reader == nil {
-		return s.failed(o, handle.Misuse("The Arrow reader is nil."))
+		return s.failed(o, opaque.Misuse("The Arrow reader is nil."))
 	}
 	schema, batches, err := arrowconv.ReadAll(reader)
 	return s.local(o, schema, batches, err)

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -52,7 +52,7 @@ func (df DataFrame) Replace(replacements any, columns ...string) DataFrame {
 	node := &plan.Replace{Unary: df.input(), Columns: slices.Clone(columns)}
 	m := reflect.ValueOf(replacements)
 	if m.Kind() != reflect.Map {
-		return df.session.failed(node.Origin, handle.Misuse("Replace takes a map from old values to new ones, and not a %T.", replacements))
+		return df.session.failed(node.Origin, opaque.Misuse("Replace takes a map from old values to new ones, and not a %T.", replacements))
 	}
 	if m.Len() == 0 {
 		return df
@@ -72,12 +72,12 @@ func (df DataFrame) Replace(replacements any, columns ...string) DataFrame {
 func plainConstants(o plan.Origin, values []any, nullable bool) ([]*plan.Literal, error) {
 	literals := make([]*plan.Literal, len(values))
 	for i, value := range values {
-		literal, err := handle.Constant(o, value)
+		literal, err := opaque.Constant(o, value)
 		if err != nil {
 			return nil, err
 		}
 		if t, ok := literal.Type.(types.Atomic); !ok || t > types.String || literal.Value == nil && !nullable {
-			return nil, handle.Misuse("%#v is not a number, a string or a bool.", value)
+			return nil, opaque.Misuse("%#v is not a number, a string or a bool.", value)
 		}
 		literals[i] = literal
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
@@ -63,7 +63,7 @@ func withOption(options map[string]string, key string, value any) map[string]str
 
 // Schema gives the columns, so that they are not inferred.
 func (r Reader) Schema(schema *types.Struct) Reader {
-	r.schema, r.err = schema, handle.CheckType(schema)
+	r.schema, r.err = schema, opaque.CheckType(schema)
 	return r
 }
 
@@ -81,7 +81,7 @@ func (r Reader) Load(paths ...string) DataFrame {
 		return r.session.failed(o, r.err)
 	}
 	if len(paths) == 0 && r.options["path"] == "" {
-		return r.session.failed(o, handle.Misuse("There is no path to read."))
+		return r.session.failed(o, opaque.Misuse("There is no path to read."))
 	}
 	return DataFrame{r.session, &plan.Read{
 		Node: plan.NewNode(o), Format: r.format, Paths: slices.Clone(paths),

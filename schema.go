@@ -1,7 +1,7 @@
 package iskra
 
 import (
-	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/types"
 )
 

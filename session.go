@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/engine"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/engine/remote"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/remote"
-	"github.com/iskra-data/iskra/internal/worker"
+	"github.com/iskra-data/iskra/internal/userfn/worker"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -50,7 +50,7 @@ func Open(ctx context.Context, options ...Option) (*Session, error) {
 		}
 	}
 	if config.Threads < 0 || config.MemoryLimit < 0 {
-		return nil, handle.Misuse("The number of threads and the memory limit cannot be negative.")
+		return nil, opaque.Misuse("The number of threads and the memory limit cannot be negative.")
 	}
 	if err := checkContext(ctx); err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func Open(ctx context.Context, options ...Option) (*Session, error) {
 
 func checkContext(ctx context.Context) error {
 	if ctx == nil {
-		return handle.Misuse("The context is nil.")
+		return opaque.Misuse("The context is nil.")
 	}
 	return ctx.Err()
 }
@@ -79,7 +79,7 @@ func checkContext(ctx context.Context) error {
 // ready returns what stops s from doing any work.
 func (s *Session) ready(ctx context.Context) error {
 	if s == nil || s.engine == nil {
-		return handle.Misuse("There is no Session. Get one from iskra.Open, and get DataFrames from it.")
+		return opaque.Misuse("There is no Session. Get one from iskra.Open, and get DataFrames from it.")
 	}
 	return checkContext(ctx)
 }
@@ -170,14 +170,14 @@ func (s *Session) SQL(ctx context.Context, text string, args ...any) (DataFrame,
 		}
 		for name := range statement.Frames {
 			if strings.EqualFold(name, named.Name) {
-				twice := o.Blame(handle.Misuse("The table %s is given twice.", named.Name))
+				twice := o.Blame(opaque.Misuse("The table %s is given twice.", named.Name))
 				return s.failed(o, twice), twice
 			}
 		}
 		statement.Frames[named.Name] = df.planIn(s, o)
 	}
 	var err error
-	if statement.Params, err = handle.Params(o, values); err != nil {
+	if statement.Params, err = opaque.Params(o, values); err != nil {
 		return s.failed(o, err), o.Blame(err)
 	}
 	return s.execute(ctx, statement)
@@ -210,7 +210,7 @@ func (s *Session) Range(start, end int64) DataFrame { return s.RangeStep(start, 
 func (s *Session) RangeStep(start, end, step int64) DataFrame {
 	o := plan.Caller()
 	if step == 0 {
-		return s.failed(o, handle.Misuse("The step of a range cannot be 0."))
+		return s.failed(o, opaque.Misuse("The step of a range cannot be 0."))
 	}
 	return DataFrame{s, &plan.Range{Node: plan.NewNode(o), Start: start, End: end, Step: step}}
 }

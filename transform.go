@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 )
 
 // Transformer is a Go function from a group of rows to other rows. Package udf makes them.
-type Transformer handle.Transformer
+type Transformer opaque.Transformer
 
 // Named returns the transformer under another name, which shows in plans and errors.
 func (t Transformer) Named(name string) Transformer {
@@ -18,13 +18,13 @@ func (t Transformer) Named(name string) Transformer {
 }
 
 func (t Transformer) with(change func(*transform.Func)) Transformer {
-	declared, err := handle.Transformer(t).Plan()
+	declared, err := opaque.Transformer(t).Plan()
 	if err != nil {
 		return t
 	}
 	changed := *declared
 	change(&changed)
-	return Transformer(handle.NewTransformer(&changed, nil))
+	return Transformer(opaque.NewTransformer(&changed, nil))
 }
 
 // Transform calls t for each key of [PartitionBy], or without that for each partition,
@@ -34,7 +34,7 @@ func (df DataFrame) Transform(t Transformer, options ...TransformOption) DataFra
 	o := plan.Caller()
 	spec := transformSpec{session: df.session, node: &plan.Transform{Node: plan.NewNode(o)}, inputs: []plan.Relation{df.plan(o)}}
 	var err error
-	spec.node.Func, err = handle.Transformer(t).Plan()
+	spec.node.Func, err = opaque.Transformer(t).Plan()
 	for _, option := range options {
 		if err == nil && option.apply != nil {
 			err = option.apply(&spec)
@@ -106,9 +106,9 @@ var spreads = [...]plan.Spread{Hash: plan.HashSpread, Even: plan.EvenSpread, Ran
 func Partitions(n int, spread Spread) TransformOption {
 	return TransformOption{func(s *transformSpec) error {
 		if n < 0 {
-			return handle.Misuse("The number of partitions cannot be %d.", n)
+			return opaque.Misuse("The number of partitions cannot be %d.", n)
 		} else if spread > Random {
-			return handle.Misuse("%d is not a Spread.", spread)
+			return opaque.Misuse("%d is not a Spread.", spread)
 		}
 		s.node.Partitions, s.node.Spread = n, spreads[spread]
 		return nil
@@ -127,7 +127,7 @@ func OutputSchema(expression string) TransformOption {
 
 // Params gives the parameters of a function from udf.WithParams. They are copied now, as JSON.
 func Params(params any) TransformOption {
-	text, err := handle.JSON(params)
+	text, err := opaque.JSON(params)
 	return TransformOption{func(s *transformSpec) error {
 		s.node.Params = string(text)
 		return err
@@ -140,7 +140,7 @@ func Params(params any) TransformOption {
 // A key gets a call if it is in every frame ([Inner]), the first ([Left]), the last ([Right]) or any ([Full]).
 func Zip(how JoinType, others ...DataFrame) TransformOption {
 	if how > Full {
-		return TransformOption{func(*transformSpec) error { return handle.Misuse("Zip takes Inner, Left, Right or Full.") }}
+		return TransformOption{func(*transformSpec) error { return opaque.Misuse("Zip takes Inner, Left, Right or Full.") }}
 	}
 	return zip(joinTypes[how], others)
 }

@@ -3,7 +3,7 @@ package iskra
 import (
 	"math"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // PartitionBy confines the window to the rows that have the current row's keys.
 func (w WindowSpec) PartitionBy(keys ...Column) WindowSpec {
-	w.spec.PartitionBy = handle.Exprs(plan.Caller(), keys)
+	w.spec.PartitionBy = opaque.Exprs(plan.Caller(), keys)
 	return w
 }
 
@@ -58,9 +58,9 @@ func bound(o plan.Origin, offset int64) plan.Bound {
 		kind, offset = plan.Preceding, -offset
 	}
 	if offset <= math.MaxInt32 {
-		return plan.Bound{Kind: kind, Offset: handle.Literal(o, int32(offset))}
+		return plan.Bound{Kind: kind, Offset: opaque.Literal(o, int32(offset))}
 	}
-	return plan.Bound{Kind: kind, Offset: handle.Literal(o, offset)}
+	return plan.Bound{Kind: kind, Offset: opaque.Literal(o, offset)}
 }
 
 // Over computes an aggregate or a window function over each row's window.

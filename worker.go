@@ -4,7 +4,7 @@ import (
 	"runtime"
 
 	"github.com/iskra-data/iskra/internal/engine"
-	"github.com/iskra-data/iskra/internal/worker"
+	"github.com/iskra-data/iskra/internal/userfn/worker"
 )
 
 // Worker lets the program's Go functions run on a cluster. Call it first in main, or in TestMain.

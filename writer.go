@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 )
 
@@ -72,10 +72,10 @@ func (w Writer) SingleFile() Writer {
 func (w Writer) Save(ctx context.Context, path string) error {
 	o := plan.Caller()
 	if w.mode > Ignore {
-		return o.Blame(handle.Misuse("%d is not a SaveMode.", w.mode))
+		return o.Blame(opaque.Misuse("%d is not a SaveMode.", w.mode))
 	}
 	if path = cmp.Or(path, w.write.Options["path"]); path == "" && w.write.Format != "noop" {
-		return o.Blame(handle.Misuse("The path to write is empty."))
+		return o.Blame(opaque.Misuse("The path to write is empty."))
 	}
 	w.write.Options = withOption(w.write.Options, "path", nil)
 	w.write.Origin, w.write.Input, w.write.Path, w.write.Mode = o, w.df.plan(o), path, saveModes[w.mode]

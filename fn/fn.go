@@ -5,18 +5,18 @@
 // arguments are a trailing variadic parameter. docs/functions.md lists them all.
 package fn
 
-//go:generate go run ../internal/fngen ..
+//go:generate go run ../internal/sql/fngen ..
 
 import (
 	"math/rand/v2"
 	"slices"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 )
 
-func column(e plan.Expr) iskra.Column { return iskra.Column(handle.Wrap(e)) }
+func column(e plan.Expr) iskra.Column { return iskra.Column(opaque.Wrap(e)) }
 
 // Col returns the column with this name. "*" is all columns, and "a.b" is the field b of the
 // struct a, or the column b of the frame named a. Put a name that has a dot in backticks.
@@ -34,12 +34,12 @@ func Cols(names ...string) []iskra.Column {
 // Lit returns a constant with a copy of a Go value, of any type that [iskra.FromSlice] takes.
 // A slice gives an array, a map a map, and nil or a nil pointer a null.
 // An int is an INT if it fits one, as a number is in SQL.
-func Lit(value any) iskra.Column { return column(handle.Literal(plan.Caller(), value)) }
+func Lit(value any) iskra.Column { return column(opaque.Literal(plan.Caller(), value)) }
 
 // Expr returns an expression written in SQL. The args are the values of its ? markers, or as
 // sql.Named those of its :name markers. Each is anything that [Lit] takes, or a constant Column.
 func Expr(text string, args ...any) iskra.Column {
-	return column(handle.Text(plan.Caller(), text, args))
+	return column(opaque.Text(plan.Caller(), text, args))
 }
 
 // When starts a CASE, which gives value where condition is true.
@@ -78,7 +78,7 @@ func Call(name string, args ...iskra.Column) iskra.Column { return column(newCal
 
 func newCall(name string, args []iskra.Column) *plan.Call {
 	o := plan.Caller()
-	return &plan.Call{Origin: o, Name: name, Args: handle.Exprs(o, args)}
+	return &plan.Call{Origin: o, Name: name, Args: opaque.Exprs(o, args)}
 }
 
 func callDistinct(name string, args ...iskra.Column) iskra.Column {

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 )
 
@@ -96,11 +96,11 @@ var lastVariable atomic.Int64
 func lambda(arity int, isNil bool, body func(variables []iskra.Column) iskra.Column) iskra.Column {
 	o := plan.Caller()
 	if isNil {
-		return column(&plan.Invalid{Origin: o, Err: handle.Misuse("The function to apply is nil.")})
+		return column(&plan.Invalid{Origin: o, Err: opaque.Misuse("The function to apply is nil.")})
 	}
 	names := make([]string, arity)
 	for i := range names {
 		names[i] = fmt.Sprint("lambda variable ", lastVariable.Add(1))
 	}
-	return column(&plan.Lambda{Origin: o, Params: names, Body: handle.Column(body(Cols(names...))).Expr(o)})
+	return column(&plan.Lambda{Origin: o, Params: names, Body: opaque.Column(body(Cols(names...))).Expr(o)})
 }

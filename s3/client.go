@@ -26,7 +26,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/secret"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 

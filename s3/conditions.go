@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 

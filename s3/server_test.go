@@ -22,7 +22,7 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/fn"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 func TestSaveModes(t *testing.T) {

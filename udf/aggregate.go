@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/kernel"
-	"github.com/iskra-data/iskra/internal/registry"
+	"github.com/iskra-data/iskra/internal/opaque"
+	"github.com/iskra-data/iskra/internal/userfn/declarations"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -40,8 +40,8 @@ func defineAggregate[R any](f any, params []param, call func([]argument) (R, err
 		k := &bound[R]{params: params, result: result}
 		return guarded(func(args []*vector.Vector, out *vector.Vector) error { return k.aggregate(call, args[0], out) }), k.bindArguments(fields)
 	}
-	declared.Ref = registry.Declare(declared)
-	return iskra.Function(handle.NewFunction(declared, nil))
+	declared.Ref = declarations.Declare(declared)
+	return iskra.Function(opaque.NewFunction(declared, nil))
 }
 
 // aggregate calls the function for each array of groups.

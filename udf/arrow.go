@@ -9,10 +9,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/arrowconv"
-	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/internal/vector/arrowconv"
 	"github.com/iskra-data/iskra/types"
 )
 

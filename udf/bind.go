@@ -4,9 +4,9 @@ import (
 	"reflect"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/guard"
-	"github.com/iskra-data/iskra/internal/handle"
-	"github.com/iskra-data/iskra/internal/registry"
+	"github.com/iskra-data/iskra/internal/opaque"
+	"github.com/iskra-data/iskra/internal/userfn/declarations"
+	"github.com/iskra-data/iskra/internal/userfn/guard"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -23,19 +23,19 @@ import (
 // gets a copy of it as that type holds it. So changing the original later does not change a query.
 // Derive anything else, such as a compiled pattern, inside build, which runs once for each parameter.
 func Bind[P any](build func(P) iskra.Function) func(P) iskra.Function {
-	family := newFamily(build, func(f iskra.Function) (any, error) { return handle.Function(f).Plan() })
+	family := newFamily(build, func(f iskra.Function) (any, error) { return opaque.Function(f).Plan() })
 	return func(parameter P) iskra.Function {
 		f, ref, err := family.member(parameter)
 		if err != nil {
 			return failed(err)
 		}
-		declared, err := handle.Function(f).Plan()
+		declared, err := opaque.Function(f).Plan()
 		if err != nil {
 			return failed(err)
 		}
 		bound := *declared
 		bound.Ref = ref
-		return iskra.Function(handle.NewFunction(&bound, nil))
+		return iskra.Function(opaque.NewFunction(&bound, nil))
 	}
 }
 
@@ -43,7 +43,7 @@ func Bind[P any](build func(P) iskra.Function) func(P) iskra.Function {
 type family[P, F any] struct {
 	build       func(P) F
 	goType      *vector.GoType
-	declaration *registry.Declaration
+	declaration *declarations.Declaration
 	err         error
 }
 
@@ -56,9 +56,9 @@ func newFamily[P, F any](build func(P) F, unwrap func(F) (any, error)) *family[P
 		f.err = errNil
 	case f.err != nil:
 	case f.goType.Partial:
-		f.err = handle.Misuse("The parameter, a %s, has unexported or skipped fields, which would be lost.", reflect.TypeFor[P]())
+		f.err = opaque.Misuse("The parameter, a %s, has unexported or skipped fields, which would be lost.", reflect.TypeFor[P]())
 	default:
-		f.declaration = registry.DeclareFamily(f.goType.Type, func(parameter *vector.Vector) (any, error) {
+		f.declaration = declarations.DeclareFamily(f.goType.Type, func(parameter *vector.Vector) (any, error) {
 			built, err := f.decode(parameter)
 			if err != nil {
 				return nil, err
@@ -87,7 +87,7 @@ func loaded[T any](v *vector.Vector, name string) (T, error) {
 }
 
 // member builds a function from what is left of the parameter after it has been a Spark value.
-func (f *family[P, F]) member(parameter P) (built F, ref registry.Ref, err error) {
+func (f *family[P, F]) member(parameter P) (built F, ref declarations.Ref, err error) {
 	if f.err != nil {
 		return built, ref, f.err
 	}

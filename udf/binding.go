@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/handle"
-	"github.com/iskra-data/iskra/internal/registry"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/opaque"
+	"github.com/iskra-data/iskra/internal/userfn/declarations"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -22,11 +22,11 @@ import (
 // declareFunc makes every Transformer. The user's function f gives it its name.
 func declareFunc(f any, bind func(transform.Signature) (*transform.Bound, error)) iskra.Transformer {
 	if reflect.ValueOf(f).IsNil() {
-		return iskra.Transformer(handle.NewTransformer(nil, errNil))
+		return iskra.Transformer(opaque.NewTransformer(nil, errNil))
 	}
 	declared := &transform.Func{Name: nameOf(f), Bind: bind}
-	declared.Ref = registry.Declare(declared)
-	return iskra.Transformer(handle.NewTransformer(declared, nil))
+	declared.Ref = declarations.Declare(declared)
+	return iskra.Transformer(opaque.NewTransformer(declared, nil))
 }
 
 // declare makes a transformer with the given number of inputs and no parameters.
@@ -36,7 +36,7 @@ func declare(f any, inputs int, bind func(*binding) (opener, error)) iskra.Trans
 			return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function takes %d frames, but is given %d.", inputs, len(signature.Inputs))
 		}
 		if !slices.Contains([]string{"", "{}", "null"}, signature.Params) {
-			return nil, handle.Misuse("The function takes no parameters. Declare it with udf.WithParams.")
+			return nil, opaque.Misuse("The function takes no parameters. Declare it with udf.WithParams.")
 		}
 		b := &binding{Signature: signature, Bound: &transform.Bound{Reads: make([][]bool, inputs)}}
 		open, err := bind(b)

@@ -7,7 +7,7 @@ import (
 	"reflect"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 )
 
 // ErrNoRows is the error of a [Reduce] over no rows.
@@ -56,7 +56,7 @@ func Fold[S, T any](initial S, f func(S, T) S) Reducer[S] {
 func FoldParallel[S, T any](initial S, f func(S, T) S, merge func(S, S) S) Reducer[S] {
 	reducer := Fold(initial, f)
 	if reducer.merge = merge; merge == nil {
-		reducer.partition = iskra.Transformer(handle.NewTransformer(nil, errNil))
+		reducer.partition = iskra.Transformer(opaque.NewTransformer(nil, errNil))
 	}
 	return reducer
 }
@@ -114,7 +114,7 @@ func snapshot[T any](x T) (T, error) {
 		return x, err
 	}
 	if g.Partial {
-		return x, handle.Misuse("The state, a %T, has unexported or skipped fields, which would be lost.", x)
+		return x, opaque.Misuse("The state, a %T, has unexported or skipped fields, which would be lost.", x)
 	}
 	v, err := stored(g, x, "state")
 	if err != nil {

@@ -13,12 +13,12 @@ import (
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/guard"
-	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/registry"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/userfn/declarations"
+	"github.com/iskra-data/iskra/internal/userfn/guard"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -57,9 +57,9 @@ func define4[A, B, C, D, R any](f any, how access, loop func(*atomic.Bool, []A, 
 	})
 }
 
-var errNil = handle.Misuse("The Go function is nil.")
+var errNil = opaque.Misuse("The Go function is nil.")
 
-func failed(err error) iskra.Function { return iskra.Function(handle.NewFunction(nil, err)) }
+func failed(err error) iskra.Function { return iskra.Function(opaque.NewFunction(nil, err)) }
 
 // define declares the user's function f, which loop applies to the loaded arguments.
 // A loop over rows ends early once stop is set, since a batch of slow calls can take minutes.
@@ -73,8 +73,8 @@ func define[R any](f any, how access, params []param, loop func(stop *atomic.Boo
 		k := &bound[R]{how: how, params: params, result: result, loop: loop}
 		return guarded(k.run), k.bindArguments(args)
 	}
-	declared.Ref = registry.Declare(declared)
-	return iskra.Function(handle.NewFunction(declared, nil))
+	declared.Ref = declarations.Declare(declared)
+	return iskra.Function(opaque.NewFunction(declared, nil))
 }
 
 // guarded makes errors of a panic, while its stack is at hand, and of an exit from the goroutine.

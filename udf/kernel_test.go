@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
 
 // oneBatch returns a run of f on a full batch, in which every nullEvery-th row is null.
 func oneBatch(tb testing.TB, f iskra.Function, arg any, nullEvery int) func() {
-	declared, err := handle.Function(f).Plan()
+	declared, err := opaque.Function(f).Plan()
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/handle"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/opaque"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -97,9 +97,9 @@ func passThrough(s *transform.Signature, schema *types.Struct, sources []source,
 		case in >= 0 && fromRows:
 			sources[i], err = sourceOf(fromInput, s.Inputs[0], in, column)
 		case in >= 0:
-			err = handle.Misuse("The function does not return the column `%s`, and for a function of its form only keys pass through.", column.Name)
+			err = opaque.Misuse("The function does not return the column `%s`, and for a function of its form only keys pass through.", column.Name)
 		default:
-			err = handle.Misuse("The function does not return the column `%s`, and the input does not have it.", column.Name)
+			err = opaque.Misuse("The function does not return the column `%s`, and the input does not have it.", column.Name)
 		}
 		if err != nil {
 			return err
@@ -188,7 +188,7 @@ func columnFor[T any](b *binding, record *vector.Record[T], j int, name string) 
 		return i, err
 	}
 	if _, err := record.Find(j, b.Inputs[0]); err != nil {
-		return 0, handle.Misuse("The function returns `%s`, which the schema %q has no column for.", name, b.Signature.Schema)
+		return 0, opaque.Misuse("The function returns `%s`, which the schema %q has no column for.", name, b.Signature.Schema)
 	}
 	return -1, nil
 }

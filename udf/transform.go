@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/handle"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/opaque"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/internal/vector"
 )
 
@@ -170,7 +170,7 @@ func WithParams[P any](build func(params P) (iskra.Transformer, error)) iskra.Tr
 			decoder := json.NewDecoder(strings.NewReader(signature.Params))
 			decoder.DisallowUnknownFields()
 			if err := decoder.Decode(&params); err != nil {
-				return nil, handle.Misuse("The parameters do not fit the Go type %T: %w.", params, err)
+				return nil, opaque.Misuse("The parameters do not fit the Go type %T: %w.", params, err)
 			}
 		}
 		var refusal error
@@ -181,9 +181,9 @@ func WithParams[P any](build func(params P) (iskra.Transformer, error)) iskra.Tr
 		if err != nil {
 			return nil, err
 		} else if refusal != nil {
-			return nil, handle.Misuse("The function refuses its parameters: %w.", refusal)
+			return nil, opaque.Misuse("The function refuses its parameters: %w.", refusal)
 		}
-		f, err := handle.Transformer(built).Plan()
+		f, err := opaque.Transformer(built).Plan()
 		if err != nil {
 			return nil, err
 		}
@@ -196,16 +196,16 @@ func WithParams[P any](build func(params P) (iskra.Transformer, error)) iskra.Tr
 // K is as for [iskra.Collect]: a struct, a value.Row, or for one key column its own type.
 func Key[K any](ctx context.Context) (key K, err error) {
 	if ctx == nil {
-		return key, handle.Misuse("The context is nil.")
+		return key, opaque.Misuse("The context is nil.")
 	}
 	c, ok := ctx.Value(groupContextKey{}).(*groupContext)
 	if !ok || len(c.Key.Fields) == 0 {
-		return key, handle.Misuse("There is no key: the context is not that of a Transform with PartitionBy.")
+		return key, opaque.Misuse("There is no key: the context is not that of a Transform with PartitionBy.")
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
-		return key, handle.Misuse("There is no key: the call that got this context has ended.")
+		return key, opaque.Misuse("There is no key: the call that got this context has ended.")
 	}
 	in, ok := c.keyInput.(*input[K])
 	if !ok {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/handle"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/opaque"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 )
 
 // Map makes a transformer that turns each row into another. Like [FlatMap] and [Filter], it keeps
@@ -85,7 +85,7 @@ func Filter[A any](f func(A) bool) iskra.Transformer {
 		newInput := inputOf[A](b, 0)
 		b.Whole, b.RowWise, b.Bound.Schema, b.Reads = true, true, b.Inputs[0], nil
 		if b.Signature.Schema != "" && b.Signature.Schema != "*" {
-			b.failed(handle.Misuse("A filter keeps its input's columns, so its schema cannot be %q.", b.Signature.Schema))
+			b.failed(opaque.Misuse("A filter keeps its input's columns, so its schema cannot be %q.", b.Signature.Schema))
 		}
 		return func(c *groupContext) runFunc {
 			in, kept := newInput(), &transform.Chain{}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/iskra-data/iskra/internal/python"
-	"github.com/iskra-data/iskra/internal/server"
+	"github.com/iskra-data/iskra/internal/connect/server"
 	"github.com/iskra-data/iskra/internal/tempdir"
+	"github.com/iskra-data/iskra/internal/userfn/python"
 )
 
 // exitStatus is the status of the command that `iskra exec` ran.

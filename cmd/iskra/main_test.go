@@ -11,8 +11,8 @@ import (
 
 	"github.com/peterh/liner"
 
-	"github.com/iskra-data/iskra/internal/embedded"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/engine/embedded"
 )
 
 func TestCommands(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/iskra-data/iskra/internal/embedded"
 	"github.com/iskra-data/iskra/internal/engine"
-	"github.com/iskra-data/iskra/internal/python"
-	"github.com/iskra-data/iskra/internal/remote"
+	"github.com/iskra-data/iskra/internal/engine/embedded"
+	"github.com/iskra-data/iskra/internal/engine/remote"
+	"github.com/iskra-data/iskra/internal/userfn/python"
 )
 
 // options holds the flags that all commands take.

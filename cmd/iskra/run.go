@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/iskra-data/iskra/internal/fugue"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/python"
+	"github.com/iskra-data/iskra/internal/userfn/python"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/value"
 )
@@ -100,7 +100,7 @@ func (o *scriptOptions) run(cmd *cobra.Command, path string) (err error) {
 		}
 		r.params.Named = map[string]plan.Expr{}
 		for name, value := range o.params {
-			r.params.Named[name] = handle.Literal(plan.Origin{}, value)
+			r.params.Named[name] = opaque.Literal(plan.Origin{}, value)
 		}
 		return r.runScript(ctx, strings.TrimPrefix(string(script), "\ufeff"))
 	})
@@ -135,6 +135,6 @@ func (r *runner) printFrame(ctx context.Context, p fugue.Print) error {
 	if r.format != tableFormat {
 		notes = r.stderr
 	}
-	first := &plan.Limit{Unary: plan.Unary{Node: plan.NewNode(plan.Origin{}), Input: p.Frame}, Count: handle.Literal(plan.Origin{}, p.Rows)}
+	first := &plan.Limit{Unary: plan.Unary{Node: plan.NewNode(plan.Origin{}), Input: p.Frame}, Count: opaque.Literal(plan.Origin{}, p.Rows)}
 	return p.Around(notes, func() error { return r.runStatement(ctx, first) })
 }

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/iskra-data/iskra/internal/embedded"
+	"github.com/iskra-data/iskra/internal/connect/server"
 	"github.com/iskra-data/iskra/internal/engine"
-	"github.com/iskra-data/iskra/internal/python"
-	"github.com/iskra-data/iskra/internal/server"
+	"github.com/iskra-data/iskra/internal/engine/embedded"
+	"github.com/iskra-data/iskra/internal/userfn/python"
 )
 
 // tokenVariable is also where PySpark looks for a token. A flag would show in the list of processes.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/peterh/liner"
 
-	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 )
 
 // editor is the part of a line editor that the shell's loop uses.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/fn"
-	"github.com/iskra-data/iskra/internal/sparktest"
+	"github.com/iskra-data/iskra/internal/testkit/sparktest"
 	"github.com/iskra-data/iskra/value"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
-	"github.com/iskra-data/iskra/internal/parser"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/types"
 )
 

@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )

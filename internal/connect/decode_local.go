@@ -7,13 +7,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"github.com/iskra-data/iskra/internal/arrowconv"
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine"
-	"github.com/iskra-data/iskra/internal/parser"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/spool"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/parser"
+	"github.com/iskra-data/iskra/internal/vector/arrowconv"
+	"github.com/iskra-data/iskra/internal/vector/spool"
 	"github.com/iskra-data/iskra/types"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
-	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )

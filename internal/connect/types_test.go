@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
-	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/types"
 )
 

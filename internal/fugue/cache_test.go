@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/iskra-data/iskra/internal/embedded"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/engine/embedded"
 	"github.com/iskra-data/iskra/internal/fugue"
 	"github.com/iskra-data/iskra/internal/plan"
 )

@@ -10,7 +10,7 @@ import (
 	"io/fs"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 // checkpoint parses PERSIST or one of the CHECKPOINT forms. A LAZY one is skipped if nothing reads it.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -212,7 +212,7 @@ func (c cell) expr(o plan.Origin, t types.Type) plan.Expr {
 			c.value = whole
 		}
 	}
-	return handle.Literal(o, c.value)
+	return opaque.Literal(o, c.value)
 }
 
 func call(o plan.Origin, name string, args ...plan.Expr) plan.Expr {

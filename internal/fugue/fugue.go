@@ -12,7 +12,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 )
 
 // MaxDepth is how deep statements, values and types may nest.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/iskra-data/iskra/internal/fuzztest"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 

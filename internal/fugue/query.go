@@ -7,9 +7,9 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/handle"
-	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -298,7 +298,7 @@ func (q *query) writeFrame(format string, o plan.Origin, s *step) {
 // marker passes a parameter, or a string that had some, and returns the marker that stands for its value.
 func (q *query) marker() string {
 	q.step.varies = q.step.varies || q.variesAt()
-	name, value := fmt.Sprintf("__value%d", len(q.values)), handle.Literal(q.origin(), q.peek(0).value)
+	name, value := fmt.Sprintf("__value%d", len(q.values)), opaque.Literal(q.origin(), q.peek(0).value)
 	if invalid, ok := value.(*plan.Invalid); ok {
 		q.check(q.origin(), invalid.Err)
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/builtin"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/builtin"
 )
 
 // This file says what is sure to give the same rows each time. All that it does not know is taken to vary.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
@@ -136,7 +136,7 @@ func firstRows(in plan.Unary, orders []*plan.SortOrder, n int) plan.Relation {
 	if len(orders) > 0 {
 		in = unary(in.Origin, &plan.Sort{Unary: in, Orders: orders})
 	}
-	return &plan.Limit{Unary: in, Count: handle.Literal(in.Origin, n)}
+	return &plan.Limit{Unary: in, Count: opaque.Literal(in.Origin, n)}
 }
 
 func firstOfEach(o plan.Origin, rel plan.Relation, parts partitioning, n int) plan.Relation {
@@ -150,7 +150,7 @@ func firstOfEach(o plan.Origin, rel plan.Relation, parts partitioning, n int) pl
 		spec.OrderBy = []*plan.SortOrder{{Origin: o, Input: number.attr()}}
 	}
 	rel = numbered(&plan.Window{Origin: o, Func: call(o, "row_number"), Spec: spec})
-	rel = &plan.Filter{Unary: unary(o, rel), Condition: call(o, "<=", number.attr(), handle.Literal(o, n))}
+	rel = &plan.Filter{Unary: unary(o, rel), Condition: call(o, "<=", number.attr(), opaque.Literal(o, n))}
 	return &plan.Drop{Unary: unary(o, rel), Names: []string{rowNumber}}
 }
 
@@ -182,10 +182,10 @@ func (c *compiler) sample() *step {
 		case n < 0:
 			return &plan.Sample{Unary: in, Upper: fraction, WithReplacement: replace, Seed: seed}, nil
 		case !replace:
-			return firstRows(in, []*plan.SortOrder{{Origin: o, Input: call(o, "rand", handle.Literal(o, seed))}}, n), nil
+			return firstRows(in, []*plan.SortOrder{{Origin: o, Input: call(o, "rand", opaque.Literal(o, seed))}}, n), nil
 		}
 		count, err := r.count(o, in.Input)
-		drawn := generated(o, drawRows, handle.Literals(o, []any{seed, count, n}), map[string]plan.Relation{"frame": in.Input})
+		drawn := generated(o, drawRows, opaque.Literals(o, []any{seed, count, n}), map[string]plan.Relation{"frame": in.Input})
 		return &plan.Drop{Unary: unary(o, drawn), Names: []string{position, rowNumber}}, err
 	})
 	if s.varies = true; n >= 0 && replace {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/iskra-data/iskra/internal/handle"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -173,7 +173,7 @@ func (r *run) cache(s *step) error {
 	}
 	// An engine matches cached plans by their structure. This filter keeps two statements with
 	// the same text apart, and keeps the caller's own cache from being freed with the script's.
-	unique := &plan.Call{Origin: s.origin, Name: "isnotnull", Args: []plan.Expr{handle.Literal(s.origin, rand.Int64())}}
+	unique := &plan.Call{Origin: s.origin, Name: "isnotnull", Args: []plan.Expr{opaque.Literal(s.origin, rand.Int64())}}
 	rel := &plan.Filter{Unary: unary(s.origin, s.rel), Condition: unique}
 	r.hold(func(ctx context.Context) error {
 		_, err := r.Engine.Execute(ctx, &plan.Uncache{Origin: s.origin, Input: rel, IfExists: true})
@@ -246,7 +246,7 @@ func (r *run) ask(ctx context.Context, statement plan.Statement) (rows [][]any, 
 }
 
 func (r *run) count(o plan.Origin, rel plan.Relation) (int64, error) {
-	rows, err := r.ask(r.ctx, &plan.Aggregate{Unary: unary(o, rel), Aggs: []plan.Expr{call(o, "count", handle.Literal(o, 1))}})
+	rows, err := r.ask(r.ctx, &plan.Aggregate{Unary: unary(o, rel), Aggs: []plan.Expr{call(o, "count", opaque.Literal(o, 1))}})
 	if err != nil {
 		return 0, err
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/handle"
-	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 )
 
 // compiler turns statements into steps.
@@ -284,7 +284,7 @@ func (c *compiler) print() {
 		request.Title = c.text()
 	}
 	if c.config.Print == nil {
-		c.check(o, handle.Misuse("The script has nowhere to print."))
+		c.check(o, opaque.Misuse("The script has nowhere to print."))
 	}
 	for i, input := range inputs {
 		request := request

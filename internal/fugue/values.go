@@ -13,10 +13,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/iskra-data/iskra/internal/handle"
-	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/sql/parser"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 	"github.com/iskra-data/iskra/value"
@@ -184,9 +184,9 @@ func (c *cursor) unpack(o plan.Origin, v reflect.Value) any {
 		return v.Interface()
 	case kind == reflect.Interface:
 		return c.unpack(o, v.Elem())
-	case handle.MarshalsItself(v) && v.CanAddr():
+	case opaque.MarshalsItself(v) && v.CanAddr():
 		return c.asJSON(o, v.Addr().Interface())
-	case handle.MarshalsItself(v):
+	case opaque.MarshalsItself(v):
 	case kind == reflect.Pointer:
 		return part(v.Elem())
 	case kind == reflect.Slice && !v.IsNil():
@@ -206,7 +206,7 @@ func (c *cursor) unpack(o plan.Origin, v reflect.Value) any {
 }
 
 func (c *cursor) asJSON(o plan.Origin, x any) (value any) {
-	encoded, err := handle.JSON(x)
+	encoded, err := opaque.JSON(x)
 	if err == nil {
 		decoder := json.NewDecoder(strings.NewReader(string(encoded)))
 		decoder.UseNumber()
@@ -261,7 +261,7 @@ func (c *cursor) encodedArguments() string {
 	if len(arguments) == 0 {
 		return ""
 	}
-	encoded, err := handle.JSON(arguments)
+	encoded, err := opaque.JSON(arguments)
 	c.check(o, err)
 	return string(encoded)
 }

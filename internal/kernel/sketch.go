@@ -3,7 +3,7 @@ package kernel
 import (
 	"sync"
 
-	"github.com/iskra-data/iskra/internal/memory"
+	"github.com/iskra-data/iskra/internal/engine/memory"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/iskra-data/iskra/internal/kernel"
-	"github.com/iskra-data/iskra/internal/registry"
+	"github.com/iskra-data/iskra/internal/userfn/declarations"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -237,7 +237,7 @@ type Function struct {
 	// process. The context ends with the query. An argument's name is empty unless it is a NamedArg.
 	Open func(ctx context.Context, args []types.Type, names []string) (kernel.Func, error)
 	// Ref is how a worker process finds the function.
-	Ref registry.Ref
+	Ref declarations.Ref
 }
 
 // Invalid stands for an expression that could not be built. Its error surfaces at the first action.

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/iskra-data/iskra/internal/spool"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/internal/vector/spool"
 	"github.com/iskra-data/iskra/types"
 )
 

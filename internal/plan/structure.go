@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/spool"
-	"github.com/iskra-data/iskra/internal/transform"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/internal/vector/spool"
 )
 
 // WriteStructure writes all that a node, or a list of values, means: not its ID, nor where it was

@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/iskra-data/iskra/internal/transform"
+import "github.com/iskra-data/iskra/internal/userfn/transform"
 
 // Transform calls a function for each key of its inputs, or without keys for each partition.
 // Null keys are equal, as are NaNs, and 0.0 and -0.0. Several inputs make it a cotransform.

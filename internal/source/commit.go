@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 

@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
-	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/csv"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"

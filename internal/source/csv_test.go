@@ -194,7 +194,7 @@ func TestLoadsOptions(t *testing.T) {
 	expect(t, query(t, s, from+", 'schema' = 'item STRING, amount DECIMAL(5,3)') AS p"), "amount:decimal(5,3) {1.250}")
 	_, err := s.SQL(t.Context(), from+", dateFromat = 'd') p")
 	expectError(t, err, "INVALID_OPTIONS", "Did you mean dateFormat?")
-	expectFailure(t, s.Loader().Option("seperator", ";").CSV(path), "INVALID_OPTIONS", "seperator")
+	expectFailure(t, s.Loader().Option("delimeterr", ";").CSV(path), "INVALID_OPTIONS", "delimeterr")
 	expectFailure(t, s.Read().Option("decimalSeparator", ",").CSV(path), "INVALID_OPTIONS", "WITH (decimalSeparator")
 	for range 20 {
 		expect(t, query(t, s, "SELECT from_csv('1;5', 'a INT, b INT', map('sep', ',', 'SEP', ';')).b b"), "b:int {5}")

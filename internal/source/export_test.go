@@ -1,6 +1,6 @@
 package source
 
-import "github.com/iskra-data/iskra/internal/source/store"
+import "github.com/iskra-data/iskra/internal/store"
 
 // WrapStore passes the file system of every write through wrap, until restore is called.
 func WrapStore(wrap func(store.FS) store.FS) (restore func()) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/fuzztest"
+	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
 )
 
 // loader returns a function that loads a file's content, and reports whether it was taken.

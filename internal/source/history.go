@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 // historyLength bounds a History. A table that is older than all that it holds is listed again.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel/json"
 	"github.com/iskra-data/iskra/internal/kernel/record"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"

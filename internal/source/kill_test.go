@@ -13,7 +13,7 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/source"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 // fatal kills its process before it publishes one more file.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 func TestPiecesShareOutEveryLineOnce(t *testing.T) {

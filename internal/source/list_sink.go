@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/kernel/csv"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 

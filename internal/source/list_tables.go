@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 // lookups remembers what stores have said while some reads are opened. It saves requests, and

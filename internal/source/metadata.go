@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/types"
 )
 

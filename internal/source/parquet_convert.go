@@ -4,10 +4,10 @@ import (
 	"math"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/coerce"
-	"github.com/iskra-data/iskra/internal/ducksql"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/source/calendar"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"

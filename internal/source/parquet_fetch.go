@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 // span is the bytes of a file from start to before end.

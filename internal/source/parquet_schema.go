@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/source/calendar"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )

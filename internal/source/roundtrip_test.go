@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/iskra-data/iskra"
-	"github.com/iskra-data/iskra/internal/sparktest"
+	"github.com/iskra-data/iskra/internal/testkit/sparktest"
 )
 
 // Each column has three values, and then a null.

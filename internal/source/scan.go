@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/iskra-data/iskra/internal/ducksql"
-	"github.com/iskra-data/iskra/internal/memory"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/engine/memory"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"

@@ -1,7 +1,7 @@
 package source
 
 import (
-	"github.com/iskra-data/iskra/internal/ducksql"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/types"
 )
 

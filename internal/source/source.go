@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/conf"
-	"github.com/iskra-data/iskra/internal/ducksql"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )

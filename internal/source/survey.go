@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/types"
 )
 

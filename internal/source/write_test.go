@@ -17,7 +17,7 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/internal/source"
-	"github.com/iskra-data/iskra/internal/source/store"
+	"github.com/iskra-data/iskra/internal/store"
 )
 
 var writeID = regexp.MustCompile(`part-00000-[-0-9a-f]{36}-`)

@@ -9,8 +9,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/duck"
-	"github.com/iskra-data/iskra/internal/memory"
+	"github.com/iskra-data/iskra/internal/engine/duck"
+	"github.com/iskra-data/iskra/internal/engine/memory"
 	"github.com/iskra-data/iskra/types"
 )
 

@@ -4,12 +4,12 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
 	"github.com/iskra-data/iskra/internal/kernel/interval"
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )

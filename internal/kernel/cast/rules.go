@@ -3,7 +3,7 @@ package cast
 import (
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/types"
 )
 

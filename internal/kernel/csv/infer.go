@@ -1,7 +1,7 @@
 package csv
 
 import (
-	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/types"
 )
 

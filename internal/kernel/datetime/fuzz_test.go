@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/iskra-data/iskra/internal/fuzztest"
+	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
 	"github.com/iskra-data/iskra/types"
 )
 

@@ -3,7 +3,7 @@ package interval
 import (
 	"testing"
 
-	"github.com/iskra-data/iskra/internal/fuzztest"
+	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
 	"github.com/iskra-data/iskra/types"
 )
 

@@ -4,9 +4,9 @@ import (
 	"encoding/base64"
 	"strconv"
 
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/types"
 )
 

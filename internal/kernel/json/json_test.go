@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/iskra-data/iskra/internal/conf"
-	"github.com/iskra-data/iskra/internal/parser"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )

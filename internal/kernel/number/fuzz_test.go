@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/iskra-data/iskra/internal/fuzztest"
+	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
 	"github.com/iskra-data/iskra/types"
 )
 

@@ -120,7 +120,7 @@ func (r *OptionReader) Shared(settings *conf.Query) Options {
 	o.Locale, err = ParseLocale(r.Text("locale", "en-US"))
 	r.Fail(err)
 	for _, format := range []TimeFormat{o.Date, o.Timestamp, o.TimestampNTZ} {
-		if !o.Locale.IsDefault() && datetime.HasWords(format.Pattern) {
+		if !o.IsDefault() && datetime.HasWords(format.Pattern) {
 			r.Fail(sparkerr.Unsupported("the names of months, days or eras in the locale %s", r.Text("locale", "")))
 		}
 	}

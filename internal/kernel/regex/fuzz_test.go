@@ -3,7 +3,7 @@ package regex
 import (
 	"testing"
 
-	"github.com/iskra-data/iskra/internal/fuzztest"
+	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
 )
 
 func FuzzLargePattern(f *testing.F) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/iskra-data/iskra/internal/fuzztest"
+	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
 )
 
 func FuzzURL(f *testing.F) {

@@ -10,9 +10,9 @@ import (
 
 	lib "github.com/twmb/avro"
 
-	"github.com/iskra-data/iskra/internal/coerce"
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
 	"github.com/iskra-data/iskra/internal/source/calendar"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )

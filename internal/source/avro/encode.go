@@ -12,7 +12,7 @@ import (
 
 	lib "github.com/twmb/avro"
 
-	"github.com/iskra-data/iskra/internal/coerce"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )

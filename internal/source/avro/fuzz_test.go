@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/iskra-data/iskra/internal/fuzztest"
 	"github.com/iskra-data/iskra/internal/source/calendar"
+	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )

@@ -1,0 +1,281 @@
+//go:build cgo
+
+package embedded
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/analyzer"
+	"github.com/iskra-data/iskra/internal/sql/builtin"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// This file has the commands that report on the catalog.
+
+func (c command) lookup(s *plan.Lookup) (plan.Relation, error) {
+	switch s.Kind {
+	case plan.ShowCurrentDatabase:
+		return report(textColumns("catalog", "namespace"), [][]any{{catalogName, cmp.Or(c.conf.Database, defaultDatabase)}}), nil
+	case plan.ShowPartitions, plan.ShowProperties:
+		return c.showOfTable(s)
+	case plan.DescribeDatabase:
+		name, db, err := c.findDatabase(s.Name)
+		return report(append(textColumns("info_name"), optionalText("info_value")), [][]any{
+			{"Catalog Name", catalogName}, {"Namespace Name", name}, {"Comment", db.comment}, {"Location", "file:" + db.location}, {"Owner", ""},
+		}), err
+	case plan.ListDatabases, plan.GetDatabase:
+		return c.listDatabases(s)
+	case plan.ListTables, plan.GetTable:
+		return c.listTables(s)
+	case plan.ListColumns:
+		return c.listColumns(s.Name)
+	case plan.ListFunctions, plan.GetFunction:
+		return c.listFunctions(s)
+	}
+	return nil, sparkerr.Internal("the engine has no lookup %d", s.Kind)
+}
+
+func optionalText(name string) types.Field {
+	return types.Field{Name: name, Type: types.String, Nullable: true}
+}
+
+func flagColumn(name string) types.Field { return types.Field{Name: name, Type: types.Boolean} }
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func (q *query) databaseNames() []string {
+	defer q.catalog.lock()()
+	return slices.Sorted(maps.Keys(q.catalog.databases))
+}
+
+func (q *query) tablesIn(database string) []*table {
+	defer q.catalog.lock()()
+	tables := slices.DeleteFunc(slices.Collect(maps.Values(q.catalog.tables)), func(t *table) bool { return t.name.database != database })
+	slices.SortFunc(tables, func(a, b *table) int { return strings.Compare(a.name.name, b.name.name) })
+	return tables
+}
+
+func (c command) listDatabases(s *plan.Lookup) (plan.Relation, error) {
+	names := [][]string{s.Name}
+	if s.Kind == plan.ListDatabases {
+		names = slices.Collect(slices.Chunk(matching(c.databaseNames(), s.Pattern), 1))
+	}
+	var rows [][]any
+	for _, parts := range names {
+		name, db, err := c.findDatabase(parts)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, []any{name, catalogName, db.comment, "file:" + db.location})
+	}
+	return report(textColumns("name", "catalog", "description", "locationUri"), rows), nil
+}
+
+// listed is a table or a view in a list. A temporary view has no table.
+type listed struct {
+	name  tableName
+	table *table
+}
+
+// listing returns a database's tables and views, and then the session's temporary views.
+func (c command) listing(database []string, pattern string) ([]listed, error) {
+	var all []listed
+	if name, _ := c.databaseName(database); name == globalDatabase {
+		c.instance.mu.Lock()
+		for _, key := range slices.Sorted(maps.Keys(c.globalViews)) {
+			all = append(all, listed{name: tableName{name, strings.TrimPrefix(key, analyzer.ViewName([]string{name, ""}))}})
+		}
+		c.instance.mu.Unlock()
+	} else if _, _, err := c.findDatabase(database); err != nil {
+		return nil, err
+	} else {
+		for _, t := range c.tablesIn(name) {
+			all = append(all, listed{t.name, t})
+		}
+	}
+	c.mu.Lock()
+	for _, view := range slices.Sorted(maps.Keys(c.views)) {
+		all = append(all, listed{name: tableName{name: view}})
+	}
+	c.mu.Unlock()
+	return slices.DeleteFunc(all, func(l listed) bool { return len(matching([]string{l.name.name}, pattern)) == 0 }), nil
+}
+
+func (c command) showTables(s *plan.Show) (plan.Relation, error) {
+	all, err := c.listing(s.Database, s.Pattern)
+	var rows [][]any
+	for _, l := range all {
+		if s.Kind == plan.ShowTables || l.table == nil || l.table.view != nil {
+			rows = append(rows, []any{l.name.database, l.name.name, l.table == nil})
+		}
+	}
+	name := "tableName"
+	if s.Kind == plan.ShowViews {
+		name = "viewName"
+	}
+	return report(append(textColumns("namespace", name), flagColumn("isTemporary")), rows), err
+}
+
+// find returns what a name stands for in a query.
+func (c command) find(name []string) (listed, error) {
+	if last := len(name) - 1; c.temporary(name) != nil {
+		return listed{name: tableName{strings.ToLower(strings.Join(name[:last], ".")), name[last]}}, nil
+	}
+	if t := c.findTable(name); t != nil {
+		return listed{t.name, t}, nil
+	}
+	return listed{}, noTable(name)
+}
+
+func (t *table) kind() string {
+	switch {
+	case t.view != nil:
+		return "VIEW"
+	case t.managed:
+		return "MANAGED"
+	}
+	return "EXTERNAL"
+}
+
+func objectColumns(detail string) []types.Field {
+	return []types.Field{optionalText("name"), optionalText("catalog"), {Name: "namespace", Type: types.ArrayOf(types.String), Nullable: true},
+		optionalText("description"), optionalText(detail), flagColumn("isTemporary")}
+}
+
+func (c command) listTables(s *plan.Lookup) (_ plan.Relation, err error) {
+	all := make([]listed, 1)
+	if s.Kind == plan.GetTable {
+		all[0], err = c.find(s.Name)
+	} else {
+		all, err = c.listing(s.Name, s.Pattern)
+	}
+	var rows [][]any
+	for _, l := range all {
+		namespace := slices.DeleteFunc([]any{l.name.database}, func(name any) bool { return name == "" })
+		if l.table == nil {
+			rows = append(rows, []any{l.name.name, nil, namespace, nil, "TEMPORARY", true})
+		} else {
+			rows = append(rows, []any{l.name.name, catalogName, namespace, orNull(l.table.Comment), l.table.kind(), false})
+		}
+	}
+	return report(objectColumns("tableType"), rows), err
+}
+
+// columnsOf returns a table, or for a temporary view one that has only a schema.
+func (c command) columnsOf(name []string) (*table, error) {
+	found, err := c.find(name)
+	if err != nil || found.table != nil {
+		return found.table, err
+	}
+	analyzed, err := c.resolve(&plan.Table{Name: name})
+	if err != nil {
+		return nil, err
+	}
+	return &table{schema: analyzed.Schema()}, nil
+}
+
+func (c command) listColumns(name []string) (plan.Relation, error) {
+	t, err := c.columnsOf(name)
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	for _, f := range t.schema.Fields {
+		rows = append(rows, []any{f.Name, orNull(f.Comment()), f.Type.String(), f.Nullable,
+			slices.Contains(t.partitionBy, f.Name), slices.Contains(t.BucketBy, f.Name), slices.Contains(t.ClusterBy, f.Name)})
+	}
+	return report([]types.Field{optionalText("name"), optionalText("description"), optionalText("dataType"),
+		flagColumn("nullable"), flagColumn("isPartition"), flagColumn("isBucket"), flagColumn("isCluster")}, rows), nil
+}
+
+func (c command) listFunctions(s *plan.Lookup) (plan.Relation, error) {
+	c.mu.Lock()
+	names := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(builtin.Names(), maps.Keys(c.functions)))))
+	c.mu.Unlock()
+	if s.Kind == plan.GetFunction {
+		name := strings.ToLower(strings.Join(s.Name, "."))
+		if !slices.Contains(names, name) {
+			return nil, sparkerr.New("UNRESOLVED_ROUTINE", "Cannot resolve the function `%s`.", name)
+		}
+		names = []string{name}
+	} else if _, _, err := c.findDatabase(s.Name); err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	for _, name := range matching(names, s.Pattern) {
+		var description any
+		if f := builtin.Lookup(name); f != nil && c.Function(name) == nil {
+			description = f.Doc
+		}
+		rows = append(rows, []any{name, nil, nil, description, nil, true})
+	}
+	return report(objectColumns("className"), rows), nil
+}
+
+func (c command) showOfTable(s *plan.Lookup) (plan.Relation, error) {
+	t, err := c.columnsOf(s.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Kind == plan.ShowProperties:
+		var rows [][]any
+		for _, key := range slices.Sorted(maps.Keys(t.Properties)) {
+			rows = append(rows, []any{key, t.Properties[key]})
+		}
+		return report(textColumns("key", "value"), rows), nil
+	case len(t.partitionBy) == 0:
+		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
+	}
+	return list("partition", t.partitions.all()), nil
+}
+
+// describeTable returns the rows of DESCRIBE for a table of the catalog, or nil for anything else.
+func (c command) describeTable(s *plan.Describe) plan.Relation {
+	named, ok := s.Input.(*plan.Table)
+	if !ok {
+		return nil
+	}
+	found, _ := c.find(named.Name)
+	t := found.table
+	if t == nil {
+		return nil
+	}
+	var rows [][]any
+	for _, f := range t.schema.Fields {
+		rows = append(rows, []any{f.Name, f.Type.String(), orNull(f.Comment())})
+	}
+	section := func(title string, columns []string) {
+		if len(columns) > 0 {
+			rows = append(rows, []any{title, "", ""}, []any{"# col_name", "data_type", "comment"})
+		}
+		for _, name := range columns {
+			rows = append(rows, rows[slices.Index(t.schema.Names(), name)])
+		}
+	}
+	section("# Partition Information", t.partitionBy)
+	section("# Clustering Information", t.ClusterBy)
+	if s.Extended {
+		rows = append(rows, []any{"", "", ""}, []any{"# Detailed Table Information", "", ""})
+		var uri string
+		if t.view == nil {
+			_, uri, _ = c.locate(t.location) // it was accepted when the table was made
+		}
+		for _, detail := range slices.Concat([][2]string{{"Catalog", catalogName}, {"Database", t.name.database}, {"Table", t.name.name},
+			{"Type", t.kind()}, {"Provider", t.format}}, t.bucketDetails(), [][2]string{{"Comment", t.Comment}, {"Location", uri}}) {
+			if detail[1] != "" {
+				rows = append(rows, []any{detail[0], detail[1], ""})
+			}
+		}
+	}
+	return report(append(textColumns("col_name", "data_type"), optionalText("comment")), rows)
+}

@@ -1,3 +1,0 @@
-// Package pipelines has the tests that run random pipelines in two ways and compare the rows:
-// on both engines, and whole against step by step.
-package pipelines

@@ -1,0 +1,213 @@
+// Package analyzer turns a plan into a typed tree, in one bottom-up pass, by Spark's rules.
+//
+// Each relation is resolved to a scope: its tree so far, and the names that it shows to the
+// relation above. Expressions are resolved against a scope through a resolver, which also says
+// which clause they are in. A plan node is analyzed once, however many others read it.
+package analyzer
+
+import (
+	"context"
+
+	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// The limits on the size of a query.
+const (
+	MaxPlanDepth = 10_000
+	MaxExprDepth = 2_000
+	MaxExprNodes = 2_000_000
+	// DuckDB's planning time doubles with each lambda inside another.
+	MaxLambdaDepth = 10
+)
+
+// Catalog is what analysis needs from the engine.
+type Catalog interface {
+	// View and Function look up a lower-case name, and return nil if there is none.
+	View(name string) plan.Relation
+	Function(name string) *plan.Function
+	// Table returns the rows of a table or a permanent view, or nil, and its full name.
+	Table(name []string) (plan.Relation, []string, error)
+	Open(ctx context.Context, read *plan.Read) (source.Table, error)
+	// Run runs a query whose result the analysis depends on.
+	Run(ctx context.Context, q *ir.Query, visit func(*vector.Batch) error) error
+	// HasCache reports whether Cached can find anything.
+	HasCache() bool
+	// Cached returns the function that supplies the stored rows of a plan, or nil.
+	Cached(Fingerprint) func() (table string, err error)
+	// ReservedIDs is how many of the lowest column IDs are not to be used.
+	ReservedIDs() ir.ID
+}
+
+// Result is an analyzed plan, and what was found on the way.
+type Result struct {
+	ir.Query
+	// Views holds the catalog's views that the plan uses, directly or not.
+	Views map[string]plan.Relation
+	// Fingerprint and Files, the URIs of what the plan reads, are set if the catalog has a cache.
+	Fingerprint Fingerprint
+	Files       []string
+}
+
+type analyzer struct {
+	ctx     context.Context
+	conf    *conf.Query
+	catalog Catalog
+
+	lastID    ir.ID
+	leaves    int
+	planDepth int
+	exprDepth int
+	exprNodes int
+	volatiles int
+	finished  int
+	shared    map[sharedKey]*sharedScope
+	views     map[string]plan.Relation
+	files     []string
+	// reach is the outermost level of subquery that the relation being analyzed has referred to.
+	reach int
+	// prints gathers the fingerprints of the inputs of that relation. It is nil with no cache.
+	prints *fingerprinter
+}
+
+// env is what a relation can see besides its inputs.
+type env struct {
+	params plan.Params
+	tables *binding
+	bound  *plan.WithViews
+	outer  *outerScope
+	// level counts the subqueries and recursive CTEs round the relation.
+	level int
+	// These are correlations() and outerUses() before the relation's input was analyzed.
+	correlationsBefore, outerUsesBefore int
+}
+
+// Analyze resolves rel.
+func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Catalog) (*Result, error) {
+	a := &analyzer{ctx: ctx, conf: c, catalog: catalog, lastID: catalog.ReservedIDs(),
+		shared: map[sharedKey]*sharedScope{}, views: map[string]plan.Relation{}}
+	if catalog.HasCache() {
+		a.prints = &fingerprinter{}
+	}
+	s, err := a.relation(rel, env{})
+	if err != nil {
+		return nil, err
+	}
+	return &Result{
+		Query: ir.Query{Rel: s.rel, Columns: refs(s.columns), LastID: a.lastID},
+		Views: a.views, Fingerprint: s.print, Files: a.files,
+	}, nil
+}
+
+func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
+	switch r := rel.(type) {
+	case *plan.Failed:
+		return nil, r.Err
+	case *plan.Read:
+		return a.read(r)
+	case *plan.Local:
+		return a.local(r), nil
+	case *plan.Range:
+		return a.count(r.Start, r.End, r.Step)
+	case *plan.OneRow:
+		return &scope{rel: &ir.Values{}}, nil
+	case *plan.Values:
+		return a.values(r, e)
+	case *plan.TableFunc:
+		return a.tableFunc(r, e)
+	case *plan.Table:
+		return a.table(r, e)
+	case *plan.SQL:
+		return a.sql(r, e)
+	case *plan.WithViews:
+		return a.sealed(r.Input, env{bound: r, level: e.level})
+	case *plan.InStatement:
+		return a.withContext(r.Input, r.Statement, e)
+	case *plan.With:
+		return a.with(r, e)
+	case *plan.Join:
+		return a.join(r, e)
+	case *plan.SetOp:
+		return a.setOp(r, e)
+	case *plan.Transform:
+		return a.transform(r, e)
+	}
+	inputs := rel.Inputs()
+	if len(inputs) != 1 {
+		return nil, sparkerr.Internal("the analyzer has no case for %T", rel)
+	}
+	e.correlationsBefore, e.outerUsesBefore = e.correlations(), e.outerUses()
+	in, err := a.relation(inputs[0], e)
+	if err != nil {
+		return nil, err
+	}
+	return a.unary(rel, &resolver{analyzer: a, env: e, in: in})
+}
+
+func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
+	switch r := rel.(type) {
+	case *plan.Select:
+		return x.selectBlock(r)
+	case *plan.Project:
+		return x.selectBlock(&plan.Select{Items: r.Exprs})
+	case *plan.WithColumns:
+		return x.withColumns(r)
+	case *plan.Rename:
+		return x.rename(r), nil
+	case *plan.ToDF:
+		return x.toDF(r)
+	case *plan.Drop:
+		return x.drop(r)
+	case *plan.As:
+		return x.as(r)
+	case *plan.Filter:
+		return x.filter(r)
+	case *plan.Sort:
+		return x.sort(r)
+	case *plan.Limit:
+		return x.limit(r)
+	case *plan.Tail:
+		return x.tail(r)
+	case *plan.Deduplicate:
+		return x.deduplicate(r)
+	case *plan.Sample:
+		if err := x.checkUncorrelated("under a sample"); err != nil {
+			return nil, err
+		}
+		return x.sample(r)
+	case *plan.Repartition:
+		return x.repartition(r)
+	case *plan.Hint:
+		return x.in.over(x.in.rel), nil
+	case *plan.Aggregate:
+		return x.aggregate(r)
+	case *plan.LateralView:
+		return x.lateralView(r)
+	case *plan.Pivot:
+		return x.sqlPivot(r)
+	case *plan.Unpivot:
+		if err := x.checkUncorrelated("under UNPIVOT"); err != nil {
+			return nil, err
+		}
+		return x.unpivot(r)
+	case *plan.FillNull:
+		return x.fillNull(r)
+	case *plan.DropNull:
+		return x.dropNull(r)
+	case *plan.Replace:
+		return x.replace(r)
+	case *plan.Conform:
+		return x.conform(r)
+	case *plan.Summary:
+		return x.summary(r)
+	}
+	return nil, sparkerr.Internal("the analyzer has no case for %T", rel)
+}
+
+func tooLarge(format string, args ...any) error {
+	return sparkerr.New("FAILED_TO_PARSE_TOO_COMPLEX", format, args...)
+}

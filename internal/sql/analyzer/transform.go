@@ -1,0 +1,177 @@
+package analyzer
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/userfn/transform"
+	"github.com/iskra-data/iskra/internal/userfn/worker"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// transformSide is an input of a Transform, with the keys and orders that have yet to become columns.
+type transformSide struct {
+	*resolver
+	keys    []ir.Expr
+	presort []ir.Order
+}
+
+func (a *analyzer) transform(r *plan.Transform, e env) (*scope, error) {
+	signature := transform.Signature{Key: &types.Struct{}, Schema: r.Schema, Params: r.Params, CaseSensitive: a.conf.CaseSensitive}
+	sides := make([]*transformSide, len(r.Sides))
+	for i, side := range r.Sides {
+		in, err := a.relation(side.Input, e)
+		if err != nil {
+			return nil, err
+		}
+		sides[i] = &transformSide{resolver: &resolver{analyzer: a, env: e, in: in}}
+		signature.Inputs = append(signature.Inputs, (&ir.Query{Columns: refs(in.columns)}).Schema())
+	}
+	err := transformKeys(r, sides, signature.Key)
+	if err == nil {
+		err = transformOrders(r, sides)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if a.reach < e.level {
+		return nil, sparkerr.Unsupported("a Transform whose input refers to an outer query")
+	}
+	bound, err := worker.BindTransform(a.conf, r.Func, signature)
+	if known, ok := errors.AsType[*sparkerr.Error](err); ok {
+		named := *known
+		named.Message = "Cannot apply the function " + plan.QuoteName(r.Func.Name) + ": " + known.Message
+		return nil, &named
+	} else if err != nil {
+		return nil, err
+	}
+	columns := a.leafColumns(bound.Schema.Fields)
+	rel := &ir.Transform{Plan: r, Bound: bound, Key: signature.Key, Columns: refs(columns)}
+	if len(sides) == 1 && len(sides[0].keys) == 0 && r.Spread == plan.RandomSpread && r.Partitions != 1 {
+		if err := sides[0].dealAtRandom(r.Partitions); err != nil {
+			return nil, err
+		}
+	}
+	for _, side := range sides {
+		rel.Sides = append(rel.Sides, side.finish())
+	}
+	return &scope{rel: rel, columns: columns}, nil
+}
+
+// transformKeys resolves the keys, gives those of all sides one type, and lists them in schema.
+func transformKeys(r *plan.Transform, sides []*transformSide, schema *types.Struct) error {
+	var common []plan.Expr
+	switch named := len(r.Sides[0].Keys) > 0; {
+	case r.Zip == plan.CrossJoin && named:
+		return sparkerr.New("INVALID_PARAMETER_VALUE", "A cross zip takes no keys.")
+	case r.Zip != plan.CrossJoin && !named && len(sides) > 1:
+		for _, c := range sides[0].in.columns {
+			if !slices.ContainsFunc(sides, func(s *transformSide) bool { return s.named(s.in.columns, c.Name) == nil }) {
+				common = append(common, &plan.Attr{Origin: r.Origin, Parts: []string{c.Name}})
+			}
+		}
+		if common == nil {
+			return sparkerr.New("INVALID_PARAMETER_VALUE", "The zipped frames have no column in common to be the key.")
+		}
+	}
+	for i, side := range sides {
+		var names []string
+		for _, key := range slices.Concat(r.Sides[i].Keys, common) {
+			items, err := side.items(key)
+			if err != nil {
+				return err
+			}
+			for _, it := range items {
+				if err := firstError(forbid(it.expr, notScalar, "a Transform's key"), checkOrderable(it.expr)); err != nil {
+					return err
+				}
+				side.keys, names = append(side.keys, it.expr), append(names, append(slices.Clip(it.names), shortText(it.expr))[0])
+			}
+		}
+		if len(side.keys) != len(sides[0].keys) {
+			return sparkerr.New("INVALID_PARAMETER_VALUE", "The zipped frames have different numbers of keys.")
+		}
+		for k, key := range side.keys {
+			if i == 0 {
+				schema.Fields = append(schema.Fields, types.Field{Name: names[k], Type: ir.TypeOf(key)})
+			}
+			f := &schema.Fields[k]
+			wider := coerce.WiderWithoutStrings(f.Type, ir.TypeOf(key), side.conf.ANSI)
+			if wider == nil {
+				return sparkerr.New("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "The key %s is %s in one zipped frame and %s in another.",
+					plan.QuoteName(f.Name), types.SQL(f.Type), types.SQL(ir.TypeOf(key)))
+			}
+			f.Type, f.Nullable = wider, f.Nullable || key.Facts().Nullable
+		}
+	}
+	b := builder{analyzer: sides[0].analyzer}
+	for _, side := range sides {
+		for k, key := range side.keys {
+			side.keys[k] = b.cast(key, schema.Fields[k].Type)
+		}
+	}
+	return b.err
+}
+
+// transformOrders resolves the presort. An order that all sides share needs only one of them to have its column.
+func transformOrders(r *plan.Transform, sides []*transformSide) error {
+	missing, found := map[*plan.SortOrder]error{}, map[*plan.SortOrder]bool{}
+	for i, side := range sides {
+		for _, o := range r.Sides[i].Presort {
+			order, err := side.order(o)
+			if errors.Is(err, sparkerr.Condition("UNRESOLVED_COLUMN")) {
+				missing[o] = err
+				continue
+			} else if err == nil {
+				err = forbid(order.Expr, notScalar, "a presort")
+			}
+			if err != nil {
+				return err
+			}
+			side.presort, found[o] = append(side.presort, order), true
+		}
+	}
+	for _, side := range r.Sides {
+		for _, o := range side.Presort {
+			if !found[o] {
+				return missing[o]
+			}
+		}
+	}
+	return nil
+}
+
+// randomPartitions is how many there are unless the user says.
+const randomPartitions = 200
+
+func (s *transformSide) dealAtRandom(partitions int) error {
+	if partitions <= 0 {
+		partitions = randomPartitions
+	}
+	b := builder{analyzer: s.analyzer}
+	s.keys = []ir.Expr{b.call("floor", b.call("*", b.call("rand"), ir.Lit(types.Double, float64(partitions))))}
+	return b.err
+}
+
+func (s *transformSide) finish() ir.TransformSide {
+	side := ir.TransformSide{Columns: refs(s.in.columns)}
+	if len(s.keys) == 0 {
+		// Any range of sorted rows is sorted.
+		side.Rel = s.sorted(s.in.rel, s.presort)
+		return side
+	}
+	x := extension{analyzer: s.analyzer}
+	for _, key := range s.keys {
+		side.Keys = append(side.Keys, x.asRef(key))
+	}
+	for _, o := range s.presort {
+		o.Expr = x.asRef(o.Expr)
+		side.Presort = append(side.Presort, o)
+	}
+	side.Rel = x.on(s.in.rel)
+	return side
+}

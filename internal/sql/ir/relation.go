@@ -1,0 +1,218 @@
+// Package ir is the typed tree that the analyzer builds and lowering reads.
+//
+// Columns are IDs, every expression has a type, and every cast is explicit. No relation drops
+// columns only to hide them: what a query shows is a list beside the tree, and lowering computes
+// just what that list needs. Expressions never change once built.
+package ir
+
+import (
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/internal/vector/spool"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Query is an analyzed plan.
+type Query struct {
+	Rel     Rel
+	Columns []*Ref
+	// LastID is the highest ID in use.
+	LastID ID
+}
+
+// Schema returns the names and types of the query's columns.
+func (q *Query) Schema() *types.Struct {
+	fields := make([]types.Field, len(q.Columns))
+	for i, c := range q.Columns {
+		fields[i] = types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable, Metadata: c.Metadata}
+	}
+	return types.StructOf(fields...)
+}
+
+// Rel is a resolved relation.
+//
+//sumtype:decl
+type Rel interface{ isRel() }
+
+// Def computes a column.
+type Def struct {
+	Column *Ref
+	Expr   Expr
+}
+
+// Scan reads files.
+type Scan struct {
+	Table   source.Table
+	Columns []*Ref
+	// Fingerprint stands for the files and how they are read. It is set only where plans are compared.
+	Fingerprint [32]byte
+}
+
+// Local reads batches in Go's memory, or else from a file if Spooled is set.
+type Local struct {
+	Batches []*vector.Batch
+	Spooled *spool.Rows
+	Columns []*Ref
+}
+
+// Range counts from Start up to but not including End.
+type Range struct {
+	Column           *Ref
+	Start, End, Step int64
+}
+
+// Values is rows of constant expressions. With no columns it is one empty row.
+type Values struct {
+	Rows    [][]Expr
+	Columns []*Ref
+}
+
+// Extend adds columns to its input. Each definition may use those before it.
+type Extend struct {
+	Input Rel
+	Defs  []Def
+}
+
+// Filter keeps the rows for which Condition is true.
+type Filter struct {
+	Input     Rel
+	Condition Expr
+}
+
+// Aggregate has a row for each group, with Keys and Aggs as its columns.
+// A key that is a column of the input may keep its ID.
+type Aggregate struct {
+	Input Rel
+	Keys  []Def
+	// Aggs holds one aggregate call each.
+	Aggs []Def
+	// Sets, if not nil, lists grouping sets as indexes into Keys. GroupingID then has a bit for
+	// each key, the first highest, which is set where the row's set lacks the key.
+	Sets       [][]int
+	GroupingID *Ref
+}
+
+// Window adds columns that hold one window call each.
+type Window struct {
+	Input Rel
+	Defs  []Def
+}
+
+// Generate repeats each row for every row that a generator makes of it.
+type Generate struct {
+	Input   Rel
+	Call    *Call
+	Columns []*Ref
+	Outer   bool
+}
+
+// Join combines two relations. On may be nil.
+type Join struct {
+	Left, Right Rel
+	Type        plan.JoinType
+	On          Expr
+	// Lateral lists the columns of Left that Right uses.
+	Lateral []*Ref
+}
+
+// SetOp combines its operands, whose columns have the types of Columns, from left to right.
+type SetOp struct {
+	Kind     plan.SetKind
+	All      bool
+	Operands []Operand
+	Columns  []*Ref
+}
+
+// Operand is a side of a SetOp.
+type Operand struct {
+	Rel     Rel
+	Columns []*Ref
+}
+
+// Distinct keeps one row for each value of Keys.
+type Distinct struct {
+	Input Rel
+	Keys  []*Ref
+	// KeepsOthers says that other columns show, so that it matters which row is kept: the first.
+	KeepsOthers bool
+}
+
+// Sort orders the rows. Each key is a *Ref.
+type Sort struct {
+	Input Rel
+	Keys  []Order
+}
+
+// Limit skips Offset rows and keeps Count, or all where Count is negative.
+type Limit struct {
+	Input         Rel
+	Count, Offset int64
+}
+
+// Tail keeps the last Count rows.
+type Tail struct {
+	Input Rel
+	Count int64
+}
+
+// Shared is a subplan that may be used more than once.
+type Shared struct {
+	Body Rel
+	Uses int
+	// Name is that of the view, table or CTE, if the subplan was reached by one.
+	Name string
+	// Order is greater than that of every Shared that Body uses.
+	Order int
+	// Recursion is set for a recursive CTE, whose Body is a SetOp of the anchor and the step.
+	Recursion *Recursion
+}
+
+// Recursion describes a recursive CTE.
+type Recursion struct{ MaxLevel int }
+
+// Use reads a Shared. The first use keeps the IDs of its body; each later one has its own.
+type Use struct {
+	Shared *Shared
+	// Renamed maps the body's IDs to this use's. It is nil for the first use.
+	Renamed map[ID]ID
+}
+
+// InBody returns the column of the shared body that u shows as id, or 0.
+func (u *Use) InBody(id ID) ID {
+	if u.Renamed == nil {
+		return id
+	}
+	for inner, outer := range u.Renamed {
+		if outer == id {
+			return inner
+		}
+	}
+	return 0
+}
+
+// Cached is Input, whose Columns the engine has stored in a table.
+type Cached struct {
+	Input   Rel
+	Columns []*Ref
+	// Table fills the table if need be, and returns its name. Its columns are c0, c1 and so on.
+	Table func() (string, error)
+}
+
+func (*Scan) isRel()      {}
+func (*Local) isRel()     {}
+func (*Range) isRel()     {}
+func (*Values) isRel()    {}
+func (*Extend) isRel()    {}
+func (*Filter) isRel()    {}
+func (*Aggregate) isRel() {}
+func (*Window) isRel()    {}
+func (*Generate) isRel()  {}
+func (*Join) isRel()      {}
+func (*SetOp) isRel()     {}
+func (*Distinct) isRel()  {}
+func (*Sort) isRel()      {}
+func (*Limit) isRel()     {}
+func (*Tail) isRel()      {}
+func (*Use) isRel()       {}
+func (*Cached) isRel()    {}

@@ -1,0 +1,337 @@
+package lower
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/sql/builtin"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// aggregateCall lowers a call whose function is built from DuckDB's aggregates. Each of those is
+// passed to decorate and added to items, and the returned expression is over their columns.
+func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, decorate func(*ducksql.Aggregate)) ducksql.Expr {
+	var filter ducksql.Expr
+	if c.Filter != nil {
+		filter = s.storable(s.top(c.Filter), types.Boolean)
+	}
+	operands := make([]builtin.Operand, len(c.Args))
+	for i, arg := range c.Args {
+		// DuckDB evaluates the argument on the rows that FILTER rejects, too.
+		guarded := filter != nil && ir.Has(arg, ir.MayFail)
+		if guarded {
+			s.conditional++
+			operands[i].SQL = ducksql.When(filter, s.top(arg))
+			s.conditional--
+		} else if operands[i].SQL = s.narrowTerm(c, input); operands[i].SQL == nil {
+			operands[i].SQL = withSign(s.top(arg), c, i)
+		}
+		if ir.Has(arg, ir.Varies) {
+			operands[i].SQL = s.storable(operands[i].SQL, ir.TypeOf(arg))
+		}
+	}
+	s.aggregate = func(own *ducksql.Aggregate) ducksql.Expr {
+		a := *own
+		if filter != nil && a.Filter != nil {
+			a.Filter = inOrder([]ducksql.Expr{filter, a.Filter})
+		} else if filter != nil {
+			a.Filter = filter
+		}
+		if a.Distinct || a.Name == "mode" {
+			for _, arg := range c.Args {
+				s.checkKey(ir.TypeOf(arg))
+			}
+		}
+		decorate(&a)
+		result := s.newColumn()
+		s.trace.aggregated(result, c)
+		*items = append(*items, ducksql.Item{Expr: &a, As: result})
+		if k := a.Sketch; k != nil && (a.Over != nil || a.OrderBy != nil) {
+			// A window merges one state into many, and DuckDB's ORDER BY does not pass the C API a state for each row.
+			a.Name, a.Sketch = "list", nil
+			reduce := &ducksql.KernelFunc{Name: k.Name, Run: k.OverLists, Result: k.Result}
+			return &ducksql.Kernel{KernelFunc: reduce, Args: []ducksql.Expr{result}}
+		}
+		return result
+	}
+	return s.emit(c, operands)
+}
+
+func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
+	rel = l.shareArguments(rel, r.need)
+	s := l.newStep(request{})
+	// A stage cannot leave a subquery, and with grouping sets a row is in several groups.
+	sliceable := len(rel.Keys) > 0 && rel.Sets == nil && l.nested == 0
+	s.slicing = sliceable && l.options.Frugal
+	var items []ducksql.Item
+	var keys []ducksql.Expr
+	for i, key := range rel.Keys {
+		keys = append(keys, s.key(key.Expr))
+		value := keys[i]
+		if rel.Sets != nil && !inAnySet(rel.Sets, i) {
+			value = ducksql.Null(key.Column.Type)
+		}
+		items = append(items, ducksql.Item{Expr: value, As: column(key.Column)})
+	}
+	var results []def
+	width, hashed, holds := 0, len(keys) > 0, false
+	for _, agg := range rel.Aggs {
+		if !r.need.has(column(agg.Column)) {
+			continue
+		}
+		call := agg.Expr.(*ir.Call)
+		var order []ducksql.Order
+		if call.Bound.Func.Has(builtin.OrderSensitive) {
+			order = s.inputOrder(rel.Input)
+		} else if call.Bound.Func.Has(builtin.PrefersOrder) && !isSorted(rowSource(rel.Input)) {
+			s.ordered = true
+		}
+		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
+			if a.OrderBy == nil && !a.Distinct {
+				a.OrderBy = order
+			}
+			width, hashed = width+stateBytes(a), hashed || a.Fold != nil || a.Sketch != nil
+			holds = holds || holdsValues(a)
+		})
+		// A plain cast goes in the aggregation's own list, which often spares DuckDB a SELECT.
+		if cast, ok := result.(*ducksql.Cast); ok && len(items) > 0 && cast.Input == items[len(items)-1].As {
+			last := &items[len(items)-1]
+			last.Expr, last.As = &ducksql.Cast{Input: last.Expr, Type: cast.Type, Try: cast.Try}, column(agg.Column)
+		} else {
+			results = append(results, def{column(agg.Column), result})
+		}
+	}
+	if hashed && width > maxStateBytes {
+		return nil, sparkerr.Unsupported("%d aggregates at once, whose state for one group passes %d KB", len(rel.Aggs), maxStateBytes/1000)
+	}
+	if holds && s.slicing {
+		return s.slicedAggregate(rel, r.need, keys, items, results)
+	}
+	l.program.CanSpillMore = l.program.CanSpillMore || holds && sliceable
+	b, err := s.input(rel.Input)
+	if err != nil {
+		return nil, err
+	}
+	if l.nested > 0 {
+		// DuckDB would hand an aggregate of an outer column to the outer query.
+		b = l.flat(b, s.need)
+	}
+	rows := l.newColumn()
+	hasTotal := slices.ContainsFunc(rel.Sets, func(set []int) bool { return len(set) == 0 })
+	if len(items) == 0 || hasTotal {
+		items = append(items, ducksql.Item{Expr: &ducksql.Aggregate{Name: "count_star"}, As: rows})
+	}
+	if rel.Sets != nil && r.need.has(column(rel.GroupingID)) {
+		items = append(items, ducksql.Item{Expr: groupingID(rel.Sets, keys), As: column(rel.GroupingID)})
+	}
+	b = l.close(b, items, keys, func(q *ducksql.Select) {
+		q.GroupBy = keys
+		for _, set := range rel.Sets {
+			members := make([]ducksql.Expr, len(set))
+			for i, key := range set {
+				members[i] = keys[key]
+			}
+			q.Sets = append(q.Sets, members)
+		}
+	})
+	if hasTotal {
+		// On no rows DuckDB still gives the grand total, and Spark does not.
+		b.where = append(b.where, ducksql.T("$1 > 0", rows))
+	}
+	b.defs = results
+	return b, nil
+}
+
+// maxStateBytes keeps a row of DuckDB's hash table within one block, past which the process would crash.
+const maxStateBytes = 250_000
+
+// stateBytes estimates what a takes in that row.
+func stateBytes(a *ducksql.Aggregate) int {
+	switch {
+	case a.Fold != nil:
+		return a.Fold.Size
+	case a.Sketch != nil:
+		return kernel.SketchRefSize
+	case strings.HasPrefix(a.Name, "regr_") || strings.HasPrefix(a.Name, "covar_"):
+		return 40
+	}
+	return 24
+}
+
+func inAnySet(sets [][]int, key int) bool {
+	return slices.ContainsFunc(sets, func(set []int) bool { return slices.Contains(set, key) })
+}
+
+func groupingID(sets [][]int, keys []ducksql.Expr) ducksql.Expr {
+	bits := []ducksql.Expr{ducksql.Lit(int64(0))}
+	for i, key := range keys {
+		bit := ducksql.Lit(int64(1) << (len(keys) - 1 - i))
+		if inAnySet(sets, i) {
+			bit = ducksql.T("grouping($1) * $2", key, bit)
+		}
+		bits = append(bits, bit)
+	}
+	return &ducksql.Chain{Op: "+", Args: bits}
+}
+
+// key returns a column that holds e in the form in which Spark groups it.
+func (s *step) key(e ir.Expr) ducksql.Expr {
+	s.checkKey(ir.TypeOf(e))
+	sql := normalize(s.top(e), ir.TypeOf(e))
+	if ref, ok := e.(*ir.Ref); ok && ref.Outer {
+		sql = ducksql.T("$1", sql)
+	}
+	return s.storable(sql, ir.TypeOf(e))
+}
+
+func (s *step) checkKey(t types.Type) {
+	if err := unfitKey(t); err != nil {
+		s.fail(err)
+	}
+}
+
+// unfitKey refuses the type whose values DuckDB does not tell apart as Spark does: it takes 30 days for a month.
+func unfitKey(t types.Type) error {
+	if coerce.Contains(t, func(t types.Type) bool { return t == types.CalendarInterval }) {
+		return sparkerr.Unsupported("grouping by a calendar interval, or finding the distinct ones; cast it to a string")
+	}
+	return nil
+}
+
+// normalize turns -0.0 into 0.0, and sorts a map's entries.
+func normalize(e ducksql.Expr, t types.Type) ducksql.Expr {
+	if !coerce.Contains(t, func(t types.Type) bool { return coerce.IsFloating(t) || coerce.Is[*types.Map](t) }) {
+		return e
+	}
+	each := func(list ducksql.Expr, elem types.Type) ducksql.Expr {
+		return ducksql.F("list_transform", list, ducksql.Lambda1(func(x ducksql.Expr) ducksql.Expr { return normalize(x, elem) }))
+	}
+	switch t := t.(type) {
+	case *types.Array:
+		return each(e, t.Elem)
+	case *types.Map:
+		entry := types.StructOf(types.Field{Type: t.Key}, types.Field{Type: t.Value})
+		return ducksql.F("map_from_entries", ducksql.F("list_sort", each(ducksql.F("map_entries", e), entry)))
+	case *types.Struct:
+		return ducksql.Let(e, func(e ducksql.Expr) ducksql.Expr {
+			fields := make([]ducksql.Expr, len(t.Fields))
+			for i, f := range t.Fields {
+				fields[i] = normalize(ducksql.Field(e, i), f.Type)
+			}
+			return ducksql.When(ducksql.T("$1 IS NOT NULL", e), ducksql.Pack(fields...))
+		})
+	}
+	return ducksql.T("$1 + $2", e, ducksql.As(ducksql.Lit(0), t))
+}
+
+// inputOrder returns the keys by which rel is sorted, for a step that takes "the first" row.
+// Where there are none, it asks for the rows in their order.
+func (s *step) inputOrder(rel ir.Rel) []ducksql.Order {
+	switch r := rowSource(rel).(type) {
+	case *ir.Sort:
+		return s.orders(r.Keys)
+	default:
+		if isSorted(r) {
+			// The keys are out of reach, behind a cache or a shared subplan.
+			return []ducksql.Order{{Expr: s.storable(site{step: s}.RowIndex(), types.Long)}}
+		}
+		s.ordered = true
+		return nil
+	}
+}
+
+// rowSource returns the nearest relation under rel that gives the rows their order.
+func rowSource(rel ir.Rel) ir.Rel {
+	for {
+		switch rel = ir.Unwrap(rel); rel.(type) {
+		case *ir.Extend, *ir.Filter, *ir.Limit:
+			rel = ir.Inputs(rel)[0]
+		default:
+			return rel
+		}
+	}
+}
+
+func isSorted(rel ir.Rel) bool {
+	switch r := rel.(type) {
+	case *ir.Sort:
+		return true
+	case *ir.Use:
+		return r.Shared.Recursion == nil && isSorted(r.Shared.Body)
+	case *ir.Cached:
+		return isSorted(r.Input)
+	case *ir.Extend, *ir.Filter, *ir.Limit, *ir.Generate:
+		return isSorted(ir.Inputs(r)[0])
+	default:
+		return false
+	}
+}
+
+func (s *step) orders(keys []ir.Order) []ducksql.Order {
+	orders := make([]ducksql.Order, len(keys))
+	for i, key := range keys {
+		sql, t := s.top(key.Expr), ir.TypeOf(key.Expr)
+		if s.slicing {
+			sql = builtin.OrderKey(s.storable(sql, t), t)
+		} else {
+			sql = s.hoist(builtin.OrderKey(sql, t))
+		}
+		orders[i] = ducksql.Order{Expr: sql, Descending: key.Descending, NullsFirst: key.NullsFirst}
+	}
+	return orders
+}
+
+func orderExprs(orders []ducksql.Order) []ducksql.Expr {
+	exprs := make([]ducksql.Expr, len(orders))
+	for i, o := range orders {
+		exprs[i] = o.Expr
+	}
+	return exprs
+}
+
+func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
+	s := l.newStep(request{need: r.need.clone()})
+	var keys []ducksql.Expr
+	normal := map[ducksql.Expr]ducksql.Expr{}
+	for _, key := range rel.Keys {
+		if normal[column(key)] == nil {
+			normal[column(key)] = s.key(key)
+			keys = append(keys, normal[column(key)])
+		}
+	}
+	if keys == nil {
+		return l.limit(&ir.Limit{Input: rel.Input, Count: 1}, r)
+	}
+	var order []ducksql.Order
+	if rel.KeepsOthers {
+		order = s.inputOrder(rel.Input)
+	}
+	b, err := s.input(rel.Input)
+	if err != nil {
+		return nil, err
+	}
+	if l.nested > 0 && order == nil {
+		b = l.flat(b, s.need) // as for an aggregation
+	}
+	items := b.items(r.need)
+	for i, it := range items {
+		if key := normal[it.Expr]; key != nil {
+			items[i].Expr = key
+		} else if order == nil {
+			// DuckDB would move a later filter ahead of a DISTINCT ON that has no ORDER BY.
+			items[i].Expr = &ducksql.Aggregate{Name: "first", Args: []ducksql.Expr{it.Expr}}
+		}
+	}
+	return l.close(b, items, append(orderExprs(order), keys...), func(q *ducksql.Select) {
+		if order == nil {
+			q.GroupBy = keys
+		} else {
+			q.DistinctOn, q.OrderBy = keys, order
+		}
+	}), nil
+}
