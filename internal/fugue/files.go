@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -43,7 +43,7 @@ func (c *compiler) fileOptions() map[string]string {
 		}
 		options[name] = c.plainText(o, arguments[key])
 	}
-	c.check(o, source.CheckOptions(options))
+	c.check(o, formats.CheckOptions(options))
 	return options
 }
 

@@ -23,7 +23,7 @@ func (c command) alterTable(s *plan.AlterTable) error {
 	} else if c.findTable(s.Name) == nil {
 		return noTable(s.Name)
 	}
-	return c.replace(s.Name, func(_ tableName, old *table) (*table, error) {
+	return c.replace(s.Name, func(_ tableName, old *tableEntry) (*tableEntry, error) {
 		switch {
 		case old == nil:
 			return nil, noTable(s.Name)
@@ -51,11 +51,11 @@ func (c command) alterTable(s *plan.AlterTable) error {
 }
 
 // renameTable adds the table under its new name, and moves a managed one's folder there.
-func (c command) renameTable(old *table, to []string) error {
+func (c command) renameTable(old *tableEntry, to []string) error {
 	if len(to) == 1 {
 		to = []string{old.name.database, to[0]}
 	}
-	return c.replace(to, func(name tableName, taken *table) (*table, error) {
+	return c.replace(to, func(name tableName, taken *tableEntry) (*tableEntry, error) {
 		switch {
 		case name.database != old.name.database:
 			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1073", "The table %s cannot move to another database.", old.name)
@@ -83,7 +83,7 @@ func (c command) renameTable(old *table, to []string) error {
 }
 
 // alterPartitions checks every partition before it changes any.
-func (c command) alterPartitions(t *table, s *plan.AlterTable) error {
+func (c command) alterPartitions(t *tableEntry, s *plan.AlterTable) error {
 	if t.partitions == nil {
 		return sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "%s is not a partitioned table.", t.name)
 	}

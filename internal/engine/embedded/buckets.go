@@ -16,7 +16,7 @@ import (
 const maxBuckets = 100_000
 
 // setLayout checks a layout, and gives it to t with the columns spelled as t has them.
-func (c command) setLayout(t *table, layout plan.Layout) (err error) {
+func (c command) setLayout(t *tableEntry, layout plan.Layout) (err error) {
 	switch bucketed := len(layout.BucketBy) > 0; {
 	case bucketed && (layout.Buckets < 1 || layout.Buckets > maxBuckets):
 		return sparkerr.New("INVALID_BUCKET_COUNT", "The number of buckets must be between 1 and %d, but is %d.", maxBuckets, layout.Buckets)
@@ -49,7 +49,7 @@ func (c command) sameBuckets(a, b plan.Layout) bool {
 }
 
 // inBuckets orders rows for t's files, and adds the bucket that Spark would put each in.
-func (t *table) inBuckets(rows plan.Relation) plan.Relation {
+func (t *tableEntry) inBuckets(rows plan.Relation) plan.Relation {
 	if len(t.SortBy) > 0 {
 		sort := &plan.Sort{Unary: plan.Unary{Input: rows}}
 		for _, name := range t.SortBy {
@@ -66,7 +66,7 @@ func (t *table) inBuckets(rows plan.Relation) plan.Relation {
 }
 
 // bucketDetails returns the rows that DESCRIBE EXTENDED has for t's buckets.
-func (t *table) bucketDetails() [][2]string {
+func (t *tableEntry) bucketDetails() [][2]string {
 	if t.Buckets == 0 {
 		return nil
 	}

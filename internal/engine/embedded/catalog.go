@@ -29,7 +29,7 @@ const (
 type catalog struct {
 	mu        sync.Mutex
 	databases map[string]*database
-	tables    map[tableName]*table
+	tables    map[tableName]*tableEntry
 	// busy holds the names that a command is creating, replacing or dropping.
 	busy map[tableName]bool
 }
@@ -43,8 +43,8 @@ func (n tableName) parts() []string { return []string{catalogName, n.database, n
 
 func (n tableName) String() string { return "`" + n.database + "`.`" + n.name + "`" }
 
-// table is a table or a permanent view. It does not change.
-type table struct {
+// tableEntry is a table or a permanent view. It does not change.
+type tableEntry struct {
 	name tableName
 	// schema has the partition columns last.
 	schema      *types.Struct
@@ -64,12 +64,12 @@ func (c *catalog) lock() (unlock func()) {
 	c.mu.Lock()
 	if c.databases == nil {
 		c.databases = map[string]*database{defaultDatabase: {comment: "default database"}}
-		c.tables, c.busy = map[tableName]*table{}, map[tableName]bool{}
+		c.tables, c.busy = map[tableName]*tableEntry{}, map[tableName]bool{}
 	}
 	return c.mu.Unlock
 }
 
-func (c *catalog) table(name tableName) *table {
+func (c *catalog) table(name tableName) *tableEntry {
 	defer c.lock()()
 	return c.tables[name]
 }
@@ -145,7 +145,7 @@ func (q *query) tableName(name []string) (tableName, error) {
 }
 
 // findTable returns the table or permanent view with this name, or nil.
-func (q *query) findTable(name []string) *table {
+func (q *query) findTable(name []string) *tableEntry {
 	key, err := q.tableName(name)
 	if err != nil {
 		return nil
@@ -167,7 +167,7 @@ func (q *query) Table(name []string) (plan.Relation, []string, error) {
 	return rows, t.name.parts(), err
 }
 
-func (t *table) read() *plan.Read {
+func (t *tableEntry) read() *plan.Read {
 	return &plan.Read{Format: t.format, Paths: []string{t.location}, Options: t.options, Schema: t.schema,
 		PartitionBy: t.partitionBy}
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -51,12 +51,12 @@ func (*checkpoint) Metadata() *types.Struct { return nil }
 
 func (c *checkpoint) String() string { return c.table }
 
-func (c *checkpoint) Scan(_ context.Context, env source.Env, request source.ScanRequest) (source.Rows, error) {
+func (c *checkpoint) Scan(_ context.Context, env table.Env, request table.Request) (table.Rows, error) {
 	if slices.Contains(request.Columns, len(c.schema.Fields)) {
-		return source.Rows{}, sparkerr.Unsupported("input_file_name() on a checkpoint")
+		return table.Rows{}, sparkerr.Unsupported("input_file_name() on a checkpoint")
 	}
 	env.AtEnd(func() { runtime.KeepAlive(c) })
-	rows := source.Rows{From: &ducksql.Table{Name: c.table}}
+	rows := table.Rows{From: &ducksql.Table{Name: c.table}}
 	for _, i := range request.Columns {
 		rows.Columns = append(rows.Columns, ducksql.Column(i))
 	}

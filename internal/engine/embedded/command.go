@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/secret"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/lower"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -69,7 +70,7 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		}
 		return withViews(s, analyzed), nil
 	case *plan.Write:
-		if err := source.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite && s.Format != "noop" {
+		if err := formats.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite && s.Format != "noop" {
 			return nil, err
 		}
 		return nil, c.write(s)
@@ -131,7 +132,7 @@ func (c command) write(w *plan.Write) error {
 	}
 	return c.attempt(&analyzed.Query).run(func(program *lower.Program) error {
 		defer c.history.Add(c.sourceEnv(), w)
-		return source.Write(c.ctx, c.sourceEnv(), w, c.output(analyzed.Schema(), program))
+		return files.Write(c.ctx, c.sourceEnv(), w, c.output(analyzed.Schema(), program))
 	})
 }
 

@@ -22,7 +22,7 @@ import (
 	"github.com/iskra-data/iskra/internal/engine/duck"
 	"github.com/iskra-data/iskra/internal/engine/memory"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -37,7 +37,7 @@ type instance struct {
 	users   atomic.Int64
 	tables  atomic.Int64
 	memory  *memory.Budget
-	history source.History
+	history files.History
 
 	mu          sync.Mutex
 	globalViews map[string]plan.Relation

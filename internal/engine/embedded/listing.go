@@ -11,7 +11,8 @@ import (
 	"sync"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -43,24 +44,24 @@ func (p *partitionSet) all() (folders []string) {
 }
 
 // listFiles returns nil for a location that does not exist.
-func (q *query) listFiles(read *plan.Read) (source.Table, error) {
-	files, err := q.Open(q.ctx, read)
+func (q *query) listFiles(read *plan.Read) (table.Table, error) {
+	listed, err := q.Open(q.ctx, read)
 	if errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
 		return nil, nil
 	}
-	return files, err
+	return listed, err
 }
 
-func (q *query) tableRows(t *table) (plan.Relation, error) {
+func (q *query) tableRows(t *tableEntry) (plan.Relation, error) {
 	read := q.listingOf(t)
-	files, err := q.listFiles(read)
-	if files == nil || err != nil {
+	listed, err := q.listFiles(read)
+	if listed == nil || err != nil {
 		return &plan.Local{Schema: t.schema}, err
 	}
 	if t.partitions == nil {
 		return read, nil
 	}
-	_, folders := source.Partitions(files)
+	_, folders := files.Partitions(listed)
 	switch known := t.partitions.among(folders); len(known) {
 	case len(folders):
 		return read, nil
@@ -73,7 +74,7 @@ func (q *query) tableRows(t *table) (plan.Relation, error) {
 
 // listingOf lists a table anew for each query, unless a cached plan has it: that outlasts
 // changes made behind the engine's back, until a refresh.
-func (q *query) listingOf(t *table) *plan.Read {
+func (q *query) listingOf(t *tableEntry) *plan.Read {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, entry := range q.cache {
@@ -86,7 +87,7 @@ func (q *query) listingOf(t *table) *plan.Read {
 	return t.read()
 }
 
-func (t *table) readFolders(folders []string) *plan.Read {
+func (t *tableEntry) readFolders(folders []string) *plan.Read {
 	read := &plan.Read{Format: t.format, Schema: t.schema, Options: map[string]string{}, PartitionBy: t.partitionBy}
 	maps.Copy(read.Options, t.options)
 	read.Options["basepath"] = t.location
@@ -98,7 +99,7 @@ func (t *table) readFolders(folders []string) *plan.Read {
 }
 
 // addingPartitions runs a write, and makes the folders that it put files in part of t.
-func (c command) addingPartitions(t *table, removes bool, write func() error) error {
+func (c command) addingPartitions(t *tableEntry, removes bool, write func() error) error {
 	if t.partitions == nil {
 		return write()
 	}
@@ -112,14 +113,14 @@ func (c command) addingPartitions(t *table, removes bool, write func() error) er
 		return err
 	}
 	// An overwrite ends the partitions whose files it removed.
-	_, had := source.Partitions(before)
-	_, has := source.Partitions(after)
+	_, had := files.Partitions(before)
+	_, has := files.Partitions(after)
 	for _, folder := range had {
 		if _, kept := slices.BinarySearch(has, folder); !kept && removes {
 			t.partitions.folders.Delete(folder)
 		}
 	}
-	t.partitions.add(source.NewPartitions(before, after))
+	t.partitions.add(files.NewPartitions(before, after))
 	return nil
 }
 
@@ -152,15 +153,15 @@ func (c command) outdate(paths ...string) {
 	}
 }
 
-func (c command) recoverPartitions(name []string, t *table) error {
+func (c command) recoverPartitions(name []string, t *tableEntry) error {
 	switch {
 	case t == nil || t.view != nil:
 		return notATable(name)
 	case t.partitions == nil:
 		return sparkerr.New("NOT_A_PARTITIONED_TABLE", "The table %s has no partitions to recover.", t.name)
 	}
-	files, err := c.listFiles(t.read())
-	_, folders := source.Partitions(files)
+	listed, err := c.listFiles(t.read())
+	_, folders := files.Partitions(listed)
 	t.partitions.add(folders)
 	return err
 }

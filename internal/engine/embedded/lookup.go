@@ -58,10 +58,10 @@ func (q *query) databaseNames() []string {
 	return slices.Sorted(maps.Keys(q.catalog.databases))
 }
 
-func (q *query) tablesIn(database string) []*table {
+func (q *query) tablesIn(database string) []*tableEntry {
 	defer q.catalog.lock()()
-	tables := slices.DeleteFunc(slices.Collect(maps.Values(q.catalog.tables)), func(t *table) bool { return t.name.database != database })
-	slices.SortFunc(tables, func(a, b *table) int { return strings.Compare(a.name.name, b.name.name) })
+	tables := slices.DeleteFunc(slices.Collect(maps.Values(q.catalog.tables)), func(t *tableEntry) bool { return t.name.database != database })
+	slices.SortFunc(tables, func(a, b *tableEntry) int { return strings.Compare(a.name.name, b.name.name) })
 	return tables
 }
 
@@ -84,7 +84,7 @@ func (c command) listDatabases(s *plan.Lookup) (plan.Relation, error) {
 // listed is a table or a view in a list. A temporary view has no table.
 type listed struct {
 	name  tableName
-	table *table
+	table *tableEntry
 }
 
 // listing returns a database's tables and views, and then the session's temporary views.
@@ -137,7 +137,7 @@ func (c command) find(name []string) (listed, error) {
 	return listed{}, noTable(name)
 }
 
-func (t *table) kind() string {
+func (t *tableEntry) kind() string {
 	switch {
 	case t.view != nil:
 		return "VIEW"
@@ -172,7 +172,7 @@ func (c command) listTables(s *plan.Lookup) (_ plan.Relation, err error) {
 }
 
 // columnsOf returns a table, or for a temporary view one that has only a schema.
-func (c command) columnsOf(name []string) (*table, error) {
+func (c command) columnsOf(name []string) (*tableEntry, error) {
 	found, err := c.find(name)
 	if err != nil || found.table != nil {
 		return found.table, err
@@ -181,7 +181,7 @@ func (c command) columnsOf(name []string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &table{schema: analyzed.Schema()}, nil
+	return &tableEntry{schema: analyzed.Schema()}, nil
 }
 
 func (c command) listColumns(name []string) (plan.Relation, error) {

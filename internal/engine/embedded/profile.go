@@ -11,9 +11,10 @@ import (
 	"github.com/iskra-data/iskra/internal/engine/duck"
 	"github.com/iskra-data/iskra/internal/engine/profile"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -88,10 +89,10 @@ func (q *query) ReservedIDs() ir.ID {
 }
 
 // open is source.Pinned, with a step for the work if there is any.
-func (p *profiler) open(q *query, read *plan.Read) (source.Table, error) {
-	return plan.Once(q.ctx, &read.Pinned, func() (source.Table, error) {
+func (p *profiler) open(q *query, read *plan.Read) (table.Table, error) {
+	return plan.Once(q.ctx, &read.Pinned, func() (table.Table, error) {
 		start := time.Now()
-		table, err := source.Open(q.ctx, q.sourceEnv(), read)
+		table, err := files.Open(q.ctx, q.sourceEnv(), read)
 		if err == nil {
 			p.opens = append(p.opens, profile.Step{Text: "Find the files and schema of " + table.String(), Rows: profile.Unmeasured, Time: time.Since(start)})
 		}

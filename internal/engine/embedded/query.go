@@ -10,12 +10,13 @@ import (
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/engine/duck"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/sql/optimizer"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -34,7 +35,7 @@ type query struct {
 	// filling holds the cache entries that this action is computing, and so must not read.
 	filling []*cacheEntry
 	// opening is what the analysis under way opens its reads with.
-	opening *source.Env
+	opening *table.Env
 	// reads are those that the action has opened.
 	reads []*plan.Read
 	// suspects look for a damaged file among those that the action reads.
@@ -87,7 +88,7 @@ func (q *query) analyze(rel plan.Relation) (*analyzer.Result, error) {
 func (q *query) resolve(rel plan.Relation) (*analyzer.Result, error) {
 	q.refreshCache()
 	if q.profiler == nil && q.opening == nil { // a profiler times each read apart
-		env, stop := source.OpenAhead(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
+		env, stop := files.OpenAhead(q.ctx, q.sourceEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
 		q.opening = &env
 		defer func() { stop(); q.opening = nil }()
 	}
@@ -121,7 +122,7 @@ func (q *query) Function(name string) *plan.Function {
 	return q.functions[name]
 }
 
-func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error) {
+func (q *query) Open(ctx context.Context, read *plan.Read) (table.Table, error) {
 	if q.profiler != nil {
 		if _, err := q.profiler.open(q, read); err != nil {
 			return nil, err
@@ -131,7 +132,7 @@ func (q *query) Open(ctx context.Context, read *plan.Read) (source.Table, error)
 	if env == nil {
 		env = new(q.sourceEnv())
 	}
-	table, err := source.Pinned(ctx, *env, read)
+	table, err := files.Pinned(ctx, *env, read)
 	if err != nil {
 		return nil, err
 	}
@@ -151,8 +152,8 @@ func (q *query) Run(_ context.Context, analyzed *ir.Query, visit func(*vector.Ba
 	return q.translate(r.each(visit))
 }
 
-func (q *query) sourceEnv() source.Env {
-	return source.Env{Conf: q.conf, Threads: q.threads, TempDir: q.tempDir,
+func (q *query) sourceEnv() table.Env {
+	return table.Env{Conf: q.conf, Threads: q.threads, TempDir: q.tempDir,
 		AtEnd:   func(cleanup func()) { q.cleanups = append(q.cleanups, cleanup) },
 		Suspect: func(check func(context.Context) error) { q.suspects = append(q.suspects, check) },
 		Query: func(ctx context.Context, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {

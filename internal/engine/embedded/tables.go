@@ -12,12 +12,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/internal/store"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -29,7 +30,7 @@ func (q *query) temporary(name []string) plan.Relation { return q.View(analyzer.
 
 // replace stores what change returns in the place of a table, where nil is none. No other
 // command can do so for the same name in the meantime.
-func (c command) replace(name []string, change func(name tableName, old *table) (*table, error)) error {
+func (c command) replace(name []string, change func(name tableName, old *tableEntry) (*tableEntry, error)) error {
 	key, err := c.tableName(name)
 	if err != nil {
 		return err
@@ -76,7 +77,7 @@ func notATable(name []string) error {
 }
 
 func (c command) createTable(s *plan.CreateTable) (err error) {
-	if err := source.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite {
+	if err := formats.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite {
 		return err
 	}
 	if s.Like != nil {
@@ -87,7 +88,7 @@ func (c command) createTable(s *plan.CreateTable) (err error) {
 	if old := c.findTable(s.Name); old != nil && s.Mode == plan.Append {
 		return c.appendAs(old, s)
 	}
-	return c.replace(s.Name, func(name tableName, old *table) (*table, error) {
+	return c.replace(s.Name, func(name tableName, old *tableEntry) (*tableEntry, error) {
 		switch {
 		case old == nil:
 		case s.Mode == plan.Ignore:
@@ -115,7 +116,7 @@ func (c command) createTable(s *plan.CreateTable) (err error) {
 }
 
 // checkFormat checks t's format, its options and the types.
-func (c command) checkFormat(t *table) error {
+func (c command) checkFormat(t *tableEntry) error {
 	probe := t.read()
 	probe.Paths = nil
 	_, err := c.Open(c.ctx, probe)
@@ -125,12 +126,12 @@ func (c command) checkFormat(t *table) error {
 const overwriteModeOption = "partitionoverwritemode"
 
 // newTable works out a table's columns and location.
-func (c command) newTable(name tableName, s *plan.CreateTable) (*table, error) {
+func (c command) newTable(name tableName, s *plan.CreateTable) (*tableEntry, error) {
 	_, db, err := c.findDatabase([]string{name.database})
 	if err = cmp.Or(err, checkName(name.name)); err != nil {
 		return nil, err
 	}
-	t := &table{name: name, schema: s.Schema, format: cmp.Or(s.Format, "parquet"), options: s.Options, partitionBy: slices.Clone(s.PartitionBy),
+	t := &tableEntry{name: name, schema: s.Schema, format: cmp.Or(s.Format, "parquet"), options: s.Options, partitionBy: slices.Clone(s.PartitionBy),
 		location: filepath.Join(db.location, name.name), managed: s.Location == "", Notes: s.Notes}
 	if !t.managed {
 		if t.location, _, err = c.locate(s.Location); err != nil {
@@ -148,12 +149,12 @@ func (c command) newTable(name tableName, s *plan.CreateTable) (*table, error) {
 	case t.managed:
 		return nil, sparkerr.New("UNABLE_TO_INFER_SCHEMA", "The table %s needs columns, a query or a location.", name)
 	default:
-		files, err := c.Open(c.ctx, t.read())
+		listed, err := c.Open(c.ctx, t.read())
 		if err != nil {
 			return nil, err
 		}
-		t.schema = files.Schema()
-		t.partitionBy, _ = source.Partitions(files)
+		t.schema = listed.Schema()
+		t.partitionBy, _ = files.Partitions(listed)
 	}
 	if len(t.partitionBy) > 0 {
 		t.partitions = new(partitionSet)
@@ -174,7 +175,7 @@ func (c command) checkUniqueNames(fields []types.Field) error {
 }
 
 // arrangeColumns makes the columns nullable, and moves those of the partitions to the end.
-func (c command) arrangeColumns(t *table) error {
+func (c command) arrangeColumns(t *tableEntry) error {
 	fields := slices.Clone(coerce.AsNullable(t.schema).(*types.Struct).Fields)
 	if err := c.checkUniqueNames(fields); err != nil {
 		return err
@@ -201,18 +202,18 @@ func (q *query) columnIndex(fields []types.Field, name string) int {
 	return slices.IndexFunc(fields, func(f types.Field) bool { return q.sameName(f.Name, name) })
 }
 
-func (c command) checkEmpty(t *table) error {
-	files, path, err := store.For(t.location, source.StoreSettings(c.conf.Values, t.options))
+func (c command) checkEmpty(t *tableEntry) error {
+	listed, path, err := store.For(t.location, files.StoreSettings(c.conf.Values, t.options))
 	if err != nil {
 		return err
 	}
-	entry, err := files.Stat(c.ctx, path)
+	entry, err := listed.Stat(c.ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err == nil && entry.Dir {
 		var entries []store.Entry
-		if entries, err = files.List(c.ctx, path, func(store.Entry) bool { return false }); err == nil && len(entries) == 0 {
+		if entries, err = listed.List(c.ctx, path, func(store.Entry) bool { return false }); err == nil && len(entries) == 0 {
 			return nil
 		}
 	}
@@ -222,7 +223,7 @@ func (c command) checkEmpty(t *table) error {
 	return sparkerr.New("LOCATION_ALREADY_EXISTS", "Cannot create the table %s, since %s is not empty. Remove it, or create a table over it with LOCATION.", t.name, t.location)
 }
 
-func (c command) writeTable(t *table, rows plan.Relation, path string, partitionBy []string, mode plan.SaveMode, more map[string]string) error {
+func (c command) writeTable(t *tableEntry, rows plan.Relation, path string, partitionBy []string, mode plan.SaveMode, more map[string]string) error {
 	options := map[string]string{}
 	maps.Copy(options, t.options)
 	maps.Copy(options, more)
@@ -235,7 +236,7 @@ func (c command) writeTable(t *table, rows plan.Relation, path string, partition
 }
 
 // appendAs is saveAsTable on a table that exists, which the writer must describe rightly.
-func (c command) appendAs(t *table, s *plan.CreateTable) error {
+func (c command) appendAs(t *tableEntry, s *plan.CreateTable) error {
 	analyzed, err := c.analyze(c.input(s.Input))
 	if err != nil {
 		return err
@@ -266,7 +267,7 @@ func (c command) appendAs(t *table, s *plan.CreateTable) error {
 }
 
 func (c command) insert(s *plan.Insert) error {
-	if err := source.CheckOverwrite(s.Options); err != nil && s.Overwrite {
+	if err := formats.CheckOverwrite(s.Options); err != nil && s.Overwrite {
 		return err
 	}
 	switch t := c.findTable(s.Name); {
@@ -279,7 +280,7 @@ func (c command) insert(s *plan.Insert) error {
 	}
 }
 
-func (c command) insertInto(t *table, s *plan.Insert) error {
+func (c command) insertInto(t *tableEntry, s *plan.Insert) error {
 	path, fixed, err := c.partitionPath(t, s.Partition)
 	if err != nil {
 		return err
@@ -331,7 +332,7 @@ func (c command) listedColumns(schema *types.Struct, names []string) (*types.Str
 }
 
 // partitionPath returns the folder that a PARTITION clause's values name, and how many columns have one.
-func (c command) partitionPath(t *table, clause []plan.PartitionValue) (path string, fixed int, err error) {
+func (c command) partitionPath(t *tableEntry, clause []plan.PartitionValue) (path string, fixed int, err error) {
 	columns := t.schema.Fields[len(t.schema.Fields)-len(t.partitionBy):]
 	values := make([]plan.Expr, len(columns))
 	for _, entry := range clause {
@@ -357,7 +358,7 @@ func (c command) partitionPath(t *table, clause []plan.PartitionValue) (path str
 	err = c.Run(c.ctx, &analyzed.Query, func(b *vector.Batch) error {
 		for i, column := range b.Columns {
 			text, _ := column.Get(0).(string)
-			path += "/" + source.PartitionFolder(columns[i].Name, text)
+			path += "/" + files.PartitionFolder(columns[i].Name, text)
 		}
 		return nil
 	})
@@ -371,7 +372,7 @@ func (c command) dropTable(name []string, view, ifExists bool) error {
 		}
 		return noTable(name)
 	}
-	return c.replace(name, func(key tableName, old *table) (*table, error) {
+	return c.replace(name, func(key tableName, old *tableEntry) (*tableEntry, error) {
 		if old != nil && view != (old.view != nil) {
 			return nil, sparkerr.New("WRONG_COMMAND_FOR_OBJECT_TYPE", "Use DROP TABLE for a table and DROP VIEW for a view; %s is the other.", key)
 		}
@@ -387,7 +388,7 @@ func withTables(rel plan.Relation, analyzed *analyzer.Result) plan.Relation {
 }
 
 func (c command) createPermanentView(s *plan.CreatePermanentView) error {
-	return c.replace(s.Name, func(name tableName, old *table) (*table, error) {
+	return c.replace(s.Name, func(name tableName, old *tableEntry) (*tableEntry, error) {
 		switch {
 		case old == nil:
 		case s.Mode == plan.Ignore:
@@ -412,7 +413,7 @@ func (c command) createPermanentView(s *plan.CreatePermanentView) error {
 				return nil, sparkerr.New("RECURSIVE_VIEW", "The view %s would refer to itself.", name)
 			}
 		}
-		t := &table{name: name, schema: analyzed.Schema(), view: withViews(rel, analyzed), Notes: s.Notes}
+		t := &tableEntry{name: name, schema: analyzed.Schema(), view: withViews(rel, analyzed), Notes: s.Notes}
 		for i, f := range t.schema.Fields {
 			if comment, ok := s.ColumnComments[f.Name]; ok {
 				t.schema.Fields[i].Metadata = parser.CommentMetadata(comment)

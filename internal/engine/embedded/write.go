@@ -6,17 +6,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/lower"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/userfn/grouping"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
 
 // output returns the rows of a program for a writer.
-func (q *query) output(schema *types.Struct, program *lower.Program) source.Output {
-	out := source.Output{
+func (q *query) output(schema *types.Struct, program *lower.Program) table.Output {
+	out := table.Output{
 		Schema: schema,
 		Query:  program.Query,
 		Copy: func(ctx context.Context, sql ducksql.Query, path string, options []ducksql.Option) error {
@@ -29,7 +29,7 @@ func (q *query) output(schema *types.Struct, program *lower.Program) source.Outp
 		},
 	}
 	if program.Frugal {
-		out.CopyInTurn = func(ctx context.Context, files source.FileSeries) error {
+		out.CopyInTurn = func(ctx context.Context, files table.FileSeries) error {
 			return q.copyInTurn(ctx, program, files)
 		}
 	}
@@ -42,7 +42,7 @@ func (q *query) printCopy(sql ducksql.Query, path string, options []ducksql.Opti
 }
 
 // copyInTurn has a job take in and spill all rows, and then hands DuckDB those of one file at a time.
-func (q *query) copyInTurn(ctx context.Context, program *lower.Program, files source.FileSeries) error {
+func (q *query) copyInTurn(ctx context.Context, program *lower.Program, files table.FileSeries) error {
 	width := len(files.Columns)
 	side := &grouping.Side{Types: append(slices.Clip(files.Columns), types.Long), Keys: []int{width}}
 	for i := range width {

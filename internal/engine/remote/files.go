@@ -11,9 +11,12 @@ import (
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/engine/remote/sparkfiles"
+	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/files"
 )
 
 func (s *Session) read(ctx context.Context, r *plan.Read) (*pb.Relation, error) {
@@ -42,7 +45,7 @@ func (s *Session) pinRead(ctx context.Context, r *plan.Read) (*view, error) {
 		if base, ok := read.Options["basepath"]; ok {
 			read.Options["basepath"] = absolute(base)
 		}
-		rel, err := source.ReadOnCluster(ctx, env, read, files{s})
+		rel, err := sparkfiles.Read(ctx, env, read, cluster{s})
 		if err != nil {
 			return nil, err
 		}
@@ -57,21 +60,21 @@ func (s *Session) write(ctx context.Context, w *plan.Write) error {
 	}
 	write := *w
 	write.Path = absolute(w.Path)
-	return source.WriteOnCluster(ctx, env, &write, files{s})
+	return sparkfiles.Write(ctx, env, &write, cluster{s})
 }
 
-func (s *Session) sourceEnv(ctx context.Context) (source.Env, error) {
+func (s *Session) sourceEnv(ctx context.Context) (table.Env, error) {
 	const zone, caseSensitive = "spark.sql.session.timeZone", "spark.sql.caseSensitive"
-	values, err := s.get(ctx, zone, caseSensitive, source.ModeSetting, source.OverwriteModeSetting,
+	values, err := s.get(ctx, zone, caseSensitive, format.ModeSetting, files.OverwriteModeSetting,
 		"spark.sql.columnNameOfCorruptRecord",
 		"spark.sql.sources.default", "spark.sql.sources.partitionColumnTypeInference.enabled")
 	if err != nil {
-		return source.Env{}, err
+		return table.Env{}, err
 	}
 	settings := conf.Default()
 	settings.Values, settings.CaseSensitive = values, strings.EqualFold(values[caseSensitive], "true")
 	settings.Zone, err = datetime.LoadZone(cmp.Or(values[zone], "UTC"))
-	return source.Env{Conf: settings, Threads: 1}, err
+	return table.Env{Conf: settings, Threads: 1}, err
 }
 
 var rooted = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+:)?/`)
@@ -84,10 +87,10 @@ func absolute(path string) string {
 	return path
 }
 
-// files is the session as a source.Cluster.
-type files struct{ *Session }
+// cluster is the session as a sparkfiles.Cluster.
+type cluster struct{ *Session }
 
-func (files) Read(r *plan.Read) plan.Relation {
+func (cluster) Read(r *plan.Read) plan.Relation {
 	read := &pb.Read_DataSource{Paths: r.Paths, Options: r.Options}
 	if r.Format != "" {
 		read.Format = &r.Format
@@ -103,7 +106,7 @@ var saveModes = [...]pb.WriteOperation_SaveMode{
 	plan.Append: pb.WriteOperation_SAVE_MODE_APPEND, plan.Ignore: pb.WriteOperation_SAVE_MODE_IGNORE,
 }
 
-func (f files) Write(ctx context.Context, w *plan.Write) error {
+func (f cluster) Write(ctx context.Context, w *plan.Write) error {
 	encoded, err := f.encode(ctx, w.Input)
 	if err != nil {
 		return err
@@ -121,7 +124,7 @@ func (f files) Write(ctx context.Context, w *plan.Write) error {
 	return f.locate(ctx, w.Input, err)
 }
 
-func (f files) Files(ctx context.Context, rel plan.Relation) ([]string, error) {
+func (f cluster) Files(ctx context.Context, rel plan.Relation) ([]string, error) {
 	encoded, err := f.encode(ctx, rel)
 	if err != nil {
 		return nil, err
@@ -131,7 +134,7 @@ func (f files) Files(ctx context.Context, rel plan.Relation) ([]string, error) {
 	return response.GetInputFiles().GetFiles(), err
 }
 
-func (f files) Rows(ctx context.Context, rel plan.Relation) ([][]any, error) {
+func (f cluster) Rows(ctx context.Context, rel plan.Relation) ([][]any, error) {
 	rows, _, err := f.collect(ctx, rel)
 	return rows, err
 }

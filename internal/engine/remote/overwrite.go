@@ -13,8 +13,9 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/engine/remote/sparkfiles"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -71,8 +72,8 @@ func (s *Session) isDynamic(ctx context.Context, partitioned bool, options map[s
 			return strings.EqualFold(mode, "dynamic"), nil
 		}
 	}
-	values, err := s.get(ctx, source.OverwriteModeSetting)
-	return strings.EqualFold(values[source.OverwriteModeSetting], "dynamic"), err
+	values, err := s.get(ctx, files.OverwriteModeSetting)
+	return strings.EqualFold(values[files.OverwriteModeSetting], "dynamic"), err
 }
 
 // checkOverwrite fails if emptying target could remove a file that input reads. reader is what to call input.
@@ -86,7 +87,7 @@ func (s *Session) checkOverwrite(ctx context.Context, target, reader string, inp
 		return nil
 	}
 	// The listing shows whether there is anything to lose, and where a relative path or one with no scheme leads.
-	old, err := source.FilesOnCluster(ctx, files{s}, target)
+	old, err := sparkfiles.List(ctx, cluster{s}, target)
 	if errors.Is(err, sparkerr.Condition("PATH_NOT_FOUND")) {
 		return nil
 	} else if err != nil {
@@ -164,7 +165,7 @@ func (l location) overlaps(other location) bool {
 // inputs returns the files that rel reads, and the folders where Spark does not tell the files.
 // They are complete unless a cached plan has its paths cut short.
 func (s *Session) inputs(ctx context.Context, rel *pb.Relation) (read []location, complete bool, err error) {
-	uris, err := files{s}.Files(ctx, &message{encoded: rel})
+	uris, err := cluster{s}.Files(ctx, &message{encoded: rel})
 	if err != nil {
 		return nil, false, err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -32,7 +32,7 @@ type Catalog interface {
 	Function(name string) *plan.Function
 	// Table returns the rows of a table or a permanent view, or nil, and its full name.
 	Table(name []string) (plan.Relation, []string, error)
-	Open(ctx context.Context, read *plan.Read) (source.Table, error)
+	Open(ctx context.Context, read *plan.Read) (table.Table, error)
 	// Run runs a query whose result the analysis depends on.
 	Run(ctx context.Context, q *ir.Query, visit func(*vector.Batch) error) error
 	// HasCache reports whether Cached can find anything.

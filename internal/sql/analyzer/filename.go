@@ -3,14 +3,14 @@ package analyzer
 import (
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
 // fileFields returns the columns that a scan has after those of its table: the file's name, and any _metadata.
-func (a *analyzer) fileFields(table source.Table) []types.Field {
+func (a *analyzer) fileFields(table table.Table) []types.Field {
 	fields := []types.Field{{Name: "input_file_name()", Type: types.String}}
 	if table.Metadata() == nil {
 		return fields

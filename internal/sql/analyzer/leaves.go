@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -22,8 +22,8 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 	}
 	scan := &ir.Scan{Table: table}
 	if a.prints != nil {
-		a.files = append(a.files, source.Files(table)...)
-		a.dependsOn(source.Version(table))
+		a.files = append(a.files, files.Files(table)...)
+		a.dependsOn(files.Version(table))
 		scan.Fingerprint = a.prints.sum(r, a.conf)
 	}
 	fields := table.Schema().Fields

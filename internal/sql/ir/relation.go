@@ -7,7 +7,7 @@ package ir
 
 import (
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/source"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/internal/vector/spool"
 	"github.com/iskra-data/iskra/types"
@@ -43,7 +43,7 @@ type Def struct {
 
 // Scan reads files.
 type Scan struct {
-	Table   source.Table
+	Table   table.Table
 	Columns []*Ref
 	// Fingerprint stands for the files and how they are read. It is set only where plans are compared.
 	Fingerprint [32]byte

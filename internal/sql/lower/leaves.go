@@ -4,9 +4,9 @@ import (
 	"math"
 	"sync/atomic"
 
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -40,7 +40,7 @@ func needed(columns []*ir.Ref, need idSet) []int {
 
 func (l *lowerer) scan(rel *ir.Scan, r request) (*block, error) {
 	indexes := needed(rel.Columns, r.need)
-	rows, err := rel.Table.Scan(l.ctx, l.env, source.ScanRequest{Columns: indexes, Filter: l.partitionFilter(rel)})
+	rows, err := rel.Table.Scan(l.ctx, l.env, table.Request{Columns: indexes, Filter: l.partitionFilter(rel)})
 	if err != nil {
 		return nil, err
 	}

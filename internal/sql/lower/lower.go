@@ -10,9 +10,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/userfn/grouping"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -66,7 +66,7 @@ type Stage struct {
 
 type lowerer struct {
 	ctx     context.Context
-	env     source.Env
+	env     table.Env
 	options Options
 	lastID  ir.ID
 	program Program
@@ -99,7 +99,7 @@ type request struct {
 }
 
 // Lower returns the statements that compute q.
-func Lower(ctx context.Context, q *ir.Query, env source.Env, options Options) (*Program, error) {
+func Lower(ctx context.Context, q *ir.Query, env table.Env, options Options) (*Program, error) {
 	l := &lowerer{ctx: ctx, env: env, trace: traceOf(ctx), lastID: q.LastID, pruning: map[*ir.Scan][]ir.Expr{},
 		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{},
 		definitions: map[ducksql.Column]ir.Expr{}, types: map[ducksql.Column]types.Type{}, options: options}

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/kernel/arith"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -78,7 +78,7 @@ func (s *step) columnMagnitude(id ir.ID, rel ir.Rel) float64 {
 	switch r := rel.(type) {
 	case *ir.Scan:
 		if i := slices.IndexFunc(r.Columns, func(c *ir.Ref) bool { return c.ID == id }); i >= 0 {
-			return source.Magnitude(s.ctx, r.Table, i)
+			return files.Magnitude(s.ctx, r.Table, i)
 		}
 	case *ir.Use:
 		if inner := r.InBody(id); inner != 0 {

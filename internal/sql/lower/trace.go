@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/iskra-data/iskra/internal/engine/profile"
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/table"
 )
 
 // trace notes the user's name for what lowering generates, and puts counters round the user's
@@ -37,7 +37,7 @@ func traceOf(ctx context.Context) *trace {
 const firstOutput = 1 << 30
 
 // Profiled is Lower for a query that is to be measured. It also says what the SQL's names stand for.
-func Profiled(ctx context.Context, q *ir.Query, env source.Env, functions *profile.Functions) (*Program, *profile.Names, error) {
+func Profiled(ctx context.Context, q *ir.Query, env table.Env, functions *profile.Functions) (*Program, *profile.Names, error) {
 	names := &profile.Names{Columns: map[ducksql.Column]profile.Column{}, Tables: map[string]string{}}
 	t := &trace{names: names, functions: functions,
 		origins: map[ducksql.Expr]ir.Expr{}, views: map[ir.Rel]string{}, counted: map[*ir.Transform]bool{}}

@@ -3,8 +3,9 @@ package optimizer
 import (
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/source"
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/files"
 )
 
 // pipeline is an operand of a union that takes each row of a scan on its own, and always to the same result.
@@ -43,7 +44,7 @@ func pipelineOf(operand ir.Operand) *pipeline {
 
 // matches reports whether p, given the files of q, would give the rows of q.
 func (p *pipeline) matches(q *pipeline) bool {
-	if q == nil || len(p.steps) != len(q.steps) || len(p.scan.Columns) != len(q.scan.Columns) || !source.Mergeable(p.scan.Table, q.scan.Table) {
+	if q == nil || len(p.steps) != len(q.steps) || len(p.scan.Columns) != len(q.scan.Columns) || !files.Mergeable(p.scan.Table, q.scan.Table) {
 		return false
 	}
 	own := map[ir.ID]*ir.Ref{}
@@ -114,7 +115,7 @@ func mergeScans(union *ir.SetOp) ir.Rel {
 	for rest := union.Operands; len(rest) > 0; {
 		first, n := pipelineOf(rest[0]), 1
 		if first != nil {
-			tables := []source.Table{first.scan.Table}
+			tables := []table.Table{first.scan.Table}
 			for ; n < len(rest); n++ {
 				next := pipelineOf(rest[n])
 				if !first.matches(next) {
@@ -123,7 +124,7 @@ func mergeScans(union *ir.SetOp) ir.Rel {
 				tables = append(tables, next.scan.Table)
 			}
 			if n > 1 {
-				first.scan.Table = source.Merge(tables)
+				first.scan.Table = files.Merge(tables)
 			}
 			if n == len(union.Operands) {
 				return first.as(union.Columns)

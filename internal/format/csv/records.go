@@ -1,0 +1,201 @@
+package csv
+
+import (
+	"context"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/iskra-data/iskra/internal/format"
+	"github.com/iskra-data/iskra/internal/format/detect"
+	"github.com/iskra-data/iskra/internal/kernel/csv"
+	"github.com/iskra-data/iskra/internal/kernel/record"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/vector"
+)
+
+// recordReader reads the records of one piece after another.
+type recordReader struct {
+	lines    format.LineReader
+	table    *Reader
+	splitter *csv.Splitter
+	// body and order are those of the current file.
+	body      int64
+	order     []int
+	reordered []string
+	// totals is the last record that each has passed on, if it is a row of totals.
+	totals string
+}
+
+func (c *Reader) NewRecords() *recordReader {
+	return &recordReader{lines: format.LineReader{Lines: c.Lines}, table: c, splitter: csv.NewSplitter(c.Dialect)}
+}
+
+// head reads the start of a file, once for each table.
+func (r *recordReader) head(ctx context.Context, f *format.File) (*detect.Row, error) {
+	return plan.Once(ctx, &f.Head, func() (*detect.Row, error) {
+		if r.table.untidy {
+			return r.untidyHead(ctx, f)
+		}
+		sample, err := r.Sample(ctx, f, 1)
+		if len(sample) == 0 {
+			return new(detect.Row), err
+		}
+		if !r.table.Dialect.Header {
+			sample[0].Body = 0
+		}
+		return &sample[0], err
+	})
+}
+
+// Sample returns the first n records of a file, each with the place where the next starts as its body.
+func (r *recordReader) Sample(ctx context.Context, f *format.File, n int) (Sample []detect.Row, err error) {
+	defer r.lines.Close()
+	if err := r.lines.Open(ctx, format.Piece{File: f, End: format.WholeFile}); err != nil {
+		return nil, err
+	}
+	for r.body = 0; len(Sample) < n; {
+		record, ok := r.next()
+		if !ok {
+			break
+		}
+		if !utf8.ValidString(record) {
+			return nil, r.lines.NotUTF8()
+		}
+		head := detect.Row{Record: strings.Clone(record), Body: r.lines.Position()}
+		for _, field := range r.splitter.Split(record) {
+			head.Fields = append(head.Fields, strings.Clone(field))
+		}
+		Sample = append(Sample, head)
+	}
+	return Sample, r.lines.Err
+}
+
+func (r *recordReader) Open(ctx context.Context, p format.Piece) error {
+	head, err := r.head(ctx, p.File)
+	if err != nil {
+		return err
+	}
+	r.body = head.Body
+	if r.order, err = r.table.order(p.File, head); err != nil {
+		return err
+	}
+	return r.lines.Open(ctx, p)
+}
+
+// next returns the next record that is not blank, a comment or above the body.
+func (r *recordReader) next() (string, bool) {
+	dialect := r.table.Dialect
+	for {
+		record, ok := r.lines.Next()
+		if !ok {
+			return "", false
+		}
+		if r.lines.Offset < r.body || dialect.Skips(record) || r.table.untidy && isBlankRow(record, dialect) {
+			continue
+		}
+		if r.table.untidy && r.table.summaries == detect.SkipSummaries && detect.IsTotals(record, dialect.Sep) {
+			continue
+		}
+		if dialect.MultiLine && r.splitter.EndsInQuotes(record, false) {
+			return r.restOfRecord(record)
+		}
+		return record, true
+	}
+}
+
+// restOfRecord extends a line that ends inside quotes to where its record ends.
+func (r *recordReader) restOfRecord(record string) (string, bool) {
+	lines := &r.lines
+	for more := true; more; {
+		known := int(lines.Position() - lines.Offset)
+		if record, more = lines.Advance(); more {
+			more = r.splitter.EndsInQuotes(record[known:], true)
+		}
+	}
+	// Where records end in \r\n, Spark reads it as \n inside quotes.
+	if lines.Sep == "" && int(lines.Position()-lines.Offset)-len(record) != 1 {
+		record = strings.ReplaceAll(record, "\r\n", "\n")
+	}
+	return record, lines.Err == nil
+}
+
+// arrange puts the fields of a record in the order of the first file.
+func (r *recordReader) arrange(fields []string) []string {
+	if r.order == nil {
+		return fields
+	}
+	r.reordered = append(r.reordered[:0], fields...)
+	for len(r.reordered) < len(r.order) && r.table.Dialect.Mode != record.Unset {
+		r.reordered = append(r.reordered, "")
+	}
+	if len(r.reordered) >= len(r.order) {
+		for i, from := range r.order {
+			if r.reordered[i] = r.table.Dialect.Null; from < len(fields) {
+				r.reordered[i] = fields[from]
+			}
+		}
+	}
+	return r.reordered
+}
+
+// each passes the fields of a piece's records to visit, until that returns false.
+// Like Spark's inference, it leaves out repeats of the header.
+func (r *recordReader) each(ctx context.Context, p format.Piece, visit func(fields []string) bool) error {
+	defer r.lines.Close()
+	if err := r.Open(ctx, p); err != nil {
+		return err
+	}
+	for record, ok := r.next(); ok; record, ok = r.next() {
+		if r.totals = ""; r.table.untidy && detect.IsTotals(record, r.table.Dialect.Sep) {
+			r.totals = strings.Clone(record)
+		}
+		if (!r.table.Dialect.Header || record != r.table.First.Record) && !visit(r.arrange(r.splitter.Split(record))) {
+			break
+		}
+	}
+	return r.lines.Err
+}
+
+// pieceReader decodes records into vectors.
+type pieceReader struct {
+	*recordReader
+	decoder *csv.Decoder
+}
+
+func (r *pieceReader) Read(out []*vector.Vector) (int, error) {
+	r.decoder.Bind(out)
+	mode := r.table.Dialect.Mode
+	for n := 0; n < vector.MaxRows; {
+		text, ok := r.next()
+		if !ok {
+			r.lines.Close()
+			return n, r.lines.Err
+		}
+		if !utf8.ValidString(text) {
+			return 0, r.lines.NotUTF8()
+		}
+		fields := r.arrange(r.decoder.Split(text))
+		if mode == record.DropMalformed && r.decoder.Check(fields, n) != nil {
+			continue
+		}
+		fault := r.decoder.DecodeFields(text, fields, n)
+		if fault != nil && mode != record.Permissive || mode == record.Unset && r.decoder.Unclosed() {
+			return 0, r.malformed(fault)
+		}
+		n++
+	}
+	return vector.MaxRows, nil
+}
+
+func (r *pieceReader) malformed(fault *csv.Fault) error {
+	problem := "a quote is not closed."
+	if !r.decoder.Unclosed() {
+		problem = fault.Error() + "."
+	} else if !r.table.Dialect.MultiLine {
+		problem += " If values span lines, set the option multiLine to true."
+	}
+	if r.table.Dialect.Mode == record.Unset {
+		problem += format.ReadOnHint
+	}
+	return r.lines.ErrorAt(format.MalformedRecord, problem)
+}

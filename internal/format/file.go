@@ -1,0 +1,113 @@
+package format
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/store"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+// File is one of a table's files.
+type File struct {
+	store.Entry
+	FS store.FS
+	// Partition has a value for each partition column.
+	Partition []any
+	// Head keeps what the format has read from the file's header or footer.
+	Head plan.Pin
+}
+
+// Failed returns err as an error that names the file.
+func (f *File) Failed(err error) error {
+	var known *sparkerr.Error
+	switch {
+	case err == nil, errors.As(err, &known), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return err
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, store.ErrChanged):
+		return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST",
+			"%s has changed or gone since it was listed. Read the path again to see what it holds now.", f.Path)
+	}
+	return sparkerr.New("FAILED_READ_FILE.NO_HINT", "Cannot read %s: %w.", f.Path, err)
+}
+
+// Open returns the file's content from offset on, decompressed and converted from charset.
+// The file is closed by done, or when ctx ends.
+func (f *File) Open(ctx context.Context, offset int64, charset encoding.Encoding) (r io.Reader, done func(), err error) {
+	raw, err := f.FS.Open(ctx, f.Entry, offset)
+	if err != nil {
+		return nil, nil, f.Failed(err)
+	}
+	stop := context.AfterFunc(ctx, func() { raw.Close() })
+	r, done = raw, func() {
+		if stop() {
+			raw.Close()
+		}
+	}
+	if c := CodecOf(f.Path); c != nil && c.reader == nil {
+		err = sparkerr.Unsupported("the compression %s of %s", c.Name, f.Path)
+	} else if c != nil && f.Size > 0 {
+		r, err = c.reader(r)
+	}
+	if err != nil {
+		done()
+		return nil, nil, f.Failed(err)
+	}
+	if charset != nil {
+		r = charset.NewDecoder().Reader(r)
+	}
+	return r, done, nil
+}
+
+// ReadAt returns n of the file's own bytes.
+func (f *File) ReadAt(ctx context.Context, offset, n int64) ([]byte, error) {
+	data := make([]byte, n)
+	return data, f.Failed(f.FS.ReadAt(ctx, f.Entry, data, offset))
+}
+
+func AnyRemote(files []*File) bool {
+	return slices.ContainsFunc(files, func(f *File) bool { return f.FS.Remote() })
+}
+
+// ForFiles returns env with more threads if they will mostly wait for a server.
+func ForFiles(env table.Env, files []*File) table.Env {
+	if AnyRemote(files) {
+		env.Threads = max(env.Threads, store.Requests)
+	}
+	return env
+}
+
+// ForEachFile visits files in parallel.
+func ForEachFile(ctx context.Context, env table.Env, files []*File, visit func(ctx context.Context, i int) error) error {
+	return table.InParallel(ctx, ForFiles(env, files), len(files), func(ctx context.Context) func(int) error {
+		return func(i int) error { return visit(ctx, i) }
+	})
+}
+
+func HasWideBOM(ctx context.Context, f *File) bool {
+	r, done, err := f.Open(ctx, 0, nil)
+	if err != nil {
+		return false
+	}
+	defer done()
+	start, _ := io.ReadAll(io.LimitReader(r, 2))
+	return bytes.Equal(start, []byte{0xff, 0xfe}) || bytes.Equal(start, []byte{0xfe, 0xff})
+}
+
+// Extension returns the lower-case extension of a file's name, before that of any compression.
+func Extension(name string) string {
+	if CodecOf(name) != nil {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return strings.ToLower(path.Ext(name))
+}

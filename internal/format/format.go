@@ -1,0 +1,47 @@
+// Package format has what the file formats share.
+package format
+
+import (
+	"context"
+
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/types"
+)
+
+// Format is a kind of file. Listing, partition folders and committing are done for it.
+type Format struct {
+	Name       string
+	Extensions []string
+	Open       func(ctx context.Context, env table.Env, in *Input) (Reader, error)
+	Create     func(env table.Env, schema *types.Struct, options Options) (Writer, error)
+}
+
+// Input is what a format is asked to read.
+type Input struct {
+	Files []*File
+	// Summaries are Parquet's files that have only a schema.
+	Summaries []*File
+	Options   Options
+	// Schema is nil where the format is to find it. Then there is at least one file or summary.
+	Schema *types.Struct
+	Detect bool
+}
+
+// Reader reads the files of one table.
+type Reader interface {
+	FileSchema() *types.Struct
+	// Scan reads columns of some of the table's files, at least one, as Column(0), Column(1) and so on.
+	// Parquet also has the column rowIndex. With numbered, a further int column says from which of files a row comes.
+	Scan(ctx context.Context, env table.Env, files []*File, columns []int, numbered bool) (ducksql.From, error)
+}
+
+// RowIndex stands among a reader's columns for a row's place in its file.
+const RowIndex = -1
+
+// Sharer is a reader that may be able to read the files of another table.
+type Sharer interface {
+	// ReadsLike reports whether it gives the same rows as other, which has the same format, options,
+	// settings and schema, would give for the files of other.
+	ReadsLike(other Reader) bool
+}

@@ -1,0 +1,83 @@
+// Package formats lists the file formats.
+package formats
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/format"
+	"github.com/iskra-data/iskra/internal/format/avro"
+	csvformat "github.com/iskra-data/iskra/internal/format/csv"
+	jsonformat "github.com/iskra-data/iskra/internal/format/json"
+	"github.com/iskra-data/iskra/internal/format/parquet"
+	"github.com/iskra-data/iskra/internal/format/text"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/sparkerr"
+)
+
+var All = []format.Format{
+	{Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Open: parquet.Open, Create: parquet.Create},
+	{Name: "csv", Extensions: []string{".csv", ".tsv", ".tab", ".psv"}, Open: csvformat.Open, Create: csvformat.Create},
+	{Name: "json", Extensions: []string{".json", ".jsonl", ".ndjson", ".geojson"}, Open: jsonformat.Open, Create: jsonformat.Create},
+	{Name: "avro", Extensions: []string{".avro"}, Open: avro.Open, Create: avro.Create},
+	{Name: "text", Extensions: []string{".txt", ".text", ".log"}, Open: text.Open, Create: text.Create},
+}
+
+func Named(name string) (*format.Format, error) {
+	for i, f := range All {
+		if strings.EqualFold(f.Name, name) {
+			return &All[i], nil
+		}
+	}
+	switch strings.ToLower(name) {
+	case "orc", "xml", "jdbc", "binaryfile", "delta", "iceberg", "hive", "kafka":
+		return nil, sparkerr.Unsupported("the format %s", name)
+	}
+	return nil, sparkerr.New("DATA_SOURCE_NOT_FOUND", "There is no format named %q.", name)
+}
+
+func NameOrDefault(env table.Env, name string) string {
+	if name == "" {
+		name = env.Conf.Values["spark.sql.sources.default"]
+	}
+	if name == "" {
+		return "parquet"
+	}
+	return name
+}
+
+// ByExtension returns the format that a file's name shows, or nil.
+func ByExtension(name string) *format.Format {
+	for i, f := range All {
+		for _, e := range f.Extensions {
+			if e == format.Extension(name) {
+				return &All[i]
+			}
+		}
+	}
+	return nil
+}
+
+// Detect goes by the names of the files, which must agree, and otherwise knows Parquet and Avro by their content.
+func Detect(ctx context.Context, files []*format.File) (*format.Format, error) {
+	kind := ByExtension(files[0].Path)
+	for _, f := range files {
+		if ByExtension(f.Path) != kind {
+			return nil, sparkerr.New("UNABLE_TO_INFER_SCHEMA",
+				"%s and %s are not of one format. Choose the files with a glob, or name the format.", files[0].Path, f.Path)
+		}
+	}
+	if kind != nil {
+		return kind, nil
+	}
+	if magic, err := files[0].ReadAt(ctx, 0, min(4, files[0].Size)); err != nil || string(magic) == parquet.Magic {
+		return &All[0], err
+	} else if string(magic) == avro.Magic {
+		return Named("avro")
+	}
+	if _, err := Named(strings.TrimPrefix(format.Extension(files[0].Path), ".")); errors.Is(err, sparkerr.NotSupported) {
+		return nil, err
+	}
+	return nil, sparkerr.New("UNABLE_TO_INFER_SCHEMA", "The name of %s does not show its format. Name the format to read it.", files[0].Path)
+}

@@ -1,0 +1,203 @@
+package parquet
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/format"
+	"github.com/iskra-data/iskra/internal/format/calendar"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// writer has DuckDB write Parquet.
+type writer struct {
+	schema        *types.Struct
+	codec, ending string
+}
+
+// codecs maps Spark's names to DuckDB's, and to how the names of files show them.
+var codecs = map[string][2]string{
+	"none": {"uncompressed", ""}, "uncompressed": {"uncompressed", ""}, "snappy": {"snappy", ".snappy"}, "gzip": {"gzip", ".gz"},
+	"zstd": {"zstd", ".zstd"}, "brotli": {"brotli", ".br"}, "lz4": {"lz4_raw", ".lz4raw"}, "lz4_raw": {"lz4_raw", ".lz4raw"},
+}
+
+func Create(env table.Env, schema *types.Struct, o format.Options) (format.Writer, error) {
+	name := cmp.Or(o.Get("compression"), o.OrSetting("parquet.compression", env, "spark.sql.parquet.compression.codec"), "snappy")
+	codec, ok := codecs[strings.ToLower(name)]
+	if !ok {
+		return nil, format.UnknownCodec(name, "none, snappy, gzip, zstd, brotli or lz4_raw")
+	}
+	for name := range o {
+		if strings.HasPrefix(name, "parquet.encryption") || strings.HasPrefix(name, "parquet.crypto") {
+			return nil, sparkerr.Unsupported("the option %s", name)
+		}
+	}
+	for _, f := range schema.Fields {
+		if coerce.Contains(f.Type, func(t types.Type) bool { return t == types.CalendarInterval }) {
+			return nil, format.UnsupportedType("Parquet", f)
+		}
+	}
+	var err error
+	coerce.Contains(schema, func(t types.Type) bool {
+		if s, ok := t.(*types.Struct); ok {
+			err = checkFields(s.Fields)
+		}
+		return err != nil
+	})
+	return &writer{schema, codec[0], codec[1] + ".parquet"}, err
+}
+
+// checkFields refuses the names that DuckDB would change.
+func checkFields(fields []types.Field) error {
+	if len(fields) == 0 {
+		return sparkerr.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "Parquet cannot hold a struct with no fields.")
+	}
+	seen := map[string]bool{}
+	for _, f := range fields {
+		name := strings.ToLower(f.Name)
+		if name == "" || seen[name] || strings.ContainsRune(name, 0) {
+			return sparkerr.Unsupported("writing Parquet with the name %q, which is empty, has a NUL, or differs from another at most in case", f.Name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func (w *writer) Suffix() string { return w.ending }
+
+// forParquet gives a value the names and types that the file is to have.
+func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
+	as := func(t types.Type) func(ducksql.Expr) ducksql.Expr {
+		return func(x ducksql.Expr) ducksql.Expr { return forParquet(x, t) }
+	}
+	switch t := t.(type) {
+	case *types.Array:
+		return mapElements(e, as(t.Elem))
+	case *types.Map:
+		return mapEntries(e, as(t.Key), as(t.Value))
+	case *types.Struct:
+		fields := make([]ducksql.Expr, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = forParquet(ducksql.Field(e, i), f.Type)
+		}
+		return unlessNull(e, &ducksql.Struct{Args: fields, Names: t.Names()})
+	}
+	switch t {
+	case types.Timestamp:
+		// DuckDB takes the largest and the least timestamp for infinities, which have no epoch.
+		return ducksql.T("coalesce(make_timestamptz(epoch_us($1)), CAST($1 AS TIMESTAMPTZ))", e)
+	case types.Void:
+		// Spark reads a void only from Parquet's own type for it, which DuckDB gives an untyped null.
+		return ducksql.T("NULL")
+	}
+	return e
+}
+
+func (w *writer) selectFrom(rows ducksql.From) *ducksql.Select {
+	q := &ducksql.Select{From: rows}
+	for i, f := range w.schema.Fields {
+		q.Items = append(q.Items, ducksql.Item{Expr: forParquet(ducksql.Column(i), f.Type), As: ducksql.Ident(f.Name)})
+	}
+	return q
+}
+
+// groupOf returns the number of a row's group, in a query of the job's rows.
+func (w *writer) groupOf(job *format.WriteJob) ducksql.Expr {
+	if job.Group == nil {
+		return ducksql.Lit(0)
+	}
+	return ducksql.Column(len(w.schema.Fields))
+}
+
+func (w *writer) Write(ctx context.Context, job *format.WriteJob) ([]format.Written, error) {
+	q := w.selectFrom(job.Rows())
+	options := []ducksql.Option{
+		{Name: "FORMAT", Value: ducksql.Lit("parquet")},
+		{Name: "COMPRESSION", Value: ducksql.Lit(w.codec)},
+		{Name: "KV_METADATA", Value: &ducksql.Struct{
+			// Without the version, Spark has only its settings to tell which calendar early dates are in.
+			Names: []string{sparkSchemaKey, calendar.VersionKey},
+			Args:  []ducksql.Expr{ducksql.Lit(schemaJSON(w.schema)), ducksql.Lit(conf.SparkVersion)},
+		}},
+	}
+	path := filepath.Join(job.Dir, "data")
+	if job.Group != nil || job.Limit > 0 || job.Out.CopyInTurn != nil {
+		write := w.writeGroups
+		if job.Out.CopyInTurn != nil {
+			write = w.writeInTurn
+		}
+		files, err := write(ctx, job, options)
+		if err != nil || len(files) > 0 || job.Group != nil {
+			return files, err
+		}
+		// With no rows, one empty file keeps the schema.
+		q.Limit = ducksql.Lit(0)
+	}
+	return []format.Written{{Path: path}}, job.Out.Copy(ctx, q, path, options)
+}
+
+// writeInTurn keeps one file open at a time, and so needs the least memory.
+func (w *writer) writeInTurn(ctx context.Context, job *format.WriteJob, options []ducksql.Option) ([]format.Written, error) {
+	var files []format.Written
+	rows := &ducksql.Select{From: job.Rows()}
+	series := table.FileSeries{Rows: rows, Limit: job.Limit, Select: w.selectFrom, Options: options}
+	for i, f := range w.schema.Fields {
+		rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.Column(i)})
+		series.Columns = append(series.Columns, f.Type)
+	}
+	rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.As(w.groupOf(job), types.Long)})
+	series.Path = func(group int) string {
+		files = append(files, format.Written{Path: filepath.Join(job.Dir, "data"+strconv.Itoa(len(files))), Group: group})
+		return files[len(files)-1].Path
+	}
+	err := job.Out.CopyInTurn(ctx, series)
+	return files, err
+}
+
+// writeGroups has DuckDB partition by numbers, so that the names of folders are ours to choose.
+func (w *writer) writeGroups(ctx context.Context, job *format.WriteJob, options []ducksql.Option) ([]format.Written, error) {
+	q, group, part, over := w.selectFrom(job.Rows()), w.groupOf(job), ducksql.Lit(0), new(ducksql.Window)
+	if job.Group != nil {
+		over.PartitionBy = []ducksql.Expr{group}
+	}
+	if job.Limit > 0 {
+		part = ducksql.T("($1 - 1) // $2", &ducksql.Aggregate{Name: "row_number", Over: over}, ducksql.Lit(job.Limit))
+	}
+	groupName, partName := ducksql.Ident("g"+job.ID), ducksql.Ident("p"+job.ID)
+	q.Items = append(q.Items, ducksql.Item{Expr: group, As: groupName}, ducksql.Item{Expr: part, As: partName})
+	root := filepath.Join(job.Dir, "groups")
+	options = append(slices.Clip(options), ducksql.Option{Name: "PARTITION_BY", Value: ducksql.T("$1, $2", groupName, partName)})
+	if err := job.Out.Copy(ctx, q, root, options); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(root, 0o777); err != nil {
+		return nil, err
+	}
+	var files []format.Written
+	number := func(dir string) int {
+		_, digits, _ := strings.Cut(filepath.Base(dir), "=")
+		n, _ := strconv.Atoi(digits)
+		return n
+	}
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, format.Written{Path: path, Group: number(filepath.Dir(filepath.Dir(path)))})
+		}
+		return err
+	})
+	slices.SortStableFunc(files, func(a, b format.Written) int {
+		return cmp.Or(a.Group-b.Group, number(filepath.Dir(a.Path))-number(filepath.Dir(b.Path)), len(a.Path)-len(b.Path))
+	})
+	return files, err
+}

@@ -1,0 +1,112 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// FoldName returns the form in which equal names are the same.
+func FoldName(env table.Env, name string) string {
+	if env.Conf.CaseSensitive {
+		return name
+	}
+	return strings.ToLower(name)
+}
+
+// FieldIndex returns the index of the field with this name, or -1.
+func FieldIndex(env table.Env, fields []types.Field, name string) int {
+	for i, f := range fields {
+		if f.Name == name || !env.Conf.CaseSensitive && strings.EqualFold(f.Name, name) {
+			return i
+		}
+	}
+	return -1
+}
+
+func CheckUniqueNames(env table.Env, fields []types.Field) error {
+	seen := make(map[string]bool, len(fields))
+	for _, f := range fields {
+		name := FoldName(env, f.Name)
+		if seen[name] {
+			return sparkerr.New("COLUMN_ALREADY_EXISTS", "Files cannot hold two columns named `%s`. Rename one of them.", f.Name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+// CheckNestedNames is checkUniqueNames for every struct within t.
+func CheckNestedNames(env table.Env, t types.Type) (err error) {
+	coerce.Contains(t, func(t types.Type) bool {
+		if s, ok := t.(*types.Struct); ok {
+			err = CheckUniqueNames(env, s.Fields)
+		}
+		return err != nil
+	})
+	return err
+}
+
+// mergeTypes returns the type that has the fields of both, as mergeSchema does.
+func mergeTypes(env table.Env, a, b types.Type) (types.Type, error) {
+	switch a := a.(type) {
+	case *types.Array:
+		if b, ok := b.(*types.Array); ok {
+			elem, err := mergeTypes(env, a.Elem, b.Elem)
+			return types.ArrayOf(elem), err
+		}
+	case *types.Map:
+		if b, ok := b.(*types.Map); ok {
+			key, badKey := mergeTypes(env, a.Key, b.Key)
+			value, badValue := mergeTypes(env, a.Value, b.Value)
+			return types.MapOf(key, value), errors.Join(badKey, badValue)
+		}
+	case *types.Struct:
+		if b, ok := b.(*types.Struct); ok {
+			return MergeFields(env, a, b)
+		}
+	case types.Decimal:
+		if b, ok := b.(types.Decimal); ok && a.Scale == b.Scale {
+			return types.Decimal{Precision: max(a.Precision, b.Precision), Scale: a.Scale}, nil
+		}
+	}
+	switch {
+	case a == b || b == types.Void:
+		return a, nil
+	case a == types.Void:
+		return b, nil
+	}
+	return nil, fmt.Errorf("is %s there and %s before", types.SQL(b), types.SQL(a))
+}
+
+func MergeFields(env table.Env, a, b *types.Struct) (*types.Struct, error) {
+	fields := append([]types.Field(nil), a.Fields...)
+	for _, f := range b.Fields {
+		var err error
+		if i := FieldIndex(env, a.Fields, f.Name); i < 0 {
+			fields = append(fields, f)
+		} else if fields[i].Type, err = mergeTypes(env, fields[i].Type, f.Type); err != nil {
+			return nil, fmt.Errorf("`%s` %w", f.Name, err)
+		}
+	}
+	return types.StructOf(fields...), nil
+}
+
+func CannotMerge(f *File, err error) error {
+	return sparkerr.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: the column %v. Give a schema with the wider type.", f.Path, err)
+}
+
+func UnsupportedType(format string, f types.Field) error {
+	return sparkerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "%s cannot hold the column `%s` of the type %s.", format, f.Name, types.SQL(f.Type))
+}
+
+// HasOtherKeys reports whether t is a map whose keys are not strings.
+func HasOtherKeys(t types.Type) bool {
+	m, ok := t.(*types.Map)
+	return ok && m.Key != types.String
+}
