@@ -12,6 +12,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/opaque"
@@ -182,7 +183,7 @@ func (df DataFrame) ShowTo(ctx context.Context, w io.Writer, options ShowOptions
 	if err := df.ready(ctx, o); err != nil {
 		return err
 	}
-	zoneName, err := df.session.Get(ctx, "spark.sql.session.timeZone")
+	zoneName, err := df.session.Get(ctx, conf.TimeZone.Key)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,8 @@ var ranks = strings.Fields(`
 	internal/sql/ducksql internal/show internal/vector/arrowconv internal/engine
 	internal/plan/build internal/sql/parser internal/plan internal/userfn/transform internal/userfn/declarations
 	internal/kernel/* internal/kernel internal/userfn/guard internal/sql/coerce
-	internal/vector/spool internal/engine/memory internal/vector internal/conf
+	internal/conf internal/kernel/datetime internal/kernel/number
+	internal/vector/spool internal/engine/memory internal/vector
 	value types sparkerr internal/secret internal/suggest internal/tempdir`)
 
 // onlyFrom has the imports that few folders may have, whatever their rank.

@@ -3,6 +3,7 @@ package iskra
 import (
 	"runtime"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/userfn/worker"
 )
@@ -27,4 +28,4 @@ func WorkerProgram(path string) Option {
 // It is slower, and is meant for tests: a function that cannot work on a cluster fails here too.
 // The workers see neither this process's environment nor its working directory; the setting
 // spark.executorEnv.NAME gives them a variable, here and on a cluster.
-func LocalWorkers() Option { return Setting(worker.LocalSetting, "true") }
+func LocalWorkers() Option { return Setting(conf.LocalWorkers.Key, "true") }

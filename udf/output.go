@@ -39,7 +39,7 @@ const (
 
 func findColumn(s *transform.Signature, schema *types.Struct, name string) int {
 	return slices.IndexFunc(schema.Fields, func(f types.Field) bool {
-		return f.Name == name || !s.CaseSensitive && strings.EqualFold(f.Name, name)
+		return s.SameName(f.Name, name)
 	})
 }
 
@@ -139,7 +139,7 @@ func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []sou
 	}
 	schema := own
 	if b.Signature.Schema != "" {
-		if schema, err = transform.ParseSchema(b.Signature.Schema, starColumns(&b.Signature), b.CaseSensitive); b.failed(err) {
+		if schema, err = transform.ParseSchema(b.Signature.Schema, starColumns(&b.Signature), b.Signature.Names); b.failed(err) {
 			return nil
 		}
 	}

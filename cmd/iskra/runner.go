@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -108,7 +109,7 @@ func (r *runner) zoneFor(ctx context.Context, schema *types.Struct) (*time.Locat
 	if !coerce.Contains(schema, func(t types.Type) bool { return t == types.Timestamp }) {
 		return time.UTC, nil
 	}
-	names, err := r.ask(ctx, &plan.Set{Key: "spark.sql.session.timeZone"}, "value")
+	names, err := r.ask(ctx, &plan.Set{Key: conf.TimeZone.Key}, "value")
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -28,7 +29,7 @@ func (d *Request) catalog(m *pb.Catalog) plan.Relation {
 		return answer(types.String, onlyCatalog)
 	case *pb.Catalog_ListCatalogs:
 		names := must(d.Engine.Execute(d.ctx, &plan.Show{Kind: plan.ShowCatalogs, Pattern: pattern(c.ListCatalogs.Pattern)}))
-		return &plan.Project{Unary: above(names), Exprs: []plan.Expr{as(column("catalog"), "name"), as(constant(types.String, nil), "description")}}
+		return &plan.Project{Unary: build.Over(names), Exprs: []plan.Expr{build.As(build.Named("catalog"), "name"), build.As(build.Literal(types.String, nil), "description")}}
 	case *pb.Catalog_DatabaseExists:
 		return d.succeeds(&plan.Lookup{Kind: plan.GetDatabase, Name: tableName(c.DatabaseExists.GetDbName())})
 	case *pb.Catalog_TableExists:
@@ -116,7 +117,9 @@ func pattern(text *string) string {
 	return cmp.Or(*text, " ")
 }
 
-func answer(t types.Type, value any) plan.Relation { return table(field("value", t), []any{value}) }
+func answer(t types.Type, value any) plan.Relation {
+	return build.Rows(field("value", t), []any{value})
+}
 
 // succeeds answers whether the command found its subject.
 func (d *Request) succeeds(command plan.Command) plan.Relation {

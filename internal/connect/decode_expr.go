@@ -6,15 +6,10 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/types"
 )
-
-func call(name string, args ...plan.Expr) *plan.Call { return &plan.Call{Name: name, Args: args} }
-
-func constant(t types.Type, value any) *plan.Literal { return &plan.Literal{Type: t, Value: value} }
-
-func as(e plan.Expr, name string) plan.Expr { return &plan.Alias{Input: e, Names: []string{name}} }
 
 func (d *Request) exprs(messages []*pb.Expression) []plan.Expr { return each(messages, d.expr) }
 
@@ -52,7 +47,7 @@ func (d *Request) expr(m *pb.Expression) plan.Expr {
 		f := e.UnresolvedFunction
 		return frameCall(&plan.Call{Name: f.GetFunctionName(), Args: d.exprs(f.GetArguments()), Distinct: f.GetIsDistinct()})
 	case *pb.Expression_CallFunction:
-		return call(strings.Join(tableName(e.CallFunction.GetFunctionName()), "."), d.exprs(e.CallFunction.GetArguments())...)
+		return build.Call(strings.Join(tableName(e.CallFunction.GetFunctionName()), "."), d.exprs(e.CallFunction.GetArguments())...)
 	case *pb.Expression_CommonInlineUserDefinedFunction:
 		f := e.CommonInlineUserDefinedFunction
 		return must(d.python(f).Call(d.ctx, f, d.exprs(f.GetArguments())))
@@ -126,9 +121,9 @@ func (d *Request) selectList(messages []*pb.Expression, input plan.Relation) (li
 		}
 		names := d.schema(input).Names()
 		matches := each(names, func(name string) plan.Expr {
-			return call("rlike", constant(types.String, name), constant(types.String, flags+`\A(?:`+pattern+`)\z`))
+			return build.Call("rlike", build.String(name), build.String(flags+`\A(?:`+pattern+`)\z`))
 		})
-		for i, matched := range d.rows(&plan.Project{Unary: above(&plan.OneRow{}), Exprs: matches})[0] {
+		for i, matched := range d.rows(&plan.Project{Unary: build.Over(&plan.OneRow{}), Exprs: matches})[0] {
 			if matched == true {
 				list = append(list, &plan.Attr{Parts: names[i : i+1]})
 			}
@@ -204,9 +199,9 @@ func (d *Request) bound(m *pb.Expression_Window_WindowFrame_FrameBoundary, unbou
 		kind, offset = plan.Preceding, -max(offset, -math.MaxInt64)
 	}
 	if offset <= math.MaxInt32 {
-		return plan.Bound{Kind: kind, Offset: constant(types.Int, int32(offset))}
+		return plan.Bound{Kind: kind, Offset: build.Int(int32(offset))}
 	}
-	return plan.Bound{Kind: kind, Offset: constant(types.Long, offset)}
+	return plan.Bound{Kind: kind, Offset: build.Literal(types.Long, offset)}
 }
 
 func (d *Request) subquery(m *pb.SubqueryExpression) plan.Expr {

@@ -8,6 +8,7 @@ import (
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -16,7 +17,7 @@ import (
 func decodeLiteral(m *pb.Expression_Literal) *plan.Literal {
 	if m.GetDataType() != nil {
 		t := must(DecodeType(m.DataType))
-		return constant(t, valueAs(m, t))
+		return build.Literal(t, valueAs(m, t))
 	}
 	var t types.Type
 	//nolint:staticcheck // PySpark 4.1 still puts the types of nested literals here.
@@ -30,7 +31,7 @@ func decodeLiteral(m *pb.Expression_Literal) *plan.Literal {
 	default:
 		return scalarLiteral(m)
 	}
-	return constant(t, valueAs(m, t))
+	return build.Literal(t, valueAs(m, t))
 }
 
 // plainLiteral is a literal that fillna and replace can take.
@@ -45,40 +46,40 @@ func plainLiteral(m *pb.Expression_Literal) *plan.Literal {
 func scalarLiteral(m *pb.Expression_Literal) *plan.Literal {
 	switch l := m.GetLiteralType().(type) {
 	case *pb.Expression_Literal_Null:
-		return constant(must(DecodeType(l.Null)), nil)
+		return build.Literal(must(DecodeType(l.Null)), nil)
 	case *pb.Expression_Literal_Binary:
-		return constant(types.Binary, append([]byte{}, l.Binary...))
+		return build.Literal(types.Binary, append([]byte{}, l.Binary...))
 	case *pb.Expression_Literal_Boolean:
-		return constant(types.Boolean, l.Boolean)
+		return build.Literal(types.Boolean, l.Boolean)
 	case *pb.Expression_Literal_Byte:
-		return constant(types.Byte, int8(l.Byte))
+		return build.Literal(types.Byte, int8(l.Byte))
 	case *pb.Expression_Literal_Short:
-		return constant(types.Short, int16(l.Short))
+		return build.Literal(types.Short, int16(l.Short))
 	case *pb.Expression_Literal_Integer:
-		return constant(types.Int, l.Integer)
+		return build.Int(l.Integer)
 	case *pb.Expression_Literal_Long:
-		return constant(types.Long, l.Long)
+		return build.Literal(types.Long, l.Long)
 	case *pb.Expression_Literal_Float:
-		return constant(types.Float, l.Float)
+		return build.Literal(types.Float, l.Float)
 	case *pb.Expression_Literal_Double:
-		return constant(types.Double, l.Double)
+		return build.Literal(types.Double, l.Double)
 	case *pb.Expression_Literal_Decimal_:
 		return decimalLiteral(l.Decimal)
 	case *pb.Expression_Literal_String_:
-		return constant(types.String, l.String_)
+		return build.String(l.String_)
 	case *pb.Expression_Literal_Date:
-		return constant(types.Date, l.Date)
+		return build.Literal(types.Date, l.Date)
 	case *pb.Expression_Literal_Timestamp:
-		return constant(types.Timestamp, l.Timestamp)
+		return build.Literal(types.Timestamp, l.Timestamp)
 	case *pb.Expression_Literal_TimestampNtz:
-		return constant(types.TimestampNTZ, l.TimestampNtz)
+		return build.Literal(types.TimestampNTZ, l.TimestampNtz)
 	case *pb.Expression_Literal_CalendarInterval_:
 		i := l.CalendarInterval
-		return constant(types.CalendarInterval, vector.Interval{Months: i.GetMonths(), Days: i.GetDays(), Micros: i.GetMicroseconds()})
+		return build.Literal(types.CalendarInterval, vector.Interval{Months: i.GetMonths(), Days: i.GetDays(), Micros: i.GetMicroseconds()})
 	case *pb.Expression_Literal_YearMonthInterval:
-		return constant(types.YearMonthInterval{Start: types.Year, End: types.Month}, l.YearMonthInterval)
+		return build.Literal(types.YearMonthInterval{Start: types.Year, End: types.Month}, l.YearMonthInterval)
 	case *pb.Expression_Literal_DayTimeInterval:
-		return constant(types.DayTimeInterval{Start: types.Day, End: types.Second}, l.DayTimeInterval)
+		return build.Literal(types.DayTimeInterval{Start: types.Day, End: types.Second}, l.DayTimeInterval)
 	case *pb.Expression_Literal_Time_:
 		panic(unsupported("the TIME type"))
 	}
@@ -103,7 +104,7 @@ func decimalLiteral(m *pb.Expression_Literal_Decimal) *plan.Literal {
 	if t.Precision = max(len(new(big.Int).Abs(unscaled).String()), t.Scale, int(m.GetPrecision())); t.Precision > types.MaxPrecision {
 		panic(rejected("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "The decimal %s has more than %d digits.", m.GetValue(), types.MaxPrecision))
 	}
-	return constant(t, vector.Int128FromBig(unscaled))
+	return build.Literal(t, vector.Int128FromBig(unscaled))
 }
 
 // valueAs returns m's value, boxed, and sees to it that it is of type t.

@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/internal/vector/arrowconv"
@@ -95,7 +96,7 @@ func (d *Request) addChunk(rows *localRows, chunk []byte) {
 		rows.Schema = part.Schema
 	}
 	if part.Schema != rows.Schema {
-		conformed := &plan.Conform{Unary: above(part), Schema: rows.Schema, Match: plan.MatchByPosition}
+		conformed := &plan.Conform{Unary: build.Over(part), Schema: rows.Schema, Match: plan.MatchByPosition}
 		part = must(Collect(d.ctx, d.Engine, conformed))
 	}
 	rows.Batches = append(rows.Batches, part.Batches...)

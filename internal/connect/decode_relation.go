@@ -9,8 +9,8 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
-	"github.com/iskra-data/iskra/types"
 )
 
 func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
@@ -29,7 +29,7 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 		return d.withRelations(r.WithRelations, node)
 	case *pb.Relation_UnresolvedTableValuedFunction:
 		f := r.UnresolvedTableValuedFunction
-		return &plan.TableFunc{Node: node, Call: call(f.GetFunctionName(), d.exprs(f.GetArguments())...)}
+		return &plan.TableFunc{Node: node, Call: build.Call(f.GetFunctionName(), d.exprs(f.GetArguments())...)}
 	case *pb.Relation_Join:
 		return d.join(r.Join, node)
 	case *pb.Relation_LateralJoin:
@@ -148,9 +148,9 @@ func (d *Request) rowStep(message any, in plan.Unary) plan.Relation {
 		}
 		return &plan.Sort{Unary: in, Orders: each(m.Order, d.order), WithinPartitions: !m.GetIsGlobal()}
 	case *pb.Limit:
-		return &plan.Limit{Unary: in, Count: constant(types.Int, m.Limit)}
+		return &plan.Limit{Unary: in, Count: build.Int(m.Limit)}
 	case *pb.Offset:
-		return &plan.Limit{Unary: in, Offset: constant(types.Int, m.Offset)}
+		return &plan.Limit{Unary: in, Offset: build.Int(m.Offset)}
 	case *pb.Tail:
 		return &plan.Tail{Unary: in, Count: int64(m.Limit)}
 	case *pb.Deduplicate:
@@ -179,15 +179,10 @@ func (d *Request) rowStep(message any, in plan.Unary) plan.Relation {
 	case *pb.Hint:
 		return &plan.Hint{Unary: in, Name: m.Name, Args: d.exprs(m.Parameters)}
 	case *pb.CollectMetrics:
-		d.observations = append(d.observations, observation{m.Name, ^in.ID, &plan.Aggregate{Unary: above(in.Input), Aggs: d.exprs(m.Metrics)}})
+		d.observations = append(d.observations, observation{m.Name, ^in.ID, &plan.Aggregate{Unary: build.Over(in.Input), Aggs: d.exprs(m.Metrics)}})
 		return same(in)
 	}
 	return nil
-}
-
-// above starts a node that the client has no name for.
-func above(input plan.Relation) plan.Unary {
-	return plan.Unary{Node: plan.NewNode(plan.Origin{}), Input: input}
 }
 
 // same returns in's rows under in's ID.
@@ -212,10 +207,10 @@ func partitionCount(n *int32) int {
 
 // inFixedOrder sorts by every column that can be sorted, so that randomSplit's parts do not overlap.
 func (d *Request) inFixedOrder(rel plan.Relation) plan.Relation {
-	sort := &plan.Sort{Unary: above(rel)}
+	sort := &plan.Sort{Unary: build.Over(rel)}
 	for i, f := range d.schema(rel).Fields {
 		if coerce.IsOrderable(f.Type) {
-			sort.Orders = append(sort.Orders, &plan.SortOrder{Input: constant(types.Int, int32(i+1)), NullsFirst: true})
+			sort.Orders = append(sort.Orders, build.Ascending(build.Int(int32(i+1))))
 		}
 	}
 	if sort.Orders == nil {

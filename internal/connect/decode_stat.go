@@ -10,9 +10,9 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/show"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
-	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -20,9 +20,9 @@ import (
 func (d *Request) statistic(message any, in plan.Unary) plan.Relation {
 	switch m := message.(type) {
 	case *pb.ShowString:
-		return table(field("show_string", types.String), []any{d.show(m, in.Input)})
+		return build.Rows(field("show_string", types.String), []any{d.show(m, in.Input)})
 	case *pb.HtmlString:
-		return table(field("html_string", types.String), []any{d.html(m, in.Input)})
+		return build.Rows(field("html_string", types.String), []any{d.html(m, in.Input)})
 	case *pb.StatSummary:
 		return &plan.Summary{Unary: in, Statistics: m.Statistics}
 	case *pb.StatDescribe:
@@ -50,22 +50,10 @@ func (d *Request) statistic(message any, in plan.Unary) plan.Relation {
 
 func field(name string, t types.Type) []types.Field { return []types.Field{{Name: name, Type: t}} }
 
-// table returns boxed rows as a relation.
-func table(fields []types.Field, rows ...[]any) *plan.Local {
-	schema := types.StructOf(fields...)
-	batch := vector.NewBatch(schema, len(rows))
-	for i, row := range rows {
-		for j, value := range row {
-			batch.Columns[j].Set(i, value)
-		}
-	}
-	return &plan.Local{Schema: schema, Batches: []*vector.Batch{batch}}
-}
-
 // firstRows limits rel to one row more than is shown, which tells whether there are more.
 func firstRows(rel plan.Relation, n int32) (plan.Relation, int) {
 	n = min(max(n, 0), math.MaxInt32-1)
-	return &plan.Limit{Unary: above(rel), Count: constant(types.Int, n+1)}, int(n)
+	return &plan.Limit{Unary: build.Over(rel), Count: build.Int(n + 1)}, int(n)
 }
 
 const sessionZone = "spark.sql.session.timeZone"
@@ -112,22 +100,20 @@ func (d *Request) html(m *pb.HtmlString, input plan.Relation) string {
 	return strings.Join(lines, "\n") + "\n</table>\n" + footer
 }
 
-func column(name string) plan.Expr { return plan.Named(plan.Origin{}, name, 0) }
-
 // numbers returns the named columns as doubles.
 func (d *Request) numbers(input plan.Relation, names ...string) []plan.Expr {
-	for _, f := range d.schema(&plan.Project{Unary: above(input), Exprs: each(names, column)}).Fields {
+	for _, f := range d.schema(&plan.Project{Unary: build.Over(input), Exprs: each(names, build.Named)}).Fields {
 		if !coerce.IsNumeric(f.Type) {
 			panic(rejected(IllegalArgument, "This statistic needs numbers, but the column `%s` is %s.", f.Name, f.Type))
 		}
 	}
-	return each(names, func(name string) plan.Expr { return &plan.Cast{Input: column(name), Type: types.Double} })
+	return each(names, func(name string) plan.Expr { return build.Cast(build.Named(name), types.Double) })
 }
 
 // pairStatistic takes a null for 0, as df.stat does and the SQL functions do not.
 func (d *Request) pairStatistic(in plan.Unary, name, function string, ifNone float64, columns ...string) plan.Relation {
-	args := each(d.numbers(in.Input, columns...), func(e plan.Expr) plan.Expr { return call("coalesce", e, constant(types.Double, 0.0)) })
-	return &plan.Aggregate{Unary: in, Aggs: []plan.Expr{as(call("coalesce", call(function, args...), constant(types.Double, ifNone)), name)}}
+	args := each(d.numbers(in.Input, columns...), func(e plan.Expr) plan.Expr { return build.Call("coalesce", e, build.Literal(types.Double, 0.0)) })
+	return &plan.Aggregate{Unary: in, Aggs: []plan.Expr{build.As(build.Call("coalesce", build.Call(function, args...), build.Literal(types.Double, ifNone)), name)}}
 }
 
 func (d *Request) quantiles(m *pb.StatApproxQuantile, in plan.Unary) plan.Relation {
@@ -135,23 +121,23 @@ func (d *Request) quantiles(m *pb.StatApproxQuantile, in plan.Unary) plan.Relati
 		panic(rejected(IllegalArgument, "The relative error cannot be negative, but is %v.", m.RelativeError))
 	}
 	list := &types.Array{Elem: types.Double}
-	probabilities := constant(list, append([]any{}, each(m.Probabilities, func(p float64) any { return p })...))
-	accuracy := constant(types.Int, int32(max(1, min(math.Ceil(1/m.RelativeError), math.MaxInt32))))
+	probabilities := build.Literal(list, append([]any{}, each(m.Probabilities, func(p float64) any { return p })...))
+	accuracy := build.Int(int32(max(1, min(math.Ceil(1/m.RelativeError), math.MaxInt32))))
 	lists := each(d.numbers(in.Input, m.Cols...), func(e plan.Expr) plan.Expr {
-		return call("coalesce", call("percentile_approx", call("nanvl", e, constant(types.Double, nil)), probabilities, accuracy), constant(list, []any{}))
+		return build.Call("coalesce", build.Call("percentile_approx", build.Call("nanvl", e, build.Literal(types.Double, nil)), probabilities, accuracy), build.Literal(list, []any{}))
 	})
-	return &plan.Aggregate{Unary: in, Aggs: []plan.Expr{as(call("array", lists...), "approx_quantile")}}
+	return &plan.Aggregate{Unary: in, Aggs: []plan.Expr{build.As(build.Call("array", lists...), "approx_quantile")}}
 }
 
-func countRows() plan.Expr { return call("count", constant(types.Int, int32(1))) }
+func countRows() plan.Expr { return build.Call("count", build.Int(int32(1))) }
 
 func crosstab(m *pb.StatCrosstab, in plan.Unary) plan.Relation {
 	label := func(name string) plan.Expr {
-		return call("when", call("isnull", column(name)), constant(types.String, "null"), &plan.Cast{Input: column(name), Type: types.String})
+		return build.Call("when", build.Call("isnull", build.Named(name)), build.String("null"), build.Cast(build.Named(name), types.String))
 	}
-	in.Input = &plan.Aggregate{Unary: above(in.Input), Keys: []plan.Expr{as(label(m.Col1), m.Col1+"_"+m.Col2)},
-		Pivot: call("replace", label(m.Col2), constant(types.String, "`")), Aggs: []plan.Expr{countRows()}}
-	return &plan.FillNull{Unary: in, Values: []*plan.Literal{constant(types.Long, int64(0))}}
+	in.Input = &plan.Aggregate{Unary: build.Over(in.Input), Keys: []plan.Expr{build.As(label(m.Col1), m.Col1+"_"+m.Col2)},
+		Pivot: build.Call("replace", label(m.Col2), build.String("`")), Aggs: []plan.Expr{countRows()}}
+	return &plan.FillNull{Unary: in, Values: []*plan.Literal{build.Literal(types.Long, int64(0))}}
 }
 
 // frequentItems lists each column's 1/support most frequent values. Like Spark's list, that has
@@ -167,27 +153,27 @@ func frequentItems(m *pb.StatFreqItems, in plan.Unary) plan.Relation {
 	input := in.Input
 	in.Input = &plan.OneRow{}
 	for _, name := range m.Cols {
-		counts := &plan.Aggregate{Unary: above(input), Keys: []plan.Expr{as(column(name), "item")}, Aggs: []plan.Expr{as(countRows(), "n")}}
-		sorted := &plan.Sort{Unary: above(counts), Orders: []*plan.SortOrder{{Input: column("n"), Descending: true}, {Input: column("item")}}}
-		top := &plan.Limit{Unary: above(sorted), Count: constant(types.Int, int32(1/support))}
+		counts := &plan.Aggregate{Unary: build.Over(input), Keys: []plan.Expr{build.As(build.Named(name), "item")}, Aggs: []plan.Expr{build.As(countRows(), "n")}}
+		sorted := &plan.Sort{Unary: build.Over(counts), Orders: []*plan.SortOrder{{Input: build.Named("n"), Descending: true}, {Input: build.Named("item")}}}
+		top := &plan.Limit{Unary: build.Over(sorted), Count: build.Int(int32(1 / support))}
 		// The struct keeps a null in the list.
-		items := &plan.Extract{Base: call("collect_list", call("struct", column("item"))), Key: constant(types.String, "item")}
-		in.Input = &plan.Join{Left: in.Input, Type: plan.CrossJoin, Right: &plan.Aggregate{Unary: above(top), Aggs: []plan.Expr{as(items, name+"_freqItems")}}}
+		items := &plan.Extract{Base: build.Call("collect_list", build.Call("struct", build.Named("item"))), Key: build.String("item")}
+		in.Input = &plan.Join{Left: in.Input, Type: plan.CrossJoin, Right: &plan.Aggregate{Unary: build.Over(top), Aggs: []plan.Expr{build.As(items, name+"_freqItems")}}}
 	}
 	return same(in)
 }
 
 func (d *Request) sampleBy(m *pb.StatSampleBy, in plan.Unary) plan.Relation {
 	stratum := d.expr(m.Col)
-	cases := []plan.Expr{constant(types.Boolean, false), constant(types.Double, 0.0)}
+	cases := []plan.Expr{build.Literal(types.Boolean, false), build.Literal(types.Double, 0.0)}
 	for _, f := range m.Fractions {
 		if !(0 <= f.GetFraction() && f.GetFraction() <= 1) {
 			panic(rejected(IllegalArgument, "A fraction must be between 0 and 1, but is %v.", f.GetFraction()))
 		}
-		cases = append(cases, call("<=>", stratum, decodeLiteral(f.GetStratum())), constant(types.Double, f.GetFraction()))
+		cases = append(cases, build.Call("<=>", stratum, decodeLiteral(f.GetStratum())), build.Literal(types.Double, f.GetFraction()))
 	}
-	fraction := call("when", append(cases, constant(types.Double, 0.0))...)
-	return &plan.Filter{Unary: in, Condition: call("<", call("rand", constant(types.Long, seedOf(m.Seed))), fraction)}
+	fraction := build.Call("when", append(cases, build.Literal(types.Double, 0.0))...)
+	return &plan.Filter{Unary: in, Condition: build.Call("<", build.Call("rand", build.Literal(types.Long, seedOf(m.Seed))), fraction)}
 }
 
 // maxTransposed is the default of spark.sql.transposeMaxValues.
@@ -198,30 +184,30 @@ func (d *Request) transpose(m *pb.Transpose, in plan.Unary) plan.Relation {
 	if len(m.IndexColumns) > 1 || len(schema.Fields) == 0 {
 		panic(rejected("TRANSPOSE_INVALID_INDEX_COLUMN", "A transpose needs exactly one index column."))
 	}
-	index := plan.Expr(&plan.Attr{Parts: []string{schema.Fields[0].Name}})
+	index := plan.Expr(build.Column(schema.Fields[0].Name))
 	if len(m.IndexColumns) == 1 {
 		index = d.expr(m.IndexColumns[0])
 	}
-	indexField := d.schema(&plan.Project{Unary: above(in.Input), Exprs: []plan.Expr{index}}).Fields[0]
+	indexField := d.schema(&plan.Project{Unary: build.Over(in.Input), Exprs: []plan.Expr{index}}).Fields[0]
 	if coerce.IsNested(indexField.Type) {
 		panic(rejected("TRANSPOSE_INVALID_INDEX_COLUMN", "The index column of a transpose cannot be %s.", indexField.Type))
 	}
 	var common types.Type = types.Void
 	var rows [][]any
-	values := call("array")
+	values := build.Call("array")
 	for _, f := range schema.Fields {
 		if f.Name != indexField.Name {
 			if common = coerce.WiderWithoutStrings(common, f.Type, true); common == nil {
 				panic(rejected("TRANSPOSE_NO_LEAST_COMMON_TYPE", "The column `%s` has no type in common with those before it.", f.Name))
 			}
-			rows, values.Args = append(rows, []any{f.Name}), append(values.Args, &plan.Attr{Parts: []string{f.Name}})
+			rows, values.Args = append(rows, []any{f.Name}), append(values.Args, build.Column(f.Name))
 		}
 	}
-	present := &plan.Filter{Unary: above(in.Input), Condition: call("isnotnull", index)}
-	first, _ := firstRows(&plan.Sort{Unary: above(present), Orders: []*plan.SortOrder{{Input: index}}}, maxTransposed)
+	present := &plan.Filter{Unary: build.Over(in.Input), Condition: build.Call("isnotnull", index)}
+	first, _ := firstRows(&plan.Sort{Unary: build.Over(present), Orders: []*plan.SortOrder{{Input: index}}}, maxTransposed)
 	fields := field("key", types.String)
-	for _, old := range d.rows(&plan.Project{Unary: above(first), Exprs: []plan.Expr{
-		&plan.Cast{Input: index, Type: types.String}, &plan.Cast{Input: values, Type: types.ArrayOf(common)},
+	for _, old := range d.rows(&plan.Project{Unary: build.Over(first), Exprs: []plan.Expr{
+		build.Cast(index, types.String), &plan.Cast{Input: values, Type: types.ArrayOf(common)},
 	}}) {
 		if fields = append(fields, types.Field{Name: old[0].(string), Type: common, Nullable: true}); len(fields) > 1+maxTransposed {
 			panic(rejected("TRANSPOSE_EXCEED_ROW_LIMIT", "A transpose takes at most %d rows.", maxTransposed))
@@ -230,6 +216,6 @@ func (d *Request) transpose(m *pb.Transpose, in plan.Unary) plan.Relation {
 			rows[i] = append(rows[i], value)
 		}
 	}
-	in.Input = table(fields, rows...)
+	in.Input = build.Rows(fields, rows...)
 	return same(in)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -118,7 +119,7 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 	case *plan.As:
 		input := r.Input
 		if r.Columns != nil {
-			input = &plan.ToDF{Unary: plan.Unary{Input: input}, Names: r.Columns}
+			input = &plan.ToDF{Unary: build.Over(input), Names: r.Columns}
 		}
 		out.RelType = &pb.Relation_SubqueryAlias{SubqueryAlias: &pb.SubqueryAlias{Input: e.Relation(input), Alias: r.Name}}
 	case *plan.Filter:
@@ -228,7 +229,7 @@ func (e *Encoder) tail(r *plan.Tail) *pb.Relation {
 	byPlace := func(input plan.Relation, descending bool) plan.Relation {
 		return &plan.Sort{Unary: over(input), Orders: []*plan.SortOrder{{Input: &plan.Attr{Parts: name}, Descending: descending}}}
 	}
-	numbered := &plan.WithColumns{Unary: over(r.Input), Columns: []*plan.Alias{{Input: &plan.Call{Name: "monotonically_increasing_id"}, Names: name}}}
+	numbered := &plan.WithColumns{Unary: over(r.Input), Columns: []*plan.Alias{{Input: build.Call("monotonically_increasing_id"), Names: name}}}
 	last := &plan.Limit{Unary: over(byPlace(numbered, true)), Count: &plan.Literal{Origin: r.Origin, Value: r.Count}}
 	return e.Relation(&plan.Drop{Unary: over(byPlace(last, false)), Names: name})
 }

@@ -3,6 +3,7 @@ package connect
 import (
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -38,7 +39,7 @@ func hasOwnFields(t types.Type) bool {
 func constantParts(t types.Type, value any) (function string, args []*plan.Literal) {
 	switch t := t.(type) {
 	case *types.Array:
-		return "array", encodeEach(value.([]any), func(elem any) *plan.Literal { return &plan.Literal{Type: t.Elem, Value: elem} })
+		return "array", encodeEach(value.([]any), func(elem any) *plan.Literal { return build.Literal(t.Elem, elem) })
 	case *types.Map:
 		entries := value.(vector.Map)
 		return "map_from_arrays", []*plan.Literal{
@@ -47,7 +48,7 @@ func constantParts(t types.Type, value any) (function string, args []*plan.Liter
 		}
 	case *types.Struct:
 		for i, f := range t.Fields {
-			args = append(args, &plan.Literal{Type: f.Type, Value: value.([]any)[i]})
+			args = append(args, build.Literal(f.Type, value.([]any)[i]))
 		}
 	}
 	return "struct", args

@@ -12,6 +12,7 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/kernel/interval"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -176,7 +177,7 @@ func (w *sqlWriter) expr(expr plan.Expr) {
 	case *plan.SortOrder:
 		w.print(x.Input, map[bool]string{true: " DESC"}[x.Descending], " NULLS ", map[bool]string{true: "FIRST", false: "LAST"}[x.NullsFirst])
 	case *plan.Lambda:
-		w.print("(", encodeEach(x.Params, func(name string) plan.Expr { return &plan.Attr{Parts: []string{name}} }), ") -> ", x.Body)
+		w.print("(", encodeEach(x.Params, func(name string) plan.Expr { return build.Column(name) }), ") -> ", x.Body)
 	case *plan.ExprText:
 		text, err := boundText(x)
 		w.fail(x.Origin, err)

@@ -1,9 +1,9 @@
 package format
 
 import (
-	"strconv"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format/calendar"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/table"
@@ -28,12 +28,12 @@ func (o Options) Has(name string) bool {
 	return ok
 }
 
-// OrSetting returns an option, or where it is not given, a setting of the session.
-func (o Options) OrSetting(name string, env table.Env, key string) string {
+// OrSetting returns an option, or where it is not given, the text of a setting.
+func (o Options) OrSetting(name string, env table.Env, setting interface{ TextIn(*conf.Query) string }) string {
 	if o.Has(name) {
 		return o.Get(name)
 	}
-	return env.Conf.Values[key]
+	return setting.TextIn(env.Conf)
 }
 
 // Flag reads the value of a boolean option, which is false if empty.
@@ -44,18 +44,10 @@ func Flag(name, value string) (bool, error) {
 	return false, record.InvalidOption(name, value, "true or false")
 }
 
-// SettingIs reports whether a boolean setting has been set to value.
-func SettingIs(env table.Env, key string, value bool) bool {
-	return strings.EqualFold(env.Conf.Values[key], strconv.FormatBool(value))
-}
-
 // RebaseMode returns the calendar of the files that do not show theirs.
-func RebaseMode(env table.Env, o Options, format, name string) (calendar.Mode, error) {
-	return calendar.ParseMode(name, o.OrSetting(name, env, "spark.sql."+format+"."+name+"InRead"))
+func RebaseMode(env table.Env, o Options, name string, setting conf.Setting[string]) (calendar.Mode, error) {
+	return calendar.ParseMode(name, o.OrSetting(name, env, setting))
 }
-
-// ModeSetting is the setting that gives the option mode its default.
-const ModeSetting = "spark.iskra.read.mode"
 
 const ReadOnHint = " To read on, set the option mode to PERMISSIVE, which gives nulls, or to DROPMALFORMED."
 

@@ -3,7 +3,6 @@ package format
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/table"
@@ -11,28 +10,10 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// FoldName returns the form in which equal names are the same.
-func FoldName(env table.Env, name string) string {
-	if env.Conf.CaseSensitive {
-		return name
-	}
-	return strings.ToLower(name)
-}
-
-// FieldIndex returns the index of the field with this name, or -1.
-func FieldIndex(env table.Env, fields []types.Field, name string) int {
-	for i, f := range fields {
-		if f.Name == name || !env.Conf.CaseSensitive && strings.EqualFold(f.Name, name) {
-			return i
-		}
-	}
-	return -1
-}
-
 func CheckUniqueNames(env table.Env, fields []types.Field) error {
 	seen := make(map[string]bool, len(fields))
 	for _, f := range fields {
-		name := FoldName(env, f.Name)
+		name := env.Conf.FoldName(f.Name)
 		if seen[name] {
 			return sparkerr.New("COLUMN_ALREADY_EXISTS", "Files cannot hold two columns named `%s`. Rename one of them.", f.Name)
 		}
@@ -41,7 +22,7 @@ func CheckUniqueNames(env table.Env, fields []types.Field) error {
 	return nil
 }
 
-// CheckNestedNames is checkUniqueNames for every struct within t.
+// CheckNestedNames is CheckUniqueNames for every struct within t.
 func CheckNestedNames(env table.Env, t types.Type) (err error) {
 	coerce.Contains(t, func(t types.Type) bool {
 		if s, ok := t.(*types.Struct); ok {
@@ -88,7 +69,7 @@ func MergeFields(env table.Env, a, b *types.Struct) (*types.Struct, error) {
 	fields := append([]types.Field(nil), a.Fields...)
 	for _, f := range b.Fields {
 		var err error
-		if i := FieldIndex(env, a.Fields, f.Name); i < 0 {
+		if i := env.Conf.FieldIndex(a.Fields, f.Name); i < 0 {
 			fields = append(fields, f)
 		} else if fields[i].Type, err = mergeTypes(env, fields[i].Type, f.Type); err != nil {
 			return nil, fmt.Errorf("`%s` %w", f.Name, err)

@@ -235,7 +235,6 @@ func (q *query) copyToken(first bool) {
 	case t.Text == ")":
 		q.levels = q.levels[:len(q.levels)-1]
 	}
-	q.step.varies = q.step.varies || q.variesAt()
 	if !first && q.peek(-1).end() == t.Offset {
 		// Some pairs of tokens, such as >> and x'00', mean something else with a space between them.
 		q.pieces = append(q.pieces, piece{q.sql.Len(), t.Offset})
@@ -297,12 +296,11 @@ func (q *query) writeFrame(format string, o plan.Origin, s *step) {
 
 // marker passes a parameter, or a string that had some, and returns the marker that stands for its value.
 func (q *query) marker() string {
-	q.step.varies = q.step.varies || q.variesAt()
 	name, value := fmt.Sprintf("__value%d", len(q.values)), opaque.Literal(q.origin(), q.peek(0).value)
 	if invalid, ok := value.(*plan.Invalid); ok {
 		q.check(q.origin(), invalid.Err)
 	}
-	q.step.varies = q.step.varies || !(&walk{budget: 10_000}).expr(value)
+	q.step.varies = q.step.varies || !repeatable(value)
 	q.values[name] = value
 	q.next()
 	return ":" + name
@@ -317,12 +315,14 @@ func (q *query) finish() *step {
 			return plan.Origin{SQL: script, Offset: pieces[max(0, i-1)].inScript}
 		}}
 	// What iskra's own parser lacks is left for the engine to judge.
-	if statement, err := parser.SQL(node); !errors.Is(err, sparkerr.NotSupported) {
+	statement, err := parser.SQL(node)
+	if !errors.Is(err, sparkerr.NotSupported) {
 		q.check(q.step.origin, err)
 		if _, ok := statement.(plan.Relation); !ok {
 			q.refuse(q.step.origin, "SQL commands in FugueSQL")
 		}
 	}
+	q.step.varies = q.step.varies || err != nil || !repeatable(statement)
 	q.step.build = func(r *run) (plan.Relation, error) {
 		if node.Text != script {
 			r.selects[node.Text] = node

@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/parser"
@@ -314,7 +315,7 @@ func (c *cursor) skipType() {
 // schema parses `name:type, …`.
 func (c *cursor) schema() *types.Struct {
 	o := c.origin()
-	schema, err := transform.ParseSchema(c.schemaText(), nil, true)
+	schema, err := transform.ParseSchema(c.schemaText(), nil, conf.Names{CaseSensitive: true})
 	c.check(o, err)
 	return schema
 }

@@ -16,7 +16,6 @@ var clientDefaults = map[string]string{
 	"spark.connect.session.planCompression.defaultAlgorithm":          "NONE",
 	"spark.python.sql.dataFrameDebugging.enabled":                     "false",
 	"spark.sql.connect.serverStacktrace.enabled":                      "false",
-	"spark.sql.execution.arrow.maxRecordsPerBatch":                    "10000",
 	"spark.sql.execution.arrow.pyspark.enabled":                       "false",
 	"spark.sql.execution.arrow.pyspark.selfDestruct.enabled":          "false",
 	"spark.sql.execution.arrow.useLargeVarTypes":                      "false",

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/sparkerr"
-	"github.com/iskra-data/iskra/types"
 )
 
 // maxBuckets is the default of spark.sql.sources.bucketing.maxBuckets.
@@ -27,7 +27,7 @@ func (c command) setLayout(t *tableEntry, layout plan.Layout) (err error) {
 	}
 	resolve := func(names []string) (columns []string) {
 		for _, name := range names {
-			switch i := c.columnIndex(t.schema.Fields, name); {
+			switch i := c.conf.FieldIndex(t.schema.Fields, name); {
 			case i < 0:
 				err = sparkerr.New("COLUMN_NOT_DEFINED_IN_TABLE", "The table %s has no column `%s` to lay its rows out by.", t.name, name)
 			case slices.Contains(columns, t.schema.Fields[i].Name):
@@ -45,24 +45,24 @@ func (c command) setLayout(t *tableEntry, layout plan.Layout) (err error) {
 }
 
 func (c command) sameBuckets(a, b plan.Layout) bool {
-	return a.Buckets == b.Buckets && slices.EqualFunc(a.BucketBy, b.BucketBy, c.sameName) && slices.EqualFunc(a.SortBy, b.SortBy, c.sameName)
+	return a.Buckets == b.Buckets && slices.EqualFunc(a.BucketBy, b.BucketBy, c.conf.SameName) && slices.EqualFunc(a.SortBy, b.SortBy, c.conf.SameName)
 }
 
 // inBuckets orders rows for t's files, and adds the bucket that Spark would put each in.
 func (t *tableEntry) inBuckets(rows plan.Relation) plan.Relation {
 	if len(t.SortBy) > 0 {
-		sort := &plan.Sort{Unary: plan.Unary{Input: rows}}
+		sort := &plan.Sort{Unary: build.Over(rows)}
 		for _, name := range t.SortBy {
-			sort.Orders = append(sort.Orders, &plan.SortOrder{Input: &plan.Attr{Parts: []string{name}}, NullsFirst: true})
+			sort.Orders = append(sort.Orders, build.Ascending(build.Column(name)))
 		}
 		rows = sort
 	}
-	hash := &plan.Call{Name: "hash"}
+	hash := build.Call("hash")
 	for _, name := range t.BucketBy {
-		hash.Args = append(hash.Args, &plan.Attr{Parts: []string{name}})
+		hash.Args = append(hash.Args, build.Column(name))
 	}
-	bucket := &plan.Call{Name: "pmod", Args: []plan.Expr{hash, &plan.Literal{Type: types.Int, Value: int32(t.Buckets)}}}
-	return &plan.Project{Unary: plan.Unary{Input: rows}, Exprs: []plan.Expr{&plan.Star{}, bucket}}
+	bucket := build.Call("pmod", hash, build.Int(int32(t.Buckets)))
+	return &plan.Project{Unary: build.Over(rows), Exprs: []plan.Expr{&plan.Star{}, bucket}}
 }
 
 // bucketDetails returns the rows that DESCRIBE EXTENDED has for t's buckets.

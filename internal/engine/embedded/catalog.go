@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -21,7 +22,6 @@ import (
 const (
 	catalogName     = "spark_catalog"
 	defaultDatabase = "default"
-	warehouseKey    = "spark.sql.warehouse.dir"
 )
 
 // catalog is the databases and tables that all sessions share. Like Spark's default one, it lasts
@@ -116,7 +116,7 @@ func (q *query) findDatabase(name []string) (string, database, error) {
 }
 
 func (q *query) warehouse() (string, error) {
-	return q.localFolder(cmp.Or(q.conf.Values[warehouseKey], supported[warehouseKey][0]))
+	return q.localFolder(cmp.Or(conf.Warehouse.In(q.conf), conf.Warehouse.Default))
 }
 
 func (q *query) localFolder(location string) (string, error) {

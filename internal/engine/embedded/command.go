@@ -6,12 +6,11 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/secret"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/table/files"
@@ -42,7 +41,7 @@ func (s *session) Execute(ctx context.Context, statement plan.Statement) (_ plan
 		return nil, statement.Where().Blame(run.Where().Blame(err))
 	}
 	if result == nil {
-		result = report(nil, nil)
+		result = build.Rows(nil)
 	}
 	return result, nil
 }
@@ -58,7 +57,7 @@ func (c command) input(rel plan.Relation) plan.Relation {
 	if c.sql == nil {
 		return rel
 	}
-	return &plan.InStatement{Unary: plan.Unary{Input: rel}, Statement: c.sql}
+	return &plan.InStatement{Unary: build.Over(rel), Statement: c.sql}
 }
 
 func (c command) run(statement plan.Statement) (plan.Relation, error) {
@@ -155,7 +154,7 @@ func (c command) createView(v *plan.CreateView) error {
 	}
 	rel := c.input(v.Input)
 	if v.Columns != nil {
-		rel = &plan.ToDF{Unary: plan.Unary{Input: rel}, Names: v.Columns}
+		rel = &plan.ToDF{Unary: build.Over(rel), Names: v.Columns}
 	}
 	analyzed, err := c.resolve(rel)
 	switch {
@@ -238,30 +237,4 @@ func (c command) uncacheTable(s *plan.Uncache) error {
 		return nil
 	}
 	return err
-}
-
-func (c command) set(s *plan.Set) (plan.Relation, error) {
-	if s.Value != nil {
-		if err := c.change(func(values map[string]string) { values[s.Key] = *s.Value }); err != nil {
-			return nil, err
-		}
-	}
-	c.mu.Lock()
-	settings := c.settings
-	c.mu.Unlock()
-	keys := []string{s.Key}
-	if s.Key == "" {
-		keys = slices.Sorted(maps.Keys(settings.values))
-	}
-	var rows [][]any
-	for _, key := range keys {
-		value, ok := settings.get(key)
-		if !ok {
-			value = "<undefined>"
-		} else if s.SQL != "" && s.Value == nil {
-			value = secret.Redact(key, value)
-		}
-		rows = append(rows, []any{key, value})
-	}
-	return report(textColumns("key", "value"), rows), nil
 }

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"runtime"
 	"sync"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/docker/go-units"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/engine/duck"
 	"github.com/iskra-data/iskra/internal/engine/memory"
@@ -60,7 +60,7 @@ type session struct {
 
 	mu        sync.Mutex
 	closed    bool
-	settings  *settings
+	settings  *conf.Query
 	views     map[string]plan.Relation
 	functions map[string]*plan.Function
 	cache     cache
@@ -113,7 +113,7 @@ func defaultMemoryLimit() (int64, error) {
 	return limit, nil
 }
 
-func (in *instance) newSession(settings *settings) *session {
+func (in *instance) newSession(settings *conf.Query) *session {
 	in.users.Add(1)
 	s := &session{instance: in, settings: settings, views: map[string]plan.Relation{}, functions: map[string]*plan.Function{}}
 	s.life, s.end = context.WithCancel(context.Background())
@@ -126,7 +126,7 @@ func (s *session) NewSession(context.Context) (engine.Engine, error) {
 	if s.life.Err() != nil {
 		return nil, errClosed
 	}
-	settings, err := newSettings(maps.Clone(s.settings.values))
+	settings, err := newSettings(s.settings.Values)
 	if err != nil {
 		return nil, err
 	}

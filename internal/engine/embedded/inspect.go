@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/types"
 )
@@ -27,6 +28,6 @@ func (c command) inspect(s *plan.Inspect) (plan.Relation, error) {
 	if s.Semantic {
 		hash = ir.Digest(&analyzed.Query)
 	}
-	fields := append(textColumns("hash"), types.Field{Name: "cached", Type: types.Boolean}, types.Field{Name: "files", Type: types.ArrayOf(types.String)})
-	return report(fields, [][]any{{hex.EncodeToString(hash), c.Cached(analyzed.Fingerprint) != nil, files}}), nil
+	fields := append(build.TextColumns("hash"), types.Field{Name: "cached", Type: types.Boolean}, types.Field{Name: "files", Type: types.ArrayOf(types.String)})
+	return build.Rows(fields, [][]any{{hex.EncodeToString(hash), c.Cached(analyzed.Fingerprint) != nil, files}}...), nil
 }

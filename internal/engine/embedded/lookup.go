@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -20,14 +21,14 @@ import (
 func (c command) lookup(s *plan.Lookup) (plan.Relation, error) {
 	switch s.Kind {
 	case plan.ShowCurrentDatabase:
-		return report(textColumns("catalog", "namespace"), [][]any{{catalogName, cmp.Or(c.conf.Database, defaultDatabase)}}), nil
+		return build.Rows(build.TextColumns("catalog", "namespace"), [][]any{{catalogName, cmp.Or(c.conf.Database, defaultDatabase)}}...), nil
 	case plan.ShowPartitions, plan.ShowProperties:
 		return c.showOfTable(s)
 	case plan.DescribeDatabase:
 		name, db, err := c.findDatabase(s.Name)
-		return report(append(textColumns("info_name"), optionalText("info_value")), [][]any{
+		return build.Rows(append(build.TextColumns("info_name"), optionalText("info_value")), [][]any{
 			{"Catalog Name", catalogName}, {"Namespace Name", name}, {"Comment", db.comment}, {"Location", "file:" + db.location}, {"Owner", ""},
-		}), err
+		}...), err
 	case plan.ListDatabases, plan.GetDatabase:
 		return c.listDatabases(s)
 	case plan.ListTables, plan.GetTable:
@@ -78,7 +79,7 @@ func (c command) listDatabases(s *plan.Lookup) (plan.Relation, error) {
 		}
 		rows = append(rows, []any{name, catalogName, db.comment, "file:" + db.location})
 	}
-	return report(textColumns("name", "catalog", "description", "locationUri"), rows), nil
+	return build.Rows(build.TextColumns("name", "catalog", "description", "locationUri"), rows...), nil
 }
 
 // listed is a table or a view in a list. A temporary view has no table.
@@ -123,7 +124,7 @@ func (c command) showTables(s *plan.Show) (plan.Relation, error) {
 	if s.Kind == plan.ShowViews {
 		name = "viewName"
 	}
-	return report(append(textColumns("namespace", name), flagColumn("isTemporary")), rows), err
+	return build.Rows(append(build.TextColumns("namespace", name), flagColumn("isTemporary")), rows...), err
 }
 
 // find returns what a name stands for in a query.
@@ -168,7 +169,7 @@ func (c command) listTables(s *plan.Lookup) (_ plan.Relation, err error) {
 			rows = append(rows, []any{l.name.name, catalogName, namespace, orNull(l.table.Comment), l.table.kind(), false})
 		}
 	}
-	return report(objectColumns("tableType"), rows), err
+	return build.Rows(objectColumns("tableType"), rows...), err
 }
 
 // columnsOf returns a table, or for a temporary view one that has only a schema.
@@ -194,8 +195,8 @@ func (c command) listColumns(name []string) (plan.Relation, error) {
 		rows = append(rows, []any{f.Name, orNull(f.Comment()), f.Type.String(), f.Nullable,
 			slices.Contains(t.partitionBy, f.Name), slices.Contains(t.BucketBy, f.Name), slices.Contains(t.ClusterBy, f.Name)})
 	}
-	return report([]types.Field{optionalText("name"), optionalText("description"), optionalText("dataType"),
-		flagColumn("nullable"), flagColumn("isPartition"), flagColumn("isBucket"), flagColumn("isCluster")}, rows), nil
+	return build.Rows([]types.Field{optionalText("name"), optionalText("description"), optionalText("dataType"),
+		flagColumn("nullable"), flagColumn("isPartition"), flagColumn("isBucket"), flagColumn("isCluster")}, rows...), nil
 }
 
 func (c command) listFunctions(s *plan.Lookup) (plan.Relation, error) {
@@ -219,7 +220,7 @@ func (c command) listFunctions(s *plan.Lookup) (plan.Relation, error) {
 		}
 		rows = append(rows, []any{name, nil, nil, description, nil, true})
 	}
-	return report(objectColumns("className"), rows), nil
+	return build.Rows(objectColumns("className"), rows...), nil
 }
 
 func (c command) showOfTable(s *plan.Lookup) (plan.Relation, error) {
@@ -232,11 +233,11 @@ func (c command) showOfTable(s *plan.Lookup) (plan.Relation, error) {
 		for _, key := range slices.Sorted(maps.Keys(t.Properties)) {
 			rows = append(rows, []any{key, t.Properties[key]})
 		}
-		return report(textColumns("key", "value"), rows), nil
+		return build.Rows(build.TextColumns("key", "value"), rows...), nil
 	case len(t.partitionBy) == 0:
 		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
 	}
-	return list("partition", t.partitions.all()), nil
+	return build.List("partition", t.partitions.all()), nil
 }
 
 // describeTable returns the rows of DESCRIBE for a table of the catalog, or nil for anything else.
@@ -277,5 +278,5 @@ func (c command) describeTable(s *plan.Describe) plan.Relation {
 			}
 		}
 	}
-	return report(append(textColumns("col_name", "data_type"), optionalText("comment")), rows)
+	return build.Rows(append(build.TextColumns("col_name", "data_type"), optionalText("comment")), rows...)
 }

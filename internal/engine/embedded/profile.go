@@ -11,6 +11,7 @@ import (
 	"github.com/iskra-data/iskra/internal/engine/duck"
 	"github.com/iskra-data/iskra/internal/engine/profile"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/table"
@@ -78,7 +79,7 @@ func (c command) explainAnalyze(rel plan.Relation) (plan.Relation, error) {
 	if functions := p.functions.String(); functions != "" {
 		text += "\n" + functions
 	}
-	return list("plan", []string{text}), nil
+	return build.List("plan", []string{text}), nil
 }
 
 func (q *query) ReservedIDs() ir.ID {

@@ -5,6 +5,7 @@ package embedded
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
@@ -56,8 +57,8 @@ func (s *session) begin(ctx context.Context) (*query, error) {
 		return nil, errClosed
 	}
 	s.users.Add(1)
-	settings := s.settings.snapshot()
-	settings.Database, settings.Threads = s.database, s.threads
+	settings := new(*s.settings)
+	settings.Now, settings.Database, settings.Threads = time.Now(), s.database, s.threads
 	ctx, cancel := context.WithCancelCause(conf.NewContext(ctx, settings))
 	stop := context.AfterFunc(s.life, func() { cancel(errClosed) })
 	return &query{session: s, ctx: ctx, conf: settings, cleanups: []func(){func() {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
@@ -21,33 +22,6 @@ import (
 
 // This file has the commands that report on a query or on the session.
 
-func report(fields []types.Field, rows [][]any) plan.Relation {
-	schema := types.StructOf(fields...)
-	batch := vector.NewBatch(schema, len(rows))
-	for i, row := range rows {
-		for j, value := range row {
-			batch.Columns[j].Set(i, value)
-		}
-	}
-	return &plan.Local{Node: plan.NewNode(plan.Origin{}), Schema: schema, Batches: []*vector.Batch{batch}}
-}
-
-func textColumns(names ...string) []types.Field {
-	fields := make([]types.Field, len(names))
-	for i, name := range names {
-		fields[i] = types.Field{Name: name, Type: types.String}
-	}
-	return fields
-}
-
-func list(column string, values []string) plan.Relation {
-	rows := make([][]any, len(values))
-	for i, value := range values {
-		rows[i] = []any{value}
-	}
-	return report(textColumns(column), rows)
-}
-
 func (c command) describe(rel plan.Relation) (plan.Relation, error) {
 	analyzed, err := c.resolve(rel)
 	if err != nil {
@@ -57,7 +31,7 @@ func (c command) describe(rel plan.Relation) (plan.Relation, error) {
 	for _, column := range analyzed.Schema().Fields {
 		rows = append(rows, []any{column.Name, column.Type.String(), orNull(column.Comment())})
 	}
-	return report(append(textColumns("col_name", "data_type"), types.Field{Name: "comment", Type: types.String, Nullable: true}), rows), nil
+	return build.Rows(append(build.TextColumns("col_name", "data_type"), types.Field{Name: "comment", Type: types.String, Nullable: true}), rows...), nil
 }
 
 func (c command) describeFunction(s *plan.DescribeFunction) (plan.Relation, error) {
@@ -86,7 +60,7 @@ func (c command) describeFunction(s *plan.DescribeFunction) (plan.Relation, erro
 			}
 		}
 	}
-	return list("function_desc", lines), nil
+	return build.List("function_desc", lines), nil
 }
 
 func (c command) show(s *plan.Show) (plan.Relation, error) {
@@ -101,11 +75,11 @@ func (c command) show(s *plan.Show) (plan.Relation, error) {
 		if err != nil {
 			return nil, err
 		}
-		return list("col_name", analyzed.Schema().Names()), nil
+		return build.List("col_name", analyzed.Schema().Names()), nil
 	case plan.ShowDatabases:
-		return list("namespace", matching(c.databaseNames(), s.Pattern)), nil
+		return build.List("namespace", matching(c.databaseNames(), s.Pattern)), nil
 	case plan.ShowCatalogs:
-		return list("catalog", matching([]string{catalogName}, s.Pattern)), nil
+		return build.List("catalog", matching([]string{catalogName}, s.Pattern)), nil
 	case plan.ShowSystemFunctions:
 		functions = builtin.Names()
 	case plan.ShowFunctions:
@@ -113,7 +87,7 @@ func (c command) show(s *plan.Show) (plan.Relation, error) {
 	case plan.ShowUserFunctions:
 	}
 	slices.Sort(functions)
-	return list("function", matching(slices.Compact(functions), s.Pattern)), nil
+	return build.List("function", matching(slices.Compact(functions), s.Pattern)), nil
 }
 
 // matching keeps the names that fit one of the |-separated patterns, in which * is any text.
@@ -139,7 +113,7 @@ func (c command) explain(rel plan.Relation, extended bool) (plan.Relation, error
 		}
 		text = "== Plan ==\n" + text + details
 	}
-	return list("plan", []string{text}), nil
+	return build.List("plan", []string{text}), nil
 }
 
 func (c command) explainSQL(analyzed *ir.Query) (string, error) {

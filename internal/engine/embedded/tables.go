@@ -14,6 +14,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/parser"
@@ -167,7 +168,7 @@ func (c command) newTable(name tableName, s *plan.CreateTable) (*tableEntry, err
 
 func (c command) checkUniqueNames(fields []types.Field) error {
 	for i, f := range fields {
-		if c.columnIndex(fields, f.Name) != i {
+		if c.conf.FieldIndex(fields, f.Name) != i {
 			return sparkerr.New("COLUMN_ALREADY_EXISTS", "A table or view cannot have two columns named `%s`.", f.Name)
 		}
 	}
@@ -181,7 +182,7 @@ func (c command) arrangeColumns(t *tableEntry) error {
 		return err
 	}
 	for p, name := range t.partitionBy {
-		i := c.columnIndex(fields[:len(fields)-p], name)
+		i := c.conf.FieldIndex(fields[:len(fields)-p], name)
 		if i < 0 {
 			return sparkerr.New("COLUMN_NOT_DEFINED_IN_TABLE", "The partition column `%s` is not a column of the table, or is named twice.", name)
 		}
@@ -192,14 +193,6 @@ func (c command) arrangeColumns(t *tableEntry) error {
 		return sparkerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "A table needs a column that it is not partitioned by.")
 	}
 	return nil
-}
-
-func (q *query) sameName(a, b string) bool {
-	return a == b || !q.conf.CaseSensitive && strings.EqualFold(a, b)
-}
-
-func (q *query) columnIndex(fields []types.Field, name string) int {
-	return slices.IndexFunc(fields, func(f types.Field) bool { return q.sameName(f.Name, name) })
 }
 
 func (c command) checkEmpty(t *tableEntry) error {
@@ -256,11 +249,11 @@ func (c command) appendAs(t *tableEntry, s *plan.CreateTable) error {
 		return sparkerr.New("_LEGACY_ERROR_TEMP_1159", "The table %s is at %s, and the write is not.", t.name, t.location)
 	case len(analyzed.Columns) != len(t.schema.Fields):
 		return sparkerr.New("_LEGACY_ERROR_TEMP_1161", "The table %s has %d columns, and the rows have %d.", t.name, len(t.schema.Fields), len(analyzed.Columns))
-	case !slices.EqualFunc(s.PartitionBy, t.partitionBy, c.sameName):
+	case !slices.EqualFunc(s.PartitionBy, t.partitionBy, c.conf.SameName):
 		return sparkerr.New("_LEGACY_ERROR_TEMP_1163", "The table %s is partitioned by %q, and the write by %q.", t.name, t.partitionBy, s.PartitionBy)
 	case !c.sameBuckets(s.Layout, t.Layout):
 		return sparkerr.New("_LEGACY_ERROR_TEMP_1164", "The table %s and the write differ in bucketBy or sortBy.", t.name)
-	case len(s.ClusterBy) > 0 && !slices.EqualFunc(s.ClusterBy, t.ClusterBy, c.sameName):
+	case len(s.ClusterBy) > 0 && !slices.EqualFunc(s.ClusterBy, t.ClusterBy, c.conf.SameName):
 		return sparkerr.New("CLUSTERING_COLUMNS_MISMATCH", "The table %s is clustered by %q, and the write by %q.", t.name, t.ClusterBy, s.ClusterBy)
 	}
 	return c.insertInto(t, &plan.Insert{Input: s.Input, ByName: true})
@@ -289,7 +282,7 @@ func (c command) insertInto(t *tableEntry, s *plan.Insert) error {
 		return slices.Contains(t.partitionBy[:fixed], f.Name)
 	})...)
 	var options map[string]string
-	conform := &plan.Conform{Unary: plan.Unary{Input: c.input(s.Input)}, Schema: schema}
+	conform := &plan.Conform{Unary: build.Over(c.input(s.Input)), Schema: schema}
 	switch {
 	case s.Input == nil:
 		if !t.managed {
@@ -302,7 +295,7 @@ func (c command) insertInto(t *tableEntry, s *plan.Insert) error {
 		if conform.Schema, err = c.listedColumns(schema, s.Columns); err != nil {
 			return err
 		}
-		conform = &plan.Conform{Unary: plan.Unary{Input: conform}, Schema: schema, Match: plan.MatchByName}
+		conform = &plan.Conform{Unary: build.Over(conform), Schema: schema, Match: plan.MatchByName}
 	}
 	mode := plan.Append
 	if s.Overwrite {
@@ -319,11 +312,11 @@ func (c command) insertInto(t *tableEntry, s *plan.Insert) error {
 func (c command) listedColumns(schema *types.Struct, names []string) (*types.Struct, error) {
 	listed := types.StructOf()
 	for _, name := range names {
-		i := c.columnIndex(schema.Fields, name)
+		i := c.conf.FieldIndex(schema.Fields, name)
 		switch {
 		case i < 0:
 			return nil, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "The column `%s` is not one of %q.", name, schema.Names())
-		case c.columnIndex(listed.Fields, name) >= 0:
+		case c.conf.FieldIndex(listed.Fields, name) >= 0:
 			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The column `%s` is listed twice.", name)
 		}
 		listed.Fields = append(listed.Fields, schema.Fields[i])
@@ -336,12 +329,12 @@ func (c command) partitionPath(t *tableEntry, clause []plan.PartitionValue) (pat
 	columns := t.schema.Fields[len(t.schema.Fields)-len(t.partitionBy):]
 	values := make([]plan.Expr, len(columns))
 	for _, entry := range clause {
-		i := c.columnIndex(columns, entry.Column)
+		i := c.conf.FieldIndex(columns, entry.Column)
 		if i < 0 || values[i] != nil {
 			return "", 0, sparkerr.New("PARTITIONS_NOT_FOUND", "`%s` is not a partition column of %s, or is given twice.", entry.Column, t.name)
 		}
 		if entry.Value != nil {
-			values[i] = &plan.Cast{Input: &plan.Cast{Input: entry.Value, Type: columns[i].Type}, Type: types.String}
+			values[i] = &plan.Cast{Input: build.Cast(entry.Value, columns[i].Type), Type: types.String}
 			fixed++
 		}
 	}
@@ -400,7 +393,7 @@ func (c command) createPermanentView(s *plan.CreatePermanentView) error {
 		}
 		rel := c.input(s.Input)
 		if s.Columns != nil {
-			rel = &plan.ToDF{Unary: plan.Unary{Input: rel}, Names: s.Columns}
+			rel = &plan.ToDF{Unary: build.Over(rel), Names: s.Columns}
 		}
 		analyzed, err := c.resolve(rel)
 		if err = cmp.Or(checkName(name.name), err); err != nil {

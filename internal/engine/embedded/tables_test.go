@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -18,7 +19,7 @@ import (
 // runScript runs a statement on each line. After => comes the condition of its error, or its rows.
 func runScript(t *testing.T, warehouse, script string) {
 	t.Helper()
-	e, err := Open(t.Context(), engine.Options{Settings: map[string]string{warehouseKey: warehouse}})
+	e, err := Open(t.Context(), engine.Options{Settings: map[string]string{conf.Warehouse.Key: warehouse}})
 	if err != nil {
 		t.Fatal(err)
 	}

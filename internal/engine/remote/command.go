@@ -10,8 +10,8 @@ import (
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/secret"
-	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -46,7 +46,7 @@ func (s *Session) run(ctx context.Context, command plan.Command) (plan.Relation,
 	case *plan.CreateView:
 		input := c.Input
 		if c.Columns != nil {
-			input = &plan.ToDF{Unary: plan.Unary{Input: input}, Names: c.Columns}
+			input = &plan.ToDF{Unary: build.Over(input), Names: c.Columns}
 		}
 		return nil, s.createView(ctx, input, c.Name, c.Replace, c.Global)
 	case *plan.DropView:
@@ -77,21 +77,7 @@ func report(rows [][]any, names ...string) *plan.Local {
 	for _, name := range names {
 		schema.Fields = append(schema.Fields, types.Field{Name: name, Type: types.String, Nullable: name == "comment"})
 	}
-	return localRows(schema, rows)
-}
-
-func localRows(schema *types.Struct, rows [][]any) *plan.Local {
-	local := &plan.Local{Node: plan.NewNode(plan.Origin{}), Schema: schema}
-	for part := range slices.Chunk(rows, vector.MaxRows) {
-		batch := vector.NewBatch(schema, len(part))
-		for i, row := range part {
-			for j, value := range row {
-				batch.Columns[j].Set(i, value)
-			}
-		}
-		local.Batches = append(local.Batches, batch)
-	}
-	return local
+	return build.Rows(schema.Fields, rows...)
 }
 
 // dropView goes through the catalog, since DROP VIEW would also drop a permanent view.
@@ -136,8 +122,8 @@ func (s *Session) cache(ctx context.Context, c *plan.Cache) error {
 	s.cached[c.Input] = true
 	s.mu.Unlock()
 	if c.Eager {
-		count := &plan.Call{Name: "count", Args: []plan.Expr{&plan.Literal{Type: types.Boolean, Value: true}}}
-		_, _, err = s.collect(ctx, &plan.Aggregate{Unary: plan.Unary{Input: rel}, Aggs: []plan.Expr{count}})
+		count := build.Call("count", build.Literal(types.Boolean, true))
+		_, _, err = s.collect(ctx, &plan.Aggregate{Unary: build.Over(rel), Aggs: []plan.Expr{count}})
 	}
 	return err
 }
@@ -218,10 +204,10 @@ func (s *Session) show(ctx context.Context, c *plan.Show) (plan.Relation, error)
 	if err != nil {
 		return nil, err
 	}
-	return localRows(schema, slices.DeleteFunc(rows, func(row []any) bool {
+	return build.Rows(schema.Fields, slices.DeleteFunc(rows, func(row []any) bool {
 		name, _ := row[min(1, len(row)-1)].(string)
 		return c.Kind <= plan.ShowViews && strings.HasPrefix(name, hiddenPrefix)
-	})), nil
+	})...), nil
 }
 
 func (s *Session) explain(ctx context.Context, c *plan.Explain) (plan.Relation, error) {

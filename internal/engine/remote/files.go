@@ -1,22 +1,16 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
 	"regexp"
-	"strings"
 
-	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine/remote/sparkfiles"
-	"github.com/iskra-data/iskra/internal/format"
-	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/table"
-	"github.com/iskra-data/iskra/internal/table/files"
 )
 
 func (s *Session) read(ctx context.Context, r *plan.Read) (*pb.Relation, error) {
@@ -30,7 +24,7 @@ func (s *Session) read(ctx context.Context, r *plan.Read) (*pb.Relation, error) 
 // pinRead has Spark list the files and settle their schema, once.
 func (s *Session) pinRead(ctx context.Context, r *plan.Read) (*view, error) {
 	return plan.Once(ctx, &r.Pinned, func() (*view, error) {
-		env, err := s.sourceEnv(ctx)
+		env, err := s.tableEnv(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +48,7 @@ func (s *Session) pinRead(ctx context.Context, r *plan.Read) (*view, error) {
 }
 
 func (s *Session) write(ctx context.Context, w *plan.Write) error {
-	env, err := s.sourceEnv(ctx)
+	env, err := s.tableEnv(ctx)
 	if err != nil {
 		return err
 	}
@@ -63,17 +57,8 @@ func (s *Session) write(ctx context.Context, w *plan.Write) error {
 	return sparkfiles.Write(ctx, env, &write, cluster{s})
 }
 
-func (s *Session) sourceEnv(ctx context.Context) (table.Env, error) {
-	const zone, caseSensitive = "spark.sql.session.timeZone", "spark.sql.caseSensitive"
-	values, err := s.get(ctx, zone, caseSensitive, format.ModeSetting, files.OverwriteModeSetting,
-		"spark.sql.columnNameOfCorruptRecord",
-		"spark.sql.sources.default", "spark.sql.sources.partitionColumnTypeInference.enabled")
-	if err != nil {
-		return table.Env{}, err
-	}
-	settings := conf.Default()
-	settings.Values, settings.CaseSensitive = values, strings.EqualFold(values[caseSensitive], "true")
-	settings.Zone, err = datetime.LoadZone(cmp.Or(values[zone], "UTC"))
+func (s *Session) tableEnv(ctx context.Context) (table.Env, error) {
+	settings, err := s.snapshot(ctx)
 	return table.Env{Conf: settings, Threads: 1}, err
 }
 

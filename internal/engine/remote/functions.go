@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -97,11 +98,11 @@ func (s *Session) function(ctx context.Context, kind worker.Kind, f *plan.Functi
 	if slices.ContainsFunc(f.Params, func(t types.Type) bool {
 		return coerce.Contains(t, func(t types.Type) bool { return t == types.Timestamp })
 	}) {
-		values, err := s.get(ctx, "spark.sql.session.timeZone")
+		values, err := s.get(ctx, conf.TimeZone.Key)
 		if err != nil {
 			return nil, err
 		}
-		python.Zone = values["spark.sql.session.timeZone"]
+		python.Zone = values[conf.TimeZone.Key]
 	}
 	encoded, err := s.shipped(ctx, python, f.Params...)
 	if err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/internal/vector/arrowconv"
 	"github.com/iskra-data/iskra/types"
@@ -111,7 +112,7 @@ func withTypes(rel *pb.Relation, schema *types.Struct) *pb.Relation {
 	}
 	var columns []plan.Expr
 	for i, f := range schema.Fields {
-		cast := &plan.Cast{Input: &plan.Attr{Parts: []string{sent.Fields[i].Name}}, Type: f.Type}
+		cast := build.Cast(build.Column(sent.Fields[i].Name), f.Type)
 		columns = append(columns, &plan.Alias{Input: cast, Names: []string{f.Name}})
 	}
 	return &pb.Relation{RelType: &pb.Relation_Project{Project: &pb.Project{Input: rel, Expressions: new(connect.Encoder).Exprs(columns)}}}

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine/remote/sparkfiles"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -72,8 +72,8 @@ func (s *Session) isDynamic(ctx context.Context, partitioned bool, options map[s
 			return strings.EqualFold(mode, "dynamic"), nil
 		}
 	}
-	values, err := s.get(ctx, files.OverwriteModeSetting)
-	return strings.EqualFold(values[files.OverwriteModeSetting], "dynamic"), err
+	values, err := s.get(ctx, conf.PartitionOverwriteMode.Key)
+	return strings.EqualFold(values[conf.PartitionOverwriteMode.Key], "dynamic"), err
 }
 
 // checkOverwrite fails if emptying target could remove a file that input reads. reader is what to call input.

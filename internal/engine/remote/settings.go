@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 )
 
@@ -25,6 +26,16 @@ func (s *Session) config(ctx context.Context, operation *pb.ConfigRequest_Operat
 // get returns the values or defaults of those keys that have one.
 func (s *Session) get(ctx context.Context, keys ...string) (map[string]string, error) {
 	return s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_GetOption{GetOption: &pb.ConfigRequest_GetOption{Keys: keys}}})
+}
+
+// snapshot asks the cluster for the settings that decide what iskra sends it.
+func (s *Session) snapshot(ctx context.Context) (*conf.Query, error) {
+	values, err := s.get(ctx, conf.ANSI.Key, conf.TimeZone.Key, conf.CaseSensitive.Key, conf.ReadMode.Key,
+		conf.PartitionOverwriteMode.Key, conf.CorruptRecordColumn.Key, conf.DefaultFormat.Key, conf.InferPartitionTypes.Key)
+	if err != nil {
+		return nil, err
+	}
+	return conf.New(values)
 }
 
 // send is set for settings that are not the user's.

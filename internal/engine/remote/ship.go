@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -57,12 +58,12 @@ func (s *Session) shipped(ctx context.Context, f worker.PythonFunction, inputs .
 
 // enlargeBatches replaces Spark's default, at which passing a batch on costs more than a quick function does.
 func (s *Session) enlargeBatches(ctx context.Context) error {
-	const key = "spark.sql.execution.arrow.maxRecordsPerBatch"
+	key := conf.ArrowBatchRows.Key
 	values, err := s.get(ctx, key)
 	s.mu.Lock()
 	_, chosen := s.settings[key]
 	s.mu.Unlock()
-	if err != nil || chosen || values[key] != "10000" {
+	if err != nil || chosen || values[key] != conf.ArrowBatchRows.Default {
 		return err
 	}
 	return s.set(ctx, map[string]string{key: "50000"})

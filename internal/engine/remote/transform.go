@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/internal/userfn/worker"
@@ -32,19 +33,20 @@ func (s *Session) transform(ctx context.Context, e *connect.Encoder, t *plan.Tra
 	if _, err := t.Func.Ref.Declaration.Name(t.Func.Name); err != nil {
 		return nil, err
 	}
-	values, err := s.get(ctx, "spark.sql.caseSensitive")
+	settings, err := s.snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	signature := transform.Signature{Schema: t.Schema, Params: t.Params, CaseSensitive: strings.EqualFold(values["spark.sql.caseSensitive"], "true")}
-	sides, err := s.sides(ctx, e, t, signature.CaseSensitive)
+	signature := transform.Signature{Schema: t.Schema, Params: t.Params, Names: settings.Names}
+	sides, err := s.sides(ctx, e, t, settings.Names)
 	if err != nil {
 		return nil, err
 	}
+	var keys [][]types.Field
 	for _, side := range sides {
-		signature.Inputs = append(signature.Inputs, types.StructOf(side.columns...))
+		signature.Inputs, keys = append(signature.Inputs, types.StructOf(side.columns...)), append(keys, side.keys)
 	}
-	if signature.Key, err = commonKey(sides); err != nil {
+	if signature.Key, err = plan.WidenKeys(keys, settings.ANSI); err != nil {
 		return nil, err
 	}
 	bound, err := t.Func.Bind(signature)
@@ -63,12 +65,12 @@ func (s *Session) transform(ctx context.Context, e *connect.Encoder, t *plan.Tra
 	// Spark prunes the input's columns unless they are listed.
 	sent := named(len(stream.Stream.Fields))
 	f.Arguments = e.Exprs(sent)
-	input := e.Relation(project(stream.arrange(e), sent...))
+	input := e.Relation(build.Project(stream.arrange(e), sent...))
 	return &pb.Relation{RelType: &pb.Relation_MapPartitions{MapPartitions: &pb.MapPartitions{Input: input, Func: f}}}, nil
 }
 
 // sides asks Spark for the types of t's inputs.
-func (s *Session) sides(ctx context.Context, e *connect.Encoder, t *plan.Transform, caseSensitive bool) ([]side, error) {
+func (s *Session) sides(ctx context.Context, e *connect.Encoder, t *plan.Transform, names conf.Names) ([]side, error) {
 	specs := slices.Clone(t.Sides)
 	for i := range specs {
 		specs[i].Input = &message{encoded: e.Relation(specs[i].Input)}
@@ -82,8 +84,13 @@ func (s *Session) sides(ctx context.Context, e *connect.Encoder, t *plan.Transfo
 			}
 			schemas = append(schemas, schema)
 		}
-		if err := completeZip(specs, t.Zip, schemas, caseSensitive); err != nil {
+		common, err := t.CommonKeys(schemas, names)
+		if err != nil {
 			return nil, err
+		}
+		for i := range specs {
+			specs[i].Keys = slices.Concat(specs[i].Keys, common)
+			specs[i].Presort = ownPresort(specs[i].Presort, schemas[i], schemas, names)
 		}
 	}
 	sides := make([]side, len(specs))
@@ -108,63 +115,16 @@ func widened(side plan.TransformSide) plan.Relation {
 	for _, order := range side.Presort {
 		exprs = append(exprs, order.Input)
 	}
-	return project(side.Input, exprs...)
+	return build.Project(side.Input, exprs...)
 }
 
-// completeZip gives a cotransform without keys the common columns, and leaves each input the presort columns that it has.
-func completeZip(sides []plan.TransformSide, zip plan.JoinType, schemas []*types.Struct, caseSensitive bool) error {
-	lacks := func(name string) func(*types.Struct) bool {
-		return func(schema *types.Struct) bool {
-			return !slices.ContainsFunc(schema.Names(), func(own string) bool { return own == name || !caseSensitive && strings.EqualFold(own, name) })
-		}
-	}
-	var common []plan.Expr
-	for _, name := range schemas[0].Names() {
-		if !slices.ContainsFunc(schemas, lacks(name)) {
-			common = append(common, &plan.Attr{Parts: []string{name}})
-		}
-	}
-	for i := range sides {
-		if len(sides[i].Keys) > 0 && zip == plan.CrossJoin {
-			return sparkerr.New("INVALID_PARAMETER_VALUE", "A cross zip takes no keys.")
-		} else if len(sides[i].Keys) == 0 && zip != plan.CrossJoin {
-			if sides[i].Keys = common; common == nil {
-				return sparkerr.New("INVALID_PARAMETER_VALUE", "The zipped frames have no column in common. Name the key, or use a cross zip.")
-			}
-		}
-		sides[i].Presort = slices.DeleteFunc(slices.Clone(sides[i].Presort), func(order *plan.SortOrder) bool {
-			column, ok := order.Input.(*plan.Attr)
-			if !ok {
-				return false
-			}
-			// One that no input has stays, for Spark to refuse.
-			missing := lacks(column.Parts[0])
-			return missing(schemas[i]) && slices.ContainsFunc(schemas, func(other *types.Struct) bool { return !missing(other) })
-		})
-	}
-	return nil
-}
-
-func commonKey(sides []side) (*types.Struct, error) {
-	key := types.StructOf(slices.Clone(sides[0].keys)...)
-	if slices.ContainsFunc(sides, func(s side) bool { return len(s.keys) != len(key.Fields) }) {
-		return nil, sparkerr.New("INVALID_PARAMETER_VALUE", "The zipped frames have different numbers of keys.")
-	}
-	for i := range key.Fields {
-		f := &key.Fields[i]
-		for _, other := range sides[1:] {
-			wider := coerce.WiderWithoutStrings(f.Type, other.keys[i].Type, true)
-			if wider == nil {
-				return nil, sparkerr.New("DATATYPE_MISMATCH.DATA_DIFF_TYPES",
-					"The key `%s` is a %q in one zipped frame, and a %q in another.", f.Name, types.SQL(f.Type), types.SQL(other.keys[i].Type))
-			}
-			f.Type, f.Nullable = wider, f.Nullable || other.keys[i].Nullable
-		}
-		if !coerce.IsOrderable(f.Type) {
-			return nil, sparkerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "The key `%s` is a %q, which Spark cannot sort.", f.Name, types.SQL(f.Type))
-		}
-	}
-	return key, nil
+// ownPresort leaves out the presort columns that only other inputs have. One that no input has stays, for Spark to refuse.
+func ownPresort(presort []*plan.SortOrder, own *types.Struct, all []*types.Struct, names conf.Names) []*plan.SortOrder {
+	return slices.DeleteFunc(slices.Clone(presort), func(order *plan.SortOrder) bool {
+		column, ok := order.Input.(*plan.Attr)
+		hasIt := func(schema *types.Struct) bool { return names.FieldIndex(schema.Fields, column.Parts[0]) >= 0 }
+		return ok && !hasIt(own) && slices.ContainsFunc(all, hasIt)
+	})
 }
 
 // stream is the union of a Transform's inputs. Its first columns are those that the worker gets.
@@ -199,7 +159,7 @@ func newStream(t *plan.Transform, sides []side, signature transform.Signature, b
 	s.Single = len(s.KeyAt) == 0 && (t.Partitions == 1 || len(sides) > 1)
 	if len(sides) > 1 || s.Single || len(s.Stream.Fields) == 0 {
 		s.InputAt = s.Add(types.Int)
-		s.add(func(n int) plan.Expr { return &plan.Literal{Type: types.Int, Value: int32(n)} })
+		s.add(func(n int) plan.Expr { return build.Int(int32(n)) })
 	}
 	if len(sides) > 1 {
 		s.orders = append(s.orders, ascending(s.InputAt))
@@ -212,7 +172,7 @@ func newStream(t *plan.Transform, sides []side, signature transform.Signature, b
 	}
 	if s.Single {
 		// A shuffle would lose the order of the rows.
-		s.orders = append(s.orders, ascending(s.add(func(int) plan.Expr { return &plan.Call{Name: "monotonically_increasing_id"} })))
+		s.orders = append(s.orders, ascending(s.add(func(int) plan.Expr { return build.Call("monotonically_increasing_id") })))
 	}
 	return s
 }
@@ -250,16 +210,16 @@ func (s *stream) arrange(e *connect.Encoder) plan.Relation {
 	union := &plan.SetOp{Kind: plan.Union, All: true}
 	for n, side := range s.sides {
 		wide := renumbered(widened(side.TransformSide), len(side.columns)+len(side.keys)+len(side.orders))
-		union.Operands = append(union.Operands, renumbered(project(wide, s.exprs[n]...), len(s.exprs[n])))
+		union.Operands = append(union.Operands, renumbered(build.Project(wide, s.exprs[n]...), len(s.exprs[n])))
 	}
 	if s.Single {
 		// Spark would run no task for no rows.
 		nobodys := slices.Repeat([]plan.Expr{&plan.Literal{Type: types.Void}}, len(s.exprs[0]))
-		nobodys[s.InputAt] = &plan.Literal{Type: types.Int, Value: int32(-1)}
-		union.Operands = append(union.Operands, renumbered(project(&plan.Range{End: 1, Step: 1}, nobodys...), len(nobodys)))
+		nobodys[s.InputAt] = build.Int(int32(-1))
+		union.Operands = append(union.Operands, renumbered(build.Project(&plan.Range{End: 1, Step: 1}, nobodys...), len(nobodys)))
 	}
 	var rel plan.Relation = union
-	shuffle := &plan.Repartition{Unary: plan.Unary{Input: rel}, Count: max(s.node.Partitions, 0), Shuffle: true}
+	shuffle := &plan.Repartition{Unary: build.Over(rel), Count: max(s.node.Partitions, 0), Shuffle: true}
 	for _, at := range s.KeyAt {
 		shuffle.By = append(shuffle.By, column(at))
 	}
@@ -288,7 +248,7 @@ func (s *stream) dealEvenly(e *connect.Encoder, rel plan.Relation) plan.Relation
 	numbered := &pb.Relation{RelType: &pb.Relation_Project{Project: &pb.Project{
 		Input: e.Relation(sortedWithin(rel, orders)), Expressions: append(e.Exprs(named(len(s.exprs[0]))), number)}}}
 	count := int32(min(s.node.Partitions, math.MaxInt32))
-	turn := cast(&plan.Call{Name: "%", Args: []plan.Expr{column(len(s.exprs[0])), &plan.Literal{Type: types.Int, Value: count}}}, types.Long, types.Int)
+	turn := cast(build.Call("%", column(len(s.exprs[0])), build.Int(count)), types.Long, types.Int)
 	return &message{encoded: &pb.Relation{RelType: &pb.Relation_RepartitionByExpression{RepartitionByExpression: &pb.RepartitionByExpression{
 		Input: e.Relation(renumbered(&message{encoded: numbered}, len(s.exprs[0])+1)), NumPartitions: &count,
 		PartitionExprs: []*pb.Expression{{ExprType: &pb.Expression_DirectShufflePartitionId{
@@ -298,7 +258,7 @@ func (s *stream) dealEvenly(e *connect.Encoder, rel plan.Relation) plan.Relation
 
 func columnName(i int) string { return fmt.Sprint("c", i) }
 
-func column(i int) plan.Expr { return &plan.Attr{Parts: []string{columnName(i)}} }
+func column(i int) plan.Expr { return build.Column(columnName(i)) }
 
 // named returns the first n columns of a renumbered relation.
 func named(n int) []plan.Expr {
@@ -315,25 +275,21 @@ func renumbered(rel plan.Relation, n int) plan.Relation {
 	for i := range names {
 		names[i] = columnName(i)
 	}
-	return &plan.ToDF{Unary: plan.Unary{Input: rel}, Names: names}
+	return &plan.ToDF{Unary: build.Over(rel), Names: names}
 }
 
-func project(rel plan.Relation, exprs ...plan.Expr) plan.Relation {
-	return &plan.Project{Unary: plan.Unary{Input: rel}, Exprs: exprs}
-}
-
-func ascending(at int) *plan.SortOrder { return &plan.SortOrder{Input: column(at), NullsFirst: true} }
+func ascending(at int) *plan.SortOrder { return build.Ascending(column(at)) }
 
 func sortedWithin(rel plan.Relation, orders []*plan.SortOrder) plan.Relation {
 	if len(orders) == 0 {
 		return rel
 	}
-	return &plan.Sort{Unary: plan.Unary{Input: rel}, Orders: orders, WithinPartitions: true}
+	return &plan.Sort{Unary: build.Over(rel), Orders: orders, WithinPartitions: true}
 }
 
 func cast(value plan.Expr, from, to types.Type) plan.Expr {
 	if types.Equal(from, to) {
 		return value
 	}
-	return &plan.Cast{Input: value, Type: to}
+	return build.Cast(value, to)
 }

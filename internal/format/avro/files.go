@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/calendar"
 	"github.com/iskra-data/iskra/internal/kernel/record"
@@ -37,7 +38,7 @@ func readOptions(env table.Env, o format.Options) (m Mapping, schema *Schema, er
 		StableMembers: r.Flag("enableStableIdentifiersForUnionType", false),
 		MemberPrefix:  r.Text("stableIdentifierPrefixForUnionType", "member_"),
 		Positional:    r.Flag("positionalFieldMatching", false),
-		CaseSensitive: env.Conf.CaseSensitive,
+		Names:         env.Conf.Names,
 	}
 	if m.MaxRecursion, err = strconv.Atoi(r.Text("recursiveFieldMaxDepth", "0")); err != nil || m.MaxRecursion > 15 {
 		r.Fail(record.InvalidOption("recursiveFieldMaxDepth", o.Get("recursiveFieldMaxDepth"), "an integer up to 15"))
@@ -60,7 +61,7 @@ func badAvroSchema(err error) error {
 func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, error) {
 	mapping, expected, err := readOptions(env, in.Options)
 	merge, badFlag := format.Flag("mergeSchema", in.Options.Get("mergeSchema"))
-	mode, badMode := format.RebaseMode(env, in.Options, "avro", "datetimeRebaseMode")
+	mode, badMode := format.RebaseMode(env, in.Options, "datetimeRebaseMode", conf.AvroDatetimeRebase)
 	if err = cmp.Or(err, badFlag, badMode); err != nil {
 		return nil, err
 	}
@@ -223,7 +224,7 @@ func Create(env table.Env, schema *types.Struct, o format.Options) (format.Write
 			return nil, sparkerr.New("INVALID_COLUMN_NAME_AS_PATH", "A name in Avro has only letters, digits and underscores: %w.", err)
 		}
 	}
-	codec := strings.ToLower(cmp.Or(o.OrSetting("compression", env, "spark.sql.avro.compression.codec"), "snappy"))
+	codec := strings.ToLower(cmp.Or(o.OrSetting("compression", env, conf.AvroCompression), "snappy"))
 	w := &format.StreamWriter{Extension: "." + codec + ".avro", BatchEncoder: format.BatchEncoder{Env: env}}
 	if codec == "uncompressed" || codec == "none" {
 		codec, w.Extension = "null", ".avro"

@@ -16,6 +16,7 @@ import (
 
 	lib "github.com/twmb/avro"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/types"
@@ -206,11 +207,8 @@ type Mapping struct {
 	// MaxRecursion is how often a record may occur on a path, or 0 to refuse one that contains itself.
 	MaxRecursion int
 	// Positional matches fields by their place, not by their name.
-	Positional, CaseSensitive bool
-}
-
-func (m Mapping) sameName(a, b string) bool {
-	return a == b || !m.CaseSensitive && strings.EqualFold(a, b)
+	Positional bool
+	conf.Names
 }
 
 // Columns returns Spark's schema for the records of s.
@@ -303,7 +301,7 @@ func (m *typeMapper) structOf(parts []*node, depth int, name func(int) string) t
 func (m Mapping) fieldFor(record *node, i int, name string) (int, error) {
 	found := -1
 	for j, f := range record.Fields {
-		if m.Positional && j == i || !m.Positional && m.sameName(f.Name, name) {
+		if m.Positional && j == i || !m.Positional && m.SameName(f.Name, name) {
 			if found >= 0 {
 				return 0, fmt.Errorf("`%s` matches both `%s` and `%s`. Set spark.sql.caseSensitive to true", name, record.Fields[found].Name, f.Name)
 			}

@@ -90,7 +90,7 @@ func WithoutSpellings(o format.Options) format.Options {
 func (c *Reader) MatchesByName(schema *types.Struct) bool {
 	header := c.HeaderSchema().Fields
 	return c.Dialect.Header && !c.positional && !slices.ContainsFunc(schema.Fields, func(f types.Field) bool {
-		return f.Name != c.Dialect.CorruptColumn && format.FieldIndex(c.env, header, f.Name) < 0
+		return f.Name != c.Dialect.CorruptColumn && c.env.Conf.FieldIndex(header, f.Name) < 0
 	})
 }
 
@@ -103,7 +103,7 @@ func (c *Reader) PlacesOf(schema *types.Struct) []int {
 		case f.Name == c.Dialect.CorruptColumn:
 			places[i] = csv.Corrupt
 		case byName:
-			places[i] = format.FieldIndex(c.env, header, f.Name)
+			places[i] = c.env.Conf.FieldIndex(header, f.Name)
 		default:
 			places[i], next = next, next+1
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/detect"
 	"github.com/iskra-data/iskra/internal/kernel/csv"
@@ -63,7 +64,7 @@ func NewReader(ctx context.Context, env table.Env, in *format.Input, o format.Op
 	if err != nil {
 		return nil, err
 	}
-	if dialect.Mode, err = record.ParseMode(o.OrSetting("mode", env, format.ModeSetting)); err != nil {
+	if dialect.Mode, err = record.ParseMode(o.OrSetting("mode", env, conf.ReadMode)); err != nil {
 		return nil, err
 	}
 	if in.Schema == nil {
@@ -92,13 +93,13 @@ func NewReader(ctx context.Context, env table.Env, in *format.Input, o format.Op
 func (c *Reader) HeaderSchema() *types.Struct {
 	uses := map[string]int{}
 	for _, name := range c.First.Fields {
-		uses[format.FoldName(c.env, name)]++
+		uses[c.env.Conf.FoldName(name)]++
 	}
 	fields := make([]types.Field, len(c.First.Fields))
 	for i, name := range c.First.Fields {
 		if !c.Dialect.Header || name == "" || name == c.Dialect.Null {
 			name = "_c" + strconv.Itoa(i)
-		} else if uses[format.FoldName(c.env, name)] > 1 {
+		} else if uses[c.env.Conf.FoldName(name)] > 1 {
 			name += strconv.Itoa(i)
 		}
 		fields[i] = types.Field{Name: name, Type: types.String, Nullable: true}
@@ -139,7 +140,7 @@ func CheckTypes(schema *types.Struct) error {
 }
 
 func (c *Reader) SameNames(a, b []string) bool {
-	return slices.EqualFunc(a, b, func(a, b string) bool { return format.FoldName(c.env, a) == format.FoldName(c.env, b) })
+	return slices.EqualFunc(a, b, c.env.Conf.SameName)
 }
 
 // order returns where a file has each column of the first file, or nil if they are in the same places.
@@ -149,13 +150,13 @@ func (c *Reader) order(f *format.File, head *detect.Row) ([]int, error) {
 	}
 	places := map[string]int{}
 	for i, name := range head.Fields {
-		places[format.FoldName(c.env, name)] = i
+		places[c.env.Conf.FoldName(name)] = i
 	}
 	var order []int
 	for _, name := range c.First.Fields {
-		if i, ok := places[format.FoldName(c.env, name)]; ok {
+		if i, ok := places[c.env.Conf.FoldName(name)]; ok {
 			order = append(order, i)
-			delete(places, format.FoldName(c.env, name))
+			delete(places, c.env.Conf.FoldName(name))
 		}
 	}
 	if len(order) != len(head.Fields) || len(order) != len(c.First.Fields) {
@@ -212,7 +213,7 @@ func (c *Reader) Scan(ctx context.Context, _ table.Env, files []*format.File, wa
 	}
 	delete(read, csv.Corrupt)
 	// Spark counts a record's fields only if the query needs them all.
-	anyWidth := c.Dialect.Mode != record.Unset && len(read) < c.width && !format.SettingIs(c.env, "spark.sql.csv.parser.columnPruning.enabled", false)
+	anyWidth := c.Dialect.Mode != record.Unset && len(read) < c.width && conf.CSVColumnPruning.In(c.env.Conf)
 	s.NewReader = func() format.PieceReader {
 		decoder := csv.NewDecoder(c.Dialect, columns, c.width)
 		decoder.AnyWidth, decoder.Padded = anyWidth, c.Dialect.Mode == record.Unset || c.untidy

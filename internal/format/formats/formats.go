@@ -2,10 +2,12 @@
 package formats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/avro"
 	csvformat "github.com/iskra-data/iskra/internal/format/csv"
@@ -37,14 +39,9 @@ func Named(name string) (*format.Format, error) {
 	return nil, sparkerr.New("DATA_SOURCE_NOT_FOUND", "There is no format named %q.", name)
 }
 
+// NameOrDefault returns the name of the format for a read or write that may have given none.
 func NameOrDefault(env table.Env, name string) string {
-	if name == "" {
-		name = env.Conf.Values["spark.sql.sources.default"]
-	}
-	if name == "" {
-		return "parquet"
-	}
-	return name
+	return cmp.Or(name, conf.DefaultFormat.In(env.Conf))
 }
 
 // ByExtension returns the format that a file's name shows, or nil.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/kernel/json"
 	"github.com/iskra-data/iskra/internal/kernel/record"
@@ -82,7 +83,7 @@ func newReader(ctx context.Context, env table.Env, in *format.Input) (*Reader, e
 	}
 	j := &Reader{dialect: dialect, fields: in.Schema, comments: strings.EqualFold(in.Options.Get("allowComments"), "true")}
 	var badMode, badCharset error
-	dialect.Mode, badMode = record.ParseMode(in.Options.OrSetting("mode", env, format.ModeSetting))
+	dialect.Mode, badMode = record.ParseMode(in.Options.OrSetting("mode", env, conf.ReadMode))
 	if dialect.Mode == record.Unset && in.Schema == nil {
 		// The files may have a field of any name; no string is this one.
 		dialect.CorruptColumn = "\xff"

@@ -2,8 +2,8 @@ package parquet
 
 import (
 	"math"
-	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format/calendar"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -35,7 +35,7 @@ func (c *conversion) fail(err error, t types.Type) ducksql.Expr {
 func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql.Expr) ducksql.Expr {
 	found := -1
 	for i, part := range group.parts {
-		if part.name != want.Name && (c.env.Conf.CaseSensitive || !strings.EqualFold(part.name, want.Name)) {
+		if !c.env.Conf.SameName(part.name, want.Name) {
 			continue
 		}
 		if found >= 0 {
@@ -176,7 +176,7 @@ func (c *conversion) toStorage(e ducksql.Expr, from *stored, name string) ducksq
 		if from.typ == types.Long {
 			return nanos
 		}
-		problem := "has timestamps finer than a microsecond. Set " + nanosAsLong + " to true to read them as numbers."
+		problem := "has timestamps finer than a microsecond. Set " + conf.ParquetNanosAsLong.Key + " to true to read them as numbers."
 		return ducksql.When(ducksql.T("$1 % 1000 <> 0", nanos), c.refuse(name, problem, from.typ),
 			ducksql.T("make_timestamp($1 // 1000)", nanos))
 	default:

@@ -89,11 +89,11 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, files []*format.
 	}
 	names := map[string]bool{}
 	for _, column := range columns {
-		names[format.FoldName(p.env, p.fields.Fields[column].Name)] = !env.PlanOnly
+		names[p.env.Conf.FoldName(p.fields.Fields[column].Name)] = !env.PlanOnly
 	}
 	// Lower case does not quite join all the names that matching does.
 	wanted := func(name string) bool {
-		return names[format.FoldName(p.env, name)] || !env.PlanOnly && slices.Contains(columns, format.FieldIndex(p.env, p.fields.Fields, name))
+		return names[p.env.Conf.FoldName(name)] || !env.PlanOnly && slices.Contains(columns, p.env.Conf.FieldIndex(p.fields.Fields, name))
 	}
 	paths, missing := make([]string, len(files)), make([][]span, len(files))
 	err := table.InParallel(ctx, env, len(files), func(context.Context) func(int) error {

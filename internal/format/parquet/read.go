@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/calendar"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -53,24 +54,19 @@ type layout struct {
 }
 
 func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, error) {
-	dates, badDates := format.RebaseMode(env, in.Options, "parquet", "datetimeRebaseMode")
-	int96, badINT96 := format.RebaseMode(env, in.Options, "parquet", "int96RebaseMode")
+	dates, badDates := format.RebaseMode(env, in.Options, "datetimeRebaseMode", conf.ParquetDatetimeRebase)
+	int96, badINT96 := format.RebaseMode(env, in.Options, "int96RebaseMode", conf.ParquetINT96Rebase)
 	if err := cmp.Or(badDates, badINT96); err != nil {
 		return nil, err
 	}
-	for _, key := range []string{"spark.sql.parquet.binaryAsString", "spark.sql.parquet.int96TimestampConversion", "spark.sql.parquet.fieldId.read.enabled"} {
-		if format.SettingIs(env, key, true) {
-			return nil, sparkerr.Unsupported("the setting %s", key)
-		}
-	}
 	p := &Reader{env: env, fields: in.Schema, mapper: schemaMapper{
-		inferNTZ:    !format.SettingIs(env, "spark.sql.parquet.inferTimestampNTZ.enabled", false),
-		nanosAsLong: format.SettingIs(env, nanosAsLong, true),
+		inferNTZ:    conf.ParquetInferNTZ.In(env.Conf),
+		nanosAsLong: conf.ParquetNanosAsLong.In(env.Conf),
 		detect:      in.Detect,
 		dates:       dates,
 		int96:       int96,
 	}}
-	merge, err := format.Flag("mergeSchema", in.Options.OrSetting("mergeSchema", env, "spark.sql.parquet.mergeSchema"))
+	merge, err := format.Flag("mergeSchema", in.Options.OrSetting("mergeSchema", env, conf.ParquetMergeSchema))
 	if err != nil || p.fields != nil {
 		return p, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format/calendar"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -312,7 +313,5 @@ func (m *schemaMapper) timestamp(e *element) *stored {
 		s.typ = types.Long
 		return s
 	}
-	return m.unlessDetected(e, "a timestamp in nanoseconds", " Read it with Load, or set "+nanosAsLong+" to true.", s)
+	return m.unlessDetected(e, "a timestamp in nanoseconds", " Read it with Load, or set "+conf.ParquetNanosAsLong.Key+" to true.", s)
 }
-
-const nanosAsLong = "spark.sql.legacy.parquet.nanosAsLong"

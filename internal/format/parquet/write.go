@@ -33,7 +33,7 @@ var codecs = map[string][2]string{
 }
 
 func Create(env table.Env, schema *types.Struct, o format.Options) (format.Writer, error) {
-	name := cmp.Or(o.Get("compression"), o.OrSetting("parquet.compression", env, "spark.sql.parquet.compression.codec"), "snappy")
+	name := cmp.Or(o.Get("compression"), o.OrSetting("parquet.compression", env, conf.ParquetCompression), "snappy")
 	codec, ok := codecs[strings.ToLower(name)]
 	if !ok {
 		return nil, format.UnknownCodec(name, "none, snappy, gzip, zstd, brotli or lz4_raw")

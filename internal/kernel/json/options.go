@@ -39,7 +39,6 @@ type syntax struct {
 // ParseOptions reads Spark's options. Like Spark, it passes over names that it does not know.
 func ParseOptions(values map[string]string, settings *conf.Query) (*Options, error) {
 	r := record.NewOptionReader(values)
-	usualIgnoreNulls := record.NewOptionReader(settings.Values).Flag("spark.sql.jsonGenerator.ignoreNullFields", true)
 	o := &Options{
 		Options:   r.Shared(settings),
 		LineSep:   r.Text("lineSep", ""),
@@ -58,7 +57,7 @@ func ParseOptions(values map[string]string, settings *conf.Query) (*Options, err
 		prefersDecimal:       r.Flag("prefersDecimal", false),
 		inferTimestamp:       r.Flag("inferTimestamp", false),
 		dropFieldIfAllNull:   r.Flag("dropFieldIfAllNull", false),
-		ignoreNullFields:     r.Flag("ignoreNullFields", usualIgnoreNulls),
+		ignoreNullFields:     r.Flag("ignoreNullFields", true),
 		pretty:               r.Flag("pretty", false),
 		nonASCIIAsCodePoints: r.Flag("writeNonAsciiCharacterAsCodePoint", false),
 	}

@@ -103,9 +103,9 @@ func (r *OptionReader) Flag(name string, usual bool) bool {
 // Shared reads the options that both formats have.
 func (r *OptionReader) Shared(settings *conf.Query) Options {
 	o := Options{
-		CorruptColumn: r.Text("columnNameOfCorruptRecord", cmp.Or(settings.Values["spark.sql.columnNameOfCorruptRecord"], "_corrupt_record")),
+		CorruptColumn: r.Text("columnNameOfCorruptRecord", conf.CorruptRecordColumn.In(settings)),
 		Zone:          settings.Zone,
-		PreferNTZ:     strings.EqualFold(settings.Values["spark.sql.timestampType"], "TIMESTAMP_NTZ"),
+		PreferNTZ:     strings.EqualFold(conf.TimestampType.In(settings), "TIMESTAMP_NTZ"),
 		Date:          r.timeFormat("dateFormat", types.Date, "yyyy-MM-dd"),
 		Timestamp:     r.timeFormat("timestampFormat", types.Timestamp, "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"),
 		TimestampNTZ:  r.timeFormat("timestampNTZFormat", types.TimestampNTZ, "yyyy-MM-dd'T'HH:mm:ss.SSS"),

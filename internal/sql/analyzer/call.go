@@ -322,7 +322,7 @@ func (x *resolver) lambda(l *plan.Lambda) func([]builtin.Arg) (ir.Expr, error) {
 	return func(args []builtin.Arg) (ir.Expr, error) {
 		vars := make([]*ir.Var, len(args))
 		for i, arg := range args {
-			if slices.ContainsFunc(l.Params[:i], func(name string) bool { return x.sameName(name, l.Params[i]) }) {
+			if slices.ContainsFunc(l.Params[:i], func(name string) bool { return x.conf.SameName(name, l.Params[i]) }) {
 				return nil, sparkerr.New("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "A lambda function has two variables named %s.", plan.QuoteName(l.Params[i]))
 			}
 			vars[i] = &ir.Var{Info: ir.Info{Type: arg.Type, Nullable: arg.Nullable, Flags: ir.Varies}, Name: l.Params[i]}

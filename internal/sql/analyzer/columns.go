@@ -24,7 +24,7 @@ func (x *resolver) withColumns(r *plan.WithColumns) (*scope, error) {
 	columns := slices.Clone(x.in.columns)
 	for i, alias := range r.Columns {
 		name := alias.Names[0]
-		if slices.ContainsFunc(r.Columns[:i], func(other *plan.Alias) bool { return x.sameName(other.Names[0], name) }) {
+		if slices.ContainsFunc(r.Columns[:i], func(other *plan.Alias) bool { return x.conf.SameName(other.Names[0], name) }) {
 			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The column %s is given twice.", plan.QuoteName(name))
 		}
 		if err := s.addAll([]plan.Expr{alias}); err != nil {
@@ -35,7 +35,7 @@ func (x *resolver) withColumns(r *plan.WithColumns) (*scope, error) {
 			added[0].Metadata = "" // unlike an alias in a select, it inherits none
 		}
 		for j, c := range x.in.columns {
-			if x.sameName(c.Name, name) {
+			if x.conf.SameName(c.Name, name) {
 				columns[j], replaced = added[0], true
 			}
 		}
@@ -71,7 +71,7 @@ func (x *resolver) rename(r *plan.Rename) *scope {
 	return x.renamed(x.in, func(i int) (name string, ok bool) {
 		name = x.in.columns[i].Name
 		for j, from := range r.From {
-			if x.sameName(name, from) {
+			if x.conf.SameName(name, from) {
 				name, ok = r.To[j], true
 			}
 		}
@@ -125,6 +125,6 @@ func (x *resolver) drop(r *plan.Drop) (*scope, error) {
 		}
 	}
 	return x.in.with(x.in.rel, slices.DeleteFunc(slices.Clone(x.in.columns), func(c *column) bool {
-		return dropped[c.ID] || slices.ContainsFunc(r.Names, func(name string) bool { return x.sameName(c.Name, name) })
+		return dropped[c.ID] || slices.ContainsFunc(r.Names, func(name string) bool { return x.conf.SameName(c.Name, name) })
 	})), nil
 }

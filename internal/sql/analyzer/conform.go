@@ -48,7 +48,7 @@ func (c *conformer) fields(have []types.Field, get func(int) ir.Expr, want *type
 	values, used := make([]ir.Expr, len(want.Fields)), 0
 	for i, f := range want.Fields {
 		at := i
-		if named := func(h types.Field) bool { return c.sameName(h.Name, f.Name) }; c.match != plan.MatchByPosition {
+		if named := func(h types.Field) bool { return c.conf.SameName(h.Name, f.Name) }; c.match != plan.MatchByPosition {
 			if at = slices.IndexFunc(have, named); at >= 0 && slices.ContainsFunc(have[at+1:], named) {
 				c.keep(nil, sparkerr.New("AMBIGUOUS_COLUMN_OR_FIELD", "More than one column or field is named %s.", plan.QuoteName(f.Name)))
 			}

@@ -309,7 +309,7 @@ func (a *analyzer) field(base ir.Expr, i int) (ir.Expr, error) {
 }
 
 func (a *analyzer) fieldIndex(t *types.Struct, name string) (int, error) {
-	matches := func(f types.Field) bool { return a.sameName(f.Name, name) }
+	matches := func(f types.Field) bool { return a.conf.SameName(f.Name, name) }
 	i := slices.IndexFunc(t.Fields, matches)
 	if i < 0 {
 		return 0, sparkerr.New("FIELD_NOT_FOUND", "No such struct field %s in `%s`.", plan.QuoteName(name), strings.Join(t.Names(), "`, `"))

@@ -17,7 +17,7 @@ func (a *analyzer) fileFields(table table.Table) []types.Field {
 	}
 	// As in Spark, it makes way for a column of the files.
 	name := "_metadata"
-	for slices.ContainsFunc(table.Schema().Fields, func(f types.Field) bool { return a.sameName(f.Name, name) }) {
+	for a.conf.FieldIndex(table.Schema().Fields, name) >= 0 {
 		name = "_" + name
 	}
 	return append(fields, types.Field{Name: name, Type: table.Metadata()})

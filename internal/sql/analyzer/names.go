@@ -50,7 +50,7 @@ func (a *analyzer) findIn(s *scope, attr *plan.Attr) (match, error) {
 	if attr.PlanID != 0 {
 		return a.findInPlan([]*scope{s}, attr)
 	}
-	if attr.Metadata && a.sameName(attr.Parts[0], "_metadata") {
+	if attr.Metadata && a.conf.SameName(attr.Parts[0], "_metadata") {
 		if i := slices.IndexFunc(s.hidden, func(c *column) bool { return c.metadata }); i >= 0 {
 			return a.find(s.hidden, []string{s.hidden[i].Name})
 		}
@@ -105,7 +105,7 @@ type outerScope struct {
 // attr resolves a name, trying each place where one can be declared, the nearest first.
 func (x *resolver) attr(attr *plan.Attr) (ir.Expr, error) {
 	for _, v := range slices.Backward(x.vars) {
-		if attr.PlanID == 0 && x.sameName(v.Name, attr.Parts[0]) {
+		if attr.PlanID == 0 && x.conf.SameName(v.Name, attr.Parts[0]) {
 			return x.fields(v, attr.Parts[1:])
 		}
 	}

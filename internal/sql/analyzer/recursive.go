@@ -1,17 +1,16 @@
 package analyzer
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
-
-const defaultRecursionLevels = 100
 
 func invalidRecursion() error {
 	return sparkerr.New("INVALID_RECURSIVE_CTE", "A recursive CTE must be a UNION ALL of a first query and one that reads the CTE.")
@@ -87,13 +86,7 @@ func (a *analyzer) recursive(cte plan.CTE, e env) (*sharedScope, error) {
 }
 
 func (a *analyzer) maxLevel(cte plan.CTE) int {
-	if cte.MaxLevel != 0 {
-		return cte.MaxLevel
-	}
-	if level, err := strconv.Atoi(a.conf.Values["spark.sql.cteRecursionLevelLimit"]); err == nil {
-		return level
-	}
-	return defaultRecursionLevels
+	return cmp.Or(cte.MaxLevel, conf.RecursionLevels.In(a.conf))
 }
 
 func (a *analyzer) recursiveStep(rel plan.Relation, name string, self *sharedScope, e env) (ir.Operand, error) {

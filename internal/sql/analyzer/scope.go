@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -52,7 +51,7 @@ func (c *column) qualifiedName() string {
 }
 
 func (a *analyzer) qualifies(table []string, c *column) bool {
-	return len(table) <= len(c.qualifier) && slices.EqualFunc(table, c.qualifier[len(c.qualifier)-len(table):], a.sameName)
+	return len(table) <= len(c.qualifier) && slices.EqualFunc(table, c.qualifier[len(c.qualifier)-len(table):], a.conf.SameName)
 }
 
 // over returns the scope of a relation on top of s that has the same columns.
@@ -192,15 +191,11 @@ func shortText(e ir.Expr) string {
 	return ir.Text(e)
 }
 
-func (a *analyzer) sameName(x, y string) bool {
-	return x == y || !a.conf.CaseSensitive && strings.EqualFold(x, y)
-}
-
 // named returns the columns that have this name.
 func (a *analyzer) named(columns []*column, name string) []*column {
 	var found []*column
 	for _, c := range columns {
-		if a.sameName(c.Name, name) {
+		if a.conf.SameName(c.Name, name) {
 			found = append(found, c)
 		}
 	}

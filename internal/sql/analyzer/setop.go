@@ -188,7 +188,7 @@ func (a *analyzer) mergeNames(left, right types.Type) types.Type {
 	}
 	fields := slices.Clone(l.Fields)
 	for _, f := range r.Fields {
-		if i := slices.IndexFunc(fields, func(own types.Field) bool { return a.sameName(own.Name, f.Name) }); i >= 0 {
+		if i := a.conf.FieldIndex(fields, f.Name); i >= 0 {
 			fields[i].Type = a.mergeNames(fields[i].Type, f.Type)
 		} else {
 			fields = append(fields, f)

@@ -71,7 +71,7 @@ func (a *analyzer) table(r *plan.Table, e env) (*scope, error) {
 // lookupTable also returns the name that qualifies the columns.
 func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []string, err error) {
 	for b := e.tables; b != nil && len(r.Name) == 1; b = b.next {
-		if a.sameName(b.name, r.Name[0]) {
+		if a.conf.SameName(b.name, r.Name[0]) {
 			s, err = b.use()
 			return s, r.Name, err
 		}

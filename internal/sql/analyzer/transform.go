@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/internal/userfn/worker"
@@ -21,7 +20,7 @@ type transformSide struct {
 }
 
 func (a *analyzer) transform(r *plan.Transform, e env) (*scope, error) {
-	signature := transform.Signature{Key: &types.Struct{}, Schema: r.Schema, Params: r.Params, CaseSensitive: a.conf.CaseSensitive}
+	signature := transform.Signature{Schema: r.Schema, Params: r.Params, Names: a.conf.Names}
 	sides := make([]*transformSide, len(r.Sides))
 	for i, side := range r.Sides {
 		in, err := a.relation(side.Input, e)
@@ -31,7 +30,7 @@ func (a *analyzer) transform(r *plan.Transform, e env) (*scope, error) {
 		sides[i] = &transformSide{resolver: &resolver{analyzer: a, env: e, in: in}}
 		signature.Inputs = append(signature.Inputs, (&ir.Query{Columns: refs(in.columns)}).Schema())
 	}
-	err := transformKeys(r, sides, signature.Key)
+	err := a.transformKeys(r, sides, &signature)
 	if err == nil {
 		err = transformOrders(r, sides)
 	}
@@ -62,56 +61,36 @@ func (a *analyzer) transform(r *plan.Transform, e env) (*scope, error) {
 	return &scope{rel: rel, columns: columns}, nil
 }
 
-// transformKeys resolves the keys, gives those of all sides one type, and lists them in schema.
-func transformKeys(r *plan.Transform, sides []*transformSide, schema *types.Struct) error {
-	var common []plan.Expr
-	switch named := len(r.Sides[0].Keys) > 0; {
-	case r.Zip == plan.CrossJoin && named:
-		return sparkerr.New("INVALID_PARAMETER_VALUE", "A cross zip takes no keys.")
-	case r.Zip != plan.CrossJoin && !named && len(sides) > 1:
-		for _, c := range sides[0].in.columns {
-			if !slices.ContainsFunc(sides, func(s *transformSide) bool { return s.named(s.in.columns, c.Name) == nil }) {
-				common = append(common, &plan.Attr{Origin: r.Origin, Parts: []string{c.Name}})
-			}
-		}
-		if common == nil {
-			return sparkerr.New("INVALID_PARAMETER_VALUE", "The zipped frames have no column in common to be the key.")
-		}
+// transformKeys resolves the keys, casts those of all sides to common types, and sets the signature's Key.
+func (a *analyzer) transformKeys(r *plan.Transform, sides []*transformSide, signature *transform.Signature) error {
+	common, err := r.CommonKeys(signature.Inputs, a.conf.Names)
+	if err != nil {
+		return err
 	}
+	fields := make([][]types.Field, len(sides))
 	for i, side := range sides {
-		var names []string
-		for _, key := range slices.Concat(r.Sides[i].Keys, common) {
-			items, err := side.items(key)
-			if err != nil {
+		items, err := side.allItems(slices.Concat(r.Sides[i].Keys, common))
+		if err != nil {
+			return err
+		}
+		for _, it := range items {
+			if err := forbid(it.expr, notScalar, "a Transform's key"); err != nil {
 				return err
 			}
-			for _, it := range items {
-				if err := firstError(forbid(it.expr, notScalar, "a Transform's key"), checkOrderable(it.expr)); err != nil {
-					return err
-				}
-				side.keys, names = append(side.keys, it.expr), append(names, append(slices.Clip(it.names), shortText(it.expr))[0])
+			f := types.Field{Name: shortText(it.expr), Type: ir.TypeOf(it.expr), Nullable: it.expr.Facts().Nullable}
+			if len(it.names) > 0 {
+				f.Name = it.names[0]
 			}
-		}
-		if len(side.keys) != len(sides[0].keys) {
-			return sparkerr.New("INVALID_PARAMETER_VALUE", "The zipped frames have different numbers of keys.")
-		}
-		for k, key := range side.keys {
-			if i == 0 {
-				schema.Fields = append(schema.Fields, types.Field{Name: names[k], Type: ir.TypeOf(key)})
-			}
-			f := &schema.Fields[k]
-			wider := coerce.WiderWithoutStrings(f.Type, ir.TypeOf(key), side.conf.ANSI)
-			if wider == nil {
-				return sparkerr.New("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "The key %s is %s in one zipped frame and %s in another.",
-					plan.QuoteName(f.Name), types.SQL(f.Type), types.SQL(ir.TypeOf(key)))
-			}
-			f.Type, f.Nullable = wider, f.Nullable || key.Facts().Nullable
+			side.keys, fields[i] = append(side.keys, it.expr), append(fields[i], f)
 		}
 	}
-	b := builder{analyzer: sides[0].analyzer}
+	if signature.Key, err = plan.WidenKeys(fields, a.conf.ANSI); err != nil {
+		return err
+	}
+	b := builder{analyzer: a}
 	for _, side := range sides {
 		for k, key := range side.keys {
-			side.keys[k] = b.cast(key, schema.Fields[k].Type)
+			side.keys[k] = b.cast(key, signature.Key.Fields[k].Type)
 		}
 	}
 	return b.err

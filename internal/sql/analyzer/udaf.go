@@ -81,7 +81,7 @@ func (a *analyzer) castRows(f *plan.Function, rows ir.Expr, origin plan.Origin) 
 		if to == nil {
 			continue
 		}
-		if !coerce.Passes(fields[i].Type, to, a.sameName) {
+		if !coerce.Passes(fields[i].Type, to, a.conf.SameName) {
 			return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "Parameter %d of the aggregate %s takes a %s, and was given a %s. Cast it, or change the function's signature.",
 				i+1, plan.QuoteName(f.Name), builtin.Quoted(to), builtin.Quoted(fields[i].Type))
 		}

@@ -47,7 +47,7 @@ func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin)
 		switch {
 		case to == nil:
 			to = from
-		case !coerce.Passes(from, to, a.sameName):
+		case !coerce.Passes(from, to, a.conf.SameName):
 			return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
 				"Parameter %d of %s requires the %s type, however %q has the type %s. Cast it, or change the function's signature.",
 				i+1, plan.QuoteName(f.Name), builtin.Quoted(to), ir.Text(arg), builtin.Quoted(from))

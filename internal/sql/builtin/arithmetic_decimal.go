@@ -2,9 +2,9 @@ package builtin
 
 import (
 	"math"
-	"strings"
 	"sync"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/kernel/arith"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
@@ -40,7 +40,7 @@ func boundedDecimalType(c *Call, op arith.Op, t types.Decimal) types.Decimal {
 	switch {
 	case t.Precision <= most:
 		return t
-	case !strings.EqualFold(c.Conf.Values["spark.sql.decimalOperations.allowPrecisionLoss"], "false"):
+	case conf.AllowPrecisionLoss.In(c.Conf):
 		return types.Decimal{Precision: most, Scale: max(most-whole, min(t.Scale, keptScale))}
 	}
 	scale := min(t.Scale, most)

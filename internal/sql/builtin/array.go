@@ -3,8 +3,8 @@ package builtin
 import (
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/collection"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -330,7 +330,7 @@ func anyArgNullable(args []Arg) bool {
 }
 
 func legacySizeOfNull(c *Call) bool {
-	return !c.Conf.ANSI && !strings.EqualFold(c.Conf.Values["spark.sql.legacy.sizeOfNull"], "false")
+	return !c.Conf.ANSI && conf.SizeOfNull.In(c.Conf)
 }
 
 // A typeJoin gives the common type of two types, or nil. For elements and keys, Spark uses

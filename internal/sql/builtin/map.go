@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/kernel/collection"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
@@ -248,7 +249,7 @@ func checkedMap(c *Call, key, value types.Type, valueContainsNull bool) (types.T
 
 func mapRules(c *Call) collection.MapRules {
 	return collection.MapRules{
-		LastWins:  strings.EqualFold(c.Conf.Values["spark.sql.mapKeyDedupPolicy"], "LAST_WIN"),
+		LastWins:  conf.MapKeyDedupPolicy.In(c.Conf) == "LAST_WIN",
 		KeepsKeys: c.Func.Name == "map_from_arrays" || c.Func.Name == "transform_keys",
 	}
 }

@@ -1,8 +1,6 @@
 package builtin
 
 import (
-	"strings"
-
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/types"
@@ -52,7 +50,7 @@ func updateFieldsResult(c *Call) (types.Type, error) {
 		}
 	}
 	for i, f := range c.Args[0].Type.(*types.Struct).Fields {
-		if f.Name == name || !c.Conf.CaseSensitive && strings.EqualFold(f.Name, name) {
+		if c.Conf.SameName(f.Name, name) {
 			replaced = true
 			put()
 			continue

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/kernel/interval"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
@@ -288,15 +289,13 @@ func unquoteSetting(s string) string {
 	return s
 }
 
-const zoneKey = "spark.sql.session.timeZone"
-
 func (p *parser) set() plan.Statement {
 	set := &plan.Set{Origin: p.originOf(p.next())}
 	switch {
 	case p.accept("TIME", "ZONE", "LOCAL"):
-		return &plan.Reset{Origin: set.Origin, Key: zoneKey} // the default is the machine's
+		return &plan.Reset{Origin: set.Origin, Key: conf.TimeZone.Key} // the default is the machine's
 	case p.accept("TIME", "ZONE"):
-		set.Key, set.Value = zoneKey, new(p.timeZone())
+		set.Key, set.Value = conf.TimeZone.Key, new(p.timeZone())
 		return set
 	case p.is(0, "VAR", "VARIABLE", "ROLE") && (p.isName(1) || p.isString(1) || p.is(1, "(")):
 		p.refuse("SET %s", p.peek(0).key)

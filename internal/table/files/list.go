@@ -131,7 +131,7 @@ func listOnce(ctx context.Context, env table.Env, read *plan.Read) (listing, err
 func (l *lister) readFilters() error {
 	o := format.Options(l.read.Options)
 	for _, name := range []string{"ignoreCorruptFiles", "ignoreMissingFiles"} {
-		if strings.EqualFold(o.OrSetting(name, l.env, "spark.sql.files."+name), "true") {
+		if strings.EqualFold(o.Get(name), "true") {
 			return sparkerr.Unsupported("the option %s", name)
 		}
 	}

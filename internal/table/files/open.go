@@ -90,7 +90,7 @@ func Open(ctx context.Context, env table.Env, read *plan.Read) (table.Table, err
 	fields := slices.Clone(r.FileSchema().Fields)
 	t := &Table{format: kind.Name, reader: r, files: files, listed: began, read: read, conf: env.Conf, partition: slices.Repeat([]int{-1}, len(fields))}
 	for i, p := range partitions {
-		if j := format.FieldIndex(env, r.FileSchema().Fields, p.Name); j >= 0 {
+		if j := env.Conf.FieldIndex(r.FileSchema().Fields, p.Name); j >= 0 {
 			fields[j], t.partition[j] = p, i
 		} else {
 			fields, t.partition = append(fields, p), append(t.partition, i)
@@ -105,7 +105,7 @@ func Open(ctx context.Context, env table.Env, read *plan.Read) (table.Table, err
 // WithoutColumns returns the part of a schema that the files hold, in which everything can be null.
 func WithoutColumns(env table.Env, schema *types.Struct, partitions []types.Field) *types.Struct {
 	fields := slices.Clone(coerce.AsNullable(schema).(*types.Struct).Fields)
-	return types.StructOf(slices.DeleteFunc(fields, func(f types.Field) bool { return format.FieldIndex(env, partitions, f.Name) >= 0 })...)
+	return types.StructOf(slices.DeleteFunc(fields, func(f types.Field) bool { return env.Conf.FieldIndex(partitions, f.Name) >= 0 })...)
 }
 
 // withRows leaves out the files of no bytes, which are valid in no format that has a header or a footer.

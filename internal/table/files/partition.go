@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/detect"
 	"github.com/iskra-data/iskra/internal/kernel/csv"
@@ -88,7 +89,7 @@ func FindPartitions(env table.Env, read *plan.Read, found []Listed) ([]*format.F
 	for i, name := range members[0].names {
 		fields[i] = types.Field{Name: name, Type: types.Void, Nullable: true}
 		if read.Schema != nil {
-			if j := format.FieldIndex(env, read.Schema.Fields, name); j >= 0 {
+			if j := env.Conf.FieldIndex(read.Schema.Fields, name); j >= 0 {
 				fields[i].Name, fields[i].Type = read.Schema.Fields[j].Name, read.Schema.Fields[j].Type
 				continue
 			}
@@ -123,7 +124,7 @@ func partitionType(env table.Env, text string, load bool) types.Type {
 	}
 	// Load keeps the zeros of zip=00501, but not of month=01.
 	if load && len(text) > 2 && detect.HasLeadingZero(text) ||
-		format.SettingIs(env, "spark.sql.sources.partitionColumnTypeInference.enabled", false) {
+		!conf.InferPartitionTypes.In(env.Conf) {
 		return types.String
 	}
 	if n, ok := csv.ParseInt(text); ok && n == int64(int32(n)) {

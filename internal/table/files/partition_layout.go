@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -52,7 +53,7 @@ func tableMembers(env table.Env, read *plan.Read, found []Listed) ([]member, err
 		return slices.DeleteFunc(plain, func(m member) bool { return !m.Named }), nil
 	}
 	const option = "ignoreInvalidPartitionPaths"
-	lenient, err := format.Flag(option, o.OrSetting(option, env, "spark.sql.files."+option))
+	lenient, err := format.Flag(option, o.OrSetting(option, env, conf.IgnoreInvalidPartitionPaths))
 	if err == nil && !lenient {
 		err = checkOneRoot(partitioned, plain, read.Detect)
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	csvformat "github.com/iskra-data/iskra/internal/format/csv"
 	"github.com/iskra-data/iskra/internal/format/formats"
@@ -92,7 +93,7 @@ func NewTarget(env table.Env, write *plan.Write, kind *format.Format, path strin
 	o := format.Options(write.Options)
 	t := &target{path: path, Mode: write.Mode, Single: write.Single, partitionBy: write.PartitionBy, kind: kind,
 		KeepsLayout: write.Mode == plan.Append}
-	switch mode := o.OrSetting("partitionOverwriteMode", env, OverwriteModeSetting); strings.ToLower(mode) {
+	switch mode := o.OrSetting("partitionOverwriteMode", env, conf.PartitionOverwriteMode); strings.ToLower(mode) {
 	case "", "static":
 	case "dynamic":
 		if t.Mode == plan.Overwrite {
@@ -103,9 +104,6 @@ func NewTarget(env table.Env, write *plan.Write, kind *format.Format, path strin
 	}
 	return t, cmp.Or(formats.RefuseLoadOptions(o), checkSingleName(write))
 }
-
-// OverwriteModeSetting is the setting that gives the option partitionOverwriteMode its default.
-const OverwriteModeSetting = "spark.sql.sources.partitionOverwriteMode"
 
 // storeFor lets tests stop a write at each of its steps.
 var storeFor = store.For
@@ -143,7 +141,7 @@ func newWriteJob(env table.Env, write *plan.Write, o format.Options, out table.O
 	if err := format.CheckUniqueNames(env, fields); err != nil {
 		return nil, err
 	}
-	if text := o.OrSetting("maxRecordsPerFile", env, "spark.sql.files.maxRecordsPerFile"); text != "" {
+	if text := o.OrSetting("maxRecordsPerFile", env, conf.MaxRecordsPerFile); text != "" {
 		limit, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
 			return nil, record.InvalidOption("maxRecordsPerFile", text, "an integer")
@@ -179,7 +177,7 @@ func newWriteJob(env table.Env, write *plan.Write, o format.Options, out table.O
 
 func partitionColumns(env table.Env, schema *types.Struct, names []string) (columns []int, err error) {
 	for _, name := range names {
-		i := format.FieldIndex(env, schema.Fields, name)
+		i := env.Conf.FieldIndex(schema.Fields, name)
 		switch {
 		case i < 0:
 			return nil, sparkerr.New("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", "The partition column `%s` is not one of %q.", name, schema.Names())

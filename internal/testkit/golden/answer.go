@@ -12,6 +12,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -88,13 +89,13 @@ func collect(ctx context.Context, e engine.Engine, rel plan.Relation, keepBinary
 		return nil, nil, err
 	}
 	// Rename by position, since names may repeat.
-	renamed := &plan.ToDF{Unary: plan.Unary{Input: rel}}
-	cast := &plan.Project{Unary: plan.Unary{Input: renamed}}
+	renamed := &plan.ToDF{Unary: build.Over(rel)}
+	cast := &plan.Project{Unary: build.Over(renamed)}
 	for i, f := range schema.Fields {
 		name := fmt.Sprint("c", i)
-		var cell plan.Expr = &plan.Attr{Parts: []string{name}}
+		var cell plan.Expr = build.Column(name)
 		if f.Type != types.Binary || !keepBinary {
-			cell = &plan.Cast{Input: cell, Type: types.String}
+			cell = build.Cast(cell, types.String)
 		}
 		renamed.Names, cast.Exprs = append(renamed.Names, name), append(cast.Exprs, cell)
 	}

@@ -32,7 +32,7 @@ func (p *Pool) Import(ctx context.Context, name string, dirs ...string) (*transf
 			}
 		}
 		if text := cmp.Or(sig.Schema, hint); text != "" {
-			if result, err = transform.ParseSchema(text, star, sig.CaseSensitive); err != nil {
+			if result, err = transform.ParseSchema(text, star, sig.Names); err != nil {
 				return nil, err
 			}
 		}

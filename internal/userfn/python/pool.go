@@ -210,7 +210,7 @@ func (p *Pool) newTask(ctx context.Context, f *program, s spec) *task {
 
 func workerSettings(q *conf.Query) map[string]string {
 	settings := map[string]string{
-		"spark.sql.session.timeZone":                           q.Zone.String(),
+		conf.TimeZone.Key: q.Zone.String(),
 		"spark.sql.execution.pandas.convertToArrowArraySafely": "true",
 	}
 	for key, value := range q.Values {

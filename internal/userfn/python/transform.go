@@ -2,7 +2,6 @@ package python
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -39,7 +38,7 @@ func (p *Pool) bind(f *program, s spec, sig transform.Signature, result *types.S
 }
 
 func batchRows(q *conf.Query) int {
-	if n, err := strconv.Atoi(q.Values["spark.sql.execution.arrow.maxRecordsPerBatch"]); err == nil && n > 0 {
+	if n := conf.ArrowBatchRows.In(q); n > 0 {
 		return n
 	}
 	return 10_000

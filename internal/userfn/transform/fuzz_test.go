@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
 	"github.com/iskra-data/iskra/types"
 )
@@ -13,7 +14,7 @@ func FuzzParseSchema(f *testing.F) {
 	fuzztest.Text(f, []string{
 		"*,n:long-tag+id:double~gone", "a:[{b:<str,decimal(10,2)>,`c d`:datetime}]", "a:«[»int«]»", "a:«{a:»int«}»", "*«+a:int»", "*«~a»", "«a:int,»", "a:decimal(«9»)",
 	}, func(t *testing.T, text string) {
-		schema, err := ParseSchema(text, input, false)
+		schema, err := ParseSchema(text, input, conf.Names{})
 		if !fuzztest.Accepted(t, err) {
 			return
 		}
@@ -24,7 +25,7 @@ func FuzzParseSchema(f *testing.F) {
 			}
 			seen[strings.ToLower(name)] = true
 		}
-		if again, err := ParseSchema("*", schema, false); err != nil || !types.Equal(schema, again) {
+		if again, err := ParseSchema("*", schema, conf.Names{}); err != nil || !types.Equal(schema, again) {
 			t.Errorf("* of %s is %v: %v", schema, again, err)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -24,8 +25,8 @@ const maxTypeDepth = 100
 //	~name        removes a column if it is there
 //
 // Each of +, - and ~ takes a list. Nested types are [element], {name:type,…} and <key,value>.
-func ParseSchema(text string, input *types.Struct, caseSensitive bool) (*types.Struct, error) {
-	p := &schemaParser{text: text, rest: text, caseSensitive: caseSensitive}
+func ParseSchema(text string, input *types.Struct, names conf.Names) (*types.Struct, error) {
+	p := &schemaParser{text: text, rest: text, names: names}
 	var fields []types.Field
 	for operator, first := ",", true; p.err == nil; first = false {
 		if i := slices.IndexFunc(schemaOperators, p.accept); i >= 0 {
@@ -49,9 +50,9 @@ var schemaOperators = []string{"+", "-", "~"}
 
 // schemaParser keeps the first error, after which it has no more text.
 type schemaParser struct {
-	text, rest    string
-	caseSensitive bool
-	err           error
+	text, rest string
+	names      conf.Names
+	err        error
 }
 
 func (p *schemaParser) fail(why string) {
@@ -80,7 +81,7 @@ func (p *schemaParser) expect(token string) {
 
 func (p *schemaParser) find(fields []types.Field, name string) int {
 	return slices.IndexFunc(fields, func(f types.Field) bool {
-		return f.Name == name || !p.caseSensitive && strings.EqualFold(f.Name, name)
+		return p.names.SameName(f.Name, name)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -28,7 +29,7 @@ func TestParseSchema(t *testing.T) {
 		"":                               "a name belongs",
 		"a:" + strings.Repeat("[", 9999): "nested more than",
 	} {
-		schema, err := ParseSchema(text, input, false)
+		schema, err := ParseSchema(text, input, conf.Names{})
 		if err == nil && schema.String() != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, %v; want %s", text, schema, err, want)
 		}

@@ -8,6 +8,7 @@ package transform
 import (
 	"context"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/userfn/declarations"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -31,8 +32,8 @@ type Signature struct {
 	// Schema is a schema expression for the output, or empty for the function's own.
 	Schema string
 	// Params is JSON, or empty.
-	Params        string
-	CaseSensitive bool
+	Params string
+	conf.Names
 }
 
 // Bound is a Func for one Signature. Making one starts nothing: it may be wanted only for its Schema.

@@ -71,7 +71,8 @@ func groupsTask(d *description) (task, error) {
 		return nil, err
 	}
 	g := d.Groups
-	signature := transform.Signature{Key: g.Key.Struct, Schema: g.Schema, Params: g.Params, CaseSensitive: g.CaseSensitive}
+	signature := transform.Signature{Key: g.Key.Struct, Schema: g.Schema, Params: g.Params}
+	signature.CaseSensitive = g.CaseSensitive
 	for _, input := range g.Inputs {
 		signature.Inputs = append(signature.Inputs, input.Struct)
 	}

@@ -12,16 +12,13 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// LocalSetting, if true, makes the embedded engine run Go functions in worker processes.
-const LocalSetting = "spark.iskra.localWorkers"
-
-// BindFunction is f.Bind, but follows [LocalSetting].
+// BindFunction is f.Bind, but follows [conf.LocalWorkers].
 func BindFunction(ctx context.Context, c *conf.Query, f *plan.Function, args []types.Type) (kernel.Func, error) {
 	run, err := resultcache.Bind(f, args)
 	if f.ByRow {
 		run = kernel.Spread(f.Name, run, c.Threads)
 	}
-	if err != nil || c.Values[LocalSetting] != "true" || f.Ref.Declaration == nil {
+	if err != nil || !conf.LocalWorkers.In(c) || f.Ref.Declaration == nil {
 		return run, err
 	}
 	job, err := NewJob(f.Name, f.Ref, nil)
@@ -40,10 +37,10 @@ func BindFunction(ctx context.Context, c *conf.Query, f *plan.Function, args []t
 	}, err
 }
 
-// BindTransform is f.Bind, but follows [LocalSetting].
+// BindTransform is f.Bind, but follows [conf.LocalWorkers].
 func BindTransform(c *conf.Query, f *transform.Func, signature transform.Signature) (*transform.Bound, error) {
 	bound, err := f.Bind(signature)
-	if err != nil || c.Values[LocalSetting] != "true" || f.Ref.Declaration == nil {
+	if err != nil || !conf.LocalWorkers.In(c) || f.Ref.Declaration == nil {
 		return bound, err
 	}
 	g := NewGroups(signature)

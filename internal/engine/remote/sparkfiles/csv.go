@@ -15,6 +15,7 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/csv"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -45,7 +46,7 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 	case err != nil:
 		return nil, err
 	case len(head) == 0:
-		return project(first(0, r.text(false))), nil
+		return build.Project(build.Limit(r.text(false), 0)), nil
 	case strings.HasPrefix(head[0].Record, "sep=") || c.Dialect.Header && detect.TitleRows(head) > 0:
 		return nil, cannotLoad(f.Path, fmt.Sprintf("it cannot pass over the line %.60q above the header", head[0].Record))
 	}
@@ -103,21 +104,21 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 	var exprs []plan.Expr
 	for i, field := range schema.Fields {
 		// As in Spark, a partition takes the place of a column of its name.
-		if format.FieldIndex(r.env, r.partitions, field.Name) < 0 {
-			exprs = append(exprs, as(field.Name, r.converted(columns[places[i]], &found[places[i]], field.Type)))
+		if r.env.Conf.FieldIndex(r.partitions, field.Name) < 0 {
+			exprs = append(exprs, build.As(r.converted(columns[places[i]], &found[places[i]], field.Type), field.Name))
 		} else {
-			exprs = append(exprs, &plan.Attr{Parts: []string{field.Name}})
+			exprs = append(exprs, build.Column(field.Name))
 		}
 	}
 	for _, p := range r.partitions {
-		if format.FieldIndex(r.env, schema.Fields, p.Name) < 0 {
-			exprs = append(exprs, &plan.Attr{Parts: []string{p.Name}})
+		if r.env.Conf.FieldIndex(schema.Fields, p.Name) < 0 {
+			exprs = append(exprs, build.Column(p.Name))
 		}
 	}
 	for _, spare := range spares {
-		rel = where(rel, sql("assert_true(? IS NULL, ?) IS NULL", spare, "A row of "+f.Path+" has a value to the right of the last column."))
+		rel = build.Filter(rel, build.SQL("assert_true(? IS NULL, ?) IS NULL", spare, "A row of "+f.Path+" has a value to the right of the last column."))
 	}
-	return project(rel, exprs...), nil
+	return build.Project(rel, exprs...), nil
 }
 
 // readAsText returns the records as strings, and their fields.
@@ -127,12 +128,12 @@ func (r *clusterRead) readAsText(width int, dropBlankRows bool) (plan.Relation, 
 	for i := range width {
 		name := "_text" + strconv.Itoa(i)
 		r.schema.Fields = append(r.schema.Fields, types.Field{Name: name, Type: types.String, Nullable: true})
-		columns = append(columns, &plan.Attr{Parts: []string{name}})
+		columns = append(columns, build.Column(name))
 	}
 	r.schema.Fields = append(r.schema.Fields, r.partitions...)
 	rel := r.relation("csv")
 	if dropBlankRows {
-		rel = where(rel, sql("? IS NOT NULL", &plan.Call{Name: "coalesce", Args: columns}))
+		rel = build.Filter(rel, build.SQL("? IS NOT NULL", &plan.Call{Name: "coalesce", Args: columns}))
 	}
 	return rel, columns
 }
@@ -160,12 +161,12 @@ func wellQuoted(dialect *csv.Options, escape string) string {
 // tasks only if no value spans lines.
 func (r *clusterRead) checkLines(ctx context.Context, dialect *csv.Options, given format.Options) (hasBlankRows bool, err error) {
 	misquoted := func(escape string) plan.Expr {
-		return sql("any(contains(value, ?) AND value NOT RLIKE ?)", string(dialect.Quote), wellQuoted(dialect, cmp.Or(escape, `"`)))
+		return build.SQL("any(contains(value, ?) AND value NOT RLIKE ?)", string(dialect.Quote), wellQuoted(dialect, cmp.Or(escape, `"`)))
 	}
-	lines := project(r.text(false), sql("value"), as("file", sql("input_file_name()")))
-	rows, err := r.Rows(ctx, project(lines,
-		sql("max(if(is_valid_utf8(value), NULL, file))"),
-		sql("any(value RLIKE ?)", `^\s*+(?:`+regexText(dialect.Sep)+` *+)++$`),
+	lines := build.Project(r.text(false), build.SQL("value"), build.As(build.SQL("input_file_name()"), "file"))
+	rows, err := r.Rows(ctx, build.Project(lines,
+		build.SQL("max(if(is_valid_utf8(value), NULL, file))"),
+		build.SQL("any(value RLIKE ?)", `^\s*+(?:`+regexText(dialect.Sep)+` *+)++$`),
 		misquoted(r.options["escape"]), misquoted(`\`)))
 	if err != nil {
 		return false, err
@@ -201,15 +202,15 @@ func (r *clusterRead) checkHeaders(ctx context.Context) error {
 	if i < 0 {
 		return err
 	}
-	header := &plan.Literal{Type: types.Binary, Value: []byte(lines[i])}
+	header := build.Literal(types.Binary, []byte(lines[i]))
 	bare := func(line any) plan.Expr {
-		return sql(`lower(translate(make_valid_utf8(CAST(? AS STRING)), '" ', ''))`, line)
+		return build.SQL(`lower(translate(make_valid_utf8(CAST(? AS STRING)), '" ', ''))`, line)
 	}
-	others, err := r.Rows(ctx, first(1, where(&plan.Aggregate{
-		Unary: plan.Unary{Input: project(where(r.text(false), sql("trim(value) <> ''")), sql("value"), as("file", sql("input_file_name()")))},
-		Keys:  []plan.Expr{&plan.Attr{Parts: []string{"file"}}},
-		Aggs:  []plan.Expr{as("same", sql("any(CASE WHEN octet_length(value) < 2 * octet_length(?) + 99 THEN ? = ? ELSE false END)", header, bare(sql("value")), bare(header)))},
-	}, sql("NOT same"))))
+	others, err := r.Rows(ctx, build.Limit(build.Filter(&plan.Aggregate{
+		Unary: plan.Unary{Input: build.Project(build.Filter(r.text(false), build.SQL("trim(value) <> ''")), build.SQL("value"), build.As(build.SQL("input_file_name()"), "file"))},
+		Keys:  []plan.Expr{build.Column("file")},
+		Aggs:  []plan.Expr{build.As(build.SQL("any(CASE WHEN octet_length(value) < 2 * octet_length(?) + 99 THEN ? = ? ELSE false END)", header, bare(build.SQL("value")), bare(header)), "same")},
+	}, build.SQL("NOT same")), 1))
 	if len(others) > 0 {
 		return sparkerr.New("FAILED_READ_FILE.NO_HINT", "%s has other columns than %s, or has them in another order, which Spark would mix up. "+
 			"Read them separately and unite them by name, or set the option enforceSchema to true to match columns by position.", others[0][0], f.Path)
@@ -226,15 +227,15 @@ func (r *clusterRead) completeSurvey(ctx context.Context, rel plan.Relation, col
 		var owners []int
 		for i := range found {
 			for _, misfit := range r.misfits(columns[i], &found[i]) {
-				if example := sql("if(?, ?, NULL)", misfit, columns[i]); !settled[i] {
-					probes, owners = append(probes, sql("min(?)", example), sql("max(?)", example)), append(owners, i, i)
+				if example := build.SQL("if(?, ?, NULL)", misfit, columns[i]); !settled[i] {
+					probes, owners = append(probes, build.SQL("min(?)", example), build.SQL("max(?)", example)), append(owners, i, i)
 				}
 			}
 		}
 		if probes == nil {
 			break
 		}
-		rows, err := r.Rows(ctx, project(rel, probes...))
+		rows, err := r.Rows(ctx, build.Project(rel, probes...))
 		if err != nil {
 			return err
 		}

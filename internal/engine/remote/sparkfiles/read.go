@@ -13,10 +13,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/formats"
 	jsonformat "github.com/iskra-data/iskra/internal/format/json"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/table/files"
@@ -104,7 +106,7 @@ func Read(ctx context.Context, env table.Env, read *plan.Read, cluster Cluster) 
 		}
 		r.schema = inferred
 		for _, p := range r.partitions {
-			if i := format.FieldIndex(env, inferred.Fields, p.Name); i >= 0 {
+			if i := env.Conf.FieldIndex(inferred.Fields, p.Name); i >= 0 {
 				inferred.Fields[i].Type = p.Type
 			}
 		}
@@ -117,14 +119,14 @@ func Read(ctx context.Context, env table.Env, read *plan.Read, cluster Cluster) 
 func (r *clusterRead) checkEncoding(ctx context.Context, name string) error {
 	isSet := func(name string) bool { return strings.EqualFold(r.options.Get(name), "true") }
 	byLine := name == "csv" || name == "json" && !isSet("multiLine")
-	if !byLine || r.options.Has("encoding") || r.options.Has("charset") || r.options.OrSetting("mode", r.env, format.ModeSetting) != "" {
+	if !byLine || r.options.Has("encoding") || r.options.Has("charset") || r.options.OrSetting("mode", r.env, conf.ReadMode) != "" {
 		return nil
 	}
-	lines := project(r.text(false), sql("value"), as("file", sql("input_file_name()")))
+	lines := build.Project(r.text(false), build.SQL("value"), build.As(build.SQL("input_file_name()"), "file"))
 	if r.schema != nil || name == "csv" && !isSet("inferSchema") {
-		lines = first(sampleLines, lines)
+		lines = build.Limit(lines, sampleLines)
 	}
-	bad, err := r.Rows(ctx, first(1, project(where(lines, sql("NOT is_valid_utf8(value)")), sql("file"))))
+	bad, err := r.Rows(ctx, build.Limit(build.Project(build.Filter(lines, build.SQL("NOT is_valid_utf8(value)")), build.SQL("file")), 1))
 	if len(bad) > 0 {
 		return notUTF8(bad[0][0].(string))
 	}
@@ -144,10 +146,10 @@ func (r *clusterRead) setDefault(name, value string) {
 // relation returns the read, in which a bad record is an error unless the user has said otherwise.
 func (r *clusterRead) relation(name string) plan.Relation {
 	o := maps.Clone(r.options)
-	if mode := o.OrSetting("mode", r.env, format.ModeSetting); mode != "" {
+	if mode := o.OrSetting("mode", r.env, conf.ReadMode); mode != "" {
 		o["mode"] = mode
 	} else if name == "csv" || name == "json" {
-		corrupt := cmp.Or(o.OrSetting("columnNameOfCorruptRecord", r.env, "spark.sql.columnNameOfCorruptRecord"), "_corrupt_record")
+		corrupt := o.OrSetting("columnNameOfCorruptRecord", r.env, conf.CorruptRecordColumn)
 		if r.schema == nil || !slices.Contains(r.schema.Names(), corrupt) {
 			// When it prunes columns, Spark does not count a record's fields.
 			o["mode"], o["columnpruning"] = "FAILFAST", "false"
@@ -265,7 +267,7 @@ var hadoopGlobEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "["
 func (s sampler) content(ctx context.Context) ([]byte, error) {
 	return plan.Once(ctx, s.pin, func() (data []byte, err error) {
 		lines := s.cluster.Read(&plan.Read{Format: "text", Paths: []string{hadoopGlobEscapes.Replace(s.path)}})
-		rows, err := s.cluster.Rows(ctx, first(sampleLines, project(lines, sql("substring(CAST(value AS BINARY), 1, 1048576)"))))
+		rows, err := s.cluster.Rows(ctx, build.Limit(build.Project(lines, build.SQL("substring(CAST(value AS BINARY), 1, 1048576)")), sampleLines))
 		for _, row := range rows {
 			data = append(append(data, row[0].([]byte)...), '\n')
 		}
@@ -320,42 +322,16 @@ func (r *clusterRead) findJSONLayout(ctx context.Context) error {
 		if r.options["multiline"] = "false"; whole {
 			r.options["multiline"] = "true"
 		}
-		if r.options.OrSetting("mode", r.env, format.ModeSetting) != "" {
+		if r.options.OrSetting("mode", r.env, conf.ReadMode) != "" {
 			return nil
 		}
-		notOne := sql(`NOT is_valid_utf8(value) OR coalesce(json_array_length('[' || regexp_replace(value, ?, '0') || ']'), 2) > 1`, `[-+]?(NaN|Infinity|INF)`)
-		lines := project(r.text(whole), as("value", sql("if(startswith(value, ?), substring(value, 2), value)", format.BOM)), as("file", sql("input_file_name()")))
-		bad, err := r.Rows(ctx, first(1, project(where(lines, notOne), sql("file"))))
+		notOne := build.SQL(`NOT is_valid_utf8(value) OR coalesce(json_array_length('[' || regexp_replace(value, ?, '0') || ']'), 2) > 1`, `[-+]?(NaN|Infinity|INF)`)
+		lines := build.Project(r.text(whole), build.As(build.SQL("if(startswith(value, ?), substring(value, 2), value)", format.BOM), "value"), build.As(build.SQL("input_file_name()"), "file"))
+		bad, err := r.Rows(ctx, build.Limit(build.Project(build.Filter(lines, notOne), build.SQL("file")), 1))
 		if err != nil || len(bad) == 0 {
 			return err
 		}
 		f.Path = bad[0][0].(string)
 	}
 	return cannotLoad(f.Path, "it has neither one JSON document on each line nor one in all, or it is not UTF-8")
-}
-
-// sql returns an expression. A string among the args is a literal.
-func sql(text string, args ...any) plan.Expr {
-	e := &plan.ExprText{Text: text}
-	for _, arg := range args {
-		if s, ok := arg.(string); ok {
-			arg = &plan.Literal{Type: types.String, Value: s}
-		}
-		e.Params.Positional = append(e.Params.Positional, arg.(plan.Expr))
-	}
-	return e
-}
-
-func as(name string, e plan.Expr) plan.Expr { return &plan.Alias{Input: e, Names: []string{name}} }
-
-func project(rel plan.Relation, exprs ...plan.Expr) plan.Relation {
-	return &plan.Project{Unary: plan.Unary{Input: rel}, Exprs: exprs}
-}
-
-func where(rel plan.Relation, condition plan.Expr) plan.Relation {
-	return &plan.Filter{Unary: plan.Unary{Input: rel}, Condition: condition}
-}
-
-func first(n int32, rel plan.Relation) plan.Relation {
-	return &plan.Limit{Unary: plan.Unary{Input: rel}, Count: &plan.Literal{Type: types.Int, Value: n}}
 }

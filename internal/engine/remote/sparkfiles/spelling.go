@@ -5,6 +5,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/format/detect"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/types"
 )
@@ -12,26 +13,26 @@ import (
 // This file has in Spark SQL the commoner of the spellings that the speller knows. It must accept
 // no text that the speller rejects. One that only the speller accepts makes the read a refusal.
 
-func trimmed(text plan.Expr) plan.Expr { return sql("btrim(?, ?)", text, " \t\r\n\u00a0") }
+func trimmed(text plan.Expr) plan.Expr { return build.SQL("btrim(?, ?)", text, " \t\r\n\u00a0") }
 
 func isNullText(text plan.Expr) plan.Expr {
 	words := make([]plan.Expr, len(detect.NullWords))
 	for i, word := range detect.NullWords {
-		words[i] = &plan.Literal{Type: types.String, Value: word}
+		words[i] = build.String(word)
 	}
-	return sql("? IN (?)", trimmed(text), &plan.Call{Name: "array", Args: words})
+	return build.SQL("? IN (?)", trimmed(text), &plan.Call{Name: "array", Args: words})
 }
 
 // misfits returns the conditions under which a text would change what is known of its column.
 func (r *clusterRead) misfits(text plan.Expr, c *detect.Survey) (conditions []plan.Expr) {
-	present := sql("NOT ?", isNullText(text))
+	present := build.SQL("NOT ?", isNullText(text))
 	switch {
 	case c.IsText():
 		return nil
 	case !c.Has(detect.HasValue):
 		return []plan.Expr{present}
 	case !c.Has(detect.Untidy):
-		present = sql("? IS NOT NULL", text)
+		present = build.SQL("? IS NOT NULL", text)
 	}
 	var values []plan.Expr
 	for way := detect.Point; way <= detect.Boolean; way <<= 1 {
@@ -40,10 +41,10 @@ func (r *clusterRead) misfits(text plan.Expr, c *detect.Survey) (conditions []pl
 		}
 	}
 	if len(values) == 2 && !c.Has(detect.Twofold) {
-		return []plan.Expr{sql("? AND NOT coalesce(? = ?, false)", present, values[0], values[1])}
+		return []plan.Expr{build.SQL("? AND NOT coalesce(? = ?, false)", present, values[0], values[1])}
 	}
 	for _, value := range values {
-		conditions = append(conditions, sql("? AND ? IS NULL", present, value))
+		conditions = append(conditions, build.SQL("? AND ? IS NULL", present, value))
 	}
 	return conditions
 }
@@ -54,11 +55,11 @@ func (r *clusterRead) converted(text plan.Expr, c *detect.Survey, t types.Type) 
 	case t == types.String:
 		return text
 	case c.Given != nil && c.IsText():
-		return &plan.Cast{Input: text, Type: t}
+		return build.Cast(text, t)
 	case !c.Has(detect.Untidy):
-		return &plan.Cast{Input: text, Type: t}
+		return build.Cast(text, t)
 	}
-	return sql("if(? IS NULL OR ?, NULL, coalesce(?, raise_error(? || ?)))", text, isNullText(text),
+	return build.SQL("if(? IS NULL OR ?, NULL, coalesce(?, raise_error(? || ?)))", text, isNullText(text),
 		r.value(text, c, detect.AnyReading&^c.RuledOut, t), "A value is not a valid "+types.SQL(t)+": ", text)
 }
 
@@ -72,7 +73,7 @@ func (r *clusterRead) value(text plan.Expr, c *detect.Survey, way detect.Reading
 		return castIf(text, `(?i)^(true|false)\z`, text, t)
 	case way&detect.Numbers != 0:
 		if c.Given != nil && c.Has(detect.Untidy) {
-			text = sql("regexp_replace(?, ?, '$1')", text, `^(-?)0+(?=\d)`)
+			text = build.SQL("regexp_replace(?, ?, '$1')", text, `^(-?)0+(?=\d)`)
 		}
 		return numberValue(text, c.Has(detect.Untidy), way, t)
 	case !c.Has(detect.Untidy) && t == types.Date:
@@ -84,7 +85,7 @@ func (r *clusterRead) value(text plan.Expr, c *detect.Survey, way detect.Reading
 }
 
 func castIf(text plan.Expr, pattern string, usual plan.Expr, t types.Type) plan.Expr {
-	return sql("if(? RLIKE ?, ?, NULL)", text, pattern, &plan.Cast{Input: usual, Type: t, Try: true})
+	return build.SQL("if(? RLIKE ?, ?, NULL)", text, pattern, &plan.Cast{Input: usual, Type: t, Try: true})
 }
 
 func numberValue(text plan.Expr, loose bool, way detect.Reading, t types.Type) plan.Expr {
@@ -100,7 +101,7 @@ func numberValue(text plan.Expr, loose bool, way detect.Reading, t types.Type) p
 		for _, group := range groups {
 			whole += `|[1-9]\d{0,2}(?:` + regexText(string(group)) + `\d{3})+`
 		}
-		usual = sql("translate(?, ?, ?)", text, from, to)
+		usual = build.SQL("translate(?, ?, ?)", text, from, to)
 	}
 	if coerce.IsIntegral(t) {
 		return castIf(text, `^`+sign+`(?:`+whole+`)\z`, usual, t)
@@ -110,14 +111,14 @@ func numberValue(text plan.Expr, loose bool, way detect.Reading, t types.Type) p
 		return castIf(text, `^(?:`+sign+number+`|`+special+`)\z`, usual, t)
 	}
 	// A double would change a whole number past 2^53.
-	exact := sql("? NOT RLIKE ? OR TRY_CAST(? AS BIGINT) BETWEEN -9007199254740992 AND 9007199254740992", usual, `^[-+]?\d{16,}\z`, usual)
-	return sql("if(?, ?, NULL)", exact, castIf(text, `^(?:`+sign+number+`|`+special+`)\z`, usual, t))
+	exact := build.SQL("? NOT RLIKE ? OR TRY_CAST(? AS BIGINT) BETWEEN -9007199254740992 AND 9007199254740992", usual, `^[-+]?\d{16,}\z`, usual)
+	return build.SQL("if(?, ?, NULL)", exact, castIf(text, `^(?:`+sign+number+`|`+special+`)\z`, usual, t))
 }
 
 func (r *clusterRead) dateValue(text plan.Expr, way detect.Reading, t types.Type) plan.Expr {
 	var attempts []plan.Expr
 	byPattern := func(text plan.Expr, pattern string) {
-		attempts = append(attempts, &plan.Cast{Input: sql("try_to_timestamp(?, ?)", text, pattern), Type: t})
+		attempts = append(attempts, &plan.Cast{Input: build.SQL("try_to_timestamp(?, ?)", text, pattern), Type: t})
 	}
 	if pattern := r.options.Get("timestampFormat"); pattern != "" && t == types.Timestamp {
 		byPattern(text, pattern)
@@ -131,7 +132,7 @@ func (r *clusterRead) dateValue(text plan.Expr, way detect.Reading, t types.Type
 		{`^(\d\d?)([/-])(\d\d?)\2(\d{4})`, map[detect.Reading]string{detect.DayFirst: "$4-$3-$1", detect.MonthFirst: "$4-$1-$3"}[way]},
 		{`^(\d{4})([/.])(\d\d?)\2(\d\d?)`, "$1-$3-$4"},
 	} {
-		usual = sql("regexp_replace(?, ?, ?)", usual, rewrite[0], rewrite[1])
+		usual = build.SQL("regexp_replace(?, ?, ?)", usual, rewrite[0], rewrite[1])
 	}
 	end, clocks := `\z`, []string{""}
 	if t != types.Date {
@@ -141,7 +142,7 @@ func (r *clusterRead) dateValue(text plan.Expr, way detect.Reading, t types.Type
 	if t != types.Date {
 		byPattern(usual, "yyyy-M-d"+clocks[1])
 	}
-	named := sql("regexp_replace(regexp_replace(?, ?, '$1'), ?, '$1 $2 ')", text, `(\d)(?:st|nd|rd|th)\b`, `^(\w+)[-/., ]+(\w+)[-/., ]+`)
+	named := build.SQL("regexp_replace(regexp_replace(?, ?, '$1'), ?, '$1 $2 ')", text, `(\d)(?:st|nd|rd|th)\b`, `^(\w+)[-/., ]+(\w+)[-/., ]+`)
 	for _, clock := range clocks {
 		for _, day := range []string{"d MMM yyyy", "MMM d yyyy", "d MMMM yyyy", "MMMM d yyyy"} {
 			byPattern(named, day+clock)

@@ -17,6 +17,7 @@ import (
 	csvformat "github.com/iskra-data/iskra/internal/format/csv"
 	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/table/files"
@@ -107,7 +108,7 @@ func keepNullRows(ctx context.Context, env table.Env, w *plan.Write, cluster Clu
 		return err
 	}
 	data := slices.DeleteFunc(slices.Clone(schema.Fields), func(f types.Field) bool {
-		return slices.ContainsFunc(w.PartitionBy, func(name string) bool { return format.FoldName(env, name) == format.FoldName(env, f.Name) })
+		return slices.ContainsFunc(w.PartitionBy, func(name string) bool { return env.Conf.SameName(name, f.Name) })
 	})
 	if len(data) != 1 || !data[0].Nullable || data[0].Type == types.Binary {
 		return nil
@@ -116,7 +117,7 @@ func keepNullRows(ctx context.Context, env table.Env, w *plan.Write, cluster Clu
 		return err
 	}
 	// to_csv spells a value as the writer does.
-	column := plan.Expr(&plan.Attr{Parts: []string{data[0].Name}})
+	column := plan.Expr(build.Column(data[0].Name))
 	text := column
 	if data[0].Type != types.String {
 		spelling := []any{column}
@@ -125,9 +126,9 @@ func keepNullRows(ctx context.Context, env table.Env, w *plan.Write, cluster Clu
 				spelling = append(spelling, name, value)
 			}
 		}
-		text = sql("to_csv(struct(?), map('quote', ''"+strings.Repeat(", ?", len(spelling)-1)+"))", spelling...)
+		text = build.SQL("to_csv(struct(?), map('quote', ''"+strings.Repeat(", ?", len(spelling)-1)+"))", spelling...)
 	}
-	w.Input = &plan.WithColumns{Unary: plan.Unary{Input: w.Input}, Columns: []*plan.Alias{{Input: sql("if(? IS NULL, '', ?)", column, text), Names: []string{data[0].Name}}}}
+	w.Input = &plan.WithColumns{Unary: build.Over(w.Input), Columns: []*plan.Alias{{Input: build.SQL("if(? IS NULL, '', ?)", column, text), Names: []string{data[0].Name}}}}
 	return nil
 }
 
@@ -166,7 +167,7 @@ func writeOneFile(ctx context.Context, env table.Env, w plan.Write, cluster Clus
 		return err
 	}
 	out := filepath.Join(dir, "out")
-	w.Input, w.Path, w.Mode = &plan.Repartition{Unary: plan.Unary{Input: w.Input}, Count: 1}, uri(out), plan.ErrorIfExists
+	w.Input, w.Path, w.Mode = &plan.Repartition{Unary: build.Over(w.Input), Count: 1}, uri(out), plan.ErrorIfExists
 	w.Options["maxrecordsperfile"] = "0"
 	if err := cluster.Write(ctx, &w); err != nil {
 		return err

@@ -1,0 +1,83 @@
+package conf
+
+// This file declares each setting that iskra reads, with its type and Spark's default.
+
+var rebaseModes = []string{"CORRECTED", "LEGACY", "EXCEPTION"}
+
+// The settings of expressions and queries.
+var (
+	ANSI          = flag("spark.sql.ansi.enabled", true)
+	CaseSensitive = flag("spark.sql.caseSensitive", false)
+	// TimeZone defaults to the machine's. Read it as [Query.Zone].
+	TimeZone           = text("spark.sql.session.timeZone", "")
+	MapKeyDedupPolicy  = choice("spark.sql.mapKeyDedupPolicy", "EXCEPTION", "LAST_WIN")
+	SizeOfNull         = flag("spark.sql.legacy.sizeOfNull", true)
+	AllowPrecisionLoss = flag("spark.sql.decimalOperations.allowPrecisionLoss", true)
+	RecursionLevels    = integer("spark.sql.cteRecursionLevelLimit", 100)
+	ArrowBatchRows     = integer("spark.sql.execution.arrow.maxRecordsPerBatch", 10_000)
+	Warehouse          = text("spark.sql.warehouse.dir", "spark-warehouse")
+)
+
+// The settings of files.
+var (
+	PartitionOverwriteMode      = choice("spark.sql.sources.partitionOverwriteMode", "STATIC", "DYNAMIC")
+	IgnoreInvalidPartitionPaths = flag("spark.sql.files.ignoreInvalidPartitionPaths", false)
+	MaxRecordsPerFile           = integer("spark.sql.files.maxRecordsPerFile", 0)
+	CorruptRecordColumn         = text("spark.sql.columnNameOfCorruptRecord", "_corrupt_record")
+	CSVColumnPruning            = flag("spark.sql.csv.parser.columnPruning.enabled", true)
+
+	ParquetCompression    = text("spark.sql.parquet.compression.codec", "snappy")
+	ParquetMergeSchema    = flag("spark.sql.parquet.mergeSchema", false)
+	ParquetInferNTZ       = flag("spark.sql.parquet.inferTimestampNTZ.enabled", true)
+	ParquetNanosAsLong    = flag("spark.sql.legacy.parquet.nanosAsLong", false)
+	ParquetDatetimeRebase = choice("spark.sql.parquet.datetimeRebaseModeInRead", rebaseModes...)
+	ParquetINT96Rebase    = choice("spark.sql.parquet.int96RebaseModeInRead", rebaseModes...)
+
+	AvroCompression    = text("spark.sql.avro.compression.codec", "snappy")
+	AvroDatetimeRebase = choice("spark.sql.avro.datetimeRebaseModeInRead", rebaseModes...)
+)
+
+// iskra's own settings.
+var (
+	// ReadMode is the default of the read option mode.
+	ReadMode = text("spark.iskra.read.mode", "")
+	// ExcludedRules lists the optimizer's rules that are turned off, with commas between them. * stands for all.
+	ExcludedRules = text("spark.iskra.optimizer.excludedRules", "")
+	// LocalWorkers runs Go functions in worker processes, as a cluster does.
+	LocalWorkers = flag("spark.iskra.localWorkers", false)
+)
+
+// The embedded engine takes only the default for these. A cluster takes any value.
+var (
+	TimestampType       = fixed(text("spark.sql.timestampType", "TIMESTAMP_LTZ"))
+	DefaultFormat       = fixed(text("spark.sql.sources.default", "parquet"))
+	InferPartitionTypes = fixed(flag("spark.sql.sources.partitionColumnTypeInference.enabled", true))
+)
+
+// Only the default is supported for these, so nothing reads them.
+var _ = []any{
+	fixed(text("spark.sql.catalogImplementation", "in-memory")),
+	fixed(text("spark.sql.storeAssignmentPolicy", "ANSI")),
+	fixed(text("spark.sql.legacy.timeParserPolicy", "CORRECTED")),
+	fixed(flag("spark.sql.crossJoin.enabled", true)),
+	fixed(flag("spark.sql.files.ignoreCorruptFiles", false)),
+	fixed(flag("spark.sql.files.ignoreMissingFiles", false)),
+	fixed(flag("spark.sql.parquet.binaryAsString", false)),
+	fixed(flag("spark.sql.parquet.writeLegacyFormat", false)),
+	fixed(text("spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED")),
+	fixed(text("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED")),
+	fixed(text("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")),
+	fixed(text("spark.sql.avro.datetimeRebaseModeInWrite", "CORRECTED")),
+	fixed(flag("spark.sql.jsonGenerator.ignoreNullFields", true)),
+}
+
+// tuning lists the prefixes, after spark.sql., of the settings that cannot change a result. They take any value.
+var tuning = []string{
+	"adaptive.", "autoBroadcastJoinThreshold", "broadcastTimeout", "cbo.", "codegen.", "debug.", "execution.",
+	"files.maxPartitionBytes", "files.minPartitionNum", "files.openCostInBytes", "inMemoryColumnarStorage.", "join.",
+	"leafNodeDefaultParallelism", "optimizer.", "parquet.enableVectorizedReader", "parquet.filterPushdown", "repl.",
+	"shuffle.", "statistics.", "ui.", "connect.", "pyspark.", "session.localRelation", "constraintPropagation.",
+	"files.maxPartitionNum", "maxPlanStringLength", "sources.bucketing.enabled", "sources.bucketing.autoBucketedScan.",
+	// These belong to features that are refused where they are used.
+	"hive.", "orc.", "streaming.",
+}
