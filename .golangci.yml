@@ -4,6 +4,7 @@ linters:
   enable:
     - copyloopvar
     - errorlint
+    - exhaustive
     - gochecksumtype
     - misspell
     - nilerr
@@ -11,6 +12,10 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    # A switch with no default must have a case for every type, plan node or constant.
+    exhaustive:
+      default-signifies-exhaustive: true
+      ignore-enum-types: "reflect\\.Kind|/pb\\.|arrow\\."
     revive:
       rules:
         - name: exported

@@ -35,7 +35,7 @@ var ranks = strings.Fields(`
 	internal/sql/ducksql internal/show internal/vector/arrowconv internal/engine
 	internal/plan/build internal/sql/parser internal/plan internal/userfn/transform internal/userfn/declarations
 	internal/kernel/* internal/kernel internal/userfn/guard internal/sql/coerce
-	internal/conf internal/kernel/datetime internal/kernel/number
+	internal/conf internal/kernel/datetime internal/kernel/number internal/kernel/decimal
 	internal/vector/spool internal/engine/memory internal/vector
 	value types sparkerr internal/secret internal/suggest internal/tempdir`)
 
@@ -46,9 +46,10 @@ var onlyFrom = map[string][]string{
 	module + "/internal/engine/duck": {"internal/engine/embedded", "bench/internal/plain"},
 	module + "/internal/sql/ir": {
 		"internal/sql/analyzer", "internal/sql/optimizer", "internal/sql/lower", "internal/engine/embedded",
+		"internal/testkit/stages",
 	},
-	module + "/internal/sql/analyzer": {"internal/engine/embedded"},
-	module + "/internal/sql/lower":    {"internal/engine/embedded"},
+	module + "/internal/sql/analyzer": {"internal/engine/embedded", "internal/testkit/stages"},
+	module + "/internal/sql/lower":    {"internal/engine/embedded", "internal/testkit/stages"},
 }
 
 const module = "github.com/iskra-data/iskra"

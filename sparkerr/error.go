@@ -92,6 +92,7 @@ func (e *Error) SQLState() string {
 		return "0A000"
 	case Cluster:
 		return "58000"
+	case Bug:
 	}
 	name, _, _ := strings.Cut(string(e.Condition), ".")
 	if _, rest, ok := strings.Cut(sqlStates, "\n"+name+" "); ok {

@@ -12,6 +12,8 @@ import (
 )
 
 // Type is a Spark data type.
+//
+//sumtype:decl
 type Type interface {
 	// String returns Spark's short spelling, such as "array<bigint>".
 	String() string

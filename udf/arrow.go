@@ -21,7 +21,7 @@ import (
 // columns of [iskra.OutputSchema], or else the input's, and takes them from each batch by name.
 func Arrow(f func(ctx context.Context, batches iter.Seq[arrow.RecordBatch], yield func(arrow.RecordBatch) bool) error) iskra.Transformer {
 	return declare(f, 1, func(b *binding) (opener, error) {
-		schema, err := transform.ParseSchema(cmp.Or(b.Signature.Schema, "*"), b.Inputs[0], b.Signature.Names)
+		schema, err := transform.ParseSchema(cmp.Or(b.Signature.Schema, "*"), b.Inputs[0], b.Names)
 		if err != nil {
 			return nil, err
 		}

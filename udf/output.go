@@ -76,6 +76,7 @@ func storable(from, to types.Type) bool {
 		return coerce.Is[types.DayTimeInterval](to)
 	case types.YearMonthInterval:
 		return coerce.Is[types.YearMonthInterval](to)
+	case types.Atomic:
 	}
 	return from == to || from == types.Void || coerce.IsIntegral(from) && coerce.IsNumeric(to) ||
 		coerce.IsFloating(from) && coerce.IsFloating(to) || from == types.Timestamp && coerce.IsDatetime(to)
@@ -139,7 +140,7 @@ func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []sou
 	}
 	schema := own
 	if b.Signature.Schema != "" {
-		if schema, err = transform.ParseSchema(b.Signature.Schema, starColumns(&b.Signature), b.Signature.Names); b.failed(err) {
+		if schema, err = transform.ParseSchema(b.Signature.Schema, starColumns(&b.Signature), b.Names); b.failed(err) {
 			return nil
 		}
 	}

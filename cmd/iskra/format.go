@@ -33,6 +33,7 @@ func (f format) printer(out io.Writer, schema *types.Struct, zone *time.Location
 		return &linePrinter{out: out, buf: csvHeader(schema), bind: func(b *vector.Batch) cast.Appender { return csvRecord(b, schema, style) }}
 	case jsonlFormat:
 		return &linePrinter{out: out, bind: func(b *vector.Batch) cast.Appender { return jsonObject(b.Columns, schema, style) }}
+	case tableFormat:
 	}
 	style.Show = true
 	return &tablePrinter{table: show.NewTable(out, schema.Names(), show.Layout{}), schema: schema, style: style}

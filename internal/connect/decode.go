@@ -7,7 +7,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
-	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -36,27 +35,21 @@ type MapInput struct {
 
 // Client is what one client's messages can refer to. It is safe for concurrent use.
 type Client struct {
-	// Engine answers what a message's meaning depends on, such as the columns of its input.
-	Engine engine.Engine
 	// Functions is nil where there is no Python.
 	Functions Functions
-	// Stored returns a plan.Relation or an Upload that the client left on the server, or nil.
-	Stored func(id string) any
-	// TempDir is where local rows are spooled. A global view may need them after the session has ended.
-	TempDir string
+	// Local returns the plan for a message that carries rows, or that names rows which the server holds.
+	Local func(ctx context.Context, m *pb.Relation, node plan.Node) (plan.Relation, error)
 
-	// reads keeps a DataFrame's list of files, and leaves its local rows and parsed SQL.
-	reads, leaves Interner
+	// reads keeps a DataFrame's list of files, and texts its parsed SQL.
+	reads, texts Interner
 }
-
-// Upload returns data that a client has sent ahead of its plans.
-type Upload interface{ Bytes() ([]byte, error) }
 
 // Request decodes the messages of one request. In it, one plan ID is one node.
 type Request struct {
 	*Client
-	ctx          context.Context
-	observations []observation
+	ctx context.Context
+	// Observations has those of the relations that have been decoded.
+	Observations []Observation
 
 	seen map[int64]decoded
 	// references holds what subquery expressions can name.
@@ -68,11 +61,11 @@ type decoded struct {
 	rel     plan.Relation // nil while it is being decoded
 }
 
-// observation is a set of aggregates that the client wants with the result.
-type observation struct {
-	name    string
-	planID  int64
-	metrics plan.Relation
+// Observation is a set of aggregates that the client wants with the result.
+type Observation struct {
+	Name    string
+	PlanID  int64
+	Metrics plan.Relation
 }
 
 // NewRequest starts to decode a request.
@@ -80,8 +73,8 @@ func (c *Client) NewRequest(ctx context.Context) *Request {
 	return &Request{Client: c, ctx: ctx, seen: map[int64]decoded{}, references: map[int64]*pb.Relation{}}
 }
 
-// Relation returns the plan for m. The few relations that stand for an action, such as show and
-// the catalog's, are run here, and their rows returned.
+// Relation returns the plan for m. It refuses the few relations that stand for an action: show, and
+// the calls of the catalog (see [CatalogCommand]).
 func (d *Request) Relation(m *pb.Relation) (_ plan.Relation, err error) {
 	defer catch(&err)
 	return d.relation(m), nil
@@ -119,12 +112,8 @@ func rejected(condition sparkerr.Condition, format string, args ...any) rejectio
 	return rejection{sparkerr.New(condition, format, args...)}
 }
 
-const (
-	// InvalidPlan is the condition of a message that breaks the protocol's rules.
-	InvalidPlan sparkerr.Condition = "CONNECT_INVALID_PLAN"
-	// IllegalArgument stands in where Spark throws Java's exception of that name, with no condition.
-	IllegalArgument sparkerr.Condition = "_ILLEGAL_ARGUMENT"
-)
+// InvalidPlan is the condition of a message that breaks the protocol's rules.
+const InvalidPlan sparkerr.Condition = "CONNECT_INVALID_PLAN"
 
 func malformed(format string, args ...any) rejection { return rejected(InvalidPlan, format, args...) }
 
@@ -183,8 +172,6 @@ func (d *Request) relation(m *pb.Relation) plan.Relation {
 	d.seen[id] = decoded{m, rel}
 	return rel
 }
-
-func (d *Request) schema(rel plan.Relation) *types.Struct { return must(d.Engine.Schema(d.ctx, rel)) }
 
 // DecodeSchemaText reads a schema in DDL or in JSON.
 func DecodeSchemaText(text string) (*types.Struct, error) {

@@ -2,51 +2,20 @@ package connect
 
 import (
 	"cmp"
-	"errors"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/plan/build"
-	"github.com/iskra-data/iskra/sparkerr"
-	"github.com/iskra-data/iskra/types"
 )
 
-const onlyCatalog = "spark_catalog"
-
-// catalog runs a call of the catalog API, and returns its answer.
-func (d *Request) catalog(m *pb.Catalog) plan.Relation {
+// CatalogCommand returns the command behind a call of the catalog API. For a call that asks a question, such
+// as whether a table exists, the answer follows from the command's result.
+func CatalogCommand(m *pb.Catalog) (_ plan.Command, err error) {
+	defer catch(&err)
 	if lookup := catalogLookup(m); lookup != nil {
-		return must(d.Engine.Execute(d.ctx, lookup))
+		return lookup, nil
 	}
 	if command := catalogCommand(m); command != nil {
-		return must(d.Engine.Execute(d.ctx, command))
-	}
-	switch c := m.GetCatType().(type) {
-	case *pb.Catalog_CurrentDatabase:
-		return answer(types.String, d.run(&plan.Lookup{Kind: plan.ShowCurrentDatabase})[0][1])
-	case *pb.Catalog_CurrentCatalog:
-		return answer(types.String, onlyCatalog)
-	case *pb.Catalog_ListCatalogs:
-		names := must(d.Engine.Execute(d.ctx, &plan.Show{Kind: plan.ShowCatalogs, Pattern: pattern(c.ListCatalogs.Pattern)}))
-		return &plan.Project{Unary: build.Over(names), Exprs: []plan.Expr{build.As(build.Named("catalog"), "name"), build.As(build.Literal(types.String, nil), "description")}}
-	case *pb.Catalog_DatabaseExists:
-		return d.succeeds(&plan.Lookup{Kind: plan.GetDatabase, Name: tableName(c.DatabaseExists.GetDbName())})
-	case *pb.Catalog_TableExists:
-		return d.succeeds(&plan.Lookup{Kind: plan.GetTable, Name: nameIn(c.TableExists.DbName, c.TableExists.GetTableName())})
-	case *pb.Catalog_FunctionExists:
-		return d.succeeds(&plan.Lookup{Kind: plan.GetFunction, Name: nameIn(c.FunctionExists.DbName, c.FunctionExists.GetFunctionName())})
-	case *pb.Catalog_DropTempView:
-		return d.succeeds(&plan.DropView{Name: []string{c.DropTempView.GetViewName()}, Temporary: true})
-	case *pb.Catalog_DropGlobalTempView:
-		return d.succeeds(&plan.DropView{Name: []string{"global_temp", c.DropGlobalTempView.GetViewName()}, Temporary: true})
-	case *pb.Catalog_IsCached:
-		return answer(types.Boolean, d.run(&plan.Inspect{Input: namedTable(c.IsCached.GetTableName())})[0][1])
-	case *pb.Catalog_CreateTable:
-		return d.createTable(c.CreateTable)
-	case *pb.Catalog_CreateExternalTable:
-		t := c.CreateExternalTable
-		return d.createTable(&pb.CreateTable{TableName: t.GetTableName(), Path: t.Path, Source: t.Source, Schema: t.Schema, Options: t.Options})
+		return command, nil
 	}
 	panic(lacking(m, Variant(m, "cat_type")))
 }
@@ -67,6 +36,14 @@ func catalogLookup(m *pb.Catalog) *plan.Lookup {
 		return &plan.Lookup{Kind: plan.GetTable, Name: nameIn(c.GetTable.DbName, c.GetTable.GetTableName())}
 	case *pb.Catalog_GetFunction:
 		return &plan.Lookup{Kind: plan.GetFunction, Name: nameIn(c.GetFunction.DbName, c.GetFunction.GetFunctionName())}
+	case *pb.Catalog_CurrentDatabase, *pb.Catalog_CurrentCatalog:
+		return &plan.Lookup{Kind: plan.ShowCurrentDatabase}
+	case *pb.Catalog_DatabaseExists:
+		return &plan.Lookup{Kind: plan.GetDatabase, Name: tableName(c.DatabaseExists.GetDbName())}
+	case *pb.Catalog_TableExists:
+		return &plan.Lookup{Kind: plan.GetTable, Name: nameIn(c.TableExists.DbName, c.TableExists.GetTableName())}
+	case *pb.Catalog_FunctionExists:
+		return &plan.Lookup{Kind: plan.GetFunction, Name: nameIn(c.FunctionExists.DbName, c.FunctionExists.GetFunctionName())}
 	}
 	return nil
 }
@@ -89,6 +66,19 @@ func catalogCommand(m *pb.Catalog) plan.Command {
 		return &plan.Refresh{Name: tableName(c.RecoverPartitions.GetTableName()), Partitions: true}
 	case *pb.Catalog_RefreshByPath:
 		return &plan.Refresh{Path: c.RefreshByPath.GetPath()}
+	case *pb.Catalog_ListCatalogs:
+		return &plan.Show{Kind: plan.ShowCatalogs, Pattern: pattern(c.ListCatalogs.Pattern)}
+	case *pb.Catalog_DropTempView:
+		return &plan.DropView{Name: []string{c.DropTempView.GetViewName()}, Temporary: true}
+	case *pb.Catalog_DropGlobalTempView:
+		return &plan.DropView{Name: []string{"global_temp", c.DropGlobalTempView.GetViewName()}, Temporary: true}
+	case *pb.Catalog_IsCached:
+		return &plan.Inspect{Input: namedTable(c.IsCached.GetTableName())}
+	case *pb.Catalog_CreateTable:
+		return createTable(c.CreateTable)
+	case *pb.Catalog_CreateExternalTable:
+		t := c.CreateExternalTable
+		return createTable(&pb.CreateTable{TableName: t.GetTableName(), Path: t.Path, Source: t.Source, Schema: t.Schema, Options: t.Options})
 	}
 	return nil
 }
@@ -117,28 +107,14 @@ func pattern(text *string) string {
 	return cmp.Or(*text, " ")
 }
 
-func answer(t types.Type, value any) plan.Relation {
-	return build.Rows(field("value", t), []any{value})
-}
-
-// succeeds answers whether the command found its subject.
-func (d *Request) succeeds(command plan.Command) plan.Relation {
-	_, err := d.Engine.Execute(d.ctx, command)
-	if e, ok := errors.AsType[*sparkerr.Error](err); !ok || !strings.HasSuffix(string(e.Condition), "_NOT_FOUND") && e.Condition != "UNRESOLVED_ROUTINE" {
-		check(err)
-	}
-	return answer(types.Boolean, err == nil)
-}
-
-func (d *Request) createTable(m *pb.CreateTable) plan.Relation {
+func createTable(m *pb.CreateTable) plan.Command {
 	create := &plan.CreateTable{Name: tableName(m.GetTableName()), Format: formatName(m.GetSource()), Options: lowerKeys(m.Options), Notes: plan.Notes{Comment: m.GetDescription()}}
 	create.Location = cmp.Or(m.GetPath(), create.Options["path"])
 	delete(create.Options, "path")
 	if len(m.Schema.GetStruct().GetFields()) > 0 {
 		create.Schema = must(DecodeSchema(m.Schema))
 	}
-	d.run(create)
-	return &plan.Table{Name: create.Name}
+	return create
 }
 
 // writeTable is saveAsTable or insertInto.

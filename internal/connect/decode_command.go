@@ -61,7 +61,7 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 		Options: lowerKeys(m.Options), PartitionBy: m.PartitioningColumns}
 	if path, ok := w.Options["path"]; ok {
 		if w.Path != "" {
-			panic(rejected(IllegalArgument, "A write has both a path and the option path."))
+			panic(rejected(plan.IllegalArgument, "A write has both a path and the option path."))
 		}
 		w.Path = path
 		delete(w.Options, "path")
@@ -71,7 +71,7 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 	}
 	// Spark has nowhere to record clusterBy for a path, and writes the same files without it.
 	if w.Path == "" && w.Format != "noop" {
-		panic(rejected(IllegalArgument, "A write in the format %s needs a path.", w.Format))
+		panic(rejected(plan.IllegalArgument, "A write in the format %s needs a path.", w.Format))
 	}
 	return w
 }

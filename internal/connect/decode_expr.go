@@ -107,29 +107,14 @@ func columnPattern(m *pb.Expression) (string, bool) {
 	return name[1 : len(name)-1], true
 }
 
-// selectList is exprs that also expands colRegex.
-func (d *Request) selectList(messages []*pb.Expression, input plan.Relation) (list []plan.Expr) {
-	for _, m := range messages {
-		pattern, ok := columnPattern(m)
-		if !ok {
-			list = append(list, d.expr(m))
-			continue
+// selectList is exprs that also takes colRegex.
+func (d *Request) selectList(messages []*pb.Expression) []plan.Expr {
+	return each(messages, func(m *pb.Expression) plan.Expr {
+		if pattern, ok := columnPattern(m); ok {
+			return &plan.Star{Pattern: pattern}
 		}
-		flags := "(?i)"
-		if strings.EqualFold(d.setting("spark.sql.caseSensitive"), "true") {
-			flags = ""
-		}
-		names := d.schema(input).Names()
-		matches := each(names, func(name string) plan.Expr {
-			return build.Call("rlike", build.String(name), build.String(flags+`\A(?:`+pattern+`)\z`))
-		})
-		for i, matched := range d.rows(&plan.Project{Unary: build.Over(&plan.OneRow{}), Exprs: matches})[0] {
-			if matched == true {
-				list = append(list, &plan.Attr{Parts: names[i : i+1]})
-			}
-		}
-	}
-	return list
+		return d.expr(m)
+	})
 }
 
 func (d *Request) alias(m *pb.Expression_Alias) *plan.Alias {

@@ -10,7 +10,6 @@ import (
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
-	"github.com/iskra-data/iskra/internal/sql/coerce"
 )
 
 func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
@@ -20,11 +19,11 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 	case *pb.Relation_Read:
 		return d.read(m, node)
 	case *pb.Relation_LocalRelation, *pb.Relation_ChunkedCachedLocalRelation, *pb.Relation_CachedRemoteRelation:
-		return d.local(m, node)
+		return must(d.Local(d.ctx, m, node))
 	case *pb.Relation_Range:
 		return &plan.Range{Node: node, Start: r.Range.GetStart(), End: r.Range.GetEnd(), Step: r.Range.GetStep()}
 	case *pb.Relation_Sql:
-		return must(Intern(&d.leaves, m, func() (*plan.SQL, error) { return d.sql(r.Sql, node), nil }))
+		return must(Intern(&d.texts, m, func() (*plan.SQL, error) { return d.sql(r.Sql, node), nil }))
 	case *pb.Relation_WithRelations:
 		return d.withRelations(r.WithRelations, node)
 	case *pb.Relation_UnresolvedTableValuedFunction:
@@ -60,7 +59,11 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 		}
 		return d.mapRows(node, g.GetFunc(), d.grouped(g.GetInput(), g.GetInputGroupingExpressions()), d.grouped(g.GetOther(), g.GetOtherGroupingExpressions()))
 	case *pb.Relation_Catalog:
-		return d.catalog(r.Catalog)
+		if create, ok := catalogCommand(r.Catalog).(*plan.CreateTable); ok {
+			// The frame that createTable returns has the call itself as its plan.
+			return &plan.Table{Node: node, Name: create.Name}
+		}
+		panic(unsupported("a call of the catalog as the input of another step"))
 	}
 	reflected := m.ProtoReflect()
 	field := reflected.WhichOneof(reflected.Descriptor().Oneofs().ByName("rel_type"))
@@ -79,7 +82,7 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 func (d *Request) columnStep(message any, in plan.Unary) plan.Relation {
 	switch m := message.(type) {
 	case *pb.Project:
-		return &plan.Project{Unary: in, Exprs: d.selectList(m.Expressions, in.Input)}
+		return &plan.Project{Unary: in, Exprs: d.selectList(m.Expressions)}
 	case *pb.WithColumns:
 		return &plan.WithColumns{Unary: in, Columns: each(m.Aliases, func(a *pb.Expression_Alias) *plan.Alias {
 			if len(a.GetName()) != 1 {
@@ -168,10 +171,8 @@ func (d *Request) rowStep(message any, in plan.Unary) plan.Relation {
 		}
 		return drop
 	case *pb.Sample:
-		if m.DeterministicOrder {
-			in.Input = d.inFixedOrder(in.Input)
-		}
-		return &plan.Sample{Unary: in, Lower: m.LowerBound, Upper: m.UpperBound, WithReplacement: m.GetWithReplacement(), Seed: seedOf(m.Seed)}
+		return &plan.Sample{Unary: in, Lower: m.LowerBound, Upper: m.UpperBound, WithReplacement: m.GetWithReplacement(),
+			Seed: seedOf(m.Seed), FixedOrder: m.DeterministicOrder}
 	case *pb.Repartition:
 		return &plan.Repartition{Unary: in, Count: partitionCount(&m.NumPartitions), Shuffle: m.GetShuffle()}
 	case *pb.RepartitionByExpression:
@@ -179,7 +180,7 @@ func (d *Request) rowStep(message any, in plan.Unary) plan.Relation {
 	case *pb.Hint:
 		return &plan.Hint{Unary: in, Name: m.Name, Args: d.exprs(m.Parameters)}
 	case *pb.CollectMetrics:
-		d.observations = append(d.observations, observation{m.Name, ^in.ID, &plan.Aggregate{Unary: build.Over(in.Input), Aggs: d.exprs(m.Metrics)}})
+		d.Observations = append(d.Observations, Observation{m.Name, ^in.ID, &plan.Aggregate{Unary: build.Over(in.Input), Aggs: d.exprs(m.Metrics)}})
 		return same(in)
 	}
 	return nil
@@ -200,23 +201,9 @@ func partitionCount(n *int32) int {
 		return 0
 	}
 	if *n <= 0 {
-		panic(rejected(IllegalArgument, "The number of partitions must be positive, but is %d.", *n))
+		panic(rejected(plan.IllegalArgument, "The number of partitions must be positive, but is %d.", *n))
 	}
 	return int(*n)
-}
-
-// inFixedOrder sorts by every column that can be sorted, so that randomSplit's parts do not overlap.
-func (d *Request) inFixedOrder(rel plan.Relation) plan.Relation {
-	sort := &plan.Sort{Unary: build.Over(rel)}
-	for i, f := range d.schema(rel).Fields {
-		if coerce.IsOrderable(f.Type) {
-			sort.Orders = append(sort.Orders, build.Ascending(build.Int(int32(i+1))))
-		}
-	}
-	if sort.Orders == nil {
-		return rel
-	}
-	return sort
 }
 
 func (d *Request) read(m *pb.Relation, node plan.Node) plan.Relation {

@@ -135,7 +135,8 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 			Input: e.Relation(r.Input), ColumnNames: r.Columns, AllColumnsAsKeys: new(len(r.Columns) == 0)}}
 	case *plan.Sample:
 		out.RelType = &pb.Relation_Sample{Sample: &pb.Sample{
-			Input: e.Relation(r.Input), LowerBound: r.Lower, UpperBound: r.Upper, WithReplacement: &r.WithReplacement, Seed: &r.Seed}}
+			Input: e.Relation(r.Input), LowerBound: r.Lower, UpperBound: r.Upper, WithReplacement: &r.WithReplacement,
+			Seed: &r.Seed, DeterministicOrder: r.FixedOrder}}
 	case *plan.Repartition:
 		return e.repartition(r)
 	case *plan.Hint:
@@ -162,13 +163,9 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 			replace.Replacements = append(replace.Replacements, &pb.NAReplace_Replacement{OldValue: widened(old), NewValue: widened(r.New[i])})
 		}
 		out.RelType = &pb.Relation_Replace{Replace: replace}
-	case *plan.Summary:
-		// Only Describe names columns.
-		if input := e.Relation(r.Input); len(r.Columns) > 0 {
-			out.RelType = &pb.Relation_Describe{Describe: &pb.StatDescribe{Input: input, Cols: r.Columns}}
-		} else {
-			out.RelType = &pb.Relation_Summary{Summary: &pb.StatSummary{Input: input, Statistics: r.Statistics}}
-		}
+	case *plan.Summary, *plan.Covariance, *plan.Correlation, *plan.Quantiles, *plan.Crosstab, *plan.FrequentItems,
+		*plan.SampleBy, *plan.Transpose:
+		return e.statistic(r)
 	default:
 		e.fail(rel.Where(), sparkerr.Unsupported("the step %T on a cluster", rel))
 	}

@@ -127,6 +127,7 @@ func listOf(value plan.Expr) (elements []plan.Expr, elem types.Type, ok bool) {
 			_, parts := constantParts(array, v.Value)
 			return asExprs(parts), array.Elem, true
 		}
+	default:
 	}
 	return nil, nil, false
 }

@@ -31,9 +31,25 @@ type Input struct {
 // Reader reads the files of one table.
 type Reader interface {
 	FileSchema() *types.Struct
-	// Scan reads columns of some of the table's files, at least one, as Column(0), Column(1) and so on.
-	// Parquet also has the column rowIndex. With numbered, a further int column says from which of files a row comes.
-	Scan(ctx context.Context, env table.Env, files []*File, columns []int, numbered bool) (ducksql.From, error)
+	// Scan returns a FROM clause that has the requested columns as Column(0), Column(1) and so on.
+	Scan(ctx context.Context, env table.Env, request Request) (ducksql.From, error)
+}
+
+// Request is the part of a [table.Request] that is about the content of the files.
+type Request struct {
+	// Files has at least one file.
+	Files []*File
+	// Columns are indexes into the FileSchema. Parquet also has the column RowIndex.
+	Columns []int
+	// Numbered asks for a further int column, which says from which of Files a row comes.
+	Numbered bool
+	Where    []table.Predicate
+	Limit    int64
+}
+
+// StatsReader is a reader of files that record their own statistics.
+type StatsReader interface {
+	Stats(ctx context.Context, files []*File, columns []int) table.Stats
 }
 
 // RowIndex stands among a reader's columns for a row's place in its file.

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/format"
+	csvformat "github.com/iskra-data/iskra/internal/format/csv"
+
 	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
@@ -48,13 +51,15 @@ func (c *compiler) fileOptions() map[string]string {
 }
 
 // suffixes returns the format and the compression that a path's name shows, or "" for either.
-func suffixes(name string) (format, compression string) {
+func suffixes(name string) (formatName, compression string) {
 	name = strings.ToLower(strings.TrimRight(name, "/"))
-	if compression = map[string]string{".gz": "gzip", ".zst": "zstd", ".bz2": "bzip2", ".deflate": "deflate"}[path.Ext(name)]; compression != "" {
-		name = strings.TrimSuffix(name, path.Ext(name))
+	if kind := formats.ByExtension(name); kind != nil {
+		formatName = kind.Name
 	}
-	return map[string]string{".parquet": "parquet", ".parq": "parquet", ".pq": "parquet", ".csv": "csv", ".tsv": "csv",
-		".json": "json", ".jsonl": "json", ".ndjson": "json", ".avro": "avro", ".txt": "text"}[path.Ext(name)], compression
+	if codec := format.CodecOf(name); codec != nil {
+		compression = codec.Name
+	}
+	return formatName, compression
 }
 
 // selection is a COLUMNS clause. Its schema is nil where it has only names.
@@ -187,8 +192,8 @@ func setDefaults(write *plan.Write) {
 	defaults := map[string]string{}
 	if write.Format == "csv" {
 		defaults = map[string]string{"header": "true", "escape": `"`, "ignoreleadingwhitespace": "false", "ignoretrailingwhitespace": "false"}
-		if strings.Contains(strings.ToLower(path.Base(write.Path)), ".tsv") && write.Options["delimiter"] == "" {
-			defaults["sep"] = "\t"
+		if sep := csvformat.UsualSeparator(strings.TrimRight(write.Path, "/")); sep != "," && write.Options["delimiter"] == "" {
+			defaults["sep"] = sep
 		}
 	}
 	if compression != "" {

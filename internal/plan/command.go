@@ -1,6 +1,10 @@
 package plan
 
+import "cmp"
+
 // Command is a statement that is run for its effect, or that reports on the session.
+//
+//sumtype:decl
 type Command interface {
 	Statement
 	isCommand()
@@ -32,6 +36,9 @@ type Write struct {
 	// Single writes one file at Path, in place of a folder.
 	Single bool
 }
+
+// Location returns the Path, or where it is empty, the option path.
+func (w *Write) Location() string { return cmp.Or(w.Path, w.Options["path"]) }
 
 // CreateView creates a temporary view.
 type CreateView struct {

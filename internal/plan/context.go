@@ -1,5 +1,7 @@
 package plan
 
+import "strings"
+
 // WithViews is a relation whose table names keep the meaning that they had when it was made,
 // whatever happens to those views later. Only the embedded engine makes one.
 type WithViews struct {
@@ -12,4 +14,29 @@ type WithViews struct {
 type InStatement struct {
 	Unary
 	Statement *SQL
+}
+
+// NamesTable reports whether an entry of WithViews.Views is the full name of a table, and not a temporary view.
+func NamesTable(bound Relation) bool {
+	table, ok := bound.(*Table)
+	return ok && table.ID == 0
+}
+
+// ViewName returns the key under which a catalog holds the view with these name parts.
+func ViewName(parts []string) string { return strings.ToLower(strings.Join(parts, "\x00")) }
+
+// BindViews returns rel with its table names bound to views.
+func BindViews(rel Relation, views map[string]Relation) Relation {
+	if len(views) == 0 {
+		return rel
+	}
+	return &WithViews{Unary: Unary{Node: NewNode(rel.Where()), Input: rel}, Views: views}
+}
+
+// WithinSQL returns a command's query with the parameters and frames of its text, which may be nil.
+func WithinSQL(query Relation, text *SQL) Relation {
+	if text == nil {
+		return query
+	}
+	return &InStatement{Unary: Unary{Input: query}, Statement: text}
 }

@@ -9,6 +9,8 @@ import (
 )
 
 // Expr is an unresolved expression.
+//
+//sumtype:decl
 type Expr interface {
 	Where() Origin
 	isExpr()
@@ -44,7 +46,9 @@ type Star struct {
 	Origin
 	Target []string
 	Except [][]string
-	PlanID int64
+	// Pattern, if set, keeps the columns whose whole name matches a regular expression of Java's.
+	Pattern string
+	PlanID  int64
 }
 
 // Call applies a function or an operator, under the name that Spark Connect gives it:

@@ -82,3 +82,6 @@ func inLibrary(frame runtime.Frame) bool {
 	}
 	return false
 }
+
+// IllegalArgument is the condition of an error for which Spark throws Java's exception of that name, with no condition.
+const IllegalArgument sparkerr.Condition = "_ILLEGAL_ARGUMENT"

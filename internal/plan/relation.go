@@ -6,8 +6,6 @@
 package plan
 
 import (
-	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra/internal/vector"
@@ -19,8 +17,11 @@ import (
 type Statement interface{ Where() Origin }
 
 // Relation is an unresolved table of rows.
+//
+//sumtype:decl
 type Relation interface {
 	Statement
+	isRelation()
 	PlanID() int64
 	// Inputs returns the relations that this one reads, but for subqueries in its expressions.
 	Inputs() []Relation
@@ -71,59 +72,12 @@ type Read struct {
 	Pinned Pin
 }
 
-// Pin remembers what an engine found out about a node, so that later actions agree with the first.
-type Pin struct {
-	mu    sync.Mutex
-	value any
-	// finding, if not nil, is closed when the caller that is looking for the value has done so.
-	finding chan struct{}
-}
-
-// Once returns the pinned value, calling find if there is none. A failure is not remembered.
-// While another caller's find runs, it waits for that or for the end of ctx.
-func Once[T any](ctx context.Context, p *Pin, find func() (T, error)) (value T, err error) {
-	for {
-		p.mu.Lock()
-		value, found := p.value.(T)
-		finding := p.finding
-		if !found && finding == nil {
-			p.finding = make(chan struct{})
-			p.mu.Unlock()
-			break
-		}
-		if p.mu.Unlock(); found {
-			return value, nil
-		}
-		select {
-		case <-finding:
-		case <-ctx.Done():
-			return value, context.Cause(ctx)
-		}
+// Locations returns the Paths, or where there are none, the option path.
+func (r *Read) Locations() []string {
+	if path, ok := r.Options["path"]; ok && len(r.Paths) == 0 {
+		return []string{path}
 	}
-	defer func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		close(p.finding)
-		p.finding = nil
-	}()
-	if value, err = find(); err == nil {
-		p.Set(value)
-	}
-	return value, err
-}
-
-// IsSet reports whether a value is pinned.
-func (p *Pin) IsSet() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.value != nil
-}
-
-// Set replaces the pinned value.
-func (p *Pin) Set(value any) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.value = value
+	return r.Paths
 }
 
 // Table names a view or CTE. Two parts such as csv and a path name a file.
@@ -138,6 +92,14 @@ type Local struct {
 	Schema  *types.Struct
 	Batches []*vector.Batch
 	Spooled *spool.Rows
+}
+
+// Rows returns the boxed values of the Batches. It is for small results.
+func (l *Local) Rows() (rows [][]any) {
+	for _, batch := range l.Batches {
+		rows = append(rows, batch.Rows()...)
+	}
+	return rows
 }
 
 // Range is the column id, from Start up to but not including End.
@@ -247,6 +209,8 @@ type Sample struct {
 	Lower, Upper    float64
 	WithReplacement bool
 	Seed            int64
+	// FixedOrder first sorts by every column that can be sorted, so that the parts of a randomSplit do not overlap.
+	FixedOrder bool
 }
 
 // Repartition spreads the rows over Count partitions, or the default number where it is 0.
@@ -278,6 +242,16 @@ const (
 	SemiJoin
 	AntiJoin
 )
+
+// FiltersLeft reports whether a filter on the join's result can be applied to its left input instead.
+// It cannot where the join makes up nulls for that side.
+func (t JoinType) FiltersLeft() bool { return t != RightJoin && t != FullJoin }
+
+// FiltersRight is FiltersLeft for the right input.
+func (t JoinType) FiltersRight() bool { return t == InnerJoin || t == CrossJoin || t == RightJoin }
+
+// ShowsRight reports whether the result has the right input's columns.
+func (t JoinType) ShowsRight() bool { return t != SemiJoin && t != AntiJoin }
 
 // Join combines two relations on a condition, on the columns in Using, or on all common ones.
 type Join struct {
@@ -383,11 +357,4 @@ type Replace struct {
 	Unary
 	Columns  []string
 	Old, New []*Literal
-}
-
-// Summary is df.Summary, or df.Describe with its five statistics. No Columns means all.
-type Summary struct {
-	Unary
-	Columns    []string
-	Statistics []string
 }

@@ -1,17 +1,23 @@
 // Package table is the contract between the engine and whatever holds a table's rows.
+//
+// A [Provider] opens and writes one kind of table, such as folders of files. A [Table] is one
+// snapshot, which never changes. The engine and the catalog use only these two interfaces.
 package table
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
 
-// Env is what a source needs from the engine.
+// Env is what a provider needs from the engine.
 type Env struct {
 	Conf    *conf.Query
 	Threads int
@@ -27,29 +33,90 @@ type Env struct {
 	// PlanOnly says that the query will be explained and not run, so that no rows need fetching.
 	PlanOnly bool
 
+	// Lookups, if set, shares what is known of remote paths among the reads of one query.
 	Lookups *store.Lookups
 }
 
-// Table is a set of files whose list and schema are fixed. It is safe for concurrent use.
+// Provider is a kind of table. It is safe for concurrent use.
+//
+// A location is what a user gives as a path. The provider decides what it means.
+type Provider interface {
+	// Accepts reports whether a format's name, which may be empty, is the provider's.
+	Accepts(format string) bool
+	// Open returns the current snapshot of what read names. If nothing is there, the error is PATH_NOT_FOUND.
+	Open(ctx context.Context, env Env, read *plan.Read) (Table, error)
+	// Write stores out as write asks. If it fails, the location still gives its old rows, unless the error says otherwise.
+	Write(ctx context.Context, env Env, write *plan.Write, out Output) error
+	// IsEmpty reports whether a new table at a location would overwrite nothing.
+	IsEmpty(ctx context.Context, env Env, location string, options map[string]string) (bool, error)
+	// Remove deletes a managed table, or a partition of one. It may be gone already.
+	Remove(location string) error
+	// Move takes a managed table, which may never have been written, to an empty location.
+	Move(from, to string) error
+}
+
+// Table is a snapshot: its schema and rows are fixed. It is safe for concurrent use.
 type Table interface {
+	// String describes the table in a plan.
+	String() string
 	Schema() *types.Struct
 	// Metadata returns the type of the hidden column _metadata, or nil if there is none.
 	Metadata() *types.Struct
-	// Scan returns how to read the table in one query.
+	// PartitionColumns returns the names of the columns that have one value in each of Files.
+	PartitionColumns() []string
+	// Files returns the files that hold the rows, if there are any.
+	Files() []File
+	// Version differs between snapshots whose rows may differ. It is the cache's key.
+	Version() string
+	// Latest returns the current snapshot of the same table.
+	Latest(ctx context.Context, env Env) (Table, error)
+	// Stats returns what is cheap to learn about the table, and about some of its columns.
+	Stats(ctx context.Context, columns []int) Stats
+	// Scan returns how to read the table in one query. It may fetch what that query needs.
 	Scan(ctx context.Context, env Env, request Request) (Rows, error)
-	// String describes the table in a plan.
-	String() string
+}
+
+// Concatenator is a table that can read the rows of others in the same scan.
+type Concatenator interface {
+	CanConcat(other Table) bool
+	// Concat returns a table with these rows and then those of others. CanConcat must hold for each.
+	Concat(others []Table) Table
+}
+
+// File is a file of a table.
+type File struct {
+	URI string
+	// Partition is its folder within the table, such as a=1/b=x, or empty.
+	Partition string
+}
+
+// Stats is what a table knows without reading its rows.
+type Stats struct {
+	// Rows is negative where it is unknown.
+	Rows int64
+	// Magnitudes bounds the absolute unscaled values of each requested decimal column. It is +Inf where unknown.
+	Magnitudes []float64
+}
+
+// UnknownStats returns the Stats that say nothing.
+func UnknownStats(columns []int) Stats {
+	return Stats{Rows: -1, Magnitudes: slices.Repeat([]float64{math.Inf(1)}, len(columns))}
 }
 
 // Request says what a query needs of a Table.
+//
+// All but Columns is advice. A table may use it to skip rows, and the query still applies its filters and limit.
 type Request struct {
 	// Columns are indexes into the schema. There may be none.
 	// The two indexes after the last column stand for the name of the row's file, a string, and for _metadata.
 	Columns []int
-	// Filter, if set, lets the table skip files. It gets an expression for each column of the schema,
-	// which is nil unless the column is a partition column. It returns the conditions on those
-	// alone that the query's rows must meet. The query still has to apply them.
-	Filter func(columns []ducksql.Expr) []ducksql.Expr
+	// Where holds comparisons that every wanted row passes.
+	Where []Predicate
+	// PartitionFilter, if set, is any condition on the partition columns that every wanted row meets, such as
+	// year(day) = 2024. In it, ducksql.Column(i) is column i of the schema.
+	PartitionFilter ducksql.Expr
+	// Limit, unless it is 0, says that only so many of the first rows are wanted. It never comes with a filter.
+	Limit int64
 }
 
 // Rows is a FROM clause, and an expression on it for each requested column.
@@ -57,17 +124,4 @@ type Request struct {
 type Rows struct {
 	From    ducksql.From
 	Columns []ducksql.Expr
-}
-
-// Output is the rows to write. Its query runs when one of its functions is called.
-type Output struct {
-	Schema *types.Struct
-	// Query gives the rows, with the columns Column(0), Column(1) and so on.
-	Query ducksql.Query
-	// Copy has DuckDB write the rows of q, which wraps Query, to a path.
-	Copy func(ctx context.Context, q ducksql.Query, path string, options []ducksql.Option) error
-	// CopyInTurn is set where memory has proved too short for Copy. It writes no file if there are no rows.
-	CopyInTurn func(ctx context.Context, files FileSeries) error
-	// Stream runs q, which is or wraps Query, and passes each batch to visit, in order.
-	Stream func(ctx context.Context, q ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error
 }

@@ -70,6 +70,7 @@ func (v *Vector) dynamic(i int, t types.Type) (any, error) {
 			return nil, errLongInterval
 		}
 		return time.Duration(micros * 1000), nil
+	case types.Atomic:
 	}
 	switch t {
 	case types.Date:

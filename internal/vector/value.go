@@ -191,3 +191,15 @@ func (v *Vector) expect(l layout, value any) {
 		panic(fmt.Sprintf("a vector of %s cannot hold %T", v.Type, value))
 	}
 }
+
+// Rows returns the boxed values of each row. It is for small results.
+func (b *Batch) Rows() [][]any {
+	rows := make([][]any, b.Len)
+	for i := range rows {
+		rows[i] = make([]any, len(b.Columns))
+		for j, column := range b.Columns {
+			rows[i][j] = column.Get(i)
+		}
+	}
+	return rows
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -92,7 +93,7 @@ func (a *analysis) answer(r *pb.AnalyzePlanRequest, out *pb.AnalyzePlanResponse)
 
 func (a *analysis) relation(m *pb.Relation) (rel plan.Relation) {
 	if a.err == nil {
-		rel, a.err = a.request.Relation(m)
+		rel, a.err = a.decode(a.ctx, a.request, m)
 	}
 	return rel
 }
@@ -122,11 +123,11 @@ func (c *session) report(ctx context.Context, command plan.Command) ([][]any, er
 	if err != nil {
 		return nil, err
 	}
-	rows, err := connect.Collect(ctx, c.Engine, result)
+	rows, err := engine.Collect(ctx, c.Engine, result)
 	if err != nil {
 		return nil, err
 	}
-	return connect.Boxed(rows), nil
+	return rows.Rows(), nil
 }
 
 func (a *analysis) identify(m *pb.Relation) (hash string, cached bool) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -63,7 +62,7 @@ func (s *Server) Config(ctx context.Context, r *pb.ConfigRequest) (*pb.ConfigRes
 	pairs, apply := c.configure(r.GetOperation())
 	for _, pair := range pairs {
 		if pair.GetKey() == "" {
-			return nil, sparkerr.New(connect.IllegalArgument, "A setting's key cannot be empty.")
+			return nil, sparkerr.New(plan.IllegalArgument, "A setting's key cannot be empty.")
 		}
 		if err := apply(ctx, pair); err != nil {
 			return nil, err

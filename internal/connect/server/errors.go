@@ -14,6 +14,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/userfn/python"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -34,7 +35,7 @@ var exceptions = [...]struct{ class, conditions string }{
 		DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION NUMERIC_OUT_OF_SUPPORTED_RANGE`},
 	{"java.lang.ArrayIndexOutOfBoundsException", "INVALID_ARRAY_INDEX INVALID_ARRAY_INDEX_IN_ELEMENT_AT INVALID_BITMAP_POSITION"},
 	{"java.time.DateTimeException", `CANNOT_PARSE_TIMESTAMP DATETIME_FIELD_OUT_OF_BOUNDS INVALID_FRACTION_OF_SECOND INVALID_TIMEZONE`},
-	{"java.lang.IllegalArgumentException", string(connect.IllegalArgument) + ` INVALID_CONF_VALUE INVALID_FORMAT.MISMATCH_INPUT
+	{"java.lang.IllegalArgumentException", string(plan.IllegalArgument) + ` INVALID_CONF_VALUE INVALID_FORMAT.MISMATCH_INPUT
 		INVALID_INTERVAL_FORMAT ILLEGAL_DAY_OF_WEEK CONVERSION_INVALID_INPUT INVALID_URL CANNOT_DECODE_URL INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER
 		INVALID_PARAMETER_VALUE.CHARSET INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE UNRECOGNIZED_STATISTIC INVALID_UTF8_STRING`},
 	{"org.apache.spark.SparkUpgradeException", "INCONSISTENT_BEHAVIOR_CROSS_VERSION"},
@@ -103,7 +104,7 @@ func (s *Server) toStatus(err error) error {
 	info := &errdetails.ErrorInfo{Reason: class, Domain: "org.apache.spark", Metadata: map[string]string{
 		"classes": `["` + class + `"]`, "errorClass": string(e.Condition), "sqlState": e.SQLState(),
 	}}
-	if e.Condition == connect.IllegalArgument {
+	if e.Condition == plan.IllegalArgument {
 		delete(info.Metadata, "errorClass")
 	}
 	if params, err := json.Marshal(e.Params); err == nil && e.Params != nil && len(params) <= maxErrorText {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/internal/vector/arrowconv"
@@ -128,13 +129,23 @@ func (x *execution) checkpoint(request *connect.Request, m *pb.Relation) error {
 }
 
 // observe runs before the action itself, which may change what the metrics are about.
-func (x *execution) observe(request *connect.Request) (err error) {
-	x.metrics, err = request.Observe()
-	return err
+func (x *execution) observe(request *connect.Request) error {
+	for _, o := range request.Observations {
+		rows, err := engine.Collect(x.ctx, x.Engine, o.Metrics)
+		if err != nil {
+			return err
+		}
+		metrics, err := o.Encode(rows.Schema, rows.Rows()[0])
+		if err != nil {
+			return err
+		}
+		x.metrics = append(x.metrics, metrics)
+	}
+	return nil
 }
 
 func (x *execution) query(request *connect.Request, m *pb.Relation) error {
-	rel, err := request.Relation(m)
+	rel, err := x.decode(x.ctx, request, m)
 	if err == nil {
 		err = x.observe(request)
 	}

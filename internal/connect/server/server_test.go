@@ -27,7 +27,6 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/engine/embedded"
@@ -151,7 +150,7 @@ func read(stream responses, n int) (rows [][]any, last string, err error) {
 			if err != nil {
 				return nil, "", err
 			}
-			rows, n = append(rows, connect.Boxed(&plan.Local{Batches: batches})...), n-1
+			rows, n = append(rows, (&plan.Local{Batches: batches}).Rows()...), n-1
 		}
 	}
 	return rows, last, nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -20,6 +21,11 @@ type sessionKey struct{ user, id string }
 // session is one client's state.
 type session struct {
 	connect.Client
+	Engine engine.Engine
+	// TempDir is where local rows are spooled. A global view may need them after the session has ended.
+	TempDir string
+	// locals keeps the rows that the client has sent.
+	locals       connect.Interner
 	id, serverID string
 	python       Python
 	// calls counts the requests in progress. The server's mutex guards it, and lastCall.
@@ -74,7 +80,7 @@ func (s *Server) enter(ctx context.Context, r request, create bool) (*session, e
 			return nil, err
 		}
 		c = &session{id: key.id, serverID: newUUID(), operations: map[string]*operation{}, stored: map[string]any{}, levels: map[string]*pb.StorageLevel{}}
-		c.Engine, c.Stored, c.TempDir = e, c.load, s.temp.Path
+		c.Engine, c.Local, c.TempDir = e, c.local, s.temp.Path
 		if s.options.Python != nil {
 			c.python = s.options.Python(e)
 			c.Functions = c.python
@@ -116,7 +122,7 @@ func (c *session) free(ids string) {
 	for id := range strings.FieldsSeq(ids) {
 		discard(c.stored[id])
 		delete(c.stored, id)
-		c.Forget(id)
+		c.forget(id)
 	}
 }
 

@@ -96,6 +96,7 @@ func logicalType(t types.Type) c.LogicalType {
 			child(f.Type)
 		}
 		return c.CreateStructType(children, names)
+	default:
 	}
 	for stored, id := range typeIDs {
 		if ducksql.TypeName(stored) == ducksql.TypeName(t) {

@@ -13,6 +13,7 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/lower"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -20,8 +21,9 @@ import (
 type cache map[analyzer.Fingerprint]*cacheEntry
 
 type cacheEntry struct {
-	rel   plan.Relation
-	table string
+	rel    plan.Relation
+	table  string
+	schema *types.Struct
 	// reads are those in rel, and made is when the entry was.
 	reads []*plan.Read
 	made  time.Time
@@ -38,16 +40,25 @@ func (q *query) HasCache() bool {
 	return q.fingerprints || len(q.cache) > 0
 }
 
-func (q *query) Cached(print analyzer.Fingerprint) func() (string, error) {
+func (q *query) Cached(fingerprint analyzer.Fingerprint) table.Table {
+	entry := q.useEntry(fingerprint)
+	if entry == nil {
+		return nil
+	}
+	return &storedTable{name: entry.table, schema: entry.schema, fill: func() error { return q.fill(entry) }}
+}
+
+// useEntry returns the cache's entry for a plan, or nil. The entry lasts at least as long as the query.
+func (q *query) useEntry(fingerprint analyzer.Fingerprint) *cacheEntry {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	entry := q.cache[print]
+	entry := q.cache[fingerprint]
 	if entry == nil || slices.Contains(q.filling, entry) {
 		return nil
 	}
 	entry.users.Add(1)
 	q.cleanups = append(q.cleanups, func() { q.releaseEntry(entry) })
-	return func() (string, error) { return entry.table, q.fill(entry) }
+	return entry
 }
 
 func (q *query) fill(entry *cacheEntry) error {
@@ -69,11 +80,11 @@ func (q *query) fill(entry *cacheEntry) error {
 
 // store fills a table with rel's rows.
 func (q *query) store(rel plan.Relation, table string) (*types.Struct, error) {
-	analyzed, err := q.analyze(rel)
+	optimized, err := q.optimize(rel)
 	if err != nil {
 		return nil, err
 	}
-	return analyzed.Schema(), q.attempt(&analyzed.Query).run(func(program *lower.Program) error {
+	return optimized.Schema(), q.attempt(optimized).run(func(program *lower.Program) error {
 		return q.exec(q.ctx, program, func(l ducksql.Linker) string {
 			return "CREATE OR REPLACE TABLE " + table + " AS " + ducksql.Print(program.Query, l)
 		})
@@ -94,43 +105,40 @@ func (in *instance) drop(table string) {
 	}
 }
 
-// identify returns rel's fingerprint, and rel bound to the views of this moment.
-func (q *query) identify(rel plan.Relation) (analyzer.Fingerprint, plan.Relation, error) {
+// identify is resolve that also sets the Fingerprint.
+func (q *query) identify(rel plan.Relation) (*analyzer.Result, error) {
 	q.fingerprints = true
-	analyzed, err := q.resolve(rel)
-	if err != nil {
-		return analyzer.Fingerprint{}, nil, err
-	}
-	return analyzed.Fingerprint, withViews(rel, analyzed), nil
+	return q.resolve(rel)
 }
 
 func (q *query) persist(rel plan.Relation, eager bool) error {
 	made, opened := time.Now(), len(q.reads)
-	print, rel, err := q.identify(rel)
+	analyzed, err := q.identify(rel)
 	if err != nil {
 		return err
 	}
+	fingerprint, rel := analyzed.Fingerprint, plan.BindViews(rel, analyzed.Views)
 	q.mu.Lock()
 	if q.cache == nil {
 		q.cache = cache{}
 	}
-	if q.cache[print] == nil && q.life.Err() == nil {
+	if q.cache[fingerprint] == nil && q.life.Err() == nil {
 		entry := &cacheEntry{rel: rel, table: fmt.Sprintf("cache%d", q.tables.Add(1)), turn: make(chan struct{}, 1)}
-		entry.reads, entry.made = slices.Clone(q.reads[opened:]), made
+		entry.schema, entry.reads, entry.made = analyzed.Schema(), slices.Clone(q.reads[opened:]), made
 		entry.users.Store(1)
-		q.cache[print] = entry
+		q.cache[fingerprint] = entry
 	}
 	q.mu.Unlock()
-	if table := q.Cached(print); eager && table != nil {
-		_, err = table()
+	if entry := q.useEntry(fingerprint); eager && entry != nil {
+		err = q.fill(entry)
 	}
 	return err
 }
 
 func (q *query) unpersist(rel plan.Relation) error {
-	print, _, err := q.identify(rel)
+	analyzed, err := q.identify(rel)
 	if err == nil {
-		q.uncache(func(entry *cacheEntry) bool { return q.cache[print] == entry })
+		q.uncache(func(entry *cacheEntry) bool { return q.cache[analyzed.Fingerprint] == entry })
 	}
 	return err
 }
@@ -139,10 +147,10 @@ func (q *query) unpersist(rel plan.Relation) error {
 func (s *session) uncache(matches func(*cacheEntry) bool) {
 	var removed []*cacheEntry
 	s.mu.Lock()
-	for print, entry := range s.cache {
+	for fingerprint, entry := range s.cache {
 		if matches(entry) {
 			removed = append(removed, entry)
-			delete(s.cache, print)
+			delete(s.cache, fingerprint)
 		}
 	}
 	s.mu.Unlock()

@@ -17,12 +17,13 @@ import (
 
 	"github.com/docker/go-units"
 
+	"github.com/iskra-data/iskra/internal/catalog"
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/engine/duck"
 	"github.com/iskra-data/iskra/internal/engine/memory"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/table/files"
+	"github.com/iskra-data/iskra/internal/table/providers"
 	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -30,18 +31,16 @@ import (
 
 // instance is what sessions share. It closes with the last of them and their queries.
 type instance struct {
-	db      *duck.Database
-	threads int
-	temp    *tempdir.Dir
-	tempDir string
-	users   atomic.Int64
-	tables  atomic.Int64
-	memory  *memory.Budget
-	history files.History
-
-	mu          sync.Mutex
-	globalViews map[string]plan.Relation
-	catalog     catalog
+	db        *duck.Database
+	threads   int
+	temp      *tempdir.Dir
+	tempDir   string
+	users     atomic.Int64
+	tables    atomic.Int64
+	memory    *memory.Budget
+	providers *providers.Set
+	// databases is the part of the catalog that sessions share.
+	databases *catalog.Catalog
 }
 
 func (in *instance) release() error {
@@ -54,18 +53,16 @@ func (in *instance) release() error {
 
 type session struct {
 	*instance
+	catalog *catalog.Session
 	// life ends when the session closes, and with it every query.
 	life context.Context
 	end  context.CancelFunc
 
-	mu        sync.Mutex
-	closed    bool
-	settings  *conf.Query
-	views     map[string]plan.Relation
-	functions map[string]*plan.Function
-	cache     cache
-	database  string
-	// writesSeen is the length of the history that the cache agrees with.
+	mu       sync.Mutex
+	closed   bool
+	settings *conf.Query
+	cache    cache
+	// writesSeen is the number of the engine's writes that the cache agrees with.
 	writesSeen int
 }
 
@@ -84,7 +81,8 @@ func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), globalViews: map[string]plan.Relation{}}
+	in := &instance{threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), providers: providers.New()}
+	in.databases = catalog.New(in.providers)
 	if in.memory = (&memory.Budget{Limit: options.MemoryLimit}); in.memory.Limit == 0 {
 		if in.memory.Limit, err = defaultMemoryLimit(); err != nil {
 			return nil, err
@@ -115,7 +113,7 @@ func defaultMemoryLimit() (int64, error) {
 
 func (in *instance) newSession(settings *conf.Query) *session {
 	in.users.Add(1)
-	s := &session{instance: in, settings: settings, views: map[string]plan.Relation{}, functions: map[string]*plan.Function{}}
+	s := &session{instance: in, settings: settings, catalog: in.databases.NewSession()}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -171,13 +169,13 @@ func (s *session) Query(ctx context.Context, rel plan.Relation) (_ engine.Stream
 		}
 	}()
 	defer recoverBug(&err)
-	analyzed, err := q.analyze(rel)
+	optimized, err := q.optimize(rel)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := q.start(&analyzed.Query)
+	rows, err := q.start(optimized)
 	if err != nil {
 		return nil, rel.Where().Blame(err)
 	}
-	return &stream{query: q, running: rows, schema: analyzed.Schema(), origin: rel.Where()}, nil
+	return &stream{query: q, running: rows, schema: optimized.Schema(), origin: rel.Where()}, nil
 }

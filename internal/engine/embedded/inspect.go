@@ -13,8 +13,7 @@ import (
 )
 
 func (c command) inspect(s *plan.Inspect) (plan.Relation, error) {
-	c.fingerprints = true
-	analyzed, err := c.resolve(s.Input)
+	analyzed, err := c.identify(s.Input)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/table"
-	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -45,12 +44,12 @@ type profiledRun struct {
 func (c command) explainAnalyze(rel plan.Relation) (plan.Relation, error) {
 	p, start := &profiler{}, time.Now()
 	c.profiler = p
-	analyzed, err := c.analyze(rel)
+	optimized, err := c.optimize(rel)
 	if err != nil {
 		return nil, err
 	}
 	var rows int64
-	err = c.Run(c.ctx, &analyzed.Query, func(b *vector.Batch) error {
+	err = c.each(optimized, func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return nil
 	})
@@ -59,7 +58,7 @@ func (c command) explainAnalyze(rel plan.Relation) (plan.Relation, error) {
 	}
 	total := profile.Step{Text: "Total", Rows: rows, Time: time.Since(start)}
 	last := p.runs[len(p.runs)-1]
-	last.purpose = "output " + ir.List(analyzed.Columns)
+	last.purpose = "output " + ir.List(optimized.Columns)
 	steps, stages := p.opens, 0
 	for _, run := range p.runs {
 		if run != last && run.constant {
@@ -89,20 +88,15 @@ func (q *query) ReservedIDs() ir.ID {
 	return profile.Positions
 }
 
-// open is source.Pinned, with a step for the work if there is any.
-func (p *profiler) open(q *query, read *plan.Read) (table.Table, error) {
-	return plan.Once(q.ctx, &read.Pinned, func() (table.Table, error) {
-		start := time.Now()
-		table, err := files.Open(q.ctx, q.sourceEnv(), read)
-		if err == nil {
-			p.opens = append(p.opens, profile.Step{Text: "Find the files and schema of " + table.String(), Rows: profile.Unmeasured, Time: time.Since(start)})
-		}
-		return table, err
-	})
+func (p *profiler) opened(t table.Table, took time.Duration) {
+	p.opens = append(p.opens, profile.Step{Text: "Find the files and schema of " + t.String(), Rows: profile.Unmeasured, Time: took})
 }
 
 func (p *profiler) lower(q *query, analyzed *ir.Query) (*lower.Program, error) {
-	program, names, err := lower.Profiled(q.ctx, analyzed, q.sourceEnv(), &p.functions)
+	program, names, err := lower.Profiled(analyzed, &p.functions)
+	if err == nil {
+		err = program.OpenInputs(q.ctx, q.tableEnv())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +117,7 @@ func (p *profiler) lower(q *query, analyzed *ir.Query) (*lower.Program, error) {
 	return program, nil
 }
 
-// watch profiles the statements of program, unless they are a source's own, whose time is in another step.
+// watch profiles the statements of program, unless they are a provider's own, whose time is in another step.
 func (p *profiler) watch(q *query, conn *duck.Conn, program *lower.Program) (err error) {
 	if i := slices.IndexFunc(p.runs, func(run *profiledRun) bool { return run.program == program }); i >= 0 {
 		p.runs[i].measured, err = conn.Profile(q.tempDir)

@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/secret"
+	"github.com/iskra-data/iskra/internal/sql/optimizer"
 )
 
 // newSettings checks a session's settings. The result never changes.
@@ -18,6 +19,9 @@ func newSettings(values map[string]string) (*conf.Query, error) {
 		if err := conf.Check(key, value); err != nil {
 			return nil, err
 		}
+	}
+	if err := optimizer.CheckExcluded(values[conf.ExcludedRules.Key]); err != nil {
+		return nil, err
 	}
 	return conf.New(maps.Clone(values))
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/table"
@@ -13,6 +14,20 @@ import (
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
+
+// write stores the rows of input, which stands for w.Input.
+func (q *query) write(w *plan.Write, input plan.Relation) error {
+	optimized, err := q.optimize(input)
+	if err != nil {
+		return err
+	}
+	if w.Format == "noop" {
+		return q.each(optimized, func(*vector.Batch) error { return nil })
+	}
+	return q.attempt(optimized).run(func(program *lower.Program) error {
+		return q.providers.Write(q.ctx, q.tableEnv(), w, q.output(optimized.Schema(), program))
+	})
+}
 
 // output returns the rows of a program for a writer.
 func (q *query) output(schema *types.Struct, program *lower.Program) table.Output {

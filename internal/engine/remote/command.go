@@ -67,6 +67,7 @@ func (s *Session) run(ctx context.Context, command plan.Command) (plan.Relation,
 		return s.show(ctx, c)
 	case *plan.Explain:
 		return s.explain(ctx, c)
+	default:
 	}
 	return nil, sparkerr.Unsupported("the command %T on a cluster", command)
 }

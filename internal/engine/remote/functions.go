@@ -32,6 +32,7 @@ func (s *Session) functionRelation(ctx context.Context, e *connect.Encoder, rel 
 			named := &plan.Aggregate{Unary: r.Unary, Kind: r.Kind, Keys: r.Keys, Sets: r.Sets, Aggs: r.Aggs, Pivot: r.Pivot, PivotValues: r.PivotValues}
 			return s.nameAggregates(ctx, e, named, &named.Input, &named.Aggs)
 		}
+	default:
 	}
 	return nil, nil
 }
@@ -138,6 +139,7 @@ func namedAfterAggregate(e plan.Expr) bool {
 		return namedAfterAggregate(e.Input)
 	case *plan.Extract:
 		return namedAfterAggregate(e.Base)
+	default:
 	}
 	return false
 }

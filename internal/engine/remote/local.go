@@ -100,6 +100,7 @@ func portable(t types.Type) types.Type {
 			out.Fields[i] = f
 		}
 		return out
+	case types.Atomic, types.Decimal:
 	}
 	return t
 }

@@ -169,6 +169,7 @@ func (s *Session) encoder(ctx context.Context) *connect.Encoder {
 			return s.sql(ctx, r)
 		case *message:
 			return r.encoded, nil
+		default:
 		}
 		return s.functionRelation(ctx, e, rel)
 	}
@@ -178,7 +179,7 @@ func (s *Session) encoder(ctx context.Context) *connect.Encoder {
 
 // message is a relation that is encoded already, and the views that must stay while it is in use.
 type message struct {
-	plan.Node
+	plan.Encoded
 	encoded *pb.Relation
 	views   []*view
 }

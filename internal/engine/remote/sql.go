@@ -9,6 +9,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -106,16 +107,18 @@ func (s *Session) query(ctx context.Context, sql *plan.SQL, outline *parser.Outl
 	return b, err
 }
 
-// fileRead returns the read that a table's name stands for, if it is 'path' or has one of the
-// formats in which Spark would turn a bad value into null.
+// fileRead returns the read that a table's name stands for, if it is 'path' or format.`path` in one of
+// iskra's formats. Left to itself, Spark would turn a bad value into null.
 func fileRead(table plan.Relation) *plan.Read {
 	switch t := table.(type) {
 	case *plan.Read:
 		return t
 	case *plan.Table:
-		if format := strings.ToLower(t.Name[0]); len(t.Name) == 2 && slices.Contains([]string{"csv", "json", "parquet", "text"}, format) && strings.ContainsAny(t.Name[1], "/.") {
-			return &plan.Read{Node: t.Node, Format: format, Paths: t.Name[1:]}
+		kind, err := formats.Named(t.Name[0])
+		if err == nil && len(t.Name) == 2 && strings.ContainsAny(t.Name[1], "/.") {
+			return &plan.Read{Node: t.Node, Format: kind.Name, Paths: t.Name[1:]}
 		}
+	default:
 	}
 	return nil
 }
@@ -191,10 +194,11 @@ func (s *Session) statement(ctx context.Context, sql *plan.SQL) (plan.Relation, 
 		input, own = &c.Input, own || c.Analyze
 	case *plan.Set, *plan.Reset, *plan.Show:
 		own = true
+	default:
 	}
 	if !own {
 		result, err := s.runText(ctx, &pb.SQL{Query: sql.Text})
-		return &message{Node: plan.NewNode(sql.Origin), encoded: result}, err
+		return &message{Encoded: plan.Encoded{Node: plan.NewNode(sql.Origin)}, encoded: result}, err
 	}
 	if input != nil && outline.Query.End > 0 {
 		b, err := s.query(ctx, sql, outline)

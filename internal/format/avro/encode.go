@@ -52,6 +52,7 @@ func describe(t types.Type, nullable bool, name, namespace string) any {
 		return object{"type": "int", catalystType: t.String()}
 	case types.DayTimeInterval:
 		return object{"type": "long", catalystType: t.String()}
+	case types.Atomic:
 	}
 	switch t {
 	case types.Date:

@@ -132,10 +132,10 @@ func (a *reader) header(ctx context.Context, f *format.File) (*Header, error) {
 
 func (a *reader) FileSchema() *types.Struct { return a.Schema }
 
-func (a *reader) Scan(ctx context.Context, _ table.Env, files []*format.File, columns []int, numbered bool) (ducksql.From, error) {
-	s := &format.Scan{Name: "avro", Numbered: numbered, Pieces: format.Lines{}.Pieces(files, true), RowSize: int64(5*len(a.Schema.Fields) + 1),
-		NewReader: func() format.PieceReader { return &pieceReader{table: a, columns: columns} }}
-	for _, i := range columns {
+func (a *reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
+	s := &format.Scan{Name: "avro", Numbered: request.Numbered, Pieces: format.Lines{}.Pieces(request.Files, true), RowSize: int64(5*len(a.Schema.Fields) + 1),
+		NewReader: func() format.PieceReader { return &pieceReader{table: a, columns: request.Columns} }}
+	for _, i := range request.Columns {
 		s.Types = append(s.Types, a.Schema.Fields[i].Type)
 	}
 	return s.From(ctx), nil

@@ -201,11 +201,11 @@ func (c *Reader) infer(ctx context.Context, files []*format.File, schema *types.
 
 func (c *Reader) FileSchema() *types.Struct { return c.fields }
 
-func (c *Reader) Scan(ctx context.Context, _ table.Env, files []*format.File, wanted []int, numbered bool) (ducksql.From, error) {
-	s := &format.Scan{Name: "csv", Numbered: numbered, Pieces: c.Pieces(files, !c.Dialect.MultiLine), RowSize: int64(10*c.width + 1)}
+func (c *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
+	s := &format.Scan{Name: "csv", Numbered: request.Numbered, Pieces: c.Pieces(request.Files, !c.Dialect.MultiLine), RowSize: int64(10*c.width + 1)}
 	var columns []csv.Column
 	read := map[int]bool{}
-	for _, i := range wanted {
+	for _, i := range request.Columns {
 		columns, s.Types, read[c.columns[i].Field] = append(columns, c.columns[i]), append(s.Types, c.columns[i].Type), true
 	}
 	if len(read) == 1 && read[csv.Corrupt] && c.width > 0 {

@@ -1,10 +1,11 @@
-// Package formats lists the file formats.
+// Package formats is the one list of file formats. To add a format, write its package and add a line to All.
 package formats
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/conf"
@@ -18,6 +19,7 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
+// All lists the formats that iskra reads and writes.
 var All = []format.Format{
 	{Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Open: parquet.Open, Create: parquet.Create},
 	{Name: "csv", Extensions: []string{".csv", ".tsv", ".tab", ".psv"}, Open: csvformat.Open, Create: csvformat.Create},
@@ -26,14 +28,26 @@ var All = []format.Format{
 	{Name: "text", Extensions: []string{".txt", ".text", ".log"}, Open: text.Open, Create: text.Create},
 }
 
+// unsupportedFiles and unsupportedOthers list the other formats that Spark programs name.
+var (
+	unsupportedFiles  = []string{"orc", "xml", "binaryfile"}
+	unsupportedOthers = []string{"jdbc", "delta", "iceberg", "hive", "kafka"}
+)
+
+// IsFileFormat reports whether Spark takes name.`path` in SQL for files, even if iskra cannot read them.
+func IsFileFormat(name string) bool {
+	_, err := Named(name)
+	return err == nil || slices.Contains(unsupportedFiles, strings.ToLower(name))
+}
+
+// Named returns the format with this name, in any letter case.
 func Named(name string) (*format.Format, error) {
 	for i, f := range All {
 		if strings.EqualFold(f.Name, name) {
 			return &All[i], nil
 		}
 	}
-	switch strings.ToLower(name) {
-	case "orc", "xml", "jdbc", "binaryfile", "delta", "iceberg", "hive", "kafka":
+	if slices.Contains(slices.Concat(unsupportedFiles, unsupportedOthers), strings.ToLower(name)) {
 		return nil, sparkerr.Unsupported("the format %s", name)
 	}
 	return nil, sparkerr.New("DATA_SOURCE_NOT_FOUND", "There is no format named %q.", name)

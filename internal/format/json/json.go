@@ -210,13 +210,13 @@ func (r *recordReader) observe(ctx context.Context, p format.Piece, in *json.Inf
 
 func (j *Reader) FileSchema() *types.Struct { return j.fields }
 
-func (j *Reader) Scan(ctx context.Context, _ table.Env, files []*format.File, columns []int, numbered bool) (ducksql.From, error) {
-	s := &format.Scan{Name: "json", Numbered: numbered, Pieces: j.Pieces(files, j.layout == jsonLines), RowSize: int64(20*len(j.fields.Fields) + 3)}
+func (j *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
+	s := &format.Scan{Name: "json", Numbered: request.Numbered, Pieces: j.Pieces(request.Files, j.layout == jsonLines), RowSize: int64(20*len(j.fields.Fields) + 3)}
 	wanted := new(types.Struct)
-	for _, i := range columns {
+	for _, i := range request.Columns {
 		wanted.Fields, s.Types = append(wanted.Fields, j.fields.Fields[i]), append(s.Types, j.fields.Fields[i].Type)
 	}
-	if len(columns) == 1 && wanted.Fields[0].Name == j.dialect.CorruptColumn {
+	if len(request.Columns) == 1 && wanted.Fields[0].Name == j.dialect.CorruptColumn {
 		return nil, format.OnlyCorruptColumn(j.dialect.CorruptColumn)
 	}
 	schema, err := json.NewSchema(j.dialect, wanted)

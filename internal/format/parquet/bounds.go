@@ -5,11 +5,10 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/format"
-	"github.com/iskra-data/iskra/types"
+	"github.com/iskra-data/iskra/internal/table"
 )
 
 // leafBounds is what a file's statistics say of a leaf column.
@@ -67,20 +66,33 @@ func magnitude(physical int32, value []byte) float64 {
 	return math.Inf(1)
 }
 
-// Magnitude bounds the unscaled values of a decimal column in some files.
-func (p *Reader) Magnitude(ctx context.Context, files []*format.File, field types.Field) float64 {
+func (p *Reader) Stats(ctx context.Context, files []*format.File, columns []int) table.Stats {
 	// A file that cannot be read fails the scan itself, with a better message.
 	layouts, err := p.layouts(ctx, files)
 	if err != nil {
-		return math.Inf(1)
+		return table.UnknownStats(columns)
 	}
-	bound := 0.0
+	stats := table.Stats{Magnitudes: make([]float64, len(columns))}
 	for _, layout := range layouts {
-		i := slices.IndexFunc(layout.root.parts, func(part *stored) bool { return part.name == field.Name })
-		if i < 0 || layout.root.parts[i].typ != field.Type || layout.root.parts[i].held != asStorage {
-			return math.Inf(1)
+		stats.Rows += layout.rows
+		for n, column := range columns {
+			bound := math.Inf(1)
+			if leaf := p.plainLeaf(layout, column); leaf != nil && leaf.held == asStorage {
+				bound = layout.bounds[leaf.leaf].magnitude
+			}
+			stats.Magnitudes[n] = max(stats.Magnitudes[n], bound)
 		}
-		bound = max(bound, layout.bounds[layout.root.parts[i].leaf].magnitude)
 	}
-	return bound
+	return stats
+}
+
+// plainLeaf returns the leaf that holds a column of the table in the column's own type, or nil.
+func (p *Reader) plainLeaf(l *layout, column int) *stored {
+	field := p.fields.Fields[column]
+	for _, part := range l.root.parts {
+		if part.name == field.Name && part.parts == nil && part.err == nil && part.typ == field.Type {
+			return part
+		}
+	}
+	return nil
 }

@@ -226,17 +226,12 @@ func (c *conversion) refuse(name, problem string, t types.Type) ducksql.Expr {
 	return &ducksql.Kernel{KernelFunc: &ducksql.KernelFunc{Name: "refuse", Run: raise, Result: t, Volatile: true}}
 }
 
-// hideBounds passes a column with misleading statistics through Go, so that DuckDB draws no conclusion from them.
+// hideBounds keeps DuckDB from using a column's statistics, if they mislead.
 func hideBounds(e ducksql.Expr, t types.Type, bounds leafBounds) ducksql.Expr {
 	if !bounds.misleading {
 		return e
 	}
-	pass := func(args []*vector.Vector, out *vector.Vector) error {
-		out.Copy(0, args[0], 0, out.Len)
-		return nil
-	}
-	return &ducksql.Kernel{KernelFunc: &ducksql.KernelFunc{Name: "unbounded", Run: pass, Result: t, Volatile: true},
-		Args: []ducksql.Expr{e}}
+	return ducksql.Opaque(e, t)
 }
 
 func rebaseDates(e ducksql.Expr, r calendar.Rebase) ducksql.Expr {

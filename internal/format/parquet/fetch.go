@@ -17,13 +17,13 @@ import (
 // span is the bytes of a file from start to before end.
 type span struct{ start, end int64 }
 
-// spans returns the sorted parts of a file, before limit, that belong to the wanted leaf columns:
+// spans returns the sorted parts of a file, before limit, that belong to the wanted column chunks:
 // their pages, and their indexes and Bloom filters, which read as zeros would rule rows out.
 // Each part runs to the start of the next, since writers have given no lengths, or wrong ones.
-func (f *footer) spans(wanted func(leaf int) bool, limit int64) []span {
+func (f *footer) spans(wanted func(group, leaf int) bool, limit int64) []span {
 	starts := []int64{limit}
 	var spans []span
-	for _, group := range f.RowGroups {
+	for g, group := range f.RowGroups {
 		for leaf, column := range group.Columns {
 			m := column.Meta
 			if m.Dictionary >= int64(len(Magic)) && (m.Dictionary < m.Data || m.Data == 0) {
@@ -34,7 +34,7 @@ func (f *footer) spans(wanted func(leaf int) bool, limit int64) []span {
 					continue
 				}
 				starts = append(starts, s.start)
-				if wanted(leaf) {
+				if wanted(g, leaf) {
 					spans = append(spans, s)
 				}
 			}
@@ -76,9 +76,10 @@ func bridge(spans []span) []span {
 	return joined
 }
 
-// localPaths returns the paths at which DuckDB can read these columns of files. For a file that is
-// remote or needs another schema, that is a sparse copy with holes for the other columns. It goes when the query ends.
-func (p *Reader) localPaths(ctx context.Context, env table.Env, files []*format.File, layouts []*layout, columns []int) ([]string, error) {
+// localPaths returns the paths at which DuckDB can read the requested files. For a file that is remote or needs
+// another schema, that is a sparse copy, with holes for what the query does not need. It goes when the query ends.
+func (p *Reader) localPaths(ctx context.Context, env table.Env, request format.Request, layouts []*layout) ([]string, error) {
+	files, columns := request.Files, withoutRowIndex(request.Columns)
 	var dir string
 	if slices.ContainsFunc(layouts, func(l *layout) bool { return l.tail != nil }) {
 		var err error
@@ -95,14 +96,23 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, files []*format.
 	wanted := func(name string) bool {
 		return names[p.env.Conf.FoldName(name)] || !env.PlanOnly && slices.Contains(columns, p.env.Conf.FieldIndex(p.fields.Fields, name))
 	}
+	rowsBefore := make([]int64, len(files)+1)
+	for i, layout := range layouts {
+		rowsBefore[i+1] = rowsBefore[i] + layout.rows
+	}
 	paths, missing := make([]string, len(files)), make([][]span, len(files))
 	err := table.InParallel(ctx, env, len(files), func(context.Context) func(int) error {
 		return func(i int) (err error) {
 			if f := files[i]; layouts[i].tail != nil {
 				paths[i] = filepath.Join(dir, strconv.Itoa(i)+".parquet")
-				missing[i], err = startCopy(f, layouts[i], paths[i], wanted)
-			} else if paths[i] = f.Path; !layouts[i].checked.After(env.Conf.Now) {
-				err = store.Unchanged(f.Entry)
+				missing[i], err = startCopy(f, layouts[i], paths[i], wanted, func(decoded *footer) []bool {
+					return p.neededGroups(layouts[i], decoded, request, request.Limit-rowsBefore[i])
+				})
+			} else {
+				paths[i] = f.Path
+				if !layouts[i].checked.After(env.Conf.Now) {
+					err = store.Unchanged(f.Entry)
+				}
 			}
 			return files[i].Failed(err)
 		}
@@ -114,9 +124,16 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, files []*format.
 }
 
 // startCopy makes a file that has only the tail of f, and returns the spans that it still needs.
-func startCopy(f *format.File, layout *layout, path string, wanted func(column string) bool) ([]span, error) {
+func startCopy(f *format.File, layout *layout, path string, wanted func(column string) bool, groups func(*footer) []bool) ([]span, error) {
 	tail, limit := layout.tail, f.Size-int64(len(layout.tail))
 	footer, err := decodeFooter(f, tail)
+	if err != nil {
+		return nil, err
+	}
+	needed := groups(footer)
+	if slices.Contains(needed, false) {
+		tail, err = withRowGroups(tail, footer, needed)
+	}
 	if err == nil && layout.normalized != nil {
 		tail, err = withSchema(tail, layout.normalized)
 	}
@@ -129,8 +146,10 @@ func startCopy(f *format.File, layout *layout, path string, wanted func(column s
 	}
 	_, headErr := out.WriteString(Magic)
 	_, tailErr := out.WriteAt(tail, limit)
-	wantedLeaf := func(leaf int) bool { return leaf >= len(layout.leaves) || wanted(layout.leafColumns[leaf]) }
-	return footer.spans(wantedLeaf, limit), errors.Join(headErr, tailErr, out.Close())
+	wantedChunk := func(group, leaf int) bool {
+		return needed[group] && (leaf >= len(layout.leaves) || wanted(layout.leafColumns[leaf]))
+	}
+	return footer.spans(wantedChunk, limit), errors.Join(headErr, tailErr, out.Close())
 }
 
 // fetch copies the spans of each file to the same places in the file at its path.

@@ -26,15 +26,25 @@ const (
 
 // footer is what iskra uses of Parquet's FileMetaData.
 type footer struct {
-	Schema    []element `thrift:"2"`
-	RowGroups []struct {
-		Columns []columnChunk `thrift:"1"`
-	} `thrift:"4"`
-	Metadata []struct {
+	Schema    []element  `thrift:"2"`
+	RowGroups []rowGroup `thrift:"4"`
+	Metadata  []struct {
 		Key   string `thrift:"1"`
 		Value string `thrift:"2"`
 	} `thrift:"5"`
 	CreatedBy string `thrift:"6"`
+}
+
+type rowGroup struct {
+	Columns []columnChunk `thrift:"1"`
+	Rows    int64         `thrift:"3"`
+}
+
+func (f *footer) rows() (n int64) {
+	for _, group := range f.RowGroups {
+		n += group.Rows
+	}
+	return n
 }
 
 // columnChunk is one leaf column of a row group. The numbers are sizes and offsets in the file.
@@ -53,6 +63,7 @@ type columnChunk struct {
 type statistics struct {
 	DeprecatedMax []byte `thrift:"1"`
 	DeprecatedMin []byte `thrift:"2"`
+	Nulls         *int64 `thrift:"3,optional"`
 	Max           []byte `thrift:"5"`
 	Min           []byte `thrift:"6"`
 }
@@ -226,10 +237,31 @@ func readTail(ctx context.Context, f *format.File) ([]byte, error) {
 // footerSize returns the length of the footer in what readTail returned, without the trailer.
 func footerSize(tail []byte) int { return int(binary.LittleEndian.Uint32(tail[len(tail)-trailer:])) }
 
+func footerBytes(tail []byte) []byte {
+	end := len(tail) - trailer
+	return tail[end-footerSize(tail) : end]
+}
+
+// withField returns a tail whose footer has another value for a field. It adds the field again at
+// the end, where it takes the place of the first, so that the rest need not be encoded.
+func withField(tail []byte, id, thriftType byte, value []byte) []byte {
+	// A field's header usually counts from the field before. This form names it outright, in zigzag encoding.
+	field := append([]byte{thriftType, id << 1}, value...)
+	stop := len(tail) - trailer - 1
+	changed := slices.Concat(tail[:stop], field, tail[stop:stop+1])
+	changed = binary.LittleEndian.AppendUint32(changed, uint32(footerSize(tail)+len(field)))
+	return append(changed, Magic...)
+}
+
+// The IDs of FileMetaData's fields, and the numbers of types in Thrift's compact protocol.
+const (
+	schemaField, rowCountField, rowGroupsField = 2, 3, 4
+	thriftInt64, thriftList, thriftStruct      = 6, 9, 12
+)
+
 // decodeFooter decodes what readTail returned.
 func decodeFooter(f *format.File, tail []byte) (*footer, error) {
-	end := len(tail) - trailer
-	data := tail[end-footerSize(tail) : end]
+	data := footerBytes(tail)
 	reader := &boundedReader{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(data).(thriftReader), size: len(data)}
 	result := new(footer)
 	if table.Guarded(func() error { return thrift.NewDecoder(reader).Decode(result) }) != nil || len(result.Schema) == 0 {

@@ -1,9 +1,7 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 )
@@ -71,17 +69,8 @@ func (e *element) normalConverted(inMap bool) int32 {
 	return convertedNone
 }
 
-// withSchema returns the tail of a file with another schema. It adds the field again at the end of the
-// footer, where it takes the place of the first, so that the rest need not be encoded.
+// withSchema returns the tail of a file with another schema.
 func withSchema(tail []byte, schema []element) ([]byte, error) {
-	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), footer{Schema: schema})
-	if err != nil {
-		return nil, err
-	}
-	// The encoded header of the field counts from the start of a struct. This one names the field outright.
-	const list, secondField = 0x09, 2 << 1
-	stop := len(tail) - trailer - 1
-	changed := slices.Concat(tail[:stop], []byte{list, secondField}, encoded[1:])
-	changed = binary.LittleEndian.AppendUint32(changed, uint32(footerSize(tail)+len(encoded)))
-	return append(changed, Magic...), nil
+	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), schema)
+	return withField(tail, schemaField, thriftList, encoded), err
 }

@@ -51,6 +51,7 @@ type layout struct {
 	// checked is when the footer was read, which showed the file to be as it was listed.
 	checked time.Time
 	bounds  []leafBounds
+	rows    int64
 }
 
 func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, error) {
@@ -150,7 +151,7 @@ func (p *Reader) readLayout(ctx context.Context, f *format.File) (*layout, error
 		return nil, err
 	}
 	layout := *shared
-	layout.bounds, layout.checked = boundsOf(footer, layout.leaves), time.Now()
+	layout.bounds, layout.rows, layout.checked = boundsOf(footer, layout.leaves), footer.rows(), time.Now()
 	if f.FS.Remote() || layout.normalized != nil {
 		layout.tail = tail
 	}
@@ -234,11 +235,11 @@ func runs(layouts []*layout, numbered bool) []*fileRun {
 	return all
 }
 
-func (p *Reader) Scan(ctx context.Context, env table.Env, files []*format.File, columns []int, numbered bool) (ducksql.From, error) {
+func (p *Reader) Scan(ctx context.Context, env table.Env, request format.Request) (ducksql.From, error) {
 	if env.Suspect != nil {
-		env.Suspect(func(ctx context.Context) error { return p.findDamage(ctx, env, files, columns) })
+		env.Suspect(func(ctx context.Context) error { return p.findDamage(ctx, env, request.Files, request.Columns) })
 	}
-	return p.from(ctx, env, files, columns, numbered)
+	return p.from(ctx, env, request)
 }
 
 func withoutRowIndex(columns []int) []int {
@@ -254,7 +255,7 @@ func (p *Reader) findDamage(ctx context.Context, env table.Env, files []*format.
 	}
 	for _, f := range files {
 		var err error
-		if q.From, err = p.from(ctx, env, []*format.File{f}, columns, false); err != nil {
+		if q.From, err = p.from(ctx, env, format.Request{Files: []*format.File{f}, Columns: columns}); err != nil {
 			return err
 		}
 		if err := env.Query(ctx, q, columnTypes, func(*vector.Batch) error { return nil }); err != nil {
@@ -265,12 +266,13 @@ func (p *Reader) findDamage(ctx context.Context, env table.Env, files []*format.
 	return nil
 }
 
-func (p *Reader) from(ctx context.Context, env table.Env, files []*format.File, columns []int, numbered bool) (ducksql.From, error) {
+func (p *Reader) from(ctx context.Context, env table.Env, request format.Request) (ducksql.From, error) {
+	files, columns, numbered := request.Files, request.Columns, request.Numbered
 	layouts, err := p.layouts(ctx, files)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := p.localPaths(ctx, env, files, layouts, withoutRowIndex(columns))
+	paths, err := p.localPaths(ctx, env, request, layouts)
 	if err != nil {
 		return nil, err
 	}

@@ -40,9 +40,9 @@ func Open(_ context.Context, _ table.Env, in *format.Input) (format.Reader, erro
 
 func (t *reader) FileSchema() *types.Struct { return t.fields }
 
-func (t *reader) Scan(ctx context.Context, _ table.Env, files []*format.File, columns []int, numbered bool) (ducksql.From, error) {
-	s := &format.Scan{Name: "text", Types: slices.Repeat([]types.Type{types.String}, len(columns)), Numbered: numbered,
-		Pieces: t.Pieces(files, !t.whole), RowSize: 80,
+func (t *reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
+	s := &format.Scan{Name: "text", Types: slices.Repeat([]types.Type{types.String}, len(request.Columns)), Numbered: request.Numbered,
+		Pieces: t.Pieces(request.Files, !t.whole), RowSize: 80,
 		NewReader: func() format.PieceReader { return &pieceReader{format.LineReader{Lines: t.Lines}, t.whole} }}
 	return s.From(ctx), nil
 }

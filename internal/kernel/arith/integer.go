@@ -36,6 +36,7 @@ func wrapping[T integer](op Op) func(a, b T) (T, bool) {
 		return func(a, b T) (T, bool) { return a / b, b != -1 || a >= 0 || -a > 0 }
 	case Rem:
 		return func(a, b T) (T, bool) { return a % b, true }
+	case Div, Pmod:
 	}
 	return pmod[T]
 }

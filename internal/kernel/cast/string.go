@@ -19,6 +19,7 @@ func (c Cast) fromString() kernel.Func {
 		return rows(c, func(s string) (int32, error) { return interval.ParseYearMonth(s, to) })
 	case types.DayTimeInterval:
 		return rows(c, func(s string) (int64, error) { return interval.ParseDayTime(s, to) })
+	default:
 	}
 	switch c.To {
 	case types.Boolean:

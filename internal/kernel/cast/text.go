@@ -98,6 +98,7 @@ func (s Style) atomic(v *vector.Vector, t types.Atomic) Appender {
 		return AppendEach(v, func(buf []byte, micros int64) []byte { return datetime.AppendTimestamp(buf, micros, zone) })
 	case types.CalendarInterval:
 		return AppendEach(v, interval.AppendCalendar)
+	case types.String, types.Binary:
 	}
 	if t == types.Binary && s.Show {
 		return AppendEach(v, appendSpacedHex)

@@ -40,6 +40,7 @@ func integers(v *vector.Vector) func(int) int64 {
 		case t.Precision <= 18:
 			return widened[int64](v)
 		}
+	default:
 	}
 	switch v.Type {
 	case types.Void, types.Boolean:
@@ -133,6 +134,7 @@ func valueKeys(v *vector.Vector, signedZero bool) encoder {
 			}
 			return buf
 		}
+	default:
 	}
 	if v.Type == types.CalendarInterval {
 		values := vector.Slice[vector.Interval](v)
@@ -199,6 +201,7 @@ func valueOrder(a, b *vector.Vector) comparer {
 			}
 			return 0
 		}
+	default:
 	}
 	return func(i, j int) int { return strings.Compare(a.String(i), b.String(j)) }
 }

@@ -204,6 +204,7 @@ func (o *Options) storer(t types.Type, v *vector.Vector) func(row int, text stri
 		return into(v, func(s string) (int32, bool) { n, err := interval.ParseYearMonth(s, t); return n, err == nil })
 	case types.DayTimeInterval:
 		return into(v, func(s string) (int64, bool) { n, err := interval.ParseDayTime(s, t); return n, err == nil })
+	default:
 	}
 	switch t {
 	case types.CalendarInterval:

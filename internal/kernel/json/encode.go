@@ -186,6 +186,7 @@ func stored(t types.Type, v *vector.Vector) appender {
 			}
 			return append(buf, ']')
 		}
+	default:
 	}
 	switch t {
 	case types.String, types.Boolean, types.Void, types.Float, types.Double, types.CalendarInterval:

@@ -185,6 +185,7 @@ func lineEnd(f flags) fragment {
 		return assertion(`(?!`+lineTerminators.not().String()+`|`+insideCRLF+`)`, "", 0)
 	case unixLines:
 		return assertion(`(?=\n?\z)`, `\z`, hasLineEnd)
+	default:
 	}
 	return assertion(`(?=(?:\r\n|`+lineTerminators.String()+`)?\z)(?!`+insideCRLF+`)`, `\z`, hasLineEnd)
 }

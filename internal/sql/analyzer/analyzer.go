@@ -12,7 +12,6 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/table"
-	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -33,12 +32,13 @@ type Catalog interface {
 	// Table returns the rows of a table or a permanent view, or nil, and its full name.
 	Table(name []string) (plan.Relation, []string, error)
 	Open(ctx context.Context, read *plan.Read) (table.Table, error)
-	// Run runs a query whose result the analysis depends on.
-	Run(ctx context.Context, q *ir.Query, visit func(*vector.Batch) error) error
+	// Evaluate and Rows run a small query whose result the analysis depends on.
+	Evaluate(q *ir.Query) ([][]any, error)
+	Rows(rel plan.Relation) ([][]any, error)
 	// HasCache reports whether Cached can find anything.
 	HasCache() bool
-	// Cached returns the function that supplies the stored rows of a plan, or nil.
-	Cached(Fingerprint) func() (table string, err error)
+	// Cached returns the stored rows of a plan, or nil. The first scan computes them.
+	Cached(Fingerprint) table.Table
 	// ReservedIDs is how many of the lowest column IDs are not to be used.
 	ReservedIDs() ir.ID
 }
@@ -58,16 +58,17 @@ type analyzer struct {
 	conf    *conf.Query
 	catalog Catalog
 
-	lastID    ir.ID
-	leaves    int
-	planDepth int
-	exprDepth int
-	exprNodes int
-	volatiles int
-	finished  int
-	shared    map[sharedKey]*sharedScope
-	views     map[string]plan.Relation
-	files     []string
+	lastID           ir.ID
+	leaves           int
+	planDepth        int
+	exprDepth        int
+	exprNodes        int
+	volatiles        int
+	foldedConditions int
+	finished         int
+	shared           map[sharedKey]*sharedScope
+	views            map[string]plan.Relation
+	files            []string
 	// reach is the outermost level of subquery that the relation being analyzed has referred to.
 	reach int
 	// prints gathers the fingerprints of the inputs of that relation. It is nil with no cache.
@@ -135,6 +136,9 @@ func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
 		return a.setOp(r, e)
 	case *plan.Transform:
 		return a.transform(r, e)
+	case *plan.Covariance, *plan.Correlation, *plan.Quantiles, *plan.Crosstab, *plan.FrequentItems, *plan.SampleBy, *plan.Transpose:
+		return a.statistic(r, e)
+	default:
 	}
 	inputs := rel.Inputs()
 	if len(inputs) != 1 {
@@ -204,6 +208,8 @@ func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
 		return x.conform(r)
 	case *plan.Summary:
 		return x.summary(r)
+	case *plan.Correlation, *plan.Covariance, *plan.Crosstab, *plan.Encoded, *plan.Failed, *plan.FrequentItems, *plan.InStatement, *plan.Join, *plan.Local, *plan.OneRow, *plan.Quantiles, *plan.Range, *plan.Read, *plan.SQL, *plan.SampleBy, *plan.SetOp, *plan.Table, *plan.TableFunc, *plan.Transform, *plan.Transpose, *plan.Values, *plan.With, *plan.WithViews:
+		// These are for resolve, or for another engine.
 	}
 	return nil, sparkerr.Internal("the analyzer has no case for %T", rel)
 }

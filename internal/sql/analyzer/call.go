@@ -423,6 +423,9 @@ func (a *analyzer) bind(bound *builtin.Call, operands []operand, node ir.Call) (
 			return nil, err
 		}
 	}
+	if bound.Func.Has(builtin.Lazy) {
+		a.foldConditions(node.Args)
+	}
 	return ir.NewCall(node), nil
 }
 

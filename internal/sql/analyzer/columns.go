@@ -97,6 +97,7 @@ func (x *resolver) as(r *plan.As) (*scope, error) {
 			return nil, sparkerr.New("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", "There are %d names for the %d columns of VALUES.", len(r.Columns), have)
 		case *plan.TableFunc:
 			return nil, sparkerr.New("NUM_TABLE_VALUE_ALIASES_MISMATCH", "There are %d names for the %d columns of a table function.", len(r.Columns), have)
+		default:
 		}
 	}
 	return x.alias(x.in, r.Name, r.Columns)

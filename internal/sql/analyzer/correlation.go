@@ -55,34 +55,10 @@ func (x *resolver) checkUncorrelated(where string) error {
 
 // checkJoinSides takes whether each side is correlated. One whose rows may be missing must not be.
 func checkJoinSides(t plan.JoinType, left, right bool) error {
-	if left && (t == plan.RightJoin || t == plan.FullJoin) || right && t != plan.InnerJoin && t != plan.CrossJoin && t != plan.RightJoin {
+	if left && !t.FiltersLeft() || right && !t.FiltersRight() {
 		return correlatedInput("on the optional side of a join")
 	}
 	return nil
-}
-
-func atMostOneRow(rel ir.Rel) bool {
-	switch r := rel.(type) {
-	case *ir.Use:
-		return r.Shared.Recursion == nil && atMostOneRow(r.Shared.Body)
-	case *ir.Values:
-		return len(r.Rows) <= 1
-	case *ir.Local:
-		if r.Spooled != nil {
-			return r.Spooled.Len() <= 1
-		}
-		return len(r.Batches) == 0 || len(r.Batches) == 1 && r.Batches[0].Len <= 1
-	case *ir.Range:
-		return r.Step > 0 && r.End-r.Start <= r.Step || r.Step < 0 && r.End-r.Start >= r.Step
-	case *ir.Limit:
-		return r.Count == 0 || r.Count == 1 || atMostOneRow(r.Input)
-	case *ir.Aggregate:
-		return r.Sets == nil && (len(r.Keys) == 0 || atMostOneRow(r.Input))
-	case *ir.Extend, *ir.Filter, *ir.Sort, *ir.Window, *ir.Distinct:
-		return atMostOneRow(ir.Inputs(r)[0])
-	default:
-		return false
-	}
 }
 
 func isOuter(e ir.Expr) bool {

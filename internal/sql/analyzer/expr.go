@@ -11,7 +11,6 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/parser"
-	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -231,30 +230,6 @@ func (a *analyzer) castAt(e ir.Expr, t types.Type, origin plan.Origin) (ir.Expr,
 		return ir.Lit(t, nil), nil
 	}
 	return a.bind(&builtin.Call{Name: "cast", Target: t}, []operand{{expr: e}}, ir.Call{Implicit: true, Origin: origin})
-}
-
-// fold evaluates an expression that does not vary.
-func (a *analyzer) fold(e ir.Expr) (value any, err error) {
-	if value, known := ir.Constant(e); known {
-		return value, nil
-	}
-	x := extension{analyzer: a}
-	result := x.define("", e)
-	q := &ir.Query{Rel: x.on(&ir.Values{}), Columns: []*ir.Ref{result.ref()}, LastID: a.lastID}
-	err = a.catalog.Run(a.ctx, q, func(b *vector.Batch) error {
-		value = b.Columns[0].Get(0)
-		return nil
-	})
-	return value, err
-}
-
-func (a *analyzer) foldedCast(e ir.Expr, t types.Type) (*ir.Literal, error) {
-	cast, err := a.implicitCast(e, t)
-	if err != nil {
-		return nil, err
-	}
-	value, err := a.fold(cast)
-	return ir.Lit(t, value), err
 }
 
 func (x *resolver) extract(e *plan.Extract) (ir.Expr, error) {

@@ -31,6 +31,7 @@ func (f *fingerprinter) sum(rel plan.Relation, c *conf.Query) Fingerprint {
 		if len(f.inputs) == 1 {
 			return f.inputs[0]
 		}
+	default:
 	}
 	h := sha256.New()
 	for _, input := range f.inputs {

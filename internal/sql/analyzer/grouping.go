@@ -59,7 +59,7 @@ func (g *grouping) addKey(a *analyzer, e ir.Expr, hasSets bool) (int, error) {
 	}
 	ref, plain := e.(*ir.Ref)
 	if !plain || ref.Outer || hasSets {
-		ref = a.columnFor(shortText(e), e).ref()
+		ref = a.columnFor(ir.ShortText(e), e).ref()
 	}
 	g.node.Keys = append(g.node.Keys, ir.Def{Column: ref, Expr: e})
 	return len(g.node.Keys) - 1, nil
@@ -75,7 +75,7 @@ func (g *grouping) addAggregate(a *analyzer, call ir.Expr) *ir.Ref {
 			return def.Column
 		}
 	}
-	ref := a.newColumn(shortText(call), ir.TypeOf(call), call.Facts().Nullable, call.Facts().Sources).ref()
+	ref := a.newColumn(ir.ShortText(call), ir.TypeOf(call), call.Facts().Nullable, call.Facts().Sources).ref()
 	def := ir.Def{Column: ref, Expr: call}
 	g.node.Aggs, g.byHash[hash] = append(g.node.Aggs, def), append(g.byHash[hash], def)
 	return ref

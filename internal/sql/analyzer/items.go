@@ -86,6 +86,7 @@ func (x *resolver) items(e plan.Expr) ([]item, error) {
 		} else if alias, ok := p.Input.(*plan.Alias); ok {
 			it.castOf = alias.Names[0]
 		}
+	default:
 	}
 	return []item{it}, nil
 }
@@ -119,6 +120,9 @@ func columnItems(columns []*column) []item {
 }
 
 func (x *resolver) starTarget(star *plan.Star) ([]item, error) {
+	if star.Pattern != "" {
+		return x.matchingColumns(star.Pattern)
+	}
 	if star.Target == nil && star.PlanID == 0 {
 		return columnItems(x.in.columns), nil
 	}
@@ -144,6 +148,32 @@ func (x *resolver) starTarget(star *plan.Star) ([]item, error) {
 		return nil, sparkerr.New("CANNOT_RESOLVE_STAR_EXPAND", "Cannot resolve %s.*: there is no such table or struct.", plan.QuoteName(star.Target...))
 	}
 	return x.fieldItems(base)
+}
+
+// matchingColumns resolves colRegex.
+func (x *resolver) matchingColumns(pattern string) (items []item, err error) {
+	pattern = `\A(?:` + pattern + `)\z`
+	if !x.conf.CaseSensitive {
+		pattern = "(?i)" + pattern
+	}
+	b, tests := builder{analyzer: x.analyzer}, make([]ir.Expr, len(x.in.columns))
+	for i, c := range x.in.columns {
+		tests[i] = b.call("rlike", ir.Lit(types.String, c.Name), ir.Lit(types.String, pattern))
+	}
+	all := b.call("array", tests...)
+	if b.err != nil {
+		return nil, b.err
+	}
+	matches, err := x.fold(all)
+	if err != nil {
+		return nil, err
+	}
+	for i, it := range columnItems(x.in.columns) {
+		if matches.([]any)[i] == true {
+			items = append(items, it)
+		}
+	}
+	return items, nil
 }
 
 // qualified returns the columns of one table. A USING join's keys come first.

@@ -25,7 +25,7 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 	if err == nil {
 		err = checkJoinSides(r.Type, between > before, e.correlations() > between)
 	}
-	if err == nil && r.Lateral && a.volatiles > volatiles && !atMostOneRow(left.rel) {
+	if err == nil && r.Lateral && a.volatiles > volatiles && new(ir.Deriver).Of(left.rel).MaxRows > 1 {
 		err = unsupportedSubquery("NON_DETERMINISTIC_LATERAL_SUBQUERIES", "A lateral subquery must be deterministic, unless it is joined to a single row.")
 	}
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ir"
-	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -22,8 +21,10 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 	}
 	scan := &ir.Scan{Table: table}
 	if a.prints != nil {
-		a.files = append(a.files, files.Files(table)...)
-		a.dependsOn(files.Version(table))
+		for _, f := range table.Files() {
+			a.files = append(a.files, f.URI)
+		}
+		a.dependsOn(table.Version())
 		scan.Fingerprint = a.prints.sum(r, a.conf)
 	}
 	fields := table.Schema().Fields

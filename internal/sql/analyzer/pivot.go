@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ir"
-	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -81,7 +81,7 @@ func (s *selection) framePivot(r *plan.Aggregate) error {
 	}
 	p, err := s.resolvePivot(r.Pivot, r.Aggs, r.PivotValues)
 	if err == nil && r.PivotValues == nil {
-		p.values, err = plan.Once(s.ctx, &r.Pinned, func() ([]item, error) { return s.distinctValues(p.column) })
+		p.values, err = plan.Once(s.ctx, &r.Pinned, func() ([]item, error) { return s.distinctValues(r, p.column) })
 	}
 	if err != nil {
 		return err
@@ -89,18 +89,13 @@ func (s *selection) framePivot(r *plan.Aggregate) error {
 	return s.addPivot(p)
 }
 
-func (s *selection) distinctValues(column ir.Expr) ([]item, error) {
-	x := extension{analyzer: s.analyzer}
-	ref := x.asRef(column)
-	sorted := &ir.Sort{Input: &ir.Distinct{Input: x.on(s.in.rel), Keys: []*ir.Ref{ref}}, Keys: []ir.Order{{Expr: ref, NullsFirst: true}}}
-	q := &ir.Query{Rel: &ir.Limit{Input: sorted, Count: maxPivotValues + 1}, Columns: []*ir.Ref{ref}, LastID: s.lastID}
+func (s *selection) distinctValues(r *plan.Aggregate, column ir.Expr) ([]item, error) {
+	distinct := &plan.Deduplicate{Unary: build.Over(build.Project(r.Input, r.Pivot))}
+	rows, err := s.rowsOf(build.Limit(build.Sort(distinct, build.Ascending(build.Int(1))), maxPivotValues+1))
 	var values []item
-	err := s.catalog.Run(s.ctx, q, func(b *vector.Batch) error {
-		for i := range b.Len {
-			values = append(values, item{expr: ir.Lit(ref.Type, b.Columns[0].Get(i))})
-		}
-		return nil
-	})
+	for _, row := range rows {
+		values = append(values, item{expr: ir.Lit(ir.TypeOf(column), row[0])})
+	}
 	if err == nil && len(values) > maxPivotValues {
 		err = tooLarge("The pivot column %q has more than %d distinct values. List the ones that you want.", ir.Text(column), maxPivotValues)
 	}

@@ -35,6 +35,7 @@ func recursiveParts(query plan.Relation) (first, step plan.Relation, err error) 
 		default:
 			return &plan.SetOp{Node: r.Node, Operands: r.Operands[:last], All: true}, r.Operands[last], nil
 		}
+	default:
 	}
 	return nil, nil, invalidRecursion()
 }
@@ -134,8 +135,8 @@ func linearIn(rel ir.Rel, self *ir.Shared, allowed bool) bool {
 	case *ir.Aggregate, *ir.Window, *ir.Sort:
 		allowed = false
 	case *ir.Join:
-		left := r.Type != plan.RightJoin && r.Type != plan.FullJoin
-		right := r.Type == plan.InnerJoin || r.Type == plan.CrossJoin || r.Type == plan.RightJoin
+		left := r.Type.FiltersLeft()
+		right := r.Type.FiltersRight()
 		return linearIn(r.Left, self, allowed && left) && linearIn(r.Right, self, allowed && right)
 	default:
 	}

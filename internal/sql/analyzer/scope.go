@@ -161,7 +161,7 @@ func (x *extension) asRef(e ir.Expr) *ir.Ref {
 	if ref, ok := e.(*ir.Ref); ok && !ref.Outer {
 		return ref
 	}
-	return x.define(shortText(e), e).ref()
+	return x.define(ir.ShortText(e), e).ref()
 }
 
 // asType returns c as type t, under the same name.
@@ -181,14 +181,6 @@ func (x *extension) on(input ir.Rel) ir.Rel {
 		return input
 	}
 	return &ir.Extend{Input: input, Defs: x.defs}
-}
-
-// shortText names a column that only Explain and error messages show.
-func shortText(e ir.Expr) string {
-	if e.Facts().Depth > 20 {
-		return "expression"
-	}
-	return ir.Text(e)
 }
 
 // named returns the columns that have this name.

@@ -2,9 +2,9 @@ package analyzer
 
 import (
 	"context"
-	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/parser"
@@ -55,8 +55,6 @@ func (a *analyzer) sealed(rel plan.Relation, e env) (*scope, error) {
 	return s.over(s.rel), nil
 }
 
-var fileFormats = []string{"parquet", "csv", "json", "text", "avro", "orc", "xml", "binaryfile"}
-
 func (a *analyzer) table(r *plan.Table, e env) (*scope, error) {
 	s, qualifier, err := a.lookupTable(r, e)
 	if err != nil {
@@ -76,10 +74,10 @@ func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []stri
 			return s, r.Name, err
 		}
 	}
-	name := ViewName(r.Name)
+	name := plan.ViewName(r.Name)
 	if e.bound != nil && e.bound.Views[name] != nil {
 		view, qualifier := e.bound.Views[name], r.Name
-		if NamesTable(view) {
+		if plan.NamesTable(view) {
 			qualifier = view.(*plan.Table).Name
 		}
 		s, err = a.relation(view, env{bound: e.bound, level: e.level})
@@ -100,21 +98,12 @@ func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []stri
 		s, err = a.relation(rows, env{level: e.level})
 		return s, fullName, err
 	}
-	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && slices.Contains(fileFormats, format) {
+	if format := strings.ToLower(r.Name[0]); len(r.Name) == 2 && formats.IsFileFormat(format) {
 		s, err = a.relation(&plan.Read{Node: r.Node, Format: format, Paths: r.Name[1:]}, e)
 		return s, r.Name[1:], err
 	}
 	return nil, nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(r.Name...))
 }
-
-// NamesTable reports whether an entry of Result.Views is the full name of a table, and not a temporary view.
-func NamesTable(bound plan.Relation) bool {
-	table, ok := bound.(*plan.Table)
-	return ok && table.ID == 0
-}
-
-// ViewName returns the key under which a catalog holds the view with these name parts.
-func ViewName(parts []string) string { return strings.ToLower(strings.Join(parts, "\x00")) }
 
 func (a *analyzer) with(r *plan.With, e env) (*scope, error) {
 	for _, cte := range r.CTEs {

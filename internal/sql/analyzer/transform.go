@@ -77,7 +77,7 @@ func (a *analyzer) transformKeys(r *plan.Transform, sides []*transformSide, sign
 			if err := forbid(it.expr, notScalar, "a Transform's key"); err != nil {
 				return err
 			}
-			f := types.Field{Name: shortText(it.expr), Type: ir.TypeOf(it.expr), Nullable: it.expr.Facts().Nullable}
+			f := types.Field{Name: ir.ShortText(it.expr), Type: ir.TypeOf(it.expr), Nullable: it.expr.Facts().Nullable}
 			if len(it.names) > 0 {
 				f.Name = it.names[0]
 			}

@@ -305,7 +305,7 @@ func (w *windowSet) extract(e ir.Expr) ir.Expr {
 	if w.layer == nil {
 		w.layer = map[ir.ID]int{}
 	}
-	ref := w.newColumn(shortText(call), call.Type, call.Nullable, call.Sources).ref()
+	ref := w.newColumn(ir.ShortText(call), call.Type, call.Nullable, call.Sources).ref()
 	w.layers[layer], w.layer[ref.ID] = append(w.layers[layer], ir.Def{Column: ref, Expr: call}), layer+1
 	return ref
 }

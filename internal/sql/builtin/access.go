@@ -114,6 +114,7 @@ func getItemResult(c *Call) (types.Type, error) {
 			c.Coerce(1, base.Key)
 		}
 		return base.Value, c.Want(1, coerce.To(base.Key))
+	default:
 	}
 	return nil, sparkerr.New("INVALID_EXTRACT_BASE_FIELD_TYPE",
 		`Cannot take a value out of "%s": it is %s, not a struct, an array or a map.`, c.Args[0].text(), Quoted(c.Args[0].Type))
@@ -179,6 +180,7 @@ func elementAtResult(c *Call, raises bool) (types.Type, error) {
 	case *types.Map:
 		c.Nullable, c.Safe = true, true
 		return base.Value, unifyMapKey(c, coerce.Tightest)
+	default:
 	}
 	return nil, c.WrongType(0, arrayOrMap.Name)
 }

@@ -84,6 +84,7 @@ func interpolatedType(t types.Type) types.Type {
 		return types.YearMonthInterval{Start: types.Year, End: types.Month}
 	case types.DayTimeInterval:
 		return types.DayTimeInterval{Start: types.Day, End: types.Second}
+	default:
 	}
 	return types.Double
 }

@@ -29,6 +29,7 @@ func exactDecimalType(op arith.Op, a, b types.Decimal) types.Decimal {
 		return types.Decimal{Precision: aWhole + b.Scale + scale, Scale: scale}
 	case arith.Quot:
 		return types.Decimal{Precision: max(1, aWhole+b.Scale)}
+	case arith.Rem, arith.Pmod:
 	}
 	return types.Decimal{Precision: min(aWhole, bWhole) + scale, Scale: scale}
 }
@@ -66,6 +67,7 @@ func lowerDecimalArithmetic(c *Call, op arith.Op) ducksql.Expr {
 		if factor := reciprocal(c.SQL(1), t.Scale-a.Scale); factor != nil && t == exact && a.Precision+factor.Type.(types.Decimal).Precision <= arith.NarrowDigits {
 			return ducksql.T("$1 * $2", c.SQL(0), factor)
 		}
+	case arith.Quot, arith.Rem, arith.Pmod:
 	}
 	if native {
 		return c.T("$1 " + string(op) + " $2")

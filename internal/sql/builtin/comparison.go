@@ -153,6 +153,7 @@ func mayNestNull(t types.Type) bool {
 			return t.ContainsNull
 		case *types.Struct:
 			return slices.ContainsFunc(t.Fields, func(f types.Field) bool { return f.Nullable })
+		default:
 		}
 		return false
 	})

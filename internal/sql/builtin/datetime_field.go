@@ -154,6 +154,7 @@ func intervalHas(t types.Type, unit types.Unit) bool {
 		return t.Start <= unit && unit <= t.End
 	case types.DayTimeInterval:
 		return t.Start <= unit && unit <= t.End
+	default:
 	}
 	return t == types.CalendarInterval
 }

@@ -25,6 +25,7 @@ func OrderKey(e ducksql.Expr, t types.Type) ducksql.Expr {
 			}
 			return ducksql.When(ducksql.T("$1 IS NOT NULL", e), ducksql.Pack(fields...))
 		})
+	default:
 	}
 	return e
 }

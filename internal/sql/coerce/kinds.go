@@ -57,6 +57,7 @@ func Contains(t types.Type, match func(types.Type) bool) bool {
 		return Contains(t.Key, match) || Contains(t.Value, match)
 	case *types.Struct:
 		return slices.ContainsFunc(t.Fields, func(f types.Field) bool { return Contains(f.Type, match) })
+	default:
 	}
 	return false
 }
@@ -82,6 +83,7 @@ func SameShape(a, b types.Type) bool {
 	case *types.Struct:
 		b, ok := b.(*types.Struct)
 		return ok && slices.EqualFunc(a.Fields, b.Fields, func(f, g types.Field) bool { return SameShape(f.Type, g.Type) })
+	default:
 	}
 	return false
 }
@@ -99,6 +101,7 @@ func AsNullable(t types.Type) types.Type {
 			fields[i] = types.Field{Name: f.Name, Type: AsNullable(f.Type), Nullable: true, Metadata: f.Metadata}
 		}
 		return types.StructOf(fields...)
+	default:
 	}
 	return t
 }

@@ -24,6 +24,7 @@ func Passes(from, to types.Type, sameName func(a, b string) bool) bool {
 	case types.Decimal:
 		t, ok := to.(types.Decimal)
 		return ok && t.Scale >= f.Scale || to == types.Double || f.Scale == 0 && IsIntegral(to)
+	default:
 	}
 	return IsIntegral(from) && IsNumeric(to) && to != types.Float || Tightest(from, to, true) == to
 }

@@ -51,6 +51,7 @@ func assignable(from, to types.Type) bool {
 	case *types.Map:
 		to, ok := to.(*types.Map)
 		return ok && assignable(from.Key, to.Key) && assignable(from.Value, to.Value)
+	default:
 	}
 	return IsNumeric(from) && IsNumeric(to) || IsDatetime(from) && IsDatetime(to)
 }

@@ -39,6 +39,7 @@ func Tightest(a, b types.Type, ansi bool) types.Type {
 		if b, ok := b.(types.DayTimeInterval); ok {
 			return types.DayTimeInterval{Start: min(a.Start, b.Start), End: max(a.End, b.End)}
 		}
+	default:
 	}
 	return nested(a, b, ansi, Tightest)
 }

@@ -2,9 +2,6 @@ package ducksql
 
 import (
 	"slices"
-
-	"github.com/iskra-data/iskra/internal/vector"
-	"github.com/iskra-data/iskra/types"
 )
 
 // Query is a SELECT, or several combined.
@@ -103,33 +100,3 @@ type Join struct {
 	Left, Right From
 	On          Expr
 }
-
-// Scan reads rows from Go. Its columns are Column(0), Column(1) and so on.
-type Scan struct {
-	Name  string
-	Types []types.Type
-	// Rows estimates the number of rows, or is negative.
-	Rows int64
-	// Ordered is set by lowering where the order of the rows shows in the result.
-	Ordered bool
-	// Open starts one pass over the rows; a query may make several.
-	Open func(ScanPass) (ScanReaders, error)
-}
-
-// ScanPass describes a pass over a Scan.
-type ScanPass struct {
-	// Done is closed when the query ends, after which the pass frees what it holds.
-	Done <-chan struct{}
-	// Ordered says that there will be one reader, which must give the rows in their order.
-	Ordered bool
-	Threads int
-	// Buffer is how many bytes of rows the pass may compute before they are asked for.
-	Buffer int64
-}
-
-// ScanReaders returns the reader for one more of DuckDB's threads.
-type ScanReaders func() ScanReader
-
-// ScanReader fills the first rows of out, which has room for vector.MaxRows, and returns their
-// number. It returns 0 once no work is left.
-type ScanReader func(out []*vector.Vector) (int, error)

@@ -10,8 +10,18 @@ import (
 
 // Explain returns the query as an indented tree, in the user's names.
 // A subplan that is used several times is shown once, under a number.
-func Explain(q *Query) string {
-	var x explainer
+func Explain(q *Query) string { return new(explainer).query(q) }
+
+// ExplainInDetail is Explain that also shows what each scan has been told to skip, and the rules that fired.
+func ExplainInDetail(q *Query) string {
+	text := (&explainer{detailed: true}).query(q)
+	if len(q.Rules) > 0 {
+		text += "Rules applied: " + strings.Join(q.Rules, ", ") + "\n"
+	}
+	return text
+}
+
+func (x *explainer) query(q *Query) string {
 	x.line(0, "Output "+List(q.Columns))
 	x.rel(q.Rel, 1)
 	for i := 0; i < len(x.shared); i++ {
@@ -23,7 +33,8 @@ func Explain(q *Query) string {
 
 type explainer struct {
 	strings.Builder
-	shared []*Shared
+	shared   []*Shared
+	detailed bool
 }
 
 // maxIndent keeps the text of a long chain linear in its length.
@@ -45,8 +56,8 @@ func (x *explainer) rel(rel Rel, depth int) {
 			}
 		}
 	}
-	for _, input := range Inputs(rel) {
-		x.rel(input, depth+1)
+	for _, input := range Slots(rel) {
+		x.rel(*input, depth+1)
 	}
 }
 
@@ -62,6 +73,9 @@ var (
 func (x *explainer) describe(rel Rel) (string, []Expr) {
 	switch r := rel.(type) {
 	case *Scan:
+		if x.detailed {
+			return r.describe(), nil
+		}
 		return "Scan " + r.Table.String(), nil
 	case *Local:
 		return "Local " + List(r.Columns), nil
@@ -72,12 +86,12 @@ func (x *explainer) describe(rel Rel) (string, []Expr) {
 	case *Cached:
 		return "Cached " + List(r.Columns), nil
 	case *Extend:
-		return describeDefs("Compute ", r.Defs)
+		return x.describeDefs("Compute ", r.Defs)
 	case *Window:
-		return describeDefs("Window ", r.Defs)
+		return x.describeDefs("Window ", r.Defs)
 	case *Aggregate:
-		keys, _ := describeDefs("", r.Keys)
-		return describeDefs("Aggregate by ["+keys+"] ", r.Aggs)
+		keys, _ := x.describeDefs("", r.Keys)
+		return x.describeDefs("Aggregate by ["+keys+"] ", r.Aggs)
 	case *Filter:
 		return "Filter " + Text(r.Condition), []Expr{r.Condition}
 	case *Generate:
@@ -111,13 +125,36 @@ func (x *explainer) describe(rel Rel) (string, []Expr) {
 	return fmt.Sprintf("%T", rel), nil
 }
 
-func describeDefs(prefix string, defs []Def) (string, []Expr) {
+func (x *explainer) describeDefs(prefix string, defs []Def) (string, []Expr) {
 	texts, exprs := make([]string, len(defs)), make([]Expr, len(defs))
 	for i, def := range defs {
 		texts[i], exprs[i] = Text(def.Expr), def.Expr
+		if c, ok := def.Expr.(*Call); ok && c.Narrow && x.detailed {
+			texts[i] += " in 64 bits"
+		}
 		if texts[i] != def.Column.Name {
 			texts[i] += " AS " + def.Column.Name
 		}
 	}
 	return prefix + strings.Join(texts, ", "), exprs
+}
+
+func (s *Scan) describe() string {
+	text := "Scan " + s.Table.String()
+	if len(s.PartitionFilters) > 0 {
+		text += ", partitions where " + List(s.PartitionFilters)
+	}
+	var bounded []string
+	for _, p := range s.Where {
+		if name := s.Columns[p.Column].Name; !slices.Contains(bounded, name) {
+			bounded = append(bounded, name)
+		}
+	}
+	if bounded != nil {
+		text += ", bounds on " + strings.Join(bounded, " and ")
+	}
+	if s.Limit > 0 {
+		text += fmt.Sprintf(", first %d rows", s.Limit)
+	}
+	return text
 }

@@ -130,7 +130,9 @@ type Call struct {
 	Over   *Over
 	// Implicit marks a cast that the user did not write.
 	Implicit bool
-	Origin   plan.Origin
+	// Narrow marks a sum or mean whose decimal argument can be computed in 64 bits.
+	Narrow bool
+	Origin plan.Origin
 }
 
 // Over is a window.

@@ -19,6 +19,8 @@ type Query struct {
 	Columns []*Ref
 	// LastID is the highest ID in use.
 	LastID ID
+	// Rules names the optimizer's rules that have changed the query.
+	Rules []string
 }
 
 // Schema returns the names and types of the query's columns.
@@ -41,12 +43,16 @@ type Def struct {
 	Expr   Expr
 }
 
-// Scan reads files.
+// Scan reads a table.
 type Scan struct {
 	Table   table.Table
 	Columns []*Ref
 	// Fingerprint stands for the files and how they are read. It is set only where plans are compared.
 	Fingerprint [32]byte
+	// Where, PartitionFilters and Limit are the optimizer's advice to the table. See [table.Request].
+	Where            []table.Predicate
+	PartitionFilters []Expr
+	Limit            int64
 }
 
 // Local reads batches in Go's memory, or else from a file if Spooled is set.
@@ -124,6 +130,9 @@ type SetOp struct {
 	Columns  []*Ref
 }
 
+// IsUnionAll reports whether s has all rows of all its operands.
+func (s *SetOp) IsUnionAll() bool { return s.Kind == plan.Union && s.All }
+
 // Operand is a side of a SetOp.
 type Operand struct {
 	Rel     Rel
@@ -195,8 +204,7 @@ func (u *Use) InBody(id ID) ID {
 type Cached struct {
 	Input   Rel
 	Columns []*Ref
-	// Table fills the table if need be, and returns its name. Its columns are c0, c1 and so on.
-	Table func() (string, error)
+	Table   table.Table
 }
 
 func (*Scan) isRel()      {}

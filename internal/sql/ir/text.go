@@ -103,3 +103,11 @@ func (o Order) String() string {
 	}
 	return Text(o.Expr) + direction + nulls
 }
+
+// ShortText names a column that only Explain and error messages show.
+func ShortText(e Expr) string {
+	if e.Facts().Depth > 20 {
+		return "expression"
+	}
+	return Text(e)
+}

@@ -1,21 +1,23 @@
 package ir
 
 import (
-	"maps"
 	"slices"
-
-	"github.com/iskra-data/iskra/internal/plan"
 )
 
 // Unwrap returns the relation that rel stands for, past the wrappers that add nothing.
 func Unwrap(rel Rel) Rel {
 	for {
-		if use, ok := rel.(*Use); ok && use.Renamed == nil && use.Shared.Uses == 1 && use.Shared.Recursion == nil {
+		if use, ok := rel.(*Use); ok && IsOnlyUse(use) {
 			rel = use.Shared.Body
 		} else {
 			return rel
 		}
 	}
+}
+
+// IsOnlyUse reports whether use stands for its subplan's body, with the same columns, and nothing else reads that.
+func IsOnlyUse(use *Use) bool {
+	return use.Renamed == nil && use.Shared.Uses == 1 && use.Shared.Recursion == nil
 }
 
 // Slots returns the places that hold rel's inputs, but for subqueries and the body of a Use.
@@ -80,100 +82,11 @@ func appendOperands(operands []Operand, rel *SetOp) []Operand {
 	for _, operand := range rel.Operands {
 		inner, ok := Unwrap(operand.Rel).(*SetOp)
 		sameID := func(a, b *Ref) bool { return a.ID == b.ID }
-		if ok && rel.Kind == plan.Union && rel.All && inner.Kind == plan.Union && inner.All && slices.EqualFunc(operand.Columns, inner.Columns, sameID) {
+		if ok && rel.IsUnionAll() && inner.IsUnionAll() && slices.EqualFunc(operand.Columns, inner.Columns, sameID) {
 			operands = appendOperands(operands, inner)
 		} else {
 			operands = append(operands, operand)
 		}
 	}
 	return operands
-}
-
-// Columns appends to ids every column that rel can give.
-func Columns(ids []ID, rel Rel) []ID {
-	add := func(refs ...*Ref) {
-		for _, ref := range refs {
-			ids = append(ids, ref.ID)
-		}
-	}
-	define := func(defs []Def) {
-		for _, d := range defs {
-			add(d.Column)
-		}
-	}
-	inputs := Inputs(Unwrap(rel))
-	switch r := Unwrap(rel).(type) {
-	case *Scan:
-		add(r.Columns...)
-	case *Local:
-		add(r.Columns...)
-	case *Values:
-		add(r.Columns...)
-	case *Cached:
-		inputs = []Rel{r.Input}
-	case *Generate:
-		add(r.Columns...)
-	case *Range:
-		add(r.Column)
-	case *Extend:
-		define(r.Defs)
-	case *Window:
-		define(r.Defs)
-	case *SetOp:
-		add(r.Columns...)
-		inputs = nil
-	case *Transform:
-		add(r.Columns...)
-		inputs = nil
-	case *Aggregate:
-		define(slices.Concat(r.Keys, r.Aggs))
-		if inputs = nil; r.GroupingID != nil {
-			add(r.GroupingID)
-		}
-	case *Join:
-		if r.Type == plan.SemiJoin || r.Type == plan.AntiJoin {
-			inputs = inputs[:1]
-		}
-	case *Use:
-		if r.Renamed == nil {
-			inputs = []Rel{r.Shared.Body}
-		}
-		ids = slices.AppendSeq(ids, maps.Values(r.Renamed))
-	case *Filter, *Distinct, *Sort, *Limit, *Tail:
-	}
-	for _, input := range inputs {
-		ids = Columns(ids, input)
-	}
-	return ids
-}
-
-// FewRows reports whether rel is sure to have so few rows that streaming them gains nothing.
-func FewRows(rel Rel) bool {
-	const few = 10_000
-	switch r := Unwrap(rel).(type) {
-	case *Values:
-		return true
-	case *Limit:
-		return r.Count >= 0 && r.Count <= few || FewRows(r.Input)
-	case *Aggregate:
-		return len(r.Keys) == 0
-	case *Extend, *Filter, *Sort, *Window, *Distinct, *Tail:
-		return FewRows(Inputs(r)[0])
-	default:
-		return false
-	}
-}
-
-// GainsFromPushdown reports whether a filter over rel could spare a join, sort or generator rows by moving below it.
-func GainsFromPushdown(rel Rel) bool {
-	for {
-		switch rel = Unwrap(rel); rel.(type) {
-		case *Extend, *Filter:
-			rel = Inputs(rel)[0]
-		case *Join, *Sort, *Generate:
-			return true
-		default:
-			return false
-		}
-	}
 }

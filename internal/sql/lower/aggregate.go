@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/arith"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
@@ -15,7 +16,7 @@ import (
 
 // aggregateCall lowers a call whose function is built from DuckDB's aggregates. Each of those is
 // passed to decorate and added to items, and the returned expression is over their columns.
-func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, decorate func(*ducksql.Aggregate)) ducksql.Expr {
+func (s *step) aggregateCall(c *ir.Call, items *[]ducksql.Item, decorate func(*ducksql.Aggregate)) ducksql.Expr {
 	var filter ducksql.Expr
 	if c.Filter != nil {
 		filter = s.storable(s.top(c.Filter), types.Boolean)
@@ -28,7 +29,9 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 			s.conditional++
 			operands[i].SQL = ducksql.When(filter, s.top(arg))
 			s.conditional--
-		} else if operands[i].SQL = s.narrowTerm(c, input); operands[i].SQL == nil {
+		} else if c.Narrow && !s.slicing { // a job stores the argument as its type says
+			operands[i].SQL = s.narrow(arg)
+		} else {
 			operands[i].SQL = withSign(s.top(arg), c, i)
 		}
 		if ir.Has(arg, ir.Varies) {
@@ -63,7 +66,6 @@ func (s *step) aggregateCall(c *ir.Call, input ir.Rel, items *[]ducksql.Item, de
 }
 
 func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
-	rel = l.shareArguments(rel, r.need)
 	s := l.newStep(request{})
 	// A stage cannot leave a subquery, and with grouping sets a row is in several groups.
 	sliceable := len(rel.Keys) > 0 && rel.Sets == nil && l.nested == 0
@@ -88,10 +90,10 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		var order []ducksql.Order
 		if call.Bound.Func.Has(builtin.OrderSensitive) {
 			order = s.inputOrder(rel.Input)
-		} else if call.Bound.Func.Has(builtin.PrefersOrder) && !isSorted(rowSource(rel.Input)) {
+		} else if call.Bound.Func.Has(builtin.PrefersOrder) && l.properties.Of(rel.Input).Order.Kind != ir.Sorted {
 			s.ordered = true
 		}
-		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
+		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
 			if a.OrderBy == nil && !a.Distinct {
 				a.OrderBy = order
 			}
@@ -232,44 +234,14 @@ func normalize(e ducksql.Expr, t types.Type) ducksql.Expr {
 // inputOrder returns the keys by which rel is sorted, for a step that takes "the first" row.
 // Where there are none, it asks for the rows in their order.
 func (s *step) inputOrder(rel ir.Rel) []ducksql.Order {
-	switch r := rowSource(rel).(type) {
-	case *ir.Sort:
-		return s.orders(r.Keys)
-	default:
-		if isSorted(r) {
-			// The keys are out of reach, behind a cache or a shared subplan.
-			return []ducksql.Order{{Expr: s.storable(site{step: s}.RowIndex(), types.Long)}}
-		}
-		s.ordered = true
-		return nil
+	switch order := s.properties.Of(rel).Order; {
+	case order.Keys != nil:
+		return s.orders(order.Keys)
+	case order.Kind == ir.Sorted:
+		return []ducksql.Order{{Expr: s.storable(site{step: s}.RowIndex(), types.Long)}}
 	}
-}
-
-// rowSource returns the nearest relation under rel that gives the rows their order.
-func rowSource(rel ir.Rel) ir.Rel {
-	for {
-		switch rel = ir.Unwrap(rel); rel.(type) {
-		case *ir.Extend, *ir.Filter, *ir.Limit:
-			rel = ir.Inputs(rel)[0]
-		default:
-			return rel
-		}
-	}
-}
-
-func isSorted(rel ir.Rel) bool {
-	switch r := rel.(type) {
-	case *ir.Sort:
-		return true
-	case *ir.Use:
-		return r.Shared.Recursion == nil && isSorted(r.Shared.Body)
-	case *ir.Cached:
-		return isSorted(r.Input)
-	case *ir.Extend, *ir.Filter, *ir.Limit, *ir.Generate:
-		return isSorted(ir.Inputs(r)[0])
-	default:
-		return false
-	}
+	s.ordered = true
+	return nil
 }
 
 func (s *step) orders(keys []ir.Order) []ducksql.Order {
@@ -334,4 +306,13 @@ func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
 			q.DistinctOn, q.OrderBy = keys, order
 		}
 	}), nil
+}
+
+// narrow lowers decimal arithmetic that the optimizer has found to fit 64 bits.
+func (s *step) narrow(e ir.Expr) ducksql.Expr {
+	if ir.TypeOf(e).(types.Decimal).Precision <= arith.NarrowDigits {
+		return s.top(e)
+	}
+	call := e.(*ir.Call)
+	return ducksql.T("$1 "+call.Bound.Func.Name+" $2", s.narrow(call.Args[0]), s.narrow(call.Args[1]))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
 )
 
 // This file makes DuckDB's batches smaller, for rows so wide that 2,048 of them do not fit in memory.
@@ -54,8 +55,7 @@ func (l *lowerer) cut(b *block, rows int) bool {
 		// and cannot drop a number that a volatile function reads.
 		index := l.newColumn()
 		q.Items = append(q.Items, ducksql.Item{Expr: rowIndex, As: index})
-		always := []ducksql.Expr{ducksql.T("$1 >= 0", index)}
-		b.where = append(slices.Clip(b.where), &ducksql.Kernel{KernelFunc: notConstant, Args: always})
+		b.where = append(slices.Clip(b.where), ducksql.Opaque(ducksql.T("$1 >= 0", index), types.Boolean))
 	}
 	l.program.CutsBatches = true
 	return true

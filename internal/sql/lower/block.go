@@ -58,7 +58,7 @@ func item(c ducksql.Column) ducksql.Item { return ducksql.Item{Expr: c, As: c} }
 // derived returns the block that reads q, whose select list is items.
 func (l *lowerer) derived(q ducksql.Query, items []ducksql.Item, depth int) *block {
 	if s, ok := q.(*ducksql.Select); ok {
-		mergeRenames(s)
+		l.program.projections = append(l.program.projections, s)
 	}
 	b := &block{from: &ducksql.Derived{Query: q}, depth: depth + 1}
 	for _, it := range items {
@@ -68,35 +68,6 @@ func (l *lowerer) derived(q ducksql.Query, items []ducksql.Item, depth int) *blo
 		b.from, b.depth = l.stage(q), 0
 	}
 	return b
-}
-
-// mergeRenames joins s to the SELECT below it, if that only reads a table and s only renames
-// its columns. DuckDB plans each level apart.
-func mergeRenames(s *ducksql.Select) {
-	derived, ok := s.From.(*ducksql.Derived)
-	if !ok || !s.OnlyProjects() {
-		return
-	}
-	inner, ok := derived.Query.(*ducksql.Select)
-	if !ok || !inner.OnlyProjects() {
-		return
-	}
-	if _, readsFile := inner.From.(*ducksql.TableFunc); !readsFile {
-		return
-	}
-	values := make(map[ducksql.Expr]ducksql.Expr, len(inner.Items))
-	for _, it := range inner.Items {
-		values[it.As] = it.Expr
-	}
-	items := slices.Clone(s.Items)
-	for i, it := range items {
-		if items[i].Expr = values[it.Expr]; items[i].Expr == nil {
-			return
-		}
-		// Nothing is evaluated twice.
-		delete(values, it.Expr)
-	}
-	s.Items, s.From = items, inner.From
 }
 
 func (l *lowerer) stage(q ducksql.Query) *ducksql.Table {

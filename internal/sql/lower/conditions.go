@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 )
@@ -30,15 +29,15 @@ func sqlOf(conditions []condition) []ducksql.Expr {
 //
 // Spark stops at the first conjunct that is false, so `kind = 'n' AND CAST(v AS INT) > 0` never
 // casts a word. DuckDB reorders them, so one that may fail repeats those before it in a CASE.
+// A join's keys and bounds get no CASE, in which DuckDB would not find them.
 func (s *step) conditions(parts []ir.Expr, below ir.Rel) []condition {
-	parts = withSharedKeys(parts)
-	keyed := slices.ContainsFunc(parts, isJoinKey)
+	keyed := slices.ContainsFunc(parts, ir.IsJoinKey)
 	guarded := func(part ir.Expr) bool {
-		return ir.Has(part, ir.MayFail) && !ir.Has(part, ir.HasSubquery) && !isJoinKey(part) && (keyed || !isJoinBound(part))
+		return ir.Has(part, ir.MayFail) && !ir.Has(part, ir.HasSubquery) && !ir.IsJoinKey(part) && (keyed || !ir.IsJoinBound(part))
 	}
 	var earlier []ir.Expr
 	if slices.ContainsFunc(parts, guarded) {
-		earlier = established(below, maxRepeats)
+		earlier = filtersBelow(below, maxRepeats)
 	}
 	s.conditional++
 	defer func() { s.conditional-- }()
@@ -47,10 +46,11 @@ func (s *step) conditions(parts []ir.Expr, below ir.Rel) []condition {
 	var waiting ir.Expr
 	for i, part := range parts {
 		var guards []ducksql.Expr
-		s.joinsOnRange = !keyed && isJoinBound(part)
+		s.joinsOnRange = !keyed && ir.IsJoinBound(part)
 		first := cmp.Or(waiting, part)
 		if guarded(part) {
-			if waiting = nil; leftToLater(parts, i, guarded) {
+			waiting = nil
+			if onlyGuardsLater(parts, i, guarded) {
 				waiting = first
 				continue
 			}
@@ -61,7 +61,8 @@ func (s *step) conditions(parts []ir.Expr, below ir.Rel) []condition {
 				}
 			}
 		}
-		if s.filtering = part; ir.IsLogical(part) && len(ir.Args(part)) == 1 {
+		s.filtering = part
+		if ir.IsLogical(part) && len(ir.Args(part)) == 1 {
 			s.filtering = ir.Args(part)[0]
 		}
 		lowered = append(lowered, condition{inOrder(append(guards, s.top(part))), first})
@@ -69,8 +70,8 @@ func (s *step) conditions(parts []ir.Expr, below ir.Rel) []condition {
 	return lowered
 }
 
-// leftToLater reports whether parts[i] need only be the guard of a later part, and so be evaluated once.
-func leftToLater(parts []ir.Expr, i int, guarded func(ir.Expr) bool) bool {
+// onlyGuardsLater reports whether parts[i] need only be the guard of a later part, and so be evaluated once.
+func onlyGuardsLater(parts []ir.Expr, i int, guarded func(ir.Expr) bool) bool {
 	part := parts[i]
 	// In sight of DuckDB, a leading `a + 1 > 5` can spare it reading.
 	if !canGuard(part, part) || i == 0 && !ir.Has(part, ir.MayReject|ir.HasUDF) {
@@ -116,23 +117,23 @@ func inOrder(conditions []ducksql.Expr) ducksql.Expr {
 	return ducksql.When(append(branches, conditions[last])...)
 }
 
-// established returns the conjuncts of the n nearest filters on each path below rel, as far down as
+// filtersBelow returns the conjuncts of the n nearest filters on each path below rel, as far down as
 // DuckDB can push another.
-func established(rel ir.Rel, n int) []ir.Expr {
+func filtersBelow(rel ir.Rel, n int) []ir.Expr {
 	for n > 0 {
 		switch r := ir.Unwrap(rel).(type) {
 		case *ir.Filter:
 			own, input := adjacentFilters(r)
-			return append(established(input, n-1), own...)
+			return append(filtersBelow(input, n-1), own...)
 		case *ir.Extend, *ir.Sort, *ir.Generate:
 			rel = ir.Inputs(r)[0]
 		case *ir.Join:
 			var found []ir.Expr
-			if r.Type != plan.RightJoin && r.Type != plan.FullJoin {
-				found = established(r.Left, n)
+			if r.Type.FiltersLeft() {
+				found = filtersBelow(r.Left, n)
 			}
-			if r.Type == plan.InnerJoin || r.Type == plan.CrossJoin || r.Type == plan.RightJoin {
-				found = append(found, established(r.Right, n)...)
+			if r.Type.FiltersRight() {
+				found = append(found, filtersBelow(r.Right, n)...)
 			}
 			return found
 		default:

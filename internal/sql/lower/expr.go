@@ -54,7 +54,7 @@ func (s *step) input(rel ir.Rel) (*block, error) {
 		return nil, s.err
 	}
 	if s.rowIndex == 0 {
-		b, err := s.rel(rel, request{s.need.clone(), s.ordered, s.inBranches.clone()})
+		b, err := s.rel(rel, request{s.need.clone(), s.ordered})
 		if err == nil {
 			b.defs = append(b.defs, s.ahead...)
 		}
@@ -111,16 +111,6 @@ func (s *step) top(e ir.Expr) ducksql.Expr {
 	return sql
 }
 
-func (s *step) read(c ducksql.Column) ducksql.Column {
-	if s.conditional == 0 {
-		s.inBranches.remove(c)
-	} else if !s.need.has(c) {
-		s.inBranches.add(c)
-	}
-	s.need.add(c)
-	return c
-}
-
 // hoistEvery is how deep an expression gets before a part of it becomes a definition.
 const hoistEvery = 16
 
@@ -131,7 +121,8 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 		return s.literal(&ducksql.Literal{Type: e.Type, Value: e.Value})
 	case *ir.Ref:
 		s.types[column(e)] = e.Type
-		return s.read(column(e))
+		s.need.add(column(e))
+		return column(e)
 	case *ir.Var:
 		return s.vars[e]
 	case *ir.Lambda:
@@ -168,21 +159,14 @@ func (s *step) call(c *ir.Call) ducksql.Expr {
 	})
 }
 
-// decidingOperand returns the operand whose nulls must keep the other from being evaluated.
-// A mere overflow is not guarded against, as that would slow down all sums of products.
+// decidingOperand is ir.DecidingOperand, except in a comparison that DuckDB may join on, which must stay as it is.
 func (s *step) decidingOperand(c *ir.Call) (first int, needed bool) {
-	f := c.Bound.Func
-	if len(c.Args) != 2 || !f.Has(builtin.LeftFirst|builtin.RightFirst) || ir.Has(c, ir.HasSubquery) {
-		return 0, false
+	first, needed = ir.DecidingOperand(c)
+	if !needed || s.filtering == nil || c.Type != types.Boolean {
+		return first, needed
 	}
-	if f.Has(builtin.RightFirst) {
-		first = 1
-	}
-	decides, other := c.Args[first].Facts(), c.Args[1-first].Facts()
-	// DuckDB joins on a comparison only while each side reads one table.
 	_, _, equality := ir.Equality(c)
-	joins := s.filtering != nil && c.Type == types.Boolean && (equality || decides.Sources&^other.Sources != 0)
-	return first, decides.Nullable && other.Flags&ir.MayReject != 0 && !joins
+	return first, !equality && c.Args[first].Facts().Sources&^c.Args[1-first].Facts().Sources == 0
 }
 
 func (s *step) operands(c *ir.Call) []builtin.Operand {
@@ -190,9 +174,9 @@ func (s *step) operands(c *ir.Call) []builtin.Operand {
 	for i, arg := range c.Args {
 		sql := s.expr(arg)
 		_, folded := sql.(*ducksql.Literal) // such as the cast of each item in `bigint IN (1, 2)`
-		if !folded && s.conditional > 0 && c.Bound.Func.Has(builtin.Lazy) && !ir.Has(arg, ir.Varies) && ir.TypeOf(arg) == types.Boolean {
-			// DuckDB evaluates a constant condition as it plans, even in a branch that no row takes.
-			sql = &ducksql.Kernel{KernelFunc: notConstant, Args: []ducksql.Expr{sql}}
+		if !folded && s.conditional > 0 && c.Bound.Func.Has(builtin.Lazy) && ir.IsRiskyCondition(arg) {
+			// The analyzer could not fold it. DuckDB would raise its error while planning, even for a branch that no row takes.
+			sql = ducksql.Opaque(sql, types.Boolean)
 		}
 		operands[i] = builtin.Operand{SQL: withSign(sql, c, i), MayFail: !folded && mayFail(arg) && (!s.joinsOnRange || s.filtering != c)}
 		if c.Bound.Func.Has(builtin.Lazy) {
@@ -203,8 +187,6 @@ func (s *step) operands(c *ir.Call) []builtin.Operand {
 	return operands
 }
 
-var notConstant = &ducksql.KernelFunc{Name: "condition", Run: kernel.Of1(func(b bool) bool { return b }), Result: types.Boolean, Volatile: true}
-
 // withSign hides argument i of c from DuckDB if it is the constant -0.0, or DuckDB would compute `x * 0.0` and `x * -0.0` as one.
 func withSign(sql ducksql.Expr, c *ir.Call, i int) ducksql.Expr {
 	t := ir.TypeOf(c.Args[i])
@@ -214,10 +196,8 @@ func withSign(sql ducksql.Expr, c *ir.Call, i int) ducksql.Expr {
 	if value, known := ir.Constant(c.Args[i]); !known || fmt.Sprint(value) != "-0" {
 		return sql
 	}
-	return ducksql.As(&ducksql.Kernel{KernelFunc: notConstantDouble, Args: []ducksql.Expr{ducksql.As(sql, types.Double)}}, t)
+	return ducksql.Opaque(sql, t)
 }
-
-var notConstantDouble = &ducksql.KernelFunc{Name: "zero", Run: kernel.Of1(func(x float64) float64 { return x }), Result: types.Double, Volatile: true}
 
 // mayFail also counts constants, such as the 1/0 in a branch that no row takes.
 func mayFail(e ir.Expr) bool {

@@ -11,12 +11,11 @@ func (l *lowerer) filter(rel *ir.Filter, r request) (*block, error) {
 	s := l.newStep(r)
 	parts, input := adjacentFilters(rel)
 	where := s.conditions(parts, input)
-	l.notePruning(input, parts)
 	b, err := s.input(input)
 	if err != nil {
 		return nil, err
 	}
-	hold := !ir.GainsFromPushdown(input)
+	hold := !l.properties.Of(input).GainsFromPushdown
 	for i, c := range where {
 		if i < maxRepeats {
 			c.sql = l.placeDefs(b, c, hold)

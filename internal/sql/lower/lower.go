@@ -3,16 +3,15 @@
 // It works from the top down, passing each relation the set of columns that are needed of it,
 // and gets back a block: a FROM clause with filters and definitions that no SELECT holds yet.
 // The column with ID n is called cn throughout.
+//
+// Lowering does no I/O. A table is a hole in the SQL until [Program.OpenInputs] fills it.
 package lower
 
 import (
 	"cmp"
-	"context"
-	"slices"
 
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
-	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/userfn/grouping"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -21,6 +20,8 @@ import (
 
 // Program is a lowered query. Its statements run one after the other, on one connection.
 type Program struct {
+	// Inputs are the tables that the statements read.
+	Inputs []*Input
 	Stages []Stage
 	// Query gives the result, in the columns Column(0), Column(1) and so on.
 	Query ducksql.Query
@@ -38,6 +39,12 @@ type Program struct {
 	Repeatable bool
 	// CanSpillMore says that [Options.Frugal] would make a difference.
 	CanSpillMore bool
+	// FewRows says that the result is sure to be so small that streaming it gains nothing.
+	FewRows bool
+
+	// projections are the SELECTs that may merge with an input once that is known.
+	projections []*ducksql.Select
+	stashes     []*grouping.Stash
 }
 
 // Options trade speed for memory. The zero value gives the fastest program.
@@ -65,12 +72,11 @@ type Stage struct {
 }
 
 type lowerer struct {
-	ctx     context.Context
-	env     table.Env
-	options Options
-	lastID  ir.ID
-	program Program
-	tables  int
+	properties ir.Deriver
+	options    Options
+	lastID     ir.ID
+	program    Program
+	tables     int
 	// pending holds the shared subplans whose uses have been seen, but not yet their bodies.
 	pending map[*ir.Shared]*sharedCTE
 	// correlated holds the outer columns that each subquery uses.
@@ -79,8 +85,6 @@ type lowerer struct {
 	definitions map[ducksql.Column]ir.Expr
 	// types has the type of each column that the result or an expression reads.
 	types map[ducksql.Column]types.Type
-	// pruning holds what the filters above each scan ask of its rows.
-	pruning map[*ir.Scan][]ir.Expr
 	// nested counts the subqueries and recursive CTEs round the relation; no stage can leave those.
 	nested int
 	// statement numbers the statement that the relation is in, among those that the jobs need.
@@ -94,16 +98,37 @@ type request struct {
 	need idSet
 	// ordered says that the order of the rows shows in the result.
 	ordered bool
-	// inBranches holds the needed columns that are read only in branches, into which their definitions may go.
-	inBranches idSet
 }
 
 // Lower returns the statements that compute q.
-func Lower(ctx context.Context, q *ir.Query, env table.Env, options Options) (*Program, error) {
-	l := &lowerer{ctx: ctx, env: env, trace: traceOf(ctx), lastID: q.LastID, pruning: map[*ir.Scan][]ir.Expr{},
-		pending: map[*ir.Shared]*sharedCTE{}, correlated: map[*ducksql.Subquery][]ducksql.Column{},
-		definitions: map[ducksql.Column]ir.Expr{}, types: map[ducksql.Column]types.Type{}, options: options}
-	l.program = Program{BatchRows: cmp.Or(options.BatchRows, vector.MaxRows), Frugal: options.Frugal, Repeatable: true}
+func Lower(q *ir.Query, options Options) (*Program, error) {
+	return newLowerer(q.LastID, options).lower(q)
+}
+
+func newLowerer(lastID ir.ID, options Options) *lowerer {
+	return &lowerer{
+		lastID: lastID, options: options,
+		program:     Program{BatchRows: cmp.Or(options.BatchRows, vector.MaxRows), Frugal: options.Frugal, Repeatable: true},
+		pending:     map[*ir.Shared]*sharedCTE{},
+		correlated:  map[*ducksql.Subquery][]ducksql.Column{},
+		definitions: map[ducksql.Column]ir.Expr{},
+		types:       map[ducksql.Column]types.Type{},
+	}
+}
+
+// CallsGo reports whether DuckDB has to call back into Go to evaluate e. It lowers e on trial.
+func CallsGo(e ir.Expr) bool {
+	if ir.Has(e, ir.HasUDF) {
+		return true
+	}
+	s := newLowerer(0, Options{}).newStep(request{})
+	s.conditional++
+	return callsKernel(s.expr(e))
+}
+
+func (l *lowerer) lower(q *ir.Query) (*Program, error) {
+	result := l.properties.Of(q.Rel)
+	l.program.FewRows = result.Limited && result.MaxRows <= ir.FewRows
 	items := make([]ducksql.Item, len(q.Columns))
 	for i, c := range q.Columns {
 		items[i] = ducksql.Item{Expr: column(c), As: ducksql.Column(i)}
@@ -113,7 +138,7 @@ func Lower(ctx context.Context, q *ir.Query, env table.Env, options Options) (*P
 	if err != nil {
 		return nil, err
 	}
-	if options.Frugal {
+	if l.options.Frugal {
 		l.cut(b, min(l.program.BatchRows, SmallBatch))
 	}
 	l.program.Query = l.selectFrom(b, items)
@@ -171,54 +196,3 @@ func (l *lowerer) newColumn() ducksql.Column {
 	l.lastID++
 	return ducksql.Column(l.lastID)
 }
-
-// idSet is a set of columns.
-type idSet []uint64
-
-func setOf(refs []*ir.Ref) idSet {
-	var s idSet
-	for _, ref := range refs {
-		s.add(column(ref))
-	}
-	return s
-}
-
-func (s *idSet) add(c ducksql.Column) {
-	if missing := int(c)/64 + 1 - len(*s); missing > 0 {
-		*s = append(*s, make([]uint64, missing)...)
-	}
-	(*s)[c/64] |= 1 << (c % 64)
-}
-
-// addRefs adds the columns that e reads.
-func (s *idSet) addRefs(e ir.Expr) {
-	for node := range ir.Walk(e) {
-		switch node := node.(type) {
-		case *ir.Ref:
-			s.add(column(node))
-		case *ir.Subquery:
-			for _, ref := range node.Correlated {
-				s.add(column(ref))
-			}
-		default:
-		}
-	}
-}
-
-func (s idSet) remove(c ducksql.Column) {
-	if s.has(c) {
-		s[c/64] &^= 1 << (c % 64)
-	}
-}
-
-func (s idSet) without(others idSet) idSet {
-	rest := s.clone()
-	for i := range min(len(rest), len(others)) {
-		rest[i] &^= others[i]
-	}
-	return rest
-}
-
-func (s idSet) has(c ducksql.Column) bool { return int(c)/64 < len(s) && s[c/64]&(1<<(c%64)) != 0 }
-
-func (s idSet) clone() idSet { return slices.Clone(s) }

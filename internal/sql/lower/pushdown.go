@@ -3,7 +3,6 @@ package lower
 import (
 	"slices"
 
-	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 )
@@ -68,11 +67,11 @@ const maxCopied = 200
 func (l *lowerer) placeDefs(b *block, c condition, hold bool) ducksql.Expr {
 	used := l.dependencies(b.defs, []ducksql.Expr{c.sql})
 	var always, stays idSet
-	addAlwaysRead(&always, c.first)
+	always.addAlwaysRead(c.first)
 	addReadInLoops(&stays, c.sql)
 	for _, d := range slices.Backward(b.defs) {
 		if always.has(d.column) {
-			addAlwaysRead(&always, l.definitions[d.column])
+			always.addAlwaysRead(l.definitions[d.column])
 		}
 		if used.has(d.column) {
 			addReadInLoops(&stays, d.expr)
@@ -107,25 +106,6 @@ func worthCopying(source ir.Expr, sql ducksql.Expr) bool {
 		nodes++
 	}
 	return nodes <= maxCopied && ducksql.Repeatable(sql)
-}
-
-// addAlwaysRead adds the columns that e reads on every row.
-func addAlwaysRead(set *idSet, e ir.Expr) {
-	var args []ir.Expr
-	switch e := e.(type) {
-	case *ir.Ref:
-		set.add(column(e))
-	case *ir.UDF:
-		args = e.Args
-	case *ir.Call:
-		if args = e.Args; e.Bound.Func.Has(builtin.Lazy) {
-			args = args[:1]
-		}
-	default:
-	}
-	for _, arg := range args {
-		addAlwaysRead(set, arg)
-	}
 }
 
 func addReadInLoops(set *idSet, e ducksql.Expr) {

@@ -125,15 +125,13 @@ func (l *lowerer) join(rel *ir.Join, r request) (*block, error) {
 	right = l.flat(right, s.need)
 	node.Left, node.Right = left.from, right.from
 	b := &block{from: node, columns: left.columns, depth: max(left.depth, right.depth) + 1}
-	if rel.Type != plan.SemiJoin && rel.Type != plan.AntiJoin {
+	if rel.Type.ShowsRight() {
 		b.columns = slices.Concat(left.columns, right.columns)
 	}
 	return b, nil
 }
 
 var setWords = map[plan.SetKind]string{plan.Union: "UNION", plan.Intersect: "INTERSECT", plan.Except: "EXCEPT"}
-
-func isUnionAll(rel *ir.SetOp) bool { return rel.Kind == plan.Union && rel.All }
 
 func (l *lowerer) setOp(rel *ir.SetOp, r request) (*block, error) {
 	node := &ducksql.SetOp{Op: setWords[rel.Kind]}
@@ -147,7 +145,7 @@ func (l *lowerer) setOp(rel *ir.SetOp, r request) (*block, error) {
 		items = nil
 		for i, c := range rel.Columns {
 			var value ducksql.Expr = column(operand.Columns[i])
-			if !isUnionAll(rel) {
+			if !rel.IsUnionAll() {
 				if err := unfitKey(c.Type); err != nil {
 					return nil, err
 				}
@@ -158,12 +156,12 @@ func (l *lowerer) setOp(rel *ir.SetOp, r request) (*block, error) {
 			need.add(column(operand.Columns[i]))
 			items = append(items, ducksql.Item{Expr: value, As: column(c)})
 		}
-		b, err := l.rel(operand.Rel, request{need: need, ordered: r.ordered && isUnionAll(rel)})
+		b, err := l.rel(operand.Rel, request{need: need, ordered: r.ordered && rel.IsUnionAll()})
 		if err != nil {
 			return nil, err
 		}
 		node.Operands, depth = append(node.Operands, l.selectFrom(b, items)), max(depth, b.depth)
 	}
-	l.program.Ordered = l.program.Ordered || r.ordered && isUnionAll(rel)
+	l.program.Ordered = l.program.Ordered || r.ordered && rel.IsUnionAll()
 	return l.derived(node, items, depth), nil
 }

@@ -28,14 +28,14 @@ func (l *lowerer) newStatement() int {
 }
 
 func (l *lowerer) use(rel *ir.Use, r request) (*block, error) {
-	cheap := rel.Shared.Recursion == nil && isCheap(rel.Shared.Body)
+	cheap := l.properties.Of(rel).IsCheap()
 	renamed := rel.Renamed
 	if renamed == nil && cheap {
 		return l.rel(rel.Shared.Body, r)
 	}
 	if renamed == nil {
 		renamed = map[ir.ID]ir.ID{}
-		for _, id := range ir.Columns(nil, rel.Shared.Body) {
+		for _, id := range l.properties.Of(rel).Columns() {
 			renamed[id] = id
 		}
 	}
@@ -62,32 +62,6 @@ func (l *lowerer) use(rel *ir.Use, r request) (*block, error) {
 		return nil, err
 	}
 	return l.close(b, items, nil, nil), nil
-}
-
-// isCheap reports whether running rel again costs less than storing its rows.
-func isCheap(rel ir.Rel) bool {
-	const costly, maxSteps = ir.Volatile | ir.HasUDF | ir.HasSubquery, 50
-	for range maxSteps {
-		switch r := ir.Unwrap(rel).(type) {
-		case *ir.Scan, *ir.Local, *ir.Range, *ir.Cached:
-			return true
-		case *ir.Use:
-			rel = r.Shared.Body
-		case *ir.Extend:
-			if slices.ContainsFunc(r.Defs, func(d ir.Def) bool { return ir.Has(d.Expr, costly) }) {
-				return false
-			}
-			rel = r.Input
-		case *ir.Filter:
-			if ir.Has(r.Condition, costly) {
-				return false
-			}
-			rel = r.Input
-		default:
-			return false
-		}
-	}
-	return false
 }
 
 // defineShared lowers the bodies of the shared subplans, each after all of its uses.

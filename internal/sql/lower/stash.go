@@ -28,8 +28,8 @@ func (l *lowerer) stash(items []ducksql.Item) (kept []ducksql.Item, restore []de
 		l.program.CanSpillMore = l.program.CanSpillMore || stashed != nil
 		return items, nil
 	}
-	file, place, values := &grouping.Stash{Dir: l.env.TempDir}, l.newColumn(), l.newColumn()
-	l.env.AtEnd(file.Close)
+	file, place, values := new(grouping.Stash), l.newColumn(), l.newColumn()
+	l.program.stashes = append(l.program.stashes, file)
 	for i := range restore {
 		restore[i].expr = ducksql.Field(values, i)
 	}

@@ -2,13 +2,11 @@ package lower
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/iskra-data/iskra/internal/engine/profile"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
-	"github.com/iskra-data/iskra/internal/table"
 )
 
 // trace notes the user's name for what lowering generates, and puts counters round the user's
@@ -26,22 +24,16 @@ type trace struct {
 	view string
 }
 
-type traceKey struct{}
-
-func traceOf(ctx context.Context) *trace {
-	t, _ := ctx.Value(traceKey{}).(*trace)
-	return t
-}
-
 // firstOutput is past the ID of any column.
 const firstOutput = 1 << 30
 
 // Profiled is Lower for a query that is to be measured. It also says what the SQL's names stand for.
-func Profiled(ctx context.Context, q *ir.Query, env table.Env, functions *profile.Functions) (*Program, *profile.Names, error) {
+func Profiled(q *ir.Query, functions *profile.Functions) (*Program, *profile.Names, error) {
 	names := &profile.Names{Columns: map[ducksql.Column]profile.Column{}, Tables: map[string]string{}}
-	t := &trace{names: names, functions: functions,
+	l := newLowerer(q.LastID, Options{})
+	l.trace = &trace{names: names, functions: functions,
 		origins: map[ducksql.Expr]ir.Expr{}, views: map[ir.Rel]string{}, counted: map[*ir.Transform]bool{}}
-	program, err := Lower(context.WithValue(ctx, traceKey{}, t), q, env, Options{})
+	program, err := l.lower(q)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -145,20 +137,13 @@ func (t *trace) generates(text string) {
 	}
 }
 
-// read notes the FROM clause of the leaf that is being lowered.
-func (t *trace) read(from ducksql.From, columns []*ir.Ref, items []ducksql.Item) {
+// source notes the leaf that is being lowered. Its result takes the leaf's SELECT, once that has a FROM clause.
+func (t *trace) source(columns []*ir.Ref) func(*ducksql.Select) {
 	if t == nil {
-		return
+		return func(*ducksql.Select) {}
 	}
 	t.name(columns)
-	s := profile.Source{View: t.view, From: from, Places: map[ducksql.Column]string{}}
-	if _, nested := from.(*ducksql.Derived); !nested { // in which a number has more than one meaning
-		for _, it := range items {
-			if place, ok := it.Expr.(ducksql.Column); ok {
-				s.Places[place] = t.names.Columns[it.As.(ducksql.Column)].Name
-			}
-		}
-	}
+	s := profile.Source{View: t.view, Places: map[ducksql.Column]string{}}
 	switch rel := t.rel.(type) {
 	case *ir.Scan:
 		s.Text, s.Columns = "Scan "+rel.Table.String(), rel.Table.Schema().Names()
@@ -171,7 +156,19 @@ func (t *trace) read(from ducksql.From, columns []*ir.Ref, items []ducksql.Item)
 	default:
 		s.Text = "Local " + ir.List(columns)
 	}
+	at := len(t.names.Sources)
 	t.names.Sources = append(t.names.Sources, s)
+	return func(q *ducksql.Select) {
+		t.names.Sources[at].From = q.From
+		if _, nested := q.From.(*ducksql.Derived); nested {
+			return // in there, a number has more than one meaning
+		}
+		for _, it := range q.Items {
+			if place, ok := it.Expr.(ducksql.Column); ok {
+				s.Places[place] = t.names.Columns[it.As.(ducksql.Column)].Name
+			}
+		}
+	}
 }
 
 // lowered notes that sql is e.
@@ -192,14 +189,6 @@ func (t *trace) hoisted(c ducksql.Column, definition ducksql.Expr) {
 			t.names.Columns[c] = profile.Column{Name: ir.Text(e), Computed: !isRef}
 			return
 		}
-	}
-}
-
-// shared names c after the repeated expression that it holds.
-func (t *trace) shared(c *ir.Ref, e ir.Expr) {
-	if t != nil {
-		c.Name = ir.Text(e)
-		t.names.Columns[column(c)] = profile.Column{Name: c.Name, Computed: true}
 	}
 }
 

@@ -34,9 +34,10 @@ func (l *lowerer) transform(rel *ir.Transform, r request) (*block, error) {
 		scan.Types = append(scan.Types, rel.Columns[i].Type)
 		items[n] = ducksql.Item{Expr: nthColumn(n), As: column(rel.Columns[i])}
 	}
-	l.trace.read(scan, rel.Columns, items)
+	q := &ducksql.Select{Items: items, From: scan}
+	l.trace.source(rel.Columns)(q)
 	l.program.Ordered = l.program.Ordered || scan.Ordered
-	return l.derived(&ducksql.Select{Items: items, From: scan}, items, 0), nil
+	return l.derived(q, items, 0), nil
 }
 
 // addSide adds side i of rel to the job, and returns the columns that it stores, each once.

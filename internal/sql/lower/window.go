@@ -30,7 +30,7 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		}
 		keys = append(append(keys, over.PartitionBy...), orderExprs(over.OrderBy)...)
 		bulky := false
-		result := s.aggregateCall(call, rel.Input, &items, func(a *ducksql.Aggregate) {
+		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
 			a.Over, bulky = over, bulky || a.Name == "list" || a.Name == "bitstring_agg" || a.Sketch != nil
 			if len(a.Args) > 0 && ir.Has(call, ir.HasUDF) {
 				// A user's aggregate reduces its lists ahead of this window, which would store them for each row.
@@ -73,16 +73,7 @@ func (s *step) tieBreakers(call *ir.Call, input ir.Rel) []ducksql.Order {
 	if f != nil && f.Range || !call.Bound.Func.Has(builtin.OrderSensitive) && (f == nil || call.Over.IsWhole()) {
 		return nil
 	}
-	for {
-		switch r := rowSource(input).(type) {
-		case *ir.Window:
-			input = r.Input
-		case *ir.Sort:
-			return s.orders(r.Keys)
-		default:
-			return nil
-		}
-	}
+	return s.orders(s.properties.Of(input).Order.Ties)
 }
 
 func callsKernel(e ducksql.Expr) bool {

@@ -1,116 +1,108 @@
-// Package optimizer makes a typed tree cheaper to run, in ways that need a view of the whole plan.
+// Package optimizer makes a typed tree cheaper to run, by named rules that run once each, in a fixed order.
 //
-// Every rewrite keeps the result as it is. Whatever DuckDB's optimizer does is left to it.
-// The tree is changed in place, since each action analyzes its own.
+// No rule changes a query's result, so any of them can be turned off. Whatever DuckDB's optimizer
+// does is left to it. The tree is changed in place, since each action analyzes its own.
+//
+// To add a rule, write it in a file of its name, add it to rules, and show in testdata/NAME.txt
+// where it fires and where it must not.
 package optimizer
 
 import (
-	"github.com/iskra-data/iskra/internal/conf"
-	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/sql/builtin"
-	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"context"
+	"slices"
+	"strings"
+
 	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/sparkerr"
 )
 
-// Apply rewrites q.
-func Apply(q *ir.Query) {
-	r := rewriter{query: q, seen: map[*ir.Shared]bool{}, subqueries: map[ir.Rel]ir.Rel{}}
-	r.visit(&q.Rel, false)
+// rules lists every rule, in the order in which they run.
+var rules = []rule{
+	{name: "flatten_unions", rewrite: flattenUnions, topDown: true},
+	{name: "merge_scans", rewrite: mergeScans},
+	{name: "fold_join_into_window", rewrite: foldJoinIntoWindow},
+	{name: "pivot_in_two_steps", rewrite: pivotInTwoSteps},
+	{name: "pack_string_keys", rewrite: packStringKeys},
+	{name: "store_filter_results", rewrite: storeFilterResults},
+	{name: "extract_join_keys", rewrite: extractJoinKeys, inNested: true},
+	{name: "push_filters_into_scans", rewrite: pushFiltersIntoScans, topDown: true, inNested: true},
+	{name: "push_limit_into_scan", rewrite: pushLimitIntoScan, inNested: true},
+	{name: "narrow_decimals", rewrite: narrowDecimals, inNested: true},
+	{name: "share_subexpressions", rewrite: shareSubexpressions, topDown: true, inNested: true, enterShared: mergeAlwaysRead},
 }
 
-type rewriter struct {
+type rule struct {
+	name string
+	// rewrite is called for each relation. It returns nil if it changed nothing, and otherwise
+	// what is to stand in rel's place, which may be rel itself.
+	rewrite func(o *optimizer, rel ir.Rel) ir.Rel
+	// topDown has a relation come before its inputs, and a shared subplan after all its uses.
+	topDown bool
+	// inNested lets the rule into correlated subqueries and recursive CTEs, whose shape must stay as it is.
+	inNested bool
+	// enterShared, if set, is called between the last use of a shared subplan and its body, in a top-down pass.
+	enterShared func(o *optimizer, shared *ir.Shared)
+}
+
+// Options is what the optimizer needs from the engine.
+type Options struct {
+	// Excluded names the rules to turn off, with commas between them. * stands for all.
+	Excluded string
+	// CallsGo reports whether DuckDB has to call back into Go to evaluate e.
+	CallsGo func(e ir.Expr) bool
+}
+
+// optimizer is the state of one rule's pass over a query.
+type optimizer struct {
+	Options
+	rule
+	walker
+	ctx   context.Context
 	query *ir.Query
-	seen  map[*ir.Shared]bool
-	// subqueries has what each relation became, since copies of a subquery share one.
-	subqueries map[ir.Rel]ir.Rel
+	// properties does not notice what the pass changes in a relation after it has been asked about that.
+	properties ir.Deriver
+
+	// conditions is what push_filters_into_scans has handed down to each relation.
+	conditions map[ir.Rel][]condition
+	// For share_subexpressions, alwaysRead has the columns that are read on every row, and projections the steps that are done.
+	alwaysRead  map[ir.ID]bool
+	projections map[*ir.Extend]bool
 }
 
-// visit rewrites the relation in slot, inputs first.
-// filtered says that DuckDB may push a condition down to the relation.
-func (r *rewriter) visit(slot *ir.Rel, filtered bool) {
-	below := filtered
-	switch rel := (*slot).(type) {
-	case *ir.Use:
-		if !r.seen[rel.Shared] && rel.Shared.Recursion == nil {
-			r.seen[rel.Shared] = true
-			r.visit(&rel.Shared.Body, filtered)
-		}
-	case *ir.Filter, *ir.Join:
-		below = true
-	default:
-	}
-	for _, e := range ir.OwnExprs(*slot) {
-		r.visitSubqueries(e)
-	}
-	union, _ := (*slot).(*ir.SetOp)
-	unionAll := union != nil && union.Kind == plan.Union && union.All
-	if unionAll {
-		// Flattening from the top visits a long chain of unions once.
-		union.Operands = ir.Operands(union)
-	}
-	for _, input := range ir.Slots(*slot) {
-		r.visit(input, below)
-	}
-	var replacement ir.Rel
-	switch rel := (*slot).(type) {
-	case *ir.SetOp:
-		if unionAll {
-			replacement = mergeScans(rel)
-		}
-	case *ir.Filter:
-		replacement = r.keepVerdicts(rel, filtered)
-	case *ir.Join:
-		replacement = foldIntoWindow(rel)
-	case *ir.Aggregate:
-		// No condition passes through a packed key.
-		if replacement = r.pivotInTwoSteps(rel); replacement == nil && !filtered {
-			replacement = r.packKeys(rel)
-		}
-	default:
-	}
-	if replacement != nil {
-		*slot = replacement
-	}
-}
-
-// visitSubqueries leaves those that are correlated as they are.
-func (r *rewriter) visitSubqueries(e ir.Expr) {
-	if !ir.Has(e, ir.HasSubquery) {
-		return
-	}
-	for node := range ir.Walk(e) {
-		sub, ok := node.(*ir.Subquery)
-		if !ok || len(sub.Correlated) > 0 {
+// Apply rewrites q, and lists in q.Rules the rules that changed it.
+func Apply(ctx context.Context, q *ir.Query, options Options) error {
+	excluded := splitNames(options.Excluded)
+	for _, r := range rules {
+		if slices.Contains(excluded, r.name) || slices.Contains(excluded, "*") {
 			continue
 		}
-		if before := sub.Rel; r.subqueries[before] == nil {
-			r.visit(&sub.Rel, false)
-			r.subqueries[before], r.subqueries[sub.Rel] = sub.Rel, sub.Rel
+		o := &optimizer{Options: options, rule: r, ctx: ctx, query: q,
+			conditions: map[ir.Rel][]condition{}, alwaysRead: map[ir.ID]bool{}, projections: map[*ir.Extend]bool{}}
+		o.markColumns(q.Columns)
+		if o.run() {
+			q.Rules = append(q.Rules, r.name)
 		}
-		sub.Rel = r.subqueries[sub.Rel]
 	}
+	return context.Cause(ctx)
 }
 
-// define returns a new column that holds e.
-func (r *rewriter) define(name string, e ir.Expr) ir.Def {
-	r.query.LastID++
-	facts := e.Facts()
-	info := ir.Info{Type: facts.Type, Nullable: facts.Nullable, Flags: ir.Varies, Sources: facts.Sources}
-	return ir.Def{Column: &ir.Ref{Info: info, ID: r.query.LastID, Name: name}, Expr: e}
+// Names returns the names of the rules.
+func Names() (names []string) {
+	for _, r := range rules {
+		names = append(names, r.name)
+	}
+	return names
 }
 
-// call applies a built-in function that needs no cast of these arguments, and no setting.
-func call(name string, args ...ir.Expr) ir.Expr {
-	bound := &builtin.Call{Func: builtin.Lookup(name), Name: name, Conf: conf.Default()}
-	for _, e := range args {
-		arg := builtin.Arg{Type: ir.TypeOf(e), Nullable: e.Facts().Nullable, Text: func() string { return ir.Text(e) }}
-		if l, ok := e.(*ir.Literal); ok {
-			arg.Literal = &ducksql.Literal{Type: l.Type, Value: l.Value}
+// CheckExcluded refuses a value of [Options.Excluded] that names no rule.
+func CheckExcluded(list string) error {
+	for _, name := range splitNames(list) {
+		if name != "*" && !slices.Contains(Names(), name) {
+			return sparkerr.New("INVALID_CONF_VALUE.OUT_OF_RANGE_OF_OPTIONS",
+				"The optimizer has no rule %q. Its rules are %s.", name, strings.Join(Names(), ", "))
 		}
-		bound.Args = append(bound.Args, arg)
 	}
-	if err := builtin.Bind(bound); err != nil {
-		panic(err)
-	}
-	return ir.NewCall(ir.Call{Bound: bound, Args: args})
+	return nil
 }
+
+func splitNames(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }

@@ -62,13 +62,6 @@ func hidden(path string) bool {
 
 func visible(e store.Entry) bool { return !hidden(e.Path) }
 
-func pathsOf(read *plan.Read) []string {
-	if path, ok := read.Options["path"]; ok && len(read.Paths) == 0 {
-		return []string{path}
-	}
-	return read.Paths
-}
-
 // list starts again if a write moves on between the listing and the reading of its journal, as it can where folders have no locks.
 func list(ctx context.Context, env table.Env, read *plan.Read) (listing, error) {
 	for attempt := 1; ; attempt, env.Lookups = attempt+1, nil {
@@ -107,7 +100,7 @@ func (l *lister) each(ctx context.Context, n int, remote bool, add func(ctx cont
 }
 
 func listOnce(ctx context.Context, env table.Env, read *plan.Read) (listing, error) {
-	paths := pathsOf(read)
+	paths := read.Locations()
 	if env.Lookups == nil {
 		env.Lookups = new(store.Lookups)
 		env.Lookups.Survey(ctx, env.Conf.Values, paths)
@@ -290,7 +283,7 @@ func (l *lister) addRoot(ctx context.Context, r root) error {
 		}
 	}
 	// Spark looks for a sink's log only where the read names just that folder.
-	if r.Dir && (l.read.Detect || !r.matched && len(pathsOf(l.read)) == 1) {
+	if r.Dir && (l.read.Detect || !r.matched && len(l.read.Locations()) == 1) {
 		var err error
 		if entries, err = committedBySink(ctx, store.Unwrap(r.fs), dir, entries); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -203,4 +204,9 @@ func storePartitions(env table.Env, o format.Options, files []*format.File, fiel
 
 func badPartitionType(f types.Field) error {
 	return sparkerr.New("INVALID_PARTITION_COLUMN_DATA_TYPE", "The column `%s` of the type %s cannot be a partition column.", f.Name, types.SQL(f.Type))
+}
+
+// PartitionFolder returns the name of the folder for a partition column's value, as text. Null is "".
+func PartitionFolder(column, value string) string {
+	return string(appendEscaped(append(appendEscaped(nil, column), '='), cmp.Or(value, nullPartition)))
 }

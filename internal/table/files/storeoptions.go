@@ -10,8 +10,8 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-// storeOptions returns those options that are settings of a file system, such as fs.s3a.endpoint.
-func storeOptions(given map[string]string) (found map[string]string) {
+// StoreOptions returns those options that are settings of a file system, such as fs.s3a.endpoint.
+func StoreOptions(given map[string]string) (found map[string]string) {
 	for name, value := range given {
 		if strings.HasPrefix(name, "fs.") {
 			if found == nil {
@@ -27,12 +27,12 @@ func storeOptions(given map[string]string) (found map[string]string) {
 func StoreSettings(session, given map[string]string) map[string]string {
 	settings := map[string]string{}
 	maps.Copy(settings, session)
-	maps.Copy(settings, storeOptions(given))
+	maps.Copy(settings, StoreOptions(given))
 	return settings
 }
 
 func withStoreOptions(env table.Env, given format.Options) (table.Env, error) {
-	if storeOptions(given) == nil {
+	if StoreOptions(given) == nil {
 		return env, nil
 	}
 	if name := cmp.Or(given.Get("fs.defaultFS"), given.Get("fs.default.name"), "file:"); !strings.HasPrefix(name, "file:") {

@@ -31,7 +31,7 @@ import (
 )
 
 // Write saves out as write asks. If it fails, the path still gives its old rows, unless the error says otherwise.
-func Write(ctx context.Context, env table.Env, write *plan.Write, out table.Output) error {
+func (Provider) Write(ctx context.Context, env table.Env, write *plan.Write, out table.Output) error {
 	o := format.Options{}
 	maps.Copy(o, write.Options)
 	env, err := withStoreOptions(env, o)
@@ -40,11 +40,7 @@ func Write(ctx context.Context, env table.Env, write *plan.Write, out table.Outp
 	}
 	// To a reader this says what becomes of bad records. Spark's writers pass over it.
 	delete(o, "mode")
-	path := write.Path
-	if path == "" {
-		path = o.Get("path")
-	}
-	files, path, err := storeFor(path, env.Conf.Values)
+	files, path, err := storeFor(write.Location(), env.Conf.Values)
 	if err != nil {
 		return err
 	}

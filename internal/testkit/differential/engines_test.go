@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/testkit/sparktest"
 	"github.com/iskra-data/iskra/iskratest"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -37,7 +38,9 @@ type row struct {
 type engines struct {
 	*testing.T
 	embedded, cluster *iskra.Session
-	values            map[kind][]any
+	// unoptimized is embedded with every rule of the optimizer off.
+	unoptimized *iskra.Session
+	values      map[kind][]any
 }
 
 func (e engines) check(err error) {
@@ -63,6 +66,8 @@ func (e engines) open(address string) *iskra.Session {
 func TestEnginesAgree(t *testing.T) {
 	e := engines{T: t, values: map[kind][]any{}}
 	e.cluster, e.embedded = e.open(sparktest.Address(t)), e.open("")
+	e.unoptimized = e.open("")
+	e.check(e.unoptimized.Set(t.Context(), conf.ExcludedRules.Key, "*"))
 	for k, texts := range awkward {
 		var casts []string
 		for _, text := range texts {
@@ -119,13 +124,15 @@ func (e engines) run(s *iskra.Session, outcomes map[int]outcome, seeds ...int) {
 func (e engines) compare(from, to int) (failing int) {
 	ctx, round := e.Context(), from/perQuery
 	ansi, zone := fmt.Sprint(round%2 == 0), zones[round%len(zones)]
-	for _, s := range []*iskra.Session{e.embedded, e.cluster} {
+	for _, s := range []*iskra.Session{e.embedded, e.unoptimized, e.cluster} {
 		e.check(cmp.Or(s.Set(ctx, "spark.sql.ansi.enabled", ansi), s.Set(ctx, "spark.sql.session.timeZone", zone)))
 	}
-	embedded, cluster := map[int]outcome{}, map[int]outcome{}
+	embedded, unoptimized, cluster := map[int]outcome{}, map[int]outcome{}, map[int]outcome{}
 	var succeeding []int
 	for seed := from; seed < to; seed++ {
-		if e.run(e.embedded, embedded, seed); embedded[seed].err == nil {
+		e.run(e.embedded, embedded, seed)
+		e.run(e.unoptimized, unoptimized, seed)
+		if embedded[seed].err == nil {
 			succeeding = append(succeeding, seed)
 		} else {
 			e.run(e.cluster, cluster, seed)
@@ -133,28 +140,36 @@ func (e engines) compare(from, to int) (failing int) {
 	}
 	e.run(e.cluster, cluster, succeeding...)
 	for seed := from; seed < to; seed++ {
-		got, want := embedded[seed], cluster[seed]
-		var err error
-		var diff string
-		switch {
-		case got.err == nil && want.err == nil:
-			diff, err = iskratest.Diff(ctx, iskra.FromSlice(e.embedded, got.rows), iskra.FromSlice(e.embedded, want.rows), iskratest.Within(1e-13))
-			e.check(err)
-		case sameFailure(got.err, want.err):
+		if embedded[seed].err != nil && sameFailure(embedded[seed].err, cluster[seed].err) {
 			failing++
-		case got.err == nil && len(got.rows) == 0 && e.failsOnAConstant(seed):
-			e.Logf("seed %d has no rows, and Spark fails on a constant as it plans the query", seed)
-		case want.err == nil && e.skipsBesideANull(seed, got.err):
-			e.Logf("seed %d fails in an expression that Spark's optimizer replaces with null", seed)
-		default:
-			diff = fmt.Sprintf("embedded: %v\ncluster: %.600v\n", got.err, want.err)
 		}
-		if diff != "" {
-			_, story := e.build(e.embedded, seed)
-			e.Errorf("seed %d (ANSI %s, %s), where want is Spark's:\n%s%s", seed, ansi, zone, diff, story)
+		for rules, got := range map[string]outcome{"on": embedded[seed], "off": unoptimized[seed]} {
+			if diff := e.difference(seed, got, cluster[seed]); diff != "" {
+				_, story := e.build(e.embedded, seed)
+				e.Errorf("seed %d (ANSI %s, %s, rules %s), where want is Spark's:\n%s%s", seed, ansi, zone, rules, diff, story)
+			}
 		}
 	}
 	return failing
+}
+
+// difference returns "" if iskra's outcome is Spark's, or differs from it in a known way.
+func (e engines) difference(seed int, got, want outcome) string {
+	switch {
+	case got.err == nil && want.err == nil:
+		gotRows, wantRows := iskra.FromSlice(e.embedded, got.rows), iskra.FromSlice(e.embedded, want.rows)
+		diff, err := iskratest.Diff(e.Context(), gotRows, wantRows, iskratest.Within(1e-13))
+		e.check(err)
+		return diff
+	case sameFailure(got.err, want.err):
+	case got.err == nil && len(got.rows) == 0 && e.failsOnAConstant(seed):
+		e.Logf("seed %d has no rows, and Spark fails on a constant as it plans the query", seed)
+	case want.err == nil && e.skipsBesideANull(seed, got.err):
+		e.Logf("seed %d fails in an expression that Spark's optimizer replaces with null", seed)
+	default:
+		return fmt.Sprintf("embedded: %v\ncluster: %.600v\n", got.err, want.err)
+	}
+	return ""
 }
 
 // failsOnAConstant reports a known difference: Spark folds constants even where no row would need them.

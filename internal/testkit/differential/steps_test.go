@@ -14,6 +14,7 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/fn"
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/value"
 )
 
@@ -109,8 +110,12 @@ func sortedRows(t *testing.T, df iskra.DataFrame) (rows [][]any) {
 }
 
 // A rewrite, iskra's or DuckDB's, that is wrong across two steps shows against running them apart.
-func TestStepsCompose(t *testing.T) {
-	s, err := iskra.Open(t.Context(), iskra.Remote(""))
+func TestStepsCompose(t *testing.T) { composeSteps(t, "") }
+
+func TestStepsComposeWithoutRules(t *testing.T) { composeSteps(t, "*") }
+
+func composeSteps(t *testing.T, excludedRules string) {
+	s, err := iskra.Open(t.Context(), iskra.Remote(""), iskra.Setting(conf.ExcludedRules.Key, excludedRules))
 	if err != nil {
 		t.Fatal(err)
 	}

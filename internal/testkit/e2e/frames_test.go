@@ -21,10 +21,14 @@ import (
 	"github.com/iskra-data/iskra/value"
 )
 
-func TestFrames(t *testing.T) {
+func TestFrames(t *testing.T) { runFrames(t, false) }
+
+func TestFramesWithoutRules(t *testing.T) { runFrames(t, true) }
+
+func runFrames(t *testing.T, withoutRules bool) {
 	golden.Run(t, "testdata/*.txt", func(t *testing.T) golden.Target {
 		s := open(t)
-		return golden.Target{Engine: private[engine.Engine](s, "engine"), Frame: func(ctx context.Context, name string) (any, error) {
+		return golden.Target{Engine: private[engine.Engine](s, "engine"), WithoutRules: withoutRules, Frame: func(ctx context.Context, name string) (any, error) {
 			twin, ok := twins(ctx, s)[name]
 			if !ok {
 				return nil, nil

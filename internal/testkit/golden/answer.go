@@ -13,7 +13,6 @@ import (
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
-	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -93,7 +92,7 @@ func collect(ctx context.Context, e engine.Engine, rel plan.Relation, keepBinary
 	cast := &plan.Project{Unary: build.Over(renamed)}
 	for i, f := range schema.Fields {
 		name := fmt.Sprint("c", i)
-		var cell plan.Expr = build.Column(name)
+		cell := build.Column(name)
 		if f.Type != types.Binary || !keepBinary {
 			cell = build.Cast(cell, types.String)
 		}
@@ -110,19 +109,8 @@ func collect(ctx context.Context, e engine.Engine, rel plan.Relation, keepBinary
 		if batch == nil || err != nil {
 			return schema, rows, err
 		}
-		rows = appendRows(rows, batch)
+		rows = append(rows, batch.Rows()...)
 	}
-}
-
-func appendRows(rows [][]any, batch *vector.Batch) [][]any {
-	for i := range batch.Len {
-		row := make([]any, len(batch.Columns))
-		for j, column := range batch.Columns {
-			row[j] = column.Get(i)
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }
 
 func join(cells []string) string {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -18,6 +19,8 @@ var update = flag.Bool("update", false, "rewrite iskra's own output in golden fi
 // Target is what the cases of one file run on.
 type Target struct {
 	Engine engine.Engine
+	// WithoutRules turns the optimizer off, which must change no row.
+	WithoutRules bool
 	// Frame runs the Go twin of the case `frame NAME`, and returns a plan.Relation or printed
 	// text as a string. It returns nil, with no error, if it has no twin of that name.
 	Frame func(ctx context.Context, name string) (any, error)
@@ -26,6 +29,11 @@ type Target struct {
 // Run runs each file that matches pattern as a subtest of its name, on a Target of its own.
 // The files start in ANSI mode and UTC.
 func Run(t *testing.T, pattern string, open func(t *testing.T) Target) {
+	eachFile(t, pattern, func(t *testing.T, path string, blocks []*block) { runFile(t, path, blocks, open(t)) })
+}
+
+// eachFile runs a subtest for each file, and saves what that has changed in the blocks.
+func eachFile(t *testing.T, pattern string, run func(t *testing.T, path string, blocks []*block)) {
 	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no golden file matches %s (%v)", pattern, err)
@@ -33,20 +41,29 @@ func Run(t *testing.T, pattern string, open func(t *testing.T) Target) {
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
 			t.Parallel()
-			runFile(t, path, open(t))
+			blocks, err := readFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			before := format(blocks)
+			run(t, path, blocks)
+			if after := format(blocks); after != before {
+				if err := os.WriteFile(path, []byte(after), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
 		})
 	}
 }
 
-func runFile(t *testing.T, path string, target Target) {
-	blocks, err := readFile(path)
-	if err != nil {
+func runFile(t *testing.T, path string, blocks []*block, target Target) {
+	settings := []string{"spark.sql.ansi.enabled=true", "spark.sql.session.timeZone=UTC"}
+	if target.WithoutRules {
+		settings = append(settings, conf.ExcludedRules.Key+"=*")
+	}
+	if err := target.set(t.Context(), settings...); err != nil {
 		t.Fatal(err)
 	}
-	if err := target.set(t.Context(), "spark.sql.ansi.enabled=true", "spark.sql.session.timeZone=UTC"); err != nil {
-		t.Fatal(err)
-	}
-	before := format(blocks)
 	for _, b := range blocks {
 		var err error
 		switch b.directive {
@@ -56,6 +73,9 @@ func runFile(t *testing.T, path string, target Target) {
 		case "exec":
 			_, err = target.sql(t.Context(), b.input)
 		case "run", "value", "frame", "explain":
+			if b.directive == "explain" && target.WithoutRules {
+				continue
+			}
 			t.Run(b.name(), func(t *testing.T) {
 				if problem := b.judge(target.answer(t.Context(), b)); problem != "" {
 					t.Errorf("%s:%d:\n%s\n%s", filepath.Base(path), b.line, b.input, problem)
@@ -66,11 +86,6 @@ func runFile(t *testing.T, path string, target Target) {
 		}
 		if err != nil {
 			t.Fatalf("%s:%d: %v", filepath.Base(path), b.line, err)
-		}
-	}
-	if after := format(blocks); after != before {
-		if err := os.WriteFile(path, []byte(after), 0o644); err != nil {
-			t.Fatal(err)
 		}
 	}
 }

@@ -28,6 +28,10 @@ func openEmbedded(t *testing.T) Target {
 
 func TestSQL(t *testing.T) { Run(t, "testdata/*.txt", openEmbedded) }
 
+func TestSQLWithoutRules(t *testing.T) {
+	Run(t, "testdata/*.txt", func(t *testing.T) Target { return Target{Engine: openEmbedded(t).Engine, WithoutRules: true} })
+}
+
 var isQuery = regexp.MustCompile(`^(?i:SELECT|WITH)\s`)
 
 // TestExamples writes each family's examples as a golden file, so that the recorder can check

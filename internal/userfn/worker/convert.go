@@ -43,6 +43,7 @@ func convert(v *vector.Vector, to types.Type, zone string) (*vector.Vector, erro
 		return out, err
 	case types.DayTimeInterval, types.YearMonthInterval:
 		return v, nil
+	case types.Atomic, types.Decimal:
 	}
 	cast, err := scalarCast(v.Type, to, zone)
 	if err != nil {

@@ -117,7 +117,7 @@ func keepNullRows(ctx context.Context, env table.Env, w *plan.Write, cluster Clu
 		return err
 	}
 	// to_csv spells a value as the writer does.
-	column := plan.Expr(build.Column(data[0].Name))
+	column := build.Column(data[0].Name)
 	text := column
 	if data[0].Type != types.String {
 		spelling := []any{column}

@@ -1,0 +1,65 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
+	"github.com/iskra-data/iskra/types"
+)
+
+func (c Action) describe(s *plan.Describe) (plan.Relation, error) {
+	if rows := c.describeTable(s); rows != nil {
+		return rows, nil
+	}
+	analyzed, err := c.engine.Resolve(c.input(s.Input))
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	for _, column := range analyzed.Schema.Fields {
+		rows = append(rows, []any{column.Name, column.Type.String(), orNull(column.Comment())})
+	}
+	return build.Rows(append(build.TextColumns("col_name", "data_type"), types.Field{Name: "comment", Type: types.String, Nullable: true}), rows...), nil
+}
+
+// describeTable returns the rows of DESCRIBE for a table of the catalog, or nil for anything else.
+func (c Action) describeTable(s *plan.Describe) plan.Relation {
+	named, ok := s.Input.(*plan.Table)
+	if !ok {
+		return nil
+	}
+	found, _ := c.find(named.Name)
+	t := found.table
+	if t == nil {
+		return nil
+	}
+	var rows [][]any
+	for _, f := range t.schema.Fields {
+		rows = append(rows, []any{f.Name, f.Type.String(), orNull(f.Comment())})
+	}
+	section := func(title string, columns []string) {
+		if len(columns) > 0 {
+			rows = append(rows, []any{title, "", ""}, []any{"# col_name", "data_type", "comment"})
+		}
+		for _, name := range columns {
+			rows = append(rows, rows[slices.Index(t.schema.Names(), name)])
+		}
+	}
+	section("# Partition Information", t.partitionBy)
+	section("# Clustering Information", t.ClusterBy)
+	if s.Extended {
+		rows = append(rows, []any{"", "", ""}, []any{"# Detailed Table Information", "", ""})
+		var uri string
+		if t.view == nil {
+			_, uri, _ = c.locate(t.location) // it was accepted when the table was made
+		}
+		for _, detail := range slices.Concat([][2]string{{"Catalog", catalogName}, {"Database", t.name.database}, {"Table", t.name.name},
+			{"Type", t.kind()}, {"Provider", t.format}}, t.bucketDetails(), [][2]string{{"Comment", t.Comment}, {"Location", uri}}) {
+			if detail[1] != "" {
+				rows = append(rows, []any{detail[0], detail[1], ""})
+			}
+		}
+	}
+	return build.Rows(append(build.TextColumns("col_name", "data_type"), optionalText("comment")), rows...)
+}

@@ -1,0 +1,156 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/format/formats"
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
+	"github.com/iskra-data/iskra/internal/table/files"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// This file has the commands that put rows into a table.
+
+func (c Action) writeTable(t *tableEntry, rows plan.Relation, path string, partitionBy []string, mode plan.SaveMode, more map[string]string) error {
+	options := map[string]string{}
+	maps.Copy(options, t.options)
+	maps.Copy(options, more)
+	w := &plan.Write{Input: rows, Format: t.format, Path: path, Mode: mode, Options: options, PartitionBy: partitionBy, Bucketed: t.Buckets > 0}
+	if w.Bucketed {
+		w.Input = t.inBuckets(rows)
+	}
+	return c.addingPartitions(t, mode == plan.Overwrite, func() error { return c.engine.Write(w) })
+}
+
+// appendAs is saveAsTable on a table that exists, which the writer must describe rightly.
+func (c Action) appendAs(t *tableEntry, s *plan.CreateTable) error {
+	analyzed, err := c.engine.Resolve(c.input(s.Input))
+	if err != nil {
+		return err
+	}
+	location := t.location
+	if s.Location != "" {
+		location, _, err = c.locate(s.Location)
+	}
+	switch {
+	case err != nil:
+		return err
+	case t.view != nil:
+		return notATable(s.Name)
+	case cmp.Or(s.Format, "parquet") != t.format:
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1160", "The table %s is in the format %s, and the write is not.", t.name, t.format)
+	case location != t.location:
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1159", "The table %s is at %s, and the write is not.", t.name, t.location)
+	case len(analyzed.Schema.Fields) != len(t.schema.Fields):
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1161", "The table %s has %d columns, and the rows have %d.", t.name, len(t.schema.Fields), len(analyzed.Schema.Fields))
+	case !slices.EqualFunc(s.PartitionBy, t.partitionBy, c.conf.SameName):
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1163", "The table %s is partitioned by %q, and the write by %q.", t.name, t.partitionBy, s.PartitionBy)
+	case !c.sameBuckets(s.Layout, t.Layout):
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1164", "The table %s and the write differ in bucketBy or sortBy.", t.name)
+	case len(s.ClusterBy) > 0 && !slices.EqualFunc(s.ClusterBy, t.ClusterBy, c.conf.SameName):
+		return sparkerr.New("CLUSTERING_COLUMNS_MISMATCH", "The table %s is clustered by %q, and the write by %q.", t.name, t.ClusterBy, s.ClusterBy)
+	}
+	return c.insertInto(t, &plan.Insert{Input: s.Input, ByName: true})
+}
+
+func (c Action) insert(s *plan.Insert) error {
+	if err := formats.CheckOverwrite(s.Options); err != nil && s.Overwrite {
+		return err
+	}
+	switch t := c.findTable(s.Name); {
+	case c.temporary(s.Name) != nil, t != nil && t.view != nil:
+		return notATable(s.Name)
+	case t == nil:
+		return noTable(s.Name)
+	default:
+		return c.insertInto(t, s)
+	}
+}
+
+func (c Action) insertInto(t *tableEntry, s *plan.Insert) error {
+	path, fixed, err := c.partitionPath(t, s.Partition)
+	if err != nil {
+		return err
+	}
+	schema := types.StructOf(slices.DeleteFunc(slices.Clone(t.schema.Fields), func(f types.Field) bool {
+		return slices.Contains(t.partitionBy[:fixed], f.Name)
+	})...)
+	var options map[string]string
+	conform := &plan.Conform{Unary: build.Over(c.input(s.Input)), Schema: schema}
+	switch {
+	case s.Input == nil:
+		if !t.managed {
+			return sparkerr.New("_LEGACY_ERROR_TEMP_1266", "The external table %s cannot be truncated.", t.name)
+		}
+		conform.Input, options = &plan.Local{Schema: schema}, map[string]string{overwriteModeOption: "static"}
+	case s.ByName:
+		conform.Match = plan.MatchByName
+	case s.Columns != nil:
+		if conform.Schema, err = c.listedColumns(schema, s.Columns); err != nil {
+			return err
+		}
+		conform = &plan.Conform{Unary: build.Over(conform), Schema: schema, Match: plan.MatchByName}
+	}
+	mode := plan.Append
+	if s.Overwrite {
+		mode = plan.Overwrite
+	}
+	defer c.engine.TablesChanged()
+	err = c.writeTable(t, conform, path, t.partitionBy[fixed:], mode, options)
+	if e, ok := errors.AsType[*sparkerr.Error](err); ok && e.Condition == "CAST_OVERFLOW" && e.Position.SQL == "" {
+		return sparkerr.New("CAST_OVERFLOW_IN_TABLE_INSERT", "A value does not fit its column of %s: %s", t.name, e.Message)
+	}
+	return err
+}
+
+func (c Action) listedColumns(schema *types.Struct, names []string) (*types.Struct, error) {
+	listed := types.StructOf()
+	for _, name := range names {
+		i := c.conf.FieldIndex(schema.Fields, name)
+		switch {
+		case i < 0:
+			return nil, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "The column `%s` is not one of %q.", name, schema.Names())
+		case c.conf.FieldIndex(listed.Fields, name) >= 0:
+			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The column `%s` is listed twice.", name)
+		}
+		listed.Fields = append(listed.Fields, schema.Fields[i])
+	}
+	return listed, nil
+}
+
+// partitionPath returns the folder that a PARTITION clause's values name, and how many columns have one.
+func (c Action) partitionPath(t *tableEntry, clause []plan.PartitionValue) (path string, fixed int, err error) {
+	columns := t.schema.Fields[len(t.schema.Fields)-len(t.partitionBy):]
+	values := make([]plan.Expr, len(columns))
+	for _, entry := range clause {
+		i := c.conf.FieldIndex(columns, entry.Column)
+		if i < 0 || values[i] != nil {
+			return "", 0, sparkerr.New("PARTITIONS_NOT_FOUND", "`%s` is not a partition column of %s, or is given twice.", entry.Column, t.name)
+		}
+		if entry.Value != nil {
+			values[i] = &plan.Cast{Input: build.Cast(entry.Value, columns[i].Type), Type: types.String}
+			fixed++
+		}
+	}
+	if fixed == 0 {
+		return t.location, 0, nil
+	} else if slices.Contains(values[:fixed], nil) {
+		return "", 0, sparkerr.Unsupported("a value for a partition column after one that has none")
+	}
+	rows, err := c.engine.Rows(c.input(build.Project(&plan.OneRow{}, values[:fixed]...)))
+	if err != nil {
+		return "", 0, err
+	}
+	path = strings.TrimSuffix(t.location, "/")
+	for i, value := range rows[0] {
+		text, _ := value.(string)
+		path += "/" + files.PartitionFolder(columns[i].Name, text)
+	}
+	return path, fixed, nil
+}

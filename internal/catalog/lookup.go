@@ -1,0 +1,252 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
+	"github.com/iskra-data/iskra/internal/sql/builtin"
+	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
+)
+
+// This file has the commands that report on the catalog.
+
+func (c Action) lookup(s *plan.Lookup) (plan.Relation, error) {
+	switch s.Kind {
+	case plan.ShowCurrentDatabase:
+		return build.Rows(build.TextColumns("catalog", "namespace"), [][]any{{catalogName, cmp.Or(c.conf.Database, defaultDatabase)}}...), nil
+	case plan.ShowPartitions, plan.ShowProperties:
+		return c.showOfTable(s)
+	case plan.DescribeDatabase:
+		name, db, err := c.findDatabase(s.Name)
+		return build.Rows(append(build.TextColumns("info_name"), optionalText("info_value")), [][]any{
+			{"Catalog Name", catalogName}, {"Namespace Name", name}, {"Comment", db.comment}, {"Location", "file:" + db.location}, {"Owner", ""},
+		}...), err
+	case plan.ListDatabases, plan.GetDatabase:
+		return c.listDatabases(s)
+	case plan.ListTables, plan.GetTable:
+		return c.listTables(s)
+	case plan.ListColumns:
+		return c.listColumns(s.Name)
+	case plan.ListFunctions, plan.GetFunction:
+		return c.listFunctions(s)
+	}
+	return nil, sparkerr.Internal("the engine has no lookup %d", s.Kind)
+}
+
+func optionalText(name string) types.Field {
+	return types.Field{Name: name, Type: types.String, Nullable: true}
+}
+
+func flagColumn(name string) types.Field { return types.Field{Name: name, Type: types.Boolean} }
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func (c Action) databaseNames() []string {
+	defer c.catalog.lock()()
+	return slices.Sorted(maps.Keys(c.catalog.databases))
+}
+
+func (c Action) tablesIn(database string) []*tableEntry {
+	defer c.catalog.lock()()
+	tables := slices.DeleteFunc(slices.Collect(maps.Values(c.catalog.tables)), func(t *tableEntry) bool { return t.name.database != database })
+	slices.SortFunc(tables, func(a, b *tableEntry) int { return strings.Compare(a.name.name, b.name.name) })
+	return tables
+}
+
+func (c Action) listDatabases(s *plan.Lookup) (plan.Relation, error) {
+	names := [][]string{s.Name}
+	if s.Kind == plan.ListDatabases {
+		names = slices.Collect(slices.Chunk(matching(c.databaseNames(), s.Pattern), 1))
+	}
+	var rows [][]any
+	for _, parts := range names {
+		name, db, err := c.findDatabase(parts)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, []any{name, catalogName, db.comment, "file:" + db.location})
+	}
+	return build.Rows(build.TextColumns("name", "catalog", "description", "locationUri"), rows...), nil
+}
+
+// listed is a table or a view in a list. A temporary view has no table.
+type listed struct {
+	name  tableName
+	table *tableEntry
+}
+
+// listing returns a database's tables and views, and then the session's temporary views.
+func (c Action) listing(database []string, pattern string) ([]listed, error) {
+	var all []listed
+	if name, _ := c.databaseName(database); name == globalDatabase {
+		unlock := c.catalog.lock()
+		for _, key := range slices.Sorted(maps.Keys(c.catalog.globalViews)) {
+			all = append(all, listed{name: tableName{name, strings.TrimPrefix(key, plan.ViewName([]string{name, ""}))}})
+		}
+		unlock()
+	} else if _, _, err := c.findDatabase(database); err != nil {
+		return nil, err
+	} else {
+		for _, t := range c.tablesIn(name) {
+			all = append(all, listed{t.name, t})
+		}
+	}
+	c.mu.Lock()
+	for _, view := range slices.Sorted(maps.Keys(c.views)) {
+		all = append(all, listed{name: tableName{name: view}})
+	}
+	c.mu.Unlock()
+	return slices.DeleteFunc(all, func(l listed) bool { return len(matching([]string{l.name.name}, pattern)) == 0 }), nil
+}
+
+func (c Action) showTables(s *plan.Show) (plan.Relation, error) {
+	all, err := c.listing(s.Database, s.Pattern)
+	var rows [][]any
+	for _, l := range all {
+		if s.Kind == plan.ShowTables || l.table == nil || l.table.view != nil {
+			rows = append(rows, []any{l.name.database, l.name.name, l.table == nil})
+		}
+	}
+	name := "tableName"
+	if s.Kind == plan.ShowViews {
+		name = "viewName"
+	}
+	return build.Rows(append(build.TextColumns("namespace", name), flagColumn("isTemporary")), rows...), err
+}
+
+// find returns what a name stands for in a query.
+func (c Action) find(name []string) (listed, error) {
+	if last := len(name) - 1; c.temporary(name) != nil {
+		return listed{name: tableName{strings.ToLower(strings.Join(name[:last], ".")), name[last]}}, nil
+	}
+	if t := c.findTable(name); t != nil {
+		return listed{t.name, t}, nil
+	}
+	return listed{}, noTable(name)
+}
+
+func (t *tableEntry) kind() string {
+	switch {
+	case t.view != nil:
+		return "VIEW"
+	case t.managed:
+		return "MANAGED"
+	}
+	return "EXTERNAL"
+}
+
+func objectColumns(detail string) []types.Field {
+	return []types.Field{optionalText("name"), optionalText("catalog"), {Name: "namespace", Type: types.ArrayOf(types.String), Nullable: true},
+		optionalText("description"), optionalText(detail), flagColumn("isTemporary")}
+}
+
+func (c Action) listTables(s *plan.Lookup) (_ plan.Relation, err error) {
+	all := make([]listed, 1)
+	if s.Kind == plan.GetTable {
+		all[0], err = c.find(s.Name)
+	} else {
+		all, err = c.listing(s.Name, s.Pattern)
+	}
+	var rows [][]any
+	for _, l := range all {
+		namespace := slices.DeleteFunc([]any{l.name.database}, func(name any) bool { return name == "" })
+		if l.table == nil {
+			rows = append(rows, []any{l.name.name, nil, namespace, nil, "TEMPORARY", true})
+		} else {
+			rows = append(rows, []any{l.name.name, catalogName, namespace, orNull(l.table.Comment), l.table.kind(), false})
+		}
+	}
+	return build.Rows(objectColumns("tableType"), rows...), err
+}
+
+// columnsOf returns a table, or for a temporary view one that has only a schema.
+func (c Action) columnsOf(name []string) (*tableEntry, error) {
+	found, err := c.find(name)
+	if err != nil || found.table != nil {
+		return found.table, err
+	}
+	analyzed, err := c.engine.Resolve(&plan.Table{Name: name})
+	if err != nil {
+		return nil, err
+	}
+	return &tableEntry{schema: analyzed.Schema}, nil
+}
+
+func (c Action) listColumns(name []string) (plan.Relation, error) {
+	t, err := c.columnsOf(name)
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	for _, f := range t.schema.Fields {
+		rows = append(rows, []any{f.Name, orNull(f.Comment()), f.Type.String(), f.Nullable,
+			slices.Contains(t.partitionBy, f.Name), slices.Contains(t.BucketBy, f.Name), slices.Contains(t.ClusterBy, f.Name)})
+	}
+	return build.Rows([]types.Field{optionalText("name"), optionalText("description"), optionalText("dataType"),
+		flagColumn("nullable"), flagColumn("isPartition"), flagColumn("isBucket"), flagColumn("isCluster")}, rows...), nil
+}
+
+func (c Action) showOfTable(s *plan.Lookup) (plan.Relation, error) {
+	t, err := c.columnsOf(s.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Kind == plan.ShowProperties:
+		var rows [][]any
+		for _, key := range slices.Sorted(maps.Keys(t.Properties)) {
+			rows = append(rows, []any{key, t.Properties[key]})
+		}
+		return build.Rows(build.TextColumns("key", "value"), rows...), nil
+	case len(t.partitionBy) == 0:
+		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
+	}
+	return build.List("partition", t.partitions.all()), nil
+}
+
+func (c Action) show(s *plan.Show) (plan.Relation, error) {
+	c.mu.Lock()
+	functions := slices.Sorted(maps.Keys(c.functions))
+	c.mu.Unlock()
+	switch s.Kind {
+	case plan.ShowTables, plan.ShowViews:
+		return c.showTables(s)
+	case plan.ShowColumns:
+		analyzed, err := c.engine.Resolve(s.Table)
+		if err != nil {
+			return nil, err
+		}
+		return build.List("col_name", analyzed.Schema.Names()), nil
+	case plan.ShowDatabases:
+		return build.List("namespace", matching(c.databaseNames(), s.Pattern)), nil
+	case plan.ShowCatalogs:
+		return build.List("catalog", matching([]string{catalogName}, s.Pattern)), nil
+	case plan.ShowSystemFunctions:
+		functions = builtin.Names()
+	case plan.ShowFunctions:
+		functions = append(functions, builtin.Names()...)
+	case plan.ShowUserFunctions:
+	}
+	slices.Sort(functions)
+	return build.List("function", matching(slices.Compact(functions), s.Pattern)), nil
+}
+
+// matching keeps the names that fit one of the |-separated patterns, in which * is any text.
+func matching(names []string, pattern string) []string {
+	if pattern == "" {
+		return names
+	}
+	expr := strings.NewReplacer(`\*`, ".*", `\|`, "|").Replace(regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSpace(pattern), "")))
+	re := regexp.MustCompile("(?i)^(" + expr + ")$")
+	return slices.DeleteFunc(names, func(name string) bool { return !re.MatchString(name) })
+}

@@ -1,0 +1,97 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/sql/ir"
+)
+
+// walker is where a pass stands in the tree.
+type walker struct {
+	fired bool
+	// filtered says that DuckDB may push a condition down to the relation that is being rewritten.
+	filtered bool
+	// uses has the uses so far of each subplan that has several.
+	uses map[*ir.Shared][]*ir.Use
+	// waiting has the subplans that a top-down pass has met and not yet entered.
+	waiting []*ir.Shared
+	// subqueries has what each subquery's relation became, since copies of a subquery share one.
+	subqueries map[ir.Rel]ir.Rel
+}
+
+// run applies the rule throughout the query, and reports whether it changed anything.
+func (o *optimizer) run() bool {
+	o.uses, o.subqueries = map[*ir.Shared][]*ir.Use{}, map[ir.Rel]ir.Rel{}
+	o.visit(&o.query.Rel, false)
+	for len(o.waiting) > 0 {
+		slices.SortFunc(o.waiting, func(a, b *ir.Shared) int { return b.Order - a.Order })
+		shared := o.waiting[0]
+		o.waiting = o.waiting[1:]
+		if o.enterShared != nil {
+			o.enterShared(o, shared)
+		}
+		o.visit(&shared.Body, false)
+	}
+	return o.fired
+}
+
+func (o *optimizer) visit(slot *ir.Rel, filtered bool) {
+	if use, ok := (*slot).(*ir.Use); ok {
+		o.visitUse(use, filtered)
+		return
+	}
+	if o.topDown {
+		o.apply(slot, filtered)
+	}
+	for _, e := range ir.OwnExprs(*slot) {
+		o.visitSubqueries(e)
+	}
+	_, isFilter := (*slot).(*ir.Filter)
+	_, isJoin := (*slot).(*ir.Join)
+	for _, input := range ir.Slots(*slot) {
+		o.visit(input, filtered || isFilter || isJoin)
+	}
+	if !o.topDown {
+		o.apply(slot, filtered)
+	}
+}
+
+func (o *optimizer) apply(slot *ir.Rel, filtered bool) {
+	o.filtered = filtered
+	if replacement := o.rewrite(o, *slot); replacement != nil {
+		*slot, o.fired = replacement, true
+	}
+}
+
+func (o *optimizer) visitUse(use *ir.Use, filtered bool) {
+	shared := use.Shared
+	if ir.IsOnlyUse(use) {
+		o.visit(&shared.Body, filtered)
+		return
+	}
+	o.uses[shared] = append(o.uses[shared], use)
+	switch {
+	case len(o.uses[shared]) > 1, shared.Recursion != nil && !o.inNested:
+	case o.topDown:
+		o.waiting = append(o.waiting, shared)
+	default:
+		o.visit(&shared.Body, filtered)
+	}
+}
+
+func (o *optimizer) visitSubqueries(e ir.Expr) {
+	if !ir.Has(e, ir.HasSubquery) {
+		return
+	}
+	for node := range ir.Walk(e) {
+		sub, ok := node.(*ir.Subquery)
+		if !ok || len(sub.Correlated) > 0 && !o.inNested {
+			continue
+		}
+		if before := sub.Rel; o.subqueries[before] == nil {
+			o.visit(&sub.Rel, false)
+			o.subqueries[before], o.subqueries[sub.Rel] = sub.Rel, sub.Rel
+		}
+		sub.Rel = o.subqueries[sub.Rel]
+	}
+}
