@@ -31,6 +31,7 @@ func sqlOf(conditions []condition) []ducksql.Expr {
 // casts a word. DuckDB reorders them, so one that may fail repeats those before it in a CASE.
 // A join's keys and bounds get no CASE, in which DuckDB would not find them.
 func (s *step) conditions(parts []ir.Expr, below ir.Rel) []condition {
+	parts = withSharedKeys(parts)
 	keyed := slices.ContainsFunc(parts, ir.IsJoinKey)
 	guarded := func(part ir.Expr) bool {
 		return ir.Has(part, ir.MayFail) && !ir.Has(part, ir.HasSubquery) && !ir.IsJoinKey(part) && (keyed || !ir.IsJoinBound(part))
@@ -141,4 +142,28 @@ func filtersBelow(rel ir.Rel, n int) []ir.Expr {
 		}
 	}
 	return nil
+}
+
+// withSharedKeys returns parts, and ahead of each OR that gets a CASE, the join keys that all its branches have.
+// Spark evaluates those first, so this decides on which rows the OR can fail. It also lets DuckDB join on them.
+func withSharedKeys(parts []ir.Expr) (all []ir.Expr) {
+	for _, part := range parts {
+		if branches := ir.Disjuncts(part); len(branches) > 1 && ir.Has(part, ir.MayFail) {
+			all = append(all, sharedKeys(branches)...)
+		}
+		all = append(all, part)
+	}
+	return all
+}
+
+// sharedKeys returns the join keys that all branches have.
+func sharedKeys(branches []ir.Expr) []ir.Expr {
+	keys := slices.DeleteFunc(ir.Conjuncts(branches[0]), func(e ir.Expr) bool { return !ir.IsJoinKey(e) })
+	for _, branch := range branches[1:] {
+		own := ir.Conjuncts(branch)
+		keys = slices.DeleteFunc(keys, func(key ir.Expr) bool {
+			return !slices.ContainsFunc(own, func(e ir.Expr) bool { return ir.Equal(key, e) })
+		})
+	}
+	return keys
 }

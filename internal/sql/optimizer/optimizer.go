@@ -24,7 +24,6 @@ var rules = []rule{
 	{name: "pivot_in_two_steps", rewrite: pivotInTwoSteps},
 	{name: "pack_string_keys", rewrite: packStringKeys},
 	{name: "store_filter_results", rewrite: storeFilterResults},
-	{name: "extract_join_keys", rewrite: extractJoinKeys, inNested: true},
 	{name: "push_filters_into_scans", rewrite: pushFiltersIntoScans, topDown: true, inNested: true},
 	{name: "push_limit_into_scan", rewrite: pushLimitIntoScan, inNested: true},
 	{name: "narrow_decimals", rewrite: narrowDecimals, inNested: true},
