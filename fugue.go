@@ -112,7 +112,8 @@ func (s *Session) process(ctx context.Context, o plan.Origin, processor Processo
 		call.Params = json.RawMessage(in.Params)
 	}
 	for i, rel := range in.Inputs {
-		if call.Inputs = append(call.Inputs, DataFrame{s, rel}); in.Names[i] != "" {
+		call.Inputs = append(call.Inputs, DataFrame{s, rel})
+		if in.Names[i] != "" {
 			call.Named[in.Names[i]] = call.Inputs[i]
 		}
 	}

@@ -53,7 +53,8 @@ func (r Reader) Option(key string, value any) Reader {
 func withOption(options map[string]string, key string, value any) map[string]string {
 	changed := map[string]string{}
 	maps.Copy(changed, options)
-	if key = strings.ToLower(key); value == nil {
+	key = strings.ToLower(key)
+	if value == nil {
 		delete(changed, key)
 	} else {
 		changed[key] = fmt.Sprint(value)

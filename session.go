@@ -43,7 +43,8 @@ func Remote(address string) Option { return Option{func(o *engine.Options) { o.R
 // Open starts an engine inside this process, or connects to the cluster that [Remote] or the
 // environment variable SPARK_REMOTE names. Close the Session to free what it holds.
 func Open(ctx context.Context, options ...Option) (*Session, error) {
-	config := engine.Options{Remote: os.Getenv("SPARK_REMOTE"), WorkerProgram: os.Getenv("ISKRA_WORKER_PROGRAM"), Settings: map[string]string{}}
+	config := engine.Options{Remote: os.Getenv("SPARK_REMOTE"),
+		WorkerProgram: os.Getenv("ISKRA_WORKER_PROGRAM"), Settings: map[string]string{}}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&config)

@@ -74,7 +74,8 @@ func (w Writer) Save(ctx context.Context, path string) error {
 	if w.mode > Ignore {
 		return o.Blame(opaque.Misuse("%d is not a SaveMode.", w.mode))
 	}
-	if path = cmp.Or(path, w.write.Options["path"]); path == "" && w.write.Format != "noop" {
+	path = cmp.Or(path, w.write.Options["path"])
+	if path == "" && w.write.Format != "noop" {
 		return o.Blame(opaque.Misuse("The path to write is empty."))
 	}
 	w.write.Options = withOption(w.write.Options, "path", nil)

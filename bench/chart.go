@@ -80,13 +80,15 @@ func (p panel) draw(r *results) (drawn []drawnBar) {
 	}
 	var scale float64
 	for i, s := range seconds {
-		if drawn[i].Cut = s > cutAbove*slices.Min(seconds); !drawn[i].Cut {
+		drawn[i].Cut = s > cutAbove*slices.Min(seconds)
+		if !drawn[i].Cut {
 			scale = max(scale, s)
 		}
 	}
 	for i, s := range seconds {
 		drawn[i].Time = fmt.Sprintf("%.2f s", s)
-		if drawn[i].Length = int(0.9 * longestBar * s / scale); drawn[i].Cut {
+		drawn[i].Length = int(0.9 * longestBar * s / scale)
+		if drawn[i].Cut {
 			drawn[i].Length = longestBar
 		}
 	}
@@ -119,7 +121,8 @@ func (b *bench) writeChart(path string) error {
 }
 
 // The chart paints its own background, since a page's theme need not be the system's, which is all that an image sees.
-var chart = template.Must(template.New("").Parse(`<svg xmlns="http://www.w3.org/2000/svg" width="{{.Width}}" height="{{.Height}}" viewBox="0 0 {{.Width}} {{.Height}}" role="img">
+var chart = template.Must(template.New("").
+	Parse(`<svg xmlns="http://www.w3.org/2000/svg" width="{{.Width}}" height="{{.Height}}" viewBox="0 0 {{.Width}} {{.Height}}" role="img">
 <title>Seconds that iskra and its peers take</title>
 <style>
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }

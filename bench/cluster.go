@@ -27,7 +27,8 @@ func onCluster(b *bench) error {
 	if _, err := execute(own("quick").command...); err != nil {
 		return err
 	}
-	r, err := b.race(true, own("quick"), peer{name: "pyspark", command: b.script("udf_bench.py", "pyspark", size, "quick")}, own("fugue-sql"),
+	r, err := b.race(true, own("quick"),
+		peer{name: "pyspark", command: b.script("udf_bench.py", "pyspark", size, "quick")}, own("fugue-sql"),
 		peer{"iskra", own("20k-groups").command, true}, peer{"pyspark", b.script("udf_bench.py", "pyspark", size, "20k-groups"), true})
 	if err != nil {
 		return err

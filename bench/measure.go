@@ -158,23 +158,27 @@ func (r *results) print() error {
 		cells, own, best := []string{row}, math.NaN(), math.Inf(1)
 		for _, peer := range r.peers {
 			times := r.seconds[[2]string{row, peer}]
-			if cells = append(cells, ""); times == nil {
+			cells = append(cells, "")
+			if times == nil {
 				continue
 			}
-			if cells[len(cells)-1] = fmt.Sprintf("%.3f", median(times)); peer == "iskra" {
+			cells[len(cells)-1] = fmt.Sprintf("%.3f", median(times))
+			if peer == "iskra" {
 				own = median(times)
 			} else {
 				best = min(best, median(times))
 			}
 		}
-		if cells = append(cells, ""); own/best > 0 {
+		cells = append(cells, "")
+		if own/best > 0 {
 			cells[len(cells)-1] = fmt.Sprintf("%.2f", own/best)
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	fmt.Fprint(w, "peak MB")
 	for _, peer := range r.peers {
-		if fmt.Fprint(w, "\t"); r.megabytes[peer] != nil {
+		fmt.Fprint(w, "\t")
+		if r.megabytes[peer] != nil {
 			fmt.Fprintf(w, "%.0f", median(r.megabytes[peer]))
 		}
 	}

@@ -24,7 +24,8 @@ func userFunctions(b *bench) error {
 		}
 	}
 	if b.spark {
-		peers = append(peers, peer{"pyspark", b.script("udf_bench.py", "pyspark", size), true}, peer{"fugue", b.script("udf_bench.py", "fugue", size), true})
+		peers = append(peers, peer{"pyspark", b.script("udf_bench.py", "pyspark", size), true},
+			peer{"fugue", b.script("udf_bench.py", "fugue", size), true})
 	}
 	if err := b.raceAndPrint(size+" cached rows", peers...); err != nil {
 		return err

@@ -32,7 +32,8 @@ func startUp(b *bench) error {
 	}
 	many := *b
 	many.runs *= 10
-	r, err := many.race(false, peer{name: "iskra", command: []string{command, "sql", "SELECT 1"}}, peer{name: "duckdb", command: []string{floor}})
+	r, err := many.race(false, peer{name: "iskra", command: []string{command, "sql", "SELECT 1"}},
+		peer{name: "duckdb", command: []string{floor}})
 	if err != nil {
 		return err
 	}
@@ -89,7 +90,8 @@ func tpc(suite string) func(*bench) error {
 				err = os.Remove(filepath.Join(out(c.name), "q78.parquet"))
 			}
 			if err == nil && c.name != "iskra" {
-				err = agree(fmt.Sprintf("iskra and %s, to %s", c.name, c.tolerance), program, "compare", out(c.name), out("iskra"), c.tolerance)
+				err = agree(fmt.Sprintf("iskra and %s, to %s", c.name, c.tolerance),
+					program, "compare", out(c.name), out("iskra"), c.tolerance)
 			}
 			if err != nil {
 				return err

@@ -44,7 +44,9 @@ func Forall(array iskra.Column, test func(x iskra.Column) iskra.Column) iskra.Co
 
 // Aggregate folds the elements from left to right, beginning with start.
 // An optional finish converts the result.
-func Aggregate(array, start iskra.Column, merge func(acc, x iskra.Column) iskra.Column, finish ...func(acc iskra.Column) iskra.Column) iskra.Column {
+func Aggregate(
+	array, start iskra.Column, merge func(acc, x iskra.Column) iskra.Column, finish ...func(acc iskra.Column) iskra.Column,
+) iskra.Column {
 	args := []iskra.Column{array, start, lambda2(merge)}
 	for _, f := range finish {
 		args = append(args, lambda1(f))

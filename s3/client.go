@@ -138,7 +138,9 @@ func (c *client) configure(o *api.Options) {
 }
 
 // call makes a request, in the bucket's own region. Its error holds no credentials.
-func call[In, Out any](ctx context.Context, b *bucket, method func(*api.Client, context.Context, In, ...func(*api.Options)) (Out, error), in In) (out Out, err error) {
+func call[In, Out any](
+	ctx context.Context, b *bucket, method func(*api.Client, context.Context, In, ...func(*api.Options)) (Out, error), in In,
+) (out Out, err error) {
 	c, err := plan.Once(ctx, &b.api, func() (*api.Client, error) { return b.connect(ctx) })
 	if err != nil {
 		return out, cmp.Or(ctx.Err(), err)
@@ -157,7 +159,8 @@ func call[In, Out any](ctx context.Context, b *bucket, method func(*api.Client, 
 		used = o.Region
 	}
 	out, err = method(c, ctx, in, inRegion)
-	if r, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && (r.HTTPStatusCode() == http.StatusMovedPermanently || r.HTTPStatusCode() == http.StatusBadRequest) {
+	if r, ok := errors.AsType[*smithyhttp.ResponseError](err); ok &&
+		(r.HTTPStatusCode() == http.StatusMovedPermanently || r.HTTPStatusCode() == http.StatusBadRequest) {
 		// A write has read before it sends a body, so no body is sent twice here.
 		follow := !strings.EqualFold(b.settings["cross.region.access.enabled"], "false")
 		if region := r.Response.Header.Get("X-Amz-Bucket-Region"); follow && region != "" && region != used {

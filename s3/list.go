@@ -42,7 +42,8 @@ func (b *bucket) pages(ctx context.Context, in *api.ListObjectsV2Input, visit fu
 }
 
 func (b *bucket) entry(o types.Object) store.Entry {
-	return store.Entry{Path: b.root + "/" + aws.ToString(o.Key), Size: aws.ToInt64(o.Size), Modified: aws.ToTime(o.LastModified), Version: aws.ToString(o.ETag)}
+	return store.Entry{Path: b.root + "/" + aws.ToString(o.Key), Size: aws.ToInt64(o.Size),
+		Modified: aws.ToTime(o.LastModified), Version: aws.ToString(o.ETag)}
 }
 
 // List asks for all keys below dir, so that a thousand small folders cost one request and not a

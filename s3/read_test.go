@@ -22,7 +22,8 @@ import (
 
 func TestPaths(t *testing.T) {
 	s := newSite(t)
-	for i, name := range []string{"t/k=1/a.csv", "t/k=1.5/b+c é%20.csv", "t/k=2/c.csv", "t/k=2/_skipped.csv", "t/.hidden/d.csv", "t2/e.csv"} {
+	for i, name := range []string{"t/k=1/a.csv", "t/k=1.5/b+c é%20.csv",
+		"t/k=2/c.csv", "t/k=2/_skipped.csv", "t/.hidden/d.csv", "t2/e.csv"} {
 		s.put(name, fmt.Sprintf("v\n%d\n", i))
 	}
 	s.put("t/k=3/", "")
@@ -67,7 +68,8 @@ func TestOnlyTheNeededColumnsAreFetched(t *testing.T) {
 	s.must(err)
 	s.expect(report(s.Load(s.dir+"/f.parquet")), want)
 	ratio := float64(s.fetched.Swap(0)-int64(footer)) / float64(needed)
-	if t.Logf("fetched the footer and %.3f times the columns' %d bytes, of %d", ratio, needed, len(data)); ratio < 1 || ratio > 1.3 {
+	t.Logf("fetched the footer and %.3f times the columns' %d bytes, of %d", ratio, needed, len(data))
+	if ratio < 1 || ratio > 1.3 {
 		t.Fail()
 	}
 	s.expect(s.Load(s.dir).SelectExpr("count(*)"), "{300000}")
@@ -82,7 +84,8 @@ func TestOnlyTheNeededColumnsAreFetched(t *testing.T) {
 
 func TestNestedColumnsAreFetchedWhole(t *testing.T) {
 	s := newSite(t)
-	df := s.Range(0, 20_000).SelectExpr("id", "named_struct('a', array(id, 1), 'm', map('k', string(id))) s", "sha1(string(id)) x", "id % 3 p")
+	df := s.Range(0, 20_000).
+		SelectExpr("id", "named_struct('a', array(id, 1), 'm', map('k', string(id))) s", "sha1(string(id)) x", "id % 3 p")
 	s.must(df.Write().PartitionBy("p").Parquet(t.Context(), s.dir))
 	s.expect(s.Load(s.dir).FilterExpr("s.a[0] = 19000").SelectExpr("s", "p"), "{{[19000, 1], {k -> 19000}}, 1}")
 }
@@ -190,7 +193,8 @@ func TestALargeFileIsUploadedInParts(t *testing.T) {
 		}
 	})
 	s.must(s.Range(0, 20_000).SelectExpr("lpad(id, 1000, '0')").Write().SingleFile().Save(t.Context(), s.dir+"/a.txt"))
-	if s.expect(s.Load(s.dir).SelectExpr("count(*)", "sum(int(value))"), "{20000, 199990000}"); parts.Load() != 3 {
+	s.expect(s.Load(s.dir).SelectExpr("count(*)", "sum(int(value))"), "{20000, 199990000}")
+	if parts.Load() != 3 {
 		t.Errorf("two parts and one failure take %d requests", parts.Load())
 	}
 }
@@ -218,7 +222,8 @@ func TestAUnionOfReadsMakesAsFewRequestsAsAGlob(t *testing.T) {
 	}
 	for _, df := range []iskra.DataFrame{iskra.Union(frames...), s.Read().Parquet(s.dir + "/*.parquet")} {
 		s.requests.Store(0)
-		if s.expect(df.SelectExpr("sum(id)"), "{1770}"); s.requests.Load() > 66 {
+		s.expect(df.SelectExpr("sum(id)"), "{1770}")
+		if s.requests.Load() > 66 {
 			t.Errorf("60 tiny files take %d requests", s.requests.Load())
 		}
 	}

@@ -44,7 +44,8 @@ func open(path string, settings map[string]string) (store.FS, string, error) {
 	scheme, rest, _ := strings.Cut(path, "://")
 	name, key, _ := strings.Cut(rest, "/")
 	if strings.ContainsAny(name, ":@") {
-		return nil, "", sparkerr.Unsupported("credentials or a port in an S3 path; set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL")
+		return nil, "",
+			sparkerr.Unsupported("credentials or a port in an S3 path; set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL")
 	}
 	if name == "" || strings.ContainsAny(name, `*?[{\ `) {
 		return nil, "", sparkerr.New("PATH_NOT_FOUND", "The path %s does not start with the name of a bucket.", path)
@@ -92,7 +93,8 @@ func (b *bucket) Stat(ctx context.Context, path string) (store.Entry, error) {
 	if path != b.root {
 		var out *api.HeadObjectOutput
 		if out, err = b.head(ctx, path); err == nil && !strings.Contains(aws.ToString(out.ContentType), "directory") {
-			file = store.Entry{Path: path, Size: aws.ToInt64(out.ContentLength), Modified: aws.ToTime(out.LastModified), Version: aws.ToString(out.ETag)}
+			file = store.Entry{Path: path, Size: aws.ToInt64(out.ContentLength),
+				Modified: aws.ToTime(out.LastModified), Version: aws.ToString(out.ETag)}
 		} else if err == nil {
 			err = fs.ErrNotExist
 		}
@@ -102,10 +104,11 @@ func (b *bucket) Stat(ctx context.Context, path string) (store.Entry, error) {
 	}
 	// The answer to HEAD has no body, so it is the listing that says why access is denied.
 	found := false
-	listErr := b.pages(ctx, &api.ListObjectsV2Input{Prefix: new(b.prefix(path)), MaxKeys: aws.Int32(1)}, func(page *api.ListObjectsV2Output) bool {
-		found = len(page.Contents) > 0
-		return !found
-	})
+	listErr := b.pages(ctx, &api.ListObjectsV2Input{Prefix: new(b.prefix(path)), MaxKeys: aws.Int32(1)},
+		func(page *api.ListObjectsV2Output) bool {
+			found = len(page.Contents) > 0
+			return !found
+		})
 	switch {
 	case found || listErr == nil && path == b.root:
 		return store.Entry{Path: path, Dir: true}, nil

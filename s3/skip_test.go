@@ -17,7 +17,8 @@ func TestOnlyTheNeededRowGroupsAreFetched(t *testing.T) {
 	s.must(s.Range(0, groups*perGroup).SelectExpr("id", "int(id DIV 122880) AS sensor").SelectExpr("*",
 		"concat('n', 100 + sensor) AS name", "if(id = 5, double('NaN'), double(id)) AS level",
 		"CAST(sensor - 0.5 AS DECIMAL(12, 2)) AS price", "CAST(sensor - 0.5 AS DECIMAL(30, 2)) AS wide",
-		"date_from_unix_date(sensor) AS day", "timestamp_seconds(sensor) AS at", "if(sensor = 3, 'checked', NULL) AS note", "hash(id) AS noise",
+		"date_from_unix_date(sensor) AS day", "timestamp_seconds(sensor) AS at",
+		"if(sensor = 3, 'checked', NULL) AS note", "hash(id) AS noise",
 	).Write().SingleFile().Parquet(t.Context(), local))
 	s.must(s.direct.Publish(t.Context(), local, s.dir+"/f.parquet", false))
 

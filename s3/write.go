@@ -95,13 +95,15 @@ func (u upload) run(ctx context.Context) (version string, err error) {
 
 func (u upload) inParts(ctx context.Context, metadata map[string]string) (version string, err error) {
 	key, lasting := new(u.key(u.path)), context.WithoutCancel(ctx)
-	started, err := call(ctx, u.bucket, (*api.Client).CreateMultipartUpload, &api.CreateMultipartUploadInput{Bucket: &u.name, Key: key, Metadata: metadata})
+	started, err := call(ctx, u.bucket, (*api.Client).CreateMultipartUpload,
+		&api.CreateMultipartUploadInput{Bucket: &u.name, Key: key, Metadata: metadata})
 	if err != nil {
 		return "", err
 	}
 	defer func() {
 		if err != nil {
-			_, _ = call(lasting, u.bucket, (*api.Client).AbortMultipartUpload, &api.AbortMultipartUploadInput{Bucket: &u.name, Key: key, UploadId: started.UploadId})
+			_, _ = call(lasting, u.bucket, (*api.Client).AbortMultipartUpload,
+				&api.AbortMultipartUploadInput{Bucket: &u.name, Key: key, UploadId: started.UploadId})
 		}
 	}()
 	size := max(partSize, u.body.Size()/maxParts+1)
@@ -112,7 +114,8 @@ func (u upload) inParts(ctx context.Context, metadata map[string]string) (versio
 		group.Go(func() error {
 			number, start := new(int32(i+1)), int64(i)*size
 			out, err := call(sending, u.bucket, (*api.Client).UploadPart, &api.UploadPartInput{
-				Bucket: &u.name, Key: key, UploadId: started.UploadId, PartNumber: number, Body: io.NewSectionReader(u.body, start, min(size, u.body.Size()-start))})
+				Bucket: &u.name, Key: key, UploadId: started.UploadId, PartNumber: number,
+				Body: io.NewSectionReader(u.body, start, min(size, u.body.Size()-start))})
 			if err == nil {
 				parts[i] = types.CompletedPart{PartNumber: number, ETag: out.ETag}
 			}
@@ -126,7 +129,8 @@ func (u upload) inParts(ctx context.Context, metadata map[string]string) (versio
 		return "", err
 	}
 	out, err := call(lasting, u.bucket, (*api.Client).CompleteMultipartUpload, &api.CompleteMultipartUploadInput{Bucket: &u.name, Key: key,
-		UploadId: started.UploadId, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts}, IfMatch: u.ifMatch, IfNoneMatch: u.ifNoneMatch})
+		UploadId: started.UploadId, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
+		IfMatch: u.ifMatch, IfNoneMatch: u.ifNoneMatch})
 	if err != nil {
 		return "", err
 	}
@@ -152,7 +156,8 @@ func (b *bucket) remove(ctx context.Context, paths []string) error {
 		for i, path := range paths {
 			objects[i].Key = new(b.key(path))
 		}
-		out, err := call(ctx, b, (*api.Client).DeleteObjects, &api.DeleteObjectsInput{Bucket: &b.name, Delete: &types.Delete{Objects: objects, Quiet: new(true)}})
+		out, err := call(ctx, b, (*api.Client).DeleteObjects,
+			&api.DeleteObjectsInput{Bucket: &b.name, Delete: &types.Delete{Objects: objects, Quiet: new(true)}})
 		if err == nil && len(out.Errors) == 0 {
 			return nil
 		}

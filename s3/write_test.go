@@ -48,7 +48,8 @@ func TestSaveModes(t *testing.T) {
 	s.must(s.Range(7, 8).Write().Mode(iskra.Overwrite).SingleFile().Save(ctx, single))
 	s.expect(s.Load(single), "{7}")
 
-	s.must(s.query("SELECT * FROM VALUES (1, '../x'), (2, 'a/b +é'), (3, ''), (4, null) t(v, p)").Write().Mode(iskra.Overwrite).PartitionBy("p").Parquet(ctx, path))
+	s.must(s.query("SELECT * FROM VALUES (1, '../x'), (2, 'a/b +é'), (3, ''), (4, null) t(v, p)").
+		Write().Mode(iskra.Overwrite).PartitionBy("p").Parquet(ctx, path))
 	s.expect(s.Load(path), "{1, ../x} {3, null} {4, null} {2, a/b +é}")
 	if all := s.objects(s.dir); len(all) != 6 {
 		t.Errorf("the writes leave %v", all)
@@ -149,7 +150,8 @@ func TestAKilledWriteLeavesOldRowsOrNew(t *testing.T) {
 			}
 		})
 		output, _ := child.CombinedOutput()
-		if close(dead); ctx.Err() == nil || bytes.Contains(output, []byte("ended")) {
+		close(dead)
+		if ctx.Err() == nil || bytes.Contains(output, []byte("ended")) {
 			s.Fatalf("the writer was not killed: %s", output)
 		}
 		return true

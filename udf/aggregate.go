@@ -38,7 +38,9 @@ func defineAggregate[R any](f any, params []param, call func([]argument) (R, err
 			fields = append(fields, field.Type)
 		}
 		k := &bound[R]{params: params, result: result}
-		return guarded(func(args []*vector.Vector, out *vector.Vector) error { return k.aggregate(call, args[0], out) }), k.bindArguments(fields)
+		return guarded(func(args []*vector.Vector, out *vector.Vector) error {
+			return k.aggregate(call, args[0], out)
+		}), k.bindArguments(fields)
 	}
 	declared.Ref = declarations.Declare(declared)
 	return iskra.Function(opaque.NewFunction(declared, nil))
@@ -64,7 +66,8 @@ func (k *bound[R]) aggregate(call func([]argument) (R, error), groups, out *vect
 		if !groups.IsNull(row) {
 			first, n = groups.List(row)
 		}
-		if w.runs, n = presentRuns(w.runs[:0], required, first, n); n == 0 {
+		w.runs, n = presentRuns(w.runs[:0], required, first, n)
+		if n == 0 {
 			out.SetNull(row)
 			continue
 		}

@@ -39,7 +39,8 @@ func Arrow(f func(ctx context.Context, batches iter.Seq[arrow.RecordBatch], yiel
 						return
 					}
 					more := visit(record)
-					if record.Release(); !more {
+					record.Release()
+					if !more {
 						return
 					}
 				}

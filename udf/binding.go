@@ -33,7 +33,8 @@ func declareFunc(f any, bind func(transform.Signature) (*transform.Bound, error)
 func declare(f any, inputs int, bind func(*binding) (opener, error)) iskra.Transformer {
 	return declareFunc(f, func(signature transform.Signature) (*transform.Bound, error) {
 		if len(signature.Inputs) != inputs {
-			return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function takes %d frames, but is given %d.", inputs, len(signature.Inputs))
+			return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+				"The function takes %d frames, but is given %d.", inputs, len(signature.Inputs))
 		}
 		if !slices.Contains([]string{"", "{}", "null"}, signature.Params) {
 			return nil, opaque.Misuse("The function takes no parameters. Declare it with udf.WithParams.")

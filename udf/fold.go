@@ -55,7 +55,8 @@ func Fold[S, T any](initial S, f func(S, T) S) Reducer[S] {
 // and then merges their results in order. Merging with initial should change nothing.
 func FoldParallel[S, T any](initial S, f func(S, T) S, merge func(S, S) S) Reducer[S] {
 	reducer := Fold(initial, f)
-	if reducer.merge = merge; merge == nil {
+	reducer.merge = merge
+	if merge == nil {
 		reducer.partition = iskra.Transformer(opaque.NewTransformer(nil, errNil))
 	}
 	return reducer

@@ -52,9 +52,10 @@ func define3[A, B, C, R any](f any, how access, loop func(*atomic.Bool, []A, []B
 }
 
 func define4[A, B, C, D, R any](f any, how access, loop func(*atomic.Bool, []A, []B, []C, []D, []R) error) iskra.Function {
-	return define(f, how, []param{paramOf[A](), paramOf[B](), paramOf[C](), paramOf[D]()}, func(stop *atomic.Bool, in []argument, out []R) error {
-		return loop(stop, values[A](in[0]), values[B](in[1]), values[C](in[2]), values[D](in[3]), out)
-	})
+	return define(f, how, []param{paramOf[A](), paramOf[B](), paramOf[C](), paramOf[D]()},
+		func(stop *atomic.Bool, in []argument, out []R) error {
+			return loop(stop, values[A](in[0]), values[B](in[1]), values[C](in[2]), values[D](in[3]), out)
+		})
 }
 
 var errNil = opaque.Misuse("The Go function is nil.")
@@ -132,7 +133,8 @@ var literalSuffix = regexp.MustCompile(`(\.func\d+|\.\d+|-range\d+|-fm)+$`)
 func nameOf(f any) string {
 	name := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
 	name = literalSuffix.ReplaceAllString(strings.ReplaceAll(name, "[...]", ""), "")
-	if name = name[strings.LastIndexByte(name, '.')+1:]; name == "init" || name == "main" {
+	name = name[strings.LastIndexByte(name, '.')+1:]
+	if name == "init" || name == "main" {
 		return "udf"
 	}
 	return name
@@ -173,7 +175,8 @@ func values[T any](a argument) []T { return a.(*buffer[T]).values }
 // prepare points b at v's own memory if it can, and otherwise at n zero values.
 func (b *buffer[T]) prepare(v *vector.Vector, n int, how access) (direct bool) {
 	if how == inPlace && n == v.Len {
-		if b.values, direct = vector.Direct[T](b.goType, v); direct {
+		b.values, direct = vector.Direct[T](b.goType, v)
+		if direct {
 			return true
 		}
 	}

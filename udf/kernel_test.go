@@ -24,7 +24,8 @@ func oneBatch(tb testing.TB, f iskra.Function, arg any, nullEvery int) func() {
 	}
 	in, out := []*vector.Vector{vector.New(declared.Params[0], vector.MaxRows)}, vector.New(declared.Result, vector.MaxRows)
 	for i := range vector.MaxRows {
-		if in[0].Set(i, arg); (i+1)%nullEvery == 0 {
+		in[0].Set(i, arg)
+		if (i+1)%nullEvery == 0 {
 			in[0].SetNull(i)
 		}
 	}

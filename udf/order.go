@@ -75,7 +75,9 @@ func (r *result) orderCheck(argument, returned fields) *orderCheck {
 	o := &orderCheck{watched: [2]fields{argument, returned}, before: make([]trace, len(argument.names))}
 	for j, name := range argument.names {
 		o.matches[0] = append(o.matches[0], j)
-		o.matches[1] = append(o.matches[1], slices.IndexFunc(returned.names, func(other string) bool { return strings.EqualFold(name, other) }))
+		o.matches[1] = append(o.matches[1], slices.IndexFunc(returned.names, func(other string) bool {
+			return strings.EqualFold(name, other)
+		}))
 	}
 	return o
 }

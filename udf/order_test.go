@@ -36,10 +36,14 @@ func TestReorderingCannotMisalignColumns(t *testing.T) {
 		}), "*,rank:long"},
 		"pointers":        {udf.Rows(func(rows []*struct{ V *int64 }) []*struct{ V *int64 } { slices.Reverse(rows); return rows }), "*"},
 		"a narrower copy": {udf.Rows(func([]row) []struct{ V int32 } { return []struct{ V int32 }{{10}, {20}, {30}} }), "*"},
-		"strings":         {udf.Rows(func(rows []struct{ Name string }) []rank { slices.Reverse(rows); return make([]rank, 3) }), "*,rank:long"},
-		"a column":        {udf.Columns(func(_ context.Context, c columns) (columns, error) { slices.Sort(c.V); return c, nil }), "*"},
+		"strings": {udf.Rows(func(rows []struct{ Name string }) []rank {
+			slices.Reverse(rows)
+			return make([]rank, 3)
+		}), "*,rank:long"},
+		"a column": {udf.Columns(func(_ context.Context, c columns) (columns, error) { slices.Sort(c.V); return c, nil }), "*"},
 	} {
-		if got, err := table(t, df.Transform(c.f, iskra.OutputSchema(c.schema))); err == nil || !strings.Contains(err.Error(), "changed the order") {
+		if got, err := table(t, df.Transform(c.f, iskra.OutputSchema(c.schema))); err == nil ||
+			!strings.Contains(err.Error(), "changed the order") {
 			t.Errorf("sorting %s gives %s, %v", name, got, err)
 		}
 	}

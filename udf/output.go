@@ -98,7 +98,8 @@ func passThrough(s *transform.Signature, schema *types.Struct, sources []source,
 		case in >= 0 && fromRows:
 			sources[i], err = sourceOf(fromInput, s.Inputs[0], in, column)
 		case in >= 0:
-			err = opaque.Misuse("The function does not return the column `%s`, and for a function of its form only keys pass through.", column.Name)
+			err = opaque.Misuse("The function does not return the column `%s`, and for a function of its form only keys pass through.",
+				column.Name)
 		default:
 			err = opaque.Misuse("The function does not return the column `%s`, and the input does not have it.", column.Name)
 		}
@@ -157,7 +158,8 @@ func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []sou
 			continue
 		}
 		if sources[i].kind != noSource {
-			b.failed(sparkerr.New("AMBIGUOUS_REFERENCE", "Two fields of the function's result match the column `%s`.", schema.Fields[i].Name))
+			b.failed(sparkerr.New("AMBIGUOUS_REFERENCE",
+				"Two fields of the function's result match the column `%s`.", schema.Fields[i].Name))
 		}
 		if schema != own {
 			schema.Fields[i].Type, schema.Fields[i].Nullable = coerce.AsNullable(schema.Fields[i].Type), true
@@ -213,7 +215,8 @@ func newResult(c *groupContext, sources []source) result {
 func (r *result) Len() int { return r.rows }
 
 func (r *result) send(emit func(transform.Rows) error, rows int) error {
-	if r.rows = rows; rows == 0 {
+	r.rows = rows
+	if rows == 0 {
 		return nil
 	}
 	if r.passes && rows != r.input.Len() {

@@ -109,7 +109,8 @@ func overStream[A, B any](f any, call func(context.Context, iter.Seq[A], func(B)
 				limit = 1
 			}
 			yield := func(row B) bool {
-				if out.values = append(out.values, row); len(out.values) == limit {
+				out.values = append(out.values, row)
+				if len(out.values) == limit {
 					c.fail(out.emit(send, c.failure))
 					out.values = out.values[:0]
 				}

@@ -91,8 +91,10 @@ func TestForms(t *testing.T) {
 		want    string
 	}{
 		{"rows", udf.Rows(centre), options{bySite, iskra.OutputSchema("*")}, centred},
-		{"more partitions than threads", udf.Rows(centre), options{bySite, iskra.OutputSchema("*"), iskra.Partitions(40, iskra.Even)}, centred},
-		{"pointers", udf.Rows(slices.Clone[[]*reading]), options{bySite, iskra.OutputSchema("*-site")}, "struct<at:int,v:double> [1 4][2 10][3 1][4 8][5 3]"},
+		{"more partitions than threads", udf.Rows(centre),
+			options{bySite, iskra.OutputSchema("*"), iskra.Partitions(40, iskra.Even)}, centred},
+		{"pointers", udf.Rows(slices.Clone[[]*reading]), options{bySite, iskra.OutputSchema("*-site")},
+			"struct<at:int,v:double> [1 4][2 10][3 1][4 8][5 3]"},
 		{"own schema", udf.Rows(centre), options{bySite}, "struct<V:double> [-1][-2][0][1][2]"},
 		{"columns", udf.Columns(func(_ context.Context, in values) (values, error) {
 			return values{[]float64{slices.Max(in.V)}}, nil
@@ -103,7 +105,8 @@ func TestForms(t *testing.T) {
 				break
 			}
 			return nil
-		}), options{bySite, iskra.Presort(fn.Col("at").Desc()), iskra.OutputSchema("site:str,v:float")}, "struct<site:string,v:float> [a 8][b 10][null 3]"},
+		}), options{bySite, iskra.Presort(fn.Col("at").Desc()), iskra.OutputSchema("site:str,v:float")},
+			"struct<site:string,v:float> [a 8][b 10][null 3]"},
 		{"a stream's buffer is used again", udf.Stream(func(_ context.Context, rows iter.Seq[reading], yield func(values) bool) error {
 			buffer := []float64{0}
 			for row := range rows {
@@ -126,10 +129,13 @@ func TestForms(t *testing.T) {
 		}), options{bySite}, "struct<value:string> [false 2][true 1b][true 2a]"},
 		{"parameters", udf.WithParams(func(p scale) (iskra.Transformer, error) {
 			return udf.Map(func(r reading) float64 { return r.V * p.By }), nil
-		}), options{iskra.Params(map[string]any{"by": 2}), iskra.OutputSchema("*,twice:double-site,v")}, "struct<at:int,twice:double> [1 8][2 20][3 2][4 16][5 6]"},
+		}), options{iskra.Params(map[string]any{"by": 2}), iskra.OutputSchema("*,twice:double-site,v")},
+			"struct<at:int,twice:double> [1 8][2 20][3 2][4 16][5 6]"},
 		{"flat map", udf.FlatMap(func(r struct{ At int }) []size { return make([]size, max(0, r.At-3)) }),
 			options{iskra.OutputSchema("v:double,n:int")}, "struct<v:double,n:int> [3 0][3 0][8 0]"},
-		{"filter", udf.Filter(func(r reading) bool { return r.V > 3.5 }), nil, "struct<site:string,at:int,v:double> [a 1 4][a 4 8][b 2 10]"},
+		{"filter", udf.Filter(func(r reading) bool {
+			return r.V > 3.5
+		}), nil, "struct<site:string,at:int,v:double> [a 1 4][a 4 8][b 2 10]"},
 		{"one partition", udf.Rows(count[reading]), nil, "struct<N:bigint> [5]"},
 		{"even", udf.Rows(count[struct{}]), options{iskra.Partitions(3, iskra.Even)}, "struct<N:bigint> [1][2][2]"},
 	} {
@@ -146,7 +152,8 @@ func TestKeysAreEqualAsInGroupBy(t *testing.T) {
 	s := open(t)
 	for _, key := range []string{
 		"element_at(array(0D, -0D, double('NaN'), -double('NaN'), NULL), int(id % 5 + 1))", "array(nullif(id % 3, 0) * -0F, id % 2)",
-		"named_struct('a', nullif(id % 3, 1), 'b', repeat('long text ', int(id % 4)))", "cast(id % 7 AS decimal(30, 2))", "id % 2 = 0", "NULL",
+		"named_struct('a', nullif(id % 3, 1), 'b', repeat('long text ', int(id % 4)))",
+		"cast(id % 7 AS decimal(30, 2))", "id % 2 = 0", "NULL",
 	} {
 		df := s.Range(0, 5000).SelectExpr(key + " AS k")
 		expected, err := table(t, df.GroupBy("k").Count().SelectExpr("count AS N"))
@@ -182,11 +189,13 @@ func TestAgainstWindows(t *testing.T) {
 		const rest = "nullif(id % 5, 0) AS o, array(string(id), NULL) AS list, concat('a text that is long ', nullif(id % 9, 0)) AS text"
 		source := fmt.Sprintf("SELECT id, %s AS k, %s FROM range(%d)", c.key, rest, c.rows)
 		df, digest := query(t, s, source), fn.Expr("sum(hash(id, k, o, list, text, n))").As("digest")
-		expected, err := table(t, query(t, open(t), source).WithColumn("n", fn.Expr("row_number() OVER (PARTITION BY k ORDER BY o DESC, id)")).Agg(digest))
+		expected, err := table(t, query(t, open(t), source).
+			WithColumn("n", fn.Expr("row_number() OVER (PARTITION BY k ORDER BY o DESC, id)")).Agg(digest))
 		if err != nil {
 			t.Fatal(err)
 		}
-		want(t, df.Transform(numbered, iskra.PartitionBy("k"), iskra.Presort(fn.Col("o").Desc(), fn.Col("id")), iskra.OutputSchema("*,n:int")).Agg(digest), expected)
+		want(t, df.Transform(numbered, iskra.PartitionBy("k"), iskra.Presort(fn.Col("o").Desc(), fn.Col("id")),
+			iskra.OutputSchema("*,n:int")).Agg(digest), expected)
 		if expected, err = table(t, df.GroupBy("k").Count().SelectExpr("count AS N")); err != nil {
 			t.Fatal(err)
 		}
@@ -221,20 +230,25 @@ func TestOrderWithoutKeys(t *testing.T) {
 func TestZip(t *testing.T) {
 	type pair struct{ Left, Right string }
 	s := open(t)
-	left, right := query(t, s, readings), query(t, s, "SELECT * FROM VALUES ('a', 'x'), (NULL, 'y'), ('c', 'z'), ('a', 'w') AS t(site, tag)")
+	left, right := query(t, s, readings), query(t, s,
+		"SELECT * FROM VALUES ('a', 'x'), (NULL, 'y'), ('c', 'z'), ('a', 'w') AS t(site, tag)")
 	both := udf.Zip2(func(_ context.Context, a []reading, b []struct{ Tag string }) ([]pair, error) {
 		return []pair{{fmt.Sprint(a), fmt.Sprint(b)}}, nil
 	})
 	const a, b, c, null = "[a [{8} {4}] [{w} {x}]]", "[b [{10}] []]", "[c [] [{z}]]", "[null [{3} {1}] [{y}]]"
 	presort := iskra.Presort(fn.Col("v").Desc(), fn.Col("tag"))
-	for how, rows := range map[iskra.JoinType]string{iskra.Inner: a + null, iskra.Left: a + b + null, iskra.Right: a + c + null, iskra.Full: a + b + c + null} {
-		want(t, left.Transform(both, iskra.Zip(how, right), presort, iskra.OutputSchema("site:str,left:str,right:str")), "struct<site:string,left:string,right:string> "+rows)
+	for how, rows := range map[iskra.JoinType]string{iskra.Inner: a + null,
+		iskra.Left: a + b + null, iskra.Right: a + c + null, iskra.Full: a + b + c + null} {
+		want(t, left.Transform(both, iskra.Zip(how, right), presort, iskra.OutputSchema("site:str,left:str,right:str")),
+			"struct<site:string,left:string,right:string> "+rows)
 	}
-	want(t, left.Transform(both, iskra.CrossZip(right), presort), "struct<Left:string,Right:string> [[{10} {8} {4} {3} {1}] [{w} {x} {y} {z}]]")
+	want(t, left.Transform(both, iskra.CrossZip(right), presort),
+		"struct<Left:string,Right:string> [[{10} {8} {4} {3} {1}] [{w} {x} {y} {z}]]")
 	sizes := udf.Zip3(func(_ context.Context, a, b, c []struct{}) ([]int, error) {
 		return []int{len(a)*100 + len(b)*10 + len(c)}, nil
 	})
-	want(t, s.Range(0, 2).Transform(sizes, iskra.Zip(iskra.Full, s.Range(1, 3).SelectExpr("int(id) AS id"), s.Range(2, 4))), "struct<value:bigint> [100][110][11][1]")
+	want(t, s.Range(0, 2).Transform(sizes, iskra.Zip(iskra.Full, s.Range(1, 3).SelectExpr("int(id) AS id"), s.Range(2, 4))),
+		"struct<value:bigint> [100][110][11][1]")
 }
 
 func TestAFrameUsedTwiceRunsOnce(t *testing.T) {
@@ -242,7 +256,9 @@ func TestAFrameUsedTwiceRunsOnce(t *testing.T) {
 	s, byID := open(t), iskra.PartitionBy("id")
 	for _, how := range []options{{byID}, nil} {
 		calls.Store(0)
-		drawn := s.Range(0, 50).Transform(udf.Map(func(int64) int64 { return calls.Add(1) }), append(how, iskra.OutputSchema("*,n:long"))...)
+		drawn := s.Range(0, 50).Transform(udf.Map(func(int64) int64 {
+			return calls.Add(1)
+		}), append(how, iskra.OutputSchema("*,n:long"))...)
 		again := drawn.Transform(udf.Rows(slices.Clone[[]size]), byID, iskra.OutputSchema("*"))
 		want(t, drawn.JoinUsing(again, iskra.Inner, "id", "n").Union(drawn).GroupBy().Count(), "struct<count:bigint> [100]")
 		if calls.Load() != 50 {
@@ -254,7 +270,8 @@ func TestAFrameUsedTwiceRunsOnce(t *testing.T) {
 func TestOutputFeedsOtherStatements(t *testing.T) {
 	s, path := open(t), filepath.Join(t.TempDir(), "out")
 	df := query(t, s, readings).Transform(udf.Rows(centre), iskra.PartitionBy("site"), iskra.OutputSchema("*"))
-	if err := errors.Join(df.CreateTempView(t.Context(), "centred"), df.Write().PartitionBy("site").Parquet(t.Context(), path)); err != nil {
+	if err := errors.Join(df.CreateTempView(t.Context(), "centred"),
+		df.Write().PartitionBy("site").Parquet(t.Context(), path)); err != nil {
 		t.Fatal(err)
 	}
 	want(t, s.Load(path).SelectExpr("sum(abs(v)) AS v"), "struct<v:double> [6]")
@@ -278,7 +295,8 @@ func TestPartitionsOverlapPastTheCores(t *testing.T) {
 		waiting.Wait()
 		return nil
 	})
-	if err := open(t).Range(0, groups).OutTransform(t.Context(), meet, iskra.PartitionBy("id"), iskra.Partitions(groups, iskra.Hash)); err != nil {
+	if err := open(t).Range(0, groups).
+		OutTransform(t.Context(), meet, iskra.PartitionBy("id"), iskra.Partitions(groups, iskra.Hash)); err != nil {
 		t.Error(err)
 	}
 }
@@ -339,7 +357,10 @@ func TestTransformErrors(t *testing.T) {
 	}{
 		{onB(func() { panic("no data") }), options{bySite}, "FAILED_EXECUTE_UDF", "on the group site=b: panic: no data"},
 		{onB(runtime.Goexit), options{bySite}, "FAILED_EXECUTE_UDF", "on the group site=b: it ended its goroutine"},
-		{udf.Rows(func([]reading) []size { runtime.Goexit(); return nil }), options{bySite}, "FAILED_EXECUTE_UDF", "it ended its goroutine"},
+		{udf.Rows(func([]reading) []size {
+			runtime.Goexit()
+			return nil
+		}), options{bySite}, "FAILED_EXECUTE_UDF", "it ended its goroutine"},
 		{udf.Map(func(reading) size { runtime.Goexit(); return size{} }), nil, "FAILED_EXECUTE_UDF", "it ended its goroutine"},
 		{udf.Map(func(reading) *size { return nil }), nil, "NOT_NULL_ASSERT_VIOLATION", "nil"},
 		{udf.WithParams(func(size) (iskra.Transformer, error) { panic("no plan") }), nil, "FAILED_EXECUTE_UDF", "no plan"},
@@ -351,7 +372,9 @@ func TestTransformErrors(t *testing.T) {
 			return nil
 		}), nil, "NOT_NULL_ASSERT_VIOLATION", "`site`"},
 		{udf.Rows(count[reading]), options{iskra.OutputSchema("*,n:long")}, "FAILED_EXECUTE_UDF", "returned 1 rows for 5"},
-		{udf.Columns(func(context.Context, struct{}) (uneven, error) { return uneven{A: []int{1}}, nil }), nil, "FAILED_EXECUTE_UDF", "1 values of A, but 0 of B"},
+		{udf.Columns(func(context.Context, struct{}) (uneven, error) {
+			return uneven{A: []int{1}}, nil
+		}), nil, "FAILED_EXECUTE_UDF", "1 values of A, but 0 of B"},
 		{udf.Map(func(reading) size { return size{300} }), options{iskra.OutputSchema("n:byte")}, "CAST_OVERFLOW", "300"},
 		{udf.Map(func(reading) string { return "\xff" }), nil, "INVALID_UTF8_STRING", "UTF-8"},
 		{udf.TryMap(func(reading) (int, error) { return 0, io.EOF }), nil, "FAILED_EXECUTE_UDF", "EOF"},
@@ -362,7 +385,9 @@ func TestTransformErrors(t *testing.T) {
 		{udf.Rows(centre), options{iskra.Presort(fn.Col("when"))}, "UNRESOLVED_COLUMN", "when"},
 		{udf.Rows(centre), options{iskra.Zip(iskra.Inner, df)}, "WRONG_NUM_ARGS", "given 2"},
 		{udf.Rows(centre), options{iskra.Params(size{1})}, "INVALID_PARAMETER_VALUE", "no parameters"},
-		{udf.WithParams(func(size) (iskra.Transformer, error) { return udf.Rows(centre), nil }), options{iskra.Params(reading{})}, "INVALID_PARAMETER_VALUE", "unknown field"},
+		{udf.WithParams(func(size) (iskra.Transformer, error) {
+			return udf.Rows(centre), nil
+		}), options{iskra.Params(reading{})}, "INVALID_PARAMETER_VALUE", "unknown field"},
 		{udf.Rows(centre), options{iskra.Partitions(-1, iskra.Hash)}, "INVALID_PARAMETER_VALUE", "-1"},
 		{udf.Rows[int, int](nil), nil, "INVALID_PARAMETER_VALUE", "nil"},
 		{iskra.Transformer{}, nil, "INVALID_PARAMETER_VALUE", "zero value"},
@@ -381,7 +406,8 @@ func TestValuesComeBackInTheirColumnsTypes(t *testing.T) {
 		Count      int
 		Wide, Fine value.Decimal
 	}
-	df := query(t, open(t), "SELECT DATE'2024-02-29' AS day, 12.50 AS price, 3Y AS count, 1234567890123456789012345 AS wide, 0.1234567890123456789012345 AS fine, map('k', array(1)) AS other")
+	df := query(t, open(t), "SELECT DATE'2024-02-29' AS day, 12.50 AS price, 3Y AS count, "+
+		"1234567890123456789012345 AS wide, 0.1234567890123456789012345 AS fine, map('k', array(1)) AS other")
 	expected, err := table(t, df)
 	if err != nil {
 		t.Fatal(err)
@@ -396,7 +422,8 @@ func TestKeysKeepTheirValues(t *testing.T) {
 	nested := query(t, s, "SELECT named_struct('k', 1) AS s, 5 AS k, 2 AS n")
 	want(t, nested.Transform(same, iskra.PartitionBy("s.k"), iskra.OutputSchema("*")), "struct<s:struct<k:int>,k:int,n:int> [{1} 5 2]")
 	left := udf.Zip2(func(_ context.Context, a, _ []struct{}) ([]size, error) { return count(a), nil })
-	want(t, query(t, s, "SELECT 1.5 AS k").Transform(left, iskra.Zip(iskra.Full, query(t, s, "SELECT 1.54 AS k")), iskra.OutputSchema("*,n:int")),
+	want(t, query(t, s, "SELECT 1.5 AS k").
+		Transform(left, iskra.Zip(iskra.Full, query(t, s, "SELECT 1.54 AS k")), iskra.OutputSchema("*,n:int")),
 		"struct<k:decimal(3,2),n:int> [1.50 1][1.54 0]")
 }
 
@@ -495,7 +522,8 @@ func TestAggregates(t *testing.T) {
 	df := query(t, s, readings)
 	span := udf.Aggregate1(func(v []float64) (float64, error) { return slices.Max(v) - slices.Min(v), nil }).Named("span")
 	pairs := udf.Aggregate2(func(_ []string, v []*float64) (int, error) { return len(v), nil }).Named("pairs")
-	want(t, df.GroupBy("site").Agg(span.Call(fn.Col("at")), fn.Max(fn.Col("v")), pairs.Call(fn.Col("site"), fn.Expr("nullif(v, 4D)")).As("n")),
+	want(t, df.GroupBy("site").
+		Agg(span.Call(fn.Col("at")), fn.Max(fn.Col("v")), pairs.Call(fn.Col("site"), fn.Expr("nullif(v, 4D)")).As("n")),
 		"struct<site:string,span(at):double,max(v):double,n:bigint> [a 3 8 2][b 0 10 1][null 2 3 null]")
 	want(t, df.Limit(0).Agg(span.Call(fn.Col("v"))), "struct<span(v):double> [null]")
 	want(t, df.Select(span.Call(fn.Col("v")).Over(iskra.Window().PartitionBy(fn.Col("site"))).As("s")), "struct<s:double> [0][2][2][4][4]")

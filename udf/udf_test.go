@@ -49,14 +49,22 @@ func TestResults(t *testing.T) {
 		args []string
 		want string
 	}{
-		{"null skips the call", udf.Of2(func(a, b int) int { return 12 / (a - 1) / b }), []string{holed, "nullif(id, 0)"}, "[null null 6 2]"},
+		{"null skips the call", udf.Of2(func(a, b int) int {
+			return 12 / (a - 1) / b
+		}), []string{holed, "nullif(id, 0)"}, "[null null 6 2]"},
 		{"pointer sees null", udf.Of1(func(a *int) bool { return a == nil }), []string{holed}, "[false true false false]"},
-		{"mixed", udf.Of2(func(a sql.Null[int], b int) string { return fmt.Sprint(a.Valid, b) }), []string{holed, "nullif(id, 2)"}, "[true 0 false 1 null true 3]"},
+		{"mixed", udf.Of2(func(a sql.Null[int], b int) string {
+			return fmt.Sprint(a.Valid, b)
+		}), []string{holed, "nullif(id, 2)"}, "[true 0 false 1 null true 3]"},
 		{"null result", udf.Of1(func(a int) sql.Null[int] { return sql.Null[int]{V: a, Valid: a > 1} }), []string{"id"}, "[null null 2 3]"},
 		{"bare null", udf.Of1(strings.ToUpper), []string{"NULL"}, "[null null null null]"},
-		{"implicit casts", udf.Of3(func(a float64, b int8, c float64) float64 { return a + float64(b) + c }), []string{"1.5", "id", "7"}, "[8.5 9.5 10.5 11.5]"},
+		{"implicit casts", udf.Of3(func(a float64, b int8, c float64) float64 {
+			return a + float64(b) + c
+		}), []string{"1.5", "id", "7"}, "[8.5 9.5 10.5 11.5]"},
 		{"four", udf.Try4(func(a, b, c, d int) (int, error) { return a + b*c - d, nil }), []string{"id", "2", "3", "4"}, "[2 3 4 5]"},
-		{"four that cannot fail", udf.Of4(func(a, b, c, d int) string { return fmt.Sprint(a, b, c, d) }), []string{"nullif(id, 0)", "nullif(id, 1)", "7", "8"}, "[null null 2 2 7 8 3 3 7 8]"},
+		{"four that cannot fail", udf.Of4(func(a, b, c, d int) string {
+			return fmt.Sprint(a, b, c, d)
+		}), []string{"nullif(id, 0)", "nullif(id, 1)", "7", "8"}, "[null null 2 2 7 8 3 3 7 8]"},
 		{"two that can fail", udf.Try2(func(a, b int) (int, error) { return a - b, nil }), []string{"id", "1"}, "[-1 0 1 2]"},
 		{"three that can fail", udf.Try3(func(a, b, c int) (int, error) { return a*b - c, nil }), []string{"id", "2", "1"}, "[-1 1 3 5]"},
 		{"three vectors", udf.Vector3(func(a, b, c, out []int) error {
@@ -71,9 +79,13 @@ func TestResults(t *testing.T) {
 			}
 			return nil
 		}), []string{"id", "2", "7", holed}, "[27 null 225 324]"},
-		{"struct by name", udf.Of1(func(p point) int { return p.X - p.Y }), []string{"named_struct('x', id, 'z', '', 'y', 1)"}, "[-1 0 1 2]"},
+		{"struct by name", udf.Of1(func(p point) int {
+			return p.X - p.Y
+		}), []string{"named_struct('x', id, 'z', '', 'y', 1)"}, "[-1 0 1 2]"},
 		{"decimal keeps its digits", udf.Of1(value.Decimal.String), []string{"id * 1.50"}, "[0.00 1.50 3.00 4.50]"},
-		{"any", udf.Of1(func(x any) string { return fmt.Sprintf("%T", x) }), []string{"if(id = 0, NULL, DATE'2024-01-01')"}, "[null value.Date value.Date value.Date]"},
+		{"any", udf.Of1(func(x any) string {
+			return fmt.Sprintf("%T", x)
+		}), []string{"if(id = 0, NULL, DATE'2024-01-01')"}, "[null value.Date value.Date value.Date]"},
 		{"vector skips nulls", udf.Vector2(func(a []int, b []string, out []string) error {
 			for i := range out {
 				out[i] = fmt.Sprint(a[i], b[i], len(out))
@@ -103,9 +115,13 @@ func TestFailures(t *testing.T) {
 		mentions string
 	}{
 		{udf.Try1(fragile), "id", io.ErrUnexpectedEOF, "fragile"},
-		{udf.Of1(func(n int) int { return []int{}[n] }).Named("lookup"), "id", sparkerr.Condition("FAILED_EXECUTE_UDF"), "(?s)lookup.*out of range"},
+		{udf.Of1(func(n int) int {
+			return []int{}[n]
+		}).Named("lookup"), "id", sparkerr.Condition("FAILED_EXECUTE_UDF"), "(?s)lookup.*out of range"},
 		{udf.Of1(func(int) string { return "\xff" }).Named("garble"), "id", sparkerr.Condition("INVALID_UTF8_STRING"), "garble"},
-		{udf.Of1(func(n []int) int { return len(n) }).Named("size"), "array(1, NULL)", sparkerr.Condition("NOT_NULL_ASSERT_VIOLATION"), "size.*argument 1"},
+		{udf.Of1(func(n []int) int {
+			return len(n)
+		}).Named("size"), "array(1, NULL)", sparkerr.Condition("NOT_NULL_ASSERT_VIOLATION"), "size.*argument 1"},
 		{udf.Of1(strings.ToUpper), "array(1)", sparkerr.Condition("DATATYPE_MISMATCH"), "ToUpper"},
 		{udf.Try1(fragile), "2.7D", sparkerr.Condition("DATATYPE_MISMATCH"), "fragile"},
 		{udf.Of2(strings.Repeat), "'a'", sparkerr.Condition("WRONG_NUM_ARGS"), "Repeat"},

@@ -107,7 +107,8 @@ func (r Row) Get(name string) (any, bool) {
 func (r Row) String() string {
 	parts := make([]string, len(r.Values))
 	for i, v := range r.Values {
-		if parts[i] = fmt.Sprint(v); v == nil {
+		parts[i] = fmt.Sprint(v)
+		if v == nil {
 			parts[i] = "NULL"
 		}
 	}

@@ -26,8 +26,9 @@ import (
 var queries = []struct{ name, sql string }{
 	{"read CSV", "SELECT sum(l_tax) FROM {csv} WHERE l_shipmode = 'AIR'"},
 	{"read JSON", "SELECT sum(l_tax) FROM {json} WHERE l_shipmode = 'AIR'"},
-	{"pivot", "SELECT sum(" + numbered("v#", " + ") + ") FROM (SELECT l_suppkey % 100 AS g, CAST(l_quantity AS INT) AS k, l_tax FROM lineitem) " +
-		"PIVOT (sum(l_tax) FOR k IN (" + numbered("# AS v#", ", ") + "))"},
+	{"pivot",
+		"SELECT sum(" + numbered("v#", " + ") + ") FROM (SELECT l_suppkey % 100 AS g, CAST(l_quantity AS INT) AS k, l_tax FROM lineitem) " +
+			"PIVOT (sum(l_tax) FOR k IN (" + numbered("# AS v#", ", ") + "))"},
 	{"clean text", "SELECT sum(length(regexp_replace(l_comment, '[^a-z]', ''{global}))) FROM lineitem"},
 	{"range join", "SELECT count(*) FROM part JOIN supplier ON p_partkey BETWEEN s_suppkey * 20 - 5 AND s_suppkey * 20 + 5"},
 }

@@ -92,7 +92,8 @@ func run(ctx context.Context, action, count, dir string) error {
 func generate(ctx context.Context, s *iskra.Session, paths []string) error {
 	each := rows / int64(len(paths))
 	for i, path := range paths {
-		ratings := s.Range(int64(i)*each, int64(i+1)*each).SelectExpr("id", "pmod(hash(id), 5000) AS item", "pmod(hash(id, 1), 1000000) / 1000000 AS rating")
+		ratings := s.Range(int64(i)*each, int64(i+1)*each).
+			SelectExpr("id", "pmod(hash(id), 5000) AS item", "pmod(hash(id, 1), 1000000) / 1000000 AS rating")
 		if err := ratings.Write().Mode(iskra.Ignore).SingleFile().Save(ctx, path); err != nil {
 			return err
 		}

@@ -48,7 +48,8 @@ var slowWork = []work{
 	})},
 	{"slow-reader", func(ctx context.Context, j job) error {
 		for row, err := range iskra.Rows[event](ctx, j.events(1000)) {
-			if slow(row); err != nil {
+			slow(row)
+			if err != nil {
 				return err
 			}
 		}
@@ -93,6 +94,7 @@ func reportCancels(ctx context.Context, dir, only string) {
 
 func printWaits(name string, waits []time.Duration) {
 	if waits != nil {
-		fmt.Printf("%-20s %3d cancels, median %4d ms, worst %4d ms\n", name, len(waits), median(waits).Milliseconds(), slices.Max(waits).Milliseconds())
+		fmt.Printf("%-20s %3d cancels, median %4d ms, worst %4d ms\n",
+			name, len(waits), median(waits).Milliseconds(), slices.Max(waits).Milliseconds())
 	}
 }

@@ -116,7 +116,8 @@ var queries = []struct {
 	}},
 	{"view", func(ctx context.Context, c client) error {
 		name := fmt.Sprint("view", c.n)
-		return cmp.Or(c.fresh().CreateTempView(ctx, name), gives(ctx, c.Table(name).SelectExpr("max(value)"), c.n), c.DropTempView(ctx, name))
+		return cmp.Or(c.fresh().CreateTempView(ctx, name),
+			gives(ctx, c.Table(name).SelectExpr("max(value)"), c.n), c.DropTempView(ctx, name))
 	}},
 	{"child session", func(ctx context.Context, c client) error {
 		child, err := c.NewSession(ctx)

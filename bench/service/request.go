@@ -81,6 +81,7 @@ func reportRequests(ctx context.Context) {
 	}
 	fmt.Printf("medians of %d requests on %d cached rows\n", requests, rows)
 	for i, way := range ways {
-		fmt.Printf("%-16s %5.2f ms %+5.2f ms\n", way.name, 1e3*median(times[i]).Seconds(), 1e3*(median(times[i])-median(times[0])).Seconds())
+		fmt.Printf("%-16s %5.2f ms %+5.2f ms\n", way.name, 1e3*median(times[i]).
+			Seconds(), 1e3*(median(times[i])-median(times[0])).Seconds())
 	}
 }

@@ -26,7 +26,8 @@ func TestSoakLeavesNothingBehind(t *testing.T) {
 	// A goroutine that has been told to end may not have been run yet.
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		after := k.holdings()
-		if after.goroutines <= before.goroutines && after.openFiles <= before.openFiles && after.tempFiles == 0 && after.heapMiB < before.heapMiB+1 {
+		if after.goroutines <= before.goroutines && after.openFiles <= before.openFiles &&
+			after.tempFiles == 0 && after.heapMiB < before.heapMiB+1 {
 			return
 		}
 		if time.Now().After(deadline) {

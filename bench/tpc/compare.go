@@ -32,7 +32,8 @@ func compare(ctx context.Context, dir, otherDir string, tolerance float64) error
 		if err != nil {
 			return err
 		}
-		if queries++; len(rows) == 0 {
+		queries++
+		if len(rows) == 0 {
 			empty++
 		}
 		return sameRows(rows, others, tolerance)

@@ -120,12 +120,14 @@ func open(ctx context.Context, dir string) (peers map[string]peer, done func(), 
 	// With Spark's order of nulls, a LIMIT keeps the same rows.
 	err = errors.Join(db.Exec("SET default_null_order = 'nulls_first_on_asc_last_on_desc'"),
 		eachFile(filepath.Join(dir, "*.parquet"), func(name, path string) error {
-			return errors.Join(s.Read().Parquet(path).CreateTempView(ctx, name), db.Exec("CREATE VIEW "+name+" AS FROM read_parquet("+plain.Quote(path)+")"))
+			return errors.Join(s.Read().Parquet(path).CreateTempView(ctx, name),
+				db.Exec("CREATE VIEW "+name+" AS FROM read_parquet("+plain.Quote(path)+")"))
 		}))
 	return map[string]peer{
 		"iskra": func(sql, out string) error { return onIskra(ctx, s, sql, out) },
 		"duckdb": func(sql, out string) error {
-			if sql = strings.ReplaceAll(sql, "`", `"`); out != "" {
+			sql = strings.ReplaceAll(sql, "`", `"`)
+			if out != "" {
 				sql = "COPY (" + sql + "\n) TO " + plain.Quote(out)
 			}
 			return db.Exec(sql)

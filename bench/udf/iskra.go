@@ -51,7 +51,8 @@ const (
 	plusOne  = "SELECT v + 1 AS v FROM df"
 	lessMean = "WITH m AS (SELECT id, avg(v) AS mean FROM df GROUP BY id) SELECT df.v - mean AS v FROM df JOIN m ON df.id = m.id"
 
-	lessMeanScript = "m = SELECT id, AVG(v) AS mean FROM df GROUP BY id\nSELECT df.id, df.v - mean AS v FROM df INNER JOIN m ON df.id = m.id"
+	lessMeanScript = "m = SELECT id, AVG(v) AS mean FROM df GROUP BY id\nSELECT df.id, " +
+		"df.v - mean AS v FROM df INNER JOIN m ON df.id = m.id"
 )
 
 func onIskra(ctx context.Context, t table) ([]way, func(), error) {

@@ -102,7 +102,8 @@ func (w way) report(peer string, answers, once bool) error {
 		seconds = append(seconds, time.Since(start).Seconds())
 	}
 	seconds = slices.Sorted(slices.Values(seconds[:min(3, len(seconds))]))
-	if fmt.Printf("%s %s %.4f", peer, w.name, seconds[len(seconds)/2]); answers {
+	fmt.Printf("%s %s %.4f", peer, w.name, seconds[len(seconds)/2])
+	if answers {
 		fmt.Printf(" =%v", answer)
 	}
 	fmt.Println()

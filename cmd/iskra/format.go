@@ -30,7 +30,9 @@ func (f format) printer(out io.Writer, schema *types.Struct, zone *time.Location
 	style := cast.Style{Zone: zone}
 	switch f {
 	case csvFormat:
-		return &linePrinter{out: out, buf: csvHeader(schema), bind: func(b *vector.Batch) cast.Appender { return csvRecord(b, schema, style) }}
+		return &linePrinter{out: out, buf: csvHeader(schema), bind: func(b *vector.Batch) cast.Appender {
+			return csvRecord(b, schema, style)
+		}}
 	case jsonlFormat:
 		return &linePrinter{out: out, bind: func(b *vector.Batch) cast.Appender { return jsonObject(b.Columns, schema, style) }}
 	case tableFormat:
@@ -63,7 +65,8 @@ func (p *tablePrinter) print(batch *vector.Batch) error {
 		}
 		p.table.Add(cells)
 	}
-	if p.rows += batch.Len; p.rows < sizingRows {
+	p.rows += batch.Len
+	if p.rows < sizingRows {
 		return nil
 	}
 	return p.table.Flush()

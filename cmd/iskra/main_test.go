@@ -97,7 +97,8 @@ func (e *typist) Prompt(string) (line string, err error) {
 	if len(e.lines) == 0 {
 		return "", io.EOF
 	}
-	if line, e.lines = e.lines[0], e.lines[1:]; line == "^C" {
+	line, e.lines = e.lines[0], e.lines[1:]
+	if line == "^C" {
 		return "", liner.ErrPromptAborted
 	}
 	return line, nil
@@ -116,10 +117,12 @@ func TestShell(t *testing.T) {
 		"SELECT visitor -- ;", "FROM visits;", "exit", "SELECT 'too late';",
 	}}
 	s := &shell{runner: &runner{engine: e, format: csvFormat, stdout: &stdout, stderr: &stderr}, editor: keys}
-	if err := s.loop(t.Context()); err != nil || stdout.String() != "visitor\n1\n" || !strings.HasPrefix(stderr.String(), "[UNRESOLVED_COLUMN") {
+	if err := s.loop(t.Context()); err != nil || stdout.String() != "visitor\n1\n" ||
+		!strings.HasPrefix(stderr.String(), "[UNRESOLVED_COLUMN") {
 		t.Errorf("error %v, stdout:\n%s\nstderr:\n%s", err, &stdout, &stderr)
 	}
-	history := []string{"CREATE TEMP VIEW visits AS SELECT 1 visitor, 2 `visit day`;", "SELECT nope;", "SELECT visitor -- ;", "FROM visits;"}
+	history := []string{"CREATE TEMP VIEW visits AS SELECT 1 visitor, 2 `visit day`;",
+		"SELECT nope;", "SELECT visitor -- ;", "FROM visits;"}
 	if !slices.Equal(keys.history, history) {
 		t.Errorf("history %q", keys.history)
 	}

@@ -29,14 +29,16 @@ type options struct {
 func (o *options) register(flags *pflag.FlagSet) {
 	o.engine.Settings = map[string]string{}
 	flags.Func("format", "print results as `table|csv|jsonl` (default table)", func(s string) error {
-		if o.format = format(s); o.format != tableFormat && o.format != csvFormat && o.format != jsonlFormat {
+		o.format = format(s)
+		if o.format != tableFormat && o.format != csvFormat && o.format != jsonlFormat {
 			return errors.New("want table, csv or jsonl")
 		}
 		return nil
 	})
 	flags.Func("conf", "set a Spark setting, as `key=value`; may be repeated", func(s string) error {
 		key, value, ok := strings.Cut(s, "=")
-		if o.engine.Settings[key] = value; !ok || key == "" {
+		o.engine.Settings[key] = value
+		if !ok || key == "" {
 			return errors.New("want key=value")
 		}
 		return nil

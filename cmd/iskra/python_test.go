@@ -41,7 +41,8 @@ func TestExecRunsPytest(t *testing.T) {
 	for _, suite := range []string{"functions", "suite"} {
 		t.Run(suite, func(t *testing.T) {
 			t.Chdir(filepath.Join("testdata", "pyspark", suite))
-			status, stdout, stderr := runCaptured(t, "", "exec", "--threads=2", "--", python, "-m", "pytest", "-q", "-p", "no:cacheprovider")
+			status, stdout, stderr := runCaptured(t, "", "exec", "--threads=2",
+				"--", python, "-m", "pytest", "-q", "-p", "no:cacheprovider")
 			if status != 0 {
 				t.Errorf("status %d\n%s%s", status, stdout, stderr)
 			}

@@ -47,12 +47,14 @@ func (o *scriptOptions) setParam(s string) error {
 	if _, repeated := o.params[name]; !ok || name == "" || repeated {
 		return errors.New("want name=text or name:=JSON, once for each name")
 	}
-	if o.params[name] = text; !typed {
+	o.params[name] = text
+	if !typed {
 		return nil
 	}
 	var value any
 	decoder := json.NewDecoder(strings.NewReader(text))
-	if decoder.UseNumber(); !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
+	decoder.UseNumber()
+	if !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
 		return errors.New("want JSON after :=")
 	}
 	o.params[name] = withGoNumbers(value)

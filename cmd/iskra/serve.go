@@ -28,10 +28,12 @@ func (o *options) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve PySpark and other Spark Connect clients",
 		Long: "Serve PySpark and other Spark Connect clients, and print the URL for SPARK_REMOTE.\n\n" +
-			"A client can read files and run code as this user, so the URL holds a token. It is random unless " + tokenVariable + " is set.",
+			"A client can read files and run code as this user, so the URL holds a token. It is random unless " +
+			tokenVariable + " is set.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if settings.Token = os.Getenv(tokenVariable); certFile != "" {
+			settings.Token = os.Getenv(tokenVariable)
+			if certFile != "" {
 				certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
 				if err != nil {
 					return failure{err}

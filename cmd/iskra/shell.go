@@ -123,7 +123,8 @@ func (s *shell) remember(lines []string) {
 		if strings.TrimSpace(entry) == "" {
 			continue
 		}
-		if s.editor.AppendHistory(entry); s.history != nil {
+		s.editor.AppendHistory(entry)
+		if s.history != nil {
 			fmt.Fprintln(s.history, entry)
 		}
 	}

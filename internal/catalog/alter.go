@@ -103,7 +103,8 @@ func (c Action) alterPartitions(t *tableEntry, s *plan.AlterTable) error {
 		return nil
 	}
 	for _, folder := range folders {
-		if t.partitions.folders.Delete(folder); t.managed {
+		t.partitions.folders.Delete(folder)
+		if t.managed {
 			if err := c.provider(t).Remove(filepath.Join(t.location, folder)); err != nil {
 				return sparkerr.New("TASK_WRITE_FAILED", "Cannot remove the partition %s of %s: %w.", folder, t.name, err)
 			}

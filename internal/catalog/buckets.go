@@ -17,7 +17,8 @@ const maxBuckets = 100_000
 func (c Action) setLayout(t *tableEntry, layout plan.Layout) (err error) {
 	switch bucketed := len(layout.BucketBy) > 0; {
 	case bucketed && (layout.Buckets < 1 || layout.Buckets > maxBuckets):
-		return sparkerr.New("INVALID_BUCKET_COUNT", "The number of buckets must be between 1 and %d, but is %d.", maxBuckets, layout.Buckets)
+		return sparkerr.New("INVALID_BUCKET_COUNT",
+			"The number of buckets must be between 1 and %d, but is %d.", maxBuckets, layout.Buckets)
 	case len(layout.ClusterBy) > 0 && bucketed:
 		return sparkerr.New("SPECIFY_CLUSTER_BY_WITH_BUCKETING_IS_NOT_ALLOWED", "A table cannot have both clusters and buckets.")
 	case len(layout.ClusterBy) > 0 && len(t.partitionBy) > 0:
@@ -38,12 +39,14 @@ func (c Action) setLayout(t *tableEntry, layout plan.Layout) (err error) {
 		}
 		return columns
 	}
-	t.Layout = plan.Layout{Buckets: layout.Buckets, BucketBy: resolve(layout.BucketBy), SortBy: resolve(layout.SortBy), ClusterBy: resolve(layout.ClusterBy)}
+	t.Layout = plan.Layout{Buckets: layout.Buckets, BucketBy: resolve(layout.BucketBy),
+		SortBy: resolve(layout.SortBy), ClusterBy: resolve(layout.ClusterBy)}
 	return err
 }
 
 func (c Action) sameBuckets(a, b plan.Layout) bool {
-	return a.Buckets == b.Buckets && slices.EqualFunc(a.BucketBy, b.BucketBy, c.conf.SameName) && slices.EqualFunc(a.SortBy, b.SortBy, c.conf.SameName)
+	return a.Buckets == b.Buckets && slices.EqualFunc(a.BucketBy, b.BucketBy, c.conf.SameName) &&
+		slices.EqualFunc(a.SortBy, b.SortBy, c.conf.SameName)
 }
 
 // inBuckets orders rows for t's files, and adds the bucket that Spark would put each in.

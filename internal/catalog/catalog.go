@@ -162,7 +162,8 @@ func (c Action) locate(location string) (path, uri string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if uri = files.URI(path); !strings.HasPrefix(uri, "file:") {
+	uri = files.URI(path)
+	if !strings.HasPrefix(uri, "file:") {
 		return location, uri, nil
 	}
 	return path, "file:" + path, nil

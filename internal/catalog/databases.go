@@ -15,7 +15,8 @@ import (
 // checkName also keeps a name from leading out of the warehouse.
 func checkName(name string) error {
 	if !regexp.MustCompile(`^\w+$`).MatchString(name) {
-		return sparkerr.New("INVALID_SCHEMA_OR_RELATION_NAME", "%q is not a name for a table or a database, which may hold only letters, digits and _.", name)
+		return sparkerr.New("INVALID_SCHEMA_OR_RELATION_NAME",
+			"%q is not a name for a table or a database, which may hold only letters, digits and _.", name)
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ func (c Action) describe(s *plan.Describe) (plan.Relation, error) {
 	for _, column := range analyzed.Schema.Fields {
 		rows = append(rows, []any{column.Name, column.Type.String(), orNull(column.Comment())})
 	}
-	return build.Rows(append(build.TextColumns("col_name", "data_type"), types.Field{Name: "comment", Type: types.String, Nullable: true}), rows...), nil
+	return build.Rows(append(build.TextColumns("col_name", "data_type"),
+		types.Field{Name: "comment", Type: types.String, Nullable: true}), rows...), nil
 }
 
 // describeTable returns the rows of DESCRIBE for a table of the catalog, or nil for anything else.

@@ -37,7 +37,8 @@ func (c Action) describeFunction(s *plan.DescribeFunction) (plan.Relation, error
 	default:
 		params := make([]string, len(f.Params))
 		for i, p := range f.Params {
-			if params[i] = p.Name; p.Variadic {
+			params[i] = p.Name
+			if p.Variadic {
 				params[i] += "..."
 			}
 			if p.Optional || p.Default != nil {

@@ -17,11 +17,14 @@ import (
 
 // This file has the commands that put rows into a table.
 
-func (c Action) writeTable(t *tableEntry, rows plan.Relation, path string, partitionBy []string, mode plan.SaveMode, more map[string]string) error {
+func (c Action) writeTable(
+	t *tableEntry, rows plan.Relation, path string, partitionBy []string, mode plan.SaveMode, more map[string]string,
+) error {
 	options := map[string]string{}
 	maps.Copy(options, t.options)
 	maps.Copy(options, more)
-	w := &plan.Write{Input: rows, Format: t.format, Path: path, Mode: mode, Options: options, PartitionBy: partitionBy, Bucketed: t.Buckets > 0}
+	w := &plan.Write{Input: rows, Format: t.format, Path: path, Mode: mode,
+		Options: options, PartitionBy: partitionBy, Bucketed: t.Buckets > 0}
 	if w.Bucketed {
 		w.Input = t.inBuckets(rows)
 	}
@@ -48,13 +51,16 @@ func (c Action) appendAs(t *tableEntry, s *plan.CreateTable) error {
 	case location != t.location:
 		return sparkerr.New("_LEGACY_ERROR_TEMP_1159", "The table %s is at %s, and the write is not.", t.name, t.location)
 	case len(analyzed.Schema.Fields) != len(t.schema.Fields):
-		return sparkerr.New("_LEGACY_ERROR_TEMP_1161", "The table %s has %d columns, and the rows have %d.", t.name, len(t.schema.Fields), len(analyzed.Schema.Fields))
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1161", "The table %s has %d columns, and the rows have %d.",
+			t.name, len(t.schema.Fields), len(analyzed.Schema.Fields))
 	case !slices.EqualFunc(s.PartitionBy, t.partitionBy, c.conf.SameName):
-		return sparkerr.New("_LEGACY_ERROR_TEMP_1163", "The table %s is partitioned by %q, and the write by %q.", t.name, t.partitionBy, s.PartitionBy)
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1163",
+			"The table %s is partitioned by %q, and the write by %q.", t.name, t.partitionBy, s.PartitionBy)
 	case !c.sameBuckets(s.Layout, t.Layout):
 		return sparkerr.New("_LEGACY_ERROR_TEMP_1164", "The table %s and the write differ in bucketBy or sortBy.", t.name)
 	case len(s.ClusterBy) > 0 && !slices.EqualFunc(s.ClusterBy, t.ClusterBy, c.conf.SameName):
-		return sparkerr.New("CLUSTERING_COLUMNS_MISMATCH", "The table %s is clustered by %q, and the write by %q.", t.name, t.ClusterBy, s.ClusterBy)
+		return sparkerr.New("CLUSTERING_COLUMNS_MISMATCH",
+			"The table %s is clustered by %q, and the write by %q.", t.name, t.ClusterBy, s.ClusterBy)
 	}
 	return c.insertInto(t, &plan.Insert{Input: s.Input, ByName: true})
 }
@@ -131,7 +137,8 @@ func (c Action) partitionPath(t *tableEntry, clause []plan.PartitionValue) (path
 	for _, entry := range clause {
 		i := c.conf.FieldIndex(columns, entry.Column)
 		if i < 0 || values[i] != nil {
-			return "", 0, sparkerr.New("PARTITIONS_NOT_FOUND", "`%s` is not a partition column of %s, or is given twice.", entry.Column, t.name)
+			return "", 0, sparkerr.New("PARTITIONS_NOT_FOUND",
+				"`%s` is not a partition column of %s, or is given twice.", entry.Column, t.name)
 		}
 		if entry.Value != nil {
 			values[i] = &plan.Cast{Input: build.Cast(entry.Value, columns[i].Type), Type: types.String}

@@ -19,13 +19,15 @@ import (
 func (c Action) lookup(s *plan.Lookup) (plan.Relation, error) {
 	switch s.Kind {
 	case plan.ShowCurrentDatabase:
-		return build.Rows(build.TextColumns("catalog", "namespace"), [][]any{{catalogName, cmp.Or(c.conf.Database, defaultDatabase)}}...), nil
+		return build.Rows(build.TextColumns("catalog", "namespace"),
+			[][]any{{catalogName, cmp.Or(c.conf.Database, defaultDatabase)}}...), nil
 	case plan.ShowPartitions, plan.ShowProperties:
 		return c.showOfTable(s)
 	case plan.DescribeDatabase:
 		name, db, err := c.findDatabase(s.Name)
 		return build.Rows(append(build.TextColumns("info_name"), optionalText("info_value")), [][]any{
-			{"Catalog Name", catalogName}, {"Namespace Name", name}, {"Comment", db.comment}, {"Location", "file:" + db.location}, {"Owner", ""},
+			{"Catalog Name", catalogName}, {"Namespace Name", name},
+			{"Comment", db.comment}, {"Location", "file:" + db.location}, {"Owner", ""},
 		}...), err
 	case plan.ListDatabases, plan.GetDatabase:
 		return c.listDatabases(s)
@@ -59,7 +61,9 @@ func (c Action) databaseNames() []string {
 
 func (c Action) tablesIn(database string) []*tableEntry {
 	defer c.catalog.lock()()
-	tables := slices.DeleteFunc(slices.Collect(maps.Values(c.catalog.tables)), func(t *tableEntry) bool { return t.name.database != database })
+	tables := slices.DeleteFunc(slices.Collect(maps.Values(c.catalog.tables)), func(t *tableEntry) bool {
+		return t.name.database != database
+	})
 	slices.SortFunc(tables, func(a, b *tableEntry) int { return strings.Compare(a.name.name, b.name.name) })
 	return tables
 }
@@ -147,7 +151,8 @@ func (t *tableEntry) kind() string {
 }
 
 func objectColumns(detail string) []types.Field {
-	return []types.Field{optionalText("name"), optionalText("catalog"), {Name: "namespace", Type: types.ArrayOf(types.String), Nullable: true},
+	return []types.Field{optionalText("name"), optionalText("catalog"),
+		{Name: "namespace", Type: types.ArrayOf(types.String), Nullable: true},
 		optionalText("description"), optionalText(detail), flagColumn("isTemporary")}
 }
 
@@ -209,7 +214,8 @@ func (c Action) showOfTable(s *plan.Lookup) (plan.Relation, error) {
 		}
 		return build.Rows(build.TextColumns("key", "value"), rows...), nil
 	case len(t.partitionBy) == 0:
-		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
+		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY",
+			"`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
 	}
 	return build.List("partition", t.partitions.all()), nil
 }

@@ -33,7 +33,8 @@ func (c Action) replace(name []string, change func(name tableName, old *tableEnt
 	default:
 		c.catalog.busy[key] = true
 	}
-	if unlock(); err != nil {
+	unlock()
+	if err != nil {
 		return err
 	}
 	defer c.engine.TablesChanged()
@@ -46,7 +47,8 @@ func (c Action) replace(name []string, change func(name tableName, old *tableEnt
 		return err
 	}
 	unlock = c.catalog.lock()
-	if c.catalog.tables[key] = changed; changed == nil {
+	c.catalog.tables[key] = changed
+	if changed == nil {
 		delete(c.catalog.tables, key)
 	}
 	unlock()
@@ -95,13 +97,15 @@ func (c Action) createTable(s *plan.CreateTable) (err error) {
 			return nil, err
 		}
 		// Files that no table owns are replaced only if the user named both them and the mode.
-		if replaces := old != nil && old.location == t.location && c.provider(old) == c.provider(t) || !t.managed && s.Mode == plan.Overwrite; !replaces && (t.managed || s.Input != nil) {
+		if replaces := old != nil && old.location == t.location && c.provider(old) == c.provider(t) ||
+			!t.managed && s.Mode == plan.Overwrite; !replaces && (t.managed || s.Input != nil) {
 			if err := c.checkEmpty(t); err != nil {
 				return nil, err
 			}
 		}
 		if s.Input != nil {
-			return t, c.writeTable(t, c.input(s.Input), t.location, t.partitionBy, plan.Overwrite, map[string]string{overwriteModeOption: "static"})
+			return t, c.writeTable(t, c.input(s.Input), t.location, t.partitionBy,
+				plan.Overwrite, map[string]string{overwriteModeOption: "static"})
 		}
 		return t, c.checkFormat(t)
 	})
@@ -123,7 +127,8 @@ func (c Action) newTable(name tableName, s *plan.CreateTable) (*tableEntry, erro
 	if err = cmp.Or(err, checkName(name.name)); err != nil {
 		return nil, err
 	}
-	t := &tableEntry{name: name, schema: s.Schema, format: cmp.Or(s.Format, "parquet"), options: s.Options, partitionBy: slices.Clone(s.PartitionBy),
+	t := &tableEntry{name: name, schema: s.Schema, format: cmp.Or(s.Format, "parquet"),
+		options: s.Options, partitionBy: slices.Clone(s.PartitionBy),
 		location: filepath.Join(db.location, name.name), managed: s.Location == "", Notes: s.Notes}
 	if !t.managed {
 		if t.location, _, err = c.locate(s.Location); err != nil {
@@ -175,12 +180,14 @@ func (c Action) arrangeColumns(t *tableEntry) error {
 	for p, name := range t.partitionBy {
 		i := c.conf.FieldIndex(fields[:len(fields)-p], name)
 		if i < 0 {
-			return sparkerr.New("COLUMN_NOT_DEFINED_IN_TABLE", "The partition column `%s` is not a column of the table, or is named twice.", name)
+			return sparkerr.New("COLUMN_NOT_DEFINED_IN_TABLE",
+				"The partition column `%s` is not a column of the table, or is named twice.", name)
 		}
 		f := fields[i]
 		fields, t.partitionBy[p] = append(slices.Delete(fields, i, i+1), f), f.Name
 	}
-	if t.schema = types.StructOf(fields...); len(t.partitionBy) == len(fields) {
+	t.schema = types.StructOf(fields...)
+	if len(t.partitionBy) == len(fields) {
 		return sparkerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "A table needs a column that it is not partitioned by.")
 	}
 	return nil
@@ -206,7 +213,8 @@ func (c Action) dropTable(name []string, view, ifExists bool) error {
 	}
 	return c.replace(name, func(key tableName, old *tableEntry) (*tableEntry, error) {
 		if old != nil && view != (old.view != nil) {
-			return nil, sparkerr.New("WRONG_COMMAND_FOR_OBJECT_TYPE", "Use DROP TABLE for a table and DROP VIEW for a view; %s is the other.", key)
+			return nil, sparkerr.New("WRONG_COMMAND_FOR_OBJECT_TYPE",
+				"Use DROP TABLE for a table and DROP VIEW for a view; %s is the other.", key)
 		}
 		return nil, nil
 	})

@@ -45,7 +45,8 @@ func (c Action) createView(v *plan.CreateView) error {
 	analyzed, err := c.engine.Resolve(rel)
 	switch {
 	case errors.Is(err, sparkerr.Condition("ASSIGNMENT_ARITY_MISMATCH")) && v.Columns != nil:
-		return sparkerr.New("CREATE_VIEW_COLUMN_ARITY_MISMATCH", "The view `%s` names %d columns, and its query has another number.", v.Name, len(v.Columns))
+		return sparkerr.New("CREATE_VIEW_COLUMN_ARITY_MISMATCH",
+			"The view `%s` names %d columns, and its query has another number.", v.Name, len(v.Columns))
 	case err != nil:
 		return err
 	case c.sql == nil:
@@ -115,7 +116,8 @@ func (c Action) createPermanentView(s *plan.CreatePermanentView) error {
 		}
 		for key, bound := range analyzed.Views {
 			if !plan.NamesTable(bound) {
-				return nil, sparkerr.New("INVALID_TEMP_OBJ_REFERENCE", "The permanent view %s cannot read the temporary view %q.", name, key)
+				return nil, sparkerr.New("INVALID_TEMP_OBJ_REFERENCE",
+					"The permanent view %s cannot read the temporary view %q.", name, key)
 			} else if slices.Equal(bound.(*plan.Table).Name, name.parts()) {
 				return nil, sparkerr.New("RECURSIVE_VIEW", "The view %s would refer to itself.", name)
 			}

@@ -66,7 +66,8 @@ func localZone() string {
 	if _, region, isPath := strings.Cut(name, "zoneinfo/"); isPath {
 		name = region
 	}
-	if name = strings.TrimPrefix(name, ":"); name != "" {
+	name = strings.TrimPrefix(name, ":")
+	if name != "" {
 		if _, err := datetime.LoadZone(name); err == nil {
 			return name
 		}

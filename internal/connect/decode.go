@@ -179,7 +179,8 @@ func DecodeSchemaText(text string) (*types.Struct, error) {
 	if schema, ok := t.(*types.Struct); ok || err != nil {
 		return schema, err
 	}
-	return nil, sparkerr.New("INVALID_SCHEMA.NON_STRUCT_TYPE", "A schema must be a struct or a list of columns, but it is %s.", types.SQL(t))
+	return nil, sparkerr.New("INVALID_SCHEMA.NON_STRUCT_TYPE",
+		"A schema must be a struct or a list of columns, but it is %s.", types.SQL(t))
 }
 
 // tableName splits a name as SQL does, so that it may have spaces round its parts.

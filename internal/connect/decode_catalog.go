@@ -78,7 +78,8 @@ func catalogCommand(m *pb.Catalog) plan.Command {
 		return createTable(c.CreateTable)
 	case *pb.Catalog_CreateExternalTable:
 		t := c.CreateExternalTable
-		return createTable(&pb.CreateTable{TableName: t.GetTableName(), Path: t.Path, Source: t.Source, Schema: t.Schema, Options: t.Options})
+		return createTable(&pb.CreateTable{TableName: t.GetTableName(),
+			Path: t.Path, Source: t.Source, Schema: t.Schema, Options: t.Options})
 	}
 	return nil
 }
@@ -108,7 +109,8 @@ func pattern(text *string) string {
 }
 
 func createTable(m *pb.CreateTable) plan.Command {
-	create := &plan.CreateTable{Name: tableName(m.GetTableName()), Format: formatName(m.GetSource()), Options: lowerKeys(m.Options), Notes: plan.Notes{Comment: m.GetDescription()}}
+	create := &plan.CreateTable{Name: tableName(m.GetTableName()), Format: formatName(m.GetSource()),
+		Options: lowerKeys(m.Options), Notes: plan.Notes{Comment: m.GetDescription()}}
 	create.Location = cmp.Or(m.GetPath(), create.Options["path"])
 	delete(create.Options, "path")
 	if len(m.Schema.GetStruct().GetFields()) > 0 {
@@ -121,15 +123,19 @@ func createTable(m *pb.CreateTable) plan.Command {
 func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
 	name := tableName(m.GetTable().GetTableName())
 	if m.GetTable().GetSaveMethod() != pb.WriteOperation_SaveTable_TABLE_SAVE_METHOD_INSERT_INTO {
-		layout := plan.Layout{Buckets: int(m.BucketBy.GetNumBuckets()), BucketBy: m.BucketBy.GetBucketColumnNames(), SortBy: m.SortColumnNames, ClusterBy: m.ClusteringColumns}
-		return &plan.CreateTable{Name: name, Input: w.Input, Mode: w.Mode, Format: w.Format, Options: w.Options, PartitionBy: w.PartitionBy, Layout: layout, Location: w.Path}
+		layout := plan.Layout{Buckets: int(m.BucketBy.GetNumBuckets()),
+			BucketBy: m.BucketBy.GetBucketColumnNames(), SortBy: m.SortColumnNames, ClusterBy: m.ClusteringColumns}
+		return &plan.CreateTable{Name: name, Input: w.Input, Mode: w.Mode, Format: w.Format,
+			Options: w.Options, PartitionBy: w.PartitionBy, Layout: layout, Location: w.Path}
 	}
 	if len(w.PartitionBy) > 0 {
-		panic(rejected("_LEGACY_ERROR_TEMP_1309", "insertInto cannot follow partitionBy, since the table already has its partition columns."))
+		panic(rejected("_LEGACY_ERROR_TEMP_1309",
+			"insertInto cannot follow partitionBy, since the table already has its partition columns."))
 	}
 	// Spark passes over the writer's options here. With this one, that deletes the partitions that the user meant to keep.
 	if _, ok := w.Options["partitionoverwritemode"]; ok {
-		panic(unsupported("the option partitionOverwriteMode on insertInto, where Spark ignores it; set spark.sql.sources.partitionOverwriteMode"))
+		panic(unsupported(
+			"the option partitionOverwriteMode on insertInto, where Spark ignores it; set spark.sql.sources.partitionOverwriteMode"))
 	}
 	return &plan.Insert{Name: name, Input: w.Input, Overwrite: w.Mode == plan.Overwrite, Options: w.Options}
 }
@@ -140,7 +146,8 @@ func (d *Request) writeTo(m *pb.WriteOperationV2) plan.Command {
 		panic(unsupported("writeTo with anything but create()"))
 	}
 	create := &plan.CreateTable{Name: tableName(m.TableName), Input: d.relation(m.Input), Format: formatName(m.GetProvider()),
-		Options: lowerKeys(m.Options), Layout: plan.Layout{ClusterBy: m.ClusteringColumns}, Notes: plan.Notes{Properties: m.TableProperties}}
+		Options: lowerKeys(m.Options), Layout: plan.Layout{ClusterBy: m.ClusteringColumns},
+		Notes: plan.Notes{Properties: m.TableProperties}}
 	create.Location = cmp.Or(m.TableProperties["location"], create.Options["path"])
 	delete(create.Options, "path")
 	for _, key := range d.exprs(m.PartitioningColumns) {

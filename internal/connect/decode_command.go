@@ -36,13 +36,15 @@ func SQLInput(m *pb.SqlCommand) *pb.Relation {
 		return m.Input
 	}
 	return &pb.Relation{RelType: &pb.Relation_Sql{Sql: &pb.SQL{
-		Query: m.GetSql(), Args: m.GetArgs(), PosArgs: m.GetPosArgs(), NamedArguments: m.GetNamedArguments(), PosArguments: m.GetPosArguments(),
+		Query: m.GetSql(), Args: m.GetArgs(), PosArgs: m.GetPosArgs(),
+		NamedArguments: m.GetNamedArguments(), PosArguments: m.GetPosArguments(),
 	}}}
 }
 
 var decodedModes = map[pb.WriteOperation_SaveMode]plan.SaveMode{
 	pb.WriteOperation_SAVE_MODE_UNSPECIFIED: plan.ErrorIfExists, pb.WriteOperation_SAVE_MODE_ERROR_IF_EXISTS: plan.ErrorIfExists,
-	pb.WriteOperation_SAVE_MODE_APPEND: plan.Append, pb.WriteOperation_SAVE_MODE_OVERWRITE: plan.Overwrite, pb.WriteOperation_SAVE_MODE_IGNORE: plan.Ignore,
+	pb.WriteOperation_SAVE_MODE_APPEND: plan.Append, pb.WriteOperation_SAVE_MODE_OVERWRITE: plan.Overwrite,
+	pb.WriteOperation_SAVE_MODE_IGNORE: plan.Ignore,
 }
 
 func (d *Request) write(m *pb.WriteOperation) plan.Command {

@@ -68,7 +68,8 @@ func (d *Request) expr(m *pb.Expression) plan.Expr {
 		return &plan.Extract{Base: d.expr(e.UnresolvedExtractValue.GetChild()), Key: d.expr(e.UnresolvedExtractValue.GetExtraction())}
 	case *pb.Expression_UpdateFields_:
 		u := e.UpdateFields
-		return &plan.UpdateField{Base: d.expr(u.GetStructExpression()), Path: must(plan.SplitName(u.GetFieldName())), Value: d.optional(u.GetValueExpression())}
+		return &plan.UpdateField{Base: d.expr(u.GetStructExpression()),
+			Path: must(plan.SplitName(u.GetFieldName())), Value: d.optional(u.GetValueExpression())}
 	case *pb.Expression_NamedArgumentExpression:
 		return &plan.NamedArg{Name: e.NamedArgumentExpression.GetKey(), Value: d.expr(e.NamedArgumentExpression.GetValue())}
 	case *pb.Expression_SubqueryExpression:
@@ -84,7 +85,8 @@ func frameCall(c *plan.Call) plan.Expr {
 	flagAt, ok := map[string]int{"nth_value": 2, "lag": 3, "lead": 3}[c.Name]
 	if ok && len(c.Args) == flagAt+1 {
 		if flag, ok := c.Args[flagAt].(*plan.Literal); ok && flag.Type == types.Boolean {
-			if c.Args = c.Args[:flagAt]; flag.Value == true {
+			c.Args = c.Args[:flagAt]
+			if flag.Value == true {
 				c.Nulls = plan.IgnoreNulls
 			}
 		}
@@ -155,7 +157,8 @@ func (d *Request) order(m *pb.Expression_SortOrder) *plan.SortOrder {
 }
 
 func (d *Request) window(m *pb.Expression_Window) plan.Expr {
-	w := &plan.Window{Func: d.expr(m.GetWindowFunction()), Spec: plan.WindowSpec{PartitionBy: d.exprs(m.GetPartitionSpec()), OrderBy: each(m.GetOrderSpec(), d.order)}}
+	w := &plan.Window{Func: d.expr(m.GetWindowFunction()),
+		Spec: plan.WindowSpec{PartitionBy: d.exprs(m.GetPartitionSpec()), OrderBy: each(m.GetOrderSpec(), d.order)}}
 	if frame := m.GetFrameSpec(); frame != nil {
 		w.Spec.Frame = &plan.Frame{Range: frame.FrameType == pb.Expression_Window_WindowFrame_FRAME_TYPE_RANGE,
 			Lower: d.bound(frame.Lower, plan.UnboundedPreceding), Upper: d.bound(frame.Upper, plan.UnboundedFollowing)}

@@ -92,7 +92,8 @@ func decimalLiteral(m *pb.Expression_Literal_Decimal) *plan.Literal {
 	whole, fraction, _ := strings.Cut(digits, ".")
 	exponent, err := strconv.ParseInt(exponentText, 10, 8)
 	if hasExponent && err != nil || len(digits) > 4*types.MaxPrecision {
-		panic(rejected("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "The decimal %.60s has more than %d digits.", m.GetValue(), types.MaxPrecision))
+		panic(rejected("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+			"The decimal %.60s has more than %d digits.", m.GetValue(), types.MaxPrecision))
 	}
 	unscaled, ok := new(big.Int).SetString(whole+fraction, 10)
 	if !ok {
@@ -101,8 +102,10 @@ func decimalLiteral(m *pb.Expression_Literal_Decimal) *plan.Literal {
 	ownScale := len(fraction) - int(exponent)
 	t := types.Decimal{Scale: max(0, ownScale, min(int(m.GetScale()), types.MaxPrecision+1))}
 	unscaled.Mul(unscaled, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.Scale-ownScale)), nil))
-	if t.Precision = max(len(new(big.Int).Abs(unscaled).String()), t.Scale, int(m.GetPrecision())); t.Precision > types.MaxPrecision {
-		panic(rejected("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "The decimal %s has more than %d digits.", m.GetValue(), types.MaxPrecision))
+	t.Precision = max(len(new(big.Int).Abs(unscaled).String()), t.Scale, int(m.GetPrecision()))
+	if t.Precision > types.MaxPrecision {
+		panic(rejected("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+			"The decimal %s has more than %d digits.", m.GetValue(), types.MaxPrecision))
 	}
 	return build.Literal(t, vector.Int128FromBig(unscaled))
 }

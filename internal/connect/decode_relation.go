@@ -33,7 +33,8 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 		return d.join(r.Join, node)
 	case *pb.Relation_LateralJoin:
 		j := r.LateralJoin
-		join := d.join(&pb.Join{Left: j.GetLeft(), Right: j.GetRight(), JoinCondition: j.GetJoinCondition(), JoinType: j.GetJoinType()}, node)
+		join := d.join(&pb.Join{Left: j.GetLeft(), Right: j.GetRight(), JoinCondition: j.GetJoinCondition(), JoinType: j.GetJoinType()},
+			node)
 		join.Lateral = true
 		return join
 	case *pb.Relation_SetOp:
@@ -57,7 +58,8 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 		if len(g.GetInputSortingExpressions())+len(g.GetOtherSortingExpressions()) > 0 {
 			panic(unsupported("sorted groups for a function"))
 		}
-		return d.mapRows(node, g.GetFunc(), d.grouped(g.GetInput(), g.GetInputGroupingExpressions()), d.grouped(g.GetOther(), g.GetOtherGroupingExpressions()))
+		return d.mapRows(node, g.GetFunc(), d.grouped(g.GetInput(), g.GetInputGroupingExpressions()),
+			d.grouped(g.GetOther(), g.GetOtherGroupingExpressions()))
 	case *pb.Relation_Catalog:
 		if create, ok := catalogCommand(r.Catalog).(*plan.CreateTable); ok {
 			// The frame that createTable returns has the call itself as its plan.
@@ -114,7 +116,8 @@ func (d *Request) columnStep(message any, in plan.Unary) plan.Relation {
 	case *pb.Aggregate:
 		return d.aggregate(m, in)
 	case *pb.Unpivot:
-		unpivot := &plan.Unpivot{Unary: in, IDs: d.exprs(m.Ids), NameColumn: m.VariableColumnName, ValueColumns: []string{m.ValueColumnName}}
+		unpivot := &plan.Unpivot{Unary: in, IDs: d.exprs(m.Ids),
+			NameColumn: m.VariableColumnName, ValueColumns: []string{m.ValueColumnName}}
 		if m.Values != nil && len(m.Values.Values) == 0 {
 			panic(rejected("UNPIVOT_REQUIRES_VALUE_COLUMNS", "An unpivot needs at least one value column."))
 		}
@@ -130,7 +133,8 @@ func (d *Request) columnStep(message any, in plan.Unary) plan.Relation {
 	case *pb.NAReplace:
 		replace := &plan.Replace{Unary: in, Columns: m.Cols}
 		for _, r := range m.Replacements {
-			replace.Old, replace.New = append(replace.Old, plainLiteral(r.GetOldValue())), append(replace.New, plainLiteral(r.GetNewValue()))
+			replace.Old, replace.New = append(replace.Old, plainLiteral(r.GetOldValue())),
+				append(replace.New, plainLiteral(r.GetNewValue()))
 		}
 		if replace.Old == nil {
 			return same(in)
@@ -180,7 +184,8 @@ func (d *Request) rowStep(message any, in plan.Unary) plan.Relation {
 	case *pb.Hint:
 		return &plan.Hint{Unary: in, Name: m.Name, Args: d.exprs(m.Parameters)}
 	case *pb.CollectMetrics:
-		d.Observations = append(d.Observations, Observation{m.Name, ^in.ID, &plan.Aggregate{Unary: build.Over(in.Input), Aggs: d.exprs(m.Metrics)}})
+		d.Observations = append(d.Observations,
+			Observation{m.Name, ^in.ID, &plan.Aggregate{Unary: build.Over(in.Input), Aggs: d.exprs(m.Metrics)}})
 		return same(in)
 	}
 	return nil
@@ -222,7 +227,8 @@ func (d *Request) read(m *pb.Relation, node plan.Node) plan.Relation {
 		panic(unsupported("JDBC"))
 	}
 	return must(Intern(&d.reads, m, func() (read *plan.Read, err error) {
-		read = &plan.Read{Node: node, Format: formatName(source.GetFormat()), Paths: source.GetPaths(), Options: lowerKeys(source.GetOptions())}
+		read = &plan.Read{Node: node, Format: formatName(source.GetFormat()),
+			Paths: source.GetPaths(), Options: lowerKeys(source.GetOptions())}
 		if source.GetSchema() != "" {
 			read.Schema, err = DecodeSchemaText(source.GetSchema())
 		}
@@ -241,7 +247,8 @@ func (d *Request) sql(m *pb.SQL, node plan.Node) *plan.SQL {
 	for name, value := range m.GetNamedArguments() {
 		sql.Params.Named[name] = d.expr(value)
 	}
-	if sql.Params.Positional = d.exprs(m.GetPosArguments()); sql.Params.Positional == nil {
+	sql.Params.Positional = d.exprs(m.GetPosArguments())
+	if sql.Params.Positional == nil {
 		for _, value := range m.GetPosArgs() {
 			sql.Params.Positional = append(sql.Params.Positional, decodeLiteral(value))
 		}
@@ -284,12 +291,14 @@ func (d *Request) join(m *pb.Join, node plan.Node) *plan.Join {
 	case m.JoinCondition != nil && len(m.UsingColumns) > 0:
 		panic(malformed("A join has both a condition and a list of columns."))
 	}
-	return &plan.Join{Node: node, Left: d.relation(m.Left), Right: d.relation(m.Right), Type: kind, On: d.optional(m.JoinCondition), Using: m.UsingColumns}
+	return &plan.Join{Node: node, Left: d.relation(m.Left), Right: d.relation(m.Right),
+		Type: kind, On: d.optional(m.JoinCondition), Using: m.UsingColumns}
 }
 
 func (d *Request) setOp(m *pb.SetOperation, node plan.Node) plan.Relation {
 	kind, ok := map[pb.SetOperation_SetOpType]plan.SetKind{
-		pb.SetOperation_SET_OP_TYPE_UNION: plan.Union, pb.SetOperation_SET_OP_TYPE_INTERSECT: plan.Intersect, pb.SetOperation_SET_OP_TYPE_EXCEPT: plan.Except,
+		pb.SetOperation_SET_OP_TYPE_UNION: plan.Union, pb.SetOperation_SET_OP_TYPE_INTERSECT: plan.Intersect,
+		pb.SetOperation_SET_OP_TYPE_EXCEPT: plan.Except,
 	}[m.GetSetOpType()]
 	if !ok || m.GetByName() && kind != plan.Union || m.GetAllowMissingColumns() && !m.GetByName() {
 		panic(malformed("The set operation %s cannot have these options.", m.GetSetOpType()))

@@ -54,7 +54,8 @@ func (e *Encoder) count(o plan.Origin, nodes, height int) bool {
 	e.nodes, e.deepest = e.nodes+nodes, max(e.deepest, e.depth+height)
 	const advice = "make a temporary view of a part of it, and go on from Session.Table"
 	if e.nodes > MaxEncodedNodes {
-		e.fail(o, sparkerr.Unsupported("sending a cluster a plan of more than %d nodes, with each use of a DataFrame counted; %s", MaxEncodedNodes, advice))
+		e.fail(o, sparkerr.Unsupported("sending a cluster a plan of more than %d nodes, with each use of a DataFrame counted; %s",
+			MaxEncodedNodes, advice))
 	} else if e.deepest > MaxEncodedDepth {
 		e.fail(o, sparkerr.Unsupported("sending a cluster a plan that is more than %d steps deep; %s", MaxEncodedDepth, advice))
 	}
@@ -68,7 +69,8 @@ func (e *Encoder) Relation(rel plan.Relation) *pb.Relation {
 		return known.message
 	}
 	nodes, deepest := e.nodes, e.deepest
-	if e.deepest = 0; !e.count(rel.Where(), 1, 1) {
+	e.deepest = 0
+	if !e.count(rel.Where(), 1, 1) {
 		return new(pb.Relation)
 	}
 	e.depth++
@@ -105,7 +107,8 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 	case *plan.Project:
 		out.RelType = &pb.Relation_Project{Project: &pb.Project{Input: e.Relation(r.Input), Expressions: e.Exprs(r.Exprs)}}
 	case *plan.WithColumns:
-		out.RelType = &pb.Relation_WithColumns{WithColumns: &pb.WithColumns{Input: e.Relation(r.Input), Aliases: encodeEach(r.Columns, e.alias)}}
+		out.RelType = &pb.Relation_WithColumns{
+			WithColumns: &pb.WithColumns{Input: e.Relation(r.Input), Aliases: encodeEach(r.Columns, e.alias)}}
 	case *plan.Rename:
 		rename := &pb.WithColumnsRenamed{Input: e.Relation(r.Input)}
 		for i, from := range r.From {
@@ -125,7 +128,8 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 	case *plan.Filter:
 		out.RelType = &pb.Relation_Filter{Filter: &pb.Filter{Input: e.Relation(r.Input), Condition: e.Expr(r.Condition)}}
 	case *plan.Sort:
-		out.RelType = &pb.Relation_Sort{Sort: &pb.Sort{Input: e.Relation(r.Input), Order: e.Orders(r.Orders), IsGlobal: new(!r.WithinPartitions)}}
+		out.RelType = &pb.Relation_Sort{Sort: &pb.Sort{Input: e.Relation(r.Input),
+			Order: e.Orders(r.Orders), IsGlobal: new(!r.WithinPartitions)}}
 	case *plan.Limit:
 		return e.limit(r)
 	case *plan.Tail:
@@ -150,7 +154,8 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 	case *plan.Unpivot:
 		out.RelType = &pb.Relation_Unpivot{Unpivot: e.unpivot(r)}
 	case *plan.FillNull:
-		out.RelType = &pb.Relation_FillNa{FillNa: &pb.NAFill{Input: e.Relation(r.Input), Cols: r.Columns, Values: encodeEach(r.Values, widened)}}
+		out.RelType = &pb.Relation_FillNa{FillNa: &pb.NAFill{Input: e.Relation(r.Input),
+			Cols: r.Columns, Values: encodeEach(r.Values, widened)}}
 	case *plan.DropNull:
 		drop := &pb.NADrop{Input: e.Relation(r.Input), Cols: r.Columns}
 		if r.MinValues >= 0 {
@@ -160,7 +165,8 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 	case *plan.Replace:
 		replace := &pb.NAReplace{Input: e.Relation(r.Input), Cols: r.Columns}
 		for i, old := range r.Old {
-			replace.Replacements = append(replace.Replacements, &pb.NAReplace_Replacement{OldValue: widened(old), NewValue: widened(r.New[i])})
+			replace.Replacements = append(replace.Replacements,
+				&pb.NAReplace_Replacement{OldValue: widened(old), NewValue: widened(r.New[i])})
 		}
 		out.RelType = &pb.Relation_Replace{Replace: replace}
 	case *plan.Summary, *plan.Covariance, *plan.Correlation, *plan.Quantiles, *plan.Crosstab, *plan.FrequentItems,
@@ -226,7 +232,8 @@ func (e *Encoder) tail(r *plan.Tail) *pb.Relation {
 	byPlace := func(input plan.Relation, descending bool) plan.Relation {
 		return &plan.Sort{Unary: over(input), Orders: []*plan.SortOrder{{Input: &plan.Attr{Parts: name}, Descending: descending}}}
 	}
-	numbered := &plan.WithColumns{Unary: over(r.Input), Columns: []*plan.Alias{{Input: build.Call("monotonically_increasing_id"), Names: name}}}
+	numbered := &plan.WithColumns{Unary: over(r.Input),
+		Columns: []*plan.Alias{{Input: build.Call("monotonically_increasing_id"), Names: name}}}
 	last := &plan.Limit{Unary: over(byPlace(numbered, true)), Count: &plan.Literal{Origin: r.Origin, Value: r.Count}}
 	return e.Relation(&plan.Drop{Unary: over(byPlace(last, false)), Names: name})
 }
@@ -234,7 +241,8 @@ func (e *Encoder) tail(r *plan.Tail) *pb.Relation {
 func (e *Encoder) repartition(r *plan.Repartition) *pb.Relation {
 	input, count := e.Relation(r.Input), e.narrow(r.Origin, int64(r.Count))
 	if len(r.By) == 0 && count > 0 {
-		return &pb.Relation{RelType: &pb.Relation_Repartition{Repartition: &pb.Repartition{Input: input, NumPartitions: count, Shuffle: &r.Shuffle}}}
+		return &pb.Relation{
+			RelType: &pb.Relation_Repartition{Repartition: &pb.Repartition{Input: input, NumPartitions: count, Shuffle: &r.Shuffle}}}
 	}
 	by := &pb.RepartitionByExpression{Input: input, PartitionExprs: e.Exprs(r.By)}
 	if count > 0 {
@@ -254,11 +262,13 @@ func (e *Encoder) join(r *plan.Join) *pb.Relation {
 		e.fail(r.Origin, sparkerr.Unsupported("a natural or lateral join on a cluster, except in SQL"))
 	}
 	return &pb.Relation{RelType: &pb.Relation_Join{Join: &pb.Join{
-		Left: e.Relation(r.Left), Right: e.Relation(r.Right), JoinType: encodedJoinTypes[r.Type], JoinCondition: e.Expr(r.On), UsingColumns: r.Using}}}
+		Left: e.Relation(r.Left), Right: e.Relation(r.Right), JoinType: encodedJoinTypes[r.Type],
+		JoinCondition: e.Expr(r.On), UsingColumns: r.Using}}}
 }
 
 var encodedSetKinds = [...]pb.SetOperation_SetOpType{
-	plan.Union: pb.SetOperation_SET_OP_TYPE_UNION, plan.Intersect: pb.SetOperation_SET_OP_TYPE_INTERSECT, plan.Except: pb.SetOperation_SET_OP_TYPE_EXCEPT,
+	plan.Union: pb.SetOperation_SET_OP_TYPE_UNION, plan.Intersect: pb.SetOperation_SET_OP_TYPE_INTERSECT,
+	plan.Except: pb.SetOperation_SET_OP_TYPE_EXCEPT,
 }
 
 // setOp halves a long union, so that the number of its operands is not a depth.
@@ -288,7 +298,8 @@ var encodedGroupKinds = [...]pb.Aggregate_GroupType{
 
 func (e *Encoder) aggregate(r *plan.Aggregate) *pb.Aggregate {
 	out := &pb.Aggregate{
-		Input: e.Relation(r.Input), GroupType: encodedGroupKinds[r.Kind], GroupingExpressions: e.Exprs(r.Keys), AggregateExpressions: e.Exprs(r.Aggs),
+		Input: e.Relation(r.Input), GroupType: encodedGroupKinds[r.Kind],
+		GroupingExpressions: e.Exprs(r.Keys), AggregateExpressions: e.Exprs(r.Aggs),
 	}
 	for _, set := range r.Sets {
 		out.GroupingSets = append(out.GroupingSets, &pb.Aggregate_GroupingSets{GroupingSet: e.Exprs(set)})
@@ -311,9 +322,12 @@ func (e *Encoder) unpivot(r *plan.Unpivot) *pb.Unpivot {
 		e.fail(r.Origin, sparkerr.Unsupported("this form of unpivot on a cluster, except in SQL"))
 		return nil
 	}
-	out := &pb.Unpivot{Input: e.Relation(r.Input), Ids: e.Exprs(r.IDs), VariableColumnName: r.NameColumn, ValueColumnName: r.ValueColumns[0]}
+	out := &pb.Unpivot{Input: e.Relation(r.Input), Ids: e.Exprs(r.IDs),
+		VariableColumnName: r.NameColumn, ValueColumnName: r.ValueColumns[0]}
 	if r.Groups != nil {
-		out.Values = &pb.Unpivot_Values{Values: encodeEach(r.Groups, func(g plan.UnpivotGroup) *pb.Expression { return e.Expr(g.Columns[0]) })}
+		out.Values = &pb.Unpivot_Values{Values: encodeEach(r.Groups, func(g plan.UnpivotGroup) *pb.Expression {
+			return e.Expr(g.Columns[0])
+		})}
 	}
 	return out
 }

@@ -38,7 +38,8 @@ func (e *Encoder) Expr(expr plan.Expr) *pb.Expression {
 	}
 	if file, line := expr.Where().GoLine(); file != "" {
 		site := &pb.PythonOrigin{CallSite: strings.ToValidUTF8(fmt.Sprint(file, ":", line), "?")}
-		return &pb.Expression{ExprType: out.ExprType, Common: &pb.ExpressionCommon{Origin: &pb.Origin{Function: &pb.Origin_PythonOrigin{PythonOrigin: site}}}}
+		return &pb.Expression{ExprType: out.ExprType,
+			Common: &pb.ExpressionCommon{Origin: &pb.Origin{Function: &pb.Origin_PythonOrigin{PythonOrigin: site}}}}
 	}
 	return out
 }
@@ -52,7 +53,8 @@ func (e *Encoder) expr(expr plan.Expr) *pb.Expression {
 		return EncodeConstant(x.Type, x.Value)
 	case *plan.Attr:
 		if x.PlanID == 0 && slices.Contains(e.variables, x.Parts[0]) {
-			out.ExprType = &pb.Expression_UnresolvedNamedLambdaVariable_{UnresolvedNamedLambdaVariable: &pb.Expression_UnresolvedNamedLambdaVariable{NameParts: x.Parts}}
+			out.ExprType = &pb.Expression_UnresolvedNamedLambdaVariable_{
+				UnresolvedNamedLambdaVariable: &pb.Expression_UnresolvedNamedLambdaVariable{NameParts: x.Parts}}
 		} else {
 			out.ExprType = &pb.Expression_UnresolvedAttribute_{UnresolvedAttribute: &pb.Expression_UnresolvedAttribute{
 				UnparsedIdentifier: plan.QuoteName(x.Parts...), PlanId: optionalID(x.PlanID)}}
@@ -68,9 +70,11 @@ func (e *Encoder) expr(expr plan.Expr) *pb.Expression {
 	case *plan.Call:
 		return e.call(x)
 	case *plan.NamedArg:
-		out.ExprType = &pb.Expression_NamedArgumentExpression{NamedArgumentExpression: &pb.NamedArgumentExpression{Key: x.Name, Value: e.Expr(x.Value)}}
+		out.ExprType = &pb.Expression_NamedArgumentExpression{
+			NamedArgumentExpression: &pb.NamedArgumentExpression{Key: x.Name, Value: e.Expr(x.Value)}}
 	case *plan.Cast:
-		if out = EncodeCast(e.Expr(x.Input), x.Type); x.Try {
+		out = EncodeCast(e.Expr(x.Input), x.Type)
+		if x.Try {
 			out.GetCast().EvalMode = pb.Expression_Cast_EVAL_MODE_TRY
 		}
 	case *plan.Alias:
@@ -124,11 +128,13 @@ func EncodeCall(name string, args ...*pb.Expression) *pb.Expression {
 
 // EncodeCast returns a cast in the session's mode.
 func EncodeCast(input *pb.Expression, t types.Type) *pb.Expression {
-	return &pb.Expression{ExprType: &pb.Expression_Cast_{Cast: &pb.Expression_Cast{Expr: input, CastToType: &pb.Expression_Cast_Type{Type: EncodeType(t)}}}}
+	return &pb.Expression{
+		ExprType: &pb.Expression_Cast_{Cast: &pb.Expression_Cast{Expr: input, CastToType: &pb.Expression_Cast_Type{Type: EncodeType(t)}}}}
 }
 
 // ignoreNullsArgument has the place of the argument that stands for IGNORE NULLS.
-var ignoreNullsArgument = map[string]int{"first": 1, "first_value": 1, "last": 1, "last_value": 1, "any_value": 1, "nth_value": 2, "lag": 3, "lead": 3}
+var ignoreNullsArgument = map[string]int{"first": 1, "first_value": 1, "last": 1,
+	"last_value": 1, "any_value": 1, "nth_value": 2, "lag": 3, "lead": 3}
 
 func (e *Encoder) call(c *plan.Call) *pb.Expression {
 	place, hasPlace := ignoreNullsArgument[strings.ToLower(c.Name)]
@@ -158,7 +164,8 @@ func (e *Encoder) Orders(orders []*plan.SortOrder) []*pb.Expression_SortOrder {
 
 func (e *Encoder) order(o *plan.SortOrder) *pb.Expression_SortOrder {
 	out := &pb.Expression_SortOrder{
-		Child: e.Expr(o.Input), Direction: pb.Expression_SortOrder_SORT_DIRECTION_ASCENDING, NullOrdering: pb.Expression_SortOrder_SORT_NULLS_LAST,
+		Child: e.Expr(o.Input), Direction: pb.Expression_SortOrder_SORT_DIRECTION_ASCENDING,
+		NullOrdering: pb.Expression_SortOrder_SORT_NULLS_LAST,
 	}
 	if o.Descending {
 		out.Direction = pb.Expression_SortOrder_SORT_DIRECTION_DESCENDING
@@ -182,11 +189,13 @@ func (e *Encoder) lambda(l *plan.Lambda) *pb.Expression_LambdaFunction {
 }
 
 func (e *Encoder) window(w *plan.Window) *pb.Expression_Window {
-	out := &pb.Expression_Window{WindowFunction: e.Expr(w.Func), PartitionSpec: e.Exprs(w.Spec.PartitionBy), OrderSpec: e.Orders(w.Spec.OrderBy)}
+	out := &pb.Expression_Window{WindowFunction: e.Expr(w.Func),
+		PartitionSpec: e.Exprs(w.Spec.PartitionBy), OrderSpec: e.Orders(w.Spec.OrderBy)}
 	if frame := w.Spec.Frame; frame != nil {
 		// The message has one kind of unbounded, which means the near end.
 		if frame.Lower.Kind == plan.UnboundedFollowing || frame.Upper.Kind == plan.UnboundedPreceding {
-			e.fail(w.Origin, sparkerr.New("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_INVALID_BOUND", "A window frame cannot end before it starts."))
+			e.fail(w.Origin, sparkerr.New("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_INVALID_BOUND",
+				"A window frame cannot end before it starts."))
 		}
 		out.FrameSpec = &pb.Expression_Window_WindowFrame{
 			FrameType: pb.Expression_Window_WindowFrame_FRAME_TYPE_ROW, Lower: e.bound(frame.Lower), Upper: e.bound(frame.Upper),

@@ -21,7 +21,9 @@ func EncodeConstant(t types.Type, value any) *pb.Expression {
 		return out
 	}
 	name, parts := constantParts(t, value)
-	return EncodeCast(EncodeCall(name, encodeEach(parts, func(part *plan.Literal) *pb.Expression { return EncodeConstant(part.Type, part.Value) })...), t)
+	return EncodeCast(EncodeCall(name, encodeEach(parts, func(part *plan.Literal) *pb.Expression {
+		return EncodeConstant(part.Type, part.Value)
+	})...), t)
 }
 
 // hasOwnFields reports whether t is an interval with other fields than a literal has.
@@ -116,7 +118,8 @@ func flatArray(t types.Type, value any) *pb.Expression_Literal {
 		return nil
 	}
 	elements := encodeEach(value.([]any), func(elem any) *pb.Expression_Literal { return literalMessage(array.Elem, elem) })
-	return &pb.Expression_Literal{DataType: EncodeType(t), LiteralType: &pb.Expression_Literal_Array_{Array: &pb.Expression_Literal_Array{Elements: elements}}}
+	return &pb.Expression_Literal{DataType: EncodeType(t),
+		LiteralType: &pb.Expression_Literal_Array_{Array: &pb.Expression_Literal_Array{Elements: elements}}}
 }
 
 // widened returns a number as a bigint or a double, the only kinds that fill and replace take.

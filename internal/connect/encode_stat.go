@@ -31,7 +31,8 @@ func (e *Encoder) statistic(rel plan.Relation) *pb.Relation {
 	case *plan.SampleBy:
 		sample := &pb.StatSampleBy{Input: input, Col: e.Expr(r.Stratum), Seed: &r.Seed}
 		for i, value := range r.Values {
-			sample.Fractions = append(sample.Fractions, &pb.StatSampleBy_Fraction{Stratum: e.Expr(value).GetLiteral(), Fraction: r.Fractions[i]})
+			sample.Fractions = append(sample.Fractions,
+				&pb.StatSampleBy_Fraction{Stratum: e.Expr(value).GetLiteral(), Fraction: r.Fractions[i]})
 		}
 		out.RelType = &pb.Relation_SampleBy{SampleBy: sample}
 	case *plan.Transpose:

@@ -101,7 +101,8 @@ func (w *sqlWriter) param(mark parser.Mark, params plan.Params) {
 	p := mark.Param
 	value, name := params.Named[p.Name], ":"+p.Name
 	if p.Name == "" {
-		if value, name = nil, fmt.Sprint("number ", p.Index+1); p.Index < len(params.Positional) {
+		value, name = nil, fmt.Sprint("number ", p.Index+1)
+		if p.Index < len(params.Positional) {
 			value = params.Positional[p.Index]
 		}
 	}
@@ -161,7 +162,8 @@ func (w *sqlWriter) expr(expr plan.Expr) {
 			w.name(x.Origin, x.Target...)
 			w.print(".")
 		}
-		if w.print("*"); x.Except != nil {
+		w.print("*")
+		if x.Except != nil {
 			w.print(" EXCEPT (", encodeEach(x.Except, func(parts []string) plan.Expr { return &plan.Attr{Parts: parts} }), ")")
 		}
 	case *plan.Alias:
@@ -176,7 +178,8 @@ func (w *sqlWriter) expr(expr plan.Expr) {
 	case *plan.Extract:
 		w.print("(", x.Base, ")[", x.Key, "]")
 	case *plan.SortOrder:
-		w.print(x.Input, map[bool]string{true: " DESC"}[x.Descending], " NULLS ", map[bool]string{true: "FIRST", false: "LAST"}[x.NullsFirst])
+		w.print(x.Input, map[bool]string{true: " DESC"}[x.Descending], " NULLS ",
+			map[bool]string{true: "FIRST", false: "LAST"}[x.NullsFirst])
 	case *plan.Lambda:
 		w.print("(", encodeEach(x.Params, func(name string) plan.Expr { return build.Column(name) }), ") -> ", x.Body)
 	case *plan.ExprText:
@@ -186,7 +189,8 @@ func (w *sqlWriter) expr(expr plan.Expr) {
 	case *plan.Call:
 		w.call(x)
 	default:
-		w.fail(expr.Where(), sparkerr.Unsupported("the expression %T as a parameter or with WithinGroup on a cluster; make it a column first", expr))
+		w.fail(expr.Where(),
+			sparkerr.Unsupported("the expression %T as a parameter or with WithinGroup on a cluster; make it a column first", expr))
 	}
 }
 
@@ -246,7 +250,8 @@ func (w *sqlWriter) literal(l *plan.Literal) {
 	case vector.Int128:
 		cast(v.Text(t.(types.Decimal).Scale), "BD")
 	case vector.Interval:
-		w.print("make_interval(0, ", v.Months, ", 0, ", v.Days, ", ", v.Micros/3600e6, ", 0, ", vector.Int128From(v.Micros%3600e6).Text(6), "BD)")
+		w.print("make_interval(0, ", v.Months, ", 0, ", v.Days, ", ",
+			v.Micros/3600e6, ", 0, ", vector.Int128From(v.Micros%3600e6).Text(6), "BD)")
 	default:
 		function, args := constantParts(t, v)
 		cast(function, "(", asExprs(args), ")")

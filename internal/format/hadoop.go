@@ -90,7 +90,8 @@ func (r *blockReader) nextChunk() (err error) {
 	if err := binary.Read(r.in, binary.BigEndian, &size); err != nil {
 		return err
 	}
-	if r.chunk.Reset(); size > maxHadoopChunk {
+	r.chunk.Reset()
+	if size > maxHadoopChunk {
 		return errDamagedChunk
 	}
 	if _, err := io.CopyN(&r.chunk, r.in, int64(size)); err != nil {

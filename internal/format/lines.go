@@ -107,7 +107,8 @@ func (r *LineReader) Position() int64 { return r.base + int64(r.Pos) }
 
 // Next returns the next line, without its end.
 func (r *LineReader) Next() (line string, ok bool) {
-	if r.Mark, r.Offset = r.Pos, r.Position(); r.Offset >= r.End {
+	r.Mark, r.Offset = r.Pos, r.Position()
+	if r.Offset >= r.End {
 		return "", false
 	}
 	return r.Advance()
@@ -181,7 +182,8 @@ func (r *LineReader) Fill() {
 	for got := 0; n < limit && err == nil; n += got {
 		got, err = r.in.Read(r.Buf[n:limit])
 	}
-	if r.Buf, r.Eof = r.Buf[:n], errors.Is(err, io.EOF); r.Eof {
+	r.Buf, r.Eof = r.Buf[:n], errors.Is(err, io.EOF)
+	if r.Eof {
 		err = nil
 	}
 	r.Err = r.Failed(cmp.Or(r.Ctx.Err(), err))
@@ -202,5 +204,6 @@ func (r *LineReader) ErrorAt(condition sparkerr.Condition, problem string) error
 }
 
 func (r *LineReader) NotUTF8() error {
-	return r.ErrorAt("MALFORMED_CHARACTER_CODING", "the text is not UTF-8. Name its character set, such as windows-1252 or UTF-16, in the option encoding.")
+	return r.ErrorAt("MALFORMED_CHARACTER_CODING",
+		"the text is not UTF-8. Name its character set, such as windows-1252 or UTF-16, in the option encoding.")
 }

@@ -41,7 +41,8 @@ func TestPiecesShareOutEveryLineOnce(t *testing.T) {
 					got = append(got, strings.Clone(line))
 				}
 			}
-			if r.Close(); !slices.Equal(got, want) {
+			r.Close()
+			if !slices.Equal(got, want) {
 				t.Fatalf("%.80q, cut at %q in pieces of %d, gives %.20q", text.String(), sep, step, got)
 			}
 		}

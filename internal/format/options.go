@@ -53,7 +53,8 @@ const ReadOnHint = " To read on, set the option mode to PERMISSIVE, which gives 
 
 func OnlyCorruptColumn(name string) error {
 	return sparkerr.New("UNSUPPORTED_FEATURE.QUERY_ONLY_CORRUPT_RECORD_COLUMN",
-		"Only the columns that a query uses are checked, so it cannot use `%s` alone. Use other columns too, or cache the table first.", name)
+		"Only the columns that a query uses are checked, so it cannot use `%s` alone. Use other columns too, or cache the table first.",
+		name)
 }
 
 // MalformedRecord is the condition of a record that does not fit its schema.

@@ -79,11 +79,13 @@ func MergeFields(env table.Env, a, b *types.Struct) (*types.Struct, error) {
 }
 
 func CannotMerge(f *File, err error) error {
-	return sparkerr.New("CANNOT_MERGE_SCHEMAS", "%s does not fit the files before it: the column %v. Give a schema with the wider type.", f.Path, err)
+	return sparkerr.New("CANNOT_MERGE_SCHEMAS",
+		"%s does not fit the files before it: the column %v. Give a schema with the wider type.", f.Path, err)
 }
 
 func UnsupportedType(format string, f types.Field) error {
-	return sparkerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "%s cannot hold the column `%s` of the type %s.", format, f.Name, types.SQL(f.Type))
+	return sparkerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
+		"%s cannot hold the column `%s` of the type %s.", format, f.Name, types.SQL(f.Type))
 }
 
 // HasOtherKeys reports whether t is a map whose keys are not strings.

@@ -34,7 +34,8 @@ type StreamWriter struct {
 func NewStreamWriter(env table.Env, extension string, o Options) (*StreamWriter, error) {
 	codec, badCodec := codecNamed(o.Get("compression"))
 	charset, badCharset := CharsetNamed(cmp.Or(o.Get("encoding"), o.Get("charset")))
-	return &StreamWriter{Extension: extension, codec: codec, charset: charset, BatchEncoder: BatchEncoder{Env: env}}, cmp.Or(badCodec, badCharset)
+	return &StreamWriter{Extension: extension, codec: codec, charset: charset,
+		BatchEncoder: BatchEncoder{Env: env}}, cmp.Or(badCodec, badCharset)
 }
 
 func (w *StreamWriter) Suffix() string {
@@ -81,7 +82,8 @@ func (w *StreamWriter) Write(ctx context.Context, job *WriteJob) ([]Written, err
 					return err
 				}
 			}
-			if s.rows++; w.Container != nil {
+			s.rows++
+			if w.Container != nil {
 				_, err = s.layers[len(s.layers)-1].Write(bytes)
 			} else {
 				s.buf = append(s.buf, bytes...)
@@ -138,7 +140,8 @@ func (s *fileSequence) flush() error {
 		return nil
 	}
 	_, err := s.layers[len(s.layers)-1].Write(s.buf)
-	if s.buf = s.buf[:0]; err != nil && s.charset != nil {
+	s.buf = s.buf[:0]
+	if err != nil && s.charset != nil {
 		return fmt.Errorf("in the encoding %v: %w", s.charset, err)
 	}
 	return err

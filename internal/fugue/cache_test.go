@@ -60,7 +60,8 @@ func TestCacheLifetimes(t *testing.T) {
 				w.events = append(w.events, "print")
 				return nil
 			}})
-		if w.events = append(w.events, "end"); err == nil {
+		w.events = append(w.events, "end")
+		if err == nil {
 			err = result.Close()
 		}
 		if got := strings.Join(w.events, " "); got != want || (err != nil) != strings.Contains(script, "nope") {

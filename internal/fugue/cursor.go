@@ -57,7 +57,8 @@ func (c *cursor) scan() {
 			var n int
 			t.value, n = c.parameter(o, rest)
 			t.Kind, t.Text = paramToken, rest[:n]
-			if before, _ := utf8.DecodeLastRuneInString(c.script[:t.Offset]); isNameRune(before) || strings.IndexFunc(rest[n:min(n+4, len(rest))], isNameRune) == 0 {
+			if before, _ := utf8.DecodeLastRuneInString(c.script[:t.Offset]); isNameRune(before) ||
+				strings.IndexFunc(rest[n:min(n+4, len(rest))], isNameRune) == 0 {
 				c.refuse(o, "a parameter as part of a name; a parameter is a value")
 			}
 		case strings.HasPrefix(rest, "{%"), strings.HasPrefix(rest, "{#"):
@@ -69,7 +70,8 @@ func (c *cursor) scan() {
 		case t.Kind == parser.Word, t.Kind == parser.Symbol:
 			t.upper = strings.ToUpper(t.Text)
 		}
-		if c.tokens, offset = append(c.tokens, t), t.end(); t.Kind == parser.End {
+		c.tokens, offset = append(c.tokens, t), t.end()
+		if t.Kind == parser.End {
 			return
 		}
 	}
@@ -77,7 +79,8 @@ func (c *cursor) scan() {
 
 // peek returns the token i places ahead. Outside the script, that is the End.
 func (c *cursor) peek(i int) *token {
-	if i += c.pos; i >= 0 && i < len(c.tokens) {
+	i += c.pos
+	if i >= 0 && i < len(c.tokens) {
 		return &c.tokens[i]
 	}
 	return &c.tokens[len(c.tokens)-1]
@@ -156,7 +159,8 @@ func (c *cursor) unexpected(wanted string) {
 
 // nested applies a rule one level deeper. Every cycle of rules passes through it.
 func nested[T any](c *cursor, rule func() T) T {
-	if c.depth++; c.depth > MaxDepth {
+	c.depth++
+	if c.depth > MaxDepth {
 		c.fail(c.origin(), "FAILED_TO_PARSE_TOO_COMPLEX", "The script is nested more than %d levels deep.", MaxDepth)
 	}
 	result := rule()

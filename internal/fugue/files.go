@@ -21,7 +21,8 @@ func (c *compiler) location() (format, path string, options map[string]string) {
 		format = strings.ToLower(c.peek(-1).Text)
 	}
 	o := c.origin()
-	if path = c.text(); path == "" {
+	path = c.text()
+	if path == "" {
 		c.fail(o, "PATH_NOT_FOUND", "The path is empty.")
 	}
 	return format, path, c.fileOptions()
@@ -164,7 +165,8 @@ func (c *compiler) save() *step {
 		input = c.lastFrame(o)
 	}
 	parts := c.prepartition()
-	write := plan.Write{Origin: o, Mode: map[string]plan.SaveMode{"OVERWRITE": plan.Overwrite, "APPEND": plan.Append}[c.expect("TO", "OVERWRITE", "APPEND")]}
+	write := plan.Write{Origin: o,
+		Mode: map[string]plan.SaveMode{"OVERWRITE": plan.Overwrite, "APPEND": plan.Append}[c.expect("TO", "OVERWRITE", "APPEND")]}
 	write.Single = c.accept("SINGLE")
 	write.Format, write.Path, write.Options = c.location()
 	write.PartitionBy = names(parts.by)
@@ -191,7 +193,8 @@ func setDefaults(write *plan.Write) {
 	write.Format = cmp.Or(write.Format, format, "parquet")
 	defaults := map[string]string{}
 	if write.Format == "csv" {
-		defaults = map[string]string{"header": "true", "escape": `"`, "ignoreleadingwhitespace": "false", "ignoretrailingwhitespace": "false"}
+		defaults = map[string]string{"header": "true", "escape": `"`,
+			"ignoreleadingwhitespace": "false", "ignoretrailingwhitespace": "false"}
 		if sep := csvformat.UsualSeparator(strings.TrimRight(write.Path, "/")); sep != "," && write.Options["delimiter"] == "" {
 			defaults["sep"] = sep
 		}
@@ -223,7 +226,8 @@ func (r *run) writeAndRead(write plan.Write, parts partitioning, input *step) (p
 	if write.Format == "csv" {
 		options["multiline"] = "true"
 	}
-	read := &plan.Read{Node: plan.NewNode(o), Format: write.Format, Paths: []string{write.Path}, Options: options, Schema: schema, Frozen: true}
+	read := &plan.Read{Node: plan.NewNode(o), Format: write.Format,
+		Paths: []string{write.Path}, Options: options, Schema: schema, Frozen: true}
 	// Partition columns come last in a read.
 	rel := &plan.Project{Unary: unary(o, read), Exprs: apply(columnsOf(o, schema.Names()), column.attr)}
 	_, err = r.Engine.Schema(r.ctx, rel)

@@ -31,7 +31,8 @@ func (c *compiler) prepartition() partitioning {
 	if c.is(1, "PREPARTITION") && c.accept("HASH", "EVEN", "RAND") {
 		p.spread = map[string]plan.Spread{"EVEN": plan.EvenSpread, "RAND": plan.RandomSpread}[c.peek(-1).Text]
 	}
-	if p.stated = c.accept("PREPARTITION"); !p.stated {
+	p.stated = c.accept("PREPARTITION")
+	if !p.stated {
 		return p
 	}
 	if start := c.pos; !c.is(0, "BY") {
@@ -121,7 +122,8 @@ func (p partitioning) partitions(r *run, inputs ...*step) (int, error) {
 	var rows int64
 	for i := 0; p.countsRows && i < len(inputs); i++ {
 		n, err := r.count(p.Origin, inputs[i].rel)
-		if rows += n; err != nil {
+		rows += n
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -81,8 +81,10 @@ func (c *cursor) afterOperand() bool {
 	case t.Kind == parser.Symbol:
 		// A > may close a type, as in a::array<date>.
 		return c.is(-1, ")", "]", "}", "?") ||
-			t.Text == ">" && (c.isSQL(0, "SELECT", "WHERE", "GROUP", "ORDER") || c.is(0, "PRINT") || endsQuery(c.peek(0).Text) && c.startsLine())
-	case c.isSQL(-1, alsoNames...) && !c.is(0, "(") && c.isSQL(-2, "SELECT", "DISTINCT", "BY", ",", "+", "-", "/", "=", "<", ">", "<=", ">="):
+			t.Text == ">" &&
+				(c.isSQL(0, "SELECT", "WHERE", "GROUP", "ORDER") || c.is(0, "PRINT") || endsQuery(c.peek(0).Text) && c.startsLine())
+	case c.isSQL(-1, alsoNames...) && !c.is(0, "(") &&
+		c.isSQL(-2, "SELECT", "DISTINCT", "BY", ",", "+", "-", "/", "=", "<", ">", "<=", ">="):
 		return true
 	case c.isSQL(-2, ".", "AS") && t.upper != "SELECT":
 		return true
@@ -140,7 +142,8 @@ func (c *cursor) closing(i int) int {
 		if c.is(i, "(") {
 			depth++
 		} else if c.is(i, ")") {
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				break
 			}
 		}
@@ -184,7 +187,8 @@ func (q *query) copyToken(first bool) {
 	}
 	t, o, l := q.peek(0), q.origin(), q.level()
 	l.inValues = t.upper == "VALUES" && q.atTable() || l.inValues && !q.atAlias()
-	if l.inOrder = l.inOrder || q.isSQL(-1, "BY") && q.isSQL(-2, "ORDER", "SORT"); l.inOrder && q.atLoneParameter() {
+	l.inOrder = l.inOrder || q.isSQL(-1, "BY") && q.isSQL(-2, "ORDER", "SORT")
+	if l.inOrder && q.atLoneParameter() {
 		q.refuse(o, "a parameter as a sort key; a parameter is a value, and cannot name a column")
 	}
 	afterSetOperator := q.atSetOperator(-1) || q.atSetOperator(-2) && q.isSQL(-1, "ALL", "DISTINCT")
@@ -229,7 +233,8 @@ func (q *query) copyToken(first bool) {
 		if l.ctes && q.is(-1, ")") {
 			l.ctes = false
 		}
-		if q.levels = append(q.levels, level{inWith: l.inWith, inFrom: !first && q.atTable()}); len(q.levels) > parser.MaxDepth {
+		q.levels = append(q.levels, level{inWith: l.inWith, inFrom: !first && q.atTable()})
+		if len(q.levels) > parser.MaxDepth {
 			q.fail(o, "FAILED_TO_PARSE_TOO_COMPLEX", "The SQL is nested more than %d levels deep.", parser.MaxDepth)
 		}
 	case t.Text == ")":

@@ -21,7 +21,8 @@ func generated(o plan.Origin, text string, values []plan.Expr, frames map[string
 
 func (c *compiler) create() *step {
 	o := c.originOf(c.next())
-	if c.accept("DATA"); !c.is(0, "[") && c.peek(0).Kind != paramToken {
+	c.accept("DATA")
+	if !c.is(0, "[") && c.peek(0).Kind != paramToken {
 		c.unexpected("rows such as [[1, 2]], or USING; FugueSQL has no CREATE TABLE or VIEW")
 	}
 	data := &inlineTable{cursor: &c.cursor, origin: c.origin()}
@@ -34,7 +35,8 @@ func (c *compiler) create() *step {
 	text := strings.Join(apply(rows, func(row any) string {
 		cells := data.elements(row)
 		if len(cells) != len(schema.Fields) {
-			c.fail(data.origin, "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", "A row has %d values, and the schema %d columns.", len(cells), len(schema.Fields))
+			c.fail(data.origin, "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
+				"A row has %d values, and the schema %d columns.", len(cells), len(schema.Fields))
 		}
 		texts := make([]string, len(cells))
 		for i, cell := range cells {
@@ -163,7 +165,8 @@ func (c *compiler) sample() *step {
 	o := c.originOf(c.next())
 	replace, fraction, n := c.accept("REPLACE"), 0.0, -1
 	if at := c.origin(); c.is(1, "PERCENT") {
-		if fraction = c.number() / 100; fraction < 0 || fraction > 1 && !replace {
+		fraction = c.number() / 100
+		if fraction < 0 || fraction > 1 && !replace {
 			c.fail(at, invalidValue, "A sample without REPLACE is from 0 to 100 percent.")
 		}
 		c.next()
@@ -188,7 +191,8 @@ func (c *compiler) sample() *step {
 		drawn := generated(o, drawRows, opaque.Literals(o, []any{seed, count, n}), map[string]plan.Relation{"frame": in.Input})
 		return &plan.Drop{Unary: unary(o, drawn), Names: []string{position, rowNumber}}, err
 	})
-	if s.varies = true; n >= 0 && replace {
+	s.varies = true
+	if n >= 0 && replace {
 		s.inputs = append(s.inputs, s.inputs[0])
 	}
 	if c.is(0, "PREPARTITION") {

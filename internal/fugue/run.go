@@ -79,7 +79,8 @@ func (p *program) schedule(results []*step) {
 	}
 	for i, s := range slices.Backward(p.steps) {
 		for _, input := range s.inputs {
-			if input.until = max(input.until, i); !s.severs && !s.cached {
+			input.until = max(input.until, i)
+			if !s.severs && !s.cached {
 				input.until = max(input.until, s.until)
 			}
 		}
@@ -151,7 +152,8 @@ func (p *program) run(ctx context.Context, config *Config) (*Result, error) {
 }
 
 func (r *run) runStep(s *step) (err error) {
-	if r.current = s; r.ctx.Err() != nil {
+	r.current = s
+	if r.ctx.Err() != nil {
 		return r.ctx.Err()
 	}
 	if s.rel, err = s.build(r); err != nil || s.rel == nil {

@@ -210,7 +210,8 @@ func (c *compiler) inputs(o plan.Origin) (steps []*step, names []string) {
 		name := ""
 		if c.is(1, ":", "=") {
 			at := c.origin()
-			if name = c.name(); slices.Contains(names, name) {
+			name = c.name()
+			if slices.Contains(names, name) {
 				c.fail(at, "DUPLICATE_KEY", "Two inputs are named `%s`.", name)
 			}
 			c.next()
@@ -265,11 +266,13 @@ func (c *compiler) print() {
 	if c.isNumber(0) {
 		request.Rows = c.rowCount()
 		c.expect("ROWS", "ROW")
-		if named = c.accept("FROM"); named && !c.atInput() {
+		named = c.accept("FROM")
+		if named && !c.atInput() {
 			c.unexpected("a frame")
 		}
 	} else if c.accept("FROM") {
-		if named = true; !c.atInput() {
+		named = true
+		if !c.atInput() {
 			c.unexpected("a frame")
 		}
 	}
@@ -292,7 +295,8 @@ func (c *compiler) print() {
 			request.Title = ""
 		}
 		s := c.add(&step{origin: o, inputs: []*step{input}, effect: true, severs: true, build: func(r *run) (_ plan.Relation, err error) {
-			if request.Frame = input.rel; counted {
+			request.Frame = input.rel
+			if counted {
 				if request.Count, err = r.count(o, input.rel); err != nil {
 					return nil, blame(input.origin, err)
 				}

@@ -247,7 +247,8 @@ func TestErrors(t *testing.T) {
 	} {
 		before, after, _ := strings.Cut(marked, "¦")
 		_, err := s.FugueSQL(t.Context(), before+after, options(t, s))
-		if e, _ := errors.AsType[*sparkerr.Error](err); !errors.Is(err, want) || e.Position.SQL != before+after || e.Position.Offset != len(before) {
+		if e, _ := errors.AsType[*sparkerr.Error](err); !errors.Is(err, want) ||
+			e.Position.SQL != before+after || e.Position.Offset != len(before) {
 			t.Errorf("%.200s: want %s, got %v", marked, want, err)
 		}
 	}
@@ -306,7 +307,8 @@ func TestCheckpoints(t *testing.T) {
 	}
 	for i, c := range []struct{ n, calls int }{{1, 1}, {1, 1}, {2, 2}} {
 		given.Params["n"] = c.n
-		result := must(s.FugueSQL(t.Context(), "CREATE [[{{n}}, 1]] SCHEMA id:int,v:double TRANSFORM USING noted DETERMINISTIC CHECKPOINT", given))
+		result := must(s.FugueSQL(t.Context(),
+			"CREATE [[{{n}}, 1]] SCHEMA id:int,v:double TRANSFORM USING noted DETERMINISTIC CHECKPOINT", given))
 		if got := describe(t.Context(), result.Last); got != fmt.Sprintf("id,v [%d 1]", c.n) || calls != c.calls || result.Close() != nil {
 			t.Errorf("run %d gave %s after %d calls", i, got, calls)
 		}
@@ -335,7 +337,8 @@ func TestEffects(t *testing.T) {
 	if out.String() != want || rows.Load() != 3 {
 		t.Errorf("saw %d rows, and printed:\n%s", rows.Load(), out)
 	}
-	if got := describe(t.Context(), result.Yields["ids"]) + describe(t.Context(), result.Yields["least"]); got != "id [1][1][2]min(id) [1]" {
+	if got := describe(t.Context(), result.Yields["ids"]) +
+		describe(t.Context(), result.Yields["least"]); got != "id [1][1][2]min(id) [1]" {
 		t.Error(got)
 	}
 }
@@ -359,8 +362,10 @@ func BenchmarkScript(b *testing.B) {
 	b.Run("SQL", func(b *testing.B) {
 		for b.Loop() {
 			m := must(s.SQL(ctx, "SELECT id, AVG(v) AS mean FROM df GROUP BY id", sql.Named("df", df)))
-			t := must(s.SQL(ctx, "SELECT df.id, df.v-mean AS v FROM df INNER JOIN m ON df.id = m.id", sql.Named("df", df), sql.Named("m", m)))
-			if err := must(s.SQL(ctx, "SELECT SUM(v) AS s FROM t", sql.Named("t", t))).ShowTo(ctx, io.Discard, iskra.ShowOptions{}); err != nil {
+			t := must(s.SQL(ctx, "SELECT df.id, df.v-mean AS v FROM df INNER JOIN m ON df.id = m.id",
+				sql.Named("df", df), sql.Named("m", m)))
+			if err := must(s.SQL(ctx, "SELECT SUM(v) AS s FROM t", sql.Named("t", t))).
+				ShowTo(ctx, io.Discard, iskra.ShowOptions{}); err != nil {
 				b.Fatal(err)
 			}
 		}

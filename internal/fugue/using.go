@@ -56,7 +56,8 @@ func (c *compiler) zip() *step {
 		c.expect("OUTER")
 	}
 	if at := c.origin(); c.accept("BY") {
-		if z.by = c.columns(); z.kind == plan.CrossJoin {
+		z.by = c.columns()
+		if z.kind == plan.CrossJoin {
 			c.fail(at, syntaxError, "A CROSS zip has no keys.")
 		}
 	}

@@ -67,7 +67,8 @@ func (c *cursor) plainText(o plan.Origin, value any) string {
 		return t.Format(time.RFC3339Nano)
 	} else if v.CanFloat() {
 		return strconv.FormatFloat(v.Float(), 'f', -1, v.Type().Bits())
-	} else if !v.CanInt() && !v.CanUint() && v.Kind() != reflect.String && v.Kind() != reflect.Bool && (!prints || v.Kind() == reflect.Pointer) {
+	} else if !v.CanInt() && !v.CanUint() && v.Kind() != reflect.String &&
+		v.Kind() != reflect.Bool && (!prints || v.Kind() == reflect.Pointer) {
 		c.fail(o, invalidValue, "A string, a number or a boolean is needed here, and not %.60s.", fmt.Sprint(value))
 	}
 	text := fmt.Sprint(value)
@@ -142,7 +143,8 @@ func (c *cursor) value() any {
 	case c.accept("["):
 		items := []any{}
 		for !c.accept("]") {
-			if items = append(items, nested(c, c.value)); !c.is(0, "]") {
+			items = append(items, nested(c, c.value))
+			if !c.is(0, "]") {
 				c.expect(",", "]")
 			}
 		}
@@ -220,7 +222,8 @@ func (c *cursor) asJSON(o plan.Origin, x any) (value any) {
 func (c *cursor) object() map[string]any {
 	closer, object := map[string]string{"{": "}", "(": ")"}[c.next().Text], map[string]any{}
 	for !c.accept(closer) {
-		if c.pair(object); !c.is(0, closer) {
+		c.pair(object)
+		if !c.is(0, closer) {
 			c.expect(",", closer)
 		}
 	}
@@ -274,7 +277,8 @@ func (c *cursor) schemaText() string {
 	for more := true; more; more = c.accept(",") || c.is(0, "+", "-", "~") {
 		c.accept("+", "-", "~")
 		if !c.accept("*") {
-			if c.name(); c.accept(":") {
+			c.name()
+			if c.accept(":") {
 				c.skipType()
 			}
 		}
@@ -298,7 +302,8 @@ func (c *cursor) skipType() {
 	for depth := 0; ; {
 		switch {
 		case c.is(0, "[", "{", "<", "("):
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				c.fail(c.origin(), "FAILED_TO_PARSE_TOO_COMPLEX", "The type is nested more than %d levels deep.", MaxDepth)
 			}
 		case c.is(0, "]", "}", ">", ")"):
@@ -306,7 +311,8 @@ func (c *cursor) skipType() {
 		case !c.isName(0) && c.peek(0).Kind != parser.Number && !c.is(0, ",", ":"):
 			c.unexpected("the rest of the type")
 		}
-		if c.next(); depth == 0 {
+		c.next()
+		if depth == 0 {
 			return
 		}
 	}

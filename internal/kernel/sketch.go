@@ -33,7 +33,8 @@ func (k *Sketch) OverLists(args []*vector.Vector, out *vector.Vector) error {
 	read, values := k.Reader(elements), []float64(nil)
 	return EachRow(args, out, func(i int) error {
 		offset, n := args[0].List(i)
-		if values = appendPresent(values[:0], elements, read, offset, offset+n); len(values) == 0 {
+		values = appendPresent(values[:0], elements, read, offset, offset+n)
+		if len(values) == 0 {
 			return ErrNull
 		}
 		k.reduce(values, out, i)

@@ -16,7 +16,8 @@ import (
 func numbers(n int) []*vector.Vector {
 	v := vector.New(types.Long, n)
 	for i := range n {
-		if vector.Output[int64](v)[i] = int64(i); i%7 == 0 {
+		vector.Output[int64](v)[i] = int64(i)
+		if i%7 == 0 {
 			v.SetNull(i)
 		}
 	}
@@ -30,7 +31,8 @@ func TestASlowFunctionRunsOnAllThreads(t *testing.T) {
 	var begun sync.WaitGroup
 	begun.Add(threads)
 	run := Spread("spell", func(args []*vector.Vector, out *vector.Vector) error {
-		if time.Sleep(time.Millisecond); out.Len > trialRows {
+		time.Sleep(time.Millisecond)
+		if out.Len > trialRows {
 			begun.Done()
 			begun.Wait()
 		}
@@ -49,7 +51,8 @@ func TestASlowFunctionRunsOnAllThreads(t *testing.T) {
 
 func TestAPanicOnAnotherThreadIsAnError(t *testing.T) {
 	run := Spread("last", Of1(func(n int64) int64 {
-		if time.Sleep(2 * slowRow); n == 99 {
+		time.Sleep(2 * slowRow)
+		if n == 99 {
 			panic("no more")
 		}
 		return n

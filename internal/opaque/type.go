@@ -21,15 +21,18 @@ func checkType(t types.Type, depth int) error {
 	case types.DayTimeInterval:
 		valid = types.Day <= t.Start && t.Start <= t.End && t.End <= types.Second
 	case *types.Array:
-		if valid = t != nil; valid {
+		valid = t != nil
+		if valid {
 			parts = append(parts, t.Elem)
 		}
 	case *types.Map:
-		if valid = t != nil; valid {
+		valid = t != nil
+		if valid {
 			parts = append(parts, t.Key, t.Value)
 		}
 	case *types.Struct:
-		if valid = t != nil; valid {
+		valid = t != nil
+		if valid {
 			for _, f := range t.Fields {
 				parts = append(parts, f.Type)
 			}

@@ -20,8 +20,11 @@ func SplitName(name string) ([]string, error) {
 				return malformed()
 			}
 			_, rest, more = strings.Cut(rest, ".")
-		} else if part, rest, more = strings.Cut(rest, "."); strings.Contains(part, "`") || part == "" && name != "" {
-			return malformed()
+		} else {
+			part, rest, more = strings.Cut(rest, ".")
+			if strings.Contains(part, "`") || part == "" && name != "" {
+				return malformed()
+			}
 		}
 		parts = append(parts, part)
 	}
@@ -31,7 +34,8 @@ func SplitName(name string) ([]string, error) {
 func cutQuoted(text string) (part, rest string, closed bool) {
 	for {
 		before, after, ok := strings.Cut(text, "`")
-		if part += before; !ok || !strings.HasPrefix(after, "`") {
+		part += before
+		if !ok || !strings.HasPrefix(after, "`") {
 			return part, after, ok
 		}
 		part, text = part+"`", after[1:]

@@ -85,7 +85,8 @@ type watched struct {
 
 func (w watched) Read(p []byte) (int, error) {
 	n, err := w.body.Read(p)
-	if w.alarm.Reset(Patience); errors.Is(err, context.Canceled) {
+	w.alarm.Reset(Patience)
+	if errors.Is(err, context.Canceled) {
 		err = errors.New("the server fell silent")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

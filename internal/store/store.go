@@ -91,7 +91,8 @@ func For(path string, settings map[string]string) (FS, string, error) {
 		if driver := drivers[name]; driver != nil {
 			return driver(path, settings)
 		} else if name == "s3" || name == "s3a" {
-			return nil, "", sparkerr.New(sparkerr.NotSupported, `To use paths that start with %s, add this to the program: import _ "github.com/iskra-data/iskra/s3"`, match[0])
+			return nil, "", sparkerr.New(sparkerr.NotSupported,
+				`To use paths that start with %s, add this to the program: import _ "github.com/iskra-data/iskra/s3"`, match[0])
 		}
 		return nil, "", sparkerr.Unsupported("paths that start with %s", match[0])
 	}

@@ -438,7 +438,8 @@ func (f goField) find(t *types.Struct, name subject) (int, error) {
 		for i, column := range t.Fields {
 			if matches(column.Name) {
 				if found >= 0 {
-					return 0, sparkerr.New("AMBIGUOUS_REFERENCE", "More than one column of %s matches the Go field %s. Rename one.", name, f.name)
+					return 0, sparkerr.New("AMBIGUOUS_REFERENCE",
+						"More than one column of %s matches the Go field %s. Rename one.", name, f.name)
 				}
 				found = i
 			}
@@ -448,6 +449,7 @@ func (f goField) find(t *types.Struct, name subject) (int, error) {
 		}
 	}
 	return 0, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
-		"No column of %s matches the Go field %s. The columns are [`%s`]; name one in the field's tag, or skip the field with `iskra:\"-\"`.",
+		"No column of %s matches the Go field %s. The columns are [`%s`]; "+
+			"name one in the field's tag, or skip the field with `iskra:\"-\"`.",
 		name, f.name, strings.Join(t.Names(), "`, `"))
 }

@@ -134,7 +134,8 @@ func (g *GoType) encodeOne(p unsafe.Pointer, v *Vector, row int) *encodeFault {
 	case goDecimal:
 		return encodeDecimal(*(*decimal)(p), v.Type.(types.Decimal), v, row)
 	case goPointer, goNull:
-		if p = g.present(p); p != nil {
+		p = g.present(p)
+		if p != nil {
 			return g.elem.encode(strided{base: p}, v, row, 1)
 		}
 		v.SetNull(row)
@@ -167,10 +168,14 @@ func encodeInteger(x reflect.Value, v *Vector, row int) *encodeFault {
 	var n int64
 	if x.CanInt() {
 		n = x.Int()
-	} else if n = int64(x.Uint()); n < 0 {
-		return faultf("CAST_OVERFLOW", "%d does not fit a BIGINT", x.Uint())
+	} else {
+		n = int64(x.Uint())
+		if n < 0 {
+			return faultf("CAST_OVERFLOW", "%d does not fit a BIGINT", x.Uint())
+		}
 	}
-	if v.setInteger(row, n); v.integer(row) != n {
+	v.setInteger(row, n)
+	if v.integer(row) != n {
 		return faultf("CAST_OVERFLOW", "%d does not fit the type %s", n, types.SQL(v.Type))
 	}
 	return nil
@@ -180,7 +185,8 @@ func encodeInteger(x reflect.Value, v *Vector, row int) *encodeFault {
 func encodeDecimal(d decimal, t types.Decimal, v *Vector, row int) *encodeFault {
 	n, ok := rescale(d, t)
 	if !ok {
-		return faultf("NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION", "%s does not fit the type %s exactly", d.unscaled.Text(d.scale), types.SQL(t))
+		return faultf("NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
+			"%s does not fit the type %s exactly", d.unscaled.Text(d.scale), types.SQL(t))
 	}
 	v.SetDecimal(row, n)
 	return nil

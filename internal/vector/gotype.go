@@ -171,7 +171,8 @@ func describeLeaf(t reflect.Type, dec types.Decimal) (GoType, bool) {
 // describe gives decimals the type dec. The types in open are those that t is a part of.
 func describe(t reflect.Type, dec types.Decimal, open []reflect.Type) (*GoType, error) {
 	g, ok := describeLeaf(t, dec)
-	if g.rtype = t; ok {
+	g.rtype = t
+	if ok {
 		return &g, nil
 	}
 	if slices.Contains(open, t) {

@@ -26,8 +26,11 @@ func RecordOf[T any](columnar bool) (*Record[T], error) {
 	r := &Record[T]{goType: g, fields: []goField{{GoType: g, name: "value"}}}
 	if g.kind == goStruct {
 		r.fields = append([]goField(nil), g.fields...)
-	} else if r.indirect = g.kind == goPointer && g.elem.kind == goStruct; r.indirect {
-		r.fields = g.elem.fields
+	} else {
+		r.indirect = g.kind == goPointer && g.elem.kind == goStruct
+		if r.indirect {
+			r.fields = g.elem.fields
+		}
 	}
 	for i := 0; columnar && i < len(r.fields); i++ {
 		if g.kind != goStruct || r.fields[i].kind != goSlice {
@@ -133,7 +136,8 @@ func (d *Decoder[T]) Reader() *RowReader[T] {
 func (r *RowReader[T]) Read(b *Batch, from int, dst []T) error {
 	clear(dst)
 	v := &r.row
-	if v.Children, v.Len = b.Columns, b.Len; !r.decoder.record {
+	v.Children, v.Len = b.Columns, b.Len
+	if !r.decoder.record {
 		v = b.Columns[0]
 	}
 	return r.decoder.decode(v, from, len(dst), stridedOf(dst), &r.arena)
@@ -161,7 +165,8 @@ func (r *Record[T]) ColumnReader(schema *types.Struct) (*ColumnReader[T], error)
 			return nil, err
 		}
 		buffer := reflect.New(reflect.SliceOf(f.rtype)).Elem()
-		reader.sources, reader.decoders, reader.buffers = append(reader.sources, i), append(reader.decoders, decode), append(reader.buffers, buffer)
+		reader.sources, reader.decoders, reader.buffers = append(reader.sources, i),
+			append(reader.decoders, decode), append(reader.buffers, buffer)
 	}
 	return reader, nil
 }

@@ -50,7 +50,9 @@ type displayMessage interface {
 
 type printer func(w io.Writer, rows engine.Stream, zone *time.Location, layout show.Layout, limit int) error
 
-func (c *session) display(ctx context.Context, request *connect.Request, m displayMessage, write printer, layout show.Layout) (string, error) {
+func (c *session) display(
+	ctx context.Context, request *connect.Request, m displayMessage, write printer, layout show.Layout,
+) (string, error) {
 	input, err := request.Relation(m.GetInput())
 	if err != nil {
 		return "", err

@@ -42,7 +42,8 @@ type analysis struct {
 func (a *analysis) answer(r *pb.AnalyzePlanRequest, out *pb.AnalyzePlanResponse) {
 	switch q := r.Analyze.(type) {
 	case *pb.AnalyzePlanRequest_Schema_:
-		out.Result = &pb.AnalyzePlanResponse_Schema_{Schema: &pb.AnalyzePlanResponse_Schema{Schema: connect.EncodeType(a.schema(q.Schema.GetPlan()))}}
+		out.Result = &pb.AnalyzePlanResponse_Schema_{
+			Schema: &pb.AnalyzePlanResponse_Schema{Schema: connect.EncodeType(a.schema(q.Schema.GetPlan()))}}
 	case *pb.AnalyzePlanRequest_TreeString_:
 		tree := treeToLevel(a.schema(q.TreeString.GetPlan()), int(q.TreeString.GetLevel()))
 		out.Result = &pb.AnalyzePlanResponse_TreeString_{TreeString: &pb.AnalyzePlanResponse_TreeString{TreeString: tree}}
@@ -57,7 +58,8 @@ func (a *analysis) answer(r *pb.AnalyzePlanRequest, out *pb.AnalyzePlanResponse)
 		a.schema(q.IsStreaming.GetPlan())
 		out.Result = &pb.AnalyzePlanResponse_IsStreaming_{IsStreaming: &pb.AnalyzePlanResponse_IsStreaming{}}
 	case *pb.AnalyzePlanRequest_InputFiles_:
-		out.Result = &pb.AnalyzePlanResponse_InputFiles_{InputFiles: &pb.AnalyzePlanResponse_InputFiles{Files: a.inputFiles(q.InputFiles.GetPlan())}}
+		out.Result = &pb.AnalyzePlanResponse_InputFiles_{
+			InputFiles: &pb.AnalyzePlanResponse_InputFiles{Files: a.inputFiles(q.InputFiles.GetPlan())}}
 	case *pb.AnalyzePlanRequest_SparkVersion_:
 		out.Result = &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: &pb.AnalyzePlanResponse_SparkVersion{Version: sparkVersion}}
 	case *pb.AnalyzePlanRequest_DdlParse:
@@ -75,7 +77,8 @@ func (a *analysis) answer(r *pb.AnalyzePlanRequest, out *pb.AnalyzePlanResponse)
 		out.Result = &pb.AnalyzePlanResponse_SameSemantics_{SameSemantics: &pb.AnalyzePlanResponse_SameSemantics{Result: one == other}}
 	case *pb.AnalyzePlanRequest_SemanticHash_:
 		hash := a.meaning(q.SemanticHash.GetPlan())
-		out.Result = &pb.AnalyzePlanResponse_SemanticHash_{SemanticHash: &pb.AnalyzePlanResponse_SemanticHash{Result: int32(crc32.ChecksumIEEE([]byte(hash)))}}
+		out.Result = &pb.AnalyzePlanResponse_SemanticHash_{
+			SemanticHash: &pb.AnalyzePlanResponse_SemanticHash{Result: int32(crc32.ChecksumIEEE([]byte(hash)))}}
 	case *pb.AnalyzePlanRequest_Persist_:
 		a.persist(q.Persist)
 		out.Result = &pb.AnalyzePlanResponse_Persist_{Persist: &pb.AnalyzePlanResponse_Persist{}}
@@ -152,7 +155,8 @@ func (a *analysis) inputFiles(p *pb.Plan) (files []string) {
 // persist remembers the storage level only to report it: the engine decides what spills to disk.
 func (a *analysis) persist(m *pb.AnalyzePlanRequest_Persist) {
 	hash, cached := a.identify(m.GetRelation())
-	if a.execute(&plan.Cache{Input: a.relation(m.GetRelation())}); a.err == nil && !cached {
+	a.execute(&plan.Cache{Input: a.relation(m.GetRelation())})
+	if a.err == nil && !cached {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.levels[hash] = m.GetStorageLevel()

@@ -112,8 +112,10 @@ func (s *Server) toStatus(err error) error {
 	}
 	text := err.Error()
 	if len(text) > maxErrorText {
-		info.Metadata["errorId"] = s.longErrors.keep(&pb.FetchErrorDetailsResponse_Error{ErrorTypeHierarchy: []string{class}, Message: shorten(text, maxFetchedText),
-			SparkThrowable: &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: new(info.Metadata["errorClass"]), MessageParameters: e.Params}})
+		info.Metadata["errorId"] = s.longErrors.keep(
+			&pb.FetchErrorDetailsResponse_Error{ErrorTypeHierarchy: []string{class}, Message: shorten(text, maxFetchedText),
+				SparkThrowable: &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: new(info.Metadata["errorClass"]),
+					MessageParameters: e.Params}})
 	}
 	// Never UNAVAILABLE, which clients retry.
 	plain := status.New(codes.Internal, shorten(text, maxErrorText))

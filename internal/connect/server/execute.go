@@ -60,7 +60,8 @@ func (x *execution) run(p *pb.Plan) (err error) {
 	if err != nil || !x.reattachable {
 		return err
 	}
-	return x.send(&pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_ResultComplete_{ResultComplete: &pb.ExecutePlanResponse_ResultComplete{}}})
+	return x.send(&pb.ExecutePlanResponse{
+		ResponseType: &pb.ExecutePlanResponse_ResultComplete_{ResultComplete: &pb.ExecutePlanResponse_ResultComplete{}}})
 }
 
 func (x *execution) command(request *connect.Request, m *pb.Command) error {
@@ -238,7 +239,8 @@ func mapFields(fields []types.Field, nested bool) []types.Field {
 	}
 	fields = slices.Clone(fields)
 	for i, f := range fields {
-		if fields[i].Type = withDistinctNames(f.Type); nested && total[f.Name] > 1 {
+		fields[i].Type = withDistinctNames(f.Type)
+		if nested && total[f.Name] > 1 {
 			fields[i].Name += "_" + strconv.Itoa(seen[f.Name])
 			seen[f.Name]++
 		}

@@ -84,7 +84,8 @@ func (op *operation) emit(ctx context.Context, response *pb.ExecutePlanResponse)
 		return err
 	}
 	for i, size := len(op.responses)-1, 0; i >= 0; i-- {
-		if size += len(op.responses[i].GetArrowBatch().GetData()); size > retainedBytes {
+		size += len(op.responses[i].GetArrowBatch().GetData())
+		if size > retainedBytes {
 			op.dropBefore(op.first + i)
 			break
 		}
@@ -252,7 +253,8 @@ func (s *Server) ReleaseExecute(ctx context.Context, r *pb.ReleaseExecuteRequest
 	if op == nil {
 		return response, nil
 	}
-	if response.OperationId = &op.id; r.GetReleaseAll() != nil {
+	response.OperationId = &op.id
+	if r.GetReleaseAll() != nil {
 		c.release(op)
 		return response, nil
 	}
@@ -275,7 +277,8 @@ func (s *Server) Interrupt(ctx context.Context, r *pb.InterruptRequest) (*pb.Int
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for id, op := range c.operations {
-		if r.InterruptType == pb.InterruptRequest_INTERRUPT_TYPE_ALL || id == r.GetOperationId() || slices.Contains(op.tags, r.GetOperationTag()) {
+		if r.InterruptType == pb.InterruptRequest_INTERRUPT_TYPE_ALL ||
+			id == r.GetOperationId() || slices.Contains(op.tags, r.GetOperationTag()) {
 			op.mu.Lock()
 			if !op.ended {
 				op.cancel(errInterrupted)

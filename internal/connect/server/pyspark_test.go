@@ -17,7 +17,8 @@ func TestPySpark(t *testing.T) {
 		t.Skip("set ISKRA_TEST_PYTHON to a Python that has PySpark 4.1")
 	}
 	s, _ := start(t, Options{})
-	replay := exec.CommandContext(t.Context(), python, "../../../tools/record.py", s.URL(), "--check", "testdata/pyspark.txt", "testdata/catalog.txt", "testdata/frames.txt",
+	replay := exec.CommandContext(t.Context(), python, "../../../tools/record.py", s.URL(),
+		"--check", "testdata/pyspark.txt", "testdata/catalog.txt", "testdata/frames.txt",
 		"../../testkit/e2e/testdata/join.txt", "../../testkit/e2e/testdata/missing.txt", "../../testkit/e2e/testdata/show.txt")
 	if output, err := replay.CombinedOutput(); err != nil {
 		t.Errorf("%v, where \"Spark\" is this server:\n%s", err, output)

@@ -133,7 +133,8 @@ func listen(host, port string) ([]net.Listener, error) {
 		if !errors.Is(err, syscall.EADDRINUSE) {
 			return []net.Listener{v4}, nil // the machine has no IPv6
 		}
-		if err = errors.Join(err, v4.Close()); port != "0" || attempt == 10 {
+		err = errors.Join(err, v4.Close())
+		if port != "0" || attempt == 10 {
 			return nil, err
 		}
 	}
@@ -170,7 +171,8 @@ func (s *Server) grpcOptions() []grpc.ServerOption {
 		// Pings find a client whose machine has gone.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: 5 * time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
-		grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+		grpc.UnaryInterceptor(func(ctx context.Context, request any,
+			_ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
 			err = s.toStatus(guard(func() error {
 				response, err = handle(ctx, request)
 				return err

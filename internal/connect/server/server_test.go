@@ -141,7 +141,8 @@ func read(stream responses, n int) (rows [][]any, last string, err error) {
 		} else if err != nil {
 			return rows, last, err
 		}
-		if last = response.ResponseId; response.GetArrowBatch() != nil {
+		last = response.ResponseId
+		if response.GetArrowBatch() != nil {
 			reader, err := ipc.NewReader(bytes.NewReader(response.GetArrowBatch().Data))
 			if err != nil {
 				return nil, "", err
@@ -246,14 +247,17 @@ func TestTLS(t *testing.T) {
 	// This is the short way to a certificate for 127.0.0.1, and a client that trusts it.
 	donor := httptest.NewTLSServer(nil)
 	donor.Close()
-	s, _ := start(t, Options{Address: "127.0.0.1:0", Token: "secret", TLS: &tls.Config{Certificates: donor.TLS.Certificates, MinVersion: tls.VersionTLS12}})
+	s, _ := start(t, Options{Address: "127.0.0.1:0", Token: "secret",
+		TLS: &tls.Config{Certificates: donor.TLS.Certificates, MinVersion: tls.VersionTLS12}})
 	address, ok := strings.CutSuffix(strings.TrimPrefix(s.URL(), "sc://"), "/;token=secret;use_ssl=true")
-	conn, err := grpc.NewClient(address, grpc.WithTransportCredentials(credentials.NewTLS(donor.Client().Transport.(*http.Transport).TLSClientConfig)))
+	conn, err := grpc.NewClient(address,
+		grpc.WithTransportCredentials(credentials.NewTLS(donor.Client().Transport.(*http.Transport).TLSClientConfig)))
 	if !ok || err != nil {
 		t.Fatal(s.URL(), err)
 	}
 	t.Cleanup(func() { _ = conn.Close() })
-	c := &client{pb.NewSparkConnectServiceClient(conn), t, metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer secret"), conn, newUUID()}
+	c := &client{pb.NewSparkConnectServiceClient(conn), t,
+		metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer secret"), conn, newUUID()}
 	c.expect("SELECT 1", "[[1]]")
 	if _, err := dial(t, s).Config(c.ctx, &pb.ConfigRequest{SessionId: c.session}); status.Code(err) != codes.Unavailable {
 		t.Errorf("without TLS: %v", err)
@@ -271,10 +275,12 @@ func TestLimitsAndBadMessages(t *testing.T) {
 		return &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: &pb.LocalRelation{Data: data}}}
 	}
 	for want, rels := range map[string][]*pb.Relation{
-		"Internal":               {deep},
-		"ResourceExhausted":      {local(make([]byte, MaxMessage))},
-		"CONNECT_INVALID_PLAN":   {{}, local([]byte("\x04\x00\x00\x00junk")), {RelType: &pb.Relation_Filter{Filter: &pb.Filter{Input: sql("SELECT 1")}}}},
-		"NOT_SUPPORTED_BY_ISKRA": {{RelType: &pb.Relation_Read{Read: &pb.Read{IsStreaming: true}}}, {RelType: &pb.Relation_MlRelation{MlRelation: &pb.MlRelation{}}}},
+		"Internal":          {deep},
+		"ResourceExhausted": {local(make([]byte, MaxMessage))},
+		"CONNECT_INVALID_PLAN": {{}, local([]byte("\x04\x00\x00\x00junk")),
+			{RelType: &pb.Relation_Filter{Filter: &pb.Filter{Input: sql("SELECT 1")}}}},
+		"NOT_SUPPORTED_BY_ISKRA": {{RelType: &pb.Relation_Read{Read: &pb.Read{IsStreaming: true}}},
+			{RelType: &pb.Relation_MlRelation{MlRelation: &pb.MlRelation{}}}},
 	} {
 		for i, rel := range rels {
 			if got := c.outcome(root(rel)); got != want {
@@ -332,7 +338,8 @@ func TestReattachResumesAfterTheLastResponse(t *testing.T) {
 	}
 	again := dial(t, s)
 	reattach := func(id, last string) ([][]any, error) {
-		stream, err := again.ReattachExecute(again.ctx, &pb.ReattachExecuteRequest{SessionId: c.session, OperationId: id, LastResponseId: &last})
+		stream, err := again.ReattachExecute(again.ctx,
+			&pb.ReattachExecuteRequest{SessionId: c.session, OperationId: id, LastResponseId: &last})
 		if err != nil {
 			return nil, err
 		}
@@ -340,7 +347,8 @@ func TestReattachResumesAfterTheLastResponse(t *testing.T) {
 		return rows, err
 	}
 	rest, err := reattach("op", last)
-	if rows = append(rows, rest...); err != nil || len(rows) != n {
+	rows = append(rows, rest...)
+	if err != nil || len(rows) != n {
 		t.Fatalf("got %d rows, %v", len(rows), err)
 	}
 	for i, row := range rows {
@@ -388,7 +396,8 @@ func TestInterruptAndRelease(t *testing.T) {
 	if _, _, err := read(mine, -1); conditionOf(err) != "OPERATION_CANCELED" || e.queries.Load() != 1 {
 		t.Errorf("got %v, and %d queries run", err, e.queries.Load())
 	}
-	if _, err := other.ReleaseSession(other.ctx, &pb.ReleaseSessionRequest{SessionId: other.session}); err != nil || e.sessions.Load() != 1 || e.queries.Load() != 0 {
+	if _, err := other.ReleaseSession(other.ctx, &pb.ReleaseSessionRequest{SessionId: other.session}); err != nil ||
+		e.sessions.Load() != 1 || e.queries.Load() != 0 {
 		t.Errorf("%d sessions and %d queries are left: %v", e.sessions.Load(), e.queries.Load(), err)
 	}
 	if _, _, err := read(theirs, -1); conditionOf(err) != "INVALID_HANDLE.SESSION_CLOSED" {

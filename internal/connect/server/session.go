@@ -79,7 +79,8 @@ func (s *Server) enter(ctx context.Context, r request, create bool) (*session, e
 		if err != nil {
 			return nil, err
 		}
-		c = &session{id: key.id, serverID: newUUID(), operations: map[string]*operation{}, stored: map[string]any{}, levels: map[string]*pb.StorageLevel{}}
+		c = &session{id: key.id, serverID: newUUID(), operations: map[string]*operation{},
+			stored: map[string]any{}, levels: map[string]*pb.StorageLevel{}}
 		c.Engine, c.Local, c.TempDir = e, c.local, s.temp.Path
 		if s.options.Python != nil {
 			c.python = s.options.Python(e)

@@ -65,7 +65,8 @@ func (db *Database) Connect(ctx context.Context, progress func(float64), setup .
 	}
 	conn := &Conn{db: db, kernels: map[*ducksql.KernelFunc]int64{}, closing: make(chan struct{}), setup: strings.Join(setup, "; ")}
 	var reused bool
-	if conn.handle, reused = db.takeIdle(conn.setup); !reused && c.Connect(db.handle, &conn.handle) == c.StateError {
+	conn.handle, reused = db.takeIdle(conn.setup)
+	if !reused && c.Connect(db.handle, &conn.handle) == c.StateError {
 		return nil, &Error{Message: "cannot connect to the database"}
 	}
 	conn.ctx, conn.cancel = context.WithCancelCause(ctx)

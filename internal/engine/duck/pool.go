@@ -32,7 +32,8 @@ func (db *Database) takeIdle(setup string) (handle c.Connection, ok bool) {
 func (db *Database) putIdle(idle idleConn) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if db.idle = append(db.idle, idle); len(db.idle) > maxIdle {
+	db.idle = append(db.idle, idle)
+	if len(db.idle) > maxIdle {
 		c.Disconnect(&db.idle[0].handle)
 		db.idle = slices.Delete(db.idle, 0, 1)
 	}

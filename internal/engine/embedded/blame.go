@@ -21,12 +21,15 @@ func blameOperator(err error, rel ir.Rel) error {
 	if !ok || rel == nil {
 		return err
 	}
-	m := regexp.MustCompile(`^[\w ]+ Error: (?:Overflow in (addition|subtraction|multiplication) of (INT\d+)|Division by zero|Type (INT128) with value)`).FindStringSubmatch(raw.Message)
+	m := regexp.MustCompile(
+		`^[\w ]+ Error: (?:Overflow in (addition|subtraction|multiplication) of (INT\d+)|Division by zero|Type (INT128) with value)`).
+		FindStringSubmatch(raw.Message)
 	if m == nil {
 		return err
 	}
 	names := map[string][]string{"addition": {"+"}, "subtraction": {"-", "negative"}, "multiplication": {"*"}, "": {"/"}}[m[1]]
-	result := map[string]types.Type{"INT8": types.Byte, "INT16": types.Short, "INT32": types.Int, "INT64": types.Long, "": types.Double}[m[2]]
+	result := map[string]types.Type{"INT8": types.Byte, "INT16": types.Short,
+		"INT32": types.Int, "INT64": types.Long, "": types.Double}[m[2]]
 	if m[3] != "" {
 		names, result = []string{"sum"}, types.Long
 	}

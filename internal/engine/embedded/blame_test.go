@@ -33,7 +33,8 @@ func TestArithmeticErrorPointsAtItsOperator(t *testing.T) {
 		e, ok := errors.AsType[*sparkerr.Error](err)
 		if !ok || e.Condition == sparkerr.Bug {
 			t.Errorf("%s: %v", marked, err)
-		} else if want := strings.Index(marked, "▸"); want >= 0 && e.Position.Offset != want || want < 0 && e.Position.Offset == strings.Index(marked, "+") {
+		} else if want := strings.Index(marked, "▸"); want >= 0 && e.Position.Offset != want ||
+			want < 0 && e.Position.Offset == strings.Index(marked, "+") {
 			t.Errorf("%s: %v", marked, err)
 		}
 	}

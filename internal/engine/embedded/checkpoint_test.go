@@ -36,7 +36,8 @@ func TestCheckpointKeepsItsOrderAndGoesWithItsPlan(t *testing.T) {
 		return b.Columns[0].Get(0).(int64)
 	}
 	next := int64(500_000)
-	stored, err := e.Execute(t.Context(), &plan.Checkpoint{Input: &plan.SQL{Text: "SELECT id, NULL AS id FROM range(500000) ORDER BY 1 DESC"}})
+	stored, err := e.Execute(t.Context(),
+		&plan.Checkpoint{Input: &plan.SQL{Text: "SELECT id, NULL AS id FROM range(500000) ORDER BY 1 DESC"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +53,8 @@ func TestCheckpointKeepsItsOrderAndGoesWithItsPlan(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, id := range vector.Slice[int64](b.Columns[0]) {
-			if next--; id != next {
+			next--
+			if id != next {
 				t.Fatalf("got %d, want %d", id, next)
 			}
 		}
@@ -61,7 +63,8 @@ func TestCheckpointKeepsItsOrderAndGoesWithItsPlan(t *testing.T) {
 		t.Errorf("%d rows are missing", next)
 	}
 	for deadline := time.Now().Add(time.Minute); tables() > 0; time.Sleep(time.Millisecond) {
-		if runtime.GC(); time.Now().After(deadline) {
+		runtime.GC()
+		if time.Now().After(deadline) {
 			t.Fatal("the table outlives its plan")
 		}
 	}

@@ -83,7 +83,8 @@ func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 	}
 	in := &instance{threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), providers: providers.New()}
 	in.databases = catalog.New(in.providers)
-	if in.memory = (&memory.Budget{Limit: options.MemoryLimit}); in.memory.Limit == 0 {
+	in.memory = (&memory.Budget{Limit: options.MemoryLimit})
+	if in.memory.Limit == 0 {
 		if in.memory.Limit, err = defaultMemoryLimit(); err != nil {
 			return nil, err
 		}
@@ -92,7 +93,8 @@ func Open(_ context.Context, options engine.Options) (engine.Engine, error) {
 		return nil, err
 	}
 	in.tempDir = in.temp.Path
-	if in.db, err = duck.Open(duck.Config{Threads: in.threads, Memory: in.memory, TempDir: in.tempDir + "/spill", Tuning: duckTuning}); err != nil {
+	if in.db, err = duck.Open(duck.Config{Threads: in.threads, Memory: in.memory,
+		TempDir: in.tempDir + "/spill", Tuning: duckTuning}); err != nil {
 		return nil, errors.Join(translate(err), in.temp.Remove())
 	}
 	return in.newSession(settings), nil

@@ -22,8 +22,10 @@ var translations = []struct {
 }{
 	{`Division by zero in expression \(.* % `, "REMAINDER_BY_ZERO", "Use try_mod to get NULL instead."},
 	{`Division by zero`, "DIVIDE_BY_ZERO", "Use try_divide to get NULL instead."},
-	{`Overflow in .* of DECIMAL|to (type )?DECIMAL|Overflow in HUGEINT|Overflow in .* of INT128`, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", ""},
-	{`Overflow in (addition|subtraction|multiplication) of INT(8|16)\b`, "BINARY_ARITHMETIC_OVERFLOW", "Use the try_ functions to get NULL instead."},
+	{`Overflow in .* of DECIMAL|to (type )?DECIMAL|Overflow in HUGEINT|Overflow in .* of INT128`,
+		"NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", ""},
+	{`Overflow in (addition|subtraction|multiplication) of INT(8|16)\b`,
+		"BINARY_ARITHMETIC_OVERFLOW", "Use the try_ functions to get NULL instead."},
 	{`Overflow (in|on) |INT128 with value .* out of range`, "ARITHMETIC_OVERFLOW", "Use the try_ functions to get NULL instead."},
 	{`can't be cast because the value is out of range|Failed to cast decimal value`, "CAST_OVERFLOW", "Use try_cast to get NULL instead."},
 	{`(?i)(date|timestamp).* (out of range|overflow)|with value \d+-\d+-\d+ .*can't be cast`, "DATETIME_OVERFLOW", ""},
@@ -53,7 +55,8 @@ func translate(err error) error {
 			_, message, _ := strings.Cut(line, " Error: ")
 			message, _, _ = strings.Cut(message, " - scalar subqueries")
 			message, _, _ = strings.Cut(message, " in expression (")
-			return &sparkerr.Error{Condition: t.condition, Message: strings.TrimSpace(strings.TrimRight(message, ".!") + ". " + t.advice), Cause: raw}
+			return &sparkerr.Error{Condition: t.condition,
+				Message: strings.TrimSpace(strings.TrimRight(message, ".!") + ". " + t.advice), Cause: raw}
 		}
 	}
 	return sparkerr.Internal("DuckDB failed: %w", raw)
@@ -78,7 +81,8 @@ func (q *query) translate(err error) error {
 		refusal.Cause = err
 		return refusal
 	}
-	if err = translate(err); !fromDuckDB {
+	err = translate(err)
+	if !fromDuckDB {
 		return err
 	}
 	if !errors.Is(err, sparkerr.Bug) && !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE")) {

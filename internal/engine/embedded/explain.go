@@ -52,7 +52,8 @@ func (c command) explainSQL(analyzed *ir.Query) (string, error) {
 		text += name + ": " + ducksql.Print(stage.Query, conn) + "\n"
 	}
 	sql := ducksql.Print(program.Query, conn)
-	if text += sql + "\n"; program.Stages != nil {
+	text += sql + "\n"
+	if program.Stages != nil {
 		return text, nil // DuckDB cannot plan the last statement until the stages have run
 	}
 	text += "\n== DuckDB plan ==\n"

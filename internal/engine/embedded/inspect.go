@@ -27,6 +27,7 @@ func (c command) inspect(s *plan.Inspect) (plan.Relation, error) {
 	if s.Semantic {
 		hash = ir.Digest(&analyzed.Query)
 	}
-	fields := append(build.TextColumns("hash"), types.Field{Name: "cached", Type: types.Boolean}, types.Field{Name: "files", Type: types.ArrayOf(types.String)})
+	fields := append(build.TextColumns("hash"), types.Field{Name: "cached", Type: types.Boolean},
+		types.Field{Name: "files", Type: types.ArrayOf(types.String)})
 	return build.Rows(fields, [][]any{{hex.EncodeToString(hash), c.Cached(analyzed.Fingerprint) != nil, files}}...), nil
 }

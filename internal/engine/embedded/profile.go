@@ -102,7 +102,8 @@ func (p *profiler) lower(q *query, analyzed *ir.Query) (*lower.Program, error) {
 	}
 	run := &profiledRun{program: program, names: names, gathering: make([]time.Duration, len(program.Stages))}
 	run.constant = len(names.Sources) == 0
-	if run.purpose = "find the values of " + ir.List(analyzed.Columns); len(q.filling) > 0 {
+	run.purpose = "find the values of " + ir.List(analyzed.Columns)
+	if len(q.filling) > 0 {
 		run.purpose = "for the cache, " + ir.List(analyzed.Columns)
 	}
 	for i, stage := range program.Stages {
@@ -146,10 +147,12 @@ func (run *profiledRun) appendSteps(steps []profile.Step, stages *int) ([]profil
 				if stage.Visit == nil {
 					operators = nameSink(operators)
 				}
-				operators = slices.Insert(operators, 0, profile.Step{Text: "Finish the groups", Rows: profile.Unmeasured, Time: run.gathering[i]})
+				operators = slices.Insert(operators, 0,
+					profile.Step{Text: "Finish the groups", Rows: profile.Unmeasured, Time: run.gathering[i]})
 			}
 		}
-		steps = append(steps, profile.Step{Text: fmt.Sprintf("Stage %d: %s", *stages, purpose), Rows: profile.Unmeasured, Time: statement.Elapsed})
+		steps = append(steps,
+			profile.Step{Text: fmt.Sprintf("Stage %d: %s", *stages, purpose), Rows: profile.Unmeasured, Time: statement.Elapsed})
 		for _, s := range operators {
 			s.Depth++
 			steps = append(steps, s)

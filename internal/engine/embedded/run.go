@@ -54,7 +54,8 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 			err = runStage(conn, stage)
 		}
 	}
-	if ready = err == nil; !ready {
+	ready = err == nil
+	if !ready {
 		return nil, q.translate(err)
 	}
 	return conn, nil
@@ -137,7 +138,9 @@ func (r *running) close() {
 	}
 }
 
-func (q *query) open(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, whole bool) (r *running, err error) {
+func (q *query) open(
+	ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, whole bool,
+) (r *running, err error) {
 	conn, err := q.connect(ctx, program)
 	if err != nil {
 		return nil, err
@@ -154,7 +157,9 @@ func (q *query) open(ctx context.Context, program *lower.Program, sql ducksql.Qu
 	return &running{conn: conn, rows: rows}, nil
 }
 
-func (q *query) stream(ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
+func (q *query) stream(
+	ctx context.Context, program *lower.Program, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error,
+) error {
 	r, err := q.open(ctx, program, sql, columns, false)
 	if err != nil {
 		return err

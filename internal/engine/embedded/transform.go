@@ -46,7 +46,9 @@ func runStage(conn *duck.Conn, stage lower.Stage) (err error) {
 	return stage.After()
 }
 
-func (q *query) sortBatches(ctx context.Context, columns []types.Type, orders []grouping.Order, read grouping.Batches) (grouping.Batches, func(), error) {
+func (q *query) sortBatches(
+	ctx context.Context, columns []types.Type, orders []grouping.Order, read grouping.Batches,
+) (grouping.Batches, func(), error) {
 	sql := &ducksql.Select{From: &ducksql.Scan{Name: "rows to sort", Types: columns, Rows: -1, Ordered: true}}
 	for i := range columns {
 		sql.Items = append(sql.Items, ducksql.Item{Expr: ducksql.Column(i), As: ducksql.Column(i)})

@@ -114,13 +114,15 @@ func (t *tree) translate(expr string, input *operator) phrase {
 			return name + "("
 		case generated && id < Positions && !t.fileColumns[word]:
 			name := t.sourceUnder(input).Places[id]
-			if plain = plain && name != ""; name != "" {
+			plain = plain && name != ""
+			if name != "" {
 				use(name)
 			}
 			return name
 		case generated && id >= Positions:
 			c, known := t.column(id)
-			if plain = plain && known && !c.Partial; known {
+			plain = plain && known && !c.Partial
+			if known {
 				use(c.Name)
 			}
 			return c.Name
@@ -195,7 +197,8 @@ func bare(text string) string {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 && i < len(text)-1 {
+			depth--
+			if depth == 0 && i < len(text)-1 {
 				return text
 			}
 		}

@@ -43,7 +43,8 @@ func explain(t *testing.T, s *iskra.Session, sql string) string {
 // times and with single spaces. In a line, … is any text.
 func want(t *testing.T, report string, lines ...string) {
 	t.Helper()
-	if name := regexp.MustCompile(`\b(c\d{2,}|go\d+|go_scan\w*|stage\d+|cache\d+)\b|#|__internal`).FindString(regexp.MustCompile(`/\S*`).ReplaceAllString(report, "")); name != "" {
+	if name := regexp.MustCompile(`\b(c\d{2,}|go\d+|go_scan\w*|stage\d+|cache\d+)\b|#|__internal`).
+		FindString(regexp.MustCompile(`/\S*`).ReplaceAllString(report, "")); name != "" {
 		t.Errorf("the report has the generated name %s:\n%s", name, report)
 	}
 	times := regexp.MustCompile(`[\d.]+ ms`)
@@ -73,7 +74,8 @@ func TestJoinOfFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(s.SQL(t.Context(), "CREATE TEMP VIEW sales AS SELECT * FROM parquet.`"+sales+"`"))
-	report := explain(t, s, "SELECT town, sum(c1) AS sold FROM sales JOIN '"+towns+"' ON shop = code WHERE size > 1 AND c1 >= 600 GROUP BY town ORDER BY sold")
+	report := explain(t, s, "SELECT town, sum(c1) AS sold FROM sales JOIN '"+towns+
+		"' ON shop = code WHERE size > 1 AND c1 >= 600 GROUP BY town ORDER BY sold")
 	want(t, report, "Find the files and schema of csv …towns.csv", "Stage 1: output town, sold", "2 Sort by sold ASC",
 		"2 Aggregate c1 by town", "1,600 Hash join (inner) on shop = code", "… Scan parquet …sales… (in sales) where c1 >= 600",
 		"2 Filter size > 1", "3 Scan csv …towns.csv", "Planning and the rest", "2 Total")
@@ -104,7 +106,8 @@ func TestFunctions(t *testing.T) {
 	df := points(open(t)).WithColumn("twice", udf.Of1(double).Call(fn.Col("value"))).GroupBy("key").
 		Agg(udf.Aggregate1(first).Call(fn.Col("twice")).As("one")).Select(udf.Vector1(negate).Call(fn.Col("one")).As("result"))
 	report := must(df.ExplainAnalyze(t.Context()))
-	want(t, report, "10 Compute result", "10 Aggregate … by key", "1,000 Range 0 to 1000 by 1", "10 Total", "rows in rows out calls time your code")
+	want(t, report, "10 Compute result", "10 Aggregate … by key", "1,000 Range 0 to 1000 by 1", "10 Total",
+		"rows in rows out calls time your code")
 	want(t, report, "1,000 1,000 1 double (function)")
 	want(t, report, "1,000 10 10 first (aggregate)")
 	want(t, report, "10 10 … negate (function)")
@@ -113,7 +116,8 @@ func TestFunctions(t *testing.T) {
 func TestTransforms(t *testing.T) {
 	df := points(open(t)).Transform(udf.Filter(isEven)).Transform(udf.Rows(firstTwo), iskra.PartitionBy("key")).Filter(fn.Expr("key > 2"))
 	report := must(df.ExplainAnalyze(t.Context()))
-	want(t, report, "Stage 1: gather the input of firstTwo", "Finish the groups", "500 Gather", "500 Transform isEven", "1,000 Range 0 to 1000 by 1",
+	want(t, report, "Stage 1: gather the input of firstTwo", "Finish the groups",
+		"500 Gather", "500 Transform isEven", "1,000 Range 0 to 1000 by 1",
 		"Stage 2: output Key, Value", "6 Filter Key > 2", "10 Transform firstTwo", "6 Total",
 		"500 10 5 firstTwo (transform)", "1,000 500 … isEven (transform)")
 }
@@ -121,7 +125,8 @@ func TestTransforms(t *testing.T) {
 func TestCacheIsFilledOnce(t *testing.T) {
 	s := open(t, "CACHE LAZY TABLE squares AS SELECT id, id * id AS square FROM range(100)")
 	const query = "SELECT id FROM squares WHERE square > 8100"
-	want(t, explain(t, s, query), "Stage 1: for the cache, id, square", "100 Compute square", "Stage 2: output id", "9 Cached id, square where square > 8100")
+	want(t, explain(t, s, query), "Stage 1: for the cache, id, square", "100 Compute square", "Stage 2: output id",
+		"9 Cached id, square where square > 8100")
 	want(t, explain(t, s, query), "Stage 1: output id", "9 Total")
 }
 
@@ -130,7 +135,8 @@ func TestTemporaryTables(t *testing.T) {
 	for i := range 70 {
 		df = df.Select(fn.Expr(fmt.Sprintf("(id * id + %d) %% 1000", i)).As("id"))
 	}
-	want(t, must(df.ExplainAnalyze(t.Context())), "Stage 1: store rows for later stages", "7 Range 0 to 7 by 1", "7 Rows of stage 1", "Stage …: output id", "7 Total")
+	want(t, must(df.ExplainAnalyze(t.Context())),
+		"Stage 1: store rows for later stages", "7 Range 0 to 7 by 1", "7 Rows of stage 1", "Stage …: output id", "7 Total")
 }
 
 func TestNoShapeShowsAGeneratedName(t *testing.T) {

@@ -114,7 +114,8 @@ func (t *tree) add(op *operator, depth int) {
 		t.steps[i].Rows, t.steps[i].Time = Unmeasured, Unmeasured // it reads the tables itself
 	}
 	// The inputs come first, since the lowest step that has a column is the one that computes it.
-	if t.steps[at].Text = t.describe(op); t.steps[at].Text != "" {
+	t.steps[at].Text = t.describe(op)
+	if t.steps[at].Text != "" {
 		return
 	}
 	below := t.steps[at+1:]

@@ -39,7 +39,8 @@ type address struct {
 // parseAddress never quotes the text in an error, since it may hold a token.
 func parseAddress(text string) (*address, error) {
 	bad := func(problem string) (*address, error) {
-		return nil, sparkerr.New("INVALID_PARAMETER_VALUE", "The cluster's address %s. Write it as sc://host:port/;name=value;name=value.", problem)
+		return nil, sparkerr.New("INVALID_PARAMETER_VALUE",
+			"The cluster's address %s. Write it as sc://host:port/;name=value;name=value.", problem)
 	}
 	base, params, _ := strings.Cut(text, ";")
 	u, err := url.Parse(base)
@@ -59,7 +60,8 @@ func parseAddress(text string) (*address, error) {
 		if value, err = url.PathUnescape(value); !ok || err != nil {
 			return bad("has a parameter that is not name=value")
 		}
-		switch name = strings.ToLower(name); name {
+		name = strings.ToLower(name)
+		switch name {
 		case "token":
 			token = value
 		case "use_ssl":
@@ -71,7 +73,8 @@ func parseAddress(text string) (*address, error) {
 		case "user_agent":
 			a.userAgent = value
 		case "session_id":
-			if a.sessionID = value; uuid.Validate(value) != nil {
+			a.sessionID = value
+			if uuid.Validate(value) != nil {
 				return bad("has a session_id that is not a UUID")
 			}
 		case "grpc_max_message_size": // there is no limit

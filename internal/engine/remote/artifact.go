@@ -20,8 +20,12 @@ func (s *Session) upload(ctx context.Context, name string, content func() ([]byt
 		if err != nil {
 			return false, err
 		}
-		response, err := call(ctx, s, func(ctx context.Context) (*pb.AddArtifactsResponse, error) { return s.sendArtifact(ctx, name, data) })
-		if err == nil && slices.ContainsFunc(response.Artifacts, func(a *pb.AddArtifactsResponse_ArtifactSummary) bool { return !a.IsCrcSuccessful }) {
+		response, err := call(ctx, s, func(ctx context.Context) (*pb.AddArtifactsResponse, error) {
+			return s.sendArtifact(ctx, name, data)
+		})
+		if err == nil && slices.ContainsFunc(response.Artifacts, func(a *pb.AddArtifactsResponse_ArtifactSummary) bool {
+			return !a.IsCrcSuccessful
+		}) {
 			err = protocolError("%s was damaged on the way", name)
 		}
 		return true, err
@@ -37,7 +41,8 @@ func (s *Session) sendArtifact(ctx context.Context, name string, data []byte) (*
 	for at := 0; at == 0 || at < len(data); at += chunkSize {
 		part := data[at:min(at+chunkSize, len(data))]
 		chunk := &pb.AddArtifactsRequest_ArtifactChunk{Data: part, Crc: int64(crc32.ChecksumIEEE(part))}
-		request := &pb.AddArtifactsRequest{SessionId: s.id, UserContext: s.user, ClientType: &s.userAgent, ClientObservedServerSideSessionId: s.serverID.Load()}
+		request := &pb.AddArtifactsRequest{SessionId: s.id, UserContext: s.user,
+			ClientType: &s.userAgent, ClientObservedServerSideSessionId: s.serverID.Load()}
 		switch {
 		case len(data) <= chunkSize:
 			// Spark fails on a chunked artifact of one chunk.

@@ -90,7 +90,8 @@ func (s *Session) dropView(ctx context.Context, c *plan.DropView) error {
 	case len(c.Name) == 2 && strings.EqualFold(c.Name[0], "global_temp"):
 		drop.CatType = &pb.Catalog_DropGlobalTempView{DropGlobalTempView: &pb.DropGlobalTempView{ViewName: name}}
 	default:
-		return sparkerr.New("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "A temporary view's name has one part, unlike %s.", plan.QuoteName(c.Name...))
+		return sparkerr.New("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS",
+			"A temporary view's name has one part, unlike %s.", plan.QuoteName(c.Name...))
 	}
 	dropped, _, err := s.collect(ctx, &message{encoded: &pb.Relation{RelType: &pb.Relation_Catalog{Catalog: drop}}})
 	if err == nil && !c.IfExists && (len(dropped) == 0 || !slices.Contains(dropped[0], any(true))) {
@@ -138,7 +139,8 @@ func (s *Session) uncache(ctx context.Context, rel plan.Relation) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.analyze(ctx, &pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Unpersist_{Unpersist: &pb.AnalyzePlanRequest_Unpersist{Relation: encoded}}})
+	_, err = s.analyze(ctx,
+		&pb.AnalyzePlanRequest{Analyze: &pb.AnalyzePlanRequest_Unpersist_{Unpersist: &pb.AnalyzePlanRequest_Unpersist{Relation: encoded}}})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.cached, rel)
@@ -153,9 +155,11 @@ func (s *Session) setting(ctx context.Context, c *plan.Set) (_ plan.Relation, er
 		values = map[string]string{c.Key: *c.Value}
 		err = s.set(ctx, values)
 	case c.Key == "":
-		values, err = s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_GetAll{GetAll: new(pb.ConfigRequest_GetAll)}})
+		values, err = s.config(ctx,
+			&pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_GetAll{GetAll: new(pb.ConfigRequest_GetAll)}})
 	default:
-		if values, err = s.get(ctx, c.Key); len(values) == 0 {
+		values, err = s.get(ctx, c.Key)
+		if len(values) == 0 {
 			values[c.Key] = undefined
 		}
 	}
@@ -182,7 +186,8 @@ func (s *Session) describe(ctx context.Context, rel plan.Relation) (plan.Relatio
 }
 
 var showWords = [...]string{
-	plan.ShowTables: "TABLES", plan.ShowViews: "VIEWS", plan.ShowColumns: "COLUMNS", plan.ShowDatabases: "DATABASES", plan.ShowCatalogs: "CATALOGS",
+	plan.ShowTables: "TABLES", plan.ShowViews: "VIEWS", plan.ShowColumns: "COLUMNS",
+	plan.ShowDatabases: "DATABASES", plan.ShowCatalogs: "CATALOGS",
 	plan.ShowFunctions: "FUNCTIONS", plan.ShowUserFunctions: "USER FUNCTIONS", plan.ShowSystemFunctions: "SYSTEM FUNCTIONS",
 }
 

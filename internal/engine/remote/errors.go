@@ -59,7 +59,8 @@ func (s *Session) translate(ctx context.Context, err error) error {
 	case state.Code() == codes.Unavailable:
 		return sparkerr.New(sparkerr.Cluster, "Cannot reach a Spark Connect server at %s: %s.", s.hostPort, state.Message())
 	case state.Code() == codes.Unauthenticated:
-		return sparkerr.New(sparkerr.Cluster, "The server at %s wants a valid token, as in sc://host/;token=…. It says: %s", s.hostPort, state.Message())
+		return sparkerr.New(sparkerr.Cluster,
+			"The server at %s wants a valid token, as in sc://host/;token=…. It says: %s", s.hostPort, state.Message())
 	}
 	return sparkerr.New(sparkerr.Cluster, "A call to %s failed with the status %s: %s", s.hostPort, state.Code(), state.Message())
 }
@@ -67,9 +68,11 @@ func (s *Session) translate(ctx context.Context, err error) error {
 // chain returns an exception and its causes. The status has only the start of the first.
 func (s *Session) chain(ctx context.Context, message string, metadata map[string]string) (chain []*pb.FetchErrorDetailsResponse_Error) {
 	if id := metadata["errorId"]; id != "" {
-		details, _ := s.client.FetchErrorDetails(ctx, &pb.FetchErrorDetailsRequest{SessionId: s.id, UserContext: s.user, ClientType: &s.userAgent, ErrorId: id})
+		details, _ := s.client.FetchErrorDetails(ctx,
+			&pb.FetchErrorDetailsRequest{SessionId: s.id, UserContext: s.user, ClientType: &s.userAgent, ErrorId: id})
 		if details != nil {
-			for i := details.RootErrorIdx; i != nil && 0 <= *i && int(*i) < len(details.Errors) && len(chain) < len(details.Errors); i = details.Errors[*i].CauseIdx {
+			for i := details.RootErrorIdx; i != nil && 0 <= *i && int(*i) < len(details.Errors) &&
+				len(chain) < len(details.Errors); i = details.Errors[*i].CauseIdx {
 				chain = append(chain, details.Errors[*i])
 			}
 		}
@@ -77,7 +80,8 @@ func (s *Session) chain(ctx context.Context, message string, metadata map[string
 	if chain != nil {
 		return chain
 	}
-	only := &pb.FetchErrorDetailsResponse_Error{Message: message, SparkThrowable: &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: new(metadata["errorClass"])}}
+	only := &pb.FetchErrorDetailsResponse_Error{Message: message,
+		SparkThrowable: &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: new(metadata["errorClass"])}}
 	// Either may be missing.
 	_ = json.Unmarshal([]byte(metadata["classes"]), &only.ErrorTypeHierarchy)
 	_ = json.Unmarshal([]byte(metadata["messageParameters"]), &only.SparkThrowable.MessageParameters)

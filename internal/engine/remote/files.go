@@ -100,7 +100,8 @@ func (f cluster) Write(ctx context.Context, w *plan.Write) error {
 		return f.locate(ctx, w.Input, err)
 	}
 	operation := &pb.WriteOperation{
-		Input: encoded, Mode: saveModes[w.Mode], Options: w.Options, PartitioningColumns: w.PartitionBy, SaveType: &pb.WriteOperation_Path{Path: w.Path},
+		Input: encoded, Mode: saveModes[w.Mode], Options: w.Options,
+		PartitioningColumns: w.PartitionBy, SaveType: &pb.WriteOperation_Path{Path: w.Path},
 	}
 	if w.Format != "" {
 		operation.Source = &w.Format

@@ -29,7 +29,8 @@ func (s *Session) functionRelation(ctx context.Context, e *connect.Encoder, rel 
 		}
 	case *plan.Aggregate:
 		if slices.ContainsFunc(r.Aggs, namedAfterAggregate) {
-			named := &plan.Aggregate{Unary: r.Unary, Kind: r.Kind, Keys: r.Keys, Sets: r.Sets, Aggs: r.Aggs, Pivot: r.Pivot, PivotValues: r.PivotValues}
+			named := &plan.Aggregate{Unary: r.Unary, Kind: r.Kind, Keys: r.Keys,
+				Sets: r.Sets, Aggs: r.Aggs, Pivot: r.Pivot, PivotValues: r.PivotValues}
 			return s.nameAggregates(ctx, e, named, &named.Input, &named.Aggs)
 		}
 	default:
@@ -72,7 +73,9 @@ func isStar(e plan.Expr) bool {
 	return ok
 }
 
-func (s *Session) callFunction(ctx context.Context, e *connect.Encoder, kind worker.Kind, u *plan.UDF, args []plan.Expr) (*pb.Expression, error) {
+func (s *Session) callFunction(
+	ctx context.Context, e *connect.Encoder, kind worker.Kind, u *plan.UDF, args []plan.Expr,
+) (*pb.Expression, error) {
 	if len(u.Args) != len(u.Func.Params) && !slices.ContainsFunc(u.Args, isStar) {
 		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
 			"The function `%s` takes %d arguments, and was given %d.", u.Func.Name, len(u.Func.Params), len(u.Args))
@@ -146,7 +149,9 @@ func namedAfterAggregate(e plan.Expr) bool {
 
 // nameAggregates encodes rel, a copy with the given input and items. It asks Spark what it would call
 // the items that hold a Go aggregate, if that were a Python aggregate.
-func (s *Session) nameAggregates(ctx context.Context, e *connect.Encoder, rel plan.Relation, input *plan.Relation, items *[]plan.Expr) (*pb.Relation, error) {
+func (s *Session) nameAggregates(
+	ctx context.Context, e *connect.Encoder, rel plan.Relation, input *plan.Relation, items *[]plan.Expr,
+) (*pb.Relation, error) {
 	*input, *items = &message{encoded: e.Relation(*input)}, slices.Clone(*items)
 	if e.Err() != nil {
 		return nil, e.Err()
@@ -183,7 +188,8 @@ func (s *Session) nameAggregates(ctx context.Context, e *connect.Encoder, rel pl
 	return e.Relation(rel), nil
 }
 
-// schemaWith is schema in the middle of encoding. It does not encode again what e has seen, which would double the work with each step of a chain.
+// schemaWith is schema in the middle of encoding. It does not encode again what e has seen, which would double
+// the work with each step of a chain.
 func (s *Session) schemaWith(ctx context.Context, e *connect.Encoder, rel plan.Relation) (*types.Struct, error) {
 	encoded := e.Relation(rel)
 	if e.Err() != nil {

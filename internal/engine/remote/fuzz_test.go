@@ -12,7 +12,8 @@ import (
 // FuzzAddress only parses: it connects to nothing.
 func FuzzAddress(f *testing.F) {
 	const secret = "hunter2hunter2"
-	fuzztest.Text(f, []string{"sc://localhost", "sc://]", "sc://[::1]:15002/;use_ssl=false;user_id=a%20b;x-team=7", "sc://spark.example:443/;session_id=0", "sc://localhost/«;a=b»"}, func(t *testing.T, text string) {
+	fuzztest.Text(f, []string{"sc://localhost", "sc://]", "sc://[::1]:15002/;use_ssl=false;user_id=a%20b;x-team=7",
+		"sc://spark.example:443/;session_id=0", "sc://localhost/«;a=b»"}, func(t *testing.T, text string) {
 		a, err := parseAddress(text + ";token=" + secret)
 		if !fuzztest.Accepted(t, err) {
 			if strings.Contains(err.Error(), secret) {

@@ -46,7 +46,8 @@ func (s *Session) local(ctx context.Context, r *plan.Local) (*pb.Relation, error
 		if err := s.upload(ctx, "cache/"+hash, func() ([]byte, error) { return part, nil }); err != nil {
 			return nil, err
 		}
-		if cached.DataHashes, batches = append(cached.DataHashes, hash), rest; len(rest) == 0 {
+		cached.DataHashes, batches = append(cached.DataHashes, hash), rest
+		if len(rest) == 0 {
 			break
 		}
 	}
@@ -94,7 +95,8 @@ func portable(t types.Type) types.Type {
 			seen[strings.ToLower(f.Name)] = true
 		}
 		for i, f := range t.Fields {
-			if f.Type = portable(f.Type); len(seen) < len(t.Fields) {
+			f.Type = portable(f.Type)
+			if len(seen) < len(t.Fields) {
 				f.Name = strconv.Itoa(i)
 			}
 			out.Fields[i] = f

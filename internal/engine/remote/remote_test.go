@@ -130,7 +130,8 @@ func TestResultsSurviveBrokenStreams(t *testing.T) {
 		reattach: func(last string, out responses) error {
 			n, err := strconv.Atoi(last)
 			if err != nil {
-				lost, _ := status.New(codes.Internal, "").WithDetails(&errdetails.ErrorInfo{Metadata: map[string]string{"errorClass": "INVALID_HANDLE.OPERATION_NOT_FOUND"}})
+				lost, _ := status.New(codes.Internal, "").
+					WithDetails(&errdetails.ErrorInfo{Metadata: map[string]string{"errorClass": "INVALID_HANDLE.OPERATION_NOT_FOUND"}})
 				return lost.Err()
 			}
 			if err := out.Send(numberedResponse(n + 1)); n%2 == 0 {
@@ -144,7 +145,8 @@ func TestResultsSurviveBrokenStreams(t *testing.T) {
 	if want := [][]any{{"0"}, {"1"}, {"2"}}; err != nil || !reflect.DeepEqual(rows, want) || executions.Load() != 2 {
 		t.Errorf("got %v, %v after %d executions", rows, err, executions.Load())
 	}
-	if s.Close(); len(f.interrupted) > 0 {
+	s.Close()
+	if len(f.interrupted) > 0 {
 		t.Error("a finished query was interrupted")
 	}
 }

@@ -78,7 +78,8 @@ func Open(ctx context.Context, options engine.Options) (engine.Engine, error) {
 	if err != nil {
 		return nil, sparkerr.New(sparkerr.Cluster, "Cannot connect to %s: %w.", a.hostPort, err)
 	}
-	l := &link{address: a, workerProgram: options.WorkerProgram, conn: conn, client: pb.NewSparkConnectServiceClient(conn), user: &pb.UserContext{UserId: a.userID}}
+	l := &link{address: a, workerProgram: options.WorkerProgram, conn: conn,
+		client: pb.NewSparkConnectServiceClient(conn), user: &pb.UserContext{UserId: a.userID}}
 	return l.open(ctx, cmp.Or(a.sessionID, uuid.NewString()), options.Settings)
 }
 
@@ -222,7 +223,9 @@ func (s *Session) analyze(ctx context.Context, request *pb.AnalyzePlanRequest) (
 }
 
 // call makes a call that is safe to repeat, and repeats it while the server is out of reach or not ready.
-func call[R interface{ GetServerSideSessionId() string }](ctx context.Context, s *Session, rpc func(context.Context) (R, error)) (response R, err error) {
+func call[R interface{ GetServerSideSessionId() string }](
+	ctx context.Context, s *Session, rpc func(context.Context) (R, error),
+) (response R, err error) {
 	ctx, done, err := s.begin(ctx)
 	if err != nil {
 		return response, err

@@ -11,7 +11,8 @@ import (
 func (s *Session) config(ctx context.Context, operation *pb.ConfigRequest_Operation) (map[string]string, error) {
 	response, err := call(ctx, s, func(ctx context.Context) (*pb.ConfigResponse, error) {
 		return s.client.Config(ctx, &pb.ConfigRequest{
-			SessionId: s.id, UserContext: s.user, ClientType: &s.userAgent, ClientObservedServerSideSessionId: s.serverID.Load(), Operation: operation,
+			SessionId: s.id, UserContext: s.user, ClientType: &s.userAgent,
+			ClientObservedServerSideSessionId: s.serverID.Load(), Operation: operation,
 		})
 	})
 	values := map[string]string{}
@@ -25,7 +26,8 @@ func (s *Session) config(ctx context.Context, operation *pb.ConfigRequest_Operat
 
 // get returns the values or defaults of those keys that have one.
 func (s *Session) get(ctx context.Context, keys ...string) (map[string]string, error) {
-	return s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_GetOption{GetOption: &pb.ConfigRequest_GetOption{Keys: keys}}})
+	return s.config(ctx,
+		&pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_GetOption{GetOption: &pb.ConfigRequest_GetOption{Keys: keys}}})
 }
 
 // snapshot asks the cluster for the settings that decide what iskra sends it.
@@ -74,7 +76,8 @@ func (s *Session) reset(ctx context.Context, key string) error {
 		delete(s.settings, key)
 	}
 	s.mu.Unlock()
-	_, err := s.config(ctx, &pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_Unset{Unset: &pb.ConfigRequest_Unset{Keys: keys}}})
+	_, err := s.config(ctx,
+		&pb.ConfigRequest_Operation{OpType: &pb.ConfigRequest_Operation_Unset{Unset: &pb.ConfigRequest_Unset{Keys: keys}}})
 	return err
 }
 

@@ -27,8 +27,10 @@ type executors struct {
 // shipped returns f, which has the given inputs, as Spark takes it, once the session has the worker program.
 func (s *Session) shipped(ctx context.Context, f worker.PythonFunction, inputs ...types.Type) (*pb.CommonInlineUserDefinedFunction, error) {
 	for _, t := range append(slices.Clip(inputs), f.Result) {
-		if coerce.Contains(t, coerce.Is[types.YearMonthInterval]) || coerce.Contains(t, func(t types.Type) bool { return t == types.CalendarInterval }) {
-			return nil, sparkerr.Unsupported("year-month and calendar intervals in the Go function %s on a cluster, since PySpark cannot pass them on; cast them to numbers or strings", f.Name)
+		if coerce.Contains(t, coerce.Is[types.YearMonthInterval]) ||
+			coerce.Contains(t, func(t types.Type) bool { return t == types.CalendarInterval }) {
+			return nil, sparkerr.Unsupported("year-month and calendar intervals in the Go function %s on a cluster, "+
+				"since PySpark cannot pass them on; cast them to numbers or strings", f.Name)
 		}
 	}
 	known, err := plan.Once(ctx, &s.executors, func() (executors, error) { return s.probe(ctx) })

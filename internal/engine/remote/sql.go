@@ -180,7 +180,8 @@ func (s *Session) statement(ctx context.Context, sql *plan.SQL) (plan.Relation, 
 		return sql, err
 	}
 	// Spark runs the text itself, unless that has something which only iskra understands.
-	own := len(sql.Frames) > 0 || slices.ContainsFunc(outline.Marks, func(m parser.Mark) bool { return m.Param != nil || fileRead(m.Table) != nil })
+	own := len(sql.Frames) > 0 ||
+		slices.ContainsFunc(outline.Marks, func(m parser.Mark) bool { return m.Param != nil || fileRead(m.Table) != nil })
 	var input *plan.Relation
 	switch c := command.(type) {
 	case *plan.CreateView:

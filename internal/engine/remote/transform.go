@@ -58,7 +58,8 @@ func (s *Session) transform(ctx context.Context, e *connect.Encoder, t *plan.Tra
 	if err != nil {
 		return nil, err
 	}
-	f, err := s.shipped(ctx, worker.PythonFunction{Kind: worker.Partition, Name: t.Func.Name, Job: job, Result: bound.Schema}, stream.Stream.Struct)
+	f, err := s.shipped(ctx,
+		worker.PythonFunction{Kind: worker.Partition, Name: t.Func.Name, Job: job, Result: bound.Schema}, stream.Stream.Struct)
 	if err != nil {
 		return nil, err
 	}
@@ -239,7 +240,8 @@ func (s *stream) dealEvenly(e *connect.Encoder, rel plan.Relation) plan.Relation
 	// A task that runs again must give each row the number that it had, whatever order they come in.
 	var orders []*plan.SortOrder
 	for at, f := range s.Stream.Fields {
-		if orders = append(orders, ascending(at)); !coerce.IsOrderable(f.Type) {
+		orders = append(orders, ascending(at))
+		if !coerce.IsOrderable(f.Type) {
 			orders[at].Input = cast(column(at), f.Type, types.String)
 		}
 	}
@@ -249,11 +251,12 @@ func (s *stream) dealEvenly(e *connect.Encoder, rel plan.Relation) plan.Relation
 		Input: e.Relation(sortedWithin(rel, orders)), Expressions: append(e.Exprs(named(len(s.exprs[0]))), number)}}}
 	count := int32(min(s.node.Partitions, math.MaxInt32))
 	turn := cast(build.Call("%", column(len(s.exprs[0])), build.Int(count)), types.Long, types.Int)
-	return &message{encoded: &pb.Relation{RelType: &pb.Relation_RepartitionByExpression{RepartitionByExpression: &pb.RepartitionByExpression{
-		Input: e.Relation(renumbered(&message{encoded: numbered}, len(s.exprs[0])+1)), NumPartitions: &count,
-		PartitionExprs: []*pb.Expression{{ExprType: &pb.Expression_DirectShufflePartitionId{
-			DirectShufflePartitionId: &pb.Expression_DirectShufflePartitionID{Child: e.Expr(turn)}}}},
-	}}}}
+	return &message{
+		encoded: &pb.Relation{RelType: &pb.Relation_RepartitionByExpression{RepartitionByExpression: &pb.RepartitionByExpression{
+			Input: e.Relation(renumbered(&message{encoded: numbered}, len(s.exprs[0])+1)), NumPartitions: &count,
+			PartitionExprs: []*pb.Expression{{ExprType: &pb.Expression_DirectShufflePartitionId{
+				DirectShufflePartitionId: &pb.Expression_DirectShufflePartitionID{Child: e.Expr(turn)}}}},
+		}}}}
 }
 
 func columnName(i int) string { return fmt.Sprint("c", i) }

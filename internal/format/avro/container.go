@@ -141,7 +141,8 @@ func (c streamCodec) DecompressBounded(data []byte, limit int64) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	if data, err = io.ReadAll(io.LimitReader(r, limit+1)); int64(len(data)) > limit {
+	data, err = io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("a block has more than %d MiB", limit>>20)
 	}
 	return data, err
@@ -150,7 +151,8 @@ func (c streamCodec) DecompressBounded(data []byte, limit int64) ([]byte, error)
 // CutBlock divides what starts with a block into its number of records, its size, and all that follows those.
 func CutBlock(block []byte) (records, size int64, data []byte, err error) {
 	c := cursor{data: block}
-	if records, size = c.long(), c.long(); c.err == nil && (size < 0 || size > MaxBlock) {
+	records, size = c.long(), c.long()
+	if c.err == nil && (size < 0 || size > MaxBlock) {
 		c.err = fmt.Errorf("a block claims a size of %d bytes, and the limit is %d MiB", size, MaxBlock>>20)
 	}
 	return records, size, block[c.pos:], c.err

@@ -20,7 +20,8 @@ type cursor struct {
 }
 
 func (c *cursor) fail(err error) {
-	if c.pos = len(c.data); c.err == nil {
+	c.pos = len(c.data)
+	if c.err == nil {
 		c.err = err
 	}
 }

@@ -206,7 +206,8 @@ func (p *planner) record(n, expected *node, s *types.Struct, wanted []int) step 
 		missing := step(setNull)
 		if expected != nil {
 			if e, _ := p.fieldFor(expected, i, f.Name); e >= 0 {
-				if known = expected.parts[e]; p.Evolve {
+				known = expected.parts[e]
+				if p.Evolve {
 					at, missing = p.evolve(n, expected.Fields[e], known, f)
 				}
 			}
@@ -398,9 +399,11 @@ func (p *planner) integer(n *node, from, t types.Type) step {
 		factor = n.microsPer()
 	case t == types.TimestampNTZ && from == types.Date:
 		factor = microsPerDay
-	case t == from, isInt && t == types.Int, t == types.Long && !coerce.IsANSIInterval(from), plain && t == types.Double && (isInt || p.Evolve),
+	case t == from, isInt && t == types.Int, t == types.Long &&
+		!coerce.IsANSIInterval(from), plain && t == types.Double && (isInt || p.Evolve),
 		plain && t == types.Float && p.Evolve,
-		plain && isInt && (t == types.Date || coerce.Is[types.YearMonthInterval](t)), plain && !isInt && coerce.Is[types.DayTimeInterval](t):
+		plain && isInt && (t == types.Date || coerce.Is[types.YearMonthInterval](t)), plain &&
+			!isInt && coerce.Is[types.DayTimeInterval](t):
 	case plain && isInt && t == types.Float:
 		// Avro's own promotion, which avroSchema asks for, may round. A plain schema may not.
 		least, most = -1<<24, 1<<24

@@ -47,7 +47,8 @@ func describe(t types.Type, nullable bool, name, namespace string) any {
 		return object{"type": "map", "values": describe(t.Value, t.ValueContainsNull, name, namespace)}
 	case types.Decimal:
 		size := int(math.Ceil((float64(t.Precision)*math.Log2(10) + 1) / 8))
-		return object{"type": "fixed", "name": "fixed", "namespace": inner, "size": size, "logicalType": "decimal", "precision": t.Precision, "scale": t.Scale}
+		return object{"type": "fixed", "name": "fixed", "namespace": inner, "size": size,
+			"logicalType": "decimal", "precision": t.Precision, "scale": t.Scale}
 	case types.YearMonthInterval:
 		return object{"type": "int", catalystType: t.String()}
 	case types.DayTimeInterval:
@@ -65,7 +66,8 @@ func describe(t types.Type, nullable bool, name, namespace string) any {
 	return primitiveNames[t]
 }
 
-var primitiveNames = map[types.Type]string{types.Void: "null", types.Boolean: "boolean", types.Byte: "int", types.Short: "int", types.Int: "int",
+var primitiveNames = map[types.Type]string{types.Void: "null",
+	types.Boolean: "boolean", types.Byte: "int", types.Short: "int", types.Int: "int",
 	types.Long: "long", types.Float: "float", types.Double: "double", types.String: "string", types.Binary: "bytes"}
 
 // appender appends the encoding of a row.

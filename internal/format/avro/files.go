@@ -133,7 +133,8 @@ func (a *reader) header(ctx context.Context, f *format.File) (*Header, error) {
 func (a *reader) FileSchema() *types.Struct { return a.Schema }
 
 func (a *reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
-	s := &format.Scan{Name: "avro", Numbered: request.Numbered, Pieces: format.Lines{}.Pieces(request.Files, true), RowSize: int64(5*len(a.Schema.Fields) + 1),
+	s := &format.Scan{Name: "avro", Numbered: request.Numbered,
+		Pieces: format.Lines{}.Pieces(request.Files, true), RowSize: int64(5*len(a.Schema.Fields) + 1),
 		NewReader: func() format.PieceReader { return &pieceReader{table: a, columns: request.Columns} }}
 	for _, i := range request.Columns {
 		s.Types = append(s.Types, a.Schema.Fields[i].Type)
@@ -234,7 +235,8 @@ func Create(env table.Env, schema *types.Struct, o format.Options) (format.Write
 	}
 	newEncoder := func() *Encoder { return &Encoder{Mapping: mapping, Schema: target, Columns: schema} }
 	encoder := newEncoder()
-	if encoder.Bind(vector.NewBatch(schema, 0).Columns); encoder.Err != nil {
+	encoder.Bind(vector.NewBatch(schema, 0).Columns)
+	if encoder.Err != nil {
 		return nil, badAvroSchema(encoder.Err)
 	}
 	w.Container = func(file io.Writer) (io.WriteCloser, error) { return NewWriter(file, target, codec) }
@@ -242,7 +244,8 @@ func Create(env table.Env, schema *types.Struct, o format.Options) (format.Write
 		own := newEncoder()
 		appendRow := own.Bind(columns)
 		return func(buf []byte, row int) ([]byte, error) {
-			if buf = appendRow(buf, row); errors.Is(own.Err, ErrNull) {
+			buf = appendRow(buf, row)
+			if errors.Is(own.Err, ErrNull) {
 				return buf, sparkerr.New("AVRO_CANNOT_WRITE_NULL_FIELD", "%w.", own.Err)
 			}
 			return buf, own.Err

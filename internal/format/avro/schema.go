@@ -125,7 +125,8 @@ func resolve(s *lib.SchemaNode, namespace string, named map[string]*node) (*node
 			parts = append(parts, &s.Branches[i])
 		}
 	default:
-		if n = cmp.Or(named[namespace+"."+s.Type], named[s.Type], named["."+s.Type]); n == nil {
+		n = cmp.Or(named[namespace+"."+s.Type], named[s.Type], named["."+s.Type])
+		if n == nil {
 			return nil, fmt.Errorf("the type %q is not defined", s.Type)
 		}
 		return n, nil
@@ -189,14 +190,16 @@ func (n *node) leafType() types.Type {
 	}
 	if text, ok := n.Props[catalystType].(string); ok {
 		t, _ := parser.Type(text)
-		if n.Type == "int" && coerce.Is[types.YearMonthInterval](t) || n.Type == "long" && (coerce.Is[types.DayTimeInterval](t) || t == types.TimestampNTZ) {
+		if n.Type == "int" && coerce.Is[types.YearMonthInterval](t) ||
+			n.Type == "long" && (coerce.Is[types.DayTimeInterval](t) || t == types.TimestampNTZ) {
 			return t
 		}
 	}
 	return plainTypes[n.Type]
 }
 
-var plainTypes = map[string]types.Type{"null": types.Void, "boolean": types.Boolean, "int": types.Int, "long": types.Long, "float": types.Float,
+var plainTypes = map[string]types.Type{"null": types.Void, "boolean": types.Boolean,
+	"int": types.Int, "long": types.Long, "float": types.Float,
 	"double": types.Double, "string": types.String, "enum": types.String, "bytes": types.Binary, "fixed": types.Binary}
 
 // Mapping is the options that say how Avro's types correspond to Spark's.
@@ -234,7 +237,8 @@ type typeMapper struct {
 
 // typeOf returns nil for what the limit on recursion leaves out.
 func (m *typeMapper) typeOf(n *node, depth int) types.Type {
-	if m.count++; m.err == nil && (depth > maxDepth || m.count > maxTypes) {
+	m.count++
+	if m.err == nil && (depth > maxDepth || m.count > maxTypes) {
 		m.err = fmt.Errorf("its schema is nested more than %d deep, or has more than %d types", maxDepth, maxTypes)
 	}
 	if m.err != nil {
@@ -303,7 +307,8 @@ func (m Mapping) fieldFor(record *node, i int, name string) (int, error) {
 	for j, f := range record.Fields {
 		if m.Positional && j == i || !m.Positional && m.SameName(f.Name, name) {
 			if found >= 0 {
-				return 0, fmt.Errorf("`%s` matches both `%s` and `%s`. Set spark.sql.caseSensitive to true", name, record.Fields[found].Name, f.Name)
+				return 0, fmt.Errorf("`%s` matches both `%s` and `%s`. Set spark.sql.caseSensitive to true",
+					name, record.Fields[found].Name, f.Name)
 			}
 			found = j
 		}
@@ -312,5 +317,6 @@ func (m Mapping) fieldFor(record *node, i int, name string) (int, error) {
 }
 
 func (n *node) misfit(name string, t types.Type) error {
-	return fmt.Errorf("the column `%s` is %s in Avro, which does not fit %s", name, strings.TrimSpace(n.Type+" "+n.LogicalType), types.SQL(t))
+	return fmt.Errorf("the column `%s` is %s in Avro, which does not fit %s",
+		name, strings.TrimSpace(n.Type+" "+n.LogicalType), types.SQL(t))
 }

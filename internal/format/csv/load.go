@@ -178,12 +178,15 @@ func (r *recordReader) untidyHead(ctx context.Context, f *format.File) (*detect.
 	}
 	head := detect.Row{Record: sample[0].Record, Fields: sample[0].Fields, Body: body}
 	if r.table.Dialect.Header && detect.StartsWithUnits(sample[1:]) {
-		if head.Units = sample[1].Record; r.table.summaries == detect.SkipSummaries {
+		head.Units = sample[1].Record
+		if r.table.summaries == detect.SkipSummaries {
 			head.Body = sample[1].Body
 		}
 	}
 	for last := len(head.Fields) - 1; last > 0; last-- {
-		if slices.ContainsFunc(sample, func(row detect.Row) bool { return last < len(row.Fields) && row.Fields[last] != r.table.Dialect.Null }) {
+		if slices.ContainsFunc(sample, func(row detect.Row) bool {
+			return last < len(row.Fields) && row.Fields[last] != r.table.Dialect.Null
+		}) {
 			break
 		}
 		head.Fields = head.Fields[:last]
@@ -193,7 +196,9 @@ func (r *recordReader) untidyHead(ctx context.Context, f *format.File) (*detect.
 
 // SurveyAll adds every value to the blank surveys, and leaves c with the dialect that reads them. It first tries
 // what is usual and quickest: one record on each line, and a quote written twice.
-func (c *Reader) SurveyAll(ctx context.Context, in *format.Input, o format.Options, s *detect.Normalizer, blank []detect.Survey) ([]detect.Survey, error) {
+func (c *Reader) SurveyAll(
+	ctx context.Context, in *format.Input, o format.Options, s *detect.Normalizer, blank []detect.Survey,
+) ([]detect.Survey, error) {
 	type attempt struct{ multiLine, escape string }
 	var attempts []attempt
 	for _, a := range []attempt{{"false", `"`}, {"true", `"`}, {"false", `\`}, {"true", `\`}} {
@@ -226,7 +231,9 @@ func (c *Reader) SurveyAll(ctx context.Context, in *format.Input, o format.Optio
 }
 
 // survey returns what each column holds. Unless it is to go on regardless, it stops at a quote that does not fit the dialect.
-func (c *Reader) survey(ctx context.Context, files []*format.File, s *detect.Normalizer, blank []detect.Survey, regardless bool) (found []detect.Survey, fits bool, err error) {
+func (c *Reader) survey(
+	ctx context.Context, files []*format.File, s *detect.Normalizer, blank []detect.Survey, regardless bool,
+) (found []detect.Survey, fits bool, err error) {
 	pieces, width := c.Pieces(files, !c.Dialect.MultiLine), len(blank)
 	parts := make([][]detect.Survey, len(pieces))
 	// totals has the last record of each piece that has any, where that is a row of totals.
@@ -246,7 +253,8 @@ func (c *Reader) survey(ctx context.Context, files []*format.File, s *detect.Nor
 					misfit.Store(true)
 					return false
 				}
-				if last = r.totals; totals[i] == nil {
+				last = r.totals
+				if totals[i] == nil {
 					totals[i] = &last
 				}
 				for j, field := range fields[:min(width, len(fields))] {
@@ -264,7 +272,8 @@ func (c *Reader) survey(ctx context.Context, files []*format.File, s *detect.Nor
 	ended := -1
 	for i, p := range slices.Backward(pieces) {
 		if totals[i] != nil && p.Index != ended {
-			if ended = p.Index; *totals[i] != "" && c.summaries == "" {
+			ended = p.Index
+			if *totals[i] != "" && c.summaries == "" {
 				return nil, false, detect.SummaryRow(p.Path, "totals", *totals[i])
 			}
 		}

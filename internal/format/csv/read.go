@@ -71,7 +71,8 @@ func NewReader(ctx context.Context, env table.Env, in *format.Input, o format.Op
 		// A header may have any name; no string is this one.
 		dialect.CorruptColumn = "\xff"
 	}
-	c := &Reader{env: env, Dialect: dialect, untidy: untidy, First: new(detect.Row), positional: o.Has("enforceSchema") && !dialect.EnforceNames}
+	c := &Reader{env: env, Dialect: dialect, untidy: untidy, First: new(detect.Row),
+		positional: o.Has("enforceSchema") && !dialect.EnforceNames}
 	c.Sep, c.summaries = dialect.LineSep, strings.ToLower(o.Get("summaryRows"))
 	if c.summaries != "" && c.summaries != detect.SkipSummaries && c.summaries != detect.KeepSummaries {
 		return nil, record.InvalidOption("summaryRows", c.summaries, "skip or keep")
@@ -125,7 +126,8 @@ func (c *Reader) useSchema(schema *types.Struct) (err error) {
 		c.Dialect.Mode = record.Permissive
 	}
 	if c.Dialect.Header && c.Dialect.EnforceNames && c.First.Fields != nil && !c.SameNames(names, c.First.Fields) {
-		return sparkerr.New("FAILED_READ_FILE.NO_HINT", "The header of %s is %q, but the schema has %q.", c.firstPath, c.First.Fields, names)
+		return sparkerr.New("FAILED_READ_FILE.NO_HINT",
+			"The header of %s is %q, but the schema has %q.", c.firstPath, c.First.Fields, names)
 	}
 	return nil
 }
@@ -161,7 +163,8 @@ func (c *Reader) order(f *format.File, head *detect.Row) ([]int, error) {
 	}
 	if len(order) != len(head.Fields) || len(order) != len(c.First.Fields) {
 		return nil, sparkerr.New("FAILED_READ_FILE.NO_HINT", "%s has the columns %q, but %s has %q. Read them separately and unite them "+
-			"by name, or set the option enforceSchema to true to match columns by position.", c.firstPath, c.First.Fields, f.Path, head.Fields)
+			"by name, or set the option enforceSchema to true to match columns by position.",
+			c.firstPath, c.First.Fields, f.Path, head.Fields)
 	}
 	return order, nil
 }
@@ -175,7 +178,8 @@ func (c *Reader) infer(ctx context.Context, files []*format.File, schema *types.
 		r := c.NewRecords()
 		return func(i int) error {
 			in := csv.NewInferrer(c.Dialect, len(schema.Fields))
-			if found[i] = in; allStrings.Load() {
+			found[i] = in
+			if allStrings.Load() {
 				return nil
 			}
 			return r.each(ctx, pieces[i], func(fields []string) bool {
@@ -202,7 +206,8 @@ func (c *Reader) infer(ctx context.Context, files []*format.File, schema *types.
 func (c *Reader) FileSchema() *types.Struct { return c.fields }
 
 func (c *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
-	s := &format.Scan{Name: "csv", Numbered: request.Numbered, Pieces: c.Pieces(request.Files, !c.Dialect.MultiLine), RowSize: int64(10*c.width + 1)}
+	s := &format.Scan{Name: "csv", Numbered: request.Numbered,
+		Pieces: c.Pieces(request.Files, !c.Dialect.MultiLine), RowSize: int64(10*c.width + 1)}
 	var columns []csv.Column
 	read := map[int]bool{}
 	for _, i := range request.Columns {

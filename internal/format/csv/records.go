@@ -108,7 +108,8 @@ func (r *recordReader) restOfRecord(record string) (string, bool) {
 	lines := &r.lines
 	for more := true; more; {
 		known := int(lines.Position() - lines.Offset)
-		if record, more = lines.Advance(); more {
+		record, more = lines.Advance()
+		if more {
 			more = r.splitter.EndsInQuotes(record[known:], true)
 		}
 	}
@@ -130,7 +131,8 @@ func (r *recordReader) arrange(fields []string) []string {
 	}
 	if len(r.reordered) >= len(r.order) {
 		for i, from := range r.order {
-			if r.reordered[i] = r.table.Dialect.Null; from < len(fields) {
+			r.reordered[i] = r.table.Dialect.Null
+			if from < len(fields) {
 				r.reordered[i] = fields[from]
 			}
 		}
@@ -146,7 +148,8 @@ func (r *recordReader) each(ctx context.Context, p format.Piece, visit func(fiel
 		return err
 	}
 	for record, ok := r.next(); ok; record, ok = r.next() {
-		if r.totals = ""; r.table.untidy && detect.IsTotals(record, r.table.Dialect.Sep) {
+		r.totals = ""
+		if r.table.untidy && detect.IsTotals(record, r.table.Dialect.Sep) {
 			r.totals = strings.Clone(record)
 		}
 		if (!r.table.Dialect.Header || record != r.table.First.Record) && !visit(r.arrange(r.splitter.Split(record))) {

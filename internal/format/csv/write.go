@@ -34,7 +34,8 @@ func Create(env table.Env, schema *types.Struct, o format.Options) (format.Write
 		own.Bind(columns)
 		return func(buf []byte, row int) ([]byte, error) {
 			start := len(buf)
-			if buf = own.Append(buf, row); len(buf) == start {
+			buf = own.Append(buf, row)
+			if len(buf) == start {
 				// Readers pass over an empty line, so the row would be lost.
 				buf = append(buf, `""`...)
 			}

@@ -14,7 +14,8 @@ func UsualWidth(sample []Row) (width, rows int) {
 	counts := map[int]int{}
 	for _, row := range sample {
 		n := len(row.Fields)
-		if counts[n]++; counts[n] > rows || counts[n] == rows && n > width {
+		counts[n]++
+		if counts[n] > rows || counts[n] == rows && n > width {
 			width, rows = n, counts[n]
 		}
 	}
@@ -37,7 +38,8 @@ func TitleRows(sample []Row) int {
 	for i, row := range sample {
 		n := filled(row.Fields)
 		// A row of names above the first values shows that a row with gaps is a heading over them.
-		namesFollow := 2*n <= width && i+2 < len(sample) && len(sample[i+1].Fields) == width && slices.ContainsFunc(sample[i+2].Fields, isValue) &&
+		namesFollow := 2*n <= width && i+2 < len(sample) && len(sample[i+1].Fields) == width &&
+			slices.ContainsFunc(sample[i+2].Fields, isValue) &&
 			!slices.ContainsFunc(sample[i+1].Fields, func(name string) bool { return isNullWord(name) || isValue(name) })
 		alone := n == 1 && row.Fields[0] != "" && (width > 2 || width > len(row.Fields))
 		if alone || namesFollow || len(row.Fields) < width && 2*n <= width || strings.HasPrefix(row.Record, "sep=") {
@@ -84,7 +86,8 @@ func HasHeader(path string, sample []Row) (string, error) {
 		}
 	}
 	if years > 0 && values == 0 {
-		return "", ambiguous("The first row of %s, %.100q, could be names or values. Set the option header to true or false.", path, sample[0].Record)
+		return "", ambiguous("The first row of %s, %.100q, could be names or values. Set the option header to true or false.",
+			path, sample[0].Record)
 	}
 	if values > 0 {
 		return "false", nil

@@ -150,7 +150,8 @@ func (s *Normalizer) addAny(c *Survey, field string, buf []byte) {
 	if fits == 0 {
 		if a, ok := cutAmount(text); ok {
 			fits, shown = classifyNumber(a.digits, s.marks&^c.RuledOut, buf)
-			if shown, minus = shown|Untidy, a.minus; a.accounting {
+			shown, minus = shown|Untidy, a.minus
+			if a.accounting {
 				shown |= accounting
 			}
 			c.addCurrency(a.currency)
@@ -207,7 +208,8 @@ func (s *Normalizer) byPattern(buf []byte, text string) ([]byte, traits, bool) {
 
 func (s *Normalizer) respeller(r Reading) Rewriter {
 	return func(buf []byte, text string) (_ []byte, ok bool) {
-		switch text = strings.TrimSpace(text); {
+		text = strings.TrimSpace(text)
+		switch {
 		case isNullWord(text):
 			return buf, true
 		case r&Numbers != 0:
@@ -276,7 +278,8 @@ func classifyNumber(text string, allowed Reading, buf []byte) (fits Reading, sho
 		case n != int64(int32(n)):
 			shown |= wide
 		}
-		if fits |= r; whole {
+		fits |= r
+		if whole {
 			wholeAs |= r
 		}
 	}
@@ -314,7 +317,8 @@ func respellNumber(buf []byte, text string, r Reading) ([]byte, bool) {
 		for _, separator := range separators {
 			for strings.HasPrefix(rest, separator) {
 				var group string
-				if group, rest = cutDigits(rest[len(separator):]); len(group) != 3 || plus && separator == " " {
+				group, rest = cutDigits(rest[len(separator):])
+				if len(group) != 3 || plus && separator == " " {
 					return buf, false
 				}
 				buf = append(buf, group...)

@@ -23,7 +23,8 @@ func classifyDate(text string, buf []byte) (fits Reading, shown traits) {
 	}
 	second, also, ok := respellDate(first[len(first):], text, MonthFirst)
 	if ok {
-		if fits, shown = fits|MonthFirst, shown|also; fits == dates && string(first) != string(second) {
+		fits, shown = fits|MonthFirst, shown|also
+		if fits == dates && string(first) != string(second) {
 			shown |= Twofold
 		}
 	}
@@ -53,7 +54,8 @@ func cutDate(text string) (parts [3]datePart, between byte, rest string, ok bool
 			text = after
 		}
 		var digits, word string
-		if digits, text = cutDigits(text); digits == "" {
+		digits, text = cutDigits(text)
+		if digits == "" {
 			word, text = cutLetters(text)
 			parts[i].value = nameIndex(word, 1, 13, func(i int) string { return time.Month(i).String() })
 			if parts[i].value < 0 {
@@ -105,11 +107,13 @@ func respellDate(buf []byte, text string, order Reading) (_ []byte, shown traits
 	if year.digits == 2 && (named || between == '/' || between == '.' && day.digits == 2 && month.digits == 2) {
 		year, shown = datePart{2000 + year.value, 4}, shortYear
 	}
-	if year.digits != 4 || day.digits == 0 || day.digits > 2 || month.digits > 2 || !datetime.ValidDate(year.value, month.value, day.value) {
+	if year.digits != 4 || day.digits == 0 || day.digits > 2 || month.digits > 2 ||
+		!datetime.ValidDate(year.value, month.value, day.value) {
 		return buf, 0, false
 	}
 	start := len(buf)
-	if buf = datetime.AppendDate(buf, int32(datetime.Days(year.value, month.value, day.value))); rest == "" {
+	buf = datetime.AppendDate(buf, int32(datetime.Days(year.value, month.value, day.value)))
+	if rest == "" {
 		return buf, shown, true
 	}
 	if buf, ok = appendClock(append(buf, ' '), strings.TrimLeft(rest, "T, ")); ok {
@@ -127,7 +131,8 @@ func appendClock(buf []byte, text string) ([]byte, bool) {
 	zone = strings.TrimLeft(zone, " \u202f")
 	if half, after := cutLetters(zone); strings.EqualFold(half, "am") || strings.EqualFold(half, "pm") {
 		ok = ok && hour <= 12
-		if hour, zone = hour%12, after; half[0]|0x20 == 'p' {
+		hour, zone = hour%12, after
+		if half[0]|0x20 == 'p' {
 			hour += 12
 		}
 	}

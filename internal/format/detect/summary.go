@@ -14,7 +14,8 @@ const (
 )
 
 func SummaryRow(path, kind, record string) error {
-	return ambiguous("In %s, the row %.100q seems to hold %s, and not data. Set the option summaryRows to skip or keep.", path, record, kind)
+	return ambiguous("In %s, the row %.100q seems to hold %s, and not data. Set the option summaryRows to skip or keep.",
+		path, record, kind)
 }
 
 var totalsWords = [...]string{"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totaal", "totale", "totalt"}

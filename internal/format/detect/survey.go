@@ -156,7 +156,8 @@ func (s *Normalizer) Settle(found []Survey, schema *types.Struct, path string) (
 				"as with two decimal marks, two orders of day and month, or two currencies. Read it as a string.", f.Name, path)
 		case fits == Numbers && column.Has(Twofold) && marks == Numbers:
 			// A point is the usual mark, except where semicolons make room for decimal commas.
-			if fits = Point; strings.Contains(column.example, ",") || s.dialect.Sep == ";" {
+			fits = Point
+			if strings.Contains(column.example, ",") || s.dialect.Sep == ";" {
 				return nil, ambiguous("In the column `%s` of %s, %q could have a decimal mark or a thousands separator. "+
 					`Set the option decimalSeparator to "." or ",".`, f.Name, path, column.example)
 			}
@@ -166,7 +167,8 @@ func (s *Normalizer) Settle(found []Survey, schema *types.Struct, path string) (
 			return nil, ambiguous("In the column `%s` of %s, %q has a year of two digits. Set the option dateFormat, such as to d/M/yy, "+
 				"or timestampFormat, or give it the type string in a schema.", f.Name, path, column.example)
 		case fits == dates && column.Has(Twofold):
-			if fits = s.order; fits == dates {
+			fits = s.order
+			if fits == dates {
 				return nil, ambiguous("In the column `%s` of %s, %q could have the day or the month first. "+
 					"Set the option dateFormat, such as to d/M/yyyy or M/d/yyyy.", f.Name, path, column.example)
 			}

@@ -90,5 +90,6 @@ func Detect(ctx context.Context, files []*format.File) (*format.Format, error) {
 	if _, err := Named(strings.TrimPrefix(format.Extension(files[0].Path), ".")); errors.Is(err, sparkerr.NotSupported) {
 		return nil, err
 	}
-	return nil, sparkerr.New("UNABLE_TO_INFER_SCHEMA", "The name of %s does not show its format. Name the format to read it.", files[0].Path)
+	return nil, sparkerr.New("UNABLE_TO_INFER_SCHEMA",
+		"The name of %s does not show its format. Name the format to read it.", files[0].Path)
 }

@@ -55,7 +55,8 @@ func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 		err = j.infer(ctx, env, in.Files)
 		if in.Detect && j.layout == jsonLines && !in.Options.Has("multiLine") && errors.Is(err, format.MalformedRecord) {
 			// The first line can mislead, but if no layout fits, its fault is the likelier one.
-			if j.layout = jsonSequence; j.infer(ctx, env, in.Files) == nil {
+			j.layout = jsonSequence
+			if j.infer(ctx, env, in.Files) == nil {
 				err = nil
 			}
 		}
@@ -69,7 +70,8 @@ func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	}
 	for _, f := range j.fields.Fields {
 		if coerce.Contains(f.Type, format.HasOtherKeys) {
-			return nil, sparkerr.New("INVALID_JSON_SCHEMA_MAP_TYPE", "The keys of a map read from JSON are strings, but `%s` has the type %s.", f.Name, types.SQL(f.Type))
+			return nil, sparkerr.New("INVALID_JSON_SCHEMA_MAP_TYPE",
+				"The keys of a map read from JSON are strings, but `%s` has the type %s.", f.Name, types.SQL(f.Type))
 		}
 	}
 	_, err = json.NewSchema(j.dialect, j.fields)
@@ -145,7 +147,8 @@ func (j *Reader) StartsWithLine(ctx context.Context, f *format.File) bool {
 // hasMore reports whether what follows a document could hold data.
 func (j *Reader) hasMore(rest string) bool {
 	for rest != "" {
-		if rest = strings.TrimLeft(rest, jsonSpace+",;"); !j.comments || !strings.HasPrefix(rest, "/*") {
+		rest = strings.TrimLeft(rest, jsonSpace+",;")
+		if !j.comments || !strings.HasPrefix(rest, "/*") {
 			return rest != "" && (!j.comments || !strings.HasPrefix(rest, "//"))
 		}
 		_, rest, _ = strings.Cut(rest, "*/")
@@ -211,7 +214,8 @@ func (r *recordReader) observe(ctx context.Context, p format.Piece, in *json.Inf
 func (j *Reader) FileSchema() *types.Struct { return j.fields }
 
 func (j *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
-	s := &format.Scan{Name: "json", Numbered: request.Numbered, Pieces: j.Pieces(request.Files, j.layout == jsonLines), RowSize: int64(20*len(j.fields.Fields) + 3)}
+	s := &format.Scan{Name: "json", Numbered: request.Numbered,
+		Pieces: j.Pieces(request.Files, j.layout == jsonLines), RowSize: int64(20*len(j.fields.Fields) + 3)}
 	wanted := new(types.Struct)
 	for _, i := range request.Columns {
 		wanted.Fields, s.Types = append(wanted.Fields, j.fields.Fields[i]), append(s.Types, j.fields.Fields[i].Type)

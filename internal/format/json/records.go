@@ -106,7 +106,8 @@ func (r *recordReader) peek() (byte, bool) {
 				return c, true
 			}
 		}
-		if r.Mark = r.Pos; r.Eof {
+		r.Mark = r.Pos
+		if r.Eof {
 			break
 		}
 		r.Fill()
@@ -122,7 +123,8 @@ func (r *recordReader) restOfObject() string {
 			r.Pos += n
 			break
 		}
-		if r.Pos = len(r.Buf); r.Eof {
+		r.Pos = len(r.Buf)
+		if r.Eof {
 			break
 		}
 		r.Fill()
@@ -150,12 +152,14 @@ func (s *objectScanner) scan(text []byte) int {
 			case '{':
 				s.depth++
 			case '}':
-				if s.depth--; s.depth == 0 {
+				s.depth--
+				if s.depth == 0 {
 					return i + 1
 				}
 			}
 		case '/':
-			if s.within = '\n'; c == '*' {
+			s.within = '\n'
+			if c == '*' {
 				s.within = c
 			}
 		case '\n':

@@ -39,7 +39,8 @@ func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql
 			continue
 		}
 		if found >= 0 {
-			return c.fail(sparkerr.New("FAILED_READ_FILE.NO_HINT", "`%s` matches both `%s` and `%s` in %s. Set spark.sql.caseSensitive to true.",
+			return c.fail(sparkerr.New("FAILED_READ_FILE.NO_HINT",
+				"`%s` matches both `%s` and `%s` in %s. Set spark.sql.caseSensitive to true.",
 				want.Name, group.parts[found].name, part.name, c.path), want.Type)
 		}
 		found = i
@@ -88,7 +89,8 @@ func (c *conversion) value(e ducksql.Expr, from *stored, to types.Type, name str
 	if err := from.refusal(); err != nil {
 		return c.fail(err, to)
 	}
-	return c.fail(sparkerr.New("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", "The column `%s` is %s in %s, which cannot be read as %s.",
+	return c.fail(sparkerr.New("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH",
+		"The column `%s` is %s in %s, which cannot be read as %s.",
 		name, types.SQL(from.typ), c.path, types.SQL(to)), to)
 }
 

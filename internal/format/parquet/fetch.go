@@ -29,7 +29,8 @@ func (f *footer) spans(wanted func(group, leaf int) bool, limit int64) []span {
 			if m.Dictionary >= int64(len(Magic)) && (m.Dictionary < m.Data || m.Data == 0) {
 				m.Data = m.Dictionary
 			}
-			for _, s := range []span{{m.Data, m.Data + m.Size}, {start: m.Bloom}, {start: column.OffsetIndex}, {start: column.ColumnIndex}} {
+			for _, s := range []span{{m.Data, m.Data + m.Size}, {start: m.Bloom},
+				{start: column.OffsetIndex}, {start: column.ColumnIndex}} {
 				if s.start <= 0 || s.start >= limit {
 					continue
 				}
@@ -54,7 +55,8 @@ func bridge(spans []span) []span {
 	var budget int64
 	var gaps []int
 	for i, s := range spans {
-		if budget += (s.end - s.start) / 10; i > 0 {
+		budget += (s.end - s.start) / 10
+		if i > 0 {
 			gaps = append(gaps, i)
 		}
 	}

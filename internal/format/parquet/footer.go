@@ -159,7 +159,8 @@ type thriftReader interface {
 // checked adds a look at the depth of the stack, now and then, since the decoder does not say when a level ends.
 func checked[T any](r *boundedReader, header T, err error) (T, error) {
 	const every = 256
-	if r.headers++; r.headers == every {
+	r.headers++
+	if r.headers == every {
 		for r.maxFrames = 2048; stackExceeds(r.maxFrames / 2); {
 			r.maxFrames *= 2
 		}

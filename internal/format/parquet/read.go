@@ -277,7 +277,8 @@ func (p *Reader) from(ctx context.Context, env table.Env, request format.Request
 		return nil, err
 	}
 	for i, path := range paths {
-		if paths[i] = globEscapes.Replace(path); paths[i] != path && strings.Contains(path, `\`) {
+		paths[i] = globEscapes.Replace(path)
+		if paths[i] != path && strings.Contains(path, `\`) {
 			return nil, sparkerr.Unsupported("the Parquet path %s, which has both a backslash and one of *, ? and [", path)
 		}
 	}

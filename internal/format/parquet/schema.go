@@ -213,14 +213,16 @@ func (m *schemaMapper) group(n *node) *stored {
 		s.parts[i] = m.field(child)
 		fields[i] = types.Field{Name: child.Name, Type: s.parts[i].typ, Nullable: true}
 	}
-	if s.typ = types.StructOf(fields...); n.Repetition == repeated && len(fields) == 1 {
+	s.typ = types.StructOf(fields...)
+	if n.Repetition == repeated && len(fields) == 1 {
 		s.held = asOnlyField
 	}
 	return s
 }
 
 func (m *schemaMapper) illegal(e *element, kind, hint string) *stored {
-	return &stored{held: asRefused, err: sparkerr.New("PARQUET_TYPE_ILLEGAL", "The column `%s` of %s is %s, for which Spark has no type.%s", e.Name, m.path, kind, hint)}
+	return &stored{held: asRefused, err: sparkerr.New("PARQUET_TYPE_ILLEGAL",
+		"The column `%s` of %s is %s, for which Spark has no type.%s", e.Name, m.path, kind, hint)}
 }
 
 // unlessDetected returns s, a leaf whose type only Load infers.

@@ -67,7 +67,8 @@ func checkFields(fields []types.Field) error {
 	for _, f := range fields {
 		name := strings.ToLower(f.Name)
 		if name == "" || seen[name] || strings.ContainsRune(name, 0) {
-			return sparkerr.Unsupported("writing Parquet with the name %q, which is empty, has a NUL, or differs from another at most in case", f.Name)
+			return sparkerr.Unsupported(
+				"writing Parquet with the name %q, which is empty, has a NUL, or differs from another at most in case", f.Name)
 		}
 		seen[name] = true
 	}

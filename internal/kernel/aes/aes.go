@@ -60,7 +60,8 @@ func (c *Cipher) Encrypt(buf, input, iv, aad []byte) ([]byte, error) {
 	case len(iv) > 0 && c.ivSize == 0:
 		return nil, sparkerr.New("UNSUPPORTED_FEATURE.AES_MODE_IV", "The AES mode %s takes no initialization vector.", c.mode)
 	case len(iv) > 0 && len(iv) != c.ivSize:
-		return nil, sparkerr.New("INVALID_PARAMETER_VALUE.AES_IV_LENGTH", "The AES mode %s takes an IV of %d bytes, but got %d.", c.mode, c.ivSize, len(iv))
+		return nil, sparkerr.New("INVALID_PARAMETER_VALUE.AES_IV_LENGTH",
+			"The AES mode %s takes an IV of %d bytes, but got %d.", c.mode, c.ivSize, len(iv))
 	case len(iv) > 0:
 		buf = append(buf, iv...)
 	default:
@@ -71,7 +72,8 @@ func (c *Cipher) Encrypt(buf, input, iv, aad []byte) ([]byte, error) {
 		return nil, err
 	}
 	start := len(buf)
-	if iv = buf[start-c.ivSize:]; c.gcm != nil {
+	iv = buf[start-c.ivSize:]
+	if c.gcm != nil {
 		return c.gcm.Seal(buf, iv, input, aad), nil
 	}
 	padding := aes.BlockSize - len(input)%aes.BlockSize
@@ -109,7 +111,8 @@ func (c *Cipher) Decrypt(buf, input, aad []byte) ([]byte, error) {
 	if len(input) == 0 {
 		return buf, nil
 	}
-	if buf = append(buf, input...); c.ivSize > 0 {
+	buf = append(buf, input...)
+	if c.ivSize > 0 {
 		cipher.NewCBCDecrypter(c.block, iv).CryptBlocks(buf[start:], buf[start:])
 	} else {
 		for block := range slices.Chunk(buf[start:], aes.BlockSize) {
@@ -124,5 +127,6 @@ func (c *Cipher) Decrypt(buf, input, aad []byte) ([]byte, error) {
 }
 
 func undecryptable() error {
-	return sparkerr.New("INVALID_PARAMETER_VALUE.AES_CRYPTO_ERROR", "The input cannot be decrypted with this key, mode and additional data.")
+	return sparkerr.New("INVALID_PARAMETER_VALUE.AES_CRYPTO_ERROR",
+		"The input cannot be decrypted with this key, mode and additional data.")
 }

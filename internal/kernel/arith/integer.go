@@ -62,7 +62,8 @@ func binary[T integer](op Op, t types.Type, mode cast.Mode) kernel.Func {
 		for i := range results {
 			var exact bool
 			if byZero := divides && b[i] == 0; !byZero {
-				if results[i], exact = apply(a[i], b[i]); exact || mode == cast.Legacy {
+				results[i], exact = apply(a[i], b[i])
+				if exact || mode == cast.Legacy {
 					continue
 				}
 			}

@@ -96,7 +96,8 @@ func (c Cast) toString() kernel.Func {
 	return kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
 		add := style.Present(args[0], c.From)
 		return func(buf []byte, i int) ([]byte, error) {
-			if buf = add(buf, i); check && !utf8.Valid(buf) {
+			buf = add(buf, i)
+			if check && !utf8.Valid(buf) {
 				return nil, sparkerr.New("INVALID_UTF8_STRING",
 					"The bytes %.64q are not valid UTF-8, so iskra cannot hold them in a string. Keep them as binary, or use `hex`.", buf)
 			}

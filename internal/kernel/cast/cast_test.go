@@ -42,7 +42,8 @@ func TestElementsOfDroppedRowsAreNotCast(t *testing.T) {
 
 func TestCommonCastsDoNotAllocatePerRow(t *testing.T) {
 	money := types.Decimal{Precision: 12, Scale: 2}
-	for _, c := range []Cast{{From: types.String, To: money}, {From: types.String, To: types.Double}, {From: types.String, To: types.Int, Mode: Legacy}} {
+	for _, c := range []Cast{{From: types.String, To: money},
+		{From: types.String, To: types.Double}, {From: types.String, To: types.Int, Mode: Legacy}} {
 		in, out := vector.New(c.From, 1000), vector.New(c.To, 1000)
 		for i := range in.Len {
 			in.SetString(i, "1234.565")

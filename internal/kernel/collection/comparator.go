@@ -13,7 +13,8 @@ const ShortSort = 32
 
 // NullComparison returns the error for a comparator that gives null.
 func NullComparison() error {
-	return sparkerr.New("COMPARATOR_RETURNS_NULL", "The comparator returned null. It must return a negative number, 0 or a positive number.")
+	return sparkerr.New("COMPARATOR_RETURNS_NULL",
+		"The comparator returned null. It must return a negative number, 0 or a positive number.")
 }
 
 // SortByComparisons sorts a short array, given for each element how it compares with each earlier one.

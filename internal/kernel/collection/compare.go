@@ -52,7 +52,8 @@ func Among(t types.Type, values []any) kernel.Func {
 	var sorted []int
 	var noMatch error
 	for i, value := range values {
-		if list.Set(i, value); value == nil {
+		list.Set(i, value)
+		if value == nil {
 			noMatch = kernel.ErrNull
 		} else {
 			sorted = append(sorted, i)

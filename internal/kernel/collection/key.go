@@ -238,7 +238,8 @@ func (x *index) add(encode encoder, i int) (id int, added bool) {
 	start := len(x.keys)
 	x.keys = encode(x.keys, i)
 	slot := x.slot(x.keys[start:])
-	if added = *slot == 0; added {
+	added = *slot == 0
+	if added {
 		*slot, x.ends = int32(len(x.ends)), append(x.ends, len(x.keys))
 	} else {
 		x.keys = x.keys[:start]

@@ -105,7 +105,8 @@ func (s *timeSteps) write(out *vector.Vector, i int, start, stop int64, step vec
 	case s.dates:
 		var startFits, stopFits bool
 		start, startFits = datetime.StartOfDay(int32(start), s.zone)
-		if stop, stopFits = datetime.StartOfDay(int32(stop), s.zone); !startFits || !stopFits {
+		stop, stopFits = datetime.StartOfDay(int32(stop), s.zone)
+		if !startFits || !stopFits {
 			return sparkerr.New("DATETIME_OVERFLOW", "A date of the sequence is beyond the range of timestamps.")
 		}
 	}
@@ -148,7 +149,8 @@ func (s *timeSteps) walk(start, stop int64, step vector.Interval) error {
 		}
 		var fits bool
 		multiple := vector.Interval{Months: int32(n) * step.Months, Days: int32(n) * step.Days, Micros: int64(n) * step.Micros}
-		if t, fits = datetime.Add(start, multiple, s.zone); !fits {
+		t, fits = datetime.Add(start, multiple, s.zone)
+		if !fits {
 			return sparkerr.New("DATETIME_OVERFLOW", "An element of the sequence is beyond the range of timestamps.")
 		}
 	}

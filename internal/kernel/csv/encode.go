@@ -81,7 +81,8 @@ func (e *Encoder) appendField(buf []byte, column int, text, ifEmpty string) []by
 		text = trimRight(text)
 	}
 	if text == "" {
-		if text = ifEmpty; text == `""` {
+		text = ifEmpty
+		if text == `""` {
 			return append(buf, text...)
 		}
 		quoted = o.quoteAll || isComment() || e.needsQuotes(text)

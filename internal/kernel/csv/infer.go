@@ -30,7 +30,8 @@ func (in *Inferrer) Add(fields []string) bool {
 		if i < len(fields) && fields[i] != "" && fields[i] != in.o.Null {
 			soFar := in.found[i]
 			if t := in.o.infer(soFar, fields[i]); t != soFar {
-				if in.found[i] = in.o.common(soFar, t); in.found[i] == types.String {
+				in.found[i] = in.o.common(soFar, t)
+				if in.found[i] == types.String {
 					continue
 				}
 			}

@@ -110,7 +110,8 @@ func ParseOptions(values map[string]string, settings *conf.Query) (*Options, err
 	return o, nil
 }
 
-var separatorEscapes = strings.NewReplacer(`\t`, "\t", `\r`, "\r", `\b`, "\b", `\f`, "\f", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\u0000`, "\x00")
+var separatorEscapes = strings.NewReplacer(`\t`, "\t", `\r`, "\r", `\b`,
+	"\b", `\f`, "\f", `\"`, `"`, `\'`, `'`, `\\`, `\`, `\u0000`, "\x00")
 
 func (r *optionReader) separator() string {
 	text := r.Text("sep", r.Text("delimiter", ","))

@@ -68,7 +68,8 @@ func (s *Splitter) EndsInQuotes(line string, inside bool) bool {
 	s.fields, s.unescaped, s.unclosed = s.fields[:0], s.unescaped[:0], false
 	if inside {
 		_, rest := s.quoted(line)
-		if line, inside = strings.CutPrefix(rest, s.o.Sep); !inside {
+		line, inside = strings.CutPrefix(rest, s.o.Sep)
+		if !inside {
 			return s.unclosed
 		}
 	}
@@ -158,7 +159,8 @@ func (s *Splitter) quoted(text string) (field, rest string) {
 	}
 	start := len(s.unescaped)
 	rest = s.unescape(text)
-	if field = vector.AsString(s.unescaped[start:]); field == "" {
+	field = vector.AsString(s.unescaped[start:])
+	if field == "" {
 		field = o.emptyIn
 	}
 	return field, rest
@@ -181,7 +183,8 @@ func (s *Splitter) unescape(text string) (rest string) {
 		case c != o.Quote, more && text[i+1] == o.Quote:
 			s.unescaped = append(s.unescaped, c)
 		default:
-			if rest = s.skipSpace(text[i+1:]); s.atEnd(rest) {
+			rest = s.skipSpace(text[i+1:])
+			if s.atEnd(rest) {
 				return rest
 			}
 			if o.stray == stopAtClosingQuote {

@@ -124,7 +124,8 @@ func MonthsBetween(end, start int64, round bool, zone *time.Location) float64 {
 	if endDay == startDay || endLast && startLast {
 		return months
 	}
-	if months += float64(endSeconds-startSeconds) / (31 * secondsPerDay); round {
+	months += float64(endSeconds-startSeconds) / (31 * secondsPerDay)
+	if round {
 		return math.Floor(float64(months*1e8)+0.5) / 1e8
 	}
 	return months

@@ -44,7 +44,8 @@ func Civil(days int64) (year, month, day int) {
 
 // Days is the inverse of Civil.
 func Days(year, month, day int) int64 {
-	if month -= 3; month < 0 {
+	month -= 3
+	if month < 0 {
 		year, month = year-1, month+12
 	}
 	era, y := FloorDiv(int64(year), 400), FloorMod(int64(year), 400)

@@ -93,7 +93,8 @@ func (r *reading) or(f field, fallback int) int {
 func (r *reading) agrees(f field, value int) bool { return r.or(f, value) == value }
 
 func (r *reading) all(steps []step, text string) (days, ofDay int64, ok bool) {
-	if r.rest = text; !r.run(steps) || r.rest != "" {
+	r.rest = text
+	if !r.run(steps) || r.rest != "" {
 		return 0, 0, false
 	}
 	days, validDate := r.date()

@@ -194,7 +194,8 @@ func (c *compiler) quoted() (string, error) {
 			i++
 		} else if c.rest[i] == '\'' {
 			text := c.rest[1:i]
-			if c.rest = c.rest[i+1:]; text == "" {
+			c.rest = c.rest[i+1:]
+			if text == "" {
 				return "'", nil
 			}
 			return strings.ReplaceAll(text, "''", "'"), nil
@@ -231,7 +232,8 @@ func (c *compiler) letters() (step, error) {
 	var valid bool
 	switch letter {
 	case 'y':
-		if valid = n <= 6; c.hasEra {
+		valid = n <= 6
+		if c.hasEra {
 			s.field = fieldYearOfEra
 		}
 		if n >= 4 {
@@ -240,7 +242,8 @@ func (c *compiler) letters() (step, error) {
 			s.most, s.sign = 19, minusOnly
 		}
 	case 'M', 'L', 'Q', 'q':
-		if valid = n <= 4; n >= 3 {
+		valid = n <= 4
+		if n >= 3 {
 			s.kind = nameStep
 		}
 	case 'G', 'E':

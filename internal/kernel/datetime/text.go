@@ -54,7 +54,8 @@ func (s *scanner) date(yearDigits int) int64 {
 	}
 	if s.skip('-') {
 		month = s.number(1, 2)
-		if whole = s.skip('-'); whole {
+		whole = s.skip('-')
+		if whole {
 			day = s.number(1, 2)
 		}
 	}
@@ -67,7 +68,8 @@ func (s *scanner) clock() int64 {
 	hour, minute, second, fraction, whole := s.number(1, 2), 0, 0, int64(0), false
 	if s.skip(':') {
 		minute = s.number(1, 2)
-		if whole = s.skip(':'); whole {
+		whole = s.skip(':')
+		if whole {
 			second = s.number(1, 2)
 		}
 	}
@@ -123,14 +125,16 @@ func scanTimestamp(text string) (t stamp, ok bool) {
 	// Spark takes a leading T only as the very first byte, before trimming.
 	t.timeOnly = text != "" && text[0] == 'T' && s.skip('T') || len(s.rest) > 2 && (s.rest[1] == ':' || s.rest[2] == ':')
 	if !t.timeOnly {
-		if t.days = s.date(6); s.rest == "" {
+		t.days = s.date(6)
+		if s.rest == "" {
 			return t, !s.failed
 		}
 		if !s.skip(' ') && !s.skip('T') {
 			return t, false
 		}
 	}
-	if t.ofDay = s.clock(); s.failed || s.rest == "" {
+	t.ofDay = s.clock()
+	if s.failed || s.rest == "" {
 		return t, !s.failed
 	}
 	if s.rest == "Z" {

@@ -101,7 +101,8 @@ func Rem(a vector.Int128, aScale int, b vector.Int128, bScale int, t types.Decim
 // Pmod is Rem, except that a negative remainder r becomes (r + b) % b.
 func Pmod(a vector.Int128, aScale int, b vector.Int128, bScale int, t types.Decimal) (vector.Int128, bool) {
 	x, y, scale := align(a, aScale, b, bScale)
-	if x.size.Mod(&x.size, &y.size); x.negative && !y.negative && !x.size.IsZero() {
+	x.size.Mod(&x.size, &y.size)
+	if x.negative && !y.negative && !x.size.IsZero() {
 		x = x.plus(y)
 	}
 	return x.fit(scale, t)

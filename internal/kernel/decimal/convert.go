@@ -11,7 +11,8 @@ import (
 
 // appendDigits appends the magnitude of n.
 func appendDigits(buf []byte, n vector.Int128) []byte {
-	if n = Abs(n); n.Hi == 0 {
+	n = Abs(n)
+	if n.Hi == 0 {
 		return strconv.AppendUint(buf, n.Lo, 10)
 	}
 	high, low := bits.Div64(uint64(n.Hi), n.Lo, 1e19)
@@ -37,7 +38,8 @@ func Append(buf []byte, n vector.Int128, scale int) []byte {
 		buf = append(buf, '-')
 	}
 	start := len(buf)
-	if buf = appendDigits(buf, n); scale == 0 {
+	buf = appendDigits(buf, n)
+	if scale == 0 {
 		return buf
 	}
 	buf = padDigits(buf, start, scale+1)

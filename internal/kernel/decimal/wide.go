@@ -78,7 +78,8 @@ func (w wide) divide(d *uint256.Int, mode Rounding) wide {
 		return q
 	}
 	var away bool
-	switch lacking.Sub(d, &rest); mode {
+	lacking.Sub(d, &rest)
+	switch mode {
 	case HalfUp:
 		away = !rest.Lt(&lacking)
 	case HalfEven:

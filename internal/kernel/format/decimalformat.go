@@ -38,7 +38,8 @@ func ParsePattern(source string) (Pattern, error) {
 	}
 	var p, ignored Pattern
 	rest, ok := p.parse(source, true)
-	if p.negative = p.positive; ok && rest != "" {
+	p.negative = p.positive
+	if ok && rest != "" {
 		_, ok = ignored.parse(rest, false)
 		p.negative = ignored.positive
 	}
@@ -90,7 +91,8 @@ func (p *Pattern) parse(s string, positive bool) (rest string, ok bool) {
 		doubled := strings.HasPrefix(s, string(r))
 		switch {
 		case inNumber:
-			if affix = &suffix; !places.add(r) && positive {
+			affix = &suffix
+			if !places.add(r) && positive {
 				return "", false
 			}
 		case r == 'E' && afterNumber && !positive:
@@ -122,7 +124,8 @@ func (p *Pattern) parse(s string, positive bool) (rest string, ok bool) {
 			if p.shift > 0 {
 				return "", false
 			}
-			if p.shift = 2; r == '‰' {
+			p.shift = 2
+			if r == '‰' {
 				p.shift = 3
 			}
 			fallthrough
@@ -175,7 +178,8 @@ func (p *Pattern) AppendDecimal(buf []byte, n vector.Int128, scale int) []byte {
 
 // AppendDouble appends f.
 func (p *Pattern) AppendDouble(buf []byte, f float64) []byte {
-	switch f *= math.Pow10(p.shift); {
+	f *= math.Pow10(p.shift)
+	switch {
 	case math.IsNaN(f):
 		return append(buf, "NaN"...)
 	case math.IsInf(f, 0):
@@ -211,14 +215,16 @@ func (p *Pattern) affixes(negative bool) affixes {
 
 func (p *Pattern) append(buf []byte, x *digits, negative bool) []byte {
 	sign := p.affixes(negative)
-	if buf = append(buf, sign.prefix...); p.minExponent > 0 {
+	buf = append(buf, sign.prefix...)
+	if p.minExponent > 0 {
 		return append(p.appendScientific(buf, x), sign.suffix...)
 	}
 	places, whole := max(p.minFraction, x.n-x.point), p.minWhole
 	if places == 0 {
 		whole = max(whole, 1)
 	}
-	if buf = x.appendWhole(buf, whole, p.group); places > 0 || p.alwaysPoint {
+	buf = x.appendWhole(buf, whole, p.group)
+	if places > 0 || p.alwaysPoint {
 		buf = x.appendRange(append(buf, '.'), x.point, x.point+places)
 	}
 	return append(buf, sign.suffix...)
@@ -228,19 +234,22 @@ func (p *Pattern) appendScientific(buf []byte, x *digits) []byte {
 	whole := p.minWhole
 	if step := p.maxWhole; step > 1 && step > p.minWhole {
 		// In engineering notation the exponent is a multiple of step.
-		if whole = 1; x.n > 0 {
+		whole = 1
+		if x.n > 0 {
 			whole += ((x.point-1)%step + step) % step
 		}
 	}
 	count := max(x.n, whole, p.minWhole+p.minFraction)
-	if buf = x.appendRange(buf, 0, whole); count > whole || p.alwaysPoint {
+	buf = x.appendRange(buf, 0, whole)
+	if count > whole || p.alwaysPoint {
 		buf = x.appendRange(append(buf, '.'), whole, count)
 	}
 	exponent := 0
 	if x.n > 0 {
 		exponent = x.point - whole
 	}
-	if buf = append(buf, 'E'); exponent < 0 {
+	buf = append(buf, 'E')
+	if exponent < 0 {
 		buf = append(buf, '-')
 	}
 	return appendPadded(buf, max(exponent, -exponent), p.minExponent)

@@ -30,7 +30,8 @@ func parseDigits(text []byte) (x digits) {
 			fraction = true
 		case b != '0' || x.n > 0:
 			x.d[x.n] = b
-			if x.n++; !fraction {
+			x.n++
+			if !fraction {
 				x.point++
 			}
 		case fraction:
@@ -71,7 +72,8 @@ func floatDigits(f float64, count int) digits {
 // legacyDigits returns the digits that DecimalFormat finds in f. Past 2^53 they are not always
 // the fewest: 1e23 has those of 9.999999999999999e22.
 func legacyDigits(f float64) digits {
-	switch f = math.Abs(f); {
+	f = math.Abs(f)
+	switch {
 	case f < 1<<53:
 		return floatDigits(f, 0)
 	case f < 1<<63:
@@ -99,7 +101,8 @@ func (x *digits) round(count int, halfEven bool) {
 	if halfEven && x.isTie(count) {
 		up = x.at(count-1)%2 == 1
 	}
-	if x.n = max(count, 0); up {
+	x.n = max(count, 0)
+	if up {
 		for x.n > 0 && x.d[x.n-1] == '9' {
 			x.n--
 		}
@@ -133,7 +136,8 @@ func (x *digits) appendRange(buf []byte, from, to int) []byte {
 func (x *digits) appendWhole(buf []byte, least, group int) []byte {
 	for left := max(x.point, least); left > 0; {
 		buf = append(buf, x.at(x.point-left))
-		if left--; group > 0 && left > 0 && left%group == 0 {
+		left--
+		if group > 0 && left > 0 && left%group == 0 {
 			buf = append(buf, ',')
 		}
 	}

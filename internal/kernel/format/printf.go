@@ -60,7 +60,8 @@ var allowedFlags = map[byte]string{
 
 // cutNumber reads leading digits, and gives -1 where there are none.
 func cutNumber(s string) (n int, rest string) {
-	if rest = strings.TrimLeft(s, "0123456789"); rest == s {
+	rest = strings.TrimLeft(s, "0123456789")
+	if rest == s {
 		return -1, s
 	}
 	parsed, _ := strconv.ParseInt(s[:len(s)-len(rest)], 10, 32) // Too many digits give the largest value.
@@ -69,7 +70,8 @@ func cutNumber(s string) (n int, rest string) {
 
 // read parses what follows a %.
 func (s *spec) read(source string) (rest string, err error) {
-	if s.index, rest = cutNumber(source); s.index >= 0 && strings.HasPrefix(rest, "$") {
+	s.index, rest = cutNumber(source)
+	if s.index >= 0 && strings.HasPrefix(rest, "$") {
 		rest = rest[1:]
 	} else {
 		s.index, rest = -1, source
@@ -81,7 +83,8 @@ func (s *spec) read(source string) (rest string, err error) {
 	verb, size := utf8.DecodeRuneInString(rest)
 	rest = rest[size:]
 	s.written = "%" + source[:len(source)-len(rest)]
-	if s.verb, s.upper = byte(min(verb, 0xFF)), strings.ContainsRune("BSCXEGAH", verb); s.upper {
+	s.verb, s.upper = byte(min(verb, 0xFF)), strings.ContainsRune("BSCXEGAH", verb)
+	if s.upper {
 		s.verb += 'a' - 'A'
 	}
 	allowed, known := allowedFlags[s.verb]
@@ -107,7 +110,8 @@ func parseSpecs(source string) (specs []spec, err error) {
 	last, ordinary := -1, 0
 	for found := true; found; {
 		var s spec
-		if s.plain, source, found = strings.Cut(source, "%"); found {
+		s.plain, source, found = strings.Cut(source, "%")
+		if found {
 			if source, err = s.read(source); err != nil {
 				return nil, err
 			}
@@ -155,7 +159,8 @@ func (p *Printer) Append(buf []byte, format string, args []Value) (_ []byte, err
 			}
 		}
 		start := len(buf)
-		if p.scratch = field; s.upper {
+		p.scratch = field
+		if s.upper {
 			buf = p.caser.Upper(buf, vector.AsString(field))
 		} else {
 			buf = append(buf, field...)
@@ -255,7 +260,8 @@ func (s *spec) cut(buf []byte) []byte {
 			if left == 0 {
 				return buf[:i]
 			}
-			if left -= utf16.RuneLen(r); left < 0 {
+			left -= utf16.RuneLen(r)
+			if left < 0 {
 				return append(buf[:i], '?')
 			}
 		}
@@ -302,8 +308,10 @@ func (s *spec) appendFloat(buf []byte, f float64) []byte {
 		return append(buf, "NaN"...)
 	}
 	negative := math.Signbit(f)
-	if buf = s.open(buf, negative); math.IsInf(f, 0) {
-		if buf = append(buf, "Infinity"...); buf[0] == '(' {
+	buf = s.open(buf, negative)
+	if math.IsInf(f, 0) {
+		buf = append(buf, "Infinity"...)
+		if buf[0] == '(' {
 			buf = append(buf, ')')
 		}
 		return buf
@@ -318,7 +326,8 @@ func (s *spec) appendFloat(buf []byte, f float64) []byte {
 	if s.verb == 'g' {
 		places = max(places, 1) - 1
 		x.round(places+1, false)
-		if scientific = x.point < -3 || x.point > places+1; !scientific && x.n > 0 {
+		scientific = x.point < -3 || x.point > places+1
+		if !scientific && x.n > 0 {
 			places += 1 - x.point
 		}
 	}
@@ -328,11 +337,13 @@ func (s *spec) appendFloat(buf []byte, f float64) []byte {
 		exponent, x.point = x.point-1, 1
 	}
 	x.round(x.point+places, false)
-	if buf = x.appendWhole(buf, 1, s.group()); places > 0 || s.has('#') {
+	buf = x.appendWhole(buf, 1, s.group())
+	if places > 0 || s.has('#') {
 		buf = x.appendRange(append(buf, '.'), x.point, x.point+places)
 	}
 	if scientific {
-		if buf = append(buf, "e+"...); exponent < 0 {
+		buf = append(buf, "e+"...)
+		if exponent < 0 {
 			buf[len(buf)-1] = '-'
 		}
 		buf = appendPadded(buf, max(exponent, -exponent), 2)

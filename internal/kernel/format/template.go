@@ -57,7 +57,8 @@ func ParseTemplate(source string) (*Template, error) {
 		take(",")
 	}
 	t.point, t.fraction = take(".") != 0, takeRun().length
-	if t.after = take("SMP"); s != "" {
+	t.after = take("SMP")
+	if s != "" {
 		return nil, t.invalid("UNEXPECTED_TOKEN", "its order must be sign, $, digits, point, digits, sign")
 	}
 	return t, nil
@@ -175,7 +176,8 @@ func (t *Template) Parse(s string) (vector.Int128, error) {
 	if t.fraction > 0 {
 		places = r.run()
 	}
-	if r.sign(t.after); opened {
+	r.sign(t.after)
+	if opened {
 		ok, r.negative = ok && r.accept(">"), !r.negative
 	}
 	switch {
@@ -202,7 +204,8 @@ func (t *Template) Append(buf []byte, n vector.Int128, scale int) []byte {
 	if t.after == 'P' && negative {
 		out = append(out, '<')
 	}
-	if out = out.sign(t.before, negative); t.dollar {
+	out = out.sign(t.before, negative)
+	if t.dollar {
 		out = append(out, '$')
 	}
 	i := x.point - t.whole
@@ -231,7 +234,8 @@ func (t *Template) Append(buf []byte, n vector.Int128, scale int) []byte {
 		out = append(out, '.')
 	}
 	for place := range t.fraction {
-		if out = append(out, x.at(x.point+place)); overflow {
+		out = append(out, x.at(x.point+place))
+		if overflow {
 			out[len(out)-1] = '#'
 		}
 	}

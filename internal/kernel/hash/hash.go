@@ -132,7 +132,8 @@ func (h hasher) atomic(v *vector.Vector, t types.Atomic) rowHash {
 	case types.CalendarInterval:
 		values := vector.Slice[vector.Interval](v)
 		return func(seed uint64, i int) uint64 {
-			if seed = h.Long(seed, uint64(values[i].Micros)); h.withDays {
+			seed = h.Long(seed, uint64(values[i].Micros))
+			if h.withDays {
 				seed = h.Int(seed, uint32(values[i].Days))
 			}
 			return h.Int(seed, uint32(values[i].Months))

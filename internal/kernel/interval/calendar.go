@@ -51,7 +51,8 @@ func addPair(v *vector.Interval, s, text string) (rest string, field types.Unit,
 		return fail("UNRECOGNIZED_NUMBER", "a number must come before each unit")
 	}
 	rest, negative := number.CutSign(s)
-	if rest = trim(rest); rest == "" {
+	rest = trim(rest)
+	if rest == "" {
 		return fail("MISSING_NUMBER", "it ends in a sign")
 	}
 	whole, rest := cutDigits(rest)
@@ -86,7 +87,8 @@ func addPair(v *vector.Interval, s, text string) (rest string, field types.Unit,
 		if n > uint64((math.MaxInt64-micros)/unit.size) {
 			return fail("ARITHMETIC_EXCEPTION", "it is too long")
 		}
-		if amount += micros; negative {
+		amount += micros
+		if negative {
 			amount = -amount
 		}
 		if !add(v, unit.field, amount) {

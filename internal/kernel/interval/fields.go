@@ -27,7 +27,8 @@ var leadingDigits = [...]int{types.Day: 9, types.Hour: 10, types.Minute: 12, typ
 func parseFields(s string, t types.Type, start, end types.Unit, limit uint64) (int64, error) {
 	rest, negative, ok := unwrap(trim(s), start, end)
 	rest, minus := number.CutSign(rest)
-	if negative = negative != minus; negative {
+	negative = negative != minus
+	if negative {
 		limit++
 	}
 	var total uint64
@@ -116,7 +117,8 @@ func cutDigits(s string) (digits, rest string) {
 // fractionMicros reads the digits after the point of a number of seconds, dropping all past the sixth.
 func fractionMicros(digits string) (micros int64) {
 	for i := range 6 {
-		if micros *= 10; i < len(digits) {
+		micros *= 10
+		if i < len(digits) {
 			micros += int64(digits[i] - '0')
 		}
 	}

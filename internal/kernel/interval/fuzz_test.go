@@ -8,7 +8,8 @@ import (
 )
 
 func FuzzInterval(f *testing.F) {
-	months := []types.YearMonthInterval{{Start: types.Year, End: types.Month}, {Start: types.Year, End: types.Year}, {Start: types.Month, End: types.Month}}
+	months := []types.YearMonthInterval{{Start: types.Year, End: types.Month},
+		{Start: types.Year, End: types.Year}, {Start: types.Month, End: types.Month}}
 	var times []types.DayTimeInterval
 	for start := types.Day; start <= types.Second; start++ {
 		for end := start; end <= types.Second; end++ {
@@ -16,7 +17,8 @@ func FuzzInterval(f *testing.F) {
 		}
 	}
 	fuzztest.Text(f, []string{
-		"interval 1 year -2 weeks 3.5 seconds", "INTERVAL -'178956970-8' YEAR TO MONTH", "-106751991 04:00:54.775808", "interval '5:06.7' minute to second", "+12",
+		"interval 1 year -2 weeks 3.5 seconds", "INTERVAL -'178956970-8' YEAR TO MONTH", "-106751991 04:00:54.775808",
+		"interval '5:06.7' minute to second", "+12",
 		"«1 day »", "«9» days", "1.«0» seconds", "« »1-2", "«0»1 00:00",
 	}, func(t *testing.T, text string) {
 		if v, err := ParseCalendar(text); err == nil {

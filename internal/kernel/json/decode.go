@@ -154,7 +154,8 @@ func (d *Decoder) parseRows() {
 	}
 	d.rows = d.rows[:0]
 	for at := d.cells[0].first; len(d.rows) < d.cells[0].count; at = d.cells[at].next {
-		if d.rows = append(d.rows, at); !d.cells[at].present {
+		d.rows = append(d.rows, at)
+		if !d.cells[at].present {
 			d.fail(d.schema.root.mismatch)
 			d.rows = append(d.rows[:0], at)
 			return
@@ -239,7 +240,8 @@ func (d *Decoder) object(n *node, at int) outcome {
 		}
 		converted := lost
 		if known {
-			if converted = d.convert(n.children[field], first+field); converted != whole {
+			converted = d.convert(n.children[field], first+field)
+			if converted != whole {
 				result = partial
 			}
 		}
@@ -300,7 +302,8 @@ func (d *Decoder) entries(value *node, at int) outcome {
 		last = d.link(last, 2)
 		d.cells[last].text = valid(key)
 		converted := d.convert(value, last+1)
-		if result = max(result, converted); converted == lost && !d.skipChildren() {
+		result = max(result, converted)
+		if converted == lost && !d.skipChildren() {
 			return lost
 		}
 	}

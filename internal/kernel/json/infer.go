@@ -155,13 +155,15 @@ func (in *Inferrer) observeField(s *shape, object, place int) bool {
 	var previous *shape
 	field := s.field(name, place)
 	for twins := 0; field != nil && field.object == object; twins++ {
-		if previous, field = field, field.twin; twins == maxTwins {
+		previous, field = field, field.twin
+		if twins == maxTwins {
 			in.fail("an object has too many fields of one name")
 			return false
 		}
 	}
 	if field == nil {
-		switch field, in.news = new(shape), true; {
+		field, in.news = new(shape), true
+		switch {
 		case in.trying:
 		case previous != nil:
 			previous.twin = field
@@ -177,8 +179,10 @@ func (in *Inferrer) observeField(s *shape, object, place int) bool {
 const maxTwins = 100
 
 func (in *Inferrer) widen(s *shape, t types.Type) {
-	if t = s.joined(t); t != s.scalar {
-		if in.news = true; !in.trying {
+	t = s.joined(t)
+	if t != s.scalar {
+		in.news = true
+		if !in.trying {
 			s.scalar, s.element, s.fields = t, nil, nil
 		}
 	}
@@ -230,7 +234,8 @@ func (in *Inferrer) scalarType() (types.Type, bool) {
 		}
 	}
 	t, ok := number.BigDecimalType(in.text)
-	if t.Precision = max(t.Precision, t.Scale); ok && t.Precision > types.MaxPrecision {
+	t.Precision = max(t.Precision, t.Scale)
+	if ok && t.Precision > types.MaxPrecision {
 		return types.Double, true
 	}
 	if !ok || t.Scale < 0 {

@@ -148,7 +148,8 @@ func (s *selector) visitField(path []step, how style) (found bool) {
 func (s *selector) visitElement(path []step, how style) (found bool) {
 	index := int64(-1)
 	s.each(endArray, func() bool {
-		if index++; index != path[0].index {
+		index++
+		if index != path[0].index {
 			return s.skipChildren()
 		}
 		found = s.visit(path[1:], how)
@@ -169,7 +170,8 @@ func (s *selector) visitAll(path []step, how style) (found int) {
 }
 
 func (s *selector) writeList(path []step, how style) int {
-	if s.separate(); s.lists == 0 && len(s.out) > 0 {
+	s.separate()
+	if s.lists == 0 && len(s.out) > 0 {
 		s.out = append(s.out, ' ') // a repeated key gave an empty list before
 	}
 	s.out = append(s.out, '[')

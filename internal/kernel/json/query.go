@@ -20,7 +20,8 @@ func GetObject(args []*vector.Vector, out *vector.Vector) error {
 			pathText = strings.Clone(args[1].String(i))
 			path, pathOK = parsePath(pathText)
 		}
-		if found = found && pathOK; found {
+		found = found && pathOK
+		if found {
 			text, found = s.selectFrom(args[0].String(i), path)
 		}
 		if found {

@@ -376,14 +376,16 @@ func (s *scanner) number() token {
 	}
 	if s.accept('.', '.') {
 		fraction := s.digits()
-		if t, n = floatValue, n+fraction; fraction == 0 {
+		t, n = floatValue, n+fraction
+		if fraction == 0 {
 			return s.badFloat(first)
 		}
 	}
 	if s.accept('e', 'E') {
 		s.accept('+', '-')
 		exponent := s.digits()
-		if t, n = floatValue, n+exponent; exponent == 0 {
+		t, n = floatValue, n+exponent
+		if exponent == 0 {
 			return s.badFloat(first)
 		}
 	}

@@ -88,6 +88,7 @@ func storeAtomic(t types.Atomic, c *cell, v *vector.Vector, row int) {
 	case types.Double:
 		vector.Output[float64](v)[row] = math.Float64frombits(bits)
 	case types.CalendarInterval:
-		vector.Output[vector.Interval](v)[row] = vector.Interval{Months: int32(c.bits.Hi >> 32), Days: int32(c.bits.Hi), Micros: int64(bits)}
+		vector.Output[vector.Interval](v)[row] = vector.Interval{Months: int32(c.bits.Hi >> 32),
+			Days: int32(c.bits.Hi), Micros: int64(bits)}
 	}
 }

@@ -45,7 +45,8 @@ func (s *scanner) scanString(quote byte, keep bool) bool {
 	for i := skipPlain(src, s.pos, quote); i < len(src); i = skipPlain(src, i+1, quote) {
 		switch c := src[i]; {
 		case c == quote:
-			if s.pos, s.text = i+1, src[run:i]; len(s.decoded) > first {
+			s.pos, s.text = i+1, src[run:i]
+			if len(s.decoded) > first {
 				s.decoded = append(s.decoded, s.text...)
 				s.text = vector.AsString(s.decoded[first:])
 			}
@@ -86,7 +87,8 @@ func (s *scanner) escape() (rune, bool) {
 		return r, ok
 	}
 	r, n := hexDigits(s.src[s.pos:])
-	if s.pos += n; n < 4 {
+	s.pos += n
+	if n < 4 {
 		_, size = utf8.DecodeRuneInString(s.src[s.pos:])
 		s.pos += size
 		s.fail("an escape lacks a hexadecimal digit")
@@ -140,7 +142,8 @@ func valid(text string) string {
 	var buf []byte
 	for text != "" {
 		r, size := decodeRune(text)
-		if text = text[size:]; utf16.IsSurrogate(r) {
+		text = text[size:]
+		if utf16.IsSurrogate(r) {
 			r = '?'
 		}
 		buf = utf8.AppendRune(buf, r)

@@ -26,7 +26,8 @@ func Conv(buf []byte, text string, from, to int) (result []byte, overflow bool) 
 	for i := 0; i < len(text) && digitValue(text[i]) < uint64(from); i++ {
 		high, low := bits.Mul64(n, uint64(from))
 		var carry uint64
-		if n, carry = bits.Add64(low, digitValue(text[i]), 0); high|carry != 0 {
+		n, carry = bits.Add64(low, digitValue(text[i]), 0)
+		if high|carry != 0 {
 			n, overflow = math.MaxUint64, true
 			break
 		}
@@ -60,7 +61,8 @@ func Unhex(buf []byte, text string) ([]byte, bool) {
 		if digit >= 16 {
 			return buf, false
 		}
-		if pending = pending<<4 | byte(digit); (len(text)-i)%2 == 1 {
+		pending = pending<<4 | byte(digit)
+		if (len(text)-i)%2 == 1 {
 			buf = append(buf, pending)
 		}
 	}

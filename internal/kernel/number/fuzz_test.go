@@ -11,7 +11,8 @@ import (
 
 func FuzzNumber(f *testing.F) {
 	decimal := types.Decimal{Precision: 38, Scale: 6}
-	fuzztest.Text(f, []string{" -12 ", "+1.25e-3", "0x1.8p1d", "-Infinity", ".5F", "9223372036854775807", "«9»", "0.«0»1", "1e«9»", "«0»1e-«0»1"}, func(t *testing.T, text string) {
+	fuzztest.Text(f, []string{" -12 ", "+1.25e-3", "0x1.8p1d", "-Infinity", ".5F",
+		"9223372036854775807", "«9»", "0.«0»1", "1e«9»", "«0»1e-«0»1"}, func(t *testing.T, text string) {
 		x, isDouble := ParseDouble(text)
 		if again, ok := ParseDouble(string(AppendDouble(nil, x))); !ok || again != x && !math.IsNaN(x) {
 			t.Errorf("%v reads back as %v", x, again)
@@ -24,7 +25,8 @@ func FuzzNumber(f *testing.F) {
 		if n, err := ParseDecimal(text, decimal); err == nil {
 			printed := n.Text(decimal.Scale)
 			near, _ := strconv.ParseFloat(printed, 64)
-			if again, err := ParseDecimal(printed, decimal); err != nil || again != n || isDouble && math.Abs(near-x) > 1e-6+math.Abs(x)*1e-15 {
+			if again, err := ParseDecimal(printed, decimal); err != nil ||
+				again != n || isDouble && math.Abs(near-x) > 1e-6+math.Abs(x)*1e-15 {
 				t.Errorf("%.100q is %s as a decimal, and %v as a double", text, printed, x)
 			}
 		}

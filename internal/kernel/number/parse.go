@@ -102,7 +102,8 @@ func parseFloat(s string, bits int) (float64, bool) {
 	if f, ok := ParseJavaFloat(s, bits); ok {
 		return f, true
 	}
-	switch s = javaTrim(s); {
+	s = javaTrim(s)
+	switch {
 	case isWord(s, "inf", "+inf", "infinity", "+infinity"):
 		return math.Inf(1), true
 	case isWord(s, "-inf", "-infinity"):

@@ -45,7 +45,8 @@ type dictionary struct {
 // find returns the code of s, or 0 and the slot for it.
 func (d *dictionary) find(s string, hash uint64) (code uint32, slot uint64) {
 	for slot = hash % slots; ; slot = (slot + 1) % slots {
-		if code = d.slots[slot].Load(); code == 0 || d.values[code] == s {
+		code = d.slots[slot].Load()
+		if code == 0 || d.values[code] == s {
 			return code, slot
 		}
 	}
@@ -96,7 +97,8 @@ func (c *Codec) Pack(args []*vector.Vector, out *vector.Vector) error {
 	for row := range out.Len {
 		key = key[:0]
 		for i, code := range codes[row*len(args):][:len(args)] {
-			if key = binary.AppendUvarint(key, uint64(code)); code == spelledCode {
+			key = binary.AppendUvarint(key, uint64(code))
+			if code == spelledCode {
 				s := args[i].String(row)
 				key = append(binary.AppendUvarint(key, uint64(len(s))), s...)
 			}

@@ -29,7 +29,8 @@ func newTwister(seed int64) (t twister) {
 		} else {
 			t[i] = t[i] ^ spread(i)*1566083941 - uint32(i)
 		}
-		if i++; i == twisterWords {
+		i++
+		if i == twisterWords {
 			t[0], i = t[twisterWords-1], 1
 		}
 	}

@@ -27,7 +27,8 @@ const (
 
 // ParseMode reads the value of the option mode.
 func ParseMode(name string) (Mode, error) {
-	mode, ok := map[string]Mode{"": Unset, "PERMISSIVE": Permissive, "DROPMALFORMED": DropMalformed, "FAILFAST": FailFast}[strings.ToUpper(name)]
+	mode, ok := map[string]Mode{"": Unset, "PERMISSIVE": Permissive,
+		"DROPMALFORMED": DropMalformed, "FAILFAST": FailFast}[strings.ToUpper(name)]
 	if !ok {
 		return Unset, InvalidOption("mode", name, "PERMISSIVE, DROPMALFORMED or FAILFAST")
 	}

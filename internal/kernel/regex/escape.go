@@ -81,7 +81,8 @@ func (p *parser) classEscape() (s set, ok bool) {
 	default:
 		s = p.property(string(p.next()))
 	}
-	if p.spend(len(s)); unicode.IsUpper(r) {
+	p.spend(len(s))
+	if unicode.IsUpper(r) {
 		s = s.not()
 	}
 	return s, true
@@ -140,7 +141,8 @@ func (p *parser) class() set {
 	var result, members set
 	started, filled, intersecting := false, false, false
 	intersect := func() {
-		switch members = union(members); {
+		members = union(members)
+		switch {
 		case filled && intersecting:
 			result = result.and(members)
 		case filled:
@@ -153,7 +155,8 @@ func (p *parser) class() set {
 		case p.accept('['):
 			members, filled = append(members, p.class()...), true
 		case p.peek() == '&' && p.at(1) == '&':
-			if p.pos += 2; p.peek() == ']' || p.peek() == '&' {
+			p.pos += 2
+			if p.peek() == ']' || p.peek() == '&' {
 				p.refuse("a && with nothing after it") // Java then uses whichever member came last.
 			}
 			intersect()
@@ -163,7 +166,8 @@ func (p *parser) class() set {
 			members, filled = append(members, p.classMember()...), true
 		}
 	}
-	if intersect(); negated {
+	intersect()
+	if negated {
 		return result.not()
 	}
 	return result
@@ -183,7 +187,8 @@ func (p *parser) classMember() set {
 	hi := lo
 	if p.peek() == '-' && p.at(1) != '[' && p.at(1) != ']' {
 		p.pos++
-		if hi = p.next(); hi == '\\' {
+		hi = p.next()
+		if hi == '\\' {
 			hi = p.charEscape()
 		}
 		if hi < lo {

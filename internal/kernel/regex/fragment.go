@@ -61,7 +61,8 @@ func (s set) String() string {
 		s = s.not()
 	}
 	for _, r := range s {
-		if writeChar(&b, r.lo); r.hi > r.lo {
+		writeChar(&b, r.lo)
+		if r.hi > r.lo {
 			b.WriteByte('-')
 			writeChar(&b, r.hi)
 		}

@@ -228,7 +228,8 @@ func (m *Matcher) Replace(buf []byte, s, replacement string, position int32) ([]
 	err := m.each(s, func(start, end int) bool {
 		buf, from, failure = append(buf, between(s, from, start)...), end, m.replacement.err
 		for _, piece := range m.replacement.pieces {
-			if buf = append(buf, piece.text...); piece.group >= 0 {
+			buf = append(buf, piece.text...)
+			if piece.group >= 0 {
 				buf = append(buf, m.group(s, piece.group)...)
 			}
 			if failure == nil {

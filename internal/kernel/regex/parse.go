@@ -75,7 +75,8 @@ func translate(source string) (f fragment, p *parser, err error) {
 		p.refuse(fmt.Sprintf("more than %d bytes", maxPatternBytes))
 	}
 	p.text = unquote(source)
-	if f = p.alternatives(); p.peek() != end {
+	f = p.alternatives()
+	if p.peek() != end {
 		p.fail("a ) closes no group")
 	}
 	if p.farthestReference > p.groups {
@@ -150,14 +151,16 @@ func (p *parser) expect(r rune) {
 }
 
 func (p *parser) descend() (ascend func()) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.refuse(fmt.Sprintf("more than %d levels of nesting", maxDepth))
 	}
 	return func() { p.depth-- }
 }
 
 func (p *parser) spend(size int) {
-	if p.size += size; p.size > maxTranslatedBytes {
+	p.size += size
+	if p.size > maxTranslatedBytes {
 		p.refuse("so many large character classes")
 	}
 }
@@ -232,7 +235,8 @@ func (p *parser) quantified(f fragment) fragment {
 		} else if p.peek() != '}' {
 			most = p.number(10, 1, unbounded, unbounded)
 		}
-		if p.expect('}'); most < least {
+		p.expect('}')
+		if most < least {
 			p.fail("a count's range is empty")
 		}
 	default:
@@ -258,7 +262,8 @@ func (p *parser) digit(base int) int {
 func (p *parser) number(base, least, most, limit int) (n int) {
 	count := 0
 	for ; count < most && p.digit(base) >= 0; count++ {
-		if n = n*base + p.digit(base); n > limit {
+		n = n*base + p.digit(base)
+		if n > limit {
 			p.fail("a number is too large")
 		}
 		p.pos++
@@ -287,7 +292,8 @@ func (p *parser) group() (fragment, bool) {
 			opening := "(?" + string(p.next())
 			return assertion(opening+body().full+")", "", 0), true
 		case !p.accept('<'):
-			if p.setFlags(); p.accept(')') {
+			p.setFlags()
+			if p.accept(')') {
 				return fragment{}, false
 			}
 			p.expect(':')
@@ -328,7 +334,8 @@ func (p *parser) setFlags() {
 		default:
 			return
 		}
-		if p.flags &^= f; on {
+		p.flags &^= f
+		if on {
 			p.flags |= f
 		}
 	}
@@ -341,7 +348,8 @@ func (p *parser) groupName() string {
 	for isLetter(p.peek()) || name != nil && p.digit(10) >= 0 {
 		name = append(name, p.next())
 	}
-	if p.expect('>'); name == nil {
+	p.expect('>')
+	if name == nil {
 		p.fail("a group's name is empty")
 	}
 	return string(name)

@@ -23,7 +23,8 @@ func (p *Pattern) plainFinder() finder {
 		return nil
 	}
 	return func(s string, from int) (start, end int) {
-		if start = strings.Index(s[from:], literal); start < 0 {
+		start = strings.Index(s[from:], literal)
+		if start < 0 {
 			return -1, -1
 		}
 		return from + start, from + start + len(literal)
@@ -52,7 +53,8 @@ func classFinder(class set, isRun bool) finder {
 		return i
 	}
 	return func(s string, from int) (start, end int) {
-		if start = skip(s, from, false); start == len(s) {
+		start = skip(s, from, false)
+		if start == len(s) {
 			return -1, -1
 		} else if isRun {
 			return start, skip(s, start, true)

@@ -46,7 +46,8 @@ var blocks = map[string]span{
 func (p *parser) property(name string) set {
 	var s set
 	key, value, keyed := strings.Cut(name, "=")
-	switch key = strings.ToLower(key); {
+	key = strings.ToLower(key)
+	switch {
 	case keyed && (key == "sc" || key == "script"):
 		s = p.script(value)
 	case keyed && (key == "blk" || key == "block"):
@@ -56,7 +57,8 @@ func (p *parser) property(name string) set {
 	case strings.HasPrefix(name, "In"):
 		s = p.block(name[2:])
 	case strings.HasPrefix(name, "Is"):
-		if s = p.binaryProperty(strings.ToUpper(name[2:])); s == nil {
+		s = p.binaryProperty(strings.ToUpper(name[2:]))
+		if s == nil {
 			s = p.category(name[2:])
 		}
 		if s == nil {

@@ -60,7 +60,8 @@ func TestPlainPatternsMatchAsOnTheEngine(t *testing.T) {
 	random, letters := rand.New(rand.NewPCG(1, 2)), []rune("aab1 ,\nÉé😀")
 	for source, plain := range map[string]bool{
 		`,`: true, `aa`: true, `é😀`: true, `[^a-z]`: true, `\s+`: true, `(\d+)`: true, `((?<n>\p{L}))`: true, `.`: true, `(?iu)é+`: true,
-		`[😀-😎a]+`: true, `(\w)+`: false, `(aa)`: false, `a+?`: false, `a*`: false, `a++`: false, `\ud83d`: false, `(a)|(b)`: false, ``: false,
+		`[😀-😎a]+`: true, `(\w)+`: false, `(aa)`: false, `a+?`: false,
+		`a*`: false, `a++`: false, `\ud83d`: false, `(a)|(b)`: false, ``: false,
 	} {
 		p, err := compile(source)
 		if err != nil || p.IsPlain() != plain {

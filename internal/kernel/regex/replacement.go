@@ -68,7 +68,8 @@ func (r Replacement) RE2() (string, bool) {
 		if piece.group > 9 {
 			return "", false
 		}
-		if b.WriteString(strings.ReplaceAll(piece.text, `\`, `\\`)); piece.group >= 0 {
+		b.WriteString(strings.ReplaceAll(piece.text, `\`, `\\`))
+		if piece.group >= 0 {
 			b.WriteString(`\` + strconv.Itoa(piece.group))
 		}
 	}

@@ -57,7 +57,8 @@ func (h *Histogram) trim() {
 // searchBins returns the place for x. Like Spark's search, it stops at the first NaN that it meets.
 func searchBins(bins []Bin, x float64) (i int) {
 	for low, high := 0, len(bins); low < high; {
-		switch i = (low + high) / 2; {
+		i = (low + high) / 2
+		switch {
 		case bins[i].X > x:
 			high = i
 		case bins[i].X < x:
@@ -77,7 +78,8 @@ func closestPair(bins []Bin, ties *javaRandom) int {
 		case gap < least:
 			best, least, tied = i, gap, 1
 		case gap == least:
-			if tied++; ties.float() <= 1/tied {
+			tied++
+			if ties.float() <= 1/tied {
 				best = i
 			}
 		}

@@ -49,7 +49,8 @@ func Unbase64(buf []byte, s string) ([]byte, error) {
 		case value >= 0 && padded:
 			return nil, cannotConvert(s, "base64")
 		case value >= 0:
-			if bits, digits = bits<<6&0xFFF|value, (digits+1)%4; digits != 1 {
+			bits, digits = bits<<6&0xFFF|value, (digits+1)%4
+			if digits != 1 {
 				buf = append(buf, byte(bits>>(2*((4-digits)%4))))
 			}
 		case r == '=' && !padded:

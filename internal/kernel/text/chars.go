@@ -128,7 +128,8 @@ func (t *Translator) build(from, to string) {
 	*t = Translator{from: from, to: to, others: map[rune]rune{}}
 	for _, r := range from {
 		mapped, size := utf8.DecodeRuneInString(to)
-		if to = to[size:]; size == 0 || mapped == 0 {
+		to = to[size:]
+		if size == 0 || mapped == 0 {
 			mapped = deleted
 		}
 		switch {

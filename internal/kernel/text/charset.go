@@ -98,7 +98,8 @@ func Decode(buf, b []byte, name string) ([]byte, error) {
 	case c.width == 0 || len(b)%c.width != 0:
 		return nil, c.malformed("decode")
 	case c.marked && len(b) > 0:
-		if c.order = binary.LittleEndian; c.unit(b) != byteOrderMark {
+		c.order = binary.LittleEndian
+		if c.unit(b) != byteOrderMark {
 			c.order = binary.BigEndian
 		}
 		if c.unit(b) == byteOrderMark {

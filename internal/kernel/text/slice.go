@@ -45,7 +45,8 @@ func (u Unit) offset(s string, n int64) int {
 		return int(min(max(n, 0), int64(len(s))))
 	}
 	for i := range s {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return i
 		}
 	}
@@ -145,7 +146,8 @@ func SplitPart(s, delimiter string, n int32) (string, error) {
 	}
 	for more := true; n > 0 && more; n-- {
 		var part string
-		if part, s, more = strings.Cut(s, delimiter); n == 1 {
+		part, s, more = strings.Cut(s, delimiter)
+		if n == 1 {
 			return part, nil
 		}
 	}
@@ -184,7 +186,8 @@ func SubstringIndex(s, delimiter string, n int32) string {
 func FindInSet(s, list string) int32 {
 	var n int32
 	for item := range strings.SplitSeq(list, ",") {
-		if n++; item == s {
+		n++
+		if item == s {
 			return n
 		}
 	}

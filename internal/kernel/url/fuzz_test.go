@@ -8,7 +8,8 @@ import (
 )
 
 func FuzzURL(f *testing.F) {
-	fuzztest.Text(f, []string{"https://me:x@[::1]:80/a%20b/é?k=v&k2=#top", "mailto:a@b.example", "//1.2.3.4/%e9+", "http://«a.»b/«%41»?«k=v&»"}, func(t *testing.T, text string) {
+	fuzztest.Text(f, []string{"https://me:x@[::1]:80/a%20b/é?k=v&k2=#top", "mailto:a@b.example", "//1.2.3.4/%e9+",
+		"http://«a.»b/«%41»?«k=v&»"}, func(t *testing.T, text string) {
 		if u, ok := Parse(text); ok {
 			for _, name := range []string{"HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY", "USERINFO"} {
 				u.Part(name)

@@ -91,7 +91,8 @@ func Parse(s string) (u URL, ok bool) {
 		if !isLetter(s[0]) || !schemeChars.holds(s[:i]) {
 			return u, false
 		}
-		if u.scheme, s = (Part{s[:i], true}), s[i+1:]; !strings.HasPrefix(s, "/") {
+		u.scheme, s = (Part{s[:i], true}), s[i+1:]
+		if !strings.HasPrefix(s, "/") {
 			return u, s != "" && queryChars.holds(s) // as in mailto:, with no further parts
 		}
 	}
@@ -100,7 +101,8 @@ func Parse(s string) (u URL, ok bool) {
 		if end < 0 {
 			end = len(rest)
 		}
-		if s = rest[end:]; rest == "" && !u.fragment.Present || end > 0 && !u.setAuthority(rest[:end]) {
+		s = rest[end:]
+		if rest == "" && !u.fragment.Present || end > 0 && !u.setAuthority(rest[:end]) {
 			return u, false
 		}
 	}

@@ -51,7 +51,8 @@ func parse(text string) (*node, error) {
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				roots++
 			} else if depth > maxDepth {
 				return nil, errors.New("its elements nest more than 1000 deep")
@@ -75,8 +76,9 @@ func parse(text string) (*node, error) {
 func (n *node) setAttributes(attributes []xml.Attr) {
 	for _, a := range attributes {
 		if a.Name.Space != "xmlns" && a.Name.Local != "xmlns" {
-			n.attributes = append(n.attributes, &node{kind: xpath.AttributeNode, name: a.Name.Local, text: a.Value, parent: n, index: len(n.attributes),
-				order: n.order + 1 + int64(len(n.attributes))})
+			n.attributes = append(n.attributes,
+				&node{kind: xpath.AttributeNode, name: a.Name.Local, text: a.Value, parent: n, index: len(n.attributes),
+					order: n.order + 1 + int64(len(n.attributes))})
 		}
 	}
 }

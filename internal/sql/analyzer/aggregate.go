@@ -61,7 +61,8 @@ func (s *selection) usesAlias(e ir.Expr) bool {
 }
 
 func aliasInGroupBy() error {
-	return sparkerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY", "GROUP BY cannot take an item of the select list that uses the alias of another.")
+	return sparkerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY",
+		"GROUP BY cannot take an item of the select list that uses the alias of another.")
 }
 
 func (s *selection) expandAliases(e ir.Expr) ir.Expr {
@@ -78,9 +79,11 @@ func (s *selection) keyAt(n int) (ir.Expr, error) {
 	case slices.ContainsFunc(s.outputs, func(out *output) bool { return out.starred }):
 		return nil, sparkerr.New("STAR_GROUP_BY_POS", "A * cannot be in the select list when GROUP BY uses a position.")
 	case n < 1 || n > len(s.outputs):
-		return nil, sparkerr.New("GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY position %d is not in the select list, which has %d.", n, len(s.outputs))
+		return nil, sparkerr.New("GROUP_BY_POS_OUT_OF_RANGE",
+			"GROUP BY position %d is not in the select list, which has %d.", n, len(s.outputs))
 	case ir.Has(s.outputs[n-1].expr, ir.HasAggregate):
-		return nil, sparkerr.New("GROUP_BY_POS_AGGREGATE", "GROUP BY %d refers to %q, which has an aggregate function.", n, ir.Text(s.outputs[n-1].expr))
+		return nil, sparkerr.New("GROUP_BY_POS_AGGREGATE",
+			"GROUP BY %d refers to %q, which has an aggregate function.", n, ir.Text(s.outputs[n-1].expr))
 	case s.usesAlias(s.outputs[n-1].expr):
 		return nil, aliasInGroupBy()
 	}
@@ -109,8 +112,10 @@ func (s *selection) groupByAll() error {
 	}
 	probe := s.regrouper(&grouping{input: s.in})
 	for _, out := range s.outputs {
-		if probe.rewrite(out.expr); probe.err != nil && !ir.IsAggregate(out.expr) {
-			return sparkerr.New("UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL cannot tell the grouping columns from this select list. Name them.")
+		probe.rewrite(out.expr)
+		if probe.err != nil && !ir.IsAggregate(out.expr) {
+			return sparkerr.New("UNRESOLVED_ALL_IN_GROUP_BY",
+				"GROUP BY ALL cannot tell the grouping columns from this select list. Name them.")
 		}
 	}
 	return nil
@@ -119,10 +124,12 @@ func (s *selection) groupByAll() error {
 func (s *selection) regrouper(g *grouping) *regrouper {
 	return &regrouper{builder: builder{analyzer: s.analyzer}, grouping: g, ungrouped: func(ref *ir.Ref) error {
 		if len(g.node.Keys) == 0 && g.node.Sets == nil {
-			return sparkerr.New("MISSING_GROUP_BY", "The query aggregates but has no GROUP BY, so %s must be inside an aggregate function.", plan.QuoteName(ref.Name))
+			return sparkerr.New("MISSING_GROUP_BY",
+				"The query aggregates but has no GROUP BY, so %s must be inside an aggregate function.", plan.QuoteName(ref.Name))
 		}
 		return sparkerr.New("MISSING_AGGREGATION",
-			"The column %s is neither grouped nor aggregated. Add it to GROUP BY, or use any_value() if any of its values will do.", plan.QuoteName(ref.Name))
+			"The column %s is neither grouped nor aggregated. Add it to GROUP BY, or use any_value() if any of its values will do.",
+			plan.QuoteName(ref.Name))
 	}}
 }
 
@@ -138,8 +145,9 @@ func (s *selection) checkOrderAggregates() error {
 			if slices.ContainsFunc(ir.Args(node), func(arg ir.Expr) bool { return !s.isSelected(arg) }) {
 				condition = "UNRESOLVED_COLUMN.WITH_SUGGESTION"
 			}
-			return sparkerr.New(condition, "ORDER BY cannot compute %q after a window, a generator, or a HAVING that uses more than the select list. "+
-				"Select it with an alias, and order by that.", ir.Text(node))
+			return sparkerr.New(condition,
+				"ORDER BY cannot compute %q after a window, a generator, or a HAVING that uses more than the select list. "+
+					"Select it with an alias, and order by that.", ir.Text(node))
 		}
 	}
 	return nil
@@ -166,7 +174,8 @@ func (s *selection) applyGrouping() error {
 	r.selecting, r.retyped = true, map[ir.ID]*ir.Ref{}
 	rewritten := make([]ir.Expr, len(s.outputs))
 	for i, out := range s.outputs {
-		if rewritten[i] = r.rewrite(s.asKey(out.expr)); r.err != nil {
+		rewritten[i] = r.rewrite(s.asKey(out.expr))
+		if r.err != nil {
 			return out.origin.Blame(r.err)
 		}
 		if c := out.columns[0]; !out.passed && s.group.node.Sets != nil && !ir.Has(out.expr, ir.HasGenerator) {
@@ -227,7 +236,8 @@ func (x *resolver) aggregate(r *plan.Aggregate) (*scope, error) {
 	err = s.group.setKeys(x.analyzer, clause, func(e plan.Expr) (keys []ir.Expr, err error) {
 		if n, ok := ordinal(e); ok && r.Piped {
 			if n < 1 || n > len(x.in.columns) {
-				return nil, sparkerr.New("GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY position %d is not in the input, which has %d columns.", n, len(x.in.columns))
+				return nil, sparkerr.New("GROUP_BY_POS_OUT_OF_RANGE",
+					"GROUP BY position %d is not in the input, which has %d columns.", n, len(x.in.columns))
 			}
 			resolved[e] = columnItems(x.in.columns[n-1 : n])
 		} else if resolved[e] == nil {

@@ -208,7 +208,9 @@ func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
 		return x.conform(r)
 	case *plan.Summary:
 		return x.summary(r)
-	case *plan.Correlation, *plan.Covariance, *plan.Crosstab, *plan.Encoded, *plan.Failed, *plan.FrequentItems, *plan.InStatement, *plan.Join, *plan.Local, *plan.OneRow, *plan.Quantiles, *plan.Range, *plan.Read, *plan.SQL, *plan.SampleBy, *plan.SetOp, *plan.Table, *plan.TableFunc, *plan.Transform, *plan.Transpose, *plan.Values, *plan.With, *plan.WithViews:
+	case *plan.Correlation, *plan.Covariance, *plan.Crosstab, *plan.Encoded, *plan.Failed, *plan.FrequentItems, *plan.InStatement,
+		*plan.Join, *plan.Local, *plan.OneRow, *plan.Quantiles, *plan.Range, *plan.Read, *plan.SQL, *plan.SampleBy, *plan.SetOp,
+		*plan.Table, *plan.TableFunc, *plan.Transform, *plan.Transpose, *plan.Values, *plan.With, *plan.WithViews:
 		// These are for resolve, or for another engine.
 	}
 	return nil, sparkerr.Internal("the analyzer has no case for %T", rel)

@@ -32,7 +32,8 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	name := strings.ToLower(c.Name)
 	plain := spec == nil && !c.Distinct && c.Filter == nil && c.Nulls == plan.DefaultNulls && c.WithinGroup == nil
 	if f := x.catalog.Function(name); f != nil && (plain || f.Aggregate) {
-		if x.dependsOn(f); f.Aggregate {
+		x.dependsOn(f)
+		if f.Aggregate {
 			return x.aggregateUDF(f, *c, spec)
 		}
 		return x.udf(f, c.Args, c.Origin)
@@ -48,10 +49,12 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	}
 	f := builtin.Lookup(name)
 	// Of the functions that stand for syntax, Spark has a name only for CASE.
-	if f == nil || c.ByName && (f.Has(builtin.Hidden) && name != "when" || slices.Contains([]string{"!=", "<>", "timestampadd", "timestampdiff"}, name)) {
+	if f == nil || c.ByName &&
+		(f.Has(builtin.Hidden) && name != "when" || slices.Contains([]string{"!=", "<>", "timestampadd", "timestampdiff"}, name)) {
 		return nil, unknownFunction(name)
 	} else if c.ByName && len(c.Args) != 2 && slices.Contains([]string{"and", "or", "+", "-"}, name) {
-		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function %s requires 2 parameters but the actual number is %d.", plan.QuoteName(name), len(c.Args))
+		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+			"The function %s requires 2 parameters but the actual number is %d.", plan.QuoteName(name), len(c.Args))
 	}
 	f, c = withTimeLiteral(f, c, name)
 	if err := checkClauses(f, c, spec != nil); err != nil {
@@ -137,7 +140,8 @@ func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {
 	var clause string
 	switch aggregate := f.Kind == builtin.Aggregate; {
 	case f.Kind == builtin.Window && !windowed:
-		return sparkerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "The window function %s requires an OVER clause.", plan.QuoteName(c.Name))
+		return sparkerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE",
+			"The window function %s requires an OVER clause.", plan.QuoteName(c.Name))
 	case windowed && !aggregate && f.Kind != builtin.Window:
 		return notForWindow(c.Name)
 	case c.Distinct && windowed && aggregate:
@@ -155,7 +159,8 @@ func checkClauses(f *builtin.Func, c *plan.Call, windowed bool) error {
 	default:
 		return nil
 	}
-	return sparkerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "The function %s does not support %s.", plan.QuoteName(c.Name), clause)
+	return sparkerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+		"The function %s does not support %s.", plan.QuoteName(c.Name), clause)
 }
 
 // aggregateClauses resolves FILTER, and WITHIN GROUP into node.Args.
@@ -209,7 +214,8 @@ func (x *resolver) operands(f *builtin.Func, name string, c *plan.Call) ([]opera
 		if star, ok := arg.(*plan.Star); ok {
 			switch counted := name == "count" && len(args) == 1 && star.Except == nil; {
 			case counted && star.Target != nil && x.qualified(x.in, star.Target) != nil:
-				return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1021", "count(%s.*) is not allowed. Use count(*), or list the columns.", plan.QuoteName(star.Target...))
+				return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1021",
+					"count(%s.*) is not allowed. Use count(*), or list the columns.", plan.QuoteName(star.Target...))
 			case counted && star.Target == nil && !c.Distinct:
 				return []operand{{expr: ir.Lit(types.Int, int32(1))}}, nil
 			case !unicode.IsLetter(rune(name[0])):
@@ -294,14 +300,17 @@ func positional(f *builtin.Func, name string, args []plan.Expr) ([]plan.Expr, er
 	for _, arg := range args[first:] {
 		named, ok := arg.(*plan.NamedArg)
 		if !ok {
-			return nil, sparkerr.New("UNEXPECTED_POSITIONAL_ARGUMENT", "A call of %s has a positional argument after a named one.", plan.QuoteName(name))
+			return nil, sparkerr.New("UNEXPECTED_POSITIONAL_ARGUMENT",
+				"A call of %s has a positional argument after a named one.", plan.QuoteName(name))
 		}
 		i := slices.IndexFunc(f.Params, func(p builtin.Param) bool { return strings.EqualFold(p.Name, named.Name) })
 		if i < 0 {
-			return nil, sparkerr.New("UNRECOGNIZED_PARAMETER_NAME", "%s has no parameter named %s.", plan.QuoteName(name), plan.QuoteName(named.Name))
+			return nil, sparkerr.New("UNRECOGNIZED_PARAMETER_NAME",
+				"%s has no parameter named %s.", plan.QuoteName(name), plan.QuoteName(named.Name))
 		}
 		if placed[i] != nil {
-			return nil, sparkerr.New("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "A call of %s sets %s twice.", plan.QuoteName(name), plan.QuoteName(named.Name))
+			return nil, sparkerr.New("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT",
+				"A call of %s sets %s twice.", plan.QuoteName(name), plan.QuoteName(named.Name))
 		}
 		placed[i] = named.Value
 	}
@@ -310,7 +319,8 @@ func positional(f *builtin.Func, name string, args []plan.Expr) ([]plan.Expr, er
 	}
 	for i, arg := range placed {
 		if p := f.Param(i); arg == nil && p.Default == nil {
-			return nil, sparkerr.New("REQUIRED_PARAMETER_NOT_FOUND", "A call of %s lacks the parameter %s.", plan.QuoteName(name), plan.QuoteName(p.Name))
+			return nil, sparkerr.New("REQUIRED_PARAMETER_NOT_FOUND",
+				"A call of %s lacks the parameter %s.", plan.QuoteName(name), plan.QuoteName(p.Name))
 		} else if arg == nil {
 			placed[i] = &plan.Literal{Type: p.Default.Type, Value: p.Default.Value}
 		}
@@ -323,13 +333,15 @@ func (x *resolver) lambda(l *plan.Lambda) func([]builtin.Arg) (ir.Expr, error) {
 		vars := make([]*ir.Var, len(args))
 		for i, arg := range args {
 			if slices.ContainsFunc(l.Params[:i], func(name string) bool { return x.conf.SameName(name, l.Params[i]) }) {
-				return nil, sparkerr.New("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "A lambda function has two variables named %s.", plan.QuoteName(l.Params[i]))
+				return nil, sparkerr.New("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES",
+					"A lambda function has two variables named %s.", plan.QuoteName(l.Params[i]))
 			}
 			vars[i] = &ir.Var{Info: ir.Info{Type: arg.Type, Nullable: arg.Nullable, Flags: ir.Varies}, Name: l.Params[i]}
 		}
 		inner := *x
 		inner.vars = slices.Concat(x.vars, vars)
-		if inner.lambdas++; inner.lambdas > MaxLambdaDepth {
+		inner.lambdas++
+		if inner.lambdas > MaxLambdaDepth {
 			return nil, tooLarge("Lambda functions are nested more than %d deep.", MaxLambdaDepth)
 		}
 		body, err := inner.expr(l.Body)
@@ -352,7 +364,8 @@ func (a *analyzer) arg(op *operand) builtin.Arg {
 			}}
 	}
 	e := op.expr
-	arg := builtin.Arg{Type: ir.TypeOf(e), Nullable: e.Facts().Nullable, Name: op.name, Metadata: op.metadata, MayFail: ir.Has(e, ir.MayFail)}
+	arg := builtin.Arg{Type: ir.TypeOf(e), Nullable: e.Facts().Nullable,
+		Name: op.name, Metadata: op.metadata, MayFail: ir.Has(e, ir.MayFail)}
 	arg.Text = func() string {
 		if op.aliased {
 			return ir.Text(e) + " AS " + op.name
@@ -384,7 +397,8 @@ func (a *analyzer) arg(op *operand) builtin.Arg {
 // bind types a call and casts its arguments. node has all of the call but those.
 func (a *analyzer) bind(bound *builtin.Call, operands []operand, node ir.Call) (ir.Expr, error) {
 	if bound.Func == nil {
-		if bound.Func = builtin.Lookup(bound.Name); bound.Func == nil {
+		bound.Func = builtin.Lookup(bound.Name)
+		if bound.Func == nil {
 			return nil, unknownFunction(bound.Name)
 		}
 	}
@@ -394,7 +408,8 @@ func (a *analyzer) bind(bound *builtin.Call, operands []operand, node ir.Call) (
 	for i := range operands {
 		bound.Args = append(bound.Args, a.arg(&operands[i]))
 		if e := operands[i].expr; e != nil && ir.Has(e, ir.HasGenerator) {
-			return nil, sparkerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", "The generator %q cannot be part of an expression.", ir.Text(e))
+			return nil, sparkerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+				"The generator %q cannot be part of an expression.", ir.Text(e))
 		}
 	}
 	if err := builtin.Bind(bound); err != nil {

@@ -44,7 +44,8 @@ func (x *resolver) withColumns(r *plan.WithColumns) (*scope, error) {
 		}
 	}
 	if s.group.active && len(columns) > len(s.outputs) {
-		return nil, sparkerr.New("MISSING_GROUP_BY", "An aggregate function cannot be added as a column. Use GroupBy, or give it a window with Over.")
+		return nil, sparkerr.New("MISSING_GROUP_BY",
+			"An aggregate function cannot be added as a column. Use GroupBy, or give it a window with Over.")
 	}
 	result, err := s.build()
 	if err != nil {
@@ -94,9 +95,11 @@ func (x *resolver) as(r *plan.As) (*scope, error) {
 	if have := len(x.in.columns); r.Columns != nil && len(r.Columns) != have {
 		switch r.Input.(type) {
 		case *plan.Values:
-			return nil, sparkerr.New("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", "There are %d names for the %d columns of VALUES.", len(r.Columns), have)
+			return nil, sparkerr.New("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
+				"There are %d names for the %d columns of VALUES.", len(r.Columns), have)
 		case *plan.TableFunc:
-			return nil, sparkerr.New("NUM_TABLE_VALUE_ALIASES_MISMATCH", "There are %d names for the %d columns of a table function.", len(r.Columns), have)
+			return nil, sparkerr.New("NUM_TABLE_VALUE_ALIASES_MISMATCH",
+				"There are %d names for the %d columns of a table function.", len(r.Columns), have)
 		default:
 		}
 	}
@@ -118,7 +121,8 @@ func (x *resolver) drop(r *plan.Drop) (*scope, error) {
 	dropped := map[ir.ID]bool{}
 	for _, e := range r.Columns {
 		resolved, err := x.expr(e)
-		if err != nil && !errors.Is(err, sparkerr.Condition("UNRESOLVED_COLUMN")) && !errors.Is(err, sparkerr.Condition("CANNOT_RESOLVE_DATAFRAME_COLUMN")) {
+		if err != nil && !errors.Is(err, sparkerr.Condition("UNRESOLVED_COLUMN")) &&
+			!errors.Is(err, sparkerr.Condition("CANNOT_RESOLVE_DATAFRAME_COLUMN")) {
 			return nil, err
 		}
 		if ref, ok := resolved.(*ir.Ref); ok {

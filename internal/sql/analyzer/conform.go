@@ -16,7 +16,8 @@ func (x *resolver) conform(r *plan.Conform) (*scope, error) {
 	for i, c := range x.in.columns {
 		have[i] = types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable}
 	}
-	if want := len(r.Schema.Fields); r.Match == plan.MatchByPosition && len(have) != want || r.Match == plan.MatchByName && len(have) > want {
+	if want := len(r.Schema.Fields); r.Match == plan.MatchByPosition && len(have) != want ||
+		r.Match == plan.MatchByName && len(have) > want {
 		condition := sparkerr.Condition("INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS")
 		if len(have) > want {
 			condition = "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS"
@@ -49,24 +50,28 @@ func (c *conformer) fields(have []types.Field, get func(int) ir.Expr, want *type
 	for i, f := range want.Fields {
 		at := i
 		if named := func(h types.Field) bool { return c.conf.SameName(h.Name, f.Name) }; c.match != plan.MatchByPosition {
-			if at = slices.IndexFunc(have, named); at >= 0 && slices.ContainsFunc(have[at+1:], named) {
+			at = slices.IndexFunc(have, named)
+			if at >= 0 && slices.ContainsFunc(have[at+1:], named) {
 				c.keep(nil, sparkerr.New("AMBIGUOUS_COLUMN_OR_FIELD", "More than one column or field is named %s.", plan.QuoteName(f.Name)))
 			}
 		}
 		switch {
 		case at < 0 && !f.Nullable:
-			values[i] = c.keep(nil, sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "There is no column %s, and it cannot be null.", plan.QuoteName(f.Name)))
+			values[i] = c.keep(nil, sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
+				"There is no column %s, and it cannot be null.", plan.QuoteName(f.Name)))
 		case at < 0:
 			values[i] = ir.Lit(f.Type, nil)
 		case c.match == plan.MatchLoosely && have[at].Nullable && !f.Nullable:
-			values[i] = c.keep(nil, sparkerr.New("NULLABLE_COLUMN_OR_FIELD", "%s may be null, and the schema says that it is not.", plan.QuoteName(f.Name)))
+			values[i] = c.keep(nil, sparkerr.New("NULLABLE_COLUMN_OR_FIELD",
+				"%s may be null, and the schema says that it is not.", plan.QuoteName(f.Name)))
 		default:
 			values[i] = c.value(get(at), f.Type, f.Name)
 			used++
 		}
 	}
 	if c.match == plan.MatchByName && used < len(have) {
-		c.keep(nil, sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS", "The rows have a column or field that is not one of %q.", want.Names()))
+		c.keep(nil, sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS",
+			"The rows have a column or field that is not one of %q.", want.Names()))
 	}
 	return values
 }
@@ -80,28 +85,32 @@ func (c *conformer) value(e ir.Expr, want types.Type, name string) ir.Expr {
 	}
 	switch storable := canStore(have, want); {
 	case !storable && c.match == plan.MatchLoosely:
-		return c.keep(nil, sparkerr.New("INVALID_COLUMN_OR_FIELD_DATA_TYPE", "%s is %s, and cannot become %s.", plan.QuoteName(name), builtin.Quoted(have), builtin.Quoted(want)))
+		return c.keep(nil, sparkerr.New("INVALID_COLUMN_OR_FIELD_DATA_TYPE",
+			"%s is %s, and cannot become %s.", plan.QuoteName(name), builtin.Quoted(have), builtin.Quoted(want)))
 	case !storable:
-		return c.keep(nil, sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST", "Cannot safely store %s in %s, which is %s.", builtin.Quoted(have), plan.QuoteName(name), builtin.Quoted(want)))
+		return c.keep(nil, sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST",
+			"Cannot safely store %s in %s, which is %s.", builtin.Quoted(have), plan.QuoteName(name), builtin.Quoted(want)))
 	case coerce.SameShape(have, want):
 		return e
 	}
 	// A value that does not fit is an error even without ANSI mode.
 	strict := *c.conf
 	strict.ANSI = true
-	return c.keep(c.bind(&builtin.Call{Name: "cast", Target: coerce.AsNullable(want), Conf: &strict}, []operand{{expr: e}}, ir.Call{Implicit: true}))
+	return c.keep(c.bind(&builtin.Call{Name: "cast", Target: coerce.AsNullable(want), Conf: &strict},
+		[]operand{{expr: e}}, ir.Call{Implicit: true}))
 }
 
 // byName reorders the fields of the structs in e. It returns nil where the types are not of one kind.
 func (c *conformer) byName(e ir.Expr, want types.Type, name string) ir.Expr {
 	mapParts := func(function string, e ir.Expr, arity, part int, t types.Type) ir.Expr {
-		return c.keep(c.bind(&builtin.Call{Name: function}, []operand{{expr: e}, {arity: arity, lambda: func(args []builtin.Arg) (ir.Expr, error) {
-			vars := make([]*ir.Var, len(args))
-			for i, arg := range args {
-				vars[i] = &ir.Var{Info: ir.Info{Type: arg.Type, Nullable: arg.Nullable, Flags: ir.Varies}, Name: "x"}
-			}
-			return ir.NewLambda(vars, c.value(vars[part], t, name)), nil
-		}}}, ir.Call{}))
+		return c.keep(c.bind(&builtin.Call{Name: function},
+			[]operand{{expr: e}, {arity: arity, lambda: func(args []builtin.Arg) (ir.Expr, error) {
+				vars := make([]*ir.Var, len(args))
+				for i, arg := range args {
+					vars[i] = &ir.Var{Info: ir.Info{Type: arg.Type, Nullable: arg.Nullable, Flags: ir.Varies}, Name: "x"}
+				}
+				return ir.NewLambda(vars, c.value(vars[part], t, name)), nil
+			}}}, ir.Call{}))
 	}
 	switch want := want.(type) {
 	case *types.Struct:

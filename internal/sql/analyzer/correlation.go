@@ -42,7 +42,8 @@ func (e env) listFirst(start, mark int) {
 }
 
 func correlatedInput(where string) error {
-	return unsupportedSubquery("ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED", "A subquery cannot use the columns of the query round it %s.", where)
+	return unsupportedSubquery("ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED",
+		"A subquery cannot use the columns of the query round it %s.", where)
 }
 
 // checkUncorrelated checks the input of the relation being analyzed.
@@ -72,7 +73,8 @@ func (x *resolver) forbidOuter(e ir.Expr, clause string) error {
 	}
 	for node := range ir.Walk(e) {
 		if isOuter(node) {
-			return unsupportedSubquery("CORRELATED_REFERENCE", "A subquery cannot use %q, of the query round it, in %s.", ir.Text(node), clause)
+			return unsupportedSubquery("CORRELATED_REFERENCE",
+				"A subquery cannot use %q, of the query round it, in %s.", ir.Text(node), clause)
 		}
 	}
 	return nil
@@ -131,7 +133,8 @@ func isCorrelatedScalar(sub *ir.Subquery) bool {
 }
 
 func misplacedScalar(clause string) error {
-	return unsupportedSubquery("UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY", "A correlated scalar subquery cannot be used in %s. Select it as a column first.", clause)
+	return unsupportedSubquery("UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY",
+		"A correlated scalar subquery cannot be used in %s. Select it as a column first.", clause)
 }
 
 // forbidSubqueries allows only scalar subqueries that are not correlated.
@@ -140,7 +143,8 @@ func forbidSubqueries(e ir.Expr, clause string) error {
 		if isCorrelatedScalar(sub) {
 			return misplacedScalar(clause)
 		} else if sub.Kind != plan.ScalarSubquery {
-			return unsupportedSubquery("UNSUPPORTED_IN_EXISTS_SUBQUERY", "An IN or EXISTS subquery cannot be used in %s. Select it as a column first.", clause)
+			return unsupportedSubquery("UNSUPPORTED_IN_EXISTS_SUBQUERY",
+				"An IN or EXISTS subquery cannot be used in %s. Select it as a column first.", clause)
 		}
 	}
 	return nil
@@ -169,7 +173,8 @@ func checkJoinSubqueries(on ir.Expr, left, right *scope) error {
 		if isCorrelatedScalar(sub) {
 			return misplacedScalar("a join's condition")
 		} else if reads(left) && reads(right) {
-			return unsupportedSubquery("UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION", "A subquery in a join's condition cannot use both sides.")
+			return unsupportedSubquery("UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION",
+				"A subquery in a join's condition cannot use both sides.")
 		}
 	}
 	return nil
@@ -190,7 +195,8 @@ func (s *selection) checkGroupCorrelation() error {
 		}
 		for _, sub := range subqueries(key.Expr) {
 			if isCorrelatedScalar(sub) && !slices.ContainsFunc(selected, func(other *ir.Subquery) bool { return ir.Equal(sub, other) }) {
-				return unsupportedSubquery("MUST_AGGREGATE_CORRELATED_SCALAR_SUBQUERY", "A correlated scalar subquery in GROUP BY must also be selected.")
+				return unsupportedSubquery("MUST_AGGREGATE_CORRELATED_SCALAR_SUBQUERY",
+					"A correlated scalar subquery in GROUP BY must also be selected.")
 			}
 		}
 	}

@@ -156,7 +156,8 @@ func (x *resolver) parse(e plan.Expr) (*resolver, plan.Expr, error) {
 func (x *resolver) param(p *plan.Param) (ir.Expr, error) {
 	value, name := x.env.params.Named[p.Name], ":"+p.Name
 	if p.Name == "" {
-		if value, name = nil, fmt.Sprintf("number %d", p.Index+1); p.Index < len(x.env.params.Positional) {
+		value, name = nil, fmt.Sprintf("number %d", p.Index+1)
+		if p.Index < len(x.env.params.Positional) {
 			value = x.env.params.Positional[p.Index]
 		}
 	}
@@ -187,7 +188,8 @@ func (x *resolver) typedLiteral(l *plan.TypedLiteral) (ir.Expr, error) {
 		}
 	}
 	if !ok {
-		return nil, sparkerr.New("INVALID_TYPED_LITERAL", "The value of the typed literal %s is invalid: '%s'.", builtin.Quoted(l.Type), l.Text)
+		return nil, sparkerr.New("INVALID_TYPED_LITERAL",
+			"The value of the typed literal %s is invalid: '%s'.", builtin.Quoted(l.Type), l.Text)
 	}
 	return x.literal(l.Type, value), nil
 }
@@ -352,7 +354,8 @@ func forbid(e ir.Expr, flags ir.Flags, clause string) error {
 	case ir.Has(e, flags&ir.HasGenerator):
 		return sparkerr.New("UNSUPPORTED_GENERATOR.OUTSIDE_SELECT", "A generator cannot be used in %s: %q.", clause, ir.Text(e))
 	case ir.Has(e, flags&(ir.HasAggregate|ir.HasWindow)):
-		return sparkerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR", "An aggregate or window function cannot be used in %s: %q.", clause, ir.Text(e))
+		return sparkerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR",
+			"An aggregate or window function cannot be used in %s: %q.", clause, ir.Text(e))
 	}
 	return nil
 }

@@ -60,5 +60,6 @@ func (a *analyzer) fileName(rel ir.Rel) (*ir.Ref, error) {
 	default:
 	}
 	// Here Spark gives a name or an empty string, depending on how it runs the query.
-	return nil, sparkerr.Unsupported("input_file_name() on rows that do not come straight from files, as after a join, union, sort, limit, aggregation or cache")
+	return nil, sparkerr.Unsupported(
+		"input_file_name() on rows that do not come straight from files, as after a join, union, sort, limit, aggregation or cache")
 }

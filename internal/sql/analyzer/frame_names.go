@@ -99,7 +99,8 @@ func (x *resolver) planStar(id int64) ([]item, error) {
 	search := planSearch{id: id, name: "*", pick: func(df *scope) ([]*column, error) { return df.columns, nil }}
 	m, err := search.run([]*scope{x.in})
 	if err == nil && !m.found {
-		err = sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN", `Cannot resolve the column "*": it was taken from a DataFrame whose columns this one lacks.`)
+		err = sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN",
+			`Cannot resolve the column "*": it was taken from a DataFrame whose columns this one lacks.`)
 	}
 	return columnItems(m.columns), err
 }

@@ -14,7 +14,8 @@ import (
 func (a *analyzer) generatedColumns(call *ir.Call, names []string, outer bool) ([]*column, error) {
 	fields := call.Type.(*types.Struct).Fields
 	if len(names) > 0 && len(names) != len(fields) {
-		return nil, sparkerr.New("UDTF_ALIAS_NUMBER_MISMATCH", "The generator %q has %d columns, but was given %d names.", ir.Text(call), len(fields), len(names))
+		return nil, sparkerr.New("UDTF_ALIAS_NUMBER_MISMATCH",
+			"The generator %q has %d columns, but was given %d names.", ir.Text(call), len(fields), len(names))
 	}
 	columns := make([]*column, len(fields))
 	for i, f := range fields {

@@ -231,7 +231,8 @@ func (r *regrouper) checkSubquery(sub *ir.Subquery) error {
 		switch grouped := r.keyIndex(ref) >= 0; {
 		case r.input.has(ref.ID) == nil:
 		case !grouped && !r.selecting:
-			return sparkerr.New("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT", "A subquery uses %s, which is not in GROUP BY.", plan.QuoteName(ref.Name))
+			return sparkerr.New("MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT",
+				"A subquery uses %s, which is not in GROUP BY.", plan.QuoteName(ref.Name))
 		case !grouped && sub.Kind != plan.ScalarSubquery:
 			return r.ungrouped(ref)
 		case r.node.Sets != nil || r.selecting && sub.Kind == plan.ScalarSubquery:
@@ -249,7 +250,8 @@ func (r *regrouper) groupingValue(call *ir.Grouping) (ir.Expr, error) {
 	}
 	if call.All {
 		if len(call.Args) > 0 && !slices.EqualFunc(call.Args, keys, func(e ir.Expr, key ir.Def) bool { return ir.Equal(e, key.Expr) }) {
-			return nil, sparkerr.New("GROUPING_ID_COLUMN_MISMATCH", "The columns of grouping_id (%s) are not the grouping columns.", ir.List(call.Args))
+			return nil, sparkerr.New("GROUPING_ID_COLUMN_MISMATCH",
+				"The columns of grouping_id (%s) are not the grouping columns.", ir.List(call.Args))
 		}
 		return r.node.GroupingID, nil
 	}
@@ -262,7 +264,8 @@ func (r *regrouper) groupingValue(call *ir.Grouping) (ir.Expr, error) {
 
 func (x *resolver) groupingCall(name string, args []plan.Expr) (ir.Expr, error) {
 	if name == "grouping" && len(args) != 1 {
-		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function `grouping` requires 1 parameter but the actual number is %d.", len(args))
+		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+			"The function `grouping` requires 1 parameter but the actual number is %d.", len(args))
 	}
 	if x.group == nil && x.in.group == nil || x.clause == "GROUP BY" {
 		return nil, misplacedGrouping()
@@ -277,7 +280,8 @@ func (x *resolver) groupingCall(name string, args []plan.Expr) (ir.Expr, error) 
 }
 
 func misplacedGrouping() error {
-	return sparkerr.New("UNSUPPORTED_GROUPING_EXPRESSION", "grouping() and grouping_id() can only be used on the result of GROUPING SETS, CUBE or ROLLUP.")
+	return sparkerr.New("UNSUPPORTED_GROUPING_EXPRESSION",
+		"grouping() and grouping_id() can only be used on the result of GROUPING SETS, CUBE or ROLLUP.")
 }
 
 // checkAggregate checks the arguments of an aggregate call. One in a subquery that only uses
@@ -287,9 +291,11 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 	for _, arg := range ir.Args(call) {
 		switch {
 		case ir.Has(arg, ir.HasWindow):
-			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1031", "A window function cannot be used inside an aggregate function: %q.", ir.Text(call))
+			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1031",
+				"A window function cannot be used inside an aggregate function: %q.", ir.Text(call))
 		case ir.Has(arg, ir.HasAggregate):
-			return nil, sparkerr.New("NESTED_AGGREGATE_FUNCTION", "An aggregate function cannot be used in the argument of another. Put the inner one in a subquery.")
+			return nil, sparkerr.New("NESTED_AGGREGATE_FUNCTION",
+				"An aggregate function cannot be used in the argument of another. Put the inner one in a subquery.")
 		case ir.Has(arg, ir.Volatile):
 			return nil, sparkerr.New("AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
 				"The argument of %q is not deterministic. Compute it as a column first.", ir.Text(call))
@@ -311,9 +317,11 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 	}
 	scope := x.env.outer
 	if x.group != nil {
-		return nil, unsupportedSubquery("CORRELATED_REFERENCE", "The aggregate %q uses only columns of the query round it, so it can only be in the subquery's WHERE.", ir.Text(call))
+		return nil, unsupportedSubquery("CORRELATED_REFERENCE",
+			"The aggregate %q uses only columns of the query round it, so it can only be in the subquery's WHERE.", ir.Text(call))
 	} else if scope.resolver.clause != havingClause {
-		return nil, sparkerr.New("INVALID_WHERE_CONDITION", "The aggregate %q uses only columns of the query round it, so it belongs in that query's HAVING.", ir.Text(call))
+		return nil, sparkerr.New("INVALID_WHERE_CONDITION",
+			"The aggregate %q uses only columns of the query round it, so it belongs in that query's HAVING.", ir.Text(call))
 	}
 	var local func(ir.Expr) ir.Expr
 	local = func(e ir.Expr) ir.Expr {

@@ -33,7 +33,8 @@ func (s *selection) after(clause string) *resolver {
 		m, err := find(at.within, attr)
 		if m.column != nil && at.within == withinAggregate && s.group.active && s.in.has(m.column.ID) == nil {
 			return match{}, sparkerr.New("MISSING_ATTRIBUTES",
-				"In %s, %s is an alias of the select list, which an aggregate function cannot take. Use the alias alone, or qualify the column with its table.",
+				"In %s, %s is an alias of the select list, which an aggregate function cannot take. "+
+					"Use the alias alone, or qualify the column with its table.",
 				clause, plan.QuoteName(attr.Parts...))
 		}
 		return m, err
@@ -59,7 +60,8 @@ func (s *selection) findForHaving(within string, attr *plan.Attr) (match, error)
 	out, err := s.findOutput(attr)
 	switch {
 	case out.column != nil && in.column != nil && within == withinSubquery:
-		return match{}, unsupportedSubquery("CORRELATED_COLUMN_NOT_FOUND", "In a subquery, %s means the input's column, which is not in GROUP BY.", plan.QuoteName(attr.Parts...))
+		return match{}, unsupportedSubquery("CORRELATED_COLUMN_NOT_FOUND",
+			"In a subquery, %s means the input's column, which is not in GROUP BY.", plan.QuoteName(attr.Parts...))
 	case out.column != nil || err != nil:
 		return out, err
 	case s.env.outer != nil && within == "":
@@ -152,7 +154,8 @@ func (x *resolver) sqlOrders(orders []*plan.SortOrder, columns []*column) ([]ir.
 		targets := columns
 		if n, ok := ordinal(o.Input); ok {
 			if n < 1 || n > len(columns) {
-				return nil, o.Blame(sparkerr.New("ORDER_BY_POS_OUT_OF_RANGE", "ORDER BY position %d is not in the select list, which has %d.", n, len(columns)))
+				return nil, o.Blame(sparkerr.New("ORDER_BY_POS_OUT_OF_RANGE",
+					"ORDER BY position %d is not in the select list, which has %d.", n, len(columns)))
 			}
 			targets = columns[n-1 : n]
 		} else if len(orders) > 1 || !isAll(o.Input) || x.named(slices.Concat(columns, x.in.columns), "all") != nil {

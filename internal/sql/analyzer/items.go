@@ -145,7 +145,8 @@ func (x *resolver) starTarget(star *plan.Star) ([]item, error) {
 	}
 	base, err := x.at(x.clause).attr(attr)
 	if err != nil {
-		return nil, sparkerr.New("CANNOT_RESOLVE_STAR_EXPAND", "Cannot resolve %s.*: there is no such table or struct.", plan.QuoteName(star.Target...))
+		return nil, sparkerr.New("CANNOT_RESOLVE_STAR_EXPAND",
+			"Cannot resolve %s.*: there is no such table or struct.", plan.QuoteName(star.Target...))
 	}
 	return x.fieldItems(base)
 }
@@ -191,7 +192,8 @@ func (x *resolver) qualified(s *scope, target []string) []*column {
 func (x *resolver) fieldItems(base ir.Expr) ([]item, error) {
 	t, ok := ir.TypeOf(base).(*types.Struct)
 	if !ok {
-		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1050", "Only a struct can be expanded with *, and %q is %s.", ir.Text(base), ir.TypeOf(base))
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1050",
+			"Only a struct can be expanded with *, and %q is %s.", ir.Text(base), ir.TypeOf(base))
 	}
 	b, items := builder{analyzer: x.analyzer}, make([]item, len(t.Fields))
 	for i, f := range t.Fields {
@@ -229,7 +231,8 @@ func (x *resolver) without(items []item, paths [][][]string) ([]item, error) {
 	for i, it := range items {
 		if slices.ContainsFunc(paths[i], func(path []string) bool { return len(path) == 0 }) {
 			if len(paths[i]) > 1 {
-				return nil, sparkerr.New("EXCEPT_OVERLAPPING_COLUMNS", "The EXCEPT list names %s more than once.", plan.QuoteName(it.name()))
+				return nil, sparkerr.New("EXCEPT_OVERLAPPING_COLUMNS",
+					"The EXCEPT list names %s more than once.", plan.QuoteName(it.name()))
 			}
 			continue
 		}

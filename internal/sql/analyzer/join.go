@@ -26,7 +26,8 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 		err = checkJoinSides(r.Type, between > before, e.correlations() > between)
 	}
 	if err == nil && r.Lateral && a.volatiles > volatiles && new(ir.Deriver).Of(left.rel).MaxRows > 1 {
-		err = unsupportedSubquery("NON_DETERMINISTIC_LATERAL_SUBQUERIES", "A lateral subquery must be deterministic, unless it is joined to a single row.")
+		err = unsupportedSubquery("NON_DETERMINISTIC_LATERAL_SUBQUERIES",
+			"A lateral subquery must be deterministic, unless it is joined to a single row.")
 	}
 	if err != nil {
 		return nil, err
@@ -78,7 +79,8 @@ func nearest(lists ...[]*column) []*column {
 
 func checkJoinCondition(on ir.Expr, lateral bool) error {
 	if ir.Has(on, ir.Volatile) && lateral {
-		return unsupportedSubquery("LATERAL_JOIN_CONDITION_NON_DETERMINISTIC", "A lateral join's condition must be deterministic: %q.", ir.Text(on))
+		return unsupportedSubquery("LATERAL_JOIN_CONDITION_NON_DETERMINISTIC",
+			"A lateral join's condition must be deterministic: %q.", ir.Text(on))
 	} else if ir.Has(on, ir.Volatile) {
 		return sparkerr.New("INVALID_NON_DETERMINISTIC_EXPRESSIONS", "A join's condition must be deterministic: %q.", ir.Text(on))
 	}
@@ -111,7 +113,9 @@ func (a *analyzer) joinUsing(r *plan.Join, node *ir.Join, left, right *scope) (*
 	} else if r.Natural {
 		for _, c := range left.columns {
 			// Unlike every other name in Spark, these must have the same case.
-			if slices.ContainsFunc(right.columns, func(other *column) bool { return other.Name == c.Name }) && !slices.Contains(names, c.Name) {
+			if slices.ContainsFunc(right.columns, func(other *column) bool {
+				return other.Name == c.Name
+			}) && !slices.Contains(names, c.Name) {
 				names = append(names, c.Name)
 			}
 		}
@@ -132,7 +136,8 @@ func (a *analyzer) joinUsing(r *plan.Join, node *ir.Join, left, right *scope) (*
 		}
 		equalities = append(equalities, b.call("=", lk.ref(), rk.ref()))
 		isKey[lk.ID], isKey[rk.ID] = true, true
-		switch lk, rk = l.has(lk.ID), rt.has(rk.ID); {
+		lk, rk = l.has(lk.ID), rt.has(rk.ID)
+		switch {
 		case rk == nil:
 			keys = append(keys, lk)
 		case r.Type == plan.FullJoin:
@@ -155,7 +160,8 @@ func (a *analyzer) joinKey(side *scope, name, which string) (*column, error) {
 	found := a.named(side.columns, name)
 	if found == nil {
 		return nil, sparkerr.New("UNRESOLVED_USING_COLUMN_FOR_JOIN",
-			"The USING column %s is not on the %s side of the join, which has: [%s].", plan.QuoteName(name), which, ir.List(refs(side.columns)))
+			"The USING column %s is not on the %s side of the join, which has: [%s].",
+			plan.QuoteName(name), which, ir.List(refs(side.columns)))
 	}
 	return found[0], nil
 }

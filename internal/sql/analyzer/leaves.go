@@ -58,13 +58,15 @@ func (a *analyzer) values(r *plan.Values, e env) (*scope, error) {
 			return nil, err
 		}
 		if len(row) != len(rows[0]) {
-			return nil, sparkerr.New("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", "Row %d of VALUES has %d columns, and the first has %d.", i+1, len(row), len(rows[0]))
+			return nil, sparkerr.New("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
+				"Row %d of VALUES has %d columns, and the first has %d.", i+1, len(row), len(rows[0]))
 		}
 		for _, cell := range rows[i] {
 			if ir.Has(cell, ir.HasSubquery) {
 				return nil, unsupportedSubquery("SCALAR_SUBQUERY_IN_VALUES", "A subquery cannot be used in VALUES.")
 			} else if ir.Has(cell, ir.Varies) {
-				return nil, sparkerr.New("INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE", "The value %q in VALUES is not a constant.", ir.Text(cell))
+				return nil, sparkerr.New("INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE",
+					"The value %q in VALUES is not a constant.", ir.Text(cell))
 			}
 		}
 	}
@@ -75,8 +77,10 @@ func (a *analyzer) values(r *plan.Values, e env) (*scope, error) {
 			f.Name = alias.Names[0]
 		}
 		for _, row := range rows {
-			if f.Type = coerce.WiderWithoutStrings(f.Type, ir.TypeOf(row[j]), a.conf.ANSI); f.Type == nil {
-				return nil, sparkerr.New("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE", "Column %d of VALUES has values with no common type.", j+1)
+			f.Type = coerce.WiderWithoutStrings(f.Type, ir.TypeOf(row[j]), a.conf.ANSI)
+			if f.Type == nil {
+				return nil, sparkerr.New("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
+					"Column %d of VALUES has values with no common type.", j+1)
 			}
 			f.Nullable = f.Nullable || row[j].Facts().Nullable
 		}
@@ -129,7 +133,8 @@ func (a *analyzer) tableFunc(r *plan.TableFunc, e env) (*scope, error) {
 
 func (x *resolver) rangeFunc(args []plan.Expr) (*scope, error) {
 	if len(args) < 1 || len(args) > 4 {
-		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The function `range` requires 1 to 4 parameters but the actual number is %d.", len(args))
+		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+			"The function `range` requires 1 to 4 parameters but the actual number is %d.", len(args))
 	}
 	resolved, err := x.exprs(args)
 	if err != nil {
@@ -150,7 +155,8 @@ func (x *resolver) rangeFunc(args []plan.Expr) (*scope, error) {
 		}
 		var ok bool
 		if numbers[i], ok = value.(int64); !ok {
-			return nil, sparkerr.New("UNEXPECTED_INPUT_TYPE", "Argument %d of `range` must be a bigint that is not null, but it is %q.", i+1, ir.Text(arg))
+			return nil, sparkerr.New("UNEXPECTED_INPUT_TYPE",
+				"Argument %d of `range` must be a bigint that is not null, but it is %q.", i+1, ir.Text(arg))
 		}
 	}
 	if len(args) == 4 && numbers[3] < 1 {

@@ -68,7 +68,8 @@ func (a *analyzer) findBelow(s *scope, attr *plan.Attr) (match, error) {
 	switch {
 	case m.column != nil || err != nil:
 	case s.original != nil:
-		if m, err = a.findBelow(s.original, attr); m.column != nil {
+		m, err = a.findBelow(s.original, attr)
+		if m.column != nil {
 			m.column = s.rename(m.column)
 		}
 	case s.seesInput:
@@ -84,7 +85,8 @@ func unresolved(attr *plan.Attr, candidates []*column) error {
 	}
 	names := make([]string, len(candidates))
 	for i, c := range candidates {
-		if names[i] = plan.QuoteName(c.Name); len(attr.Parts) > 1 {
+		names[i] = plan.QuoteName(c.Name)
+		if len(attr.Parts) > 1 {
 			names[i] = c.qualifiedName()
 		}
 	}
@@ -154,7 +156,8 @@ func (x *resolver) findColumn(attr *plan.Attr) (match, error) {
 
 func (x *resolver) matched(m match, outer bool) (ir.Expr, error) {
 	ref := m.column.Ref
-	if ref.Name, ref.Outer = m.written, outer; outer && m.column.qualifier != nil {
+	ref.Name, ref.Outer = m.written, outer
+	if outer && m.column.qualifier != nil {
 		ref.Name = strings.Join(m.column.qualifier, ".") + "." + m.written
 	}
 	return x.fields(&ref, m.fields)
@@ -171,7 +174,8 @@ func (x *resolver) lateralAlias(attr *plan.Attr) (match, error) {
 			"The alias %s is ambiguous: it has %d matches.", plan.QuoteName(attr.Parts[0]), len(found))
 	case x.within != "" && x.within != withinGrouping:
 		return match{}, sparkerr.New(sparkerr.Condition("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_"+x.within),
-			"The alias %s of the same select list cannot be used in an aggregate, window or generator function.", plan.QuoteName(attr.Parts[0]))
+			"The alias %s of the same select list cannot be used in an aggregate, window or generator function.",
+			plan.QuoteName(attr.Parts[0]))
 	}
 	return match{found[0], attr.Parts[0], attr.Parts[1:]}, nil
 }
@@ -195,7 +199,8 @@ func (x *resolver) outerColumn(attr *plan.Attr) (match, error) {
 
 // asUnresolved is for the places where Spark takes a name that is ambiguous, or has a wrong field, for an unknown one.
 func asUnresolved(err error) error {
-	if e, ok := errors.AsType[*sparkerr.Error](err); ok && slices.Contains([]sparkerr.Condition{"AMBIGUOUS_REFERENCE", "FIELD_NOT_FOUND", "INVALID_EXTRACT_BASE_FIELD_TYPE"}, e.Condition) {
+	if e, ok := errors.AsType[*sparkerr.Error](err); ok &&
+		slices.Contains([]sparkerr.Condition{"AMBIGUOUS_REFERENCE", "FIELD_NOT_FOUND", "INVALID_EXTRACT_BASE_FIELD_TYPE"}, e.Condition) {
 		return sparkerr.New("UNRESOLVED_COLUMN", "%s", e.Message)
 	}
 	return err

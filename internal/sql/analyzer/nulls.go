@@ -80,7 +80,8 @@ func (x *resolver) dropNull(r *plan.DropNull) (*scope, error) {
 	}
 	b, present := builder{analyzer: x.analyzer}, make([]ir.Expr, len(targets))
 	for i, it := range targets {
-		if present[i] = b.call("isnotnull", it.expr); coerce.IsFloating(ir.TypeOf(it.expr)) {
+		present[i] = b.call("isnotnull", it.expr)
+		if coerce.IsFloating(ir.TypeOf(it.expr)) {
 			present[i] = b.call("and", present[i], b.call("not", b.call("isnan", it.expr)))
 		}
 	}
@@ -110,7 +111,8 @@ func (x *resolver) replace(r *plan.Replace) (*scope, error) {
 	}
 	for _, it := range targets {
 		if _, ok := it.expr.(*ir.Ref); !ok {
-			return nil, sparkerr.New("UNSUPPORTED_FEATURE.REPLACE_NESTED_COLUMN", "Values cannot be replaced in the nested column %q.", ir.Text(it.expr))
+			return nil, sparkerr.New("UNSUPPORTED_FEATURE.REPLACE_NESTED_COLUMN",
+				"Values cannot be replaced in the nested column %q.", ir.Text(it.expr))
 		}
 	}
 	return x.changeColumns(targets, func(b *builder, i int, c *ir.Ref) ir.Expr {

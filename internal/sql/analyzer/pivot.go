@@ -97,7 +97,8 @@ func (s *selection) distinctValues(r *plan.Aggregate, column ir.Expr) ([]item, e
 		values = append(values, item{expr: ir.Lit(ir.TypeOf(column), row[0])})
 	}
 	if err == nil && len(values) > maxPivotValues {
-		err = tooLarge("The pivot column %q has more than %d distinct values. List the ones that you want.", ir.Text(column), maxPivotValues)
+		err = tooLarge("The pivot column %q has more than %d distinct values. List the ones that you want.",
+			ir.Text(column), maxPivotValues)
 	}
 	return values, err
 }
@@ -176,7 +177,8 @@ func (a *analyzer) pivotName(value item) (string, error) {
 // first and last ignore nulls: Spark hides the other rows from them as nulls, and so loses the true ones too.
 func (b *builder) restrict(e, condition ir.Expr, skipNulls bool) ir.Expr {
 	if ref, ok := e.(*ir.Ref); ok {
-		return b.keep(nil, sparkerr.New("_LEGACY_ERROR_TEMP_1006", "A pivot needs aggregate functions, but %s is outside of one.", plan.QuoteName(ref.Name)))
+		return b.keep(nil, sparkerr.New("_LEGACY_ERROR_TEMP_1006",
+			"A pivot needs aggregate functions, but %s is outside of one.", plan.QuoteName(ref.Name)))
 	}
 	if !ir.IsAggregate(e) {
 		return ir.MapArgs(e, func(arg ir.Expr) ir.Expr { return b.restrict(arg, condition, skipNulls) })
@@ -202,7 +204,8 @@ func (x *resolver) unpivot(r *plan.Unpivot) (*scope, error) {
 	for j := range r.ValueColumns {
 		var t types.Type = types.Void
 		for _, row := range rows {
-			if t = coerce.WiderWithoutStrings(t, ir.TypeOf(row[j]), x.conf.ANSI); t == nil {
+			t = coerce.WiderWithoutStrings(t, ir.TypeOf(row[j]), x.conf.ANSI)
+			if t == nil {
 				return nil, sparkerr.New("UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "The columns to unpivot have no common type: %q is %s.",
 					ir.Text(row[j]), builtin.Quoted(ir.TypeOf(row[j])))
 			}
@@ -258,7 +261,8 @@ func (x *resolver) unpivotColumns(r *plan.Unpivot) (ids []item, names []string, 
 		}
 		// A lone * stands for as many groups as it has columns.
 		if len(items) != len(r.ValueColumns) && (len(group.Columns) > 1 || len(r.ValueColumns) > 1) {
-			return nil, nil, nil, sparkerr.New("UNPIVOT_VALUE_SIZE_MISMATCH", "Each group of columns to unpivot must have %d.", len(r.ValueColumns))
+			return nil, nil, nil, sparkerr.New("UNPIVOT_VALUE_SIZE_MISMATCH",
+				"Each group of columns to unpivot must have %d.", len(r.ValueColumns))
 		}
 		for members := range slices.Chunk(items, len(r.ValueColumns)) {
 			parts, row := make([]string, len(members)), make([]ir.Expr, len(members))

@@ -66,7 +66,8 @@ func (a *analyzer) recursive(cte plan.CTE, e env) (*sharedScope, error) {
 	columns := a.leafColumns(fields)
 	body := &ir.SetOp{All: true, Columns: refs(columns), Operands: []ir.Operand{{Rel: anchor.rel, Columns: refs(anchor.columns)}}}
 	// Every use gets its own IDs, since the first is inside the body.
-	node := &sharedScope{&scope{rel: body, columns: columns}, &ir.Shared{Body: body, Uses: 1, Recursion: &ir.Recursion{MaxLevel: a.maxLevel(cte)}}}
+	node := &sharedScope{&scope{rel: body, columns: columns},
+		&ir.Shared{Body: body, Uses: 1, Recursion: &ir.Recursion{MaxLevel: a.maxLevel(cte)}}}
 	step, err := a.recursiveStep(next, cte.Name, node, e)
 	if err != nil {
 		return nil, err
@@ -102,17 +103,20 @@ func (a *analyzer) recursiveStep(rel plan.Relation, name string, self *sharedSco
 		return ir.Operand{}, err
 	}
 	if !linearIn(step.rel, self.shared, true) {
-		return ir.Operand{}, sparkerr.New("INVALID_RECURSIVE_REFERENCE.PLACE", "A recursive CTE cannot read itself under an aggregate, a window or a sort, or on the optional side of a join.")
+		return ir.Operand{}, sparkerr.New("INVALID_RECURSIVE_REFERENCE.PLACE",
+			"A recursive CTE cannot read itself under an aggregate, a window or a sort, or on the optional side of a join.")
 	}
 	if len(step.columns) != len(self.body.columns) {
-		return ir.Operand{}, sparkerr.New("NUM_COLUMNS_MISMATCH", "The two parts of a recursive CTE have %d and %d columns.", len(self.body.columns), len(step.columns))
+		return ir.Operand{}, sparkerr.New("NUM_COLUMNS_MISMATCH",
+			"The two parts of a recursive CTE have %d and %d columns.", len(self.body.columns), len(step.columns))
 	}
 	casts, columns := extension{analyzer: a}, make([]*column, len(step.columns))
 	for i, c := range step.columns {
 		// As in Spark, the first query decides the types.
 		want := self.body.columns[i].Type
 		if t := a.unionType(want, c.Type); t == nil || !coerce.SameShape(t, want) {
-			return ir.Operand{}, sparkerr.New("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", "Column %d of a recursive CTE is %s in its first query and %s in its step.", i+1, want, c.Type)
+			return ir.Operand{}, sparkerr.New("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE",
+				"Column %d of a recursive CTE is %s in its first query and %s in its step.", i+1, want, c.Type)
 		}
 		if columns[i], err = casts.asType(c, want); err != nil {
 			return ir.Operand{}, err

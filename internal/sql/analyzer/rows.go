@@ -46,7 +46,8 @@ func (x *resolver) where(e plan.Expr) (*scope, error) {
 
 func (x *resolver) filtered(condition ir.Expr) (*scope, error) {
 	if ir.Has(condition, ir.HasWindow) {
-		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1034", "The condition %q has a window function. Compute it as a column first.", ir.Text(condition))
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1034",
+			"The condition %q has a window function. Compute it as a column first.", ir.Text(condition))
 	} else if ir.Has(condition, ir.HasAggregate) {
 		return nil, sparkerr.New("INVALID_WHERE_CONDITION",
 			"The condition %q has an aggregate function. Compute it as a column first, or use HAVING.", ir.Text(condition))
@@ -56,7 +57,8 @@ func (x *resolver) filtered(condition ir.Expr) (*scope, error) {
 
 func checkOrderable(e ir.Expr) error {
 	if t := ir.TypeOf(e); !coerce.IsOrderable(t) {
-		return sparkerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "Cannot sort by %q, since the type %s has no order.", ir.Text(e), builtin.Quoted(t))
+		return sparkerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+			"Cannot sort by %q, since the type %s has no order.", ir.Text(e), builtin.Quoted(t))
 	}
 	return nil
 }
@@ -198,7 +200,8 @@ func (x *resolver) deduplicate(r *plan.Deduplicate) (*scope, error) {
 	for _, name := range r.Columns {
 		found := x.named(x.in.columns, name)
 		if found == nil {
-			return nil, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "Cannot resolve the column name %q among (%s).", name, ir.List(refs(x.in.columns)))
+			return nil, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
+				"Cannot resolve the column name %q among (%s).", name, ir.List(refs(x.in.columns)))
 		}
 		keys = append(keys, found...)
 	}

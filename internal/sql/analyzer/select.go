@@ -105,13 +105,15 @@ func (s *selection) add(it item) error {
 	s.group.active = s.group.active || ir.Has(it.expr, ir.HasAggregate)
 	if call, ok := it.expr.(*ir.Call); ok && call.Bound.Func.Kind == builtin.Generator {
 		var err error
-		if out.columns, err = s.generatedColumns(call, it.names, false); !s.group.active {
+		out.columns, err = s.generatedColumns(call, it.names, false)
+		if !s.group.active {
 			s.generated = append(s.generated, out.columns...)
 		}
 		return err
 	}
 	if len(it.names) > 1 || it.listed {
-		return sparkerr.New("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator can have a list of aliases, and %q is none.", ir.Text(it.expr))
+		return sparkerr.New("MULTI_ALIAS_WITHOUT_GENERATOR",
+			"Only a generator can have a list of aliases, and %q is none.", ir.Text(it.expr))
 	}
 	if ref, ok := it.expr.(*ir.Ref); ok && !it.aliased && !ref.Outer {
 		if c := s.in.has(ref.ID); c != nil {
@@ -202,7 +204,8 @@ func (s *selection) compute(rel ir.Rel) ir.Rel {
 		}
 		early.defs = append(early.defs, def)
 	}
-	if rel = early.on(rel); s.having != nil {
+	rel = early.on(rel)
+	if s.having != nil {
 		rel = &ir.Filter{Input: rel, Condition: s.having}
 	}
 	if windowsFirst {

@@ -52,13 +52,15 @@ func (a *analyzer) combine(kind plan.SetKind, all bool, operands []*scope) (*sco
 	for n, operand := range operands[1:] {
 		if len(operand.columns) != len(fields) {
 			return nil, sparkerr.New("NUM_COLUMNS_MISMATCH",
-				"A set operation needs inputs with the same number of columns, but the first has %d and input %d has %d.", len(fields), n+2, len(operand.columns))
+				"A set operation needs inputs with the same number of columns, but the first has %d and input %d has %d.",
+				len(fields), n+2, len(operand.columns))
 		}
 		wider, widens := slices.Clone(fields), false
 		for i, c := range operand.columns {
 			t := a.unionType(fields[i].Type, c.Type)
 			if t == nil {
-				return nil, sparkerr.New("INCOMPATIBLE_COLUMN_TYPE", "Column %d of a set operation is %s in input %d, which does not fit %s in those before.",
+				return nil, sparkerr.New("INCOMPATIBLE_COLUMN_TYPE",
+					"Column %d of a set operation is %s in input %d, which does not fit %s in those before.",
 					i+1, builtin.Quoted(c.Type), n+2, builtin.Quoted(fields[i].Type))
 			}
 			wider[i].Type, widens = t, widens || fields[i].Type != types.Void && !coerce.SameShape(t, fields[i].Type)
@@ -85,7 +87,8 @@ func (a *analyzer) combineAs(fields []types.Field, kind plan.SetKind, all bool, 
 				return nil, err
 			}
 			if n == 0 {
-				if fields[i].Metadata = columns[i].Metadata; kind != plan.Union {
+				fields[i].Metadata = columns[i].Metadata
+				if kind != plan.Union {
 					fields[i].Type = columns[i].Type // all rows are the first operand's, so no other adds a nested null
 				}
 			}
@@ -123,7 +126,8 @@ func withNullsOf(t, other types.Type) types.Type {
 		return &types.Array{Elem: withNullsOf(t.Elem, o.Elem), ContainsNull: t.ContainsNull || o.ContainsNull}
 	case *types.Map:
 		o := other.(*types.Map)
-		return &types.Map{Key: withNullsOf(t.Key, o.Key), Value: withNullsOf(t.Value, o.Value), ValueContainsNull: t.ValueContainsNull || o.ValueContainsNull}
+		return &types.Map{Key: withNullsOf(t.Key, o.Key), Value: withNullsOf(t.Value, o.Value),
+			ValueContainsNull: t.ValueContainsNull || o.ValueContainsNull}
 	case *types.Struct:
 		fields := slices.Clone(t.Fields)
 		for i, o := range other.(*types.Struct).Fields {
@@ -141,18 +145,21 @@ func (a *analyzer) alignByName(operands []*scope, allowMissing bool) error {
 		own := &types.Struct{}
 		for _, c := range operand.columns {
 			if len(a.named(operand.columns, c.Name)) > 1 {
-				return sparkerr.New("COLUMN_ALREADY_EXISTS", "A union by name needs distinct names, but %s is there twice.", plan.QuoteName(c.Name))
+				return sparkerr.New("COLUMN_ALREADY_EXISTS",
+					"A union by name needs distinct names, but %s is there twice.", plan.QuoteName(c.Name))
 			}
 			own.Fields = append(own.Fields, types.Field{Name: c.Name, Type: c.Type})
 		}
 		if !allowMissing && n > 0 {
 			for _, f := range target.Fields {
 				if a.named(operand.columns, f.Name) == nil {
-					return sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "Cannot resolve the column name %q among (%s).", f.Name, ir.List(refs(operand.columns)))
+					return sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
+						"Cannot resolve the column name %q among (%s).", f.Name, ir.List(refs(operand.columns)))
 				}
 			}
 			if len(own.Fields) != len(target.Fields) {
-				return sparkerr.New("NUM_COLUMNS_MISMATCH", "A union needs inputs with the same number of columns, but the first has %d and input %d has %d.",
+				return sparkerr.New("NUM_COLUMNS_MISMATCH",
+					"A union needs inputs with the same number of columns, but the first has %d and input %d has %d.",
 					len(target.Fields), n+1, len(own.Fields))
 			}
 		}
@@ -164,7 +171,8 @@ func (a *analyzer) alignByName(operands []*scope, allowMissing bool) error {
 		for i, f := range target.Fields {
 			var value ir.Expr = ir.Lit(f.Type, nil)
 			if found := a.named(operand.columns, f.Name); found != nil {
-				if value = b.conform(found[0].ref(), f.Type, allowMissing); value == ir.Expr(found[0].ref()) {
+				value = b.conform(found[0].ref(), f.Type, allowMissing)
+				if value == ir.Expr(found[0].ref()) {
 					columns[i] = found[0]
 					continue
 				}

@@ -41,13 +41,15 @@ func (a *analyzer) prepare(rel plan.Relation, e env) (*sharedScope, error) {
 		}
 		return node, nil
 	}
-	if a.planDepth++; a.planDepth > MaxPlanDepth {
+	a.planDepth++
+	if a.planDepth > MaxPlanDepth {
 		return nil, rel.Where().Blame(tooLarge("The plan is more than %d steps deep.", MaxPlanDepth))
 	}
 	node := &sharedScope{}
 	a.shared[key] = node
 	reach, prints := a.reach, a.prints
-	if a.reach = e.level; prints != nil {
+	a.reach = e.level
+	if prints != nil {
 		a.prints = &fingerprinter{}
 	}
 	body, err := a.resolve(rel, e)
@@ -95,7 +97,8 @@ func (a *analyzer) use(node *sharedScope) *scope {
 	use := &ir.Use{Shared: node.shared}
 	s := *node.body
 	s.rel = use
-	if node.shared.Uses++; node.shared.Uses == 1 {
+	node.shared.Uses++
+	if node.shared.Uses == 1 {
 		return &s
 	}
 	use.Renamed = map[ir.ID]ir.ID{}

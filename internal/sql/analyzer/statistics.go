@@ -100,7 +100,8 @@ func countRows() plan.Expr { return build.Call("count", build.Int(1)) }
 
 func crosstab(r *plan.Crosstab) plan.Relation {
 	label := func(name string) plan.Expr {
-		return build.Call("when", build.Call("isnull", build.Named(name)), build.String("null"), build.Cast(build.Named(name), types.String))
+		return build.Call("when", build.Call("isnull", build.Named(name)),
+			build.String("null"), build.Cast(build.Named(name), types.String))
 	}
 	counts := build.Aggregate(r.Input, []plan.Expr{build.As(label(r.Rows), r.Rows+"_"+r.Columns)}, countRows())
 	counts.Pivot = build.Call("replace", label(r.Columns), build.String("`"))
@@ -160,8 +161,10 @@ func (x *resolver) transpose(r *plan.Transpose) (plan.Relation, error) {
 		if f.Name == indexField[0].Name {
 			continue
 		}
-		if common = coerce.WiderWithoutStrings(common, f.Type, true); common == nil {
-			return nil, sparkerr.New("TRANSPOSE_NO_LEAST_COMMON_TYPE", "The column `%s` has no type in common with those before it.", f.Name)
+		common = coerce.WiderWithoutStrings(common, f.Type, true)
+		if common == nil {
+			return nil, sparkerr.New("TRANSPOSE_NO_LEAST_COMMON_TYPE",
+				"The column `%s` has no type in common with those before it.", f.Name)
 		}
 		rows, values.Args = append(rows, []any{f.Name}), append(values.Args, build.Column(f.Name))
 	}

@@ -28,7 +28,8 @@ func (x *resolver) subquery(sub *plan.Subquery) (ir.Expr, error) {
 		return nil, err
 	}
 	if x.vars != nil {
-		return nil, sparkerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION", "A subquery cannot be used in a lambda function.")
+		return nil, sparkerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION",
+			"A subquery cannot be used in a lambda function.")
 	}
 	node := ir.Subquery{Kind: sub.Kind, Rel: s.rel, Correlated: used, Written: sub.Query}
 	switch sub.Kind {
@@ -65,7 +66,8 @@ func (x *resolver) inSubquery(node *ir.Subquery, left []plan.Expr, s *scope) err
 		}
 		if t == nil {
 			return sparkerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH",
-				"IN cannot compare %q of type %s with a subquery's column of type %s.", ir.Text(value), builtin.Quoted(ir.TypeOf(value)), builtin.Quoted(columns[i].Type))
+				"IN cannot compare %q of type %s with a subquery's column of type %s.",
+				ir.Text(value), builtin.Quoted(ir.TypeOf(value)), builtin.Quoted(columns[i].Type))
 		}
 		if err := checkOrderable(value); err != nil {
 			return err

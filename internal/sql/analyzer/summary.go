@@ -68,8 +68,9 @@ func (b *builder) statistic(name string, column ir.Expr) ir.Expr {
 	digits, isPercent := strings.CutSuffix(name, "%")
 	percent, err := strconv.ParseFloat(digits, 64)
 	if !isPercent || err != nil {
-		return b.keep(nil, sparkerr.New("UNRECOGNIZED_STATISTIC", "%q is not a statistic. Use count, count_distinct, approx_count_distinct, "+
-			"mean, stddev, min, max or a percentile such as 75%%.", name))
+		return b.keep(nil,
+			sparkerr.New("UNRECOGNIZED_STATISTIC", "%q is not a statistic. Use count, count_distinct, approx_count_distinct, "+
+				"mean, stddev, min, max or a percentile such as 75%%.", name))
 	}
 	return b.call("percentile_approx", number, ir.Lit(types.Double, percent/100))
 }

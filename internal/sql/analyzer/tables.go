@@ -41,7 +41,9 @@ func (a *analyzer) sql(r *plan.SQL, outside env) (*scope, error) {
 func (a *analyzer) withContext(query plan.Relation, r *plan.SQL, outside env) (*scope, error) {
 	e := env{params: r.Params, bound: outside.bound, level: outside.level}
 	for name, frame := range r.Frames {
-		e.tables = &binding{name, func() (*scope, error) { return a.relation(frame, env{bound: outside.bound, level: outside.level}) }, e.tables}
+		e.tables = &binding{name, func() (*scope, error) {
+			return a.relation(frame, env{bound: outside.bound, level: outside.level})
+		}, e.tables}
 	}
 	return a.sealed(query, e)
 }

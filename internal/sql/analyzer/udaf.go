@@ -75,14 +75,16 @@ func aggregateText(name string, rows ir.Expr, argNames []string) string {
 func (a *analyzer) castRows(f *plan.Function, rows ir.Expr, origin plan.Origin) (ir.Expr, error) {
 	fields := slices.Clone(ir.TypeOf(rows).(*types.Array).Elem.(*types.Struct).Fields)
 	if len(fields) != len(f.Params) {
-		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "The aggregate %s takes %d arguments, and was given %d.", plan.QuoteName(f.Name), len(f.Params), len(fields))
+		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+			"The aggregate %s takes %d arguments, and was given %d.", plan.QuoteName(f.Name), len(f.Params), len(fields))
 	}
 	for i, to := range f.Params {
 		if to == nil {
 			continue
 		}
 		if !coerce.Passes(fields[i].Type, to, a.conf.SameName) {
-			return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "Parameter %d of the aggregate %s takes a %s, and was given a %s. Cast it, or change the function's signature.",
+			return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+				"Parameter %d of the aggregate %s takes a %s, and was given a %s. Cast it, or change the function's signature.",
 				i+1, plan.QuoteName(f.Name), builtin.Quoted(to), builtin.Quoted(fields[i].Type))
 		}
 		fields[i].Type, fields[i].Nullable = to, true
@@ -93,7 +95,8 @@ func (a *analyzer) castRows(f *plan.Function, rows ir.Expr, origin plan.Origin) 
 	}
 	strict := *a.conf
 	strict.ANSI = true
-	return a.bind(&builtin.Call{Name: "cast", Target: target, Conf: &strict}, []operand{{expr: rows}}, ir.Call{Implicit: true, Origin: origin})
+	return a.bind(&builtin.Call{Name: "cast", Target: target, Conf: &strict},
+		[]operand{{expr: rows}}, ir.Call{Implicit: true, Origin: origin})
 }
 
 // wholePartitionOf returns the window of e, if e is a user's aggregate that is the same for a whole partition.

@@ -41,7 +41,8 @@ func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin)
 	argTypes := make([]types.Type, len(args))
 	for i, arg := range args {
 		if ir.Has(arg, ir.HasGenerator) {
-			return nil, sparkerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", "The generator %q cannot be part of an expression.", ir.Text(arg))
+			return nil, sparkerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+				"The generator %q cannot be part of an expression.", ir.Text(arg))
 		}
 		from, to := ir.TypeOf(arg), f.Params[i]
 		switch {

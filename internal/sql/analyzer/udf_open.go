@@ -46,7 +46,8 @@ func (x *resolver) openArguments(f *plan.Function, args []plan.Expr) (resolved [
 		}
 		for _, item := range items {
 			if ir.Has(item.expr, ir.HasGenerator) {
-				return nil, nil, sparkerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", "The generator %q cannot be part of an expression.", ir.Text(item.expr))
+				return nil, nil, sparkerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+					"The generator %q cannot be part of an expression.", ir.Text(item.expr))
 			}
 			resolved, names = append(resolved, item.expr), append(names, name)
 		}

@@ -31,7 +31,8 @@ func (x *resolver) window(w *plan.Window) (ir.Expr, error) {
 	for hops := 0; spec.Name != ""; hops++ {
 		i := slices.IndexFunc(x.windows, func(named plan.NamedWindow) bool { return named.Name == spec.Name })
 		if i < 0 || hops > len(x.windows) {
-			return nil, sparkerr.New("MISSING_WINDOW_SPECIFICATION", "The window %s is not defined in the WINDOW clause.", plan.QuoteName(spec.Name))
+			return nil, sparkerr.New("MISSING_WINDOW_SPECIFICATION",
+				"The window %s is not defined in the WINDOW clause.", plan.QuoteName(spec.Name))
 		}
 		spec = x.windows[i].Spec
 	}
@@ -48,7 +49,8 @@ func (x *resolver) over(spec *plan.WindowSpec, f *builtin.Func, operands []opera
 	}
 	for _, key := range partitionBy {
 		if t := ir.TypeOf(key); !coerce.IsOrderable(t) {
-			return nil, sparkerr.New("EXPRESSION_TYPE_IS_NOT_ORDERABLE", "A window cannot be partitioned by %q, since the type %s has no order.", ir.Text(key), builtin.Quoted(t))
+			return nil, sparkerr.New("EXPRESSION_TYPE_IS_NOT_ORDERABLE",
+				"A window cannot be partitioned by %q, since the type %s has no order.", ir.Text(key), builtin.Quoted(t))
 		}
 	}
 	over := &ir.Over{PartitionBy: partitionBy}
@@ -67,7 +69,8 @@ func (x *resolver) over(spec *plan.WindowSpec, f *builtin.Func, operands []opera
 		}
 	}
 	if f.Kind == builtin.Window && len(over.OrderBy) == 0 {
-		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1037", "The window function %s requires its window to have an ORDER BY.", plan.QuoteName(f.Name))
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1037",
+			"The window function %s requires its window to have an ORDER BY.", plan.QuoteName(f.Name))
 	}
 	frame, err := x.frame(spec.Frame, over)
 	if err != nil {
@@ -78,7 +81,8 @@ func (x *resolver) over(spec *plan.WindowSpec, f *builtin.Func, operands []opera
 		if spec.Frame != nil && (f.Name == "lead" || f.Name == "lag") && frame != own {
 			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1035", "The window function %s cannot have a frame.", plan.QuoteName(f.Name))
 		} else if spec.Frame != nil && frame != own {
-			return nil, sparkerr.New("WINDOW_FUNCTION_AND_FRAME_MISMATCH", "The window function %s cannot have the frame %s.", plan.QuoteName(f.Name), frame)
+			return nil, sparkerr.New("WINDOW_FUNCTION_AND_FRAME_MISMATCH",
+				"The window function %s cannot have the frame %s.", plan.QuoteName(f.Name), frame)
 		}
 		frame, over.Frame = own, nil
 	}
@@ -262,15 +266,18 @@ func (x *resolver) offsetType(t types.Type, isRange bool, orderBy []ir.Order) (t
 	case coerce.IsNumeric(key) && (coerce.IsNumeric(t) || t == types.String || coerce.IsANSIInterval(t)),
 		coerce.IsANSIInterval(key) && coerce.Tightest(key, t, true) != nil:
 		return key, nil
-	case key == types.Timestamp && x.conf.Zone != time.UTC && (coerce.Is[types.YearMonthInterval](t) || t == types.CalendarInterval || isDayTime && days.Start == types.Day):
+	case key == types.Timestamp && x.conf.Zone != time.UTC &&
+		(coerce.Is[types.YearMonthInterval](t) || t == types.CalendarInterval || isDayTime && days.Start == types.Day):
 		return nil, sparkerr.Unsupported("a RANGE frame of days or months over timestamps in a time zone other than UTC")
 	case key == types.Date && (t == types.Int || coerce.Is[types.YearMonthInterval](t) || isDayTime && days.End == types.Day),
 		coerce.IsTimestamp(key) && (coerce.IsANSIInterval(t) || t == types.CalendarInterval):
 		return t, nil
 	case coerce.IsNumeric(key) || coerce.IsDatetime(key) || coerce.IsANSIInterval(key):
-		return nil, frameMismatch("RANGE_FRAME_INVALID_TYPE", "an offset of type %s does not fit an ORDER BY key of type %s.", builtin.Quoted(t), builtin.Quoted(key))
+		return nil, frameMismatch("RANGE_FRAME_INVALID_TYPE",
+			"an offset of type %s does not fit an ORDER BY key of type %s.", builtin.Quoted(t), builtin.Quoted(key))
 	}
-	return nil, frameMismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "RANGE with an offset cannot have an ORDER BY key of type %s.", builtin.Quoted(key))
+	return nil, frameMismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE",
+		"RANGE with an offset cannot have an ORDER BY key of type %s.", builtin.Quoted(key))
 }
 
 // windowSet gathers the window calls of a select list. One that uses another goes in a later layer.
@@ -286,7 +293,8 @@ func (w *windowSet) extract(e ir.Expr) ir.Expr {
 		return e
 	}
 	over := wholePartitionOf(e)
-	if e = ir.MapArgs(e, w.extract); over != nil {
+	e = ir.MapArgs(e, w.extract)
+	if over != nil {
 		return w.extract(w.oncePerPartition(e, over))
 	}
 	call, ok := e.(*ir.Call)

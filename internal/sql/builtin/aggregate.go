@@ -127,9 +127,10 @@ func groupingFuncs() []Func {
 		Lower:    refuse,
 		Examples: []Example{{"SELECT x, grouping(x) FROM VALUES ('a') AS t(x) GROUP BY ROLLUP (x) ORDER BY 2", "a | 0\nNULL | 1"}},
 	}, {
-		Name:     "grouping_id",
-		GoName:   "GroupingID",
-		Doc:      "returns a bit for each grouping column, set if the row's grouping set leaves it out. The last column has the lowest bit.",
+		Name:   "grouping_id",
+		GoName: "GroupingID",
+		Doc: "returns a bit for each grouping column, " +
+			"set if the row's grouping set leaves it out. The last column has the lowest bit.",
 		Params:   []Param{{Name: "cols", Optional: true, Variadic: true}},
 		Result:   Always(types.Long),
 		Nulls:    NeverNull,

@@ -44,7 +44,8 @@ func percentileFuncs() []Func {
 		Name: "percentile",
 		Doc: "returns the exact percentile at a percentage from 0 to 1, or at each in an array, interpolating between values. " +
 			"Each value counts frequency times.",
-		Params:   []Param{{Name: "expr", Type: numberOrInterval}, percentage, {Name: "frequency", Type: Integral, Default: Default(int64(1))}},
+		Params: []Param{{Name: "expr", Type: numberOrInterval}, percentage,
+			{Name: "frequency", Type: Integral, Default: Default(int64(1))}},
 		Result:   func(c *Call) (types.Type, error) { return bindFractions(c, 1, interpolatedType(c.Args[0].Type)) },
 		Lower:    lowerPercentile,
 		Examples: overRows("percentile(x, array(0.25, 1))", rows, "[17.5, 80.0]"),

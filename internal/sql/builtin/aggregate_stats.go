@@ -143,7 +143,8 @@ func lowerApproxCount(c *Call) ducksql.Expr {
 	}
 	if c.Windowed && precision <= maxDenseHLL {
 		// Over a whole partition DuckDB builds a bit set once, but a distinct list for each row.
-		set := aggWhere(c, allPresent(c.Args[0]), "bitstring_agg", observation, ducksql.Lit(int64(0)), ducksql.Lit(precision.MaxObservation()))
+		set := aggWhere(c, allPresent(c.Args[0]), "bitstring_agg", observation,
+			ducksql.Lit(int64(0)), ducksql.Lit(precision.MaxObservation()))
 		return ducksql.T("coalesce($1, 0)", c.Go(kernel.Of1(precision.EstimateSet), types.Long, ducksql.As(set, types.Binary)))
 	}
 	observations := c.Aggregate(&ducksql.Aggregate{

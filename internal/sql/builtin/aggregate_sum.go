@@ -124,7 +124,8 @@ func (s summation) intervalSum() ducksql.Expr {
 		return narrowed
 	}
 	raise := s.Raise(t, func([]any) error {
-		return sparkerr.New("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION", "The sum overflows %s. Use `try_%s` to get NULL instead.", Quoted(t), s.Func.Name)
+		return sparkerr.New("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+			"The sum overflows %s. Use `try_%s` to get NULL instead.", Quoted(t), s.Func.Name)
 	}, ducksql.T("$1 > 0", total))
 	return ducksql.F("coalesce", narrowed, ducksql.When(ducksql.T("$1 IS NOT NULL", total), raise))
 }
@@ -140,7 +141,8 @@ func (s summation) decimalSum() ducksql.Expr {
 	limit := &ducksql.Literal{Type: from, Value: decimal.Pow10(safeDigits)}
 	small := aggWhere(s.Call, s.T("abs($1) < $2", limit), "sum", s.SQL(0))
 	half := func(of func(vector.Int128) vector.Int128) ducksql.Expr {
-		return s.Agg("sum", ducksql.When(s.T("abs($1) >= $2", limit), s.Go(kernel.Of1(of), types.Decimal{Precision: types.MaxPrecision}, s.SQL(0))))
+		return s.Agg("sum",
+			ducksql.When(s.T("abs($1) >= $2", limit), s.Go(kernel.Of1(of), types.Decimal{Precision: types.MaxPrecision}, s.SQL(0))))
 	}
 	high := half(func(x vector.Int128) vector.Int128 { return vector.Int128From(x.Hi) })
 	low := half(func(x vector.Int128) vector.Int128 { return vector.Int128{Lo: x.Lo} })

@@ -13,7 +13,8 @@ import (
 
 func arithmeticFuncs() []Func {
 	return []Func{
-		withSign(arithmeticFunc("+", arith.Add, "adds two numbers or intervals, or an interval to a date or timestamp.", "1.5 + 2", "3.5"), "positive"),
+		withSign(arithmeticFunc("+", arith.Add,
+			"adds two numbers or intervals, or an interval to a date or timestamp.", "1.5 + 2", "3.5"), "positive"),
 		withSign(arithmeticFunc("-", arith.Sub, "subtracts right from left, or negates its one operand.", "7 - 10", "-3"), "negative"),
 		arithmeticFunc("*", arith.Mul, "multiplies a number or an interval by a number.", "1.5 * 1.5", "2.25"),
 		arithmeticFunc("/", arith.Div, "divides left by right. The quotient of two integers is a double.", "7 / 2", "3.5"),
@@ -23,7 +24,8 @@ func arithmeticFuncs() []Func {
 		arithmeticFunc("pmod", arith.Pmod, "returns the remainder of a division, never negative if right is positive.", "pmod(-7, 3)", "2"),
 		arithmeticFunc("try_add", arith.Add, "returns left + right, or null on overflow.", "try_add(127Y, 1Y) IS NULL", "true"),
 		arithmeticFunc("try_subtract", arith.Sub, "returns left - right, or null on overflow.", "try_subtract(5, 8)", "-3"),
-		arithmeticFunc("try_multiply", arith.Mul, "returns left * right, or null on overflow.", "try_multiply(100000, 100000) IS NULL", "true"),
+		arithmeticFunc("try_multiply", arith.Mul, "returns left * right, or null on overflow.",
+			"try_multiply(100000, 100000) IS NULL", "true"),
 		arithmeticFunc("try_divide", arith.Div, "returns left / right, or null if right is zero.", "try_divide(1, 0) IS NULL", "true"),
 		arithmeticFunc("try_mod", arith.Rem, "returns left % right, or null if right is zero.", "try_mod(9, 4)", "1"),
 		signFunc("negative", "returns expr with the opposite sign.", "negative(4)", "-4"),
@@ -187,7 +189,8 @@ func coerceArithmetic(c *Call, op arith.Op) error {
 	plainQuotient := op == arith.Div && !coerce.Is[types.Decimal](a) && (a == types.Void || !coerce.Is[types.Decimal](b))
 	for i, arg := range c.Args {
 		switch t := arg.Type; {
-		case op == arith.Quot && (a == types.Void && b == types.Void || coerce.IsIntegral(t) && !coerce.Is[types.Decimal](c.Args[1-i].Type)):
+		case op == arith.Quot &&
+			(a == types.Void && b == types.Void || coerce.IsIntegral(t) && !coerce.Is[types.Decimal](c.Args[1-i].Type)):
 			c.Coerce(i, types.Long)
 		case t == types.String && !c.Conf.ANSI, a == types.Void && b == types.Void,
 			plainQuotient && (t == types.Void || coerce.IsNumeric(t)) && a != types.Long:
@@ -199,7 +202,8 @@ func coerceArithmetic(c *Call, op arith.Op) error {
 		accepts, wanted = func(t types.Type) bool { return coerce.IsNumeric(t) && !coerce.IsFloating(t) }, "integers, decimals or intervals"
 	}
 	widenOperands(c, accepts)
-	if a, b = c.Args[0].Type, c.Args[1].Type; a == b && accepts(a) || coerce.Is[types.Decimal](a) && coerce.Is[types.Decimal](b) {
+	a, b = c.Args[0].Type, c.Args[1].Type
+	if a == b && accepts(a) || coerce.Is[types.Decimal](a) && coerce.Is[types.Decimal](b) {
 		return nil
 	}
 	return operandMismatch(c, a, b, wanted)

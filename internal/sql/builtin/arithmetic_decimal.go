@@ -64,7 +64,8 @@ func lowerDecimalArithmetic(c *Call, op arith.Op) ducksql.Expr {
 		// Past this DuckDB overflows unless an operand is widened, and that cast alone is slower than the kernel.
 		native = a.Precision+b.Precision <= arith.NarrowDigits
 	case arith.Div:
-		if factor := reciprocal(c.SQL(1), t.Scale-a.Scale); factor != nil && t == exact && a.Precision+factor.Type.(types.Decimal).Precision <= arith.NarrowDigits {
+		if factor := reciprocal(c.SQL(1), t.Scale-a.Scale); factor != nil && t == exact &&
+			a.Precision+factor.Type.(types.Decimal).Precision <= arith.NarrowDigits {
 			return ducksql.T("$1 * $2", c.SQL(0), factor)
 		}
 	case arith.Quot, arith.Rem, arith.Pmod:

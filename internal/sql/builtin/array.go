@@ -261,7 +261,8 @@ func arrayReshapingFuncs() []Func {
 		Result: func(c *Call) (types.Type, error) {
 			fields := make([]types.Field, len(c.Args))
 			for i, arg := range c.Args {
-				if fields[i] = (types.Field{Name: arg.Name, Type: arrayArg(c, i).Elem, Nullable: true}); arg.Name == "" {
+				fields[i] = (types.Field{Name: arg.Name, Type: arrayArg(c, i).Elem, Nullable: true})
+				if arg.Name == "" {
 					fields[i].Name = strconv.Itoa(i)
 				}
 			}

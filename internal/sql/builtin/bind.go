@@ -105,7 +105,8 @@ func Bind(c *Call) error {
 	if err != nil {
 		return err
 	}
-	if c.Type = t; c.Nullable == before && f.Nulls != NeverNull && f.Kind == Scalar {
+	c.Type = t
+	if c.Nullable == before && f.Nulls != NeverNull && f.Kind == Scalar {
 		// A cast that Result asked for can make an argument nullable.
 		c.Nullable = c.Nullable || c.nullable()
 	}

@@ -44,10 +44,14 @@ func bitFuncs() []Func {
 		// DuckDB's << fails on overflow and on negative numbers.
 		bitShift("shiftleft", "ShiftLeft", "<<", "moves the bits of base n places to the left.", Example{"shiftleft(3, 4)", "48"},
 			bitShiftKernel(func(a, n int32) int32 { return a << (n & 31) }, func(a int64, n int32) int64 { return a << (n & 63) })),
-		bitShift("shiftright", "ShiftRight", ">>", "moves the bits of base n places to the right, and keeps its sign.", Example{"shiftright(-48, 4)", "-3"},
+		bitShift("shiftright", "ShiftRight", ">>",
+			"moves the bits of base n places to the right, and keeps its sign.", Example{"shiftright(-48, 4)", "-3"},
 			func(c *Call) ducksql.Expr { return c.T("$1 >> ($2 & $3)", ducksql.Lit(bitWidth(c.Type)-1)) }),
-		bitShift("shiftrightunsigned", "ShiftRightUnsigned", ">>>", "moves the bits of base n places to the right, and fills with zeros.", Example{"shiftrightunsigned(-48, 28)", "15"},
-			bitShiftKernel(func(a, n int32) int32 { return int32(uint32(a) >> (n & 31)) }, func(a int64, n int32) int64 { return int64(uint64(a) >> (n & 63)) })),
+		bitShift("shiftrightunsigned", "ShiftRightUnsigned", ">>>",
+			"moves the bits of base n places to the right, and fills with zeros.", Example{"shiftrightunsigned(-48, 28)", "15"},
+			bitShiftKernel(func(a, n int32) int32 { return int32(uint32(a) >> (n & 31)) }, func(a int64, n int32) int64 {
+				return int64(uint64(a) >> (n & 63))
+			})),
 	}
 }
 
@@ -88,7 +92,8 @@ func lowerBitGet(c *Call) ducksql.Expr {
 	width, name := bitWidth(c.Args[0].Type), c.Name
 	return c.Kernel(kernel.Try2(func(n int64, pos int32) (int8, error) {
 		if pos < 0 || pos >= width {
-			return 0, sparkerr.New("INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE", "The position in `%s` must be from 0 to %d, but is %d.", name, width-1, pos)
+			return 0, sparkerr.New("INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE",
+				"The position in `%s` must be from 0 to %d, but is %d.", name, width-1, pos)
 		}
 		return int8(n >> pos & 1), nil
 	}))

@@ -27,7 +27,8 @@ func comparisonFuncs() []Func {
 		equal, unequal, same, named,
 		comparisonFunc("<", "<", "reports whether left is less than right.", "'apple' < 'pear'", "true"),
 		comparisonFunc("<=", "<=", "reports whether left is at most right.", "array(1, 2) <= array(1)", "false"),
-		comparisonFunc(">", ">", "reports whether left is greater than right. NaN is the greatest number.", "double('NaN') > 1e308", "true"),
+		comparisonFunc(">", ">", "reports whether left is greater than right. NaN is the greatest number.",
+			"double('NaN') > 1e308", "true"),
 		comparisonFunc(">=", ">=", "reports whether left is at least right.", "DATE '2024-05-01' >= '2024-04-30'", "true"),
 		{
 			Name: "in", GoName: "-", Traits: Safe | Lazy,
@@ -239,8 +240,11 @@ func listedValues(c *Call) ([]any, bool) {
 		var known bool
 		if l, ok := c.SQL(i + 1).(*ducksql.Literal); ok {
 			values[i] = l.Value
-		} else if values[i], known = c.Value(i + 1); !known {
-			return nil, false
+		} else {
+			values[i], known = c.Value(i + 1)
+			if !known {
+				return nil, false
+			}
 		}
 	}
 	return values, true

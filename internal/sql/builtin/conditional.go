@@ -224,7 +224,8 @@ func decodeResult(c *Call) (types.Type, error) {
 	})
 	if err == nil && len(c.Args)%2 == 1 {
 		// Spark's missing default is a null string, which takes part in the choice of type.
-		if t = coerce.Common(append(decodeResultTypes(c), types.String), c.Conf.ANSI); t == nil {
+		t = coerce.Common(append(decodeResultTypes(c), types.String), c.Conf.ANSI)
+		if t == nil {
 			return nil, c.Mismatch("DATA_DIFF_TYPES", "With no default, the results of `decode` must have a common type with a string.")
 		}
 		for i := 2; i < len(c.Args); i += 2 {

@@ -29,7 +29,8 @@ func datetimeFuncs() []Func {
 // ifFinite refuses the first and last values of the date and timestamp types, unless sql is a
 // kernel's alone. DuckDB takes those for infinity, so that year() would give null.
 func ifFinite(c *Call, sql ducksql.Expr) ducksql.Expr {
-	if k, ok := sql.(*ducksql.Kernel); ok && !slices.ContainsFunc(k.Args, func(arg ducksql.Expr) bool { return !slices.Contains(c.AllSQL(), arg) }) {
+	if k, ok := sql.(*ducksql.Kernel); ok &&
+		!slices.ContainsFunc(k.Args, func(arg ducksql.Expr) bool { return !slices.Contains(c.AllSQL(), arg) }) {
 		return sql
 	}
 	var branches []ducksql.Expr

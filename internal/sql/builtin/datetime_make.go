@@ -51,7 +51,8 @@ func makeDatetimeFuncs() []Func {
 		Examples: []Example{{"make_dt_interval(2, 25, 0, 1.5)", "INTERVAL '3 01:00:01.5' DAY TO SECOND"}},
 	}}
 	for _, f := range []Func{
-		makeTimestampFunc("", "", types.Timestamp, "in timezone or else the session's. Given only a date, it returns the start of that day."),
+		makeTimestampFunc("", "", types.Timestamp,
+			"in timezone or else the session's. Given only a date, it returns the start of that day."),
 		makeTimestampFunc("_ltz", "LTZ", types.Timestamp, "in timezone or else the session's."),
 		makeTimestampFunc("_ntz", "NTZ", types.TimestampNTZ, "without a time zone."),
 	} {
@@ -160,7 +161,8 @@ func makeTimestamp(year, month, day, hour, minute, micros int64, zone *time.Loca
 	case micros > datetime.Minute && micros < datetime.Minute+datetime.Second:
 		return 0, sparkerr.New("INVALID_FRACTION_OF_SECOND", "The second 60 cannot have a fraction.")
 	default:
-		return 0, sparkerr.New(fieldOutOfBounds, "There is no time %d-%02d-%02d %02d:%02d:%02g. Use `try_make_timestamp` to get NULL instead.",
+		return 0, sparkerr.New(fieldOutOfBounds,
+			"There is no time %d-%02d-%02d %02d:%02d:%02g. Use `try_make_timestamp` to get NULL instead.",
 			year, month, day, hour, minute, float64(micros)/1e6)
 	}
 	instant, ok := datetime.Instant(datetime.Days(int(year), int(month), int(day)), hour*datetime.Hour+minute*datetime.Minute+micros, zone)

@@ -43,20 +43,23 @@ func datetimeTextFuncs() []Func {
 			Result: Always(types.String), Lower: lowerDateFormat(1),
 			Examples: []Example{{"date_format('2032-08-15 21:43:05', 'EEE d MMM, h:mm a')", "Sun 15 Aug, 9:43 PM"}},
 		}, {
-			Name: "from_unixtime", GoName: "FromUnixTime", Doc: "prints seconds since 1970 by the datetime pattern fmt, in the session's time zone.",
+			Name: "from_unixtime", GoName: "FromUnixTime",
+			Doc:    "prints seconds since 1970 by the datetime pattern fmt, in the session's time zone.",
 			Params: []Param{{Name: "unix_time", Type: Long}, {Name: "fmt", Type: String, Default: Default(unixTimePattern)}},
 			Result: Always(types.String), Nulls: MaybeNull, Lower: lowerDateFormat(datetime.Second),
 			Examples: []Example{{"from_unixtime(2000000000)", "2033-05-18 03:33:20"}},
 		}, {
-			Name:   "to_unix_timestamp",
-			Doc:    "returns the seconds since 1970 of a date, a timestamp, or a text in the datetime pattern fmt.",
-			Params: []Param{{Name: "timeExp", Type: coerce.Only(textOrDatetime)}, {Name: "fmt", Type: coerce.Only(String), Default: Default(unixTimePattern)}},
+			Name: "to_unix_timestamp",
+			Doc:  "returns the seconds since 1970 of a date, a timestamp, or a text in the datetime pattern fmt.",
+			Params: []Param{{Name: "timeExp", Type: coerce.Only(textOrDatetime)},
+				{Name: "fmt", Type: coerce.Only(String), Default: Default(unixTimePattern)}},
 			Result: nullableUnlessANSI(types.Long), Lower: lowerUnixTimestamp,
 			Examples: []Example{{"to_unix_timestamp('19700102', 'yyyyMMdd')", "86400"}},
 		}, {
 			Name: "unix_timestamp", Doc: "is to_unix_timestamp, of the instant at which the query started if it has no argument.",
 			Params: []Param{
-				{Name: "timeExp", Type: coerce.Only(textOrDatetime), Optional: true}, {Name: "fmt", Type: coerce.Only(String), Optional: true},
+				{Name: "timeExp", Type: coerce.Only(textOrDatetime), Optional: true},
+				{Name: "fmt", Type: coerce.Only(String), Optional: true},
 			},
 			Result: nullableUnlessANSI(types.Long), Lower: lowerUnixTimestamp,
 			Display: func(c *Call, args []string) string {
@@ -139,7 +142,8 @@ func readTimestampSQL(c *Call, t types.Type) ducksql.Expr {
 			return 0, kernel.ErrNull
 		}
 		return 0, sparkerr.New("CANNOT_PARSE_TIMESTAMP",
-			"The text '%s' is not a valid time in the pattern '%s'. Use `try_to_timestamp` or `try_to_date` to get NULL instead.", text, parser)
+			"The text '%s' is not a valid time in the pattern '%s'. Use `try_to_timestamp` or `try_to_date` to get NULL instead.",
+			text, parser)
 	}), t, c.AllSQL()...)
 }
 

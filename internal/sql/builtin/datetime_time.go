@@ -28,7 +28,8 @@ func WithTimeLiteral(name string) *Func {
 func timeLiteralFuncs() []Func {
 	return []Func{{
 		Name: "date_at_time", GoName: "-", Traits: Hidden,
-		Params: []Param{{Name: "date", Type: coerce.Only(Date)}, {Name: "time", Type: String, Const: true}, {Name: "timezone", Type: String, Optional: true}},
+		Params: []Param{{Name: "date", Type: coerce.Only(Date)},
+			{Name: "time", Type: String, Const: true}, {Name: "timezone", Type: String, Optional: true}},
 		Result: dateAtTimeResult, Lower: lowerDateAtTime, Display: displayDateAtTime,
 	}}
 }

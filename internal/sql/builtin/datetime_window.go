@@ -49,7 +49,8 @@ func timeWindowFuncs() []Func {
 		Name: "session_window",
 		Doc: "groups rows into sessions that end gap_duration after their last row, " +
 			"as the column `session_window` with the fields start and end.",
-		Params: []Param{{Name: "time_column"}, {Name: "gap_duration", Type: coerce.Only(coerce.OneOf(String, coerce.To(types.CalendarInterval)))}},
+		Params: []Param{{Name: "time_column"},
+			{Name: "gap_duration", Type: coerce.Only(coerce.OneOf(String, coerce.To(types.CalendarInterval)))}},
 		Result: func(c *Call) (types.Type, error) {
 			c.Coerce(1, types.CalendarInterval)
 			return timeWindowType(c)

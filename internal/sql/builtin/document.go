@@ -137,7 +137,8 @@ func prepareEncoding(c *Call, newEncoder func() (recordEncoder, error)) error {
 		encoder, _ := newEncoder() // it has succeeded once
 		encoder.Bind(documentColumns(args[0]))
 		return func(buf []byte, i int) ([]byte, error) {
-			if buf = encoder.Append(buf, i); len(buf) == 0 {
+			buf = encoder.Append(buf, i)
+			if len(buf) == 0 {
 				return nil, kernel.ErrNull // the CSV of a single null
 			}
 			return buf, nil

@@ -138,11 +138,13 @@ func lowerStack(c *Call) ducksql.Expr {
 	for i := range rows {
 		row := make([]ducksql.Expr, len(fields))
 		for j, field := range fields {
-			if row[j] = ducksql.Null(field.Type); len(values) > 0 {
+			row[j] = ducksql.Null(field.Type)
+			if len(values) > 0 {
 				row[j], values = values[0], values[1:]
 			}
 		}
-		if rows[i] = ducksql.Pack(row...); len(row) == 1 {
+		rows[i] = ducksql.Pack(row...)
+		if len(row) == 1 {
 			rows[i] = row[0]
 		}
 	}

@@ -212,7 +212,8 @@ func (o *temporalOp) resolveCalendarScaling(c *Call) error {
 		m, d := saturatedLong(months), saturatedLong(days)
 		v.Months, v.Days = int32(min(max(m, math.MinInt32), math.MaxInt32)), int32(min(max(d, math.MinInt32), math.MaxInt32))
 		micros += float64(float64(datetime.Day) * (days - float64(v.Days)))
-		if v.Micros = saturatedLong(math.Floor(micros)); micros-math.Floor(micros) >= 0.5 {
+		v.Micros = saturatedLong(math.Floor(micros))
+		if micros-math.Floor(micros) >= 0.5 {
 			v.Micros++
 		}
 		return v, errorIfNot(fitsInt32(m) && fitsInt32(d), overflow)

@@ -174,7 +174,8 @@ func mapLambdaFuncs() []Func {
 		Examples: []Example{{"transform_values(map(1, 4, 2, 5), (k, v) -> k + v)", "{1 -> 5, 2 -> 7}"}},
 	}, {
 		Name: "map_zip_with",
-		Doc:  "returns a map of each key of either map to what function gives for the key and its two values, which are null where missing.",
+		Doc: "returns a map of each key of either map to what function gives for the key and its two values, " +
+			"which are null where missing.",
 		Params: []Param{
 			{Name: "left", Type: strictMap}, {Name: "right", Type: strictMap},
 			{Name: "function", Lambda: func(c *Call, _ int) []Arg {
@@ -272,7 +273,8 @@ var usualComparator = strings.ReplaceAll("lambdafunction((IF(((_ IS NULL) AND (_
 	"(IF((_ IS NULL), -1, (IF((_ < _), -1, (IF((_ > _), 1, 0)))))))))), _, _)", "_", lambdaVariable)
 
 func arraySortResult(c *Call) (types.Type, error) {
-	if c.Safe = len(c.Args) == 1; c.Safe {
+	c.Safe = len(c.Args) == 1
+	if c.Safe {
 		return c.Args[0].Type, needOrder(c, arrayArg(c, 0).Elem)
 	}
 	if c.Args[1].Type != types.Int {

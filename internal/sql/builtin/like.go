@@ -16,8 +16,9 @@ import (
 func likeFuncs() []Func {
 	params := []Param{stringParam, {Name: "pattern", Type: String}, {Name: "escapeChar", Optional: true}}
 	return []Func{{
-		Name:   "like",
-		Doc:    "reports whether str matches pattern, in which _ is any character and % any text. A backslash, or escapeChar, quotes those.",
+		Name: "like",
+		Doc: "reports whether str matches pattern, in which _ is any character and % any text. " +
+			"A backslash, or escapeChar, quotes those.",
 		Params: params,
 		Result: likeType,
 		Lower:  func(c *Call) ducksql.Expr { return likeSQL(c, 1, false) },
@@ -113,7 +114,8 @@ func likeListFunc(name, verb string, example Example) Func {
 		Lower: func(c *Call) ducksql.Expr {
 			tests := make([]ducksql.Expr, len(c.Args)-1)
 			for i := range tests {
-				if tests[i] = likeSQL(c, i+1, false); negated {
+				tests[i] = likeSQL(c, i+1, false)
+				if negated {
 					tests[i] = ducksql.T("NOT $1", tests[i])
 				}
 			}

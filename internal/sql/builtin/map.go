@@ -192,7 +192,8 @@ func everyOther[T any](items []T, first int) []T {
 func structResult(c *Call) (types.Type, error) {
 	fields := make([]types.Field, len(c.Args))
 	for i, arg := range c.Args {
-		if fields[i] = (types.Field{Name: arg.Name, Type: arg.Type, Nullable: arg.Nullable, Metadata: arg.Metadata}); arg.Name == "" {
+		fields[i] = (types.Field{Name: arg.Name, Type: arg.Type, Nullable: arg.Nullable, Metadata: arg.Metadata})
+		if arg.Name == "" {
 			fields[i].Name = "col" + strconv.Itoa(i+1)
 		}
 	}
@@ -229,7 +230,8 @@ func createMapResult(c *Call) (types.Type, error) {
 		for _, arg := range everyOther(c.Args, first) {
 			all = append(all, arg.Type)
 		}
-		if common[first] = coerce.Common(all, c.Conf.ANSI); common[first] == nil {
+		common[first] = coerce.Common(all, c.Conf.ANSI)
+		if common[first] == nil {
 			return nil, c.Mismatch("CREATE_MAP_"+part+"_DIFF_TYPES", "The %ss of a map must have one type, but have %v.",
 				strings.ToLower(part), all)
 		}

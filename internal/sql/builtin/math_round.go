@@ -18,8 +18,9 @@ func roundingFuncs() []Func {
 	nearest := []Param{{Name: "x", Type: Numeric}, {Name: "scale", Type: Int, Default: Default(0), Const: true}}
 	directed := []Param{{Name: "x"}, {Name: "scale", Optional: true}}
 	return []Func{{
-		Name:     "round",
-		Doc:      "rounds x to scale places after the point, with ties away from zero. A negative scale rounds to tens, hundreds and so on.",
+		Name: "round",
+		Doc: "rounds x to scale places after the point, with ties away from zero. " +
+			"A negative scale rounds to tens, hundreds and so on.",
 		Params:   nearest,
 		Result:   roundResult,
 		Nulls:    MaybeNull,

@@ -35,7 +35,8 @@ func aggregateOrder(keys ...OrderArg) []ducksql.Order {
 	var orders []ducksql.Order
 	for _, key := range keys {
 		if key.Fold == nil {
-			orders = append(orders, ducksql.Order{Expr: OrderKey(key.SQL, key.Type), Descending: key.Descending, NullsFirst: key.NullsFirst})
+			orders = append(orders,
+				ducksql.Order{Expr: OrderKey(key.SQL, key.Type), Descending: key.Descending, NullsFirst: key.NullsFirst})
 		}
 	}
 	return orders

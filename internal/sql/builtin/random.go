@@ -37,9 +37,10 @@ func randomFuncs() []Func {
 		Traits:   traits,
 		Examples: []Example{{"randn(1)", "1.6845611254444919"}},
 	}, {
-		Name:   "uniform",
-		Doc:    "returns a random number between min and max, which is an integer if both of them are.",
-		Params: []Param{{Name: "min", Type: coerce.Only(Numeric), Const: true}, {Name: "max", Type: coerce.Only(Numeric), Const: true}, seed},
+		Name: "uniform",
+		Doc:  "returns a random number between min and max, which is an integer if both of them are.",
+		Params: []Param{{Name: "min", Type: coerce.Only(Numeric), Const: true},
+			{Name: "max", Type: coerce.Only(Numeric), Const: true}, seed},
 		Result: randomResult(uniformType),
 		Nulls:  NeverNull,
 		Lower: func(c *Call) ducksql.Expr {
@@ -175,7 +176,8 @@ func uuidResult(c *Call) (types.Type, error) {
 		return types.String, nil
 	}
 	if seed := c.Args[0]; seed.Literal == nil || seed.Literal.Value == nil || seed.Type != types.Int && seed.Type != types.Long {
-		return nil, sparkerr.New("INVALID_PARAMETER_VALUE.LONG", `The seed of %s must be an integer literal, but is "%s".`, c.Name, seed.text())
+		return nil, sparkerr.New("INVALID_PARAMETER_VALUE.LONG",
+			`The seed of %s must be an integer literal, but is "%s".`, c.Name, seed.text())
 	}
 	return randomResult(Always(types.String))(c)
 }

@@ -59,7 +59,9 @@ func regexFuncs() []Func {
 		Nulls:  MaybeNull,
 		Lower: func(c *Call) ducksql.Expr {
 			match := c.Invoke("regexp_extract", c.Args[0], c.Args[1], Constant(Default(0)))
-			return ducksql.Let(match.SQL, func(match ducksql.Expr) ducksql.Expr { return ducksql.T("nullif($1, $2)", match, ducksql.Lit("")) })
+			return ducksql.Let(match.SQL, func(match ducksql.Expr) ducksql.Expr {
+				return ducksql.T("nullif($1, $2)", match, ducksql.Lit(""))
+			})
 		},
 		Examples: []Example{{`regexp_substr('room 101', '[0-9]+')`, "101"}},
 	}, {

@@ -184,7 +184,8 @@ func lowerRepeat(c *Call) ducksql.Expr {
 func padFunc(name, side string, example Example) Func {
 	return Func{
 		Name: name,
-		Doc:  "cuts str to len characters, or fills it on the " + side + " with pad. A binary is measured in bytes, and filled with zeros by default.",
+		Doc: "cuts str to len characters, or fills it on the " + side +
+			" with pad. A binary is measured in bytes, and filled with zeros by default.",
 		Params: []Param{stringDataParam, {Name: "len", Type: Int},
 			{Name: "pad", Type: stringOrBinary, Default: Default(" ")}},
 		Result: func(c *Call) (types.Type, error) {
@@ -283,8 +284,9 @@ func stringSliceFuncs() []Func {
 		Lower:    Kernel(kernel.Try3(text.SplitPart)),
 		Examples: []Example{{"split_part('a/b/c', '/', -1)", "c"}},
 	}, {
-		Name:     "substring_index",
-		Doc:      "returns what comes before occurrence count of delim in str. A negative count gives what follows it, counted from the end.",
+		Name: "substring_index",
+		Doc: "returns what comes before occurrence count of delim in str. " +
+			"A negative count gives what follows it, counted from the end.",
 		Params:   []Param{stringParam, {Name: "delim", Type: String}, {Name: "count", Type: Int}},
 		Result:   Always(types.String),
 		Lower:    Kernel(kernel.Of3(text.SubstringIndex)),
@@ -312,8 +314,9 @@ func stringTrimFuncs() []Func {
 
 func trimFunc(name, keyword, where string, trim func(s, cutset string) string, example Example) Func {
 	return Func{
-		Name:   name,
-		Doc:    "removes spaces from " + where + " of str. Given a source, it removes any of the characters of str from " + where + " of that.",
+		Name: name,
+		Doc: "removes spaces from " + where +
+			" of str. Given a source, it removes any of the characters of str from " + where + " of that.",
 		Params: []Param{stringParam, {Name: "source", Type: String, Optional: true}},
 		Result: Always(types.String),
 		Lower: func(c *Call) ducksql.Expr {

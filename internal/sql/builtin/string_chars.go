@@ -155,9 +155,10 @@ func stringCharFuncs() []Func {
 		Traits:   Safe,
 		Examples: []Example{{"luhn_check('18')", "true"}},
 	}, {
-		Name:   "sentences",
-		Doc:    "splits str into sentences, and each of those into words.",
-		Params: []Param{stringParam, {Name: "lang", Type: String, Default: Default("")}, {Name: "country", Type: String, Default: Default("")}},
+		Name: "sentences",
+		Doc:  "splits str into sentences, and each of those into words.",
+		Params: []Param{stringParam, {Name: "lang", Type: String, Default: Default("")},
+			{Name: "country", Type: String, Default: Default("")}},
 		Result: Always(&types.Array{Elem: &types.Array{Elem: types.String}}),
 		Nulls:  MaybeNull,
 		Lower: func(c *Call) ducksql.Expr {
@@ -191,7 +192,8 @@ func maskType(c *Call) (types.Type, error) {
 		if given && utf8.RuneCountInString(char) != 1 {
 			return nil, c.Mismatch("INPUT_SIZE_NOT_ONE", "`%s` must be one character.", c.Func.Params[i+1].Name)
 		}
-		if *with = char; text.UTF16Len(char) > 1 {
+		*with = char
+		if text.UTF16Len(char) > 1 {
 			*with = "?" // Spark keeps half of the surrogate pair.
 		}
 	}

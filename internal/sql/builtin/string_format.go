@@ -22,7 +22,8 @@ func stringFormatFuncs() []Func {
 		Params:  []Param{{Name: "strfmt", Type: String}, {Name: "args", Variadic: true, Optional: true}},
 		Result: func(c *Call) (types.Type, error) {
 			if pattern, _ := Known[string](c, 0); c.Args[0].Literal != nil && strings.Contains(pattern, "%0$") {
-				return nil, sparkerr.New("INVALID_PARAMETER_VALUE.ZERO_INDEX", "The arguments of `%s` are numbered from %%1$, not %%0$.", c.Name)
+				return nil, sparkerr.New("INVALID_PARAMETER_VALUE.ZERO_INDEX",
+					"The arguments of `%s` are numbered from %%1$, not %%0$.", c.Name)
 			}
 			c.Nullable = c.Args[0].Nullable
 			return types.String, nil
@@ -55,10 +56,11 @@ func stringFormatFuncs() []Func {
 	}, {
 		Name:    "to_char",
 		Aliases: []string{"to_varchar"},
-		Doc:     "formats a number as to_number reads it, a date or timestamp as date_format does, or a binary as 'hex', 'base64' or 'utf-8'.",
-		Params:  []Param{{Name: "expr"}, {Name: "format", Type: String}},
-		Result:  toCharType,
-		Lower:   toCharSQL,
+		Doc: "formats a number as to_number reads it, " +
+			"a date or timestamp as date_format does, or a binary as 'hex', 'base64' or 'utf-8'.",
+		Params: []Param{{Name: "expr"}, {Name: "format", Type: String}},
+		Result: toCharType,
+		Lower:  toCharSQL,
 		Display: func(c *Call, args []string) string {
 			name, delegated := c.State.(string)
 			if name == "hex" || name == "base64" {
@@ -91,7 +93,8 @@ func printfSQL(c *Call) ducksql.Expr {
 		return kernel.Appends(func([]*vector.Vector) func([]byte, int) ([]byte, error) {
 			return func(buf []byte, i int) ([]byte, error) {
 				for j, read := range readers {
-					if values[j] = (format.Value{}); !args[j+1].IsNull(i) {
+					values[j] = (format.Value{})
+					if !args[j+1].IsNull(i) {
 						values[j] = read(i)
 					}
 				}

@@ -16,7 +16,8 @@ import (
 
 func urlFuncs() []Func {
 	onlyString := coerce.Only(String)
-	parseParams := []Param{{Name: "url", Type: onlyString}, {Name: "partToExtract", Type: onlyString}, {Name: "key", Type: onlyString, Optional: true}}
+	parseParams := []Param{{Name: "url", Type: onlyString},
+		{Name: "partToExtract", Type: onlyString}, {Name: "key", Type: onlyString, Optional: true}}
 	return []Func{{
 		Name:     "parse_url",
 		GoName:   "ParseURL",
@@ -78,7 +79,8 @@ func parseURLKernel(failOnInvalid bool) kernel.Func {
 			}
 			u, valid := url.Parse(args[0].String(i))
 			if !valid && failOnInvalid {
-				return "", sparkerr.New("INVALID_URL", "The URL '%s' is invalid. Use `try_parse_url` to get NULL instead.", args[0].String(i))
+				return "", sparkerr.New("INVALID_URL",
+					"The URL '%s' is invalid. Use `try_parse_url` to get NULL instead.", args[0].String(i))
 			}
 			part := u.Part(name)
 			if valid && part.Present && keyed {
@@ -100,7 +102,8 @@ func urlParameter(m *regex.Matcher, query, key string) (part url.Part, err error
 	if err := m.Use("(&|^)" + key + "=([^&]*)"); err != nil {
 		return part, err
 	}
-	if part.Present, err = m.Matches(query); part.Present {
+	part.Present, err = m.Matches(query)
+	if part.Present {
 		part.Text, err = m.Extract(query, 2)
 	}
 	return part, err

@@ -17,7 +17,8 @@ func xpathFuncs() []Func {
 		f.Aliases, f.Examples = aliases, []Example{{f.Name + "(" + document + "'" + path + "')", want}}
 		return f
 	}
-	list := xpathFunc("xpath", "XPath", "returns the values of the nodes that an XPath expression selects in a document.", types.ArrayOf(types.String), xpath.Result.List)
+	list := xpathFunc("xpath", "XPath", "returns the values of the nodes that an XPath expression selects in a document.",
+		types.ArrayOf(types.String), xpath.Result.List)
 	list.Examples = []Example{{"xpath(" + document + "'//n/text()')", "[2, 4.5]"}}
 	toInt := func(r xpath.Result) int32 { return int32(cast.Saturate(r.Number(), 32)) }
 	return []Func{
@@ -28,7 +29,9 @@ func xpathFuncs() []Func {
 		scalar("int", "Int", "an int", types.Int, "sum(//n)", "6", func(r xpath.Result) any { return toInt(r) }),
 		scalar("long", "Long", "a bigint", types.Long, "//n", "2", func(r xpath.Result) any { return cast.Saturate(r.Number(), 64) }),
 		scalar("float", "Float", "a float", types.Float, "//tax", "NaN", func(r xpath.Result) any { return float32(r.Number()) }),
-		scalar("double", "Double", "a double", types.Double, "sum(//n)", "6.5", func(r xpath.Result) any { return r.Number() }, "xpath_number"),
+		scalar("double", "Double", "a double", types.Double, "sum(//n)", "6.5", func(r xpath.Result) any {
+			return r.Number()
+		}, "xpath_number"),
 	}
 }
 

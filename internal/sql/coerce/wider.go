@@ -111,7 +111,8 @@ func Common(ts []types.Type, ansi bool) types.Type {
 	}
 	var common types.Type = types.Void
 	for _, t := range ts {
-		if common = Wider(common, t, ansi); common == nil {
+		common = Wider(common, t, ansi)
+		if common == nil {
 			return nil
 		}
 	}

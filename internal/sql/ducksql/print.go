@@ -190,7 +190,8 @@ func (l *Lambda) print(p *printer) {
 
 func (k *Kernel) print(p *printer) {
 	function, id := p.linker.LinkKernel(k)
-	if p.put(function, "("); id != 0 {
+	p.put(function, "(")
+	if id != 0 {
 		p.put(strconv.FormatInt(id, 10), "::BIGINT", pick(len(k.Args) > 0, ", ", ""))
 	}
 	p.put(k.Args, ")")

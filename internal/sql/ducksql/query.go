@@ -30,7 +30,8 @@ type Select struct {
 
 // OnlyProjects reports whether s has no clause but its list and FROM.
 func (s *Select) OnlyProjects() bool {
-	return !s.Distinct && s.Sets == nil && s.Limit == nil && s.Offset == nil && len(s.DistinctOn)+len(s.Where)+len(s.GroupBy)+len(s.OrderBy) == 0
+	return !s.Distinct && s.Sets == nil && s.Limit == nil && s.Offset == nil &&
+		len(s.DistinctOn)+len(s.Where)+len(s.GroupBy)+len(s.OrderBy) == 0
 }
 
 // ByPosition returns q without a last SELECT that only renames, for a reader that needs no names.

@@ -144,7 +144,8 @@ func Cheap(e Expr) bool {
 		case *Cast:
 			continue
 		}
-		if nodes++; nodes > 7 {
+		nodes++
+		if nodes > 7 {
 			return false
 		}
 	}

@@ -68,7 +68,8 @@ func printEntry(page *bytes.Buffer, f *builtin.Func) {
 func describeParams(params []builtin.Param) []string {
 	texts := make([]string, len(params))
 	for i, p := range params {
-		switch texts[i] = p.Name; {
+		texts[i] = p.Name
+		switch {
 		case p.Variadic:
 			texts[i] += "..."
 		case p.Default != nil && p.Default.Value != nil:

@@ -118,7 +118,8 @@ func (w wrapper) print(code *strings.Builder) {
 	var params, args []string
 	for i, p := range fixed {
 		name, t := paramName(p), goType(p)
-		if params = append(params, name); i+1 == len(fixed) || goType(fixed[i+1]) != t {
+		params = append(params, name)
+		if i+1 == len(fixed) || goType(fixed[i+1]) != t {
 			params[i] += " " + t
 		}
 		if t != columnType {
@@ -134,7 +135,8 @@ func (w wrapper) print(code *strings.Builder) {
 		if slices.ContainsFunc(rest, func(p builtin.Param) bool { return goType(p) != t }) {
 			t = columnType
 		}
-		if params = append(params, name+" ..."+t); t != columnType {
+		params = append(params, name+" ..."+t)
+		if t != columnType {
 			name = "lits(" + name + ")"
 		}
 		if len(rest) == 1 && rest[0].Name == "seed" {

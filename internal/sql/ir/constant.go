@@ -12,7 +12,8 @@ func Constant(e Expr) (value any, known bool) {
 		}
 		args := make([]any, len(e.Args))
 		for i, arg := range e.Args {
-			if args[i], known = Constant(arg); !known {
+			args[i], known = Constant(arg)
+			if !known {
 				return nil, false
 			}
 		}

@@ -37,7 +37,8 @@ type copied struct {
 }
 
 func (d *digester) number(key any) (fresh bool) {
-	if fresh = d.numbers[key] == 0; fresh {
+	fresh = d.numbers[key] == 0
+	if fresh {
 		d.numbers[key] = len(d.numbers) + 1
 	}
 	fmt.Fprint(d, "#", d.numbers[key])
@@ -46,7 +47,8 @@ func (d *digester) number(key any) (fresh bool) {
 
 func (d *digester) column(id ID) {
 	for c, ok := d.copies[id]; ok; c, ok = d.copies[id] {
-		if id = c.of; c.use != nil {
+		id = c.of
+		if c.use != nil {
 			d.number(c.use)
 		}
 	}

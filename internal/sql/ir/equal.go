@@ -95,7 +95,8 @@ func (q *equality) mirrored(a, b Expr) bool {
 		return false
 	}
 	names := x.Bound.Func.Name + " " + y.Bound.Func.Name
-	return (names == "< >" || names == "> <" || names == "<= >=" || names == ">= <=") && q.equal(x.Args[0], y.Args[1]) && q.equal(x.Args[1], y.Args[0])
+	return (names == "< >" || names == "> <" || names == "<= >=" || names == ">= <=") &&
+		q.equal(x.Args[0], y.Args[1]) && q.equal(x.Args[1], y.Args[0])
 }
 
 func (q *equality) sameNode(a, b Expr) bool {

@@ -54,7 +54,8 @@ func List[E Expr](exprs []E) string {
 func NamedList(args []Expr, names []string) string {
 	texts := make([]string, len(args))
 	for i, arg := range args {
-		if texts[i] = Text(arg); i < len(names) && names[i] != "" {
+		texts[i] = Text(arg)
+		if i < len(names) && names[i] != "" {
 			texts[i] = names[i] + " => " + texts[i]
 		}
 	}

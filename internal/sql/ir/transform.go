@@ -32,7 +32,8 @@ func (*Transform) isRel() {}
 func (t *Transform) describe() string {
 	text := "Transform " + t.Plan.Func.Name
 	if side := t.Sides[0]; len(side.Keys) > 0 {
-		if text += " by " + List(side.Keys); len(side.Presort) > 0 {
+		text += " by " + List(side.Keys)
+		if len(side.Presort) > 0 {
 			text += " presort " + strings.Trim(fmt.Sprint(side.Presort), "[]")
 		}
 	}

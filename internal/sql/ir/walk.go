@@ -28,7 +28,8 @@ func Walk(e Expr) iter.Seq[Expr] {
 		more := true
 		var visit func(Expr) Expr
 		visit = func(e Expr) Expr {
-			if more = more && yield(e); more {
+			more = more && yield(e)
+			if more {
 				e.mapArgs(visit)
 			}
 			return e
@@ -95,7 +96,8 @@ func (c *Call) mapArgs(f func(Expr) Expr) Expr {
 
 func (u *UDF) mapArgs(f func(Expr) Expr) Expr {
 	m, mapped := mapper{f: f}, *u
-	if mapped.Args = m.all(u.Args); !m.changed {
+	mapped.Args = m.all(u.Args)
+	if !m.changed {
 		return u
 	}
 	return NewUDF(mapped)
@@ -103,7 +105,8 @@ func (u *UDF) mapArgs(f func(Expr) Expr) Expr {
 
 func (s *Subquery) mapArgs(f func(Expr) Expr) Expr {
 	m, mapped := mapper{f: f}, *s
-	if mapped.Values = m.all(s.Values); !m.changed {
+	mapped.Values = m.all(s.Values)
+	if !m.changed {
 		return s
 	}
 	return NewSubquery(mapped)

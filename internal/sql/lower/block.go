@@ -174,7 +174,8 @@ func (l *lowerer) inline(defs []def, items []ducksql.Item, pinned []ducksql.Expr
 			continue
 		}
 		_, renames := d.expr.(ducksql.Column)
-		if d.expr = substitute(d.expr); !stays[d.column] && (renames || uses[d.column] == 1 && movable(d.expr, maxInlineDepth)) {
+		d.expr = substitute(d.expr)
+		if !stays[d.column] && (renames || uses[d.column] == 1 && movable(d.expr, maxInlineDepth)) {
 			inlined[d.column] = d.expr
 		} else {
 			kept = append(kept, d)
@@ -235,7 +236,9 @@ func (l *lowerer) lastUses(levels [][]def, outputs []ducksql.Expr) map[ducksql.C
 }
 
 // nest returns a SELECT, as yet with no list, over one SELECT for each level.
-func (l *lowerer) nest(from ducksql.From, where []ducksql.Expr, columns []ducksql.Column, levels [][]def, outputs []ducksql.Expr) *ducksql.Select {
+func (l *lowerer) nest(
+	from ducksql.From, where []ducksql.Expr, columns []ducksql.Column, levels [][]def, outputs []ducksql.Expr,
+) *ducksql.Select {
 	s := &ducksql.Select{From: from, Where: where}
 	if len(levels) == 0 {
 		return s
@@ -291,7 +294,8 @@ func (l *lowerer) staged(b *block, levels [][]def, outputs []ducksql.Expr) ducks
 		var inputs, results []ducksql.Expr
 		var kept []ducksql.Column
 		for _, d := range slices.Concat(group...) {
-			if inputs = append(inputs, d.expr); last[d.column] >= done {
+			inputs = append(inputs, d.expr)
+			if last[d.column] >= done {
 				results, kept = append(results, d.column), append(kept, d.column)
 			}
 		}

@@ -269,5 +269,6 @@ func (s *step) udf(u *ir.UDF) ducksql.Expr {
 	run := func(args []*vector.Vector, out *vector.Vector) error { return u.Origin.Blame(blamed(args, out)) }
 	// Spark never folds a Python function, and programs count on it: udf(lambda: str(uuid4())).
 	perRow := u.Func.Open != nil && !slices.ContainsFunc(u.Args, func(arg ir.Expr) bool { return ir.Has(arg, ir.Varies) })
-	return &ducksql.Kernel{Args: args, KernelFunc: &ducksql.KernelFunc{Name: u.Func.Name, Run: run, Result: u.Type, Volatile: u.Func.Volatile || perRow}}
+	return &ducksql.Kernel{Args: args,
+		KernelFunc: &ducksql.KernelFunc{Name: u.Func.Name, Run: run, Result: u.Type, Volatile: u.Func.Volatile || perRow}}
 }

@@ -78,7 +78,8 @@ func mergeRenames(s *ducksql.Select) {
 	}
 	items := slices.Clone(s.Items)
 	for i, it := range items {
-		if items[i].Expr = values[it.Expr]; items[i].Expr == nil {
+		items[i].Expr = values[it.Expr]
+		if items[i].Expr == nil {
 			return
 		}
 		// Nothing is evaluated twice.

@@ -128,12 +128,14 @@ func (l *lowerer) recursive(shared *ir.Shared, self *ducksql.CTE) (ducksql.Query
 	next := &ducksql.Kernel{
 		Args: []ducksql.Expr{&ducksql.Subquery{Query: &ducksql.Select{From: self,
 			Items: []ducksql.Item{{Expr: &ducksql.Aggregate{Name: "max", Args: []ducksql.Expr{level}}}}}}},
-		KernelFunc: &ducksql.KernelFunc{Name: "next level", Result: types.Int, Volatile: true, Run: kernel.Try1(func(level int32) (int32, error) {
-			if limit >= 0 && level >= limit {
-				return 0, sparkerr.New("RECURSION_LEVEL_LIMIT_EXCEEDED", "A recursive CTE has not ended after %d levels. Raise the limit with MAX RECURSION LEVEL.", limit)
-			}
-			return level + 1, nil
-		})},
+		KernelFunc: &ducksql.KernelFunc{Name: "next level", Result: types.Int,
+			Volatile: true, Run: kernel.Try1(func(level int32) (int32, error) {
+				if limit >= 0 && level >= limit {
+					return 0, sparkerr.New("RECURSION_LEVEL_LIMIT_EXCEEDED",
+						"A recursive CTE has not ended after %d levels. Raise the limit with MAX RECURSION LEVEL.", limit)
+				}
+				return level + 1, nil
+			})},
 	}
 	union := &ducksql.SetOp{Op: "UNION ALL"}
 	for n, operand := range body.Operands {

@@ -24,7 +24,8 @@ func isSubquery(e ducksql.Expr) bool {
 	return ok
 }
 
-// isPredicate reports whether c is an AND, an OR or a NOT, or a comparison with true or false, which Spark simplifies to its operand or a NOT.
+// isPredicate reports whether c is an AND, an OR or a NOT, or a comparison with true or false, which Spark
+// simplifies to its operand or a NOT.
 func isPredicate(c *ir.Call) bool {
 	_, compares := comparedTruth(c)
 	return compares || ir.IsLogical(c)

@@ -72,7 +72,8 @@ func (t *trace) enter(rel ir.Rel) (leave func()) {
 		}
 		rel = use.Shared.Body
 	}
-	switch t.rel = rel; rel := rel.(type) {
+	t.rel = rel
+	switch rel := rel.(type) {
 	case *ir.Use:
 		for id, own := range rel.Renamed {
 			if own != id {
@@ -97,7 +98,8 @@ func (t *trace) enter(rel ir.Rel) (leave func()) {
 	case *ir.SetOp:
 		t.name(rel.Columns)
 	case *ir.Transform:
-		if t.name(rel.Columns); !t.counted[rel] {
+		t.name(rel.Columns)
+		if !t.counted[rel] {
 			t.counted[rel], rel.Bound = true, t.functions.Transform(rel.Plan.Func.Name, rel.Bound)
 		}
 	default:

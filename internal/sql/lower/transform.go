@@ -51,7 +51,8 @@ func addSide(rel *ir.Transform, i int, job *grouping.Job) (side *grouping.Side, 
 		return at
 	}
 	for j, c := range rel.Sides[i].Columns {
-		if side.Columns = append(side.Columns, -1); rel.Bound.Reads == nil || rel.Bound.Reads[i][j] {
+		side.Columns = append(side.Columns, -1)
+		if rel.Bound.Reads == nil || rel.Bound.Reads[i][j] {
 			side.Columns[j] = store(c)
 		}
 	}
@@ -59,7 +60,8 @@ func addSide(rel *ir.Transform, i int, job *grouping.Job) (side *grouping.Side, 
 		side.Keys = append(side.Keys, store(key))
 	}
 	for _, o := range rel.Sides[i].Presort {
-		side.Presort = append(side.Presort, grouping.Order{Column: store(o.Expr.(*ir.Ref)), Descending: o.Descending, NullsFirst: o.NullsFirst})
+		side.Presort = append(side.Presort,
+			grouping.Order{Column: store(o.Expr.(*ir.Ref)), Descending: o.Descending, NullsFirst: o.NullsFirst})
 	}
 	job.Sides = append(job.Sides, side)
 	return side, stored
@@ -130,7 +132,8 @@ func (l *lowerer) transformInPassing(rel *ir.Transform, job *grouping.Job, r req
 	for _, i := range job.Wanted {
 		row.Fields = append(row.Fields, types.Field{Type: rel.Columns[i].Type})
 	}
-	rows := &ducksql.Kernel{Args: columnExprs(stored), KernelFunc: &ducksql.KernelFunc{Name: job.Name, Result: types.ArrayOf(row), Volatile: true, Run: job.Kernel()}}
+	rows := &ducksql.Kernel{Args: columnExprs(stored),
+		KernelFunc: &ducksql.KernelFunc{Name: job.Name, Result: types.ArrayOf(row), Volatile: true, Run: job.Kernel()}}
 	l.trace.generates("Transform " + job.Name)
 	element := l.newColumn()
 	b = l.close(b, []ducksql.Item{{Expr: ducksql.F("unnest", rows), As: element}}, nil, nil)

@@ -154,7 +154,8 @@ func (f *fold) windowed(over *ir.Over) []ir.Def {
 	for _, agg := range f.aggregate.Aggs {
 		call := *agg.Expr.(*ir.Call)
 		bound := *call.Bound
-		fits := call.Filter == nil && !bound.Distinct && !bound.Func.Has(builtin.OrderSensitive|builtin.TakesWithinGroup) && !ir.Has(&call, ir.HasSubquery|ir.HasUDF)
+		fits := call.Filter == nil && !bound.Distinct &&
+			!bound.Func.Has(builtin.OrderSensitive|builtin.TakesWithinGroup) && !ir.Has(&call, ir.HasSubquery|ir.HasUDF)
 		var translate func(ir.Expr) ir.Expr
 		translate = func(e ir.Expr) ir.Expr {
 			if ref, ok := e.(*ir.Ref); ok {
@@ -165,7 +166,8 @@ func (f *fold) windowed(over *ir.Over) []ir.Def {
 			}
 			return ir.MapArgs(e, translate)
 		}
-		if call = *ir.MapArgs(&call, translate).(*ir.Call); fits {
+		call = *ir.MapArgs(&call, translate).(*ir.Call)
+		if fits {
 			bound.Windowed = true
 			call.Bound, call.Over = &bound, over
 			defs = append(defs, ir.Def{Column: agg.Column, Expr: ir.NewCall(call)})

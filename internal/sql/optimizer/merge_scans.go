@@ -103,7 +103,8 @@ func (p *pipeline) matches(q *pipeline) bool {
 		extend, ok := b.(*ir.Extend)
 		return ok && slices.EqualFunc(a.(*ir.Extend).Defs, extend.Defs, sameDef)
 	}
-	return slices.EqualFunc(p.steps, q.steps, sameStep) && slices.EqualFunc(p.columns, q.columns, func(a, b *ir.Ref) bool { return same(a, b) })
+	return slices.EqualFunc(p.steps, q.steps, sameStep) &&
+		slices.EqualFunc(p.columns, q.columns, func(a, b *ir.Ref) bool { return same(a, b) })
 }
 
 // as returns p with the given columns as its result, so that it can stand for the union that had them.

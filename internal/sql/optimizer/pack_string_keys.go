@@ -33,7 +33,8 @@ func packStringKeys(o *optimizer, rel ir.Rel) ir.Rel {
 	var fields []types.Field
 	for _, key := range agg.Keys {
 		source := *key.Column
-		if source.ID = above.origin(key.Expr); source.Type != types.String || !slices.Contains(available, source.ID) {
+		source.ID = above.origin(key.Expr)
+		if source.Type != types.String || !slices.Contains(available, source.ID) {
 			others = append(others, key)
 			continue
 		}

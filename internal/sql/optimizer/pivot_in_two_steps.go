@@ -35,7 +35,8 @@ func pivotInTwoSteps(o *optimizer, rel ir.Rel) ir.Rel {
 	fields := []ir.Expr{slot.Column}
 	for _, c := range p.calls {
 		restricted := *c
-		if restricted.Filter = listed; c.Filter != nil {
+		restricted.Filter = listed
+		if c.Filter != nil {
 			restricted.Filter = conjunction(listed, c.Filter)
 		}
 		cell := o.define("cell", ir.NewCall(restricted))
@@ -97,7 +98,8 @@ func pivotOf(agg *ir.Aggregate) *pivoted {
 		if at < 0 {
 			at, p.calls = len(p.calls), append(p.calls, bare)
 		}
-		if p.values, p.callOf = append(p.values, value.Value), append(p.callOf, at); len(p.calls)*minPivotValues > len(agg.Aggs) {
+		p.values, p.callOf = append(p.values, value.Value), append(p.callOf, at)
+		if len(p.calls)*minPivotValues > len(agg.Aggs) {
 			return nil
 		}
 	}

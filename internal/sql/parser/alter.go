@@ -30,7 +30,8 @@ func (p *parser) alterTable(o plan.Origin) plan.Statement {
 		p.pos++
 		alter.Lenient = p.accept("IF", "NOT", "EXISTS")
 		for alter.Partitions == nil || p.at("PARTITION") {
-			if alter.Partitions = append(alter.Partitions, p.namedPartition()); p.at("LOCATION") {
+			alter.Partitions = append(alter.Partitions, p.namedPartition())
+			if p.at("LOCATION") {
 				p.refuse("a partition with a LOCATION of its own")
 			}
 		}

@@ -35,14 +35,16 @@ func (p *parser) functionCall(o plan.Origin, name []string) plan.Expr {
 func (p *parser) plainCall(o plan.Origin, name []string) *plan.Call {
 	c := call(o, strings.ToLower(strings.Join(name, ".")))
 	c.ByName = true
-	if p.expect("("); p.accept(")") {
+	p.expect("(")
+	if p.accept(")") {
 		return c
 	}
 	if p.is(0, "DISTINCT", "ALL") && p.isPrefix(0) {
 		c.Distinct = p.next().key == "DISTINCT"
 	}
 	c.Args = list(p, p.argument)
-	if star, ok := c.Args[0].(*plan.Star); ok && c.Name == "count" && len(c.Args) == 1 && !c.Distinct && star.Target == nil && star.Except == nil {
+	if star, ok := c.Args[0].(*plan.Star); ok && c.Name == "count" &&
+		len(c.Args) == 1 && !c.Distinct && star.Target == nil && star.Except == nil {
 		c.Args[0] = literal(star.Origin, types.Int, int32(1))
 	}
 	if len(c.Args) == 1 {
@@ -88,7 +90,8 @@ func (p *parser) keywordArguments(c *plan.Call) {
 }
 
 func (p *parser) positionAndLength(c *plan.Call) {
-	if c.Args = append(c.Args, p.value()); p.acceptAny("FOR", ",") != "" {
+	c.Args = append(c.Args, p.value())
+	if p.acceptAny("FOR", ",") != "" {
 		c.Args = append(c.Args, p.value())
 	}
 }
@@ -182,7 +185,8 @@ func (p *parser) unitArguments(o plan.Origin, name string) func() plan.Expr {
 		return nil
 	}
 	if p.isString(2) {
-		p.fail(p.originOf(p.peek(2)), "INVALID_PARAMETER_VALUE.DATETIME_UNIT", "The unit of `%s` is a keyword such as DAY, without quotes.", p.peek(0).text)
+		p.fail(p.originOf(p.peek(2)), "INVALID_PARAMETER_VALUE.DATETIME_UNIT",
+			"The unit of `%s` is a keyword such as DAY, without quotes.", p.peek(0).text)
 	}
 	if !p.is(2, "YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND") {
 		return nil

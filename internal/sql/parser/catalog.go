@@ -16,7 +16,8 @@ func (p *parser) catalogStatement() plan.Statement {
 		return p.createDatabase(o)
 	case p.is(0, "DROP") && p.isDatabase(1):
 		p.pos += 2
-		return &plan.DropDatabase{Origin: o, IfExists: p.accept("IF", "EXISTS"), Name: p.qualifiedName(), Cascade: p.acceptAny("CASCADE", "RESTRICT") == "CASCADE"}
+		return &plan.DropDatabase{Origin: o, IfExists: p.accept("IF", "EXISTS"),
+			Name: p.qualifiedName(), Cascade: p.acceptAny("CASCADE", "RESTRICT") == "CASCADE"}
 	case p.accept("SET", "CATALOG"):
 		if p.isString(0) {
 			return &plan.Use{Origin: o, Name: []string{p.text()}, Catalog: true}
@@ -61,7 +62,8 @@ func (p *parser) lookup(o plan.Origin) plan.Statement {
 		p.pos += 3
 		return &plan.Lookup{Origin: o, Kind: plan.ShowCurrentDatabase}
 	case p.is(0, "DESC", "DESCRIBE") && p.isDatabase(1) && p.isName(2):
-		if p.pos += 2; p.acceptOption("EXTENDED") {
+		p.pos += 2
+		if p.acceptOption("EXTENDED") {
 			p.refuse("DESCRIBE DATABASE EXTENDED")
 		}
 		return &plan.Lookup{Origin: o, Kind: plan.DescribeDatabase, Name: p.qualifiedName()}
@@ -70,7 +72,8 @@ func (p *parser) lookup(o plan.Origin) plan.Statement {
 		if p.is(-1, "TBLPROPERTIES") {
 			lookup.Kind = plan.ShowProperties
 		}
-		if lookup.Name = p.qualifiedName(); p.is(0, "PARTITION", "(") {
+		lookup.Name = p.qualifiedName()
+		if p.is(0, "PARTITION", "(") {
 			p.refuse("SHOW of a single partition or property")
 		}
 		return lookup
@@ -151,8 +154,10 @@ func (p *parser) createTable(o plan.Origin, external bool) plan.Statement {
 		p.fail(o, syntaxError, "A table that is LIKE another takes its partitions and buckets from it.")
 	}
 	if t.Like == nil && (p.accept("AS") || p.isQuery(0)) {
-		if t.Input = p.query(); t.Schema != nil {
-			p.fail(o, "_LEGACY_ERROR_TEMP_0035", "A table that is created from a query takes its columns from the query, and cannot list them.")
+		t.Input = p.query()
+		if t.Schema != nil {
+			p.fail(o, "_LEGACY_ERROR_TEMP_0035",
+				"A table that is created from a query takes its columns from the query, and cannot list them.")
 		}
 	}
 	if path, ok := t.Options["path"]; ok {
@@ -191,7 +196,8 @@ func (p *parser) tableClause(t *plan.CreateTable) bool {
 	case p.accept("CLUSTER", "BY"):
 		t.ClusterBy = parenList(p, p.name)
 	case p.accept("CLUSTERED", "BY"):
-		if t.BucketBy = parenList(p, p.name); p.accept("SORTED", "BY") {
+		t.BucketBy = parenList(p, p.name)
+		if p.accept("SORTED", "BY") {
 			t.SortBy = parenList(p, func() string {
 				name := p.name()
 				p.accept("ASC")

@@ -168,7 +168,8 @@ func (p *parser) cache() plan.Statement {
 	p.expect("TABLE")
 	table := p.namedTable()
 	p.options("OPTIONS") // a storage level, which cannot change a result
-	if cache.Input = table; p.accept("AS") || p.isQuery(0) {
+	cache.Input = table
+	if p.accept("AS") || p.isQuery(0) {
 		if len(table.Name) > 1 {
 			p.fail(table.Origin, "_LEGACY_ERROR_TEMP_0037", "CACHE TABLE … AS creates a temporary view, whose name has one part.")
 		}
@@ -249,7 +250,8 @@ func (p *parser) show() plan.Statement {
 		show.Pattern = p.identifier()
 	} else if like || p.isString(0) {
 		// An empty pattern matches nothing, but in a plan it stands for none. Spark trims a pattern.
-		if show.Pattern = p.text(); show.Pattern == "" {
+		show.Pattern = p.text()
+		if show.Pattern == "" {
 			show.Pattern = " "
 		}
 	}
@@ -283,7 +285,8 @@ func (p *parser) rawText() string {
 }
 
 func unquoteSetting(s string) string {
-	if s = strings.TrimSpace(s); len(s) > 1 && s[0] == '`' && s[len(s)-1] == '`' {
+	s = strings.TrimSpace(s)
+	if len(s) > 1 && s[0] == '`' && s[len(s)-1] == '`' {
 		return strings.ReplaceAll(s[1:len(s)-1], "``", "`")
 	}
 	return s
@@ -303,11 +306,13 @@ func (p *parser) set() plan.Statement {
 		p.refuse("SET -v")
 	}
 	key, value, assigns := strings.Cut(p.rawText(), "=")
-	if set.Key = unquoteSetting(key); assigns {
+	set.Key = unquoteSetting(key)
+	if assigns {
 		set.Value = new(unquoteSetting(value))
 	}
 	if assigns && set.Key == "" || !strings.HasPrefix(key, "`") && strings.ContainsAny(set.Key, " \t\r\n'\"") {
-		p.fail(set.Origin, "INVALID_SET_SYNTAX", "Write SET, SET key or SET key=value, with backticks round a key that has special characters.")
+		p.fail(set.Origin, "INVALID_SET_SYNTAX",
+			"Write SET, SET key or SET key=value, with backticks round a key that has special characters.")
 	}
 	return set
 }
@@ -327,7 +332,8 @@ func (p *parser) timeZone() string {
 			return offsetName(int(micros / interval.MicrosPerSecond))
 		}
 	}
-	p.fail(o, "INVALID_INTERVAL_FORMAT.TIMEZONE_INTERVAL_OUT_OF_RANGE", "A time zone's offset is a whole number of seconds within 18 hours.")
+	p.fail(o, "INVALID_INTERVAL_FORMAT.TIMEZONE_INTERVAL_OUT_OF_RANGE",
+		"A time zone's offset is a whole number of seconds within 18 hours.")
 	return ""
 }
 

@@ -55,11 +55,13 @@ func newParser(sql string, locate func(int) plan.Origin, named map[string]plan.E
 		case t.kind == unclosedToken && t.text[0] == '/':
 			p.fail(p.originOf(&t), "UNCLOSED_BRACKETED_COMMENT", "This comment has no closing */.")
 		case t.kind == stringToken && hasVariable(t.text), t.key == "$" && strings.HasPrefix(sql[t.end():], "{"):
-			p.check(p.originOf(&t), sparkerr.Unsupported("the substitution of ${name}, which Spark does even inside strings; use a parameter, or write '$' '{name}'"))
+			p.check(p.originOf(&t), sparkerr.Unsupported(
+				"the substitution of ${name}, which Spark does even inside strings; use a parameter, or write '$' '{name}'"))
 		case t.key == "WHEN":
 			p.lastWhen = last
 		case t.key == "(":
-			if open = append(open, last); len(open) > MaxDepth {
+			open = append(open, last)
+			if len(open) > MaxDepth {
 				p.tooDeep(p.originOf(&t))
 			}
 		case t.key == ")" && len(open) > 0:
@@ -96,7 +98,8 @@ func (p *parser) inlineIdentifier(start int) {
 			p.fail(p.originOf(&keyword), syntaxError, "IDENTIFIER takes a name, but got '%s'.", l.sql)
 		}
 		part.key, part.offset, dot.offset = "", keyword.offset, keyword.offset
-		if p.tokens = append(p.tokens, part); dot.kind == endToken {
+		p.tokens = append(p.tokens, part)
+		if dot.kind == endToken {
 			return
 		}
 		p.tokens = append(p.tokens, dot)
@@ -229,7 +232,8 @@ func (p *parser) tooDeep(o plan.Origin) {
 
 // nested applies a rule one level deeper. Every cycle of rules passes through it.
 func nested[T any](p *parser, rule func() T) T {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		p.tooDeep(p.origin())
 	}
 	result := rule()
@@ -244,7 +248,8 @@ func (p *parser) beginChain() (outer int) {
 }
 
 func (p *parser) link() {
-	if p.height++; p.height > MaxChain {
+	p.height++
+	if p.height > MaxChain {
 		p.fail(p.origin(), tooComplex, "The SQL chains more than %d operations.", MaxChain)
 	}
 }
@@ -257,7 +262,8 @@ func (p *parser) size() int { return p.pos + p.repeated }
 // repeat notes one more use of an operand of the given size. Nested repeats would grow exponentially.
 func (p *parser) repeat(size int) {
 	const maxRepeated = 1 << 21
-	if p.repeated += size; p.repeated > maxRepeated {
+	p.repeated += size
+	if p.repeated > maxRepeated {
 		p.fail(p.origin(), tooComplex, "CASE, LIKE or GROUPING SETS expands to more than %d tokens.", maxRepeated)
 	}
 }

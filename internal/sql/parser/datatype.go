@@ -107,12 +107,14 @@ func atomicType(key string) (types.Atomic, bool) {
 func (p *parser) decimalType() types.Type {
 	o, t := p.origin(), types.Decimal{Precision: 10}
 	if p.accept("(") {
-		if t.Precision = p.integer(); p.accept(",") {
+		t.Precision = p.integer()
+		if p.accept(",") {
 			t.Scale = p.integer()
 		}
 		p.expect(")")
 	}
-	if p.checkPrecision(o, t.Precision); t.Scale > t.Precision {
+	p.checkPrecision(o, t.Precision)
+	if t.Scale > t.Precision {
 		p.fail(o, "_LEGACY_ERROR_TEMP_1228", "The scale of %s is greater than its precision.", t)
 	}
 	if t.Precision == 0 {
@@ -127,7 +129,8 @@ func (p *parser) complexType() (t types.Type) {
 	case key == "STRUCT" && (p.accept("<>") || p.accept("<", ">")):
 		return types.StructOf()
 	case !p.accept("<"):
-		p.fail(o, sparkerr.Condition("INCOMPLETE_TYPE_DEFINITION."+key), "The type %s needs its parts in angle brackets, as in ARRAY<INT>.", key)
+		p.fail(o, sparkerr.Condition("INCOMPLETE_TYPE_DEFINITION."+key),
+			"The type %s needs its parts in angle brackets, as in ARRAY<INT>.", key)
 	case key == "ARRAY":
 		t = types.ArrayOf(p.dataType())
 	case key == "MAP":

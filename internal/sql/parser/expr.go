@@ -164,7 +164,8 @@ func rowValues(e plan.Expr) []plan.Expr {
 	}
 	values := make([]plan.Expr, len(row.Args))
 	for i, field := range row.Args {
-		if values[i] = field; isAlias(field) {
+		values[i] = field
+		if isAlias(field) {
 			values[i] = field.(*plan.Alias).Input
 		}
 	}
@@ -378,7 +379,8 @@ func (p *parser) parenthesized() plan.Expr {
 		p.pos--
 		p.unexpected("')'")
 	}
-	if p.expect(")"); len(items) == 1 {
+	p.expect(")")
+	if len(items) == 1 {
 		return items[0]
 	}
 	return call(o, "row_of", items...)

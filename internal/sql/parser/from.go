@@ -19,9 +19,11 @@ func (p *parser) from() plan.Relation {
 		rel = p.extended(join)
 	}
 	if p.at("LATERAL", "VIEW") {
-		if rel = p.lateralViews(rel); p.is(0, "PIVOT", "UNPIVOT") {
+		rel = p.lateralViews(rel)
+		if p.is(0, "PIVOT", "UNPIVOT") {
 			key := p.peek(0).key
-			p.fail(p.origin(), sparkerr.Condition("NOT_ALLOWED_IN_FROM.LATERAL_WITH_"+key), "A FROM clause cannot have both LATERAL VIEW and %s.", key)
+			p.fail(p.origin(), sparkerr.Condition("NOT_ALLOWED_IN_FROM.LATERAL_WITH_"+key),
+				"A FROM clause cannot have both LATERAL VIEW and %s.", key)
 		}
 	}
 	p.endChain(outer)
@@ -58,8 +60,10 @@ func (p *parser) extension(rel plan.Relation) plan.Relation {
 }
 
 func (p *parser) joinOperand() (rel plan.Relation, lateral bool) {
-	if lateral = p.accept("LATERAL"); lateral && !p.isSubquery(0) && (!p.isName(0) || !p.is(1, "(") || p.at("VALUES")) {
-		p.fail(p.origin(), "INVALID_SQL_SYNTAX.LATERAL_WITHOUT_SUBQUERY_OR_TABLE_VALUED_FUNC", "LATERAL must come before a subquery or a table function.")
+	lateral = p.accept("LATERAL")
+	if lateral && !p.isSubquery(0) && (!p.isName(0) || !p.is(1, "(") || p.at("VALUES")) {
+		p.fail(p.origin(), "INVALID_SQL_SYNTAX.LATERAL_WITHOUT_SUBQUERY_OR_TABLE_VALUED_FUNC",
+			"LATERAL must come before a subquery or a table function.")
 	}
 	return p.relationPrimary(), lateral
 }
@@ -76,7 +80,8 @@ func (p *parser) join(left plan.Relation) plan.Relation {
 	case p.accept("ON"):
 		join.On = p.expr()
 	case p.accept("USING"):
-		if join.Using = parenList(p, p.name); join.Lateral {
+		join.Using = parenList(p, p.name)
+		if join.Lateral {
 			p.fail(o, "UNSUPPORTED_FEATURE.LATERAL_JOIN_USING", "A LATERAL join cannot have USING.")
 		}
 	}
@@ -117,7 +122,8 @@ func (p *parser) relationPrimary() plan.Relation {
 		return &plan.As{Unary: unary(o, rel), Name: "__auto_generated_subquery_name"}
 	case p.at("("):
 		return p.aliased(p.sampled(nested(p, func() plan.Relation { return inParens(p, p.relation) })))
-	case p.at("VALUES") && p.isOperand(1) && !p.isClause(1) && (!p.isName(1) || p.is(1, "NULL", "TRUE", "FALSE", "INTERVAL", "CASE") || p.is(2, "(") || p.isString(2)):
+	case p.at("VALUES") && p.isOperand(1) && !p.isClause(1) &&
+		(!p.isName(1) || p.is(1, "NULL", "TRUE", "FALSE", "INTERVAL", "CASE") || p.is(2, "(") || p.isString(2)):
 		return p.values()
 	case p.at("STREAM", "("):
 		p.refuse("streaming")
@@ -211,7 +217,8 @@ func (p *parser) sampled(rel plan.Relation) plan.Relation {
 	case p.accept("BUCKET"):
 		part := p.integer()
 		p.expect("OUT", "OF")
-		if fraction = float64(part) / float64(p.integer()); p.at("ON") {
+		fraction = float64(part) / float64(p.integer())
+		if p.at("ON") {
 			p.fail(o, "_LEGACY_ERROR_TEMP_0015", "TABLESAMPLE cannot take a bucket ON a column or function.")
 		}
 	default:
@@ -231,7 +238,8 @@ func (p *parser) sampled(rel plan.Relation) plan.Relation {
 
 // sampleSeed parses the end of a TABLESAMPLE clause.
 func (p *parser) sampleSeed() int64 {
-	if p.expect(")"); p.at("REPEATABLE", "(") {
+	p.expect(")")
+	if p.at("REPEATABLE", "(") {
 		p.pos++
 		return int64(inParens(p, p.integer))
 	}
@@ -280,7 +288,8 @@ func oneOrList[T any](p *parser, isList bool, item func() T) []T {
 
 func (p *parser) unpivot(rel plan.Relation) plan.Relation {
 	unpivot := &plan.Unpivot{Unary: unary(p.originOf(p.next()), rel), AllOtherIDs: true}
-	if unpivot.ExcludeNulls = !p.accept("INCLUDE", "NULLS"); unpivot.ExcludeNulls {
+	unpivot.ExcludeNulls = !p.accept("INCLUDE", "NULLS")
+	if unpivot.ExcludeNulls {
 		p.accept("EXCLUDE", "NULLS")
 	}
 	p.expect("(")

@@ -9,9 +9,12 @@ import (
 
 func FuzzParse(f *testing.F) {
 	seeds := []string{
-		"SELECT «(»1«)»", "SELECT «(»SELECT 1«)»", "SELECT * FROM «(»t«)»", "«(»SELECT 1«)»", "«1+»1", "«-»1", "«NOT »a", "«f(»1«)»", "a«[0]»", "a«.b»", "a«::int»",
-		"«CASE WHEN a THEN »1« END»", "SELECT 1« UNION SELECT 1»", "SELECT * FROM t« JOIN t»", "FROM t« |> WHERE a»", "«WITH a AS (»SELECT 1«) SELECT 1»",
-		"«EXPLAIN »SELECT 1", "«/*»«*/»1", "«'a' »", "«9»", "1e«9»", "«x -> »1", "a IN («1,»1)", "«SELECT 1;»", "«(a, »b«)»", "INTERVAL «1 DAY »", "«CAST(»1« AS INT)»",
+		"SELECT «(»1«)»", "SELECT «(»SELECT 1«)»", "SELECT * FROM «(»t«)»", "«(»SELECT 1«)»",
+		"«1+»1", "«-»1", "«NOT »a", "«f(»1«)»", "a«[0]»", "a«.b»", "a«::int»",
+		"«CASE WHEN a THEN »1« END»", "SELECT 1« UNION SELECT 1»", "SELECT * FROM t« JOIN t»", "FROM t« |> WHERE a»",
+		"«WITH a AS (»SELECT 1«) SELECT 1»",
+		"«EXPLAIN »SELECT 1", "«/*»«*/»1", "«'a' »", "«9»", "1e«9»", "«x -> »1", "a IN («1,»1)",
+		"«SELECT 1;»", "«(a, »b«)»", "INTERVAL «1 DAY »", "«CAST(»1« AS INT)»",
 	}
 	for _, c := range syntaxCases(f) {
 		seeds = append(seeds, c[1])
@@ -36,7 +39,8 @@ func FuzzParse(f *testing.F) {
 
 func FuzzDDL(f *testing.F) {
 	fuzztest.Text(f, []string{
-		"id BIGINT NOT NULL COMMENT 'key', `a ``b` ARRAY<MAP<STRING, DECIMAL(38, 2)>>", "STRUCT<x: INTERVAL DAY TO SECOND, y STRUCT<>, z: TIMESTAMP_NTZ NOT NULL>",
+		"id BIGINT NOT NULL COMMENT 'key', `a ``b` ARRAY<MAP<STRING, DECIMAL(38, 2)>>",
+		"STRUCT<x: INTERVAL DAY TO SECOND, y STRUCT<>, z: TIMESTAMP_NTZ NOT NULL>",
 		"v VARCHAR(3), i INTERVAL, n VOID, m INTERVAL YEAR", "a «ARRAY<»INT«>»", "a «STRUCT<b:»INT«>»", "«a INT,»b INT", "a DECIMAL(«9»)",
 	}, func(t *testing.T, text string) {
 		_, err := Type(text)
@@ -55,7 +59,8 @@ func FuzzJSONType(f *testing.F) {
 	fuzztest.Text(f, []string{
 		`{"type":"struct","fields":[{"name":"a b","type":"decimal(5,2)","nullable":false,"metadata":{}},{"name":"","type":"interval day to hour"}]}`,
 		`{"type":"map","keyType":"string","valueType":{"type":"array","elementType":"array<long>","containsNull":false},"valueContainsNull":true}`,
-		`«{"type":"array","elementType":»"byte"«}»`, `{"type":"struct","fields":[«{"name":"a","type":"void"},»{"type":"udt"}]}`, `{"type":«[»«]»}`,
+		`«{"type":"array","elementType":»"byte"«}»`,
+		`{"type":"struct","fields":[«{"name":"a","type":"void"},»{"type":"udt"}]}`, `{"type":«[»«]»}`,
 	}, func(t *testing.T, text string) {
 		parsed, err := TypeOrJSON(text)
 		if !fuzztest.Accepted(t, err) {

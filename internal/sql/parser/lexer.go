@@ -90,7 +90,8 @@ func blockCommentLength(s string) int {
 		if opensComment(s[i:]) {
 			i, depth = i+1, depth+1
 		} else if strings.HasPrefix(s[i:], "*/") {
-			if i, depth = i+1, depth-1; depth == 0 {
+			i, depth = i+1, depth-1
+			if depth == 0 {
 				return i + 1
 			}
 		}

@@ -145,7 +145,8 @@ func (p *parser) typedLiteral() plan.Expr {
 	case "TIME":
 		return &plan.TypedLiteral{Origin: o, Text: text}
 	default:
-		p.fail(o, "UNSUPPORTED_TYPED_LITERAL", "There are no literals of type %s. A string may follow DATE, TIMESTAMP, TIMESTAMP_LTZ, TIMESTAMP_NTZ, INTERVAL or X.", name.text)
+		p.fail(o, "UNSUPPORTED_TYPED_LITERAL", "There are no literals of type %s. "+
+			"A string may follow DATE, TIMESTAMP, TIMESTAMP_LTZ, TIMESTAMP_NTZ, INTERVAL or X.", name.text)
 	}
 	p.fail(o, "INVALID_TYPED_LITERAL", "'%s' is not a valid %s literal.", text, name.key)
 	return nil
@@ -203,7 +204,8 @@ func (p *parser) decimal(o plan.Origin, text string) plan.Expr {
 
 func (p *parser) checkPrecision(o plan.Origin, precision int) {
 	if precision > types.MaxPrecision {
-		p.fail(o, "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "A decimal has at most %d digits, but this one needs %d.", types.MaxPrecision, precision)
+		p.fail(o, "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+			"A decimal has at most %d digits, but this one needs %d.", types.MaxPrecision, precision)
 	}
 }
 

@@ -40,7 +40,8 @@ func Name(sql string) ([]string, error) { return parse(sql, (*parser).qualifiedN
 func Type(sql string) (types.Type, error) {
 	var isList bool
 	t, err := parse(sql, func(p *parser) types.Type {
-		if isList = p.atColumnList(); isList {
+		isList = p.atColumnList()
+		if isList {
 			return p.fields()
 		}
 		return p.dataType()
@@ -58,7 +59,8 @@ func Schema(sql string) (*types.Struct, error) {
 	if schema, ok := t.(*types.Struct); ok || err != nil {
 		return schema, err
 	}
-	return nil, sparkerr.New("INVALID_SCHEMA.NON_STRUCT_TYPE", "A schema must be a struct or a list of columns, but %q is %s.", sql, types.SQL(t))
+	return nil, sparkerr.New("INVALID_SCHEMA.NON_STRUCT_TYPE",
+		"A schema must be a struct or a list of columns, but %q is %s.", sql, types.SQL(t))
 }
 
 type failure struct{ err error }

@@ -138,7 +138,8 @@ func TestSameMeaning(t *testing.T) {
 		{"select 1 from a, b join c on p", "select 1 from (a join b) join c on p"},
 		{"from t select a where b", "select a from t where b"},
 		{"select 1 group by a, b with cube", "select 1 group by cube(a, b)"},
-		{"select 1 group by grouping sets (cube(a, b), rollup(a, (b, c)))", "select 1 group by grouping sets ((a, b), a, b, (), (a, b, c), a, ())"},
+		{"select 1 group by grouping sets (cube(a, b), rollup(a, (b, c)))",
+			"select 1 group by grouping sets ((a, b), a, b, (), (a, b, c), a, ())"},
 		{"select a limit from t offset", "select a as `limit` from t as `offset`"},
 		{"select identifier('a.b') from identifier('`t u`')", "select a.b from `t u`"},
 	} {

@@ -27,7 +27,9 @@ func (p *parser) pipeOperator(input plan.Relation) plan.Relation {
 		return input
 	case "DROP":
 		p.pos++
-		return &plan.Select{Unary: unary(o, input), Items: []plan.Expr{&plan.Star{Origin: o, Except: list(p, func() []string { return []string{p.name()} })}}}
+		return &plan.Select{Unary: unary(o, input), Items: []plan.Expr{&plan.Star{Origin: o, Except: list(p, func() []string {
+			return []string{p.name()}
+		})}}}
 	case "AS":
 		p.pos++
 		return &plan.As{Unary: unary(o, input), Name: p.name()}
@@ -87,6 +89,7 @@ func (p *parser) pipeAggregate(input plan.Relation) plan.Relation {
 
 func (p *parser) forbidPipedSets(found bool) {
 	if found {
-		p.fail(p.origin(), "UNSUPPORTED_FEATURE.PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE", "|> AGGREGATE groups only by a list of expressions.")
+		p.fail(p.origin(), "UNSUPPORTED_FEATURE.PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE",
+			"|> AGGREGATE groups only by a list of expressions.")
 	}
 }

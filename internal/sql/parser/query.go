@@ -60,7 +60,8 @@ func (p *parser) cte(recursive bool) plan.CTE {
 		cte.Columns = parenList(p, p.name)
 	}
 	if p.accept("MAX", "RECURSION", "LEVEL") {
-		if cte.MaxLevel = p.integer(); !recursive {
+		cte.MaxLevel = p.integer()
+		if !recursive {
 			p.fail(cte.Origin, "_LEGACY_ERROR_TEMP_0035", "MAX RECURSION LEVEL needs WITH RECURSIVE.")
 		} else if cte.MaxLevel == 0 {
 			p.refuse("MAX RECURSION LEVEL 0")
@@ -72,7 +73,8 @@ func (p *parser) cte(recursive bool) plan.CTE {
 		p.ctes = append(p.ctes, self)
 	}
 	cte.Query = inParens(p, p.query)
-	if cte.Recursive = self.read; !recursive && p.ctes != nil {
+	cte.Recursive = self.read
+	if !recursive && p.ctes != nil {
 		p.ctes = append(p.ctes, self)
 	}
 	return cte
@@ -159,9 +161,11 @@ func (p *parser) fromFirst() plan.Relation {
 func (p *parser) selectBlock(from plan.Relation) plan.Relation {
 	s, hints := p.selectList(from)
 	if from == nil {
-		if s.Input = (&plan.OneRow{Node: s.Node}); p.at("FROM") {
+		s.Input = (&plan.OneRow{Node: s.Node})
+		if p.at("FROM") {
 			s.Input = p.from()
-		} else if last, ok := s.Items[len(s.Items)-1].(*plan.Alias); ok && len(s.Items) > 1 && isBareFrom(last.Input) && (!p.isName(0) || p.isClause(0)) {
+		} else if last, ok := s.Items[len(s.Items)-1].(*plan.Alias); ok &&
+			len(s.Items) > 1 && isBareFrom(last.Input) && (!p.isName(0) || p.isClause(0)) {
 			p.fail(last.Origin, "TRAILING_COMMA_IN_SELECT", "The select list has a comma before FROM.")
 		}
 	}
@@ -280,7 +284,8 @@ func (p *parser) ordered(rel plan.Relation) plan.Relation {
 		return rel
 	}
 	if p.is(0, "CLUSTER", "DISTRIBUTE", "SORT") && p.is(1, "BY") {
-		p.fail(p.origin(), "UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES", "Of ORDER, CLUSTER, DISTRIBUTE and SORT BY, only DISTRIBUTE BY … SORT BY can be combined.")
+		p.fail(p.origin(), "UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES",
+			"Of ORDER, CLUSTER, DISTRIBUTE and SORT BY, only DISTRIBUTE BY … SORT BY can be combined.")
 	}
 	return rel
 }

@@ -14,7 +14,8 @@ func Split(script string) (pieces []Piece, complete bool) {
 	for start, end := -1, 0; ; {
 		t := l.next()
 		if t.kind != endToken && t.key != ";" {
-			if end = t.end(); start < 0 {
+			end = t.end()
+			if start < 0 {
 				start = t.offset
 			}
 			continue

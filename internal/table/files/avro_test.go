@@ -50,13 +50,16 @@ func avroFile(schema string, records int, values ...any) string {
 func TestAvroUnions(t *testing.T) {
 	read := open(t).Read().Format("avro")
 	const point = `{"type":"record","name":"P","fields":[{"name":"x","type":"long"}]}`
-	dir := folder(t, "f.avro", avroFile(avroRecord("u", `["null","int","string",`+point+"]", "il", `["int","long"]`, "p", `["null","P"]`), 4,
-		1, 1, 0, 1, 0, 2, "s", 1, 1<<40, 1, 1, 3, 3, 0, 0, 0, 0, 0, 0, 0))
+	dir := folder(t, "f.avro",
+		avroFile(avroRecord("u", `["null","int","string",`+point+"]", "il", `["int","long"]`, "p", `["null","P"]`), 4,
+			1, 1, 0, 1, 0, 2, "s", 1, 1<<40, 1, 1, 3, 3, 0, 0, 0, 0, 0, 0, 0))
 	expect(t, read.Load(dir), "u:struct<member0:int,member1:string,member2:struct<x:bigint>>,il:bigint,p:struct<x:bigint> "+
 		"{{1, null, null}, 1, null} {{null, s, null}, 1099511627776, {1}} {{null, null, {3}}, 0, null} {null, 0, null}")
-	expect(t, read.Option("enableStableIdentifiersForUnionType", true).Load(dir).SelectExpr("u.member_P.x"), "x:bigint {null} {null} {3} {null}")
-	evolved := avroRecord("k", `"long","aliases":["il"]`, "z", `["string","null"],"default":"dd"`, "u", `["string","long","null",{"type":"record",`+
-		`"name":"P","fields":[{"name":"x","type":"double"},{"name":"y","type":{"type":"array","items":"int"},"default":[1,2]}]}]`)
+	expect(t, read.Option("enableStableIdentifiersForUnionType", true).Load(dir).SelectExpr("u.member_P.x"),
+		"x:bigint {null} {null} {3} {null}")
+	evolved := avroRecord("k", `"long","aliases":["il"]`, "z",
+		`["string","null"],"default":"dd"`, "u", `["string","long","null",{"type":"record",`+
+			`"name":"P","fields":[{"name":"x","type":"double"},{"name":"y","type":{"type":"array","items":"int"},"default":[1,2]}]}]`)
 	expect(t, read.Option("avroSchema", evolved).Load(dir),
 		"k:bigint,z:string,u:struct<member0:string,member1:bigint,member2:struct<x:double,y:array<int>>> "+
 			"{1, dd, {null, 1, null}} {1099511627776, dd, {s, null, null}} {0, dd, {null, null, {3.0, [1, 2]}}} {0, dd, null}")
@@ -75,7 +78,8 @@ func TestAvroRecursion(t *testing.T) {
 func TestAvroFilesAreMatchedByName(t *testing.T) {
 	s := open(t)
 	first := avroFile(avroRecord("n", `"int"`, "s", `"string"`), 1, 1, "x")
-	dir := folder(t, "1.avro", first, "2.avro", avroFile(avroRecord("l", `{"type":"array","items":"int"}`, "N", `"int"`), 1, 2, 7, 8, -1, 1, 9, 0, 2))
+	dir := folder(t, "1.avro", first, "2.avro",
+		avroFile(avroRecord("l", `{"type":"array","items":"int"}`, "N", `"int"`), 1, 2, 7, 8, -1, 1, 9, 0, 2))
 	expect(t, s.Read().Format("avro").Load(dir), "n:int,s:string {1, x} {2, null}")
 	expect(t, s.Load(dir), "n:int,s:string,l:array<int> {1, x, null} {2, null, [7, 8, 9]}")
 	clash := folder(t, "1.avro", first, "2.avro", avroFile(avroRecord("n", `"string"`), 1, "y"))
@@ -88,10 +92,13 @@ func TestAvroWithAbsurdSizes(t *testing.T) {
 	number, nulls := avroRecord("n", `"int"`), avroRecord("l", `{"type":"array","items":"null"}`)
 	header := strings.SplitAfter(avroFile(number, 0), avroSync)[0]
 	for _, content := range []string{
-		"Obj\x01" + string(encoded(1<<60, 1<<60)), header + string(encoded(1, 1<<60, 1, []byte(avroSync))), header + string(encoded(1, -1, []byte(avroSync))),
+		"Obj\x01" + string(encoded(1<<60, 1<<60)), header + string(encoded(1, 1<<60, 1, []byte(avroSync))),
+		header + string(encoded(1, -1, []byte(avroSync))),
 		avroFile(number, 1<<60, 1), avroFile(number, -1, 1), avroFile(number, 1, 1, 2), avroFile(number, 1, 1<<40),
-		avroFile(avroRecord("n", `"null"`), 1<<60), avroFile(nulls, 1, 1<<60, 0), avroFile(avroRecord("l", `{"type":"map","values":"int"}`), 1, 1<<40, 0),
-		avroFile(avroRecord("s", `"string"`), 1, 1<<50), avroFile(avroRecord("s", `"string"`), 1, "\xff"), avroFile(avroRecord("u", `["null","int"]`), 1, 2),
+		avroFile(avroRecord("n", `"null"`), 1<<60), avroFile(nulls, 1, 1<<60, 0),
+		avroFile(avroRecord("l", `{"type":"map","values":"int"}`), 1, 1<<40, 0),
+		avroFile(avroRecord("s", `"string"`), 1, 1<<50), avroFile(avroRecord("s", `"string"`), 1, "\xff"),
+		avroFile(avroRecord("u", `["null","int"]`), 1, 2),
 		avroFile(`"int"`, 1, 1), avroFile("{", 1, 1), "", "a,b\n",
 	} {
 		expectFailure(t, s.Load(folder(t, "f.avro", content)), unreadable, "f.avro")
@@ -112,7 +119,8 @@ func TestLargeAvroKeepsOrder(t *testing.T) {
 
 func TestWriteAvroWithSchema(t *testing.T) {
 	s, dir := open(t), filepath.Join(t.TempDir(), "out")
-	schema := avroRecord("t", `{"type":"long","logicalType":"local-timestamp-millis"}`, "e", `{"type":"enum","name":"E","symbols":["A","B"]}`,
+	schema := avroRecord("t", `{"type":"long","logicalType":"local-timestamp-millis"}`, "e",
+		`{"type":"enum","name":"E","symbols":["A","B"]}`,
 		"d", `{"type":"bytes","logicalType":"decimal","precision":5,"scale":2}`, "u", `["int","string"]`, "absent", `["null","int"]`)
 	write := func(e string) error {
 		df := query(t, s, "SELECT "+e+" e, TIMESTAMP_NTZ'1969-12-31 23:59:59.9995' t, -128.00 d, struct(CAST(NULL AS INT), 'x') u")
@@ -133,7 +141,8 @@ func TestCompressedAndTruncatedFiles(t *testing.T) {
 	want, err := content(t, df)
 	must(t, err)
 	for format, codecs := range map[string]string{
-		"avro": "uncompressed snappy deflate zstandard bzip2 xz", "json": "none gzip zstd deflate bzip2 snappy lz4", "csv": "lz4", "parquet": "snappy",
+		"avro": "uncompressed snappy deflate zstandard bzip2 xz",
+		"json": "none gzip zstd deflate bzip2 snappy lz4", "csv": "lz4", "parquet": "snappy",
 	} {
 		for codec := range strings.FieldsSeq(codecs) {
 			dir := filepath.Join(t.TempDir(), "out")

@@ -106,7 +106,8 @@ func (js *journals) load(ctx context.Context, files store.FS, dir string, entrie
 		if err != nil {
 			return err
 		}
-		if js.checked[dir] = true; j != nil {
+		js.checked[dir] = true
+		if j != nil {
 			js.found[dir] = j
 		}
 	}

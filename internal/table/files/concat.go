@@ -18,13 +18,15 @@ func (t *Table) CanConcat(other table.Table) bool {
 		return false
 	}
 	r, ok := t.reader.(format.Sharer)
-	return ok && t.read.Detect == b.read.Detect && (t.read.Schema == nil) == (b.read.Schema == nil) && maps.Equal(t.read.Options, b.read.Options) &&
+	return ok && t.read.Detect == b.read.Detect && (t.read.Schema == nil) == (b.read.Schema == nil) &&
+		maps.Equal(t.read.Options, b.read.Options) &&
 		sameSettings(t.conf, b.conf) && slices.Equal(t.partition, b.partition) && sameFields(t.fields, b.fields) &&
 		sameFields(t.reader.FileSchema(), b.reader.FileSchema()) && r.ReadsLike(b.reader)
 }
 
 func sameSettings(a, b *conf.Query) bool {
-	return a == b || a.ANSI == b.ANSI && a.CaseSensitive == b.CaseSensitive && a.Zone.String() == b.Zone.String() && maps.Equal(a.Values, b.Values)
+	return a == b || a.ANSI == b.ANSI && a.CaseSensitive == b.CaseSensitive &&
+		a.Zone.String() == b.Zone.String() && maps.Equal(a.Values, b.Values)
 }
 
 func sameFields(a, b *types.Struct) bool {

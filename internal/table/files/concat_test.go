@@ -50,7 +50,8 @@ func TestUnionsOfReads(t *testing.T) {
 		"other dialects": {s.Load(dir + "/a.csv").Union(s.Load(dir + "/semi.csv")), 2, "{1, 2} {7, 8}"},
 	} {
 		plan, _ := c.df.Explain(t.Context())
-		if got, err := content(t, c.df); err != nil || !strings.HasSuffix(got, " "+c.want) || strings.Count(got, "{") != strings.Count(c.want, "{") || strings.Count(plan, "Scan") != c.scans {
+		if got, err := content(t, c.df); err != nil || !strings.HasSuffix(got, " "+c.want) ||
+			strings.Count(got, "{") != strings.Count(c.want, "{") || strings.Count(plan, "Scan") != c.scans {
 			t.Errorf("%s: got %s (error: %v), want %s from %d scans in\n%s", name, got, err, c.want, c.scans, plan)
 		}
 	}

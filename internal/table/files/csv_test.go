@@ -71,7 +71,8 @@ func TestLargeCSVKeepsOrderAndTypes(t *testing.T) {
 			}
 		}
 	}
-	expectFailure(t, s.Read().Option("header", true).SchemaDDL("id int, v int, pad string").CSV(dir).SelectExpr("sum(v)"), malformed, "line 100002")
+	expectFailure(t, s.Read().Option("header", true).SchemaDDL("id int, v int, pad string").
+		CSV(dir).SelectExpr("sum(v)"), malformed, "line 100002")
 }
 
 func TestLoadReadsUntidyFiles(t *testing.T) {
@@ -106,7 +107,8 @@ func TestLoadReadsUntidyFiles(t *testing.T) {
 func TestLoadNamesWhatIsAmbiguous(t *testing.T) {
 	s := open(t)
 	for text, option := range map[string]string{
-		"day\n01/02/2024\n": "dateFormat", "day\n31/01/24\n": "dateFormat", "a;b\n1,234;x\n": "decimalSeparator", "land,2023\nx,5\n": "header",
+		"day\n01/02/2024\n": "dateFormat", "day\n31/01/24\n": "dateFormat",
+		"a;b\n1,234;x\n": "decimalSeparator", "land,2023\nx,5\n": "header",
 	} {
 		expectFailure(t, s.Load(folder(t, "f.csv", text)), "UNABLE_TO_INFER_SCHEMA", "f.csv", option)
 	}
@@ -147,8 +149,9 @@ func TestASchemaLeavesLoadsSpellingsInForce(t *testing.T) {
 	typed := s.Loader().SchemaDDL("item STRING, amount DECIMAL(12,2), n INT, day DATE, ok BOOLEAN")
 	const columns, header = "item:string,amount:decimal(12,2),n:int,day:date,ok:boolean ", "item;amount;n;day;ok\n"
 	for text, want := range map[string]string{
-		"Prices\n\n" + header + "007;1,50;00501;31.01.2024;true\n;;;;\nNA;(1.234,5);NA;2-Feb-2024;N/A\n": "{007, 1.50, 501, 2024-01-31, true} {NA, -1234.50, null, 2024-02-02, null}",
-		"ok,Day,n,amount,item,more\ntrue,1/31/2024,\"1,000\",$12.50,\"a\\\"b\",x\n":                      `{a"b, 12.50, 1000, 2024-01-31, true}`,
+		"Prices\n\n" + header +
+			"007;1,50;00501;31.01.2024;true\n;;;;\nNA;(1.234,5);NA;2-Feb-2024;N/A\n": "{007, 1.50, 501, 2024-01-31, true} {NA, -1234.50, null, 2024-02-02, null}",
+		"ok,Day,n,amount,item,more\ntrue,1/31/2024,\"1,000\",$12.50,\"a\\\"b\",x\n": `{a"b, 12.50, 1000, 2024-01-31, true}`,
 	} {
 		expect(t, typed.Load(folder(t, "a.csv", text)), columns+want)
 	}

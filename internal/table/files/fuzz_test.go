@@ -36,11 +36,13 @@ func FuzzLoadCSV(f *testing.F) {
 	_, load := loader(f, "data.csv")
 	misshapen := regexp.MustCompile(`: a quote |is missing: the record|is one too many`)
 	fuzztest.Text(f, []string{
-		"id,name,day\n1,\"a,\"\"b\"\"\nc\",2044-02-29\n2,,2044-03-01\n", "\ufeffSales\n\nsum;when;ok\r\n1.234,5;31.01.2044 10:00;true\r\n-7;01.02.2044 11:30;false\r\n",
+		"id,name,day\n1,\"a,\"\"b\"\"\nc\",2044-02-29\n2,,2044-03-01\n",
+		"\ufeffSales\n\nsum;when;ok\r\n1.234,5;31.01.2044 10:00;true\r\n-7;01.02.2044 11:30;false\r\n",
 		"2043\t2044\n007\t1e3\nNA\t5%\n", "a|b\n«1|x\n»", "a,b\n1,\"«x»", "a\n«\n»1", "a,b\n«9»,1",
 	}, func(t *testing.T, text string) {
 		if df, ok := load(t, []byte(text)); ok {
-			if err := df.Write().Format("noop").Save(t.Context(), "unused"); !fuzztest.Accepted(t, err) && !misshapen.MatchString(err.Error()) {
+			if err := df.Write().Format("noop").Save(t.Context(), "unused"); !fuzztest.Accepted(t, err) &&
+				!misshapen.MatchString(err.Error()) {
 				t.Errorf("the file has a schema, but its rows do not fit that: %v", err)
 			}
 		}

@@ -79,7 +79,8 @@ func TestTheSecretsOfAURLDoNotShow(t *testing.T) {
 		address := strings.Replace(site, "://", "://me:hunter2@", 1) + "/" + name + "?token=hunter2"
 		plan, err := s.Load(address).SelectExpr("*", "input_file_name()").ExplainExtended(t.Context())
 		_, inSQL := s.SQL(t.Context(), "SELECT nothing FROM '"+address+"'")
-		if shown := fmt.Sprint(plan, err, inSQL); strings.Contains(shown, "hunter2") || (err == nil) != (name == "good.csv") || inSQL == nil {
+		if shown := fmt.Sprint(plan, err, inSQL); strings.Contains(shown, "hunter2") ||
+			(err == nil) != (name == "good.csv") || inSQL == nil {
 			t.Errorf("%s gives %s", name, shown)
 		}
 	}

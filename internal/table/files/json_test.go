@@ -14,7 +14,8 @@ import (
 
 func TestJSONModes(t *testing.T) {
 	s := open(t)
-	dir := folder(t, "a.json", "{\"a\":1,\"b\":\"x\"}\n{\"a\":\"no\",\"b\":\"y\"}\n{\"a\":3,\n\n[{\"a\":4},{\"a\":5}]\n{\"a\":6} {\"a\":7}\n")
+	dir := folder(t, "a.json",
+		"{\"a\":1,\"b\":\"x\"}\n{\"a\":\"no\",\"b\":\"y\"}\n{\"a\":3,\n\n[{\"a\":4},{\"a\":5}]\n{\"a\":6} {\"a\":7}\n")
 	expect(t, s.Read().Option("mode", "PERMISSIVE").JSON(dir),
 		`_corrupt_record:string,a:string,b:string {null, 1, x} {null, no, y} {{"a":3,, null, null} {null, 4, null} {null, 5, null} {null, 6, null}`)
 	drop := s.Read().Option("mode", "DROPMALFORMED")
@@ -49,9 +50,11 @@ func TestJSONSchemas(t *testing.T) {
 func TestMultiLineJSON(t *testing.T) {
 	read := open(t).Read().Option("multiLine", true)
 	file := func(text string) string { return folder(t, "f.json", text) }
-	expect(t, read.Option("allowComments", true).JSON(file(`/* { */ [{"a":"}\"{"}, // }`+"\n"+` {'a':'"}' /* } **/}]`)), `a:string {}"{} {"}}`)
+	expect(t, read.Option("allowComments", true).
+		JSON(file(`/* { */ [{"a":"}\"{"}, // }`+"\n"+` {'a':'"}' /* } **/}]`)), `a:string {}"{} {"}}`)
 	const misfit = "[{\"a\":1},\n{\"a\":\"x\"}]"
-	expect(t, read.SchemaDDL("a int, _corrupt_record string").JSON(file(misfit)), "a:int,_corrupt_record:string {1, "+misfit+"} {null, "+misfit+"}")
+	expect(t, read.SchemaDDL("a int, _corrupt_record string").JSON(file(misfit)),
+		"a:int,_corrupt_record:string {1, "+misfit+"} {null, "+misfit+"}")
 	expectFailure(t, read.SchemaDDL("a int").JSON(file(misfit)), malformed, "line 2, column 8")
 	more := file("[{\"a\":1},\n{\"a\":2}] {\"a\":3}")
 	expect(t, read.Option("mode", "FAILFAST").JSON(more), "a:bigint {1} {2}")
@@ -83,7 +86,8 @@ func TestLargeJSONKeepsOrderAndTypes(t *testing.T) {
 	records[rows-1] = fmt.Sprintf(`{"id":%d,"v":2.5}`, rows-1)
 	s, array := open(t), "["+strings.Join(records, ",")+"]"
 	for _, df := range []iskra.DataFrame{
-		s.Load(folder(t, "f.jsonl", strings.Join(records, "\n"))), s.Load(folder(t, "f.json", array)), s.Read().JSON(folder(t, "f.json", array)),
+		s.Load(folder(t, "f.jsonl", strings.Join(records, "\n"))),
+		s.Load(folder(t, "f.json", array)), s.Read().JSON(folder(t, "f.json", array)),
 	} {
 		expect(t, df.SelectExpr("sum(v) v", "count(pad) n"), "v:double,n:bigint {50001.5, 49999}")
 		ids, err := iskra.Collect[int64](t.Context(), df.SelectExpr("id"))
@@ -105,7 +109,8 @@ func TestWriteJSON(t *testing.T) {
 		t.Errorf("got %s (error: %v), want %s", text, err, want)
 	}
 	must(t, df.Write().PartitionBy("k").Option("compression", "gzip").JSON(t.Context(), filepath.Join(dir, "out")))
-	expect(t, s.Load(filepath.Join(dir, "out")), `l:array<struct<d:string>>,m:struct<x:double>,s:string,k:int {[{2024-01-31}], {1.5}, a"b, 1}`)
+	expect(t, s.Load(filepath.Join(dir, "out")),
+		`l:array<struct<d:string>>,m:struct<x:double>,s:string,k:int {[{2024-01-31}], {1.5}, a"b, 1}`)
 }
 
 // Where Read answers, the values are Spark 4.1.2's.

@@ -23,7 +23,8 @@ type fatal struct {
 }
 
 func (f *fatal) Publish(ctx context.Context, local, path string, replace bool) error {
-	if f.steps--; f.steps < 0 {
+	f.steps--
+	if f.steps < 0 {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		select {}
 	}

@@ -16,7 +16,8 @@ import (
 
 func TestListing(t *testing.T) {
 	read := open(t).Read()
-	dir := folder(t, "[x]/a.csv", "1", "[x]/b.txt", "2", "[x]/_SUCCESS", "3", "[x]/.a.crc", "4", "[x]/sub/c.csv", "5", "[x]/_tmp/d.csv", "6") + "/[x]"
+	dir := folder(t, "[x]/a.csv", "1", "[x]/b.txt", "2", "[x]/_SUCCESS", "3",
+		"[x]/.a.crc", "4", "[x]/sub/c.csv", "5", "[x]/_tmp/d.csv", "6") + "/[x]"
 	expect(t, read.CSV(dir), "_c0:string {1} {2}")
 	expect(t, read.CSV(dir+"/b.txt", "file://"+dir+"/a.csv"), "_c0:string {2} {1}")
 	expect(t, read.CSV(dir+"/*"), "_c0:string {6} {1} {2} {5}")
@@ -65,7 +66,8 @@ func TestPartitionsStartInOneFolder(t *testing.T) {
 	s := open(t)
 	read := s.Read()
 	backup := folder(t, "k=1/a.csv", "1", "old/k=1/a.csv", "2")
-	for _, df := range []iskra.DataFrame{read.CSV(backup), read.Option("pathGlobFilter", "x").CSV(backup), s.Load(backup), s.Load(backup + "/*")} {
+	for _, df := range []iskra.DataFrame{read.CSV(backup),
+		read.Option("pathGlobFilter", "x").CSV(backup), s.Load(backup), s.Load(backup + "/*")} {
 		expectFailure(t, df, conflict, "old/k=1")
 	}
 	expect(t, read.Option("ignoreInvalidPartitionPaths", true).CSV(backup), "_c0:string,k:int {1, 1} {2, 1}")

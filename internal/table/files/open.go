@@ -74,7 +74,8 @@ func (Provider) Open(ctx context.Context, env table.Env, read *plan.Read) (table
 			fields, t.partition = append(fields, p), append(t.partition, i)
 		}
 	}
-	if t.fields = r.FileSchema(); len(partitions) > 0 {
+	t.fields = r.FileSchema()
+	if len(partitions) > 0 {
 		t.fields = types.StructOf(fields...)
 	}
 	return t, format.CheckUniqueNames(env, fields)

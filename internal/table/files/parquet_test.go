@@ -17,7 +17,8 @@ func TestParquetFilesAreMatchedByName(t *testing.T) {
 		must(t, query(t, s, text).Write().SingleFile().Parquet(t.Context(), filepath.Join(dir, name)))
 	}
 	expect(t, s.Read().Parquet(dir), "n:bigint,s:struct<a:int> {1, {1}} {2, {2}}")
-	expect(t, s.Read().Option("mergeSchema", true).Parquet(dir), "n:bigint,s:struct<a:int,b:int>,extra:string {1, {1, null}, null} {2, {2, 3}, x}")
+	expect(t, s.Read().Option("mergeSchema", true).Parquet(dir),
+		"n:bigint,s:struct<a:int,b:int>,extra:string {1, {1, null}, null} {2, {2, 3}, x}")
 	expect(t, s.Read().SchemaDDL("s struct<a:double>").Parquet(dir), "s:struct<a:double> {{1.0}} {{2.0}}")
 	expectFailure(t, s.Read().SchemaDDL("n int").Parquet(dir), "FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", "1.parquet")
 	must(t, query(t, s, "SELECT 2.5D n").Write().SingleFile().Parquet(t.Context(), filepath.Join(dir, "3.parquet")))

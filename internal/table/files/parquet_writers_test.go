@@ -132,7 +132,8 @@ func TestSchemaReinterpretsIntegers(t *testing.T) {
 		annotate(footer, "e", &format.TimestampType{Unit: format.TimeUnit{Value: &format.MilliSeconds{}}, IsAdjustedToUTC: true})
 	})
 	read := func(schema string) iskra.DataFrame { return s.Read().SchemaDDL(schema).Parquet(path) }
-	expect(t, read("a date, b short, c int, d long, e long"), "a:date,b:smallint,c:int,d:bigint,e:bigint {1970-01-02, 190, 100, 1500, 1500}")
+	expect(t, read("a date, b short, c int, d long, e long"),
+		"a:date,b:smallint,c:int,d:bigint,e:bigint {1970-01-02, 190, 100, 1500, 1500}")
 	expectFailure(t, read("b byte"), unreadable, "`b`", "does not fit TINYINT")
 	expectFailure(t, read("d timestamp"), "PARQUET_TYPE_ILLEGAL", "nanoseconds")
 }

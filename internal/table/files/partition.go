@@ -203,7 +203,8 @@ func storePartitions(env table.Env, o format.Options, files []*format.File, fiel
 }
 
 func badPartitionType(f types.Field) error {
-	return sparkerr.New("INVALID_PARTITION_COLUMN_DATA_TYPE", "The column `%s` of the type %s cannot be a partition column.", f.Name, types.SQL(f.Type))
+	return sparkerr.New("INVALID_PARTITION_COLUMN_DATA_TYPE",
+		"The column `%s` of the type %s cannot be a partition column.", f.Name, types.SQL(f.Type))
 }
 
 // PartitionFolder returns the name of the folder for a partition column's value, as text. Null is "".

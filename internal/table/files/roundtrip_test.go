@@ -32,13 +32,15 @@ var (
 		{"array(1, NULL)", "array()", "array(3)"},
 		// Spark keeps no order among the entries of a map in Avro.
 		{"map('k', 1.5)", "map()", "map('', NULL)"},
-		{"named_struct('a', array(map('k', array(DATE'2024-01-31'))), 'b', X'00FF')", "named_struct('a', NULL, 'b', NULL)", "named_struct('a', array(NULL), 'b', X'')"},
+		{"named_struct('a', array(map('k', array(DATE'2024-01-31'))), 'b', X'00FF')",
+			"named_struct('a', NULL, 'b', NULL)", "named_struct('a', array(NULL), 'b', X'')"},
 	}
 )
 
 // TestRoundTripWithSpark holds each pair of writer and reader to what Spark gets back from its own files.
 func TestRoundTripWithSpark(t *testing.T) {
-	options := []iskra.Option{iskra.Setting("spark.iskra.read.mode", "PERMISSIVE"), iskra.Setting("spark.sql.codegen.factoryMode", "NO_CODEGEN")}
+	options := []iskra.Option{iskra.Setting("spark.iskra.read.mode", "PERMISSIVE"),
+		iskra.Setting("spark.sql.codegen.factoryMode", "NO_CODEGEN")}
 	for key, value := range sparktest.Settings() {
 		options = append(options, iskra.Setting(key, value))
 	}
@@ -66,7 +68,8 @@ func TestRoundTripWithSpark(t *testing.T) {
 			var want string
 			for _, writer := range []*iskra.Session{spark, own} {
 				dir := filepath.Join(t.TempDir(), "out")
-				must(t, query(t, writer, rows).Coalesce(1).Write().Format(formats[writer]).Option("compression", c.codec).Save(t.Context(), dir))
+				must(t, query(t, writer, rows).Coalesce(1).Write().Format(formats[writer]).
+					Option("compression", c.codec).Save(t.Context(), dir))
 				for _, reader := range []*iskra.Session{spark, own} {
 					read := reader.Read().Format(formats[reader])
 					if c.format == "csv" || c.format == "json" {
@@ -104,8 +107,9 @@ func typedRows(t *testing.T, df iskra.DataFrame) string {
 	t.Helper()
 	schema, err := df.Schema(t.Context())
 	must(t, err)
-	rows, err := iskra.Collect[string](t.Context(), df.SelectExpr("to_json(struct(*), map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS', "+
-		"'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"))
+	rows, err := iskra.Collect[string](t.Context(),
+		df.SelectExpr("to_json(struct(*), map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS', "+
+			"'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"))
 	must(t, err)
 	if len(rows) != 4 {
 		t.Errorf("got %d rows, want 4", len(rows))

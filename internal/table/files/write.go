@@ -129,7 +129,8 @@ func WriteFormat(env table.Env, write *plan.Write, path string, o format.Options
 func newWriteJob(env table.Env, write *plan.Write, o format.Options, out table.Output) (*format.WriteJob, error) {
 	var id [16]byte
 	_, _ = rand.Read(id[:])
-	job := &format.WriteJob{Out: out, ID: fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]), Schema: new(types.Struct)}
+	job := &format.WriteJob{Out: out,
+		ID: fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]), Schema: new(types.Struct)}
 	fields := out.Schema.Fields
 	if write.Bucketed {
 		fields = fields[:len(fields)-1]
@@ -176,7 +177,8 @@ func partitionColumns(env table.Env, schema *types.Struct, names []string) (colu
 		i := env.Conf.FieldIndex(schema.Fields, name)
 		switch {
 		case i < 0:
-			return nil, sparkerr.New("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", "The partition column `%s` is not one of %q.", name, schema.Names())
+			return nil, sparkerr.New("PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA",
+				"The partition column `%s` is not one of %q.", name, schema.Names())
 		case slices.Contains(columns, i):
 			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "partitionBy names `%s` twice.", name)
 		case name == "" || name[0] == '.':
@@ -208,7 +210,8 @@ func groupBy(j *format.WriteJob, env table.Env, o format.Options, columns []int,
 		for row := range groups {
 			folder = folder[:0]
 			for i, arg := range args {
-				if text = text[:0]; !arg.IsNull(row) {
+				text = text[:0]
+				if !arg.IsNull(row) {
 					text = texts[i](text, row)
 				}
 				if i == len(names) {
@@ -250,7 +253,8 @@ func arrange(j *format.WriteJob, files []format.Written, root, suffix string) ([
 		width := max(3, len(strconv.Itoa(counts[f.Group]-1)))
 		folder, bucket := "", "-"
 		if j.Group != nil {
-			if folder, bucket = filepath.Split(j.Folders[f.Group]); bucket == "" {
+			folder, bucket = filepath.Split(j.Folders[f.Group])
+			if bucket == "" {
 				bucket = "-"
 			} else {
 				bucket = fmt.Sprintf("_%05s.", bucket)

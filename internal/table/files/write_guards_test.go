@@ -25,7 +25,8 @@ func TestTheWorkingAndHomeDirectoriesAreNotOverwritten(t *testing.T) {
 	t.Chdir(dir + "/a/work")
 	t.Setenv("HOME", dir+"/b/home")
 	writer := s.Range(0, 1).Write().Mode(iskra.Overwrite)
-	for _, path := range []string{".", "./", "..", "out/..", dir, dir + "/link", dir + "/link/work", dir + "/b", "file://" + dir + "/b/home"} {
+	for _, path := range []string{".", "./", "..", "out/..", dir, dir + "/link",
+		dir + "/link/work", dir + "/b", "file://" + dir + "/b/home"} {
 		expectError(t, writer.CSV(t.Context(), path), "UNSUPPORTED_OVERWRITE.PATH", "directory")
 	}
 	must(t, writer.CSV(t.Context(), "out"))

@@ -60,7 +60,8 @@ func TestLayout(t *testing.T) {
 		df := query(t, s, "SELECT * FROM VALUES ('1', '../x'), ('2', ''), ('3', null), ('4', null) t(value, p)")
 		dir := filepath.Join(t.TempDir(), "out")
 		must(t, df.Write().Format(format).PartitionBy("p").Option("maxRecordsPerFile", 2).Save(ctx, dir))
-		want := fmt.Sprintf("out/_SUCCESS out/p=..%%2Fx/c000%[1]s out/p=__HIVE_DEFAULT_PARTITION__/c000%[1]s out/p=__HIVE_DEFAULT_PARTITION__/c001%[1]s", ending)
+		want := fmt.Sprintf("out/_SUCCESS out/p=..%%2Fx/c000%[1]s "+
+			"out/p=__HIVE_DEFAULT_PARTITION__/c000%[1]s out/p=__HIVE_DEFAULT_PARTITION__/c001%[1]s", ending)
 		if got := tree(t, filepath.Dir(dir)); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
@@ -84,7 +85,8 @@ func TestRowsThatThreadsEncodeStayInOrder(t *testing.T) {
 		must(t, df.Write().Format(format).Option("maxRecordsPerFile", 3000).Save(t.Context(), dir))
 		schema, _ := df.Schema(t.Context())
 		got, err := iskra.Collect[string](t.Context(), s.Read().Format(format).Schema(schema).Load(dir).SelectExpr("string(struct(*))"))
-		if must(t, err); !slices.Equal(got, want) {
+		must(t, err)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s gives %d rows that are not those written", format, len(got))
 		}
 	}
@@ -146,7 +148,8 @@ type failing struct {
 }
 
 func (f *failing) step() error {
-	if f.steps--; f.steps == -1 || f.steps < 0 && f.killed {
+	f.steps--
+	if f.steps == -1 || f.steps < 0 && f.killed {
 		return errors.New("stopped")
 	}
 	return nil
@@ -155,7 +158,8 @@ func (f *failing) step() error {
 func (f *failing) Stage(ctx context.Context, target string, inside bool, tempDir string) (string, func(), error) {
 	dir, done, err := f.FS.Stage(ctx, target, inside, tempDir)
 	return dir, func() {
-		if done(); f.steps < 0 && f.killed {
+		done()
+		if f.steps < 0 && f.killed {
 			_ = os.Mkdir(dir, 0o777)
 			_ = os.WriteFile(dir+"/0", []byte("9"), 0o666)
 		}
@@ -199,7 +203,8 @@ func TestAStoppedWriteLeavesOldRowsOrNew(t *testing.T) {
 				read := func() iskra.DataFrame { return s.Read().SchemaDDL("v int").CSV(dir) }
 				restore := files.WrapStore(func(files store.FS) store.FS { return &failing{files, steps, killed} })
 				stopped := c.writer.CSV(t.Context(), dir)
-				if restore(); stopped != nil {
+				restore()
+				if stopped != nil {
 					got, err := content(t, read())
 					if err != nil || got != columns+old && (got != columns+c.want || name == "append") {
 						t.Fatalf("%s, stopped after %d steps, leaves %s (error: %v)", name, steps, got, err)

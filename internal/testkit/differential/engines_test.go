@@ -81,7 +81,8 @@ func TestEnginesAgree(t *testing.T) {
 	for from, end := *firstSeed, *firstSeed+*count; from < end; {
 		to := min(from-from%perQuery+perQuery, end)
 		failing += e.compare(from, to)
-		if from = to; from%100 == 0 || from == end {
+		from = to
+		if from%100 == 0 || from == end {
 			t.Logf("compared the seeds %d to %d; %d of them are an error on both engines", *firstSeed, from-1, failing)
 		}
 	}

@@ -134,7 +134,8 @@ func (p *pipeline) order(key string) iskra.Column {
 // totalOrder leaves ties only between rows that are the same.
 func (p *pipeline) totalOrder() (keys []iskra.Column) {
 	for _, c := range p.columns {
-		if keys = append(keys, p.order(c.name)); c.kind == "float" || c.kind == "double" {
+		keys = append(keys, p.order(c.name))
+		if c.kind == "float" || c.kind == "double" {
 			keys = append(keys, p.order("string("+c.name+")"))
 		}
 	}
@@ -193,14 +194,16 @@ func (p *pipeline) window() {
 	case 0:
 		k, text, w = "int", pick(p, []string{"rank()", "dense_rank()"}), w.OrderBy(p.order(pick(p, p.columns).name))
 	case 1:
-		text, w = p.fill(pick(p, []string{"lag(<T>)", "lead(<T>, 2, <T>)", "last(<T>, true)", "nth_value(<T>, 2)"}), k, 0), w.OrderBy(p.totalOrder()...)
+		text, w = p.fill(pick(p, []string{"lag(<T>)", "lead(<T>, 2, <T>)", "last(<T>, true)", "nth_value(<T>, 2)"}), k, 0),
+			w.OrderBy(p.totalOrder()...)
 	case 2:
 		w = w.OrderBy(p.order(pick(p, p.columns).name))
 	case 3:
 		w = w.OrderBy(p.totalOrder()...).RowsBetween(-2, 1)
 	}
 	// The outer calls of a template go round the window.
-	if strings.HasPrefix(text, "sort_array") || strings.HasPrefix(text, "try_cast") || strings.HasPrefix(text, "round") || strings.HasPrefix(text, "median") {
+	if strings.HasPrefix(text, "sort_array") || strings.HasPrefix(text, "try_cast") ||
+		strings.HasPrefix(text, "round") || strings.HasPrefix(text, "median") {
 		k, text = "long", "count(*)"
 	}
 	c, _ := p.compute(k, text)
@@ -217,7 +220,8 @@ func (p *pipeline) join() {
 		on += " AND " + p.expr("bool", 1)
 	}
 	p.note("join (type %d) on %s", how, on)
-	if p.df = p.one().Join(right, how, fn.Expr(on)); how == iskra.Semi || how == iskra.Anti {
+	p.df = p.one().Join(right, how, fn.Expr(on))
+	if how == iskra.Semi || how == iskra.Anti {
 		p.columns = before
 	}
 }
@@ -228,7 +232,8 @@ func (p *pipeline) combine() {
 	how := p.IntN(6)
 	p.note("set operation %d", how)
 	p.df = [...]iskra.DataFrame{
-		left.Union(right), left.Union(right).Coalesce(1).Distinct(), left.Intersect(right), left.Except(right), left.IntersectAll(right), left.ExceptAll(right),
+		left.Union(right), left.Union(right).Coalesce(1).Distinct(), left.Intersect(right),
+		left.Except(right), left.IntersectAll(right), left.ExceptAll(right),
 	}[how]
 }
 
@@ -261,7 +266,8 @@ func (p *pipeline) build(seed int) iskra.DataFrame {
 	}
 	p.df = p.table(p.columns)
 	for range 1 + p.IntN(3) {
-		pick(p, []func(){p.withColumn, p.withColumn, p.withColumn, p.filter, p.filter, p.group, p.window, p.join, p.combine, p.top, p.explode, p.missing})()
+		pick(p, []func(){p.withColumn, p.withColumn, p.withColumn, p.filter, p.filter,
+			p.group, p.window, p.join, p.combine, p.top, p.explode, p.missing})()
 	}
 	p.note("select")
 	last := fn.Cols("*")
@@ -278,12 +284,14 @@ func (p *pipeline) build(seed int) iskra.DataFrame {
 	near, e := p.compute("double", p.fill(pick(p, inexact), "", 0))
 	var cells []string
 	for _, c := range shown {
-		if cells = append(cells, "string("+c.name+")"); c.kind == "bin" {
+		cells = append(cells, "string("+c.name+")")
+		if c.kind == "bin" {
 			cells[len(cells)-1] = "hex(" + c.name + ")"
 		} else if c.kind == "other" {
 			cells = append(cells, "typeof("+c.name+")")
 		}
 	}
 	p.note("show %v", cells)
-	return p.df.Select(append(last, e)...).SelectExpr(fmt.Sprint(seed, " AS seed"), "array("+strings.Join(cells, ", ")+") AS cells", near.name+" AS near")
+	return p.df.Select(append(last, e)...).
+		SelectExpr(fmt.Sprint(seed, " AS seed"), "array("+strings.Join(cells, ", ")+") AS cells", near.name+" AS near")
 }

@@ -44,7 +44,8 @@ var phrases = map[string][]string{
 	"condition": list(`X > 1; X = 2; X IS NULL; X <=> Y; X < Y; X NOT IN (1, 2); X = 1 OR Y = 2; coalesce(X, 0) = 0; X <> 0 AND Y / X > 1`),
 	"on": list(`l.X = r.Y; l.X <=> r.Y; l.X = r.X AND l.Y < r.Z; l.X BETWEEN r.Y - 1 AND r.Y + 0 AND l.Z = 2
 		l.X = r.Y AND l.Z + 1 > 2 OR l.X = r.Y AND r.Z * 2 = 2`),
-	"window": list(`row_number() OVER (PARTITION BY X ORDER BY {order}); rank() OVER (PARTITION BY X ORDER BY Y); count(*) OVER (PARTITION BY X)
+	"window": list(
+		`row_number() OVER (PARTITION BY X ORDER BY {order}); rank() OVER (PARTITION BY X ORDER BY Y); count(*) OVER (PARTITION BY X)
 		max(Y) OVER (); lag(Y) OVER (PARTITION BY X ORDER BY {order}); count(Y) OVER (ORDER BY X RANGE 1 PRECEDING)`),
 	"subquery": list(`EXISTS (SELECT * FROM {table} r WHERE r.X = l.Y); NOT EXISTS (SELECT * FROM {table} r WHERE r.X = l.Y AND r.Z > l.Z)
 		X IN (SELECT Y FROM {table}); (X, Y) NOT IN (SELECT Y, Z FROM {table} WHERE X = 1)

@@ -33,12 +33,14 @@ func TestCancelStopsWithinABatch(t *testing.T) {
 		return id
 	}
 	for name, df := range map[string]iskra.DataFrame{
-		"reader":    df,
-		"function":  df.Select(udf.Of1(slow).Call(fn.Col("id"))),
-		"aggregate": df.GroupBy("id").Agg(udf.Aggregate1(func(ids []int64) (int64, error) { return slow(ids[0]), nil }).Call(fn.Col("id"))).Drop("id"),
-		"map":       df.Transform(udf.Map(slow)),
-		"flat map":  df.Transform(udf.FlatMap(func(id int64) []int64 { return []int64{slow(id)} })),
-		"filter":    df.Transform(udf.Filter(func(id int64) bool { return slow(id) > 0 })),
+		"reader":   df,
+		"function": df.Select(udf.Of1(slow).Call(fn.Col("id"))),
+		"aggregate": df.GroupBy("id").Agg(udf.Aggregate1(func(ids []int64) (int64, error) {
+			return slow(ids[0]), nil
+		}).Call(fn.Col("id"))).Drop("id"),
+		"map":      df.Transform(udf.Map(slow)),
+		"flat map": df.Transform(udf.FlatMap(func(id int64) []int64 { return []int64{slow(id)} })),
+		"filter":   df.Transform(udf.Filter(func(id int64) bool { return slow(id) > 0 })),
 		"stream": df.Transform(udf.Stream(func(_ context.Context, ids iter.Seq[int64], yield func(int64) bool) error {
 			ids(func(id int64) bool { return yield(slow(id)) })
 			return nil
@@ -48,7 +50,8 @@ func TestCancelStopsWithinABatch(t *testing.T) {
 		calls, cancel = 0, stop
 		var last error
 		for id, err := range iskra.Rows[int64](ctx, df) {
-			if last = err; err == nil {
+			last = err
+			if err == nil {
 				slow(id)
 			}
 		}

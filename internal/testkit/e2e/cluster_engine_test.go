@@ -83,8 +83,10 @@ func TestClusterTakesHints(t *testing.T) {
 }
 
 func TestClusterParametersKeepTheirValues(t *testing.T) {
-	values := []any{nil, "a\\'${user.name}\n\x00😀", []byte{0xff}, true, int8(-128), int16(-1), math.MinInt32, math.MinInt64, float32(0.1), float32(math.MaxFloat32),
-		math.Copysign(0, -1), math.NaN(), math.Inf(-1), math.MaxFloat64, 5e-324, value.NewDecimal(-5, 3), value.NewDate(1, 1, 1), time.UnixMicro(-1),
+	values := []any{nil, "a\\'${user.name}\n\x00😀", []byte{0xff}, true, int8(-128),
+		int16(-1), math.MinInt32, math.MinInt64, float32(0.1), float32(math.MaxFloat32),
+		math.Copysign(0, -1), math.NaN(), math.Inf(-1), math.MaxFloat64, 5e-324,
+		value.NewDecimal(-5, 3), value.NewDate(1, 1, 1), time.UnixMicro(-1),
 		value.NewTimestampNTZ(time.Unix(1e9, 0)), -time.Microsecond, value.Months(-14), value.Interval{Months: 1, Days: -2, Micros: -3},
 		[]int{}, map[string][]*int{"k": {nil}}, struct{ A int }{1}}
 	frame := func(s *iskra.Session) iskra.DataFrame {
@@ -112,7 +114,8 @@ func TestSQLKeepsTheViewsOfItsMoment(t *testing.T) {
 
 	const bad = "SELECT 'é', ?,\n  absent FROM v"
 	_, err := s.SQL(ctx, bad, "a longer value")
-	if e, ok := errors.AsType[*sparkerr.Error](err); !ok || !e.Is(sparkerr.Condition("UNRESOLVED_COLUMN")) || e.Position.Offset != strings.Index(bad, "absent") {
+	if e, ok := errors.AsType[*sparkerr.Error](err); !ok || !e.Is(sparkerr.Condition("UNRESOLVED_COLUMN")) ||
+		e.Position.Offset != strings.Index(bad, "absent") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -40,9 +40,11 @@ func TestClusterLoadsAsTheEmbeddedEngineDoes(t *testing.T) {
 		files []string
 	}{
 		"european": {"a b.csv", []string{"a b.csv", "\uFEFFname;price;day;at;ok;zip;;\r\n" +
-			"\"a;\"\"b\"\"\";1.234,5;31.01.2024;31/1/2024 9:05 PM;true;00501;;\r\n;;;;;;;\r\nc;NA;2-Feb-2024;2024-03-01 10:00:00;FALSE;1;;\r\n"}},
-		"past the sample": {"a.csv", []string{"a.csv", "same,wide,fraction,code,late,day,note\n" + strings.Repeat("1,1,1,1,,01/02/2024,x\n", 1100) +
-			"2,3000000000,2.5,007,true,02/13/2024,\"two\nlines\"\n"}},
+			"\"a;\"\"b\"\"\";1.234,5;31.01.2024;31/1/2024 9:05 " +
+			"PM;true;00501;;\r\n;;;;;;;\r\nc;NA;2-Feb-2024;2024-03-01 10:00:00;FALSE;1;;\r\n"}},
+		"past the sample": {"a.csv",
+			[]string{"a.csv", "same,wide,fraction,code,late,day,note\n" + strings.Repeat("1,1,1,1,,01/02/2024,x\n", 1100) +
+				"2,3000000000,2.5,007,true,02/13/2024,\"two\nlines\"\n"}},
 		"no header":  {"", []string{"a.tsv.gz", zipped.String()}},
 		"partitions": {"*/*.csv", []string{"zip=00501/a.csv", "n,s\n1,\"a\\\"b\"\n", "zip=12345/a.csv", "n,s\n2,c\n"}},
 		"json array": {"a.json", []string{"a.json", "[\n{\"a\": 1, \"b\": {\"c\": [1.5]}},\n{\"a\": null}\n]"}},
@@ -58,7 +60,8 @@ func TestClusterLoadsAsTheEmbeddedEngineDoes(t *testing.T) {
 
 func TestClusterReadsLoseNothing(t *testing.T) {
 	ctx, s := t.Context(), open(t)
-	dir := folder(t, "title.csv", "Sales\nitem,n,m\npen,1,2\n", "two.json", "{\"a\":\n1}\n{\"a\":\n2}\n", "bad.csv", "1,a\nx,b\n", "short.csv", "1,a\n2\n",
+	dir := folder(t, "title.csv", "Sales\nitem,n,m\npen,1,2\n", "two.json",
+		"{\"a\":\n1}\n{\"a\":\n2}\n", "bad.csv", "1,a\nx,b\n", "short.csv", "1,a\n2\n",
 		"days.csv", "day\n01/02/2024\n", "mixed/a.csv", "a,b\n1,2\n", "mixed/b.csv", "b,a\n3,4\n",
 		"latin.csv", "1,caf\xe9\n", "late.json", strings.Repeat("{\"a\": \"b\"}\n", 1100)+"{\"a\": \"caf\xe9\"}\n")
 	at := func(name string) string { return filepath.Join(dir, name) }
@@ -76,7 +79,8 @@ func TestClusterReadsLoseNothing(t *testing.T) {
 	wantRows[int64](t, typed.CSV(at("empty")).GroupBy().Count(), 0)
 	wantRows(t, typed.Option("mode", "PERMISSIVE").CSV(at("bad.csv")).Select(col("n")), new(1), nil)
 
-	df, err := s.SQL(ctx, "SELECT a + b + id FROM '"+at("mixed/a.csv")+"' JOIN ids WHERE id IN (:ids)", sql.Named("ids", s.Range(0, 9)), sql.Named("ids", []int{4, 20}))
+	df, err := s.SQL(ctx, "SELECT a + b + id FROM '"+at("mixed/a.csv")+"' JOIN ids WHERE id IN (:ids)",
+		sql.Named("ids", s.Range(0, 9)), sql.Named("ids", []int{4, 20}))
 	check(t, err)
 	wantRows[int64](t, df, 7)
 	tables, err := s.SQL(ctx, "SHOW TABLES")

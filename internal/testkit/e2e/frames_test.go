@@ -28,20 +28,21 @@ func TestFramesWithoutRules(t *testing.T) { runFrames(t, true) }
 func runFrames(t *testing.T, withoutRules bool) {
 	golden.Run(t, "testdata/*.txt", func(t *testing.T) golden.Target {
 		s := open(t)
-		return golden.Target{Engine: private[engine.Engine](s, "engine"), WithoutRules: withoutRules, Frame: func(ctx context.Context, name string) (any, error) {
-			twin, ok := twins(ctx, s)[name]
-			if !ok {
-				return nil, nil
-			}
-			switch result := twin().(type) {
-			case iskra.DataFrame:
-				return private[plan.Relation](&result, "rel"), nil
-			case error:
-				return nil, result
-			default:
-				return result, nil
-			}
-		}}
+		return golden.Target{Engine: private[engine.Engine](s, "engine"),
+			WithoutRules: withoutRules, Frame: func(ctx context.Context, name string) (any, error) {
+				twin, ok := twins(ctx, s)[name]
+				if !ok {
+					return nil, nil
+				}
+				switch result := twin().(type) {
+				case iskra.DataFrame:
+					return private[plan.Relation](&result, "rel"), nil
+				case error:
+					return nil, result
+				default:
+					return result, nil
+				}
+			}}
 	})
 }
 
@@ -97,19 +98,24 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		"select_aggregate": func() any { return p.Select(fn.Max(col("id")), fn.Count(col("*"))) },
 		"arithmetic": func() any {
 
-			return p.Select(id.Minus(lit(1)), id.Times(id), id.Div(lit(2)), id.Mod(lit(4)), id.Neg(), id.BitAnd(lit(3)), id.BitOr(lit(8)), id.BitXor(lit(1)))
+			return p.Select(id.Minus(lit(1)), id.Times(id), id.Div(lit(2)), id.Mod(lit(4)),
+				id.Neg(), id.BitAnd(lit(3)), id.BitOr(lit(8)), id.BitXor(lit(1)))
 		},
 		"comparisons": func() any {
 
-			return p.Select(id, score.Eq(lit(7.25)), score.Ne(lit(7.25)), score.Lt(lit(7.25)), score.Le(lit(7.25)), score.Gt(lit(7.25)), score.Ge(lit(7.25)), score.EqNullSafe(lit(nil)), score.Between(lit(0.0), lit(8.0)), score.IsNull(), score.IsNotNull(), score.IsNaN())
+			return p.Select(id, score.Eq(lit(7.25)), score.Ne(lit(7.25)), score.Lt(lit(7.25)), score.Le(lit(7.25)), score.Gt(lit(7.25)),
+				score.Ge(lit(7.25)), score.EqNullSafe(lit(nil)), score.Between(lit(0.0), lit(8.0)),
+				score.IsNull(), score.IsNotNull(), score.IsNaN())
 		},
 		"logic": func() any {
 
-			return p.Select(id, dept.Gt(lit(10)).And(col("boss").Gt(lit(1))), dept.Gt(lit(10)).Or(col("boss").Gt(lit(1))), dept.Gt(lit(10)).Not())
+			return p.Select(id, dept.Gt(lit(10)).And(col("boss").Gt(lit(1))),
+				dept.Gt(lit(10)).Or(col("boss").Gt(lit(1))), dept.Gt(lit(10)).Not())
 		},
 		"strings": func() any {
 
-			return p.Select(name.Contains(lit("o")), name.StartsWith(lit("A")), name.EndsWith(lit("y")), name.Like("_o"), name.ILike("b%"), name.RLike("^.l"), name.Substr(lit(2), lit(1)))
+			return p.Select(name.Contains(lit("o")), name.StartsWith(lit("A")), name.EndsWith(lit("y")),
+				name.Like("_o"), name.ILike("b%"), name.RLike("^.l"), name.Substr(lit(2), lit(1)))
 		},
 		"trim": func() any { return p.Select(fn.Trim(name, lit("Aao")), fn.Ltrim(name, lit("B")), fn.Rtrim(name)) },
 		"constant_arguments": func() any {
@@ -118,7 +124,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		"is_in": func() any { return p.Select(id, dept.IsIn(10, 40), dept.IsIn([]any{20, nil}), dept.IsIn([]int{})) },
 		"when": func() any {
 
-			return p.Select(fn.When(id.Lt(lit(2)), lit("low")).When(id.Lt(lit(4)), lit("mid")).Otherwise(lit("high")), fn.When(dept.Eq(lit(10)), lit(1)))
+			return p.Select(fn.When(id.Lt(lit(2)), lit("low")).When(id.Lt(lit(4)), lit("mid")).
+				Otherwise(lit("high")), fn.When(dept.Eq(lit(10)), lit(1)))
 		},
 		"cast": func() any {
 
@@ -126,7 +133,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		},
 		"literals": func() any {
 
-			return s.Range(0, 1).Select(literals(1, 1<<40, 1.5, true, nil, []byte{1}, "é", value.NewDate(2024, 2, 29), time.Date(2024, 2, 29, 1, 2, 3, 4000, time.UTC), 25*time.Hour, value.NewDecimal(-1250, 2), []any{"a", nil})...)
+			return s.Range(0, 1).Select(literals(1, 1<<40, 1.5, true, nil, []byte{1}, "é", value.NewDate(2024, 2, 29),
+				time.Date(2024, 2, 29, 1, 2, 3, 4000, time.UTC), 25*time.Hour, value.NewDecimal(-1250, 2), []any{"a", nil})...)
 		},
 		"map_literal": func() any {
 
@@ -159,7 +167,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		"range": func() any { return s.RangeStep(10, 0, -4) },
 		"from_rows": func() any {
 
-			return s.FromRows("i int, a array<string>, m map<string,double>, s struct<b:boolean>", [][]any{{1, []any{"a", nil}, map[string]float64{"k": 1.5}, []any{true}}, {nil, nil, nil, nil}})
+			return s.FromRows("i int, a array<string>, m map<string,double>, s struct<b:boolean>",
+				[][]any{{1, []any{"a", nil}, map[string]float64{"k": 1.5}, []any{true}}, {nil, nil, nil, nil}})
 		},
 		"sql_frames": func() any {
 
@@ -218,7 +227,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 
 		"agg": func() any {
 
-			return p.GroupBy("dept").Agg(fn.Count(name), fn.Sum(id).As("s"), fn.Avg(score), fn.Max(score), fn.CountDistinct(col("boss")), fn.SumDistinct(col("boss")))
+			return p.GroupBy("dept").Agg(fn.Count(name), fn.Sum(id).As("s"), fn.Avg(score),
+				fn.Max(score), fn.CountDistinct(col("boss")), fn.SumDistinct(col("boss")))
 		},
 		"group_expression": func() any { return p.GroupByColumns(id.Mod(lit(2)), score.IsNull().As("none")).Count() },
 		"agg_no_rows":      func() any { return p.Limit(0).Agg(fn.Count(lit(1)), fn.Sum(id).Plus(lit(1))) },
@@ -245,7 +255,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		},
 		"window_frames": func() any {
 			w, sum := iskra.Window().OrderBy(id), fn.Sum(id)
-			return p.Select(id, sum.Over(w.RowsBetween(-1, 1)), sum.Over(w.RowsBetween(iskra.CurrentRow, iskra.UnboundedFollowing)), sum.Over(w.OrderBy(dept).RangeBetween(-10, 0)), sum.Over(w.RowsBetween(iskra.UnboundedPreceding, -2)))
+			return p.Select(id, sum.Over(w.RowsBetween(-1, 1)), sum.Over(w.RowsBetween(iskra.CurrentRow, iskra.UnboundedFollowing)),
+				sum.Over(w.OrderBy(dept).RangeBetween(-10, 0)), sum.Over(w.RowsBetween(iskra.UnboundedPreceding, -2)))
 		},
 		"within_group": func() any { return p.Agg(fn.Listagg(name, lit("/")).WithinGroup(id.Desc()).As("v")) },
 		"ignore_nulls": func() any {
@@ -274,7 +285,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		"struct_star": func() any { return n.Select(col("st.*")) },
 		"with_field": func() any {
 
-			return n.Select(col("st").WithField("x", lit("new")).WithField("in.z", id).As("a"), col("st").DropFields("in", "absent").As("b"))
+			return n.Select(col("st").WithField("x", lit("new")).WithField("in.z", id).As("a"),
+				col("st").DropFields("in", "absent").As("b"))
 		},
 		"explode":       func() any { return n.Select(id, fn.Explode(col("xs"))) },
 		"explode_outer": func() any { return n.WithColumn("x", fn.ExplodeOuter(col("xs"))).Select(id, col("x")) },
@@ -286,7 +298,9 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 				fn.Transform(xs, func(x c) c { return fn.Transform(xs, func(y c) c { return x.Plus(y).Plus(id) }) }).As("a"),
 				fn.FilterIndexed(xs, func(_, i c) c { return i.Gt(lit(0)) }).As("b"),
 				fn.Exists(xs, func(x c) c { return x.Gt(lit(2)) }).As("c"),
-				fn.Aggregate(xs, lit(0), func(sum, x c) c { return sum.Plus(fn.Coalesce(x, lit(0))) }, func(sum c) c { return sum.Times(lit(2)) }).As("d"),
+				fn.Aggregate(xs, lit(0), func(sum, x c) c {
+					return sum.Plus(fn.Coalesce(x, lit(0)))
+				}, func(sum c) c { return sum.Times(lit(2)) }).As("d"),
 				fn.MapZipWith(col("m"), col("m"), func(_, x, y c) c { return x.Plus(y) }).As("e"))
 		},
 
@@ -307,7 +321,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		"print_schema":        func() any { return tree(n) },
 		"show_zone": func() any {
 
-			return shown(query("SELECT TIMESTAMP'2024-07-01 10:00:00.5Z' t, DATE'2024-02-29' d, 1e10 f, 0.0000001 e, INTERVAL '1 2' DAY TO HOUR i"), iskra.ShowOptions{Truncate: -1})
+			return shown(query("SELECT TIMESTAMP'2024-07-01 10:00:00.5Z' t, DATE'2024-02-29' d, "+
+				"1e10 f, 0.0000001 e, INTERVAL '1 2' DAY TO HOUR i"), iskra.ShowOptions{Truncate: -1})
 		},
 
 		"unknown_column":     func() any { return p.Select(col("nme")) },
@@ -349,7 +364,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		},
 		"join_three": func() any {
 
-			return p.JoinUsing(d, iskra.Full, "dept").JoinUsing(d.WithColumnRenamed("title", "t"), iskra.Full, "dept").Select(fn.Cols("dept", "id", "title", "t")...)
+			return p.JoinUsing(d, iskra.Full, "dept").JoinUsing(d.WithColumnRenamed("title", "t"), iskra.Full, "dept").
+				Select(fn.Cols("dept", "id", "title", "t")...)
 		},
 		"join_constant_side": func() any {
 
@@ -371,7 +387,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		},
 		"window_then_filter": func() any {
 
-			return p.WithColumn("r", fn.RowNumber().Over(iskra.Window().PartitionBy(dept).OrderBy(id))).FilterExpr("r = 1 AND id > 1").Select(id)
+			return p.WithColumn("r", fn.RowNumber().Over(iskra.Window().PartitionBy(dept).OrderBy(id))).
+				FilterExpr("r = 1 AND id > 1").Select(id)
 		},
 		"window_in_filter":          func() any { return p.Filter(fn.RowNumber().Over(iskra.Window().OrderBy(id)).Eq(lit(1))) },
 		"aggregate_in_with_column":  func() any { return p.WithColumn("m", fn.Max(id)) },
@@ -391,7 +408,8 @@ func twins(ctx context.Context, s *iskra.Session) map[string]func() any {
 		},
 		"union_nested_names": func() any {
 
-			return s.Range(0, 1).SelectExpr("named_struct('a', 1, 'b', 2) s").UnionByNameAllowMissing(s.Range(0, 1).SelectExpr("named_struct('b', 3, 'c', 4) s"))
+			return s.Range(0, 1).SelectExpr("named_struct('a', 1, 'b', 2) s").
+				UnionByNameAllowMissing(s.Range(0, 1).SelectExpr("named_struct('b', 3, 'c', 4) s"))
 		},
 		"distinct_maps": func() any { return n.Distinct() },
 		"struct_of_star": func() any {

@@ -40,11 +40,13 @@ func TestLongChainKeepsItsRowsTogether(t *testing.T) {
 		}
 		want := []any{id}
 		for i, x := 1, id; i <= steps; i++ {
-			if x = 2 * x % modulus; i == 30 || i == 70 || i == steps {
+			x = 2 * x % modulus
+			if i == 30 || i == 70 || i == steps {
 				want = append(want, x)
 			}
 		}
-		if id++; !slices.Equal(row.Values, want) {
+		id++
+		if !slices.Equal(row.Values, want) {
 			t.Fatalf("got %v, want %v", row.Values, want)
 		}
 	}

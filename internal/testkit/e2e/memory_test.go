@@ -61,7 +61,8 @@ func TestMemoryLimit(t *testing.T) {
 		"one list":         notes.SelectExpr("size(collect_list(text))"),
 		"one Go aggregate": notes.Agg(udf.Aggregate1(func(texts []string) (int, error) { return len(texts), nil }).Call(fn.Col("text"))),
 	} {
-		if _, err := total(df); !errors.Is(err, sparkerr.Condition("UNABLE_TO_ACQUIRE_MEMORY")) || !strings.Contains(err.Error(), "limit of 96MiB") {
+		if _, err := total(df); !errors.Is(err, sparkerr.Condition("UNABLE_TO_ACQUIRE_MEMORY")) ||
+			!strings.Contains(err.Error(), "limit of 96MiB") {
 			t.Errorf("%s gives %v, want an error that names the limit", name, err)
 		}
 	}
@@ -239,7 +240,8 @@ func TestLargeValuesComeAFewAtATime(t *testing.T) {
 		return strings.Repeat("x", width-3) + strconv.FormatInt(100+id, 10)
 	})
 	same := udf.Vector1(func(in, out []string) error {
-		if copy(out, in); len(in)*width > 16<<20 {
+		copy(out, in)
+		if len(in)*width > 16<<20 {
 			t.Errorf("one call has %d values", len(in))
 		}
 		return nil

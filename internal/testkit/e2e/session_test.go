@@ -214,7 +214,8 @@ func TestCancelStopsTheQuery(t *testing.T) {
 		t.Errorf("got %v, want context.Canceled", err)
 	}
 	for n, err := range iskra.Rows[int64](t.Context(), s.Range(0, 1<<50)) {
-		if check(t, err); n == 5000 {
+		check(t, err)
+		if n == 5000 {
 			break
 		}
 	}

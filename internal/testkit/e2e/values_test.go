@@ -30,7 +30,8 @@ func travels[T any](t *testing.T, s *iskra.Session, ddl string, values ...T) {
 		}
 		df := iskra.FromSlice(s, rows)
 		schema, err := df.Schema(t.Context())
-		if check(t, err); schema.Fields[0].Type.String() != ddl {
+		check(t, err)
+		if schema.Fields[0].Type.String() != ddl {
 			t.Errorf("the type is %s", schema.Fields[0].Type)
 		}
 		same := func(how string, df iskra.DataFrame) {
@@ -104,7 +105,8 @@ func TestEveryTypeTravels(t *testing.T) {
 	travels(t, s, "array<struct<>>", []struct{}{{}, {}}, []struct{}{})
 	travels(t, s, "map<date,int>", map[value.Date]*int32{{}: nil})
 	travels(t, s, "struct<X:smallint,tag list:array<string>,Price:decimal(4,2),Next:struct<On:boolean>>",
-		nil, &point{1, []string{long}, value.NewDecimal(-9999, 2), &struct{ On bool }{true}}, &point{2, []string{}, value.NewDecimal(0, 2), nil})
+		nil, &point{1, []string{long}, value.NewDecimal(-9999, 2), &struct{ On bool }{true}},
+		&point{2, []string{}, value.NewDecimal(0, 2), nil})
 }
 
 func TestCollectMatchesNamesAndWidens(t *testing.T) {
@@ -195,7 +197,8 @@ func TestArrowTypesIn(t *testing.T) {
 	}
 	wantRows(t, from(arrow.PrimitiveTypes.Uint64, `[0, 18446744073709551615]`), "decimal(20,0) 18446744073709551615")
 	wantRows(t, from(arrow.BinaryTypes.LargeString, `["", "é", null]`), "string é", "string null")
-	wantRows(t, from(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}, `["a", "b", "a"]`), "string b", "string a")
+	wantRows(t, from(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String},
+		`["a", "b", "a"]`), "string b", "string a")
 	wantRows(t, from(arrow.FixedSizeListOf(2, arrow.PrimitiveTypes.Uint8), `[[1, 2], [255, null]]`), "array<smallint> [255, null]")
 	wantRows(t, from(&arrow.TimestampType{Unit: arrow.Second}, `[0, 61]`), "timestamp_ntz 1970-01-01 00:01:01")
 	wantRows(t, from(arrow.Null, `[null, null]`), "void null")
@@ -213,7 +216,8 @@ func TestArrowOut(t *testing.T) {
 		check(t, array.RecordToJSON(reader.RecordBatch(), &got))
 	}
 	check(t, reader.Err())
-	if want := `{"id":0,"m":[{"key":"k","value":["1.5",null]}],"n":null}` + "\n" + `{"id":1,"m":null,"n":null}` + "\n"; got.String() != want {
+	if want := `{"id":0,"m":[{"key":"k","value":["1.5",null]}],"n":null}` +
+		"\n" + `{"id":1,"m":null,"n":null}` + "\n"; got.String() != want {
 		t.Errorf("got %s", &got)
 	}
 }

@@ -28,7 +28,9 @@ func Text(f *testing.F, seeds []string, check func(t *testing.T, text string)) {
 		text = strings.ToValidUTF8(text, "é")
 		parts := marked.FindAllString(text, -1)
 		if size := len(strings.Join(parts, "")) - len(parts)*len("«»"); size > 0 {
-			text = marked.ReplaceAllStringFunc(text, func(part string) string { return strings.Repeat(strings.Trim(part, "«»"), *stretchTo/size) })
+			text = marked.ReplaceAllStringFunc(text, func(part string) string {
+				return strings.Repeat(strings.Trim(part, "«»"), *stretchTo/size)
+			})
 		}
 		Bounded(t, len(text), func() { check(t, text) })
 	})

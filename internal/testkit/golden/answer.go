@@ -72,7 +72,8 @@ func values(ctx context.Context, e engine.Engine, rel plan.Relation) answer {
 	for i, row := range rows {
 		cells := make([]string, len(row))
 		for j, value := range row {
-			if cells[j] = "NULL"; value != nil {
+			cells[j] = "NULL"
+			if value != nil {
 				cells[j] = fmt.Sprint(value)
 			}
 		}

@@ -102,7 +102,8 @@ func packageOf(function string) string {
 // IsLibrary reports whether an import path is that of one of iskra's own packages.
 func IsLibrary(pkg string) bool {
 	rest, ok := strings.CutPrefix(pkg, "github.com/iskra-data/iskra")
-	return ok && (slices.Contains([]string{"", "/fn", "/udf", "/types", "/value", "/sparkerr"}, rest) || strings.HasPrefix(rest, "/internal/"))
+	return ok &&
+		(slices.Contains([]string{"", "/fn", "/udf", "/types", "/value", "/sparkerr"}, rest) || strings.HasPrefix(rest, "/internal/"))
 }
 
 // Site returns the line of the package-level declaration, or of the init function, that made d.

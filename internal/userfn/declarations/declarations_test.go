@@ -38,7 +38,8 @@ func TestWhatAnotherProcessCannotFindHasNoName(t *testing.T) {
 	for _, c := range []struct {
 		ref Ref
 		why string
-	}{{Declare("late"), "after the program had started"}, {Ref{}, "after the program had started"}, {inLoop[0], "loop"}, {inLoop[1], "loop"}} {
+	}{{Declare("late"), "after the program had started"},
+		{Ref{}, "after the program had started"}, {inLoop[0], "loop"}, {inLoop[1], "loop"}} {
 		if name, err := c.ref.Declaration.Name("f"); err == nil || !strings.Contains(err.Error(), c.why) {
 			t.Errorf("got %q, %v, want an error about %q", name, err, c.why)
 		}

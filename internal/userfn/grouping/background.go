@@ -52,7 +52,8 @@ func (r *relay) reader() ducksql.ScanReader {
 	return func(out []*vector.Vector) (int, error) {
 		for {
 			if queue == nil {
-				if queue = r.nextQueue(); queue == nil {
+				queue = r.nextQueue()
+				if queue == nil {
 					return 0, r.stopped()
 				}
 			}
@@ -99,7 +100,8 @@ func (w *worker) run(next source) {
 			_ = w.fail(err) // the readers return it
 		}
 		if w.relay.running.Add(-1) == 0 {
-			if close(w.relay.queues); w.relay.shared != nil {
+			close(w.relay.queues)
+			if w.relay.shared != nil {
 				w.relay.shared.Close()
 			}
 		}

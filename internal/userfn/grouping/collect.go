@@ -195,23 +195,26 @@ func (c *collector) flush() error {
 	}
 	if len(c.Keys) == 0 {
 		keep(0, piece{segment: s, n: int32(s.Len)})
-	} else if c.hashes = s.hash(c.hashes, 0, s.Len); c.findRuns(s) {
-		from := int32(0)
-		for _, end := range c.order {
-			keep(bucketOf(c.hashes[from]), piece{s, from, end - from, true})
-			from = end
-		}
 	} else {
-		ends := c.orderByBucket()
-		c.open, s = s, c.spareSegment()
-		s.take(c.open, c.order)
-		c.open.reset(0)
-		from := int32(0)
-		for bucket, end := range ends {
-			if end > from {
-				keep(bucket, piece{s, from, end - from, false})
+		c.hashes = s.hash(c.hashes, 0, s.Len)
+		if c.findRuns(s) {
+			from := int32(0)
+			for _, end := range c.order {
+				keep(bucketOf(c.hashes[from]), piece{s, from, end - from, true})
+				from = end
 			}
-			from = end
+		} else {
+			ends := c.orderByBucket()
+			c.open, s = s, c.spareSegment()
+			s.take(c.open, c.order)
+			c.open.reset(0)
+			from := int32(0)
+			for bucket, end := range ends {
+				if end > from {
+					keep(bucket, piece{s, from, end - from, false})
+				}
+				from = end
+			}
 		}
 	}
 	c.held, c.heldBytes = append(c.held, s), c.heldBytes+size
@@ -234,7 +237,8 @@ func (c *collector) findRuns(s *segment) bool {
 	ends, exact, last := c.order[:0], s.hashIsExact(), c.hashes[0]
 	for i, h := range c.hashes {
 		if h != last || !exact && i > 0 && !s.key.Same(i-1, s.key, i) {
-			if ends, last = append(ends, int32(i)), h; len(ends) > s.Len/longRun {
+			ends, last = append(ends, int32(i)), h
+			if len(ends) > s.Len/longRun {
 				return false
 			}
 		}

@@ -76,7 +76,8 @@ func (d *dealer) byBucket() source {
 	return d.afterLarge(func() (*transform.Group, error) {
 		for {
 			for next < b.groups() {
-				if next++; b.point(c, next-1) {
+				next++
+				if b.point(c, next-1) {
 					return &c.Group, nil
 				}
 			}
@@ -96,7 +97,8 @@ func (d *dealer) byGroup() source {
 		defer d.sharing.Unlock()
 		for {
 			for d.shared != nil && d.next < d.shared.groups() {
-				if d.next++; d.shared.point(c, d.next-1) {
+				d.next++
+				if d.shared.point(c, d.next-1) {
 					return &c.Group, nil
 				}
 			}
@@ -258,7 +260,8 @@ func (j *Job) newRanges() *ranges {
 		}
 		r.readers, r.rows = append(r.readers, reader), append(r.rows, rows)
 	}
-	switch r.count = int64(j.Partitions); {
+	r.count = int64(j.Partitions)
+	switch {
 	case len(j.Sides) > 1:
 		r.count = 1
 	case r.count == 0:

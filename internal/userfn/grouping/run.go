@@ -124,7 +124,8 @@ func (r *inline) fill() (at int, _ error) {
 			if g == nil && err == nil {
 				break
 			}
-			if r.done = 0; err == nil {
+			r.done = 0
+			if err == nil {
 				r.rows, err = r.whole(g)
 			}
 			if err != nil {

@@ -27,7 +27,8 @@ func (p *Pool) Import(ctx context.Context, name string, dirs ...string) (*transf
 		s, result := spec{Shape: "group"}, new(types.Struct)
 		var star *types.Struct
 		if len(sig.Inputs) == 1 {
-			if star = sig.Inputs[0]; sig.Key == nil || len(sig.Key.Fields) == 0 {
+			star = sig.Inputs[0]
+			if sig.Key == nil || len(sig.Key.Fields) == 0 {
 				s.Shape = "stream"
 			}
 		}

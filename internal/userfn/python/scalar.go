@@ -56,7 +56,8 @@ func (k *scalar) evaluate(args []*vector.Vector, out *vector.Vector) (random boo
 	x := &exchange{input: [][]byte{input}, output: func(stream []byte) error {
 		batches, err := decode(k.result, stream)
 		for _, b := range batches {
-			if rows += b.Len; rows <= out.Len {
+			rows += b.Len
+			if rows <= out.Len {
 				out.Copy(rows-b.Len, b.Columns[0], 0, b.Len)
 			}
 		}

@@ -35,7 +35,9 @@ func (p *Pool) Register(_ context.Context, m *pb.CommonInlineUserDefinedFunction
 }
 
 // Map returns the relation for applyInPandas, mapInPandas, a cogroup, or their Arrow forms.
-func (p *Pool) Map(_ context.Context, node plan.Node, m *pb.CommonInlineUserDefinedFunction, inputs []connect.MapInput) (plan.Relation, error) {
+func (p *Pool) Map(
+	_ context.Context, node plan.Node, m *pb.CommonInlineUserDefinedFunction, inputs []connect.MapInput,
+) (plan.Relation, error) {
 	f, err := p.transform(m, len(inputs))
 	if err != nil {
 		return nil, err
@@ -46,7 +48,8 @@ func (p *Pool) Map(_ context.Context, node plan.Node, m *pb.CommonInlineUserDefi
 	}
 	if kind := m.GetPythonUdf().GetEvalType(); kind != pandasMap && kind != arrowMap && len(inputs[0].Keys) == 0 {
 		// groupBy() makes one group of all rows.
-		if t.Partitions = 1; len(inputs) > 1 {
+		t.Partitions = 1
+		if len(inputs) > 1 {
 			t.Zip = plan.CrossJoin
 		}
 	}

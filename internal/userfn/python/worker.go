@@ -144,7 +144,8 @@ func (w *worker) receive() (tag byte, part []byte, err error) {
 	if _, err := io.ReadFull(w.replies, header[:]); err != nil {
 		return 0, nil, w.died()
 	}
-	if tag = header[0]; binary.LittleEndian.Uint32(header[9:]) == 0 {
+	tag = header[0]
+	if binary.LittleEndian.Uint32(header[9:]) == 0 {
 		return tag, nil, nil
 	}
 	if _, err := io.ReadFull(w.replies, header[:8]); err != nil {
@@ -169,7 +170,8 @@ func (w *worker) died() error {
 		w.kill()
 	}
 	if w.version == "" {
-		return fmt.Errorf("%s did not start as a worker (%s); it needs Python 3.10 or later, with pyarrow and NumPy", w.executable, w.cmd.ProcessState)
+		return fmt.Errorf("%s did not start as a worker (%s); it needs Python 3.10 or later, with pyarrow and NumPy",
+			w.executable, w.cmd.ProcessState)
 	}
 	return fmt.Errorf("its Python worker exited unexpectedly (%s)", w.cmd.ProcessState)
 }
@@ -195,7 +197,8 @@ func (w *worker) call(ctx context.Context, t *task, x *exchange) (err error) {
 			w.kill()
 		}
 	}()
-	if <-w.booted; w.version == "" {
+	<-w.booted
+	if w.version == "" {
 		_, version, err := w.receive()
 		if err != nil {
 			return err

@@ -50,7 +50,8 @@ func (s *speller) check(t *testing.T, run kernel.Func, rows, distinct int) {
 
 func TestOneCallForEachArgumentAfterProbation(t *testing.T) {
 	var s speller
-	if s.check(t, New(types.String, s.evaluate), 100_000, 3000); s.calls != 3000+probation {
+	s.check(t, New(types.String, s.evaluate), 100_000, 3000)
+	if s.calls != 3000+probation {
 		t.Errorf("%d calls", s.calls)
 	}
 }
@@ -67,7 +68,8 @@ func TestAMemoStopsGrowingAtItsBound(t *testing.T) {
 func TestAMemoIsDroppedWhereArgumentsDoNotRepeat(t *testing.T) {
 	var s speller
 	m := newMemo(types.String, s.evaluate)
-	if s.check(t, m.run, trialRows+batch, trialRows+batch); m.rows != nil {
+	s.check(t, m.run, trialRows+batch, trialRows+batch)
+	if m.rows != nil {
 		t.Errorf("it keeps %d results", len(m.rows))
 	}
 }
@@ -94,7 +96,8 @@ func TestOnlyASlowDeterministicRowFunctionIsRemembered(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if s.check(t, run, rows, distinct); s.calls != c.calls {
+		s.check(t, run, rows, distinct)
+		if s.calls != c.calls {
 			t.Errorf("by row %t, volatile %t: %d calls, want %d", c.f.ByRow, c.f.Volatile, s.calls, c.calls)
 		}
 	}

@@ -34,7 +34,9 @@ func Bind(f *plan.Function, args []types.Type) (kernel.Func, error) {
 		if time.Since(start) < time.Duration(out.Len)*slowCall {
 			streak.Store(0)
 		} else if streak.Add(1) == slowBatches {
-			remembering.Store(newMemo(f.Result, func(args []*vector.Vector, out *vector.Vector) (bool, error) { return false, run(args, out) }))
+			remembering.Store(newMemo(f.Result, func(args []*vector.Vector, out *vector.Vector) (bool, error) {
+				return false, run(args, out)
+			}))
 		}
 		return err
 	}, nil

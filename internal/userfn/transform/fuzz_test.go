@@ -12,7 +12,8 @@ import (
 func FuzzParseSchema(f *testing.F) {
 	input := types.StructOf(types.Field{Name: "id", Type: types.Int}, types.Field{Name: "tag", Type: types.String})
 	fuzztest.Text(f, []string{
-		"*,n:long-tag+id:double~gone", "a:[{b:<str,decimal(10,2)>,`c d`:datetime}]", "a:«[»int«]»", "a:«{a:»int«}»", "*«+a:int»", "*«~a»", "«a:int,»", "a:decimal(«9»)",
+		"*,n:long-tag+id:double~gone", "a:[{b:<str,decimal(10,2)>,`c d`:datetime}]",
+		"a:«[»int«]»", "a:«{a:»int«}»", "*«+a:int»", "*«~a»", "«a:int,»", "a:decimal(«9»)",
 	}, func(t *testing.T, text string) {
 		schema, err := ParseSchema(text, input, conf.Names{})
 		if !fuzztest.Accepted(t, err) {

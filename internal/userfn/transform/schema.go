@@ -38,7 +38,8 @@ func ParseSchema(text string, input *types.Struct, names conf.Names) (*types.Str
 		}
 		fields = p.term(fields, operator, input)
 	}
-	if p.skipSpace(); p.rest != "" {
+	p.skipSpace()
+	if p.rest != "" {
 		p.expected("a comma")
 	} else if len(fields) == 0 {
 		p.fail("it leaves no columns")
@@ -135,7 +136,8 @@ func (p *schemaParser) name() string {
 	var parts []string
 	for more := true; more; p.rest, more = strings.CutPrefix(p.rest, "`") {
 		part, rest, closed := strings.Cut(p.rest, "`")
-		if parts, p.rest = append(parts, part), rest; !closed {
+		parts, p.rest = append(parts, part), rest
+		if !closed {
 			p.fail("a backquote is not closed")
 		}
 	}

@@ -58,7 +58,8 @@ func (s *Sorted) fill() error {
 		if err != nil {
 			return err
 		}
-		if s.ended = b == nil; !s.ended {
+		s.ended = b == nil
+		if !s.ended {
 			s.rows, s.key, s.at = Pick(b, s.columns), Pick(b, s.keys), 0
 		}
 	}

@@ -29,7 +29,8 @@ func TestAggregates(t *testing.T) {
 	v := fn.Col("v")
 	compare(t,
 		query{name: "beside Spark's own", build: func(s *iskra.Session) iskra.DataFrame {
-			return input(s, 9).GroupBy("k").Agg(largest.Call(v), fn.Sum(v), paired.Call(v, fn.Col("text")).As("p"), largest.Call(v).Plus(fn.Count(v)))
+			return input(s, 9).GroupBy("k").
+				Agg(largest.Call(v), fn.Sum(v), paired.Call(v, fn.Col("text")).As("p"), largest.Call(v).Plus(fn.Count(v)))
 		}},
 		query{name: "over no rows", build: func(s *iskra.Session) iskra.DataFrame { return input(s, 0).Select(largest.Call(v)) }},
 		query{name: "over a window", build: func(s *iskra.Session) iskra.DataFrame {

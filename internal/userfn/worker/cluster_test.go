@@ -43,7 +43,8 @@ type place struct{ Worker, Executor int }
 
 func here() place {
 	for _, pid := range ancestors(os.Getpid()) {
-		if command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); bytes.Contains(command, []byte("CoarseGrainedExecutorBackend")) {
+		if command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); bytes.Contains(command,
+			[]byte("CoarseGrainedExecutorBackend")) {
 			return place{os.Getpid(), pid}
 		}
 	}
@@ -142,7 +143,8 @@ func TestTransformSurvivesAKilledExecutor(t *testing.T) {
 	for k := range 50 {
 		want = append(want, 2000*k+50*1999*2000/2)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	await(t, "the stalled worker to exit", func() bool { return ancestors(stalled.Worker) == nil })

@@ -79,7 +79,8 @@ func scalarCast(from, to types.Type, zoneName string) (kernel.Func, error) {
 	case to == types.Double:
 		return mapValues(func(n vector.Int128) (float64, error) { return decimal.Float64(n, exact.Scale), nil }), nil
 	case coerce.IsIntegral(to):
-		most := map[types.Type]int64{types.Byte: math.MaxInt8, types.Short: math.MaxInt16, types.Int: math.MaxInt32, types.Long: math.MaxInt64}[to]
+		most := map[types.Type]int64{types.Byte: math.MaxInt8, types.Short: math.MaxInt16,
+			types.Int: math.MaxInt32, types.Long: math.MaxInt64}[to]
 		return mapValues(func(wide vector.Int128) (int64, error) {
 			if n, ok := wide.Int64(); ok && ^most <= n && n <= most {
 				return n, nil

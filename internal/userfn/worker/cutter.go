@@ -55,7 +55,8 @@ func newCutter(g *Groups, from *call, rowWise bool) *cutter {
 func (c *cutter) take(input int) transform.Span {
 	for c.err == nil {
 		if c.rest.N == 0 {
-			if c.rest, c.err = c.rows.Next(); c.rest.N == 0 {
+			c.rest, c.err = c.rows.Next()
+			if c.rest.N == 0 {
 				break
 			}
 		}
@@ -68,13 +69,15 @@ func (c *cutter) take(input int) transform.Span {
 		owner, rows := int32(0), transform.Span{Batch: c.views[input], From: c.rest.From, N: min(c.rest.N, cmp.Or(c.most, math.MaxInt))}
 		if len(c.Inputs) > 1 || c.Single {
 			owners := vector.Slice[int32](c.viewed.Columns[c.InputAt])[rows.From:][:rows.N]
-			if owner = owners[0]; int(owner) > input {
+			owner = owners[0]
+			if int(owner) > input {
 				break
 			} else if end := slices.IndexFunc(owners, func(other int32) bool { return other != owner }); end >= 0 {
 				rows.N = end
 			}
 		}
-		if c.rest.From, c.rest.N = rows.From+rows.N, c.rest.N-rows.N; owner >= 0 {
+		c.rest.From, c.rest.N = rows.From+rows.N, c.rest.N-rows.N
+		if owner >= 0 {
 			return rows
 		}
 	}
@@ -100,7 +103,8 @@ func (c *cutter) nextGroup() (*transform.Group, error) {
 		for i := range c.held {
 			c.held[i] = nil
 			for rows := c.take(i); rows.N > 0; rows = c.take(i) {
-				if c.held[i] = append(c.held[i], rows); i == last {
+				c.held[i] = append(c.held[i], rows)
+				if i == last {
 					break
 				}
 			}
@@ -115,9 +119,11 @@ func (c *cutter) nextGroup() (*transform.Group, error) {
 
 func (c *cutter) nextKey() bool {
 	var g *transform.Group
-	switch g, c.err = c.keys.Next(); {
+	g, c.err = c.keys.Next()
+	switch {
 	case g != nil:
-		if c.rows, c.rest = g.Inputs[0], (transform.Span{}); len(c.KeyAt) > 0 {
+		c.rows, c.rest = g.Inputs[0], (transform.Span{})
+		if len(c.KeyAt) > 0 {
 			c.group.Key = g.Key
 		}
 	case c.Single && c.rows == nil:

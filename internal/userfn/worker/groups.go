@@ -58,7 +58,8 @@ func (g *Groups) AddInput(b *transform.Bound) {
 	input := len(g.ColumnsAt)
 	at := make([]int, len(g.Inputs[input].Fields))
 	for i, f := range g.Inputs[input].Fields {
-		if at[i] = -1; b.Reads == nil || b.Reads[input][i] {
+		at[i] = -1
+		if b.Reads == nil || b.Reads[input][i] {
 			at[i] = g.Add(f.Type)
 		}
 	}
@@ -140,7 +141,8 @@ func (o *outbox) add(rows transform.Rows) error {
 		}
 		n := min(total-from, outboxRows-o.filled, vector.MaxRows)
 		o.err = rows.Write(o.batch.Columns, o.filled, from, n)
-		if from, o.filled = from+n, o.filled+n; o.filled == outboxRows && o.err == nil {
+		from, o.filled = from+n, o.filled+n
+		if o.filled == outboxRows && o.err == nil {
 			o.err = o.flush()
 		}
 	}

@@ -45,7 +45,8 @@ var (
 	firstTwo = udf.Stream(func(_ context.Context, rows iter.Seq[number], yield func(number) bool) error {
 		n := 0
 		for row := range rows {
-			if n++; !yield(row) || n == 2 {
+			n++
+			if !yield(row) || n == 2 {
 				break
 			}
 		}
@@ -78,7 +79,8 @@ func TestTransforms(t *testing.T) {
 	of := func(rows int64, key string) func(*iskra.Session) iskra.DataFrame {
 		return func(s *iskra.Session) iskra.DataFrame { return s.Range(0, rows).SelectExpr("id", key+" AS k") }
 	}
-	transform := func(name string, input func(*iskra.Session) iskra.DataFrame, f iskra.Transformer, options ...iskra.TransformOption) query {
+	transform := func(name string, input func(*iskra.Session) iskra.DataFrame,
+		f iskra.Transformer, options ...iskra.TransformOption) query {
 		return query{name: name, build: func(s *iskra.Session) iskra.DataFrame { return input(s).Transform(f, options...) }}
 	}
 	byKey, withKey := iskra.PartitionBy("k"), iskra.OutputSchema("k:int,text:str")
@@ -89,7 +91,8 @@ func TestTransforms(t *testing.T) {
 		transform("no rows", of(0, "1"), listed, byKey),
 		transform("no rows and no keys", of(0, "1"), sized, iskra.Partitions(1, iskra.Hash)),
 		transform("rows left unread", of(25_000, "id % 2"), firstTwo, byKey, byID),
-		transform("columns that pass, and parameters", of(9, "named_struct('d', id * 1.5, 'm', map('t', TIMESTAMP'2020-01-01'), 'i', INTERVAL 1 DAY)"),
+		transform("columns that pass, and parameters",
+			of(9, "named_struct('d', id * 1.5, 'm', map('t', TIMESTAMP'2020-01-01'), 'i', INTERVAL 1 DAY)"),
 			shifted, iskra.Params(map[string]int{"By": 10}), iskra.OutputSchema("*")),
 		transform("Arrow batches", of(5, "array(id)"), batched),
 		transform("even partitions", of(10, "1"), sized, iskra.Partitions(4, iskra.Even)),
@@ -119,7 +122,9 @@ func TestTransforms(t *testing.T) {
 var (
 	reduced  = udf.Reduce(func(a, b int) int { return a - b })
 	folded   = udf.Fold(0, func(a, b int) int { return a - b })
-	gathered = udf.FoldParallel([]int{}, func(all []int, n int) []int { return append(all, n) }, func(a, b []int) []int { return append(a, b...) })
+	gathered = udf.FoldParallel([]int{}, func(all []int, n int) []int {
+		return append(all, n)
+	}, func(a, b []int) []int { return append(a, b...) })
 )
 
 func TestFoldsGoFromLeftToRight(t *testing.T) {
@@ -155,7 +160,8 @@ func TestTransformNamesTheGroupThatFailed(t *testing.T) {
 			"`leaves` failed on the group id=7: it ended its goroutine":        leaves,
 		} {
 			_, err := s.Range(7, 8).Transform(f, iskra.PartitionBy("id")).Count(t.Context())
-			if !errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) || !regexp.MustCompile("(?s)^[^`]*"+want).MatchString(err.Error()) {
+			if !errors.Is(err, sparkerr.Condition("FAILED_EXECUTE_UDF")) ||
+				!regexp.MustCompile("(?s)^[^`]*"+want).MatchString(err.Error()) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}

@@ -54,7 +54,8 @@ func find[F any](d *description) (f F, err error) {
 	declaration := declarations.Find(d.Declared)
 	if declaration == nil {
 		return f, sparkerr.New("FAILED_EXECUTE_UDF",
-			"The worker does not declare the function %s (%s). Build it from the same source as the client, and declare the function unconditionally.",
+			"The worker does not declare the function %s (%s). "+
+				"Build it from the same source as the client, and declare the function unconditionally.",
 			d.Shown, d.Declared)
 	}
 	var parameter *vector.Vector

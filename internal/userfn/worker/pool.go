@@ -108,7 +108,8 @@ func runLocally(ctx context.Context, env []string, job *Job, zone string,
 			idle.processes = append(idle.processes, p)
 			return nil
 		}
-		if p.close(); ctx.Err() != nil {
+		p.close()
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		// One that was idle for too long exits without a word.
@@ -133,7 +134,8 @@ func (p *process) call(job *Job, zone string, next func() ([]byte, error), emit 
 			send(tagJob, job.text)
 		case tagWantRows:
 			var rows []byte
-			if rows, err = next(); rows != nil {
+			rows, err = next()
+			if rows != nil {
 				send(tagRows, rows)
 			} else if err == nil {
 				send(tagEnd, nil)

@@ -49,9 +49,10 @@ func checkProgram(shown string, d *declarations.Declaration) error {
 		return nil
 	}
 	if change, found := source().Stale(d.Site()); found {
-		return refusal("The Go function %s uses the package variable %s, which is set at %s:%d. A worker process runs only package initialisation, "+
-			"so it would see another value. Pass the value as a parameter, with udf.Bind, or set it in an init function. "+
-			"If each process is meant to have its own, mark the variable with the comment %s.",
+		return refusal(
+			"The Go function %s uses the package variable %s, which is set at %s:%d. A worker process runs only package initialisation, "+
+				"so it would see another value. Pass the value as a parameter, with udf.Bind, or set it in an init function. "+
+				"If each process is meant to have its own, mark the variable with the comment %s.",
 			shown, change.Variable, change.Position.Filename, change.Position.Line, globals.Exemption)
 	}
 	return nil
@@ -84,11 +85,13 @@ func Program(executors Platform, supplied string) (string, error) {
 	}
 	refuse := func(format string, args ...any) (string, error) {
 		return "", refusal(format+" Build a worker with\n\tCGO_ENABLED=0 GOOS=%s GOARCH=%s go %s -o worker %s\n"+
-			"and name it with ISKRA_WORKER_PROGRAM=worker or the option iskra.WorkerProgram.", append(args, executors.OS, executors.Arch, verb, pkg)...)
+			"and name it with ISKRA_WORKER_PROGRAM=worker or the option iskra.WorkerProgram.",
+			append(args, executors.OS, executors.Arch, verb, pkg)...)
 	}
 	if supplied == "" {
 		if client := (Platform{runtime.GOOS, runtime.GOARCH}); client != executors {
-			return refuse("Go functions cannot run on the executors, which are %s, because this program is built for %s.", executors, client)
+			return refuse("Go functions cannot run on the executors, which are %s, because this program is built for %s.",
+				executors, client)
 		}
 		return executable()
 	}

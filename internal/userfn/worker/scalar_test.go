@@ -55,7 +55,8 @@ var calls = []struct {
 	{same[[]*float64](), "array(id, NULL)"},
 	{same[[][]int](), "array(array(), array(1, 2))"},
 	{same[map[int64]*float64](), "map(1, 2.5, 2, NULL)"},
-	{same[nested](), "named_struct('tags', array('a', NULL), 'name', 'n', 'by', map('k', array(1)), 'next', if(id = 0, NULL, named_struct('at', TIMESTAMP'2000-01-01 00:00:00')))"},
+	{same[nested](), "named_struct('tags', array('a', NULL), 'name', 'n', 'by', map('k', " +
+		"array(1)), 'next', if(id = 0, NULL, named_struct('at', TIMESTAMP'2000-01-01 00:00:00')))"},
 	{udf.Of1(func(x any) string { return fmt.Sprintf("%T %[1]v", x) }), "array(named_struct('a', id))"},
 	{udf.Vector1(func(a []int, out []int) error { copy(out, a); return nil }), "id"},
 }
@@ -112,12 +113,15 @@ func TestFailures(t *testing.T) {
 			condition sparkerr.Condition
 			mentions  string
 		}{
-			{panics, "id", "FAILED_EXECUTE_UDF", `(?s)outOfRange failed: panic.*index out of range.*worker_test\.outOfRange.*scalar_test\.go:\d+`},
+			{panics, "id", "FAILED_EXECUTE_UDF",
+				`(?s)outOfRange failed: panic.*index out of range.*worker_test\.outOfRange.*scalar_test\.go:\d+`},
 			{fails, "id", "FAILED_EXECUTE_UDF", "printer failed: out of ink"},
 			{exits, "id", "FAILED_EXECUTE_UDF", "exited.*status 7"},
 			{narrow, "id + 128", "CAST_OVERFLOW", "TINYINT"},
 			{narrow, "2.7D", "DATATYPE_MISMATCH", "DOUBLE"},
-			{udf.Of1(func(n int) int { return n + offset }), "id", sparkerr.NotSupported, `scalar_test\.go:\d+\) cannot run in a worker.*udf\.Bind`},
+			{udf.Of1(func(n int) int {
+				return n + offset
+			}), "id", sparkerr.NotSupported, `scalar_test\.go:\d+\) cannot run in a worker.*udf\.Bind`},
 			{usesLate, "'a'", sparkerr.NotSupported, `variable filledLate, which is set at .*main_test\.go:\d+`},
 		} {
 			_, err := iskra.Collect[int](t.Context(), s.Range(0, 1).Select(c.f.Call(fn.Expr(c.arg))))

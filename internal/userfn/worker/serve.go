@@ -156,7 +156,8 @@ func (c *call) batches(schema *types.Struct) func() (*vector.Batch, error) {
 	return func() (*vector.Batch, error) {
 		for len(waiting) == 0 {
 			more, batches, err := c.receive(schema)
-			if waiting = batches; more == nil || err != nil {
+			waiting = batches
+			if more == nil || err != nil {
 				return nil, err
 			}
 		}

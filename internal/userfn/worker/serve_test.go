@@ -16,9 +16,10 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-var stuck = declarations.Declare(&plan.Function{Params: []types.Type{nil}, Result: types.Int, Bind: func([]types.Type) (kernel.Func, error) {
-	return func([]*vector.Vector, *vector.Vector) error { select {} }, nil
-}})
+var stuck = declarations.Declare(&plan.Function{Params: []types.Type{nil},
+	Result: types.Int, Bind: func([]types.Type) (kernel.Func, error) {
+		return func([]*vector.Vector, *vector.Vector) error { select {} }, nil
+	}})
 
 // The next two tests hang if they fail.
 

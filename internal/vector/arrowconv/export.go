@@ -228,7 +228,8 @@ func NewReader(stream engine.Stream, blame func(error) error) array.RecordReader
 }
 
 func (r *reader) Next() bool {
-	if r.batch = nil; r.stream == nil {
+	r.batch = nil
+	if r.stream == nil {
 		return false
 	}
 	batch, err := r.stream.Next()

@@ -52,7 +52,8 @@ func importType(t arrow.DataType) (types.Type, error) {
 		}
 		return types.Timestamp, nil
 	case arrow.DecimalType:
-		if p, s := int(t.GetPrecision()), int(t.GetScale()); 0 <= s && max(s, 1) <= p && p <= types.MaxPrecision && t.ID() != arrow.DECIMAL256 {
+		if p, s := int(t.GetPrecision()), int(t.GetScale()); 0 <= s &&
+			max(s, 1) <= p && p <= types.MaxPrecision && t.ID() != arrow.DECIMAL256 {
 			return types.Decimal{Precision: p, Scale: s}, nil
 		}
 	case *arrow.DictionaryType:
@@ -116,7 +117,8 @@ func Import(schema *types.Struct, record arrow.RecordBatch) ([]*vector.Batch, er
 			copyRow := copier(record.Column(j), b.Columns[j], f.Nullable)
 			for i := range b.Len {
 				if err := copyRow(i, from+i); errors.Is(err, errNotUTF8) {
-					return nil, sparkerr.New("INVALID_UTF8_STRING", "Cannot take the column `%s` as strings: %w. Keep such bytes as binary.", f.Name, err)
+					return nil, sparkerr.New("INVALID_UTF8_STRING",
+						"Cannot take the column `%s` as strings: %w. Keep such bytes as binary.", f.Name, err)
 				} else if err != nil {
 					return nil, sparkerr.New("ARROW_TYPE_MISMATCH", "Cannot take the Arrow column `%s`: %w.", f.Name, err)
 				}
@@ -129,7 +131,8 @@ func Import(schema *types.Struct, record arrow.RecordBatch) ([]*vector.Batch, er
 
 // copyPlain fills v from row from of a at once, if a is numbers with no nulls.
 func copyPlain(a arrow.Array, from int, v *vector.Vector) bool {
-	return a.NullN() == 0 && (copyAll[int32](types.Int, a, from, v) || copyAll[int64](types.Long, a, from, v) || copyAll[float64](types.Double, a, from, v))
+	return a.NullN() == 0 &&
+		(copyAll[int32](types.Int, a, from, v) || copyAll[int64](types.Long, a, from, v) || copyAll[float64](types.Double, a, from, v))
 }
 
 func copyAll[T int32 | int64 | float64](t types.Type, a arrow.Array, from int, v *vector.Vector) bool {

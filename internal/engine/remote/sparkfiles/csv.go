@@ -116,7 +116,8 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 		}
 	}
 	for _, spare := range spares {
-		rel = build.Filter(rel, build.SQL("assert_true(? IS NULL, ?) IS NULL", spare, "A row of "+f.Path+" has a value to the right of the last column."))
+		rel = build.Filter(rel,
+			build.SQL("assert_true(? IS NULL, ?) IS NULL", spare, "A row of "+f.Path+" has a value to the right of the last column."))
 	}
 	return build.Project(rel, exprs...), nil
 }
@@ -207,20 +208,26 @@ func (r *clusterRead) checkHeaders(ctx context.Context) error {
 		return build.SQL(`lower(translate(make_valid_utf8(CAST(? AS STRING)), '" ', ''))`, line)
 	}
 	others, err := r.Rows(ctx, build.Limit(build.Filter(&plan.Aggregate{
-		Unary: plan.Unary{Input: build.Project(build.Filter(r.text(false), build.SQL("trim(value) <> ''")), build.SQL("value"), build.As(build.SQL("input_file_name()"), "file"))},
-		Keys:  []plan.Expr{build.Column("file")},
-		Aggs:  []plan.Expr{build.As(build.SQL("any(CASE WHEN octet_length(value) < 2 * octet_length(?) + 99 THEN ? = ? ELSE false END)", header, bare(build.SQL("value")), bare(header)), "same")},
+		Unary: plan.Unary{Input: build.Project(build.Filter(r.text(false), build.SQL("trim(value) <> ''")),
+			build.SQL("value"), build.As(build.SQL("input_file_name()"), "file"))},
+		Keys: []plan.Expr{build.Column("file")},
+		Aggs: []plan.Expr{build.As(build.SQL("any(CASE WHEN octet_length(value) < 2 * octet_length(?) + 99 THEN ? = ? ELSE false END)",
+			header, bare(build.SQL("value")), bare(header)), "same")},
 	}, build.SQL("NOT same")), 1))
 	if len(others) > 0 {
-		return sparkerr.New("FAILED_READ_FILE.NO_HINT", "%s has other columns than %s, or has them in another order, which Spark would mix up. "+
-			"Read them separately and unite them by name, or set the option enforceSchema to true to match columns by position.", others[0][0], f.Path)
+		return sparkerr.New("FAILED_READ_FILE.NO_HINT",
+			"%s has other columns than %s, or has them in another order, which Spark would mix up. "+
+				"Read them separately and unite them by name, or set the option enforceSchema to true to match columns by position.",
+			others[0][0], f.Path)
 	}
 	return err
 }
 
 // completeSurvey makes the survey of a sample hold for all rows, and settles schema's types. Each round
 // asks Spark for values that do not fit what is known so far. Usually there are none.
-func (r *clusterRead) completeSurvey(ctx context.Context, rel plan.Relation, columns []plan.Expr, found []detect.Survey, s *detect.Normalizer, schema *types.Struct) error {
+func (r *clusterRead) completeSurvey(
+	ctx context.Context, rel plan.Relation, columns []plan.Expr, found []detect.Survey, s *detect.Normalizer, schema *types.Struct,
+) error {
 	var stuck error
 	for settled := make([]bool, len(found)); ; {
 		var probes []plan.Expr
@@ -250,7 +257,8 @@ func (r *clusterRead) completeSurvey(ctx context.Context, rel plan.Relation, col
 			settled[i] = found[i] == before[i]
 			// A value that is not of its given type fails when it is read.
 			if settled[i] && examples[i] != "" && found[i].Given == nil {
-				stuck = cannotLoad(r.files[0].Path, fmt.Sprintf("it has no way to convert %q in the column `%s`; name its format with Read", examples[i], schema.Fields[i].Name))
+				stuck = cannotLoad(r.files[0].Path, fmt.Sprintf(
+					"it has no way to convert %q in the column `%s`; name its format with Read", examples[i], schema.Fields[i].Name))
 			}
 		}
 	}

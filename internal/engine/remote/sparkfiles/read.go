@@ -161,7 +161,8 @@ func (r *clusterRead) relation(name string) plan.Relation {
 // text returns the files' lines, or with whole their contents, in the column "value".
 func (r *clusterRead) text(whole bool) plan.Relation {
 	o := maps.Clone(r.options)
-	if delete(o, "encoding"); whole {
+	delete(o, "encoding")
+	if whole {
 		o["wholetext"] = "true"
 	}
 	return r.Read(&plan.Read{Format: "text", Paths: r.paths, Options: o})
@@ -174,7 +175,8 @@ func (r *clusterRead) list(ctx context.Context) error {
 	for _, uri := range uris {
 		plain, _ := url.PathUnescape(uri)
 		plain = cmp.Or(plain, uri)
-		r.files = append(r.files, &format.File{Entry: store.Entry{Path: plain, Size: 4}, FS: sampler{cluster: r.Cluster, path: plain, pin: new(plan.Pin)}})
+		r.files = append(r.files,
+			&format.File{Entry: store.Entry{Path: plain, Size: 4}, FS: sampler{cluster: r.Cluster, path: plain, pin: new(plan.Pin)}})
 	}
 	return err
 }
@@ -211,7 +213,8 @@ func (r *clusterRead) listForLoad(ctx context.Context, read *plan.Read) (err err
 			}
 		}
 	}
-	if _, r.partitions, err = files.FindPartitions(r.env, read, found); len(r.partitions) == 0 {
+	_, r.partitions, err = files.FindPartitions(r.env, read, found)
+	if len(r.partitions) == 0 {
 		return err
 	}
 	if len(globBases) > 1 {
@@ -267,7 +270,8 @@ var hadoopGlobEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "["
 func (s sampler) content(ctx context.Context) ([]byte, error) {
 	return plan.Once(ctx, s.pin, func() (data []byte, err error) {
 		lines := s.cluster.Read(&plan.Read{Format: "text", Paths: []string{hadoopGlobEscapes.Replace(s.path)}})
-		rows, err := s.cluster.Rows(ctx, build.Limit(build.Project(lines, build.SQL("substring(CAST(value AS BINARY), 1, 1048576)")), sampleLines))
+		rows, err := s.cluster.Rows(ctx,
+			build.Limit(build.Project(lines, build.SQL("substring(CAST(value AS BINARY), 1, 1048576)")), sampleLines))
 		for _, row := range rows {
 			data = append(append(data, row[0].([]byte)...), '\n')
 		}
@@ -289,7 +293,8 @@ func (r *clusterRead) sample(ctx context.Context) (*format.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if sample = (&format.File{Entry: store.Entry{Path: f.Path, Size: int64(len(data))}, FS: f.FS}); format.CodecOf(f.Path) != nil {
+		sample = (&format.File{Entry: store.Entry{Path: f.Path, Size: int64(len(data))}, FS: f.FS})
+		if format.CodecOf(f.Path) != nil {
 			sample.Path = strings.TrimSuffix(f.Path, path.Ext(f.Path))
 		}
 		if len(bytes.TrimSpace(data)) > 0 {
@@ -319,14 +324,18 @@ func (r *clusterRead) findJSONLayout(ctx context.Context) error {
 		layouts = []bool{strings.EqualFold(r.options.Get("multiLine"), "true")}
 	}
 	for _, whole := range layouts {
-		if r.options["multiline"] = "false"; whole {
+		r.options["multiline"] = "false"
+		if whole {
 			r.options["multiline"] = "true"
 		}
 		if r.options.OrSetting("mode", r.env, conf.ReadMode) != "" {
 			return nil
 		}
-		notOne := build.SQL(`NOT is_valid_utf8(value) OR coalesce(json_array_length('[' || regexp_replace(value, ?, '0') || ']'), 2) > 1`, `[-+]?(NaN|Infinity|INF)`)
-		lines := build.Project(r.text(whole), build.As(build.SQL("if(startswith(value, ?), substring(value, 2), value)", format.BOM), "value"), build.As(build.SQL("input_file_name()"), "file"))
+		notOne := build.SQL(
+			`NOT is_valid_utf8(value) OR coalesce(json_array_length('[' || regexp_replace(value, ?, '0') || ']'), 2) > 1`,
+			`[-+]?(NaN|Infinity|INF)`)
+		lines := build.Project(r.text(whole), build.As(build.SQL("if(startswith(value, ?), substring(value, 2), value)", format.BOM),
+			"value"), build.As(build.SQL("input_file_name()"), "file"))
 		bad, err := r.Rows(ctx, build.Limit(build.Project(build.Filter(lines, notOne), build.SQL("file")), 1))
 		if err != nil || len(bad) == 0 {
 			return err

@@ -111,7 +111,8 @@ func numberValue(text plan.Expr, loose bool, way detect.Reading, t types.Type) p
 		return castIf(text, `^(?:`+sign+number+`|`+special+`)\z`, usual, t)
 	}
 	// A double would change a whole number past 2^53.
-	exact := build.SQL("? NOT RLIKE ? OR TRY_CAST(? AS BIGINT) BETWEEN -9007199254740992 AND 9007199254740992", usual, `^[-+]?\d{16,}\z`, usual)
+	exact := build.SQL("? NOT RLIKE ? OR TRY_CAST(? AS BIGINT) BETWEEN -9007199254740992 AND 9007199254740992",
+		usual, `^[-+]?\d{16,}\z`, usual)
 	return build.SQL("if(?, ?, NULL)", exact, castIf(text, `^(?:`+sign+number+`|`+special+`)\z`, usual, t))
 }
 
@@ -142,7 +143,8 @@ func (r *clusterRead) dateValue(text plan.Expr, way detect.Reading, t types.Type
 	if t != types.Date {
 		byPattern(usual, "yyyy-M-d"+clocks[1])
 	}
-	named := build.SQL("regexp_replace(regexp_replace(?, ?, '$1'), ?, '$1 $2 ')", text, `(\d)(?:st|nd|rd|th)\b`, `^(\w+)[-/., ]+(\w+)[-/., ]+`)
+	named := build.SQL("regexp_replace(regexp_replace(?, ?, '$1'), ?, '$1 $2 ')",
+		text, `(\d)(?:st|nd|rd|th)\b`, `^(\w+)[-/., ]+(\w+)[-/., ]+`)
 	for _, clock := range clocks {
 		for _, day := range []string{"d MMM yyyy", "MMM d yyyy", "d MMMM yyyy", "MMMM d yyyy"} {
 			byPattern(named, day+clock)

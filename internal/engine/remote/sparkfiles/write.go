@@ -29,7 +29,8 @@ import (
 func Write(ctx context.Context, env table.Env, write *plan.Write, cluster Cluster) error {
 	w, o := *write, format.Options{}
 	maps.Copy(o, write.Options)
-	if w.Options = o; w.Single {
+	w.Options = o
+	if w.Single {
 		kind, err := files.WriteFormat(env, &w, w.Path, o)
 		if err != nil {
 			return err
@@ -53,7 +54,8 @@ func Write(ctx context.Context, env table.Env, write *plan.Write, cluster Cluste
 	case errors.Is(err, fs.ErrExist) && w.Mode == plan.Ignore:
 		return nil
 	case errors.Is(err, fs.ErrExist):
-		return sparkerr.New("PATH_ALREADY_EXISTS", "The path %s exists. Only the mode overwrite replaces a file, and no file replaces a folder.", w.Path)
+		return sparkerr.New("PATH_ALREADY_EXISTS",
+			"The path %s exists. Only the mode overwrite replaces a file, and no file replaces a folder.", w.Path)
 	case err == nil, errors.As(err, &known), ctx.Err() != nil:
 		return err
 	}
@@ -128,7 +130,8 @@ func keepNullRows(ctx context.Context, env table.Env, w *plan.Write, cluster Clu
 		}
 		text = build.SQL("to_csv(struct(?), map('quote', ''"+strings.Repeat(", ?", len(spelling)-1)+"))", spelling...)
 	}
-	w.Input = &plan.WithColumns{Unary: build.Over(w.Input), Columns: []*plan.Alias{{Input: build.SQL("if(? IS NULL, '', ?)", column, text), Names: []string{data[0].Name}}}}
+	w.Input = &plan.WithColumns{Unary: build.Over(w.Input),
+		Columns: []*plan.Alias{{Input: build.SQL("if(? IS NULL, '', ?)", column, text), Names: []string{data[0].Name}}}}
 	return nil
 }
 

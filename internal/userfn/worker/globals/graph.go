@@ -64,7 +64,8 @@ func reach(pending []*declaration) map[*declaration]bool {
 	reached := map[*declaration]bool{}
 	for len(pending) > 0 {
 		d := pending[0]
-		if pending = pending[1:]; !reached[d] {
+		pending = pending[1:]
+		if !reached[d] {
 			reached[d] = true
 			pending = append(pending, d.uses...)
 		}
@@ -73,7 +74,8 @@ func reach(pending []*declaration) map[*declaration]bool {
 }
 
 func (p *Program) link() {
-	p.graph = graph{declares: map[types.Object]*declaration{}, methods: map[string][]*declaration{}, changedThrough: map[types.Object]bool{}}
+	p.graph = graph{declares: map[types.Object]*declaration{},
+		methods: map[string][]*declaration{}, changedThrough: map[types.Object]bool{}}
 	var roots []*declaration
 	for _, file := range p.files {
 		for _, decl := range file.Decls {
@@ -131,7 +133,8 @@ func (p *Program) findUses(d *declaration) {
 		name, _ := node.(*ast.Ident)
 		object := p.info.Uses[name]
 		if f, ok := object.(*types.Func); ok {
-			if object = f.Origin(); p.declares[object] == nil { // an interface's method
+			object = f.Origin()
+			if p.declares[object] == nil { // an interface's method
 				d.uses = append(d.uses, p.methods[f.Name()]...)
 			}
 		}
@@ -198,7 +201,8 @@ func (p *Program) noteCall(d *declaration, call *ast.CallExpr) {
 	fillsFirst := slices.Contains([]string{"copy", "clear", "delete", "maps.Copy", "maps.Insert"}, types.ExprString(call.Fun))
 	for i, arg := range call.Args {
 		address, ok := arg.(*ast.UnaryExpr)
-		if ok && address.Op == token.AND || i == 0 && fillsFirst || i == len(call.Args)-1 && (name.Name == "Unmarshal" || name.Name == "Decode") {
+		if ok && address.Op == token.AND || i == 0 && fillsFirst ||
+			i == len(call.Args)-1 && (name.Name == "Unmarshal" || name.Name == "Decode") {
 			p.note(d, arg, true, strings.HasSuffix(strings.TrimSuffix(name.Name, "P"), "Var"))
 		}
 	}
