@@ -6,6 +6,7 @@ linters:
     - errorlint
     - exhaustive
     - gochecksumtype
+    - lll
     - misspell
     - nilerr
     - revive
@@ -16,6 +17,9 @@ linters:
     exhaustive:
       default-signifies-exhaustive: true
       ignore-enum-types: "reflect\\.Kind|/pb\\.|arrow\\."
+    lll:
+      line-length: 140
+      tab-width: 4
     revive:
       rules:
         - name: exported
@@ -27,6 +31,9 @@ linters:
       - path: (^|/)internal/
         linters: [revive]
         text: "^exported:"
+      # A raw string, such as a file's content or a script, cannot be broken.
+      - path: (_test|bench/chart|worker/pickle)\.go$
+        linters: [lll]
     presets:
       - std-error-handling
 formatters:

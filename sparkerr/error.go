@@ -129,7 +129,7 @@ func (p Position) describe() string {
 	return text
 }
 
-// excerpt cuts a long line down to the part round the caret.
+// excerpt cuts a long line down to the part around the caret.
 func excerpt(line []rune, caret int) (string, int) {
 	const reach = 60
 	start, end := max(0, caret-reach), min(len(line), caret+reach)

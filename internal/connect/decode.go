@@ -183,7 +183,7 @@ func DecodeSchemaText(text string) (*types.Struct, error) {
 		"A schema must be a struct or a list of columns, but it is %s.", types.SQL(t))
 }
 
-// tableName splits a name as SQL does, so that it may have spaces round its parts.
+// tableName splits a name as SQL does, so that it may have spaces around its parts.
 func tableName(name string) []string { return must(parser.Name(name)) }
 
 // lowerKeys returns options as a plan holds them.

@@ -29,7 +29,7 @@ type Encoder struct {
 
 	err       error
 	relations map[plan.Relation]encoded
-	variables []string // of the lambdas round the current expression
+	variables []string // of the lambdas around the current expression
 	nodes     int
 	depth     int
 	deepest   int

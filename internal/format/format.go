@@ -1,4 +1,5 @@
-// Package format has what the file formats share.
+// Package format says what a file format is, and has what the formats share: files, options, compression,
+// and scans that decode pieces of files on several threads.
 package format
 
 import (

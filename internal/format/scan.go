@@ -108,8 +108,8 @@ func inTurn(read ducksql.ScanReader) ducksql.ScanReader {
 	}
 }
 
-// readAhead returns the one reader of an ordered pass. Each goroutine decodes every so-manyth
-// piece, and ends it with an empty batch, so that the reader can go round them in turn.
+// readAhead returns the one reader of an ordered pass. Each goroutine decodes every nth
+// piece, and ends it with an empty batch, so that the reader can go around them in turn.
 func (s *Scan) readAhead(ctx context.Context, threads, batchesAhead int, bytes int64) ducksql.ScanReader {
 	lanes := make([]*memory.Queue, min(threads, len(s.Pieces)))
 	failures := make([]error, len(lanes))

@@ -103,7 +103,7 @@ func (c *compiler) noteLoad(name string, s *step) {
 	c.loads[name] = append(c.loads[name], s)
 }
 
-// noteOverwrite tells the steps that read in or round a path that the next one removes its files.
+// noteOverwrite tells the steps that read in or around a path that the next one removes its files.
 func (c *compiler) noteOverwrite(name string) {
 	for loaded, steps := range c.loads {
 		if overlaps(loaded, path.Clean(name)) {

@@ -35,7 +35,7 @@ type level struct {
 	inFrom    bool
 	inValues  bool // among the rows of an inline table, which are not tables
 	inOrder   bool // among the keys of ORDER BY or SORT BY
-	inWith    bool // this or a level round it began with WITH, which turns the implicit FROM off
+	inWith    bool // this or a level around it began with WITH, which turns the implicit FROM off
 	ctes      bool // the body of its WITH is still to come
 	named     []string
 }

@@ -25,9 +25,9 @@ type Env struct {
 	TempDir string
 	// Query runs q, whose columns have the given types, and passes each batch to visit.
 	Query func(ctx context.Context, q ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error
-	// Suspect, if set, takes a function to call should DuckDB fail for a reason that names no file.
+	// AddDamageCheck, if set, takes a function to call should DuckDB fail for a reason that names no file.
 	// It returns an error that names a damaged file, or nil.
-	Suspect func(check func(ctx context.Context) error)
+	AddDamageCheck func(check func(ctx context.Context) error)
 	// AtEnd takes a function to call when the query has ended.
 	AtEnd func(cleanup func())
 	// PlanOnly says that the query will be explained and not run, so that no rows need fetching.

@@ -88,9 +88,9 @@ func (q *query) translate(err error) error {
 	if !errors.Is(err, sparkerr.Bug) && !errors.Is(err, sparkerr.Condition("FAILED_READ_FILE")) {
 		return blameOperator(err, q.lowered)
 	}
-	suspects := q.suspects
-	q.suspects = nil
-	for _, check := range suspects {
+	damageChecks := q.damageChecks
+	q.damageChecks = nil
+	for _, check := range damageChecks {
 		if damage := check(q.ctx); damage != nil {
 			return damage
 		}

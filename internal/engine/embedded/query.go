@@ -36,8 +36,8 @@ type query struct {
 	opening *table.Env
 	// reads are those that the action has opened.
 	reads []*plan.Read
-	// suspects look for a damaged file among those that the action reads.
-	suspects []func(context.Context) error
+	// damageChecks look for a damaged file among those that the action reads.
+	damageChecks []func(context.Context) error
 	// lowered is the plan whose statements are running.
 	lowered ir.Rel
 	// profiler is set for EXPLAIN ANALYZE.
@@ -87,8 +87,8 @@ func (q *query) each(analyzed *ir.Query, visit func(*vector.Batch) error) error 
 
 func (q *query) tableEnv() table.Env {
 	return table.Env{Conf: q.conf, Threads: q.threads, TempDir: q.tempDir,
-		AtEnd:   func(cleanup func()) { q.cleanups = append(q.cleanups, cleanup) },
-		Suspect: func(check func(context.Context) error) { q.suspects = append(q.suspects, check) },
+		AtEnd:          func(cleanup func()) { q.cleanups = append(q.cleanups, cleanup) },
+		AddDamageCheck: func(check func(context.Context) error) { q.damageChecks = append(q.damageChecks, check) },
 		Query: func(ctx context.Context, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {
 			return q.stream(ctx, &lower.Program{Ordered: true}, sql, columns, visit)
 		}}

@@ -65,7 +65,7 @@ func (f *Functions) Aggregate(name string, run kernel.Func) kernel.Func {
 	}
 }
 
-// Transform returns b with counters round its runners.
+// Transform returns b with counters around its runners.
 func (f *Functions) Transform(name string, b *transform.Bound) *transform.Bound {
 	c, counted := f.counter(name, "transform"), *b
 	counted.Open = func(ctx context.Context) (transform.Runner, error) {

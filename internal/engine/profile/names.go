@@ -186,7 +186,7 @@ func (t *tree) list(exprs []string, input *operator, separator, vague string) st
 	return vague + strings.Join(distinct(uses), ", ")
 }
 
-// bare drops the brackets round a whole expression, unless they hold an OR apart from its neighbours.
+// bare drops the brackets around a whole expression, unless they hold an OR apart from its neighbours.
 func bare(text string) string {
 	if !strings.HasPrefix(text, "(") || strings.Contains(text, " OR ") {
 		return text

@@ -43,7 +43,7 @@ func load(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	if in.Schema == nil && o.Has("inferSchema") && !c.Dialect.InferSchema {
 		return c, c.useSchema(schema)
 	}
-	speller, err := detect.NewNormalizer(c.Dialect, o)
+	normalizer, err := detect.NewNormalizer(c.Dialect, o)
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +51,11 @@ func load(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	if in.Schema != nil {
 		places = c.PlacesOf(in.Schema)
 	}
-	found, err := c.SurveyAll(ctx, in, WithoutSpellings(o), speller, speller.Surveys(len(schema.Fields), in.Schema, places))
+	found, err := c.SurveyAll(ctx, in, WithoutSpellings(o), normalizer, normalizer.Surveys(len(schema.Fields), in.Schema, places))
 	if err != nil {
 		return nil, err
 	}
-	spellings, err := speller.Settle(found, schema, c.firstPath)
+	spellings, err := normalizer.Settle(found, schema, c.firstPath)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func load(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	return c, nil
 }
 
-// WithoutSpellings returns the options for reading what the speller has rewritten in the usual way.
+// WithoutSpellings returns the options for reading what the normalizer has rewritten in the usual way.
 func WithoutSpellings(o format.Options) format.Options {
 	plain := maps.Clone(o)
 	delete(plain, "dateformat")

@@ -1,4 +1,5 @@
-// Package detect works out how a CSV file is written.
+// Package detect is how Load works out a CSV file's separator, its header and the way in which its numbers and dates
+// are written. Where the file is ambiguous, it returns an error that names the cause.
 package detect
 
 import (

@@ -236,8 +236,8 @@ func runs(layouts []*layout, numbered bool) []*fileRun {
 }
 
 func (p *Reader) Scan(ctx context.Context, env table.Env, request format.Request) (ducksql.From, error) {
-	if env.Suspect != nil {
-		env.Suspect(func(ctx context.Context) error { return p.findDamage(ctx, env, request.Files, request.Columns) })
+	if env.AddDamageCheck != nil {
+		env.AddDamageCheck(func(ctx context.Context) error { return p.findDamage(ctx, env, request.Files, request.Columns) })
 	}
 	return p.from(ctx, env, request)
 }

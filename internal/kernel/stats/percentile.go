@@ -69,7 +69,7 @@ func (r Ranked) Reversed() Ranked {
 	return Ranked{r.Count, func(i int64) float64 { return r.At(r.Count - 1 - i) }}
 }
 
-// Continuous interpolates between the two values round the fraction p.
+// Continuous interpolates between the two values around the fraction p.
 func (r Ranked) Continuous(p float64) float64 {
 	position := float64(r.Count-1) * p
 	below, above := math.Floor(position), math.Ceil(position)

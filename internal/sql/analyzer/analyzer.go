@@ -71,8 +71,8 @@ type analyzer struct {
 	files            []string
 	// reach is the outermost level of subquery that the relation being analyzed has referred to.
 	reach int
-	// prints gathers the fingerprints of the inputs of that relation. It is nil with no cache.
-	prints *fingerprinter
+	// fingerprints gathers the fingerprints of the inputs of that relation. It is nil with no cache.
+	fingerprints *fingerprinter
 }
 
 // env is what a relation can see besides its inputs.
@@ -81,7 +81,7 @@ type env struct {
 	tables *binding
 	bound  *plan.WithViews
 	outer  *outerScope
-	// level counts the subqueries and recursive CTEs round the relation.
+	// level counts the subqueries and recursive CTEs around the relation.
 	level int
 	// These are correlations() and outerUses() before the relation's input was analyzed.
 	correlationsBefore, outerUsesBefore int
@@ -92,7 +92,7 @@ func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Cata
 	a := &analyzer{ctx: ctx, conf: c, catalog: catalog, lastID: catalog.ReservedIDs(),
 		shared: map[sharedKey]*sharedScope{}, views: map[string]plan.Relation{}}
 	if catalog.HasCache() {
-		a.prints = &fingerprinter{}
+		a.fingerprints = &fingerprinter{}
 	}
 	s, err := a.relation(rel, env{})
 	if err != nil {
@@ -100,7 +100,7 @@ func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Cata
 	}
 	return &Result{
 		Query: ir.Query{Rel: s.rel, Columns: refs(s.columns), LastID: a.lastID},
-		Views: a.views, Fingerprint: s.print, Files: a.files,
+		Views: a.views, Fingerprint: s.fingerprint, Files: a.files,
 	}, nil
 }
 

@@ -43,7 +43,7 @@ func (e env) listFirst(start, mark int) {
 
 func correlatedInput(where string) error {
 	return unsupportedSubquery("ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED",
-		"A subquery cannot use the columns of the query round it %s.", where)
+		"A subquery cannot use the columns of the outer query %s.", where)
 }
 
 // checkUncorrelated checks the input of the relation being analyzed.
@@ -74,7 +74,7 @@ func (x *resolver) forbidOuter(e ir.Expr, clause string) error {
 	for node := range ir.Walk(e) {
 		if isOuter(node) {
 			return unsupportedSubquery("CORRELATED_REFERENCE",
-				"A subquery cannot use %q, of the query round it, in %s.", ir.Text(node), clause)
+				"A subquery cannot use %q, of the outer query, in %s.", ir.Text(node), clause)
 		}
 	}
 	return nil

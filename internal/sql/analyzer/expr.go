@@ -29,7 +29,7 @@ type resolver struct {
 	// generated holds the columns so far of its generators.
 	generated []*column
 	vars      []*ir.Var
-	// lambdas counts those round the expression.
+	// lambdas counts those around the expression.
 	lambdas int
 	windows []plan.NamedWindow
 	// within names the kind of function whose arguments these are, as Spark's conditions spell it.

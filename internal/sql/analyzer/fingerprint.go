@@ -19,8 +19,8 @@ type fingerprinter struct {
 }
 
 func (a *analyzer) dependsOn(value any) {
-	if a.prints != nil {
-		a.prints.others = append(a.prints.others, value)
+	if a.fingerprints != nil {
+		a.fingerprints.others = append(a.fingerprints.others, value)
 	}
 }
 

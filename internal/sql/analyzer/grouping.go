@@ -285,7 +285,7 @@ func misplacedGrouping() error {
 }
 
 // checkAggregate checks the arguments of an aggregate call. One in a subquery that only uses
-// columns of the query round it belongs to that query.
+// columns of the outer query belongs to that query.
 func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 	var own, outer bool
 	for _, arg := range ir.Args(call) {
@@ -313,15 +313,15 @@ func (x *resolver) checkAggregate(call *ir.Call) (ir.Expr, error) {
 		return call, nil
 	case own:
 		return nil, sparkerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES",
-			"The aggregate %q mixes columns of the subquery with columns of the query round it.", ir.Text(call))
+			"The aggregate %q mixes columns of the subquery with columns of the outer query.", ir.Text(call))
 	}
 	scope := x.env.outer
 	if x.group != nil {
 		return nil, unsupportedSubquery("CORRELATED_REFERENCE",
-			"The aggregate %q uses only columns of the query round it, so it can only be in the subquery's WHERE.", ir.Text(call))
+			"The aggregate %q uses only columns of the outer query, so it can only be in the subquery's WHERE.", ir.Text(call))
 	} else if scope.resolver.clause != havingClause {
 		return nil, sparkerr.New("INVALID_WHERE_CONDITION",
-			"The aggregate %q uses only columns of the query round it, so it belongs in that query's HAVING.", ir.Text(call))
+			"The aggregate %q uses only columns of the outer query, so it belongs in that query's HAVING.", ir.Text(call))
 	}
 	var local func(ir.Expr) ir.Expr
 	local = func(e ir.Expr) ir.Expr {

@@ -65,7 +65,7 @@ func (s *selection) findForHaving(within string, attr *plan.Attr) (match, error)
 	case out.column != nil || err != nil:
 		return out, err
 	case s.env.outer != nil && within == "":
-		return match{}, asUnresolved(inErr) // the query round this one may have the name
+		return match{}, asUnresolved(inErr) // the outer query may have the name
 	}
 	return in, asUnresolved(inErr)
 }

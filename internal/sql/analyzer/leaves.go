@@ -20,12 +20,12 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 		return nil, err
 	}
 	scan := &ir.Scan{Table: table}
-	if a.prints != nil {
+	if a.fingerprints != nil {
 		for _, f := range table.Files() {
 			a.files = append(a.files, f.URI)
 		}
 		a.dependsOn(table.Version())
-		scan.Fingerprint = a.prints.sum(r, a.conf)
+		scan.Fingerprint = a.fingerprints.sum(r, a.conf)
 	}
 	fields := table.Schema().Fields
 	columns := a.leafColumns(slices.Concat(fields, a.fileFields(table)))

@@ -95,7 +95,7 @@ func unresolved(attr *plan.Attr, candidates []*column) error {
 		name, strings.Join(suggest.Closest(name, names, 5), ", "))
 }
 
-// outerScope is the query round a subquery.
+// outerScope is the query that contains a subquery.
 type outerScope struct {
 	resolver *resolver
 	// used gathers the columns that the subquery takes from it.
@@ -180,7 +180,7 @@ func (x *resolver) lateralAlias(attr *plan.Attr) (match, error) {
 	return match{found[0], attr.Parts[0], attr.Parts[1:]}, nil
 }
 
-// outerColumn finds a name in the query round a subquery. As in Spark, it looks one level out.
+// outerColumn finds a name in the query that contains a subquery. As in Spark, it looks one level out.
 func (x *resolver) outerColumn(attr *plan.Attr) (match, error) {
 	outer := *x.env.outer.resolver
 	if x.within == withinAggregate {

@@ -81,8 +81,8 @@ func (a *analyzer) recursive(cte plan.CTE, e env) (*sharedScope, error) {
 	}
 	a.finished++
 	a.reach, node.shared.Order = reach, a.finished
-	if a.prints != nil {
-		node.body.print = a.prints.sum(cte.Query, a.conf)
+	if a.fingerprints != nil {
+		node.body.fingerprint = a.fingerprints.sum(cte.Query, a.conf)
 	}
 	return node, nil
 }

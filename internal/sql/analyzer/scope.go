@@ -30,7 +30,7 @@ type scope struct {
 	original *scope
 	rename   func(*column) *column
 
-	print Fingerprint
+	fingerprint Fingerprint
 }
 
 // column is a named column. It is never changed once a scope has it.

@@ -47,10 +47,10 @@ func (a *analyzer) prepare(rel plan.Relation, e env) (*sharedScope, error) {
 	}
 	node := &sharedScope{}
 	a.shared[key] = node
-	reach, prints := a.reach, a.prints
+	reach, fingerprints := a.reach, a.fingerprints
 	a.reach = e.level
-	if prints != nil {
-		a.prints = &fingerprinter{}
+	if fingerprints != nil {
+		a.fingerprints = &fingerprinter{}
 	}
 	body, err := a.resolve(rel, e)
 	if err != nil {
@@ -59,7 +59,7 @@ func (a *analyzer) prepare(rel plan.Relation, e env) (*sharedScope, error) {
 	}
 	body.planID = rel.PlanID()
 	correlated := a.reach < e.level
-	if prints != nil {
+	if fingerprints != nil {
 		a.consultCache(rel, body, correlated)
 	}
 	if correlated {
@@ -68,17 +68,17 @@ func (a *analyzer) prepare(rel plan.Relation, e env) (*sharedScope, error) {
 	}
 	a.planDepth--
 	a.finished++
-	a.reach, a.prints = min(reach, a.reach), prints
+	a.reach, a.fingerprints = min(reach, a.reach), fingerprints
 	node.body, node.shared = body, &ir.Shared{Body: body.rel, Order: a.finished}
 	return node, nil
 }
 
 func (a *analyzer) consultCache(rel plan.Relation, s *scope, correlated bool) {
-	s.print = a.prints.sum(rel, a.conf)
+	s.fingerprint = a.fingerprints.sum(rel, a.conf)
 	if correlated {
 		return
 	}
-	if table := a.catalog.Cached(s.print); table != nil {
+	if table := a.catalog.Cached(s.fingerprint); table != nil {
 		s.rel = &ir.Cached{Input: s.rel, Columns: refs(s.columns), Table: table}
 		// Stored values cannot fail, so a filter on them needs no guard.
 		s.columns = slices.Clone(s.columns)
@@ -91,8 +91,8 @@ func (a *analyzer) consultCache(rel plan.Relation, s *scope, correlated bool) {
 }
 
 func (a *analyzer) use(node *sharedScope) *scope {
-	if a.prints != nil {
-		a.prints.inputs = append(a.prints.inputs, node.body.print)
+	if a.fingerprints != nil {
+		a.fingerprints.inputs = append(a.fingerprints.inputs, node.body.fingerprint)
 	}
 	use := &ir.Use{Shared: node.shared}
 	s := *node.body
@@ -116,6 +116,6 @@ func (a *analyzer) use(node *sharedScope) *scope {
 	}
 	return &scope{
 		rel: use, columns: mapColumns(s.columns, rename), hidden: mapColumns(s.hidden, rename),
-		original: node.body, rename: rename, print: s.print,
+		original: node.body, rename: rename, fingerprint: s.fingerprint,
 	}
 }

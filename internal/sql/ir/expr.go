@@ -96,7 +96,7 @@ type Ref struct {
 	ID ID
 	// Name is how the column shows in the name of an expression.
 	Name string
-	// Outer marks a use, in a subquery, of a column of the query round it.
+	// Outer marks a use, in a subquery, of a column of the outer query.
 	Outer bool
 	// Metadata is as in a types.Field.
 	Metadata string
@@ -232,7 +232,7 @@ type Subquery struct {
 	Columns []*Ref
 	// Values is the left side of IN.
 	Values []Expr
-	// Correlated lists the columns of the query round it that Rel uses.
+	// Correlated lists the columns of the outer query that Rel uses.
 	Correlated []*Ref
 	// Written is the relation as the user wrote it, by which GROUP BY recognizes the subquery.
 	Written plan.Relation

@@ -24,7 +24,7 @@ type step struct {
 	ahead    []def
 	rowIndex ducksql.Column
 	vars     map[*ir.Var]*ducksql.Var
-	// conditional counts the branches and lambdas round the expression, out of which nothing may move.
+	// conditional counts the branches and lambdas around the expression, out of which nothing may move.
 	conditional int
 	// filtering is the conjunct being lowered, less any NOT, for which null is as good as false.
 	filtering ir.Expr

@@ -85,7 +85,7 @@ type lowerer struct {
 	definitions map[ducksql.Column]ir.Expr
 	// types has the type of each column that the result or an expression reads.
 	types map[ducksql.Column]types.Type
-	// nested counts the subqueries and recursive CTEs round the relation; no stage can leave those.
+	// nested counts the subqueries and recursive CTEs around the relation; no stage can leave those.
 	nested int
 	// statement numbers the statement that the relation is in, among those that the jobs need.
 	statement, statements int

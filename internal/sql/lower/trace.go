@@ -9,7 +9,7 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/ir"
 )
 
-// trace notes the user's name for what lowering generates, and puts counters round the user's
+// trace notes the user's name for what lowering generates, and puts counters around the user's
 // functions. It is nil unless the query is being profiled, and its hooks then do nothing.
 type trace struct {
 	names     *profile.Names

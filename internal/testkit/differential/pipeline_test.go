@@ -201,7 +201,7 @@ func (p *pipeline) window() {
 	case 3:
 		w = w.OrderBy(p.totalOrder()...).RowsBetween(-2, 1)
 	}
-	// The outer calls of a template go round the window.
+	// The outer calls of a template go around the window.
 	if strings.HasPrefix(text, "sort_array") || strings.HasPrefix(text, "try_cast") ||
 		strings.HasPrefix(text, "round") || strings.HasPrefix(text, "median") {
 		k, text = "long", "count(*)"

@@ -53,7 +53,7 @@ func Takes(args []types.Type) bool {
 	return len(args) > 0 && !slices.ContainsFunc(args, func(t types.Type) bool { return coerce.IsNested(t) || t == types.CalendarInterval })
 }
 
-// New returns evaluate behind a memo.
+// New returns evaluate behind a cache of its results.
 func New(result types.Type, evaluate Evaluate) kernel.Func { return newMemo(result, evaluate).run }
 
 func newMemo(result types.Type, evaluate Evaluate) *memo {

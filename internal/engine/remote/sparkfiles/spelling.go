@@ -10,8 +10,8 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// This file has in Spark SQL the commoner of the spellings that the speller knows. It must accept
-// no text that the speller rejects. One that only the speller accepts makes the read a refusal.
+// This file has in Spark SQL the commoner of the spellings that the normalizer knows. It must accept
+// no text that the normalizer rejects. One that only the normalizer accepts makes the read a refusal.
 
 func trimmed(text plan.Expr) plan.Expr { return build.SQL("btrim(?, ?)", text, " \t\r\n\u00a0") }
 
