@@ -178,7 +178,8 @@ func (df DataFrame) ShowTo(ctx context.Context, w io.Writer, options ShowOptions
 	}
 	rows := cmp.Or(options.Rows, 20)
 	if 0 < rows && rows < math.MaxInt32 {
-		df = df.Limit(rows + 1)
+		in := df.input()
+		df = df.with(&plan.Limit{Unary: in, Count: opaque.Literal(in.Origin, rows+1), AnyRows: true})
 	}
 	if err := df.ready(ctx, o); err != nil {
 		return err

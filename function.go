@@ -25,11 +25,16 @@ func (f Function) Named(name string) Function {
 	return f.with(func(declared *plan.Function) { declared.Name = name })
 }
 
-// Nondeterministic marks a function that has side effects, or whose result does not depend on its
-// arguments alone. Without the mark, the engine may call a function once for equal arguments,
-// or twice for one row.
+// Nondeterministic marks a function whose result does not depend on its arguments alone, or whose side effects must
+// not be repeated. No filter moves past it, two calls of it are never merged, and its query never starts over.
 func (f Function) Nondeterministic() Function {
-	return f.with(func(declared *plan.Function) { declared.Volatile = true })
+	return f.with(func(declared *plan.Function) { declared.Volatile, declared.Pure = true, false })
+}
+
+// Pure declares that a function has no side effects, and that its result depends on its arguments alone.
+// If it is slow, the engine may then remember its results, and call it once for equal arguments.
+func (f Function) Pure() Function {
+	return f.with(func(declared *plan.Function) { declared.Volatile, declared.Pure = false, true })
 }
 
 func (f Function) with(change func(*plan.Function)) Function {

@@ -24,8 +24,8 @@ var ranks = strings.Fields(`
 	internal/engine/remote internal/engine/remote/sparkfiles internal/engine/embedded internal/engine/duck
 	internal/connect internal/connect/pb internal/opaque
 
-	internal/sql/lower internal/engine/profile internal/sql/optimizer internal/sql/analyzer internal/sql/ir
-	internal/catalog internal/sql/builtin
+	internal/sql/lower internal/engine/profile internal/sql/optimizer internal/sql/ordering internal/sql/analyzer internal/sql/ir
+	internal/catalog internal/sql/repeatable internal/sql/builtin
 	internal/userfn/worker internal/userfn/worker/globals internal/userfn/grouping internal/userfn/resultcache
 
 	internal/table/providers internal/table/inmemory internal/table/files
@@ -46,7 +46,7 @@ var onlyFrom = map[string][]string{
 	module + "/internal/engine/duck": {"internal/engine/embedded", "bench/internal/plain"},
 	module + "/internal/sql/ir": {
 		"internal/sql/analyzer", "internal/sql/optimizer", "internal/sql/lower", "internal/engine/embedded",
-		"internal/testkit/stages",
+		"internal/sql/ordering", "internal/testkit/stages",
 	},
 	module + "/internal/sql/analyzer": {"internal/engine/embedded", "internal/testkit/stages"},
 	module + "/internal/sql/lower":    {"internal/engine/embedded", "internal/testkit/stages"},

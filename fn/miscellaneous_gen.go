@@ -146,8 +146,8 @@ func MonotonicallyIncreasingID() iskra.Column {
 	return Call("monotonically_increasing_id")
 }
 
-// SparkPartitionID returns the number of the row's partition. The embedded engine has only partition
-// 0.
+// SparkPartitionID returns the number of the row's partition. Embedded, that is 0 unless the rows were
+// repartitioned.
 //
 // In SQL:
 //

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"log"
 	"math"
-	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -40,7 +39,6 @@ func main() {
 	s := must(iskra.Open(ctx))
 	defer s.Close()
 	chains(ctx, s)
-	repeatedArguments(ctx, s)
 	fewRows(ctx, s)
 	df := s.Range(0, rows).Select(fn.Expr("rand(1)").As("v"))
 	must(0, df.Cache(ctx))
@@ -83,21 +81,6 @@ func bareLoop(values []float64) float64 {
 	}
 	wg.Wait()
 	return total
-}
-
-var browser = regexp.MustCompile(`(Firefox|Chrome|Safari)/(\d+)`)
-
-// repeatedArguments times a slow function on a million strings of 1,000 kinds, and again with a mark that makes it run on each.
-func repeatedArguments(ctx context.Context, s *iskra.Session) {
-	version := udf.Of1(func(agent string) int64 { return int64(len(browser.FindStringSubmatch(agent)[2])) })
-	agents := s.Range(0, 1_000_000).SelectExpr("'Mozilla/5.0 (X11; Linux x86_64) Firefox/' || pmod(hash(id), 1000) AS agent")
-	must(0, agents.Cache(ctx))
-	must(agents.Count(ctx))
-	for peer, f := range map[string]iskra.Function{"iskra": version, "each-row": version.Nondeterministic()} {
-		timed(peer, "regexp", func() float64 {
-			return float64(must(iskra.Collect[int64](ctx, agents.Select(f.Call(fn.Col("agent")).As("n")).Agg(fn.Sum(fn.Col("n")))))[0])
-		})
-	}
 }
 
 // fewRows times a slow function on rows that are too few for DuckDB to share, and whose order shows.

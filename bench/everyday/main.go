@@ -86,6 +86,22 @@ func main() {
 		timed("iskra", q.name, answer, func() { result = must(iskra.Collect[float64](ctx, must(s.SQL(ctx, ours))))[0] })
 		timed("duckdb", q.name, answer, func() { result = must(db.Column(theirs, types.Double))[0] })
 	}
+	dropDuplicates(ctx, s, db, filepath.Join(scratch, "events.parquet"))
+}
+
+// dropDuplicates keeps one of ten million rows for each of a million keys. iskra keeps the first, and DuckDB any.
+func dropDuplicates(ctx context.Context, s *iskra.Session, db *plain.DB, path string) {
+	const events = "SELECT (hash(i) % 1000000)::BIGINT AS key, i AS id, i / 7 AS amount, 'shop ' || i % 500 AS shop FROM range(10000000) t(i)"
+	must(0, db.Exec("COPY ("+events+") TO "+plain.Quote(path)))
+	const total = "CAST(count(id) + count(amount) + count(shop) AS DOUBLE)"
+	var result any
+	answer := func() any { return result }
+	timed("iskra", "drop duplicates", answer, func() {
+		result = must(iskra.Collect[float64](ctx, s.Read().Parquet(path).DropDuplicates("key").SelectExpr(total)))[0]
+	})
+	timed("duckdb", "drop duplicates", answer, func() {
+		result = must(db.Column("SELECT "+total+" FROM (SELECT DISTINCT ON (key) * FROM "+plain.Quote(path)+")", types.Double))[0]
+	})
 }
 
 func timed(peer, job string, answer func() any, run func()) {

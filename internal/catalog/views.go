@@ -58,6 +58,7 @@ func (c Action) createView(v *plan.CreateView) error {
 		if err := c.checkUniqueNames(analyzed.Schema.Fields); err != nil {
 			return err
 		}
+		followAppends(v.Input)
 		rel = withTables(rel, analyzed)
 	}
 	views, unlock := c.viewsFor(key)
@@ -122,6 +123,7 @@ func (c Action) createPermanentView(s *plan.CreatePermanentView) error {
 				return nil, sparkerr.New("RECURSIVE_VIEW", "The view %s would refer to itself.", name)
 			}
 		}
+		followAppends(s.Input)
 		t := &tableEntry{name: name, schema: analyzed.Schema, view: plan.BindViews(rel, analyzed.Views), Notes: s.Notes}
 		for i, f := range t.schema.Fields {
 			if comment, ok := s.ColumnComments[f.Name]; ok {
@@ -130,4 +132,13 @@ func (c Action) createPermanentView(s *plan.CreatePermanentView) error {
 		}
 		return t, c.arrangeColumns(t)
 	})
+}
+
+// followAppends has the paths that a view's SQL text names see new rows, as its tables do. The text has just been parsed.
+func followAppends(query plan.Relation) {
+	for node := range plan.Walk(query) {
+		if read, ok := node.(*plan.Read); ok {
+			read.FollowsAppends = true
+		}
+	}
 }

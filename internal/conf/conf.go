@@ -21,6 +21,8 @@ type Query struct {
 	Database string
 	// Threads is how many the engine has, or 0 if it has not said.
 	Threads int
+	// Salt differs between sessions. With a frame's ID, it makes the seeds of that frame's random functions.
+	Salt uint64
 	// Now is the instant that current_timestamp gives throughout the query.
 	Now time.Time
 	// Values holds every setting that the user has set, by Spark's key. Read one with [Setting.In].

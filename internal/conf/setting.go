@@ -28,7 +28,6 @@ var declared = map[string]*Declaration{}
 func (s Setting[T]) In(q *Query) T {
 	value, ok := s.parse(s.TextIn(q))
 	if !ok {
-		// Only a cluster's settings arrive unchecked.
 		value, _ = s.parse(s.Default)
 	}
 	return value
@@ -87,6 +86,12 @@ func fixed[T any](s Setting[T]) Setting[T] {
 		}
 		return nil
 	}
+	return s
+}
+
+// anyValue lets a setting have values that only other platforms know, such as auto. They count as its default.
+func anyValue[T any](s Setting[T]) Setting[T] {
+	s.check = func(string) error { return nil }
 	return s
 }
 

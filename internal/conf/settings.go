@@ -14,6 +14,8 @@ var (
 	SizeOfNull         = flag("spark.sql.legacy.sizeOfNull", true)
 	AllowPrecisionLoss = flag("spark.sql.decimalOperations.allowPrecisionLoss", true)
 	RecursionLevels    = integer("spark.sql.cteRecursionLevelLimit", 100)
+	ShufflePartitions  = anyValue(integer("spark.sql.shuffle.partitions", 200))
+	Adaptive           = anyValue(flag("spark.sql.adaptive.enabled", true))
 	ArrowBatchRows     = integer("spark.sql.execution.arrow.maxRecordsPerBatch", 10_000)
 	Warehouse          = text("spark.sql.warehouse.dir", "spark-warehouse")
 )
@@ -43,6 +45,8 @@ var (
 	ReadMode = text("spark.iskra.read.mode", "")
 	// ExcludedRules lists the optimizer's rules that are turned off, with commas between them. * stands for all.
 	ExcludedRules = text("spark.iskra.optimizer.excludedRules", "")
+	// PurePython declares that Python row functions are pure, so that their results may be remembered.
+	PurePython = flag("spark.iskra.python.pureFunctions", false)
 	// LocalWorkers runs Go functions in worker processes, as a cluster does.
 	LocalWorkers = flag("spark.iskra.localWorkers", false)
 )

@@ -63,9 +63,10 @@ type decoded struct {
 
 // Observation is a set of aggregates that the client wants with the result.
 type Observation struct {
-	Name    string
-	PlanID  int64
-	Metrics plan.Relation
+	Name   string
+	PlanID int64
+	// Metrics is an aggregation of the observed rows.
+	Metrics *plan.Aggregate
 }
 
 // NewRequest starts to decode a request.

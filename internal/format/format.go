@@ -44,6 +44,8 @@ type Request struct {
 	Columns []int
 	// Numbered asks for a further int column, which says from which of Files a row comes.
 	Numbered bool
+	// Position asks for a last bigint column, which grows from row to row and from file to file.
+	Position bool
 	Where    []table.Predicate
 	Limit    int64
 }
@@ -52,6 +54,9 @@ type Request struct {
 type StatsReader interface {
 	Stats(ctx context.Context, files []*File, columns []int) table.Stats
 }
+
+// PositionBits is how many of a position's low bits count the rows within one file or piece.
+const PositionBits = 40
 
 // RowIndex stands among a reader's columns for a row's place in its file.
 const RowIndex = -1

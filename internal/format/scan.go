@@ -24,17 +24,21 @@ type PieceReader interface {
 
 // Scan is a scan by a format that is decoded in Go.
 type Scan struct {
-	Name      string
-	Types     []types.Type
-	Numbered  bool
-	Pieces    []Piece
-	RowSize   int64 // a guess, in bytes
-	NewReader func() PieceReader
+	Name  string
+	Types []types.Type
+	// Numbered and Position are as in a Request.
+	Numbered, Position bool
+	Pieces             []Piece
+	RowSize            int64 // a guess, in bytes
+	NewReader          func() PieceReader
 }
 
 func (s *Scan) From(ctx context.Context) ducksql.From {
 	if s.Numbered {
 		s.Types = append(s.Types, types.Int)
+	}
+	if s.Position {
+		s.Types = append(s.Types, types.Long)
 	}
 	var size int64
 	for _, p := range s.Pieces {
@@ -58,7 +62,18 @@ func (s *Scan) From(ctx context.Context) ducksql.From {
 	return &ducksql.Scan{Name: s.Name, Types: s.Types, Rows: size/s.RowSize + 1, Open: open}
 }
 
-func (s *Scan) read(r PieceReader, p Piece, out []*vector.Vector) (int, error) {
+// read fills out from the piece that r has open, and moves position on.
+func (s *Scan) read(r PieceReader, p Piece, position *int64, out []*vector.Vector) (int, error) {
+	if !s.Position {
+		return s.readColumns(r, p, out)
+	}
+	n, err := s.readColumns(r, p, out[:len(out)-1])
+	ducksql.FillPositions(out[len(out)-1], *position, n)
+	*position += int64(n)
+	return n, err
+}
+
+func (s *Scan) readColumns(r PieceReader, p Piece, out []*vector.Vector) (int, error) {
 	if !s.Numbered {
 		return r.Read(out)
 	}
@@ -74,6 +89,7 @@ func (s *Scan) read(r PieceReader, p Piece, out []*vector.Vector) (int, error) {
 func (s *Scan) readShared(ctx context.Context, taken *atomic.Int64) ducksql.ScanReader {
 	r := s.NewReader()
 	var current *Piece
+	var position int64
 	return func(out []*vector.Vector) (int, error) {
 		for {
 			if current == nil {
@@ -81,12 +97,12 @@ func (s *Scan) readShared(ctx context.Context, taken *atomic.Int64) ducksql.Scan
 				if i >= len(s.Pieces) {
 					return 0, nil
 				}
-				current = &s.Pieces[i]
+				current, position = &s.Pieces[i], int64(i)<<PositionBits
 				if err := r.Open(ctx, *current); err != nil {
 					return 0, err
 				}
 			}
-			if n, err := s.read(r, *current, out); n > 0 || err != nil {
+			if n, err := s.read(r, *current, &position, out); n > 0 || err != nil {
 				return n, err
 			}
 			current = nil
@@ -142,13 +158,14 @@ func (s *Scan) readAhead(ctx context.Context, threads, batchesAhead int, bytes i
 func (s *Scan) decodeLane(ctx context.Context, first, step int, lane *memory.Queue) error {
 	r := s.NewReader()
 	for i := first; i < len(s.Pieces); i += step {
+		position := int64(i) << PositionBits
 		err := r.Open(ctx, s.Pieces[i])
 		for n := 1; n > 0 && err == nil; {
 			out := make([]*vector.Vector, len(s.Types))
 			for j, t := range s.Types {
 				out[j] = vector.New(t, vector.MaxRows)
 			}
-			if n, err = s.read(r, s.Pieces[i], out); err == nil {
+			if n, err = s.read(r, s.Pieces[i], &position, out); err == nil {
 				err = lane.Send(ctx, &vector.Batch{Len: n, Columns: out})
 			}
 		}

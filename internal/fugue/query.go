@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/parser"
+	"github.com/iskra-data/iskra/internal/sql/repeatable"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -305,7 +306,7 @@ func (q *query) marker() string {
 	if invalid, ok := value.(*plan.Invalid); ok {
 		q.check(q.origin(), invalid.Err)
 	}
-	q.step.varies = q.step.varies || !repeatable(value)
+	q.step.varies = q.step.varies || !repeatable.Is(value)
 	q.values[name] = value
 	q.next()
 	return ":" + name
@@ -327,7 +328,7 @@ func (q *query) finish() *step {
 			q.refuse(q.step.origin, "SQL commands in FugueSQL")
 		}
 	}
-	q.step.varies = q.step.varies || err != nil || !repeatable(statement)
+	q.step.varies = q.step.varies || err != nil || !repeatable.Is(statement)
 	q.step.build = func(r *run) (plan.Relation, error) {
 		if node.Text != script {
 			r.selects[node.Text] = node

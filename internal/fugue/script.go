@@ -9,6 +9,7 @@ import (
 	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/parser"
+	"github.com/iskra-data/iskra/internal/sql/repeatable"
 )
 
 // compiler turns statements into steps.
@@ -43,7 +44,7 @@ func compile(ctx context.Context, script string, config *Config) (_ *program, er
 	c.scan()
 	for _, name := range slices.Sorted(maps.Keys(config.Frames)) {
 		frame := config.Frames[name]
-		c.assign(plan.Origin{}, name, c.add(&step{origin: frame.Where(), given: name, varies: !repeatable(frame),
+		c.assign(plan.Origin{}, name, c.add(&step{origin: frame.Where(), given: name, varies: !repeatable.Is(frame),
 			build: func(*run) (plan.Relation, error) { return frame, nil }}))
 	}
 	for c.peek(0).Kind != parser.End {

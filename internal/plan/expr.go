@@ -230,6 +230,8 @@ type Function struct {
 	Params   []types.Type
 	Result   types.Type
 	Volatile bool
+	// Pure is the user's word that calls may be left out or repeated.
+	Pure bool
 	// ByRow says that each result comes from a call of its own, which sees no other row.
 	ByRow bool
 	// Aggregate makes it a function of a group's rows. Its kernel has one argument, which is never

@@ -12,6 +12,8 @@ type Select struct {
 	// OrderBy is here, and not in a Sort above, because it may use the block's aggregates.
 	// An ordinal is an int Literal, and ORDER BY ALL is the Attr "all".
 	OrderBy []*SortOrder
+	// SortsPartitions says that OrderBy was written as SORT BY.
+	SortsPartitions bool
 	// Piped marks |> SELECT and |> EXTEND, which may not aggregate.
 	Piped bool
 }

@@ -69,6 +69,10 @@ type Read struct {
 	Detect bool
 	// Frozen keeps the first listing, even after the engine has written to those paths.
 	Frozen bool
+	// FollowsAppends has the files listed again after the engine appends to them, and not only after it overwrites.
+	FollowsAppends bool
+	// Sorted says that the rows are a checkpoint's, in an order that the user made.
+	Sorted bool
 	Pinned Pin
 }
 
@@ -189,6 +193,8 @@ type Sort struct {
 type Limit struct {
 	Unary
 	Count, Offset Expr
+	// AnyRows marks the limit of a Show, which may take whichever rows of a large frame come first.
+	AnyRows bool
 }
 
 // Tail keeps the last Count rows.
@@ -222,7 +228,7 @@ type Repartition struct {
 	Shuffle bool
 }
 
-// Hint advises the engine and never changes the result.
+// Hint advises the engine. It never changes the rows, though it may make partitions.
 type Hint struct {
 	Unary
 	Name string

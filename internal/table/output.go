@@ -13,9 +13,15 @@ type Output struct {
 	Schema *types.Struct
 	// Query gives the rows, with the columns Column(0), Column(1) and so on.
 	Query ducksql.Query
+	// Partitioned, if the user has made several partitions, is Query with a further int column: each row's partition.
+	Partitioned ducksql.Query
+	// Sorted says that the rows are in an order that the user made, which each file must keep.
+	Sorted bool
+	// LowMemory says that memory has proved too short for Copy.
+	LowMemory bool
 	// Copy has DuckDB write the rows of q, which wraps Query, to a path.
 	Copy func(ctx context.Context, q ducksql.Query, path string, options []ducksql.Option) error
-	// CopyInTurn is set where memory has proved too short for Copy. It writes no file if there are no rows.
+	// CopyInTurn writes several files one after the other, with their rows in order. It writes no file if there are no rows.
 	CopyInTurn func(ctx context.Context, files FileSeries) error
 	// Stream runs q, which is or wraps Query, and passes each batch to visit, in order.
 	Stream func(ctx context.Context, q ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error

@@ -92,24 +92,26 @@ type File struct {
 
 // Stats is what a table knows without reading its rows.
 type Stats struct {
-	// Rows is negative where it is unknown.
-	Rows int64
+	// Rows and Bytes, the size of the files, are negative where they are unknown.
+	Rows, Bytes int64
 	// Magnitudes bounds the absolute unscaled values of each requested decimal column. It is +Inf where unknown.
 	Magnitudes []float64
 }
 
 // UnknownStats returns the Stats that say nothing.
 func UnknownStats(columns []int) Stats {
-	return Stats{Rows: -1, Magnitudes: slices.Repeat([]float64{math.Inf(1)}, len(columns))}
+	return Stats{Rows: -1, Bytes: -1, Magnitudes: slices.Repeat([]float64{math.Inf(1)}, len(columns))}
 }
 
 // Request says what a query needs of a Table.
 //
-// All but Columns is advice. A table may use it to skip rows, and the query still applies its filters and limit.
+// All but Columns and Position is advice. A table may use it to skip rows, and the query still applies its filters and limit.
 type Request struct {
 	// Columns are indexes into the schema. There may be none.
 	// The two indexes after the last column stand for the name of the row's file, a string, and for _metadata.
 	Columns []int
+	// Position asks for a further column, after those: a bigint that grows from row to row, in the table's order.
+	Position bool
 	// Where holds comparisons that every wanted row passes.
 	Where []Predicate
 	// PartitionFilter, if set, is any condition on the partition columns that every wanted row meets, such as

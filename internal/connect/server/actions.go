@@ -67,7 +67,7 @@ func (c *session) display(
 	}
 	// One row more than is shown tells whether there are more.
 	limit := min(max(m.GetNumRows(), 0), math.MaxInt32-1)
-	rows, err := c.Engine.Query(ctx, build.Limit(input, limit+1))
+	rows, err := c.Engine.Query(ctx, &plan.Limit{Unary: build.Over(input), Count: build.Int(limit + 1), AnyRows: true})
 	if err != nil {
 		return "", err
 	}

@@ -37,9 +37,7 @@ var clientDefaults = map[string]string{
 	"spark.sql.session.localRelationChunkSizeBytes":                   "16777216",
 	"spark.sql.session.localRelationChunkSizeRows":                    "10000",
 	"spark.sql.session.localRelationSizeLimit":                        "3221225472",
-	"spark.sql.adaptive.enabled":                                      "true",
 	"spark.sql.autoBroadcastJoinThreshold":                            "10485760b",
-	"spark.sql.shuffle.partitions":                                    "200",
 }
 
 // Config reads and changes a session's settings.

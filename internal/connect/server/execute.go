@@ -16,6 +16,7 @@ import (
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/repeatable"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/internal/vector/arrowconv"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -37,6 +38,8 @@ type execution struct {
 	op                    *operation
 	reattachable, chunked bool
 	metrics               []*pb.ExecutePlanResponse_ObservedMetrics
+	// cached has the observed frames that are cached for this action alone.
+	cached []plan.Relation
 }
 
 func (x *execution) send(response *pb.ExecutePlanResponse) error {
@@ -46,6 +49,7 @@ func (x *execution) send(response *pb.ExecutePlanResponse) error {
 
 func (x *execution) run(p *pb.Plan) (err error) {
 	request := x.NewRequest(x.ctx)
+	defer x.uncache()
 	switch {
 	case p.GetCompressedOperation() != nil:
 		return sparkerr.Unsupported("compressed plans")
@@ -132,6 +136,9 @@ func (x *execution) checkpoint(request *connect.Request, m *pb.Relation) error {
 // observe runs before the action itself, which may change what the metrics are about.
 func (x *execution) observe(request *connect.Request) error {
 	for _, o := range request.Observations {
+		if err := x.computeOnce(o.Metrics.Input); err != nil {
+			return err
+		}
 		rows, err := engine.Collect(x.ctx, x.Engine, o.Metrics)
 		if err != nil {
 			return err
@@ -143,6 +150,27 @@ func (x *execution) observe(request *connect.Request) error {
 		x.metrics = append(x.metrics, metrics)
 	}
 	return nil
+}
+
+// computeOnce caches rows until the action ends, if a second run could give others or would call a user's function again.
+func (x *execution) computeOnce(rows plan.Relation) error {
+	if repeatable.Is(rows) {
+		return nil
+	}
+	state, err := x.report(x.ctx, &plan.Inspect{Input: rows})
+	if err != nil || state[0][1] == true {
+		return err
+	}
+	x.cached = append(x.cached, rows)
+	_, err = x.Engine.Execute(x.ctx, &plan.Cache{Input: rows})
+	return err
+}
+
+func (x *execution) uncache() {
+	for _, rows := range x.cached {
+		// If this fails, the rows go with the session.
+		_, _ = x.Engine.Execute(context.WithoutCancel(x.ctx), &plan.Uncache{Input: rows})
+	}
 }
 
 func (x *execution) query(request *connect.Request, m *pb.Relation) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/sql/optimizer"
+	"github.com/iskra-data/iskra/internal/sql/ordering"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/vector"
 )
@@ -20,8 +21,14 @@ import (
 // This file takes a plan as far as the optimized tree. On the way, the analyzer and the catalog call back into it.
 
 // optimize returns rel as it will run.
-func (q *query) optimize(rel plan.Relation) (*ir.Query, error) {
+func (q *query) optimize(rel plan.Relation) (*ir.Query, error) { return q.optimizeFor(rel, false) }
+
+// optimizeFor is optimize that, for files, also finds the partition that each row is written in.
+func (q *query) optimizeFor(rel plan.Relation, files bool) (*ir.Query, error) {
 	analyzed, err := q.resolve(rel)
+	if err == nil {
+		err = ordering.Apply(q.ctx, &analyzed.Query, ordering.Options{Conf: q.conf, ForFiles: files})
+	}
 	if err != nil {
 		return nil, err
 	}

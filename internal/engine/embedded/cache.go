@@ -12,6 +12,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/types"
@@ -45,7 +46,7 @@ func (q *query) Cached(fingerprint analyzer.Fingerprint) table.Table {
 	if entry == nil {
 		return nil
 	}
-	return &storedTable{name: entry.table, schema: entry.schema, fill: func() error { return q.fill(entry) }}
+	return &storedTable{name: entry.table, schema: entry.schema, rows: -1, fill: func() error { return q.fill(entry) }}
 }
 
 // useEntry returns the cache's entry for a plan, or nil. The entry lasts at least as long as the query.
@@ -79,12 +80,12 @@ func (q *query) fill(entry *cacheEntry) error {
 }
 
 // store fills a table with rel's rows.
-func (q *query) store(rel plan.Relation, table string) (*types.Struct, error) {
+func (q *query) store(rel plan.Relation, table string) (*ir.Query, error) {
 	optimized, err := q.optimize(rel)
 	if err != nil {
 		return nil, err
 	}
-	return optimized.Schema(), q.attempt(optimized).run(func(program *lower.Program) error {
+	return optimized, q.attempt(optimized).run(func(program *lower.Program) error {
 		return q.exec(q.ctx, program, func(l ducksql.Linker) string {
 			return "CREATE OR REPLACE TABLE " + table + " AS " + ducksql.Print(program.Query, l)
 		})

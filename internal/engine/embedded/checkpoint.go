@@ -7,19 +7,29 @@ import (
 	"runtime"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/table/providers"
+	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/types"
 )
 
 // checkpoint stores rel's rows until no plan refers to them, since a view may outlive the frame that it was made from.
 func (q *query) checkpoint(rel plan.Relation) (plan.Relation, error) {
 	name := fmt.Sprintf("checkpoint%d", q.tables.Add(1))
-	schema, err := q.store(rel, name)
+	stored, err := q.store(rel, name)
 	if err != nil {
 		return nil, err
 	}
-	stored, in := &storedTable{name: name, schema: schema}, q.instance
-	runtime.AddCleanup(stored, func(name string) { go in.dropIfOpen(name) }, name)
-	return providers.ReadOf(rel.Where(), stored), nil
+	t, in := &storedTable{name: name, schema: stored.Schema()}, q.instance
+	runtime.AddCleanup(t, func(name string) { go in.dropIfOpen(name) }, name)
+	read := providers.ReadOf(rel.Where(), t)
+	read.Sorted = new(ir.Deriver).Of(stored.Rel).Order == ir.Sorted
+	count := &ducksql.Select{From: &ducksql.Table{Name: name}, Items: []ducksql.Item{{Expr: &ducksql.Aggregate{Name: "count_star"}}}}
+	return read, q.tableEnv().Query(q.ctx, count, []types.Type{types.Long}, func(b *vector.Batch) error {
+		t.rows = b.Columns[0].Get(0).(int64)
+		return nil
+	})
 }
 
 func (in *instance) dropIfOpen(table string) {

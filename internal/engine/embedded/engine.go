@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"sync"
@@ -54,6 +55,7 @@ func (in *instance) release() error {
 type session struct {
 	*instance
 	catalog *catalog.Session
+	salt    uint64
 	// life ends when the session closes, and with it every query.
 	life context.Context
 	end  context.CancelFunc
@@ -115,7 +117,7 @@ func defaultMemoryLimit() (int64, error) {
 
 func (in *instance) newSession(settings *conf.Query) *session {
 	in.users.Add(1)
-	s := &session{instance: in, settings: settings, catalog: in.databases.NewSession()}
+	s := &session{instance: in, settings: settings, catalog: in.databases.NewSession(), salt: rand.Uint64()}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }

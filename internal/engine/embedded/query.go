@@ -55,6 +55,7 @@ func (s *session) begin(ctx context.Context) (*query, error) {
 	}
 	s.users.Add(1)
 	settings := new(*s.settings)
+	settings.Salt = s.salt
 	settings.Now, settings.Database, settings.Threads = time.Now(), s.catalog.Database(), s.threads
 	ctx, cancel := context.WithCancelCause(conf.NewContext(ctx, settings))
 	stop := context.AfterFunc(s.life, func() { cancel(errClosed) })

@@ -24,6 +24,9 @@ func (q *query) followWrites() {
 		if !slices.ContainsFunc(entry.reads, func(r *plan.Read) bool { return q.providers.WrittenSince(q.tableEnv(), r, entry.made) }) {
 			continue
 		}
+		for _, read := range entry.reads {
+			_, _ = q.providers.Follow(q.ctx, q.tableEnv(), read) // a failure shows below
+		}
 		if now, err := q.identify(entry.rel); err != nil || now.Fingerprint != fingerprint {
 			q.uncache(func(other *cacheEntry) bool { return other == entry })
 			// A plan that no longer works reports that when it is used.

@@ -18,6 +18,8 @@ import (
 type storedTable struct {
 	name   string
 	schema *types.Struct
+	// rows is negative where it is not known.
+	rows int64
 	// fill, if set, must be called before the table is read.
 	fill func() error
 }
@@ -31,8 +33,10 @@ func (t *storedTable) Version() string          { return t.name }
 
 func (t *storedTable) Latest(context.Context, table.Env) (table.Table, error) { return t, nil }
 
-func (*storedTable) Stats(_ context.Context, columns []int) table.Stats {
-	return table.UnknownStats(columns)
+func (t *storedTable) Stats(_ context.Context, columns []int) table.Stats {
+	stats := table.UnknownStats(columns)
+	stats.Rows = t.rows
+	return stats
 }
 
 func (t *storedTable) Scan(_ context.Context, env table.Env, request table.Request) (table.Rows, error) {
@@ -49,6 +53,9 @@ func (t *storedTable) Scan(_ context.Context, env table.Env, request table.Reque
 	rows := table.Rows{From: &ducksql.Table{Name: t.name}}
 	for _, i := range request.Columns {
 		rows.Columns = append(rows.Columns, ducksql.Column(i))
+	}
+	if request.Position {
+		rows.Columns = append(rows.Columns, ducksql.Ident("rowid"))
 	}
 	return rows, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/userfn/grouping"
@@ -17,7 +18,7 @@ import (
 
 // write stores the rows of input, which stands for w.Input.
 func (q *query) write(w *plan.Write, input plan.Relation) error {
-	optimized, err := q.optimize(input)
+	optimized, err := q.optimizeFor(input, !w.Single && !w.Bucketed && w.Format != "noop")
 	if err != nil {
 		return err
 	}
@@ -25,15 +26,18 @@ func (q *query) write(w *plan.Write, input plan.Relation) error {
 		return q.each(optimized, func(*vector.Batch) error { return nil })
 	}
 	return q.attempt(optimized).run(func(program *lower.Program) error {
-		return q.providers.Write(q.ctx, q.tableEnv(), w, q.output(optimized.Schema(), program))
+		return q.providers.Write(q.ctx, q.tableEnv(), w, q.output(optimized, program))
 	})
 }
 
 // output returns the rows of a program for a writer.
-func (q *query) output(schema *types.Struct, program *lower.Program) table.Output {
+func (q *query) output(optimized *ir.Query, program *lower.Program) table.Output {
 	out := table.Output{
-		Schema: schema,
-		Query:  program.Query,
+		Schema:     optimized.Schema(),
+		Sorted:     program.Sorted,
+		LowMemory:  program.Frugal,
+		CopyInTurn: func(ctx context.Context, files table.FileSeries) error { return q.copyInTurn(ctx, program, files) },
+		Query:      program.Query,
 		Copy: func(ctx context.Context, sql ducksql.Query, path string, options []ducksql.Option) error {
 			// DuckDB cannot spill all that it buffers for the files, so CopyInTurn is worth another attempt.
 			program.CanSpillMore = true
@@ -43,10 +47,13 @@ func (q *query) output(schema *types.Struct, program *lower.Program) table.Outpu
 			return q.stream(ctx, program, sql, ts, visit)
 		},
 	}
-	if program.Frugal {
-		out.CopyInTurn = func(ctx context.Context, files table.FileSeries) error {
-			return q.copyInTurn(ctx, program, files)
+	if optimized.Partition != nil {
+		out.Schema.Fields = out.Schema.Fields[:len(out.Schema.Fields)-1]
+		rows := &ducksql.Select{From: &ducksql.Derived{Query: program.Query}}
+		for i := range out.Schema.Fields {
+			rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.Column(i), As: ducksql.Column(i)})
 		}
+		out.Query, out.Partitioned = rows, program.Query
 	}
 	return out
 }

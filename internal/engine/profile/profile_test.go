@@ -76,7 +76,7 @@ func TestJoinOfFiles(t *testing.T) {
 	must(s.SQL(t.Context(), "CREATE TEMP VIEW sales AS SELECT * FROM parquet.`"+sales+"`"))
 	report := explain(t, s, "SELECT town, sum(c1) AS sold FROM sales JOIN '"+towns+
 		"' ON shop = code WHERE size > 1 AND c1 >= 600 GROUP BY town ORDER BY sold")
-	want(t, report, "Find the files and schema of csv …towns.csv", "Stage 1: output town, sold", "2 Sort by sold ASC",
+	want(t, report, "Find the files and schema of csv …towns.csv", "Stage 1: output town, sold", "2 Sort by sold ASC, town ASC",
 		"2 Aggregate c1 by town", "1,600 Hash join (inner) on shop = code", "… Scan parquet …sales… (in sales) where c1 >= 600",
 		"2 Filter size > 1", "3 Scan csv …towns.csv", "Planning and the rest", "2 Total")
 }

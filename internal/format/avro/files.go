@@ -133,7 +133,7 @@ func (a *reader) header(ctx context.Context, f *format.File) (*Header, error) {
 func (a *reader) FileSchema() *types.Struct { return a.Schema }
 
 func (a *reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
-	s := &format.Scan{Name: "avro", Numbered: request.Numbered,
+	s := &format.Scan{Name: "avro", Numbered: request.Numbered, Position: request.Position,
 		Pieces: format.Lines{}.Pieces(request.Files, true), RowSize: int64(5*len(a.Schema.Fields) + 1),
 		NewReader: func() format.PieceReader { return &pieceReader{table: a, columns: request.Columns} }}
 	for _, i := range request.Columns {

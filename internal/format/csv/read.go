@@ -206,7 +206,7 @@ func (c *Reader) infer(ctx context.Context, files []*format.File, schema *types.
 func (c *Reader) FileSchema() *types.Struct { return c.fields }
 
 func (c *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
-	s := &format.Scan{Name: "csv", Numbered: request.Numbered,
+	s := &format.Scan{Name: "csv", Numbered: request.Numbered, Position: request.Position,
 		Pieces: c.Pieces(request.Files, !c.Dialect.MultiLine), RowSize: int64(10*c.width + 1)}
 	var columns []csv.Column
 	read := map[int]bool{}

@@ -214,7 +214,7 @@ func (r *recordReader) observe(ctx context.Context, p format.Piece, in *json.Inf
 func (j *Reader) FileSchema() *types.Struct { return j.fields }
 
 func (j *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
-	s := &format.Scan{Name: "json", Numbered: request.Numbered,
+	s := &format.Scan{Name: "json", Numbered: request.Numbered, Position: request.Position,
 		Pieces: j.Pieces(request.Files, j.layout == jsonLines), RowSize: int64(20*len(j.fields.Fields) + 3)}
 	wanted := new(types.Struct)
 	for _, i := range request.Columns {

@@ -283,7 +283,7 @@ func (p *Reader) from(ctx context.Context, env table.Env, request format.Request
 		}
 	}
 	union := &ducksql.SetOp{Op: "UNION ALL"}
-	for _, run := range runs(layouts, numbered) {
+	for _, run := range runs(layouts, numbered || request.Position) {
 		q := &ducksql.Select{From: run.read(paths)}
 		c := &conversion{env: p.env, path: files[run.files[0]].Path, dates: run.layout.dates, int96: run.layout.int96, bounds: run.bounds}
 		for i, column := range columns {
@@ -294,6 +294,9 @@ func (p *Reader) from(ctx context.Context, env table.Env, request format.Request
 		}
 		if numbered {
 			q.Items = append(q.Items, ducksql.Item{Expr: run.number(), As: ducksql.Column(len(columns))})
+		}
+		if request.Position {
+			q.Items = append(q.Items, ducksql.Item{Expr: run.position(len(files)), As: ducksql.Column(len(q.Items))})
 		}
 		union.Operands = append(union.Operands, q)
 	}
@@ -363,6 +366,20 @@ func (r *fileRun) number() ducksql.Expr {
 		numbers[i] = ducksql.Lit(f)
 	}
 	return ducksql.T("list_extract($1, $2 + 1)", ducksql.F("list_value", numbers...), index)
+}
+
+// position returns a number that grows with a row's place among all the files of the scan.
+func (r *fileRun) position(files int) ducksql.Expr {
+	var row ducksql.Expr = ducksql.Ident(rowIndexColumn)
+	if r.layout.hasColumn(rowIndexColumn) {
+		// DuckDB then counts on one thread, in the order of the files.
+		row = &ducksql.Aggregate{Name: "row_number", Over: new(ducksql.Window)}
+	}
+	row = ducksql.As(row, types.Long)
+	if files == 1 {
+		return row
+	}
+	return ducksql.T("($1 * $2) | $3", ducksql.As(r.number(), types.Long), ducksql.Lit(int64(1)<<format.PositionBits), row)
 }
 
 func (*Reader) ReadsLike(format.Reader) bool { return true }

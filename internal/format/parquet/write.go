@@ -133,9 +133,10 @@ func (w *writer) Write(ctx context.Context, job *format.WriteJob) ([]format.Writ
 		}},
 	}
 	path := filepath.Join(job.Dir, "data")
-	if job.Group != nil || job.Limit > 0 || job.Out.CopyInTurn != nil {
+	if job.Group != nil || job.Limit > 0 || job.Out.LowMemory {
 		write := w.writeGroups
-		if job.Out.CopyInTurn != nil {
+		// DuckDB keeps no order within the partitions that it writes.
+		if job.Out.LowMemory || job.Out.Sorted {
 			write = w.writeInTurn
 		}
 		files, err := write(ctx, job, options)

@@ -41,7 +41,8 @@ func Open(_ context.Context, _ table.Env, in *format.Input) (format.Reader, erro
 func (t *reader) FileSchema() *types.Struct { return t.fields }
 
 func (t *reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
-	s := &format.Scan{Name: "text", Types: slices.Repeat([]types.Type{types.String}, len(request.Columns)), Numbered: request.Numbered,
+	s := &format.Scan{Name: "text", Types: slices.Repeat([]types.Type{types.String}, len(request.Columns)),
+		Numbered: request.Numbered, Position: request.Position,
 		Pieces: t.Pieces(request.Files, !t.whole), RowSize: 80,
 		NewReader: func() format.PieceReader { return &pieceReader{format.LineReader{Lines: t.Lines}, t.whole} }}
 	return s.From(ctx), nil

@@ -7,6 +7,7 @@ package analyzer
 
 import (
 	"context"
+	"math/rand/v2"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -69,6 +70,7 @@ type analyzer struct {
 	shared           map[sharedKey]*sharedScope
 	views            map[string]plan.Relation
 	files            []string
+	seeds            seeds
 	// reach is the outermost level of subquery that the relation being analyzed has referred to.
 	reach int
 	// fingerprints gathers the fingerprints of the inputs of that relation. It is nil with no cache.
@@ -91,6 +93,7 @@ type env struct {
 func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Catalog) (*Result, error) {
 	a := &analyzer{ctx: ctx, conf: c, catalog: catalog, lastID: catalog.ReservedIDs(),
 		shared: map[sharedKey]*sharedScope{}, views: map[string]plan.Relation{}}
+	a.seeds = seeds{PCG: rand.NewPCG(rand.Uint64(), 0), borrowed: true}
 	if catalog.HasCache() {
 		a.fingerprints = &fingerprinter{}
 	}
@@ -186,7 +189,7 @@ func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
 	case *plan.Repartition:
 		return x.repartition(r)
 	case *plan.Hint:
-		return x.in.over(x.in.rel), nil
+		return x.hint(r)
 	case *plan.Aggregate:
 		return x.aggregate(r)
 	case *plan.LateralView:

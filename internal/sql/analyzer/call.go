@@ -69,6 +69,9 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		name = f.Name // Spark forgets the alias, so last_value shows as last
 	}
 	bound := &builtin.Call{Func: f, Name: name, Distinct: c.Distinct, IgnoreNulls: c.Nulls == plan.IgnoreNulls, Windowed: spec != nil}
+	if f.Has(builtin.NeedsRowIndex) && len(operands) < len(f.Params) {
+		bound.Seed = x.nextSeed()
+	}
 	node := ir.Call{Origin: c.Origin}
 	if err := inner.aggregateClauses(c, bound, &node); err != nil {
 		return nil, err
@@ -462,7 +465,7 @@ func (a *analyzer) rebind(call *ir.Call, keepCasts bool) (ir.Expr, error) {
 	node := *call
 	node.Args = call.Args[len(old.Args):]
 	return a.bind(&builtin.Call{Func: old.Func, Name: old.Name, Conf: old.Conf, Target: old.Target, Distinct: old.Distinct,
-		IgnoreNulls: old.IgnoreNulls, WithinGroup: old.WithinGroup, Windowed: old.Windowed}, operands, node)
+		IgnoreNulls: old.IgnoreNulls, WithinGroup: old.WithinGroup, Windowed: old.Windowed, Seed: old.Seed}, operands, node)
 }
 
 // apply calls a built-in function on resolved arguments.

@@ -40,7 +40,7 @@ func (a *analyzer) fileName(rel ir.Rel) (*ir.Ref, error) {
 	switch r := rel.(type) {
 	case *ir.Scan:
 		return r.Columns[len(r.Table.Schema().Fields)], nil
-	case *ir.Filter, *ir.Extend, *ir.Generate:
+	case *ir.Filter, *ir.Extend, *ir.Generate, *ir.Repartition:
 		return a.fileName(ir.Inputs(r)[0])
 	case *ir.Use:
 		if r.Shared.Recursion != nil {

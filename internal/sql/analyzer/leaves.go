@@ -19,7 +19,7 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	scan := &ir.Scan{Table: table}
+	scan := &ir.Scan{Table: table, Sorted: r.Sorted}
 	if a.fingerprints != nil {
 		for _, f := range table.Files() {
 			a.files = append(a.files, f.URI)

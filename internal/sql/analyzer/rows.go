@@ -82,7 +82,6 @@ func (x *resolver) orders(orders []*plan.SortOrder) ([]ir.Order, error) {
 	return keys, nil
 }
 
-// sort also serves sortWithinPartitions: the embedded engine has one partition.
 func (x *resolver) sort(r *plan.Sort) (*scope, error) {
 	var keys []ir.Order
 	for _, o := range r.Orders {
@@ -109,10 +108,14 @@ func (x *resolver) sort(r *plan.Sort) (*scope, error) {
 	if err := x.checkSortKeys(keys); err != nil {
 		return nil, err
 	}
-	return x.in.over(x.sorted(x.in.rel, keys)), nil
+	return x.in.over(x.sortedWithin(x.in.rel, keys, r.WithinPartitions)), nil
 }
 
 func (a *analyzer) sorted(rel ir.Rel, keys []ir.Order) ir.Rel {
+	return a.sortedWithin(rel, keys, false)
+}
+
+func (a *analyzer) sortedWithin(rel ir.Rel, keys []ir.Order, partitions bool) ir.Rel {
 	if len(keys) == 0 {
 		return rel
 	}
@@ -120,7 +123,7 @@ func (a *analyzer) sorted(rel ir.Rel, keys []ir.Order) ir.Rel {
 	for i, key := range keys {
 		keys[i].Expr = x.asRef(key.Expr)
 	}
-	return &ir.Sort{Input: x.on(rel), Keys: keys}
+	return &ir.Sort{Input: x.on(rel), Keys: keys, WithinPartitions: partitions}
 }
 
 func (x *resolver) limit(r *plan.Limit) (*scope, error) {
@@ -135,7 +138,7 @@ func (x *resolver) limit(r *plan.Limit) (*scope, error) {
 	if r.SQL != "" && count+offset > math.MaxInt32 {
 		return nil, sparkerr.New("SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT", "LIMIT and OFFSET add up to more than %d.", math.MaxInt32)
 	}
-	return x.in.over(&ir.Limit{Input: x.in.rel, Count: count, Offset: offset}), nil
+	return x.in.over(&ir.Limit{Input: x.in.rel, Count: count, Offset: offset, AnyRows: r.AnyRows}), nil
 }
 
 func (x *resolver) rowCount(e plan.Expr, what string, absent int64) (int64, error) {
@@ -208,25 +211,6 @@ func (x *resolver) deduplicate(r *plan.Deduplicate) (*scope, error) {
 	rel, err := distinct(x.in.rel, keys)
 	rel.KeepsOthers = len(r.Columns) > 0
 	return x.in.over(rel), err
-}
-
-func (x *resolver) repartition(r *plan.Repartition) (*scope, error) {
-	if r.Count < 0 {
-		return nil, sparkerr.New("INVALID_PARAMETER_VALUE", "The number of partitions must be positive, not %d.", r.Count)
-	}
-	for _, e := range r.By {
-		if order, ok := e.(*plan.SortOrder); ok {
-			e = order.Input
-		}
-		key, err := x.reachingBack(func(x *resolver) (ir.Expr, error) { return x.expr(e) })
-		if err == nil {
-			err = forbid(key, notScalar, "DISTRIBUTE BY")
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return x.in.over(x.in.rel), nil
 }
 
 func firstError(errs ...error) error {

@@ -14,10 +14,12 @@ import (
 // Generators come after the windows if they use one, or if there is an aggregate.
 type selection struct {
 	*resolver
-	outputs  []*output
-	having   ir.Expr
-	orderBy  []ir.Order
-	distinct bool
+	outputs []*output
+	having  ir.Expr
+	orderBy []ir.Order
+	// sortsPartitions says that orderBy is a SORT BY.
+	sortsPartitions bool
+	distinct        bool
 }
 
 // output is an item and the columns that it becomes.
@@ -78,6 +80,7 @@ func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
 		}
 		endClause()
 	}
+	s.sortsPartitions = r.SortsPartitions
 	if err := s.resolveOrderBy(r.OrderBy); err != nil {
 		return nil, err
 	}
@@ -174,7 +177,7 @@ func (s *selection) build() (*scope, error) {
 	if err := s.checkSortKeys(s.orderBy); err != nil {
 		return nil, err
 	}
-	result.rel = s.sorted(result.rel, s.orderBy)
+	result.rel = s.sortedWithin(result.rel, s.orderBy, s.sortsPartitions)
 	return result, nil
 }
 

@@ -52,7 +52,10 @@ func (a *analyzer) prepare(rel plan.Relation, e env) (*sharedScope, error) {
 	if fingerprints != nil {
 		a.fingerprints = &fingerprinter{}
 	}
+	outerSeeds := a.seeds
+	a.seeds = a.seedsFor(rel, e)
 	body, err := a.resolve(rel, e)
+	a.seeds = outerSeeds
 	if err != nil {
 		delete(a.shared, key)
 		return nil, rel.Where().Blame(err)

@@ -49,14 +49,14 @@ func (a *analyzer) transform(r *plan.Transform, e env) (*scope, error) {
 		return nil, err
 	}
 	columns := a.leafColumns(bound.Schema.Fields)
-	rel := &ir.Transform{Plan: r, Bound: bound, Key: signature.Key, Columns: refs(columns)}
+	rel := &ir.Transform{Plan: r, Bound: bound, Key: signature.Key, Columns: refs(columns), Partitions: r.Partitions}
 	if len(sides) == 1 && len(sides[0].keys) == 0 && r.Spread == plan.RandomSpread && r.Partitions != 1 {
 		if err := sides[0].dealAtRandom(r.Partitions); err != nil {
 			return nil, err
 		}
 	}
 	for _, side := range sides {
-		rel.Sides = append(rel.Sides, side.finish())
+		rel.Sides = append(rel.Sides, side.finish(r))
 	}
 	return &scope{rel: rel, columns: columns}, nil
 }
@@ -132,15 +132,16 @@ func (s *transformSide) dealAtRandom(partitions int) error {
 		partitions = randomPartitions
 	}
 	b := builder{analyzer: s.analyzer}
-	s.keys = []ir.Expr{b.call("floor", b.call("*", b.call("rand"), ir.Lit(types.Double, float64(partitions))))}
+	s.keys = []ir.Expr{b.call("floor",
+		b.call("*", b.call("rand", ir.Lit(types.Long, int64(s.seeds.Uint64()))), ir.Lit(types.Double, float64(partitions))))}
 	return b.err
 }
 
-func (s *transformSide) finish() ir.TransformSide {
+func (s *transformSide) finish(r *plan.Transform) ir.TransformSide {
 	side := ir.TransformSide{Columns: refs(s.in.columns)}
 	if len(s.keys) == 0 {
 		// Any range of sorted rows is sorted.
-		side.Rel = s.sorted(s.in.rel, s.presort)
+		side.Rel = s.sortedWithin(s.in.rel, s.presort, r.Partitions == 0)
 		return side
 	}
 	x := extension{analyzer: s.analyzer}

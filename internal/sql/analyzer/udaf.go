@@ -27,6 +27,9 @@ func (x *resolver) aggregateUDF(f *plan.Function, c plan.Call, spec *plan.Window
 	if err != nil {
 		return nil, err
 	}
+	if list, ok := rows.(*ir.Call); ok {
+		list.ForGo = f.Open == nil
+	}
 	udf := ir.UDF{Func: f, Origin: c.Origin, Shown: aggregateText(f.Name, rows, names)}
 	if f.Open != nil {
 		udf.Names = names

@@ -32,8 +32,9 @@ func collectingFuncs() []Func {
 			}
 			return &types.Array{Elem: c.Args[0].Type}, nil
 		},
-		Nulls:    NeverNull,
-		Lower:    func(c *Call) ducksql.Expr { return lowerCollect(c, true) },
+		Nulls: NeverNull,
+		// Sorted, it does not depend on which thread came first.
+		Lower:    func(c *Call) ducksql.Expr { return ducksql.F("list_sort", lowerCollect(c, true)) },
 		Traits:   Safe,
 		Examples: overRows("sort_array(collect_set(x))", "(7), (NULL), (4), (7)", "[4, 7]"),
 	}, {

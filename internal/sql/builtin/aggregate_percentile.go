@@ -67,7 +67,7 @@ func percentileFuncs() []Func {
 			Params:   []Param{measure, {Name: "nBins", Type: Int, Const: true}},
 			Result:   histogramResult,
 			Lower:    lowerHistogram,
-			Traits:   OrderSensitive,
+			Traits:   OrderSensitive | PrefersOrder,
 			Examples: overRows("histogram_numeric(x, 2)", "(10), (14), (80)", "[{12, 2.0}, {80, 1.0}]"),
 		},
 	}

@@ -39,6 +39,8 @@ type Call struct {
 
 	site    Site
 	failure error
+	// Seed, if set, is for a random function that was written without one.
+	Seed *int64
 }
 
 // Arg is an argument of a call, or any other typed value.

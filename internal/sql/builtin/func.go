@@ -6,6 +6,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/types"
@@ -164,4 +166,11 @@ func allArgs(_ *Call, args []any) (any, bool) { return args, true }
 // TypeOf is the Result of a function whose type is that of argument i.
 func TypeOf(i int) func(*Call) (types.Type, error) {
 	return func(c *Call) (types.Type, error) { return c.Args[i].Type, nil }
+}
+
+// StopsAtNull reports whether Spark leaves out the function's other arguments once it has met a null one.
+func (f *Func) StopsAtNull() bool {
+	var usual Func
+	variadic := slices.ContainsFunc(f.Params, func(p Param) bool { return p.Variadic || p.Lambda != nil })
+	return f.Kind == Scalar && f.Nulls == usual.Nulls && !f.Has(Lazy) && !variadic
 }

@@ -92,7 +92,7 @@ func miscFuncs() []Func {
 	}, {
 		Name:     "spark_partition_id",
 		GoName:   "SparkPartitionID",
-		Doc:      "returns the number of the row's partition. The embedded engine has only partition 0.",
+		Doc:      "returns the number of the row's partition. Embedded, that is 0 unless the rows were repartitioned.",
 		Result:   Always(types.Int),
 		Lower:    func(*Call) ducksql.Expr { return ducksql.Lit(0) },
 		Display:  Upper,

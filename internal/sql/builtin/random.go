@@ -77,6 +77,9 @@ func randomResult(result func(*Call) (types.Type, error)) func(*Call) (types.Typ
 	return func(c *Call) (types.Type, error) {
 		last := len(c.Func.Params) - 1
 		if last == len(c.Args) {
+			if c.Seed != nil {
+				c.State = *c.Seed
+			}
 			return result(c)
 		}
 		if last == 0 && !c.Args[0].constant() {
@@ -173,6 +176,9 @@ func lowerRandstr(c *Call) ducksql.Expr {
 
 func uuidResult(c *Call) (types.Type, error) {
 	if len(c.Args) == 0 || c.Args[0].Literal != nil && c.Args[0].Type == types.Void {
+		if c.Seed != nil {
+			c.State = *c.Seed
+		}
 		return types.String, nil
 	}
 	if seed := c.Args[0]; seed.Literal == nil || seed.Literal.Value == nil || seed.Type != types.Int && seed.Type != types.Long {
@@ -192,4 +198,9 @@ func lowerUUID(c *Call) ducksql.Expr {
 		rows, write := vector.Slice[int64](args[0]), uuids.Appender()
 		return func(buf []byte, i int) ([]byte, error) { return write(buf, rows[i]), nil }
 	}))
+}
+
+// IsSequential reports whether the call's value depends on how many rows came before.
+func (c *Call) IsSequential() bool {
+	return c.Func.Has(NeedsRowIndex) && (c.State != nil || len(c.Func.Params) == 0)
 }

@@ -157,6 +157,8 @@ type KernelFunc struct {
 	Result types.Type
 	// Volatile keeps DuckDB from folding, merging or repeating calls.
 	Volatile bool
+	// Once marks a call that must not be repeated for a row, though it may move. Lowering makes it Volatile in a select list.
+	Once bool
 }
 
 // Order is a sort key.

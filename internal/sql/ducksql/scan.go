@@ -1,6 +1,7 @@
 package ducksql
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/iskra-data/iskra/internal/vector"
@@ -38,8 +39,18 @@ type ScanReaders func() ScanReader
 type ScanReader func(out []*vector.Vector) (int, error)
 
 // ScanChunks returns a scan whose threads take chunks 0 to count-1 in turn. fill is as a ScanReader for one chunk.
-func ScanChunks(name string, columns []types.Type, rows int64, count uint64,
+// With positioned, the scan has a further bigint column that grows from row to row.
+func ScanChunks(name string, columns []types.Type, rows int64, count uint64, positioned bool,
 	fill func(chunk uint64, out []*vector.Vector) (int, error)) *Scan {
+	if positioned {
+		columns = append(slices.Clip(columns), types.Long)
+		fillColumns := fill
+		fill = func(chunk uint64, out []*vector.Vector) (int, error) {
+			n, err := fillColumns(chunk, out[:len(out)-1])
+			FillPositions(out[len(out)-1], int64(chunk)*vector.MaxRows, n)
+			return n, err
+		}
+	}
 	return &Scan{Name: name, Types: columns, Rows: rows, Open: func(ScanPass) (ScanReaders, error) {
 		var taken atomic.Uint64
 		read := func(out []*vector.Vector) (int, error) {
@@ -53,7 +64,7 @@ func ScanChunks(name string, columns []types.Type, rows int64, count uint64,
 }
 
 // ScanBatches returns a scan of the columns at indexes, which have the given types, in batches of any length.
-func ScanBatches(name string, batches []*vector.Batch, indexes []int, columns []types.Type) *Scan {
+func ScanBatches(name string, batches []*vector.Batch, indexes []int, columns []types.Type, positioned bool) *Scan {
 	type chunk struct {
 		batch       *vector.Batch
 		start, rows int
@@ -66,10 +77,18 @@ func ScanBatches(name string, batches []*vector.Batch, indexes []int, columns []
 		}
 		rows += int64(batch.Len)
 	}
-	return ScanChunks(name, columns, rows, uint64(len(chunks)), func(n uint64, out []*vector.Vector) (int, error) {
+	return ScanChunks(name, columns, rows, uint64(len(chunks)), positioned, func(n uint64, out []*vector.Vector) (int, error) {
 		for j, i := range indexes {
 			out[j].Copy(0, chunks[n].batch.Columns[i], chunks[n].start, chunks[n].rows)
 		}
 		return chunks[n].rows, nil
 	})
+}
+
+// FillPositions sets the first n rows of a bigint vector to first, first+1 and so on.
+func FillPositions(out *vector.Vector, first int64, n int) {
+	positions := vector.Output[int64](out)[:n]
+	for i := range positions {
+		positions[i] = first + int64(i)
+	}
 }

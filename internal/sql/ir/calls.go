@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 )
@@ -72,4 +73,28 @@ func OwnExprs(rel Rel) (exprs []Expr) {
 		exprs = append(exprs, d.Expr)
 	}
 	return exprs
+}
+
+// MapOwnExprs replaces each of rel's OwnExprs with what f returns for it. A call must stay a call.
+func MapOwnExprs(rel Rel, f func(Expr) Expr) {
+	mapDefs := func(defs []Def) {
+		for i, d := range defs {
+			defs[i].Expr = f(d.Expr)
+		}
+	}
+	switch r := rel.(type) {
+	case *Filter:
+		r.Condition = f(r.Condition)
+	case *Generate:
+		r.Call = f(r.Call).(*Call)
+	case *Extend:
+		mapDefs(r.Defs)
+	case *Window:
+		mapDefs(r.Defs)
+	case *Aggregate:
+		mapDefs(r.Keys)
+		mapDefs(r.Aggs)
+	default:
+		panic(fmt.Sprintf("cannot change the expressions of %T", rel))
+	}
 }

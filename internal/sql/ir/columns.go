@@ -17,6 +17,13 @@ func (c *columnList) with(added []ID) *columnList {
 	return &columnList{own: added, inherited: []*columnList{c}}
 }
 
+func (c *columnList) withPosition(position *Ref) *columnList {
+	if position == nil {
+		return c
+	}
+	return c.with([]ID{position.ID})
+}
+
 // Columns returns every column that the relation can give.
 func (p *Properties) Columns() []ID { return p.columns.appendTo(nil) }
 

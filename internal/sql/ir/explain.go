@@ -46,6 +46,10 @@ func (x *explainer) line(depth int, text string) {
 
 func (x *explainer) rel(rel Rel, depth int) {
 	rel = Unwrap(rel)
+	if isImplicit(rel) && !x.detailed {
+		x.rel(Inputs(rel)[0], depth)
+		return
+	}
 	text, exprs := x.describe(rel)
 	x.line(depth, text)
 	for _, e := range exprs {
@@ -88,10 +92,12 @@ func (x *explainer) describe(rel Rel) (string, []Expr) {
 	case *Extend:
 		return x.describeDefs("Compute ", r.Defs)
 	case *Window:
-		return x.describeDefs("Window ", r.Defs)
+		text, exprs := x.describeDefs("Window ", r.Defs)
+		return text + x.inOrder(", ties by ", r.Ties), exprs
 	case *Aggregate:
 		keys, _ := x.describeDefs("", r.Keys)
-		return x.describeDefs("Aggregate by ["+keys+"] ", r.Aggs)
+		text, exprs := x.describeDefs("Aggregate by ["+keys+"] ", r.Aggs)
+		return text + x.inOrder(", in order of ", r.Order), exprs
 	case *Filter:
 		return "Filter " + Text(r.Condition), []Expr{r.Condition}
 	case *Generate:
@@ -107,9 +113,11 @@ func (x *explainer) describe(rel Rel) (string, []Expr) {
 		}
 		return setNames[r.Kind], nil
 	case *Distinct:
-		return "Distinct " + List(r.Keys), nil
+		return "Distinct " + List(r.Keys) + x.inOrder(", first by ", r.Order), nil
 	case *Sort:
-		return "Sort " + strings.Trim(fmt.Sprint(r.Keys), "[]"), nil
+		return "Sort " + strings.Trim(fmt.Sprint(r.Keys), "[]") + x.inOrder(", then by ", r.Ties), nil
+	case *Repartition:
+		return fmt.Sprintf("Repartition %d", r.Count), nil
 	case *Limit:
 		return fmt.Sprintf("Limit %d offset %d", r.Count, r.Offset), nil
 	case *Transform:
@@ -157,4 +165,22 @@ func (s *Scan) describe() string {
 		text += fmt.Sprintf(", first %d rows", s.Limit)
 	}
 	return text
+}
+
+// isImplicit reports whether rel only serves to put rows in order or in partitions.
+func isImplicit(rel Rel) bool {
+	sort, isSort := rel.(*Sort)
+	extend, isExtend := rel.(*Extend)
+	return isSort && sort.Implicit || isExtend && extend.Implicit
+}
+
+func (x *explainer) inOrder(prefix string, keys []Order) string {
+	if !x.detailed || len(keys) == 0 {
+		return ""
+	}
+	names := make([]Expr, len(keys))
+	for i, key := range keys {
+		names[i] = key.Expr
+	}
+	return prefix + List(names)
 }

@@ -51,6 +51,8 @@ const (
 	HasGenerator
 	HasSubquery
 	HasUDF
+	// Sequential marks what depends on how many rows came before: a row ID, or a random function with a seed.
+	Sequential
 )
 
 // Has reports whether e has any of the flags.
@@ -132,6 +134,8 @@ type Call struct {
 	Implicit bool
 	// Narrow marks a sum or mean whose decimal argument can be computed in 64 bits.
 	Narrow bool
+	// ForGo marks the list of rows for a user's aggregate in Go, which gets them in order only where that is cheap or asked for.
+	ForGo  bool
 	Origin plan.Origin
 }
 
@@ -184,6 +188,9 @@ func NewCall(c Call) *Call {
 		own = HasGenerator | Varies
 	case f.Has(builtin.Volatile | builtin.NeedsRowIndex):
 		own = Volatile | Varies
+		if c.Bound.IsSequential() {
+			own |= Sequential
+		}
 	}
 	if !c.Bound.Safe {
 		own |= MayFail
@@ -193,6 +200,16 @@ func NewCall(c Call) *Call {
 	}
 	c.Info = summarize(c.Bound.Type, c.Bound.Nullable, own, Args(&c))
 	return &c
+}
+
+// ShowsTies reports whether a window call depends on the order of the rows that its keys leave tied.
+// Under a RANGE frame it may too, but more keys would change which rows that frame holds.
+func (c *Call) ShowsTies() bool {
+	frame := c.Over.Frame
+	if frame != nil && frame.Range {
+		return false
+	}
+	return c.Bound.Func.Has(builtin.OrderSensitive) || frame != nil && !c.Over.IsWhole()
 }
 
 // IsAggregate reports whether e is a call of an aggregate function with no window.

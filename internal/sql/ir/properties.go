@@ -15,7 +15,9 @@ type Properties struct {
 	// Key lists columns in which no two rows are equal. It is nil if none are known.
 	Key []ID
 	// Order is the order in which the rows come.
-	Order RowOrder
+	Order OrderKind
+	// Partitions is the step that made the rows' partitions, or nil if they are the engine's choice.
+	Partitions *Repartition
 	// MaxRows bounds the number of rows. It is Unbounded if nothing is known.
 	MaxRows int64
 	// Limited says that the query itself sets that bound, with a limit, a total or a list of values.
@@ -32,17 +34,6 @@ const Unbounded = math.MaxInt64
 
 // IsCheap reports whether computing the relation again costs less than storing its rows.
 func (p *Properties) IsCheap() bool { return 0 <= p.RerunSteps && p.RerunSteps < 50 }
-
-// RowOrder describes the order of a relation's rows.
-type RowOrder struct {
-	Kind OrderKind
-	// Keys are those of the sort that made the order. They are nil where a later step cannot read them,
-	// as behind a cache.
-	Keys []Order
-	// Ties are the keys of the sort before the windows that made the order. Spark's window keeps
-	// that order among the rows that its own keys leave tied.
-	Ties []Order
-}
 
 // OrderKind says where a row order comes from.
 type OrderKind uint8
@@ -79,9 +70,15 @@ func (d *Deriver) derive(rel Rel) Properties {
 	case *Scan:
 		p := leaf(r.Columns, Unbounded)
 		p.columns.scan = r
+		p.columns = p.columns.withPosition(r.Position)
+		if r.Sorted {
+			p.Order = Sorted
+		}
 		return p
 	case *Local:
-		return leaf(r.Columns, r.rows())
+		p := leaf(r.Columns, r.rows())
+		p.columns = p.columns.withPosition(r.Position)
+		return p
 	case *Range:
 		p := leaf([]*Ref{r.Column}, int64(min(r.Rows(), Unbounded)))
 		p.Key = []ID{r.Column.ID}
@@ -92,7 +89,8 @@ func (d *Deriver) derive(rel Rel) Properties {
 		return p
 	case *Cached:
 		in := d.Of(r.Input)
-		return Properties{columns: &columnList{own: in.Columns()}, Key: in.Key, Order: in.Order.withoutKeys(), MaxRows: Unbounded}
+		columns := (&columnList{own: in.Columns()}).withPosition(r.Position)
+		return Properties{columns: columns, Key: in.Key, Order: max(in.Order, Stored), Partitions: in.Partitions, MaxRows: Unbounded}
 	case *Use:
 		return d.use(r)
 	case *Extend:
@@ -103,26 +101,36 @@ func (d *Deriver) derive(rel Rel) Properties {
 		return d.rowByRow(r, r.Input)
 	case *Sort:
 		p := d.sameRows(r.Input)
-		p.Order, p.GainsFromPushdown = RowOrder{Kind: Sorted, Keys: r.Keys, Ties: r.Keys}, true
+		p.GainsFromPushdown = true
+		if r.Implicit {
+			p.Order = max(p.Order, Stored)
+		} else {
+			p.Order = Sorted
+		}
+		if !r.Implicit && !r.WithinPartitions {
+			p.Partitions = nil
+		}
+		return p
+	case *Repartition:
+		p := *d.Of(r.Input)
+		p.Partitions = r
 		return p
 	case *Limit:
 		return d.sameRows(r.Input).atMost(r.Count)
 	case *Tail:
-		p := d.sameRows(r.Input).atMost(r.Count)
-		p.Order = p.Order.withoutKeys()
-		return p
+		return d.sameRows(r.Input).atMost(r.Count)
 	case *Distinct:
 		p := d.sameRows(r.Input)
-		p.Key, p.Order = idsOf(r.Keys), RowOrder{}
+		p.Key, p.Order, p.Partitions = idsOf(r.Keys), Arbitrary, nil
 		return p
 	case *Window:
 		p := d.sameRows(r.Input)
-		p.columns, p.Order = p.columns.with(definedBy(r.Defs)), RowOrder{Ties: p.Order.Ties}
+		p.columns, p.Order, p.Partitions = p.columns.with(definedBy(r.Defs)), Arbitrary, nil
 		return p
 	case *Generate:
-		in := d.Of(r.Input)
-		p := unrelated(nil)
-		p.columns, p.Order, p.GainsFromPushdown = in.columns.with(idsOf(r.Columns)), in.Order.withoutKeys(), true
+		in, p := d.Of(r.Input), unrelated(nil)
+		p.columns = in.columns.with(idsOf(r.Columns)).withPosition(r.Position)
+		p.Order, p.Partitions, p.GainsFromPushdown = in.Order, in.Partitions, true
 		return p
 	case *Aggregate:
 		return d.aggregate(r)
@@ -131,13 +139,17 @@ func (d *Deriver) derive(rel Rel) Properties {
 	case *SetOp:
 		return d.setOp(r)
 	case *Transform:
-		return unrelated(idsOf(r.Columns))
+		p := unrelated(idsOf(r.Columns))
+		if side := r.Sides[0]; len(r.Sides) == 1 && r.Plan.Partitions == 0 && len(r.Key.Fields) == 0 {
+			p.Order, p.Partitions = d.Of(side.Rel).Order, d.Of(side.Rel).Partitions
+		}
+		return p
 	}
 	panic(fmt.Sprintf("no properties for %T", rel))
 }
 
 func leaf(columns []*Ref, maxRows int64) Properties {
-	return Properties{columns: &columnList{own: idsOf(columns)}, Order: RowOrder{Kind: Stored}, MaxRows: maxRows}
+	return Properties{columns: &columnList{own: idsOf(columns)}, Order: Stored, MaxRows: maxRows}
 }
 
 // unrelated returns the properties of a relation of which only the columns are known.
@@ -166,6 +178,7 @@ func (d *Deriver) rowByRow(rel, input Rel) Properties {
 
 // atMost applies a limit, unless it is negative.
 func (p Properties) atMost(limit int64) Properties {
+	p.Partitions = nil
 	if limit >= 0 && (limit <= p.MaxRows || !p.Limited) {
 		p.MaxRows, p.Limited = min(p.MaxRows, limit), limit <= p.MaxRows || limit <= FewRows
 	}
@@ -175,15 +188,13 @@ func (p Properties) atMost(limit int64) Properties {
 // FewRows is the size of a result that is not worth streaming.
 const FewRows = 10_000
 
-func (o RowOrder) withoutKeys() RowOrder { return RowOrder{Kind: o.Kind} }
-
 func (d *Deriver) use(r *Use) Properties {
 	own := slices.Collect(maps.Values(r.Renamed))
 	if r.Shared.Recursion != nil {
 		return unrelated(own)
 	}
 	p := *d.Of(r.Shared.Body)
-	p.Order, p.GainsFromPushdown = p.Order.withoutKeys(), false
+	p.GainsFromPushdown = false
 	if r.Renamed == nil {
 		return p
 	}
@@ -238,14 +249,17 @@ func (d *Deriver) setOp(r *SetOp) Properties {
 		p.MaxRows = d.Of(r.Operands[0].Rel).MaxRows
 		return p
 	}
-	rows, inOrder := 0.0, r.All
+	rows, inOrder, anySorted := 0.0, r.All, false
 	for _, operand := range r.Operands {
 		in := d.Of(operand.Rel)
-		rows, inOrder = rows+float64(in.MaxRows), inOrder && in.Order.Kind != Arbitrary
+		rows, inOrder = rows+float64(in.MaxRows), inOrder && in.Order != Arbitrary
+		anySorted = anySorted || in.Order == Sorted
 	}
 	p.MaxRows = asBound(rows)
-	if inOrder {
-		p.Order.Kind = Stored
+	if inOrder && anySorted {
+		p.Order = Sorted
+	} else if inOrder {
+		p.Order = Stored
 	}
 	return p
 }

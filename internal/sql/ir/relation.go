@@ -19,6 +19,8 @@ type Query struct {
 	Columns []*Ref
 	// LastID is the highest ID in use.
 	LastID ID
+	// Partition, if set, is the last of Columns, and numbers the partition that each row is written in.
+	Partition *Ref
 	// Rules names the optimizer's rules that have changed the query.
 	Rules []string
 }
@@ -49,6 +51,10 @@ type Scan struct {
 	Columns []*Ref
 	// Fingerprint stands for the files and how they are read. It is set only where plans are compared.
 	Fingerprint [32]byte
+	// Position, if set, is a bigint that grows from row to row. Local, Cached and Generate can have one too.
+	Position *Ref
+	// Sorted says that the rows were stored in an order that the user made.
+	Sorted bool
 	// Where, PartitionFilters and Limit are the optimizer's advice to the table. See [table.Request].
 	Where            []table.Predicate
 	PartitionFilters []Expr
@@ -57,9 +63,10 @@ type Scan struct {
 
 // Local reads batches in Go's memory, or else from a file if Spooled is set.
 type Local struct {
-	Batches []*vector.Batch
-	Spooled *spool.Rows
-	Columns []*Ref
+	Batches  []*vector.Batch
+	Spooled  *spool.Rows
+	Columns  []*Ref
+	Position *Ref
 }
 
 // Range counts from Start up to but not including End.
@@ -78,6 +85,10 @@ type Values struct {
 type Extend struct {
 	Input Rel
 	Defs  []Def
+	// Implicit marks a step that package ordering has added, as it does on a Sort.
+	Implicit bool
+	// DrawsInBranches says that a Sequential call is in a branch. It then counts only the rows that reach it.
+	DrawsInBranches bool
 }
 
 // Filter keeps the rows for which Condition is true.
@@ -97,12 +108,16 @@ type Aggregate struct {
 	// each key, the first highest, which is set where the row's set lacks the key.
 	Sets       [][]int
 	GroupingID *Ref
+	// Order is the one in which aggregates such as first and collect_list take the rows.
+	Order []Order
 }
 
 // Window adds columns that hold one window call each.
 type Window struct {
 	Input Rel
 	Defs  []Def
+	// Ties orders the rows that the calls\' own keys leave tied.
+	Ties []Order
 }
 
 // Generate repeats each row for every row that a generator makes of it.
@@ -111,6 +126,8 @@ type Generate struct {
 	Call    *Call
 	Columns []*Ref
 	Outer   bool
+	// Position counts within the rows that are made of one input row.
+	Position *Ref
 }
 
 // Join combines two relations. On may be nil.
@@ -143,20 +160,50 @@ type Operand struct {
 type Distinct struct {
 	Input Rel
 	Keys  []*Ref
-	// KeepsOthers says that other columns show, so that it matters which row is kept: the first.
+	// KeepsOthers says that other columns show, so that it matters which row is kept: the first in Order.
 	KeepsOthers bool
+	Order       []Order
 }
 
 // Sort orders the rows. Each key is a *Ref.
 type Sort struct {
 	Input Rel
 	Keys  []Order
+	// Ties orders the rows that Keys leave tied.
+	Ties []Order
+	// WithinPartitions leaves each row in its partition.
+	WithinPartitions bool
+	Implicit         bool
 }
+
+// Repartition deals its input's rows to partitions. Package ordering works out each row's
+// partition where something can see that, and then removes the step.
+type Repartition struct {
+	Input Rel
+	Kind  PartitionKind
+	// Count is 0 where the user left it to the engine.
+	Count int
+	// By has the keys of ByHash and ByRange. Each is a *Ref.
+	By []Order
+}
+
+// PartitionKind says how a Repartition chooses a row's partition.
+type PartitionKind uint8
+
+const (
+	RoundRobin PartitionKind = iota
+	ByHash
+	ByRange
+	// Coalesce merges neighbouring partitions until there are at most Count.
+	Coalesce
+)
 
 // Limit skips Offset rows and keeps Count, or all where Count is negative.
 type Limit struct {
 	Input         Rel
 	Count, Offset int64
+	// AnyRows says that it does not matter which rows are kept, where they are in no order.
+	AnyRows bool
 }
 
 // Tail keeps the last Count rows.
@@ -202,25 +249,27 @@ func (u *Use) InBody(id ID) ID {
 
 // Cached is Input, whose Columns the engine has stored in a table.
 type Cached struct {
-	Input   Rel
-	Columns []*Ref
-	Table   table.Table
+	Input    Rel
+	Columns  []*Ref
+	Table    table.Table
+	Position *Ref
 }
 
-func (*Scan) isRel()      {}
-func (*Local) isRel()     {}
-func (*Range) isRel()     {}
-func (*Values) isRel()    {}
-func (*Extend) isRel()    {}
-func (*Filter) isRel()    {}
-func (*Aggregate) isRel() {}
-func (*Window) isRel()    {}
-func (*Generate) isRel()  {}
-func (*Join) isRel()      {}
-func (*SetOp) isRel()     {}
-func (*Distinct) isRel()  {}
-func (*Sort) isRel()      {}
-func (*Limit) isRel()     {}
-func (*Tail) isRel()      {}
-func (*Use) isRel()       {}
-func (*Cached) isRel()    {}
+func (*Scan) isRel()        {}
+func (*Local) isRel()       {}
+func (*Range) isRel()       {}
+func (*Values) isRel()      {}
+func (*Extend) isRel()      {}
+func (*Filter) isRel()      {}
+func (*Aggregate) isRel()   {}
+func (*Window) isRel()      {}
+func (*Generate) isRel()    {}
+func (*Join) isRel()        {}
+func (*SetOp) isRel()       {}
+func (*Distinct) isRel()    {}
+func (*Sort) isRel()        {}
+func (*Repartition) isRel() {}
+func (*Limit) isRel()       {}
+func (*Tail) isRel()        {}
+func (*Use) isRel()         {}
+func (*Cached) isRel()      {}

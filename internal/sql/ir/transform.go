@@ -18,6 +18,10 @@ type Transform struct {
 	Key     *types.Struct
 	Sides   []TransformSide
 	Columns []*Ref
+	// Partitions starts as the plan's.
+	Partitions int
+	// InputPartitions, unless it is 0, says that the one key numbers so many partitions. Each gets a call, even if it is empty.
+	InputPartitions int
 }
 
 // TransformSide is an input of a Transform. Each of Presort is a *Ref.

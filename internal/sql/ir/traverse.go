@@ -37,6 +37,8 @@ func Slots(rel Rel) []*Rel {
 		return []*Rel{&rel.Input}
 	case *Sort:
 		return []*Rel{&rel.Input}
+	case *Repartition:
+		return []*Rel{&rel.Input}
 	case *Limit:
 		return []*Rel{&rel.Input}
 	case *Tail:

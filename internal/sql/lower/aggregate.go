@@ -89,14 +89,13 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		call := agg.Expr.(*ir.Call)
 		var order []ducksql.Order
 		if call.Bound.Func.Has(builtin.OrderSensitive) {
-			order = s.inputOrder(rel.Input)
-		} else if call.Bound.Func.Has(builtin.PrefersOrder) && l.properties.Of(rel.Input).Order.Kind != ir.Sorted {
+			order = s.orders(rel.Order)
+		}
+		if len(order) == 0 && call.Bound.Func.Has(builtin.PrefersOrder) && l.properties.Of(rel.Input).Order != ir.Sorted {
 			s.ordered = true
 		}
 		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
-			if a.OrderBy == nil && !a.Distinct {
-				a.OrderBy = order
-			}
+			inOrderOf(a, order, rel.Order)
 			width, hashed = width+stateBytes(a), hashed || a.Fold != nil || a.Sketch != nil
 			holds = holds || holdsValues(a)
 		})
@@ -231,19 +230,6 @@ func normalize(e ducksql.Expr, t types.Type) ducksql.Expr {
 	return ducksql.T("$1 + $2", e, ducksql.As(ducksql.Lit(0), t))
 }
 
-// inputOrder returns the keys by which rel is sorted, for a step that takes "the first" row.
-// Where there are none, it asks for the rows in their order.
-func (s *step) inputOrder(rel ir.Rel) []ducksql.Order {
-	switch order := s.properties.Of(rel).Order; {
-	case order.Keys != nil:
-		return s.orders(order.Keys)
-	case order.Kind == ir.Sorted:
-		return []ducksql.Order{{Expr: s.storable(site{step: s}.RowIndex(), types.Long)}}
-	}
-	s.ordered = true
-	return nil
-}
-
 func (s *step) orders(keys []ir.Order) []ducksql.Order {
 	orders := make([]ducksql.Order, len(keys))
 	for i, key := range keys {
@@ -266,48 +252,6 @@ func orderExprs(orders []ducksql.Order) []ducksql.Expr {
 	return exprs
 }
 
-func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
-	s := l.newStep(request{need: r.need.clone()})
-	var keys []ducksql.Expr
-	normal := map[ducksql.Expr]ducksql.Expr{}
-	for _, key := range rel.Keys {
-		if normal[column(key)] == nil {
-			normal[column(key)] = s.key(key)
-			keys = append(keys, normal[column(key)])
-		}
-	}
-	if keys == nil {
-		return l.limit(&ir.Limit{Input: rel.Input, Count: 1}, r)
-	}
-	var order []ducksql.Order
-	if rel.KeepsOthers {
-		order = s.inputOrder(rel.Input)
-	}
-	b, err := s.input(rel.Input)
-	if err != nil {
-		return nil, err
-	}
-	if l.nested > 0 && order == nil {
-		b = l.flat(b, s.need) // as for an aggregation
-	}
-	items := b.items(r.need)
-	for i, it := range items {
-		if key := normal[it.Expr]; key != nil {
-			items[i].Expr = key
-		} else if order == nil {
-			// DuckDB would move a later filter ahead of a DISTINCT ON that has no ORDER BY.
-			items[i].Expr = &ducksql.Aggregate{Name: "first", Args: []ducksql.Expr{it.Expr}}
-		}
-	}
-	return l.close(b, items, append(orderExprs(order), keys...), func(q *ducksql.Select) {
-		if order == nil {
-			q.GroupBy = keys
-		} else {
-			q.DistinctOn, q.OrderBy = keys, order
-		}
-	}), nil
-}
-
 // narrow lowers decimal arithmetic that the optimizer has found to fit 64 bits.
 func (s *step) narrow(e ir.Expr) ducksql.Expr {
 	if ir.TypeOf(e).(types.Decimal).Precision <= arith.NarrowDigits {
@@ -315,4 +259,24 @@ func (s *step) narrow(e ir.Expr) ducksql.Expr {
 	}
 	call := e.(*ir.Call)
 	return ducksql.T("$1 "+call.Bound.Func.Name+" $2", s.narrow(call.Args[0]), s.narrow(call.Args[1]))
+}
+
+// inOrderOf has a take its rows in an order, unless it has its own. keys is what that was lowered from.
+func inOrderOf(a *ducksql.Aggregate, order []ducksql.Order, keys []ir.Order) {
+	picksOne := a.Name == "first" || a.Name == "last"
+	if picksOne {
+		a.Distinct = false // it changes nothing, but DuckDB would lose the order
+	}
+	switch {
+	case a.OrderBy != nil || a.Distinct || len(order) == 0:
+	case picksOne && len(keys) == 1 && ir.TypeOf(keys[0].Expr) == types.Long && !keys[0].Expr.Facts().Nullable:
+		// This spares DuckDB making a sort key of each row.
+		least := (a.Name == "first") != keys[0].Descending
+		a.Name, a.Args = "arg_max_null", []ducksql.Expr{a.Args[0], order[0].Expr}
+		if least {
+			a.Name = "arg_min_null"
+		}
+	default:
+		a.OrderBy = order
+	}
 }

@@ -123,6 +123,11 @@ func (l *lowerer) selectFrom(b *block, items []ducksql.Item, pinned ...ducksql.E
 	if b.defs != nil {
 		l.cut(b, l.program.BatchRows)
 	}
+	for i, d := range b.defs {
+		if l.callsUsers && callsOnce(d.expr) {
+			b.defs[i].expr = neverCopied(d.expr)
+		}
+	}
 	defs, items := l.inline(b.defs, items, pinned)
 	levels := l.levels(defs)
 	outputs := slices.Clone(pinned)

@@ -34,6 +34,8 @@ type step struct {
 	lambdas int
 	// aggregate places a call's aggregate or window functions.
 	aggregate func(*ducksql.Aggregate) ducksql.Expr
+	// countsDraws says that a row ID or a random number is for the nth row to reach it, and not for the nth row.
+	countsDraws bool
 	// slicing says that the step is an aggregation that may run in slices, for which a job stores its inputs.
 	slicing bool
 	err     error
@@ -199,10 +201,11 @@ func withSign(sql ducksql.Expr, c *ir.Call, i int) ducksql.Expr {
 	return ducksql.Opaque(sql, t)
 }
 
-// mayFail also counts constants, such as the 1/0 in a branch that no row takes.
+// mayFail reports whether e must be kept from the rows that Spark keeps it from. That also holds for
+// a constant, such as the 1/0 in a branch that no row takes, and for what counts the rows that reach it.
 func mayFail(e ir.Expr) bool {
 	_, literal := e.(*ir.Literal)
-	return ir.Has(e, ir.MayFail) || !literal && !ir.Has(e, ir.Varies)
+	return ir.Has(e, ir.MayFail|ir.Sequential) || !literal && !ir.Has(e, ir.Varies)
 }
 
 func (s *step) emit(c *ir.Call, operands []builtin.Operand) ducksql.Expr {
@@ -236,6 +239,9 @@ func (s site) RowIndex() ducksql.Expr {
 		s.step.rowIndex = s.step.newColumn()
 		s.step.need.add(s.step.rowIndex)
 	}
+	if s.step.countsDraws {
+		return countReached(s.step.rowIndex)
+	}
 	return s.step.rowIndex
 }
 
@@ -267,8 +273,11 @@ func (s *step) udf(u *ir.UDF) ducksql.Expr {
 	}
 	s.program.Repeatable = s.program.Repeatable && !u.Func.Volatile
 	run := func(args []*vector.Vector, out *vector.Vector) error { return u.Origin.Blame(blamed(args, out)) }
-	// Spark never folds a Python function, and programs count on it: udf(lambda: str(uuid4())).
-	perRow := u.Func.Open != nil && !slices.ContainsFunc(u.Args, func(arg ir.Expr) bool { return ir.Has(arg, ir.Varies) })
-	return &ducksql.Kernel{Args: args,
-		KernelFunc: &ducksql.KernelFunc{Name: u.Func.Name, Run: run, Result: u.Type, Volatile: u.Func.Volatile || perRow}}
+	once := isUsers(u) && !u.Func.Pure
+	s.callsUsers = s.callsUsers || once
+	// DuckDB would fold a call on constants. Programs count on a call for each row: udf(lambda: str(uuid4())).
+	constant := !slices.ContainsFunc(u.Args, func(arg ir.Expr) bool { return ir.Has(arg, ir.Varies) })
+	volatile := u.Func.Volatile || constant && once
+	f := &ducksql.KernelFunc{Name: u.Func.Name, Run: run, Result: u.Type, Volatile: volatile, Once: once}
+	return &ducksql.Kernel{KernelFunc: f, Args: args}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func (l *lowerer) filter(rel *ir.Filter, r request) (*block, error) {
-	s := l.newStep(r)
+	s, later := l.newStep(r), r.need.clone()
 	parts, input := adjacentFilters(rel)
 	where := s.conditions(parts, input)
 	b, err := s.input(input)
@@ -18,7 +18,7 @@ func (l *lowerer) filter(rel *ir.Filter, r request) (*block, error) {
 	hold := !l.properties.Of(input).GainsFromPushdown
 	for i, c := range where {
 		if i < maxRepeats {
-			c.sql = l.placeDefs(b, c, hold)
+			c.sql = l.placeDefs(b, c, hold, later.clone())
 			b = l.define(b, s.need, c.sql)
 		} else if i == maxRepeats {
 			b = l.define(b, s.need, sqlOf(where[i:])...)

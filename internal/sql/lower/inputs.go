@@ -22,9 +22,9 @@ type Input struct {
 }
 
 // readTable adds an input, and returns the block that reads its needed columns.
-func (l *lowerer) readTable(t table.Table, wanted table.Request, columns []*ir.Ref, r request) *block {
-	wanted.Columns = needed(columns, r.need)
-	hole := l.leaf(columns, wanted.Columns, r)
+func (l *lowerer) readTable(t table.Table, wanted table.Request, columns []*ir.Ref, position *ir.Ref, r request) *block {
+	wanted.Columns, wanted.Position = needed(columns, r.need), r.needs(position)
+	hole := l.leaf(columns, wanted.Columns, position, r)
 	input := &Input{Table: t, Request: wanted, hole: hole, ordered: r.ordered, opened: l.trace.source(columns)}
 	l.program.Inputs = append(l.program.Inputs, input)
 	return l.derived(hole, hole.Items, 0)

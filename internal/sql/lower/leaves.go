@@ -11,20 +11,24 @@ import (
 )
 
 // leafOf reads a scan in Go, which gives the columns at the indexes.
-func (l *lowerer) leafOf(scan *ducksql.Scan, columns []*ir.Ref, indexes []int, r request) *block {
+func (l *lowerer) leafOf(scan *ducksql.Scan, columns []*ir.Ref, indexes []int, position *ir.Ref, r request) *block {
 	scan.Ordered = r.ordered
-	q := l.leaf(columns, indexes, r)
+	q := l.leaf(columns, indexes, position, r)
 	q.From = scan
 	l.trace.source(columns)(q)
 	return l.derived(q, q.Items, 0)
 }
 
-// leaf returns a SELECT, as yet with no FROM, that names the columns at the indexes.
-func (l *lowerer) leaf(columns []*ir.Ref, indexes []int, r request) *ducksql.Select {
+// leaf returns a SELECT, as yet with no FROM, that names the columns at the indexes, and then any position that is needed.
+func (l *lowerer) leaf(columns []*ir.Ref, indexes []int, position *ir.Ref, r request) *ducksql.Select {
 	l.program.Ordered = l.program.Ordered || r.ordered
 	q := &ducksql.Select{Items: make([]ducksql.Item, len(indexes))}
 	for n, i := range indexes {
 		q.Items[n] = ducksql.Item{Expr: nthColumn(n), As: column(columns[i])}
+	}
+	if r.needs(position) {
+		q.Items = append(q.Items, ducksql.Item{Expr: nthColumn(len(indexes)), As: column(position)})
+		l.trace.name([]*ir.Ref{position})
 	}
 	return q
 }
@@ -43,7 +47,7 @@ func needed(columns []*ir.Ref, need idSet) []int {
 
 func (l *lowerer) scan(rel *ir.Scan, r request) (*block, error) {
 	wanted := table.Request{Where: rel.Where, PartitionFilter: l.partitionFilter(rel), Limit: rel.Limit}
-	return l.readTable(rel.Table, wanted, rel.Columns, r), nil
+	return l.readTable(rel.Table, wanted, rel.Columns, rel.Position, r), nil
 }
 
 // partitionFilter lowers a scan's partition filters as one condition on the columns of its table, or nil.
@@ -68,13 +72,22 @@ func (l *lowerer) partitionFilter(rel *ir.Scan) ducksql.Expr {
 
 func (l *lowerer) cached(rel *ir.Cached, r request) (*block, error) {
 	stored := setOf(rel.Columns)
-	for _, id := range l.properties.Of(rel).Columns() {
+	for _, id := range l.properties.Of(rel.Input).Columns() {
 		// A later filter or sort can reach back to a column that was left out of the cache.
 		if c := ducksql.Column(id); r.need.has(c) && !stored.has(c) {
-			return l.rel(rel.Input, r)
+			return l.uncached(rel, r)
 		}
 	}
-	return l.readTable(rel.Table, table.Request{}, rel.Columns, r), nil
+	return l.readTable(rel.Table, table.Request{}, rel.Columns, rel.Position, r), nil
+}
+
+// uncached computes what a cache stands for.
+func (l *lowerer) uncached(rel *ir.Cached, r request) (*block, error) {
+	s := l.newStep(r)
+	if r.needs(rel.Position) {
+		s.ahead = []def{{column(rel.Position), site{step: s}.RowIndex()}}
+	}
+	return s.input(rel.Input)
 }
 
 func (l *lowerer) values(rel *ir.Values) (*block, error) {
@@ -103,12 +116,12 @@ func (l *lowerer) local(rel *ir.Local, r request) *block {
 	for n, i := range indexes {
 		columns[n] = rel.Columns[i].Type
 	}
-	scan := ducksql.ScanBatches(name, rel.Batches, indexes, columns)
+	scan := ducksql.ScanBatches(name, rel.Batches, indexes, columns, r.needs(rel.Position))
 	if file := rel.Spooled; file != nil {
 		fill := func(n uint64, out []*vector.Vector) (int, error) { return file.Read(int(n), indexes, out) }
-		scan = ducksql.ScanChunks(name, columns, file.Len(), uint64(file.Batches()), fill)
+		scan = ducksql.ScanChunks(name, columns, file.Len(), uint64(file.Batches()), r.needs(rel.Position), fill)
 	}
-	return l.leafOf(scan, rel.Columns, indexes, r)
+	return l.leafOf(scan, rel.Columns, indexes, rel.Position, r)
 }
 
 // count is a scan of our own, since DuckDB's range runs on one thread.
@@ -124,6 +137,6 @@ func (l *lowerer) count(rel *ir.Range, r request) *block {
 		}
 		return len(ids), nil
 	}
-	scan := ducksql.ScanChunks("range", []types.Type{types.Long}, int64(min(rows, math.MaxInt64)), chunks, fill)
-	return l.leafOf(scan, []*ir.Ref{rel.Column}, []int{0}, r)
+	scan := ducksql.ScanChunks("range", []types.Type{types.Long}, int64(min(rows, math.MaxInt64)), chunks, false, fill)
+	return l.leafOf(scan, []*ir.Ref{rel.Column}, []int{0}, nil, r)
 }

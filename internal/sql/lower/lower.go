@@ -39,6 +39,8 @@ type Program struct {
 	Repeatable bool
 	// CanSpillMore says that [Options.Frugal] would make a difference.
 	CanSpillMore bool
+	// Sorted says that the result is in an order that the user made.
+	Sorted bool
 	// FewRows says that the result is sure to be so small that streaming it gains nothing.
 	FewRows bool
 
@@ -85,6 +87,8 @@ type lowerer struct {
 	definitions map[ducksql.Column]ir.Expr
 	// types has the type of each column that the result or an expression reads.
 	types map[ducksql.Column]types.Type
+	// callsUsers says that some expression so far calls a user's function.
+	callsUsers bool
 	// nested counts the subqueries and recursive CTEs around the relation; no stage can leave those.
 	nested int
 	// statement numbers the statement that the relation is in, among those that the jobs need.
@@ -99,6 +103,9 @@ type request struct {
 	// ordered says that the order of the rows shows in the result.
 	ordered bool
 }
+
+// needs reports whether a column, which may be nil, is wanted.
+func (r request) needs(c *ir.Ref) bool { return c != nil && r.need.has(column(c)) }
 
 // Lower returns the statements that compute q.
 func Lower(q *ir.Query, options Options) (*Program, error) {
@@ -128,6 +135,7 @@ func CallsGo(e ir.Expr) bool {
 
 func (l *lowerer) lower(q *ir.Query) (*Program, error) {
 	result := l.properties.Of(q.Rel)
+	l.program.Sorted = result.Order == ir.Sorted
 	l.program.FewRows = result.Limited && result.MaxRows <= ir.FewRows
 	items := make([]ducksql.Item, len(q.Columns))
 	for i, c := range q.Columns {
@@ -184,6 +192,8 @@ func (l *lowerer) rel(rel ir.Rel, r request) (*block, error) {
 		return l.limit(rel, r)
 	case *ir.Transform:
 		return l.transform(rel, r)
+	case *ir.Repartition:
+		return nil, sparkerr.Internal("a plan has not been through package ordering")
 	case *ir.Tail:
 		return l.tail(rel, r)
 	}

@@ -64,9 +64,18 @@ const maxCopied = 200
 
 // placeDefs returns c with copies of the definitions that can fail and that it reads on some rows only.
 // With hold, it keeps DuckDB from copying those that call Go and that it reads on every row.
-func (l *lowerer) placeDefs(b *block, c condition, hold bool) ducksql.Expr {
+// later has the columns that are read after the condition, for which a copy would call a user's function twice.
+func (l *lowerer) placeDefs(b *block, c condition, hold bool, later idSet) ducksql.Expr {
 	used := l.dependencies(b.defs, []ducksql.Expr{c.sql})
 	var always, stays idSet
+	for _, d := range slices.Backward(b.defs) {
+		if later.has(d.column) {
+			l.addColumns(&later, d.expr)
+		}
+		if later.has(d.column) && callsOnce(d.expr) {
+			stays.add(d.column)
+		}
+	}
 	always.addAlwaysRead(c.first)
 	addReadInLoops(&stays, c.sql)
 	for _, d := range slices.Backward(b.defs) {
@@ -141,4 +150,25 @@ func readsColumn(e ducksql.Expr) bool {
 		}
 	}
 	return false
+}
+
+// callsOnce reports whether e calls a function that must not run twice for a row.
+func callsOnce(e ducksql.Expr) bool {
+	for node := range ducksql.Walk(e) {
+		if k, ok := node.(*ducksql.Kernel); ok && k.Once {
+			return true
+		}
+	}
+	return false
+}
+
+// neverCopied keeps DuckDB from copying such calls out of a select list, into a filter that it moves below it.
+func neverCopied(e ducksql.Expr) ducksql.Expr {
+	e = ducksql.MapArgs(e, neverCopied)
+	if k, ok := e.(*ducksql.Kernel); ok && k.Once {
+		f := *k.KernelFunc
+		f.Volatile = true
+		return &ducksql.Kernel{KernelFunc: &f, Args: k.Args}
+	}
+	return e
 }

@@ -15,7 +15,7 @@ func (l *lowerer) sort(rel *ir.Sort, r request) (*block, error) {
 		return l.rel(rel.Input, r)
 	}
 	s := l.newStep(request{need: r.need.clone()})
-	orders := s.orders(rel.Keys)
+	orders := s.orders(slices.Concat(rel.Keys, rel.Ties))
 	b, err := s.input(rel.Input)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,11 @@ func (l *lowerer) generate(rel *ir.Generate, r request) (*block, error) {
 		list = ducksql.T("CASE WHEN len($1) > 0 THEN $1 ELSE [NULL] END", list)
 	}
 	element := l.newColumn()
-	b = l.close(b, append(b.items(r.need), ducksql.Item{Expr: ducksql.F("unnest", list), As: element}), nil, nil)
+	items := append(b.items(r.need), ducksql.Item{Expr: ducksql.F("unnest", list), As: element})
+	if r.needs(rel.Position) {
+		items = append(items, ducksql.Item{Expr: ducksql.F("unnest", ducksql.F("range", ducksql.F("len", list))), As: column(rel.Position)})
+	}
+	b = l.close(b, items, nil, nil)
 	for i, c := range rel.Columns {
 		var value ducksql.Expr = element
 		if len(rel.Columns) > 1 {

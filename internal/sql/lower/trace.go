@@ -115,6 +115,9 @@ func enterLike[R ir.Rel](t *trace, input ir.Rel) {
 }
 
 func (t *trace) name(columns []*ir.Ref) {
+	if t == nil {
+		return
+	}
 	for _, c := range columns {
 		t.names.Columns[column(c)] = profile.Column{Name: c.Name}
 	}

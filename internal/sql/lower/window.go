@@ -2,7 +2,6 @@ package lower
 
 import (
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
@@ -23,11 +22,11 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		for _, key := range call.Over.PartitionBy {
 			over.PartitionBy = append(over.PartitionBy, s.key(key))
 		}
-		if len(over.OrderBy)+len(over.PartitionBy) > 0 {
-			s.ordered = false
-			ties := s.tieBreakers(call, rel.Input)
+		if call.ShowsTies() {
+			ties := s.orders(rel.Ties)
 			over.OrderBy, inputs = append(over.OrderBy, ties...), append(inputs, orderExprs(ties)...)
 		}
+		s.ordered = s.ordered && len(over.OrderBy)+len(over.PartitionBy) == 0
 		keys = append(append(keys, over.PartitionBy...), orderExprs(over.OrderBy)...)
 		bulky := false
 		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
@@ -52,7 +51,7 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 	// DuckDB takes a volatile value in a key only as a column. Other keys stay in its sight, so that equal ones share a pass.
 	inKeys := l.dependencies(b.defs, keys)
 	for _, d := range b.defs {
-		if inKeys.has(d.column) && ducksql.Volatile(d.expr) {
+		if inKeys.has(d.column) && (ducksql.Volatile(d.expr) || callsOnce(d.expr)) {
 			inputs = append(inputs, d.column)
 		}
 	}
@@ -63,17 +62,6 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		b = l.close(b, append(b.items(r.need), spread...), pinned, nil)
 	}
 	return b, nil
-}
-
-// tieBreakers returns the keys of a sort before a window, if the call's result shows them:
-// Spark's window keeps the order of the rows that it leaves tied.
-func (s *step) tieBreakers(call *ir.Call, input ir.Rel) []ducksql.Order {
-	f := call.Over.Frame
-	// More keys would change which rows a RANGE frame holds.
-	if f != nil && f.Range || !call.Bound.Func.Has(builtin.OrderSensitive) && (f == nil || call.Over.IsWhole()) {
-		return nil
-	}
-	return s.orders(s.properties.Of(input).Order.Ties)
 }
 
 func callsKernel(e ducksql.Expr) bool {

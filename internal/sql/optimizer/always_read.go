@@ -64,7 +64,8 @@ func (o *optimizer) markInputs(rel ir.Rel) {
 				}
 			}
 		}
-	case *ir.Scan, *ir.Local, *ir.Range, *ir.Values, *ir.Cached, *ir.Use, *ir.Filter, *ir.Join, *ir.Sort, *ir.Limit, *ir.Tail:
+	case *ir.Scan, *ir.Local, *ir.Range, *ir.Values, *ir.Cached, *ir.Use, *ir.Filter, *ir.Join, *ir.Sort, *ir.Limit, *ir.Tail,
+		*ir.Repartition:
 	}
 	for _, e := range ir.OwnExprs(rel) {
 		if ir.Has(e, ir.HasSubquery) {

@@ -95,7 +95,7 @@ func foldSide(rows, totals ir.Rel, on ir.Expr) ir.Rel {
 	}
 	for _, key := range keys {
 		// The join drops the rows with a null key.
-		rows = &ir.Filter{Input: rows, Condition: call("isnotnull", key.Expr)}
+		rows = &ir.Filter{Input: rows, Condition: ir.Apply("isnotnull", key.Expr)}
 	}
 	return &ir.Extend{Input: rows, Defs: slices.Concat(keys, f.totals.defs)}
 }

@@ -59,7 +59,7 @@ func pipelineOf(operand ir.Operand) *pipeline {
 		switch r := ir.Unwrap(rel).(type) {
 		case *ir.Scan:
 			concatenator, ok := r.Table.(table.Concatenator)
-			if !ok {
+			if !ok || r.Position != nil {
 				return nil
 			}
 			slices.Reverse(p.steps)

@@ -45,13 +45,13 @@ func packStringKeys(o *optimizer, rel ir.Rel) ir.Rel {
 		return nil
 	}
 	codec := new(pack.Codec)
-	key := o.define("key", kernelCall("pack", codec.Pack, types.Binary, args...))
+	key := o.query.Define("key", kernelCall("pack", codec.Pack, types.Binary, args...))
 	*slot = &ir.Extend{Input: *slot, Defs: []ir.Def{key}}
 	agg.Keys = append(others, ir.Def{Column: key.Column, Expr: key.Column})
-	unpacked := o.define("keys", kernelCall("unpack", codec.Unpack, types.StructOf(fields...), key.Column))
+	unpacked := o.query.Define("keys", kernelCall("unpack", codec.Unpack, types.StructOf(fields...), key.Column))
 	defs := []ir.Def{unpacked}
 	for i, key := range packed {
-		defs = append(defs, ir.Def{Column: key.Column, Expr: call("get_field", unpacked.Column, ir.Lit(types.Int, int32(i)))})
+		defs = append(defs, ir.Def{Column: key.Column, Expr: ir.Apply("get_field", unpacked.Column, ir.Lit(types.Int, int32(i)))})
 	}
 	return &ir.Extend{Input: agg, Defs: defs}
 }

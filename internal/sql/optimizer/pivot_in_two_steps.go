@@ -25,13 +25,14 @@ func pivotInTwoSteps(o *optimizer, rel ir.Rel) ir.Rel {
 		return nil
 	}
 	slots := collection.NewSlots(ir.TypeOf(p.column), p.values)
-	slot := o.define("slot", kernelCall("pivot", slots.Find, types.Int, p.column))
+	slot := o.query.Define("slot", kernelCall("pivot", slots.Find, types.Int, p.column))
 	// The rows of other values stay, as their groups must show, but no call sees them.
-	listed := call("isnotnull", slot.Column)
+	listed := ir.Apply("isnotnull", slot.Column)
 	cells := &ir.Aggregate{
 		Input: &ir.Extend{Input: agg.Input, Defs: []ir.Def{slot}},
 		Keys:  append(slices.Clip(agg.Keys), ir.Def{Column: slot.Column, Expr: slot.Column}),
 	}
+	cells.Order = agg.Order
 	fields := []ir.Expr{slot.Column}
 	for _, c := range p.calls {
 		restricted := *c
@@ -39,23 +40,23 @@ func pivotInTwoSteps(o *optimizer, rel ir.Rel) ir.Rel {
 		if c.Filter != nil {
 			restricted.Filter = conjunction(listed, c.Filter)
 		}
-		cell := o.define("cell", ir.NewCall(restricted))
+		cell := o.query.Define("cell", ir.NewCall(restricted))
 		cells.Aggs, fields = append(cells.Aggs, cell), append(fields, cell.Column)
 	}
 
-	gathered := o.define("cells", call("collect_list", call("struct", fields...)))
+	gathered := o.query.Define("cells", ir.Apply("collect_list", ir.Apply("struct", fields...)))
 	rows := &ir.Aggregate{Input: cells, Aggs: []ir.Def{gathered}}
 	for _, key := range agg.Keys {
 		rows.Keys = append(rows.Keys, ir.Def{Column: key.Column, Expr: key.Column})
 	}
 	var defs []ir.Def
 	for i, c := range p.calls {
-		defs = append(defs, o.define("row", kernelCall("pivot", slots.Scatter(1+i), types.ArrayOf(c.Type), gathered.Column)))
+		defs = append(defs, o.query.Define("row", kernelCall("pivot", slots.Scatter(1+i), types.ArrayOf(c.Type), gathered.Column)))
 	}
 	for i, d := range agg.Aggs {
-		result := call("get", defs[p.callOf[i]].Column, ir.Lit(types.Int, slots.Of(i)))
+		result := ir.Apply("get", defs[p.callOf[i]].Column, ir.Lit(types.Int, slots.Of(i)))
 		if c := p.calls[p.callOf[i]]; !c.Nullable {
-			result = call("coalesce", result, onNoRows(c))
+			result = ir.Apply("coalesce", result, onNoRows(c))
 		}
 		defs = append(defs, ir.Def{Column: d.Column, Expr: result})
 	}

@@ -24,7 +24,7 @@ func predicatesOf(call *ir.Call, indexOf func(*ir.Ref) int) (predicates []table.
 	name, args := call.Bound.Func.Name, call.Args
 	if name == "between" {
 		for i, comparison := range []string{">=", "<="} {
-			if half, err := bind(&builtin.Call{Name: comparison, Conf: call.Bound.Conf}, args[0], args[1+i]); err == nil {
+			if half, err := ir.Bind(&builtin.Call{Name: comparison, Conf: call.Bound.Conf}, args[0], args[1+i]); err == nil {
 				predicates = append(predicates, predicatesOf(half, indexOf)...)
 			}
 		}

@@ -42,7 +42,7 @@ func pushFiltersIntoScans(o *optimizer, rel ir.Rel) ir.Rel {
 		if !slices.ContainsFunc(r.Defs, func(d ir.Def) bool { return ir.Has(d.Expr, ir.Volatile) }) {
 			o.handDown(r.Input, restated(conditions, renames(r)))
 		}
-	case *ir.Filter, *ir.Sort, *ir.Generate:
+	case *ir.Filter, *ir.Sort, *ir.Generate, *ir.Repartition:
 		o.handDown(ir.Inputs(r)[0], conditions)
 	case *ir.Join:
 		if r.Type.FiltersLeft() {

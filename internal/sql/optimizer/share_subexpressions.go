@@ -184,7 +184,7 @@ func (r *repeats) replace(e ir.Expr) ir.Expr {
 		found.uses = 0
 		return value
 	}
-	def := r.define(ir.ShortText(found.expr), value)
+	def := r.query.Define(ir.ShortText(found.expr), value)
 	def.Column.Flags |= value.Facts().Flags & ir.MayFail
 	found.column, r.defs, r.shared = def.Column, append(r.defs, def), true
 	return found.column

@@ -18,7 +18,7 @@ func storeFilterResults(o *optimizer, rel ir.Rel) ir.Rel {
 	result, parts, stored := filter.Input, ir.Conjuncts(filter.Condition), false
 	for i, part := range parts {
 		if ir.Has(part, ir.HasUDF) && (o.filtered || slices.ContainsFunc(parts[i+1:], mayFail)) {
-			passed := o.define(ir.Text(part), part)
+			passed := o.query.Define(ir.Text(part), part)
 			passed.Column.Flags |= ir.MayFail
 			result, part, stored = &ir.Extend{Input: result, Defs: []ir.Def{passed}}, passed.Column, true
 		}

@@ -265,9 +265,10 @@ func (p *parser) organized(rel plan.Relation) plan.Relation {
 func (p *parser) ordered(rel plan.Relation) plan.Relation {
 	o := p.origin()
 	switch {
-	case p.accept("ORDER", "BY"), p.accept("SORT", "BY"):
-		// The rows are one partition, so SORT BY sorts them all.
-		rel = orderBy(o, rel, list(p, p.sortOrder))
+	case p.accept("ORDER", "BY"):
+		rel = orderBy(o, rel, list(p, p.sortOrder), false)
+	case p.accept("SORT", "BY"):
+		rel = orderBy(o, rel, list(p, p.sortOrder), true)
 	case p.accept("DISTRIBUTE", "BY"):
 		rel = &plan.Repartition{Unary: unary(o, rel), By: list(p, p.expr), Shuffle: true}
 		if p.accept("SORT", "BY") {
@@ -290,12 +291,12 @@ func (p *parser) ordered(rel plan.Relation) plan.Relation {
 	return rel
 }
 
-func orderBy(o plan.Origin, rel plan.Relation, orders []*plan.SortOrder) plan.Relation {
+func orderBy(o plan.Origin, rel plan.Relation, orders []*plan.SortOrder, withinPartitions bool) plan.Relation {
 	s, ok := rel.(*plan.Select)
 	if !ok || s.OrderBy != nil {
-		return &plan.Sort{Unary: unary(o, rel), Orders: orders}
+		return &plan.Sort{Unary: unary(o, rel), Orders: orders, WithinPartitions: withinPartitions}
 	}
-	s.OrderBy = orders
+	s.OrderBy, s.SortsPartitions = orders, withinPartitions
 	return s
 }
 

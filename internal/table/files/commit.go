@@ -147,7 +147,7 @@ func (t *target) save(ctx context.Context, env table.Env, job *format.WriteJob, 
 	}
 	defer done()
 	job.Dir = stage
-	files, err := w.Write(ctx, job)
+	files, err := writeFiles(ctx, w, job)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}

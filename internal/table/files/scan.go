@@ -27,6 +27,9 @@ func (t *Table) Scan(ctx context.Context, env table.Env, request table.Request) 
 		}
 	}
 	if len(files) == 0 {
+		if request.Position {
+			rows.Columns = append(rows.Columns, ducksql.Null(types.Long))
+		}
 		rows.From = &ducksql.Derived{Query: &ducksql.Select{Where: []ducksql.Expr{ducksql.Lit(false)}}}
 		return rows, nil
 	}
@@ -53,9 +56,14 @@ func (t *Table) Scan(ctx context.Context, env table.Env, request table.Request) 
 			rows.Columns[i] = byFile(t.columnType(c), t.perFile(files, c))
 		}
 	}
+	if request.Position && numbered {
+		rows.Columns = append(rows.Columns, ducksql.Column(len(own)+1))
+	} else if request.Position {
+		rows.Columns = append(rows.Columns, ducksql.Column(len(own)))
+	}
 	where := slices.DeleteFunc(slices.Clone(request.Where), func(p table.Predicate) bool { return t.partition[p.Column] >= 0 })
 	rows.From, err = t.reader.Scan(ctx, env,
-		format.Request{Files: files, Columns: own, Numbered: numbered, Where: where, Limit: request.Limit})
+		format.Request{Files: files, Columns: own, Numbered: numbered, Position: request.Position, Where: where, Limit: request.Limit})
 	return rows, err
 }
 

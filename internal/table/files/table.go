@@ -83,10 +83,15 @@ func (t *Table) Latest(ctx context.Context, env table.Env) (table.Table, error) 
 const maxStatsFiles = 256
 
 func (t *Table) Stats(ctx context.Context, columns []int) table.Stats {
+	stats := table.UnknownStats(columns)
 	reader, ok := t.reader.(format.StatsReader)
 	notInFiles := func(column int) bool { return column >= len(t.partition) || t.partition[column] >= 0 }
-	if !ok || len(t.files) > maxStatsFiles || format.AnyRemote(t.files) || slices.ContainsFunc(columns, notInFiles) {
-		return table.UnknownStats(columns)
+	if ok && len(t.files) <= maxStatsFiles && !format.AnyRemote(t.files) && !slices.ContainsFunc(columns, notInFiles) {
+		stats = reader.Stats(ctx, withRows(t.files), columns)
 	}
-	return reader.Stats(ctx, withRows(t.files), columns)
+	stats.Bytes = 0
+	for _, f := range t.files {
+		stats.Bytes += f.Size
+	}
+	return stats
 }

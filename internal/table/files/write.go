@@ -166,6 +166,10 @@ func newWriteJob(env table.Env, write *plan.Write, o format.Options, out table.O
 		return nil, sparkerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "At least one column must be left out of partitionBy.")
 	case write.Bucketed:
 		err = groupBy(job, env, o, append(partitions, len(fields)), write.PartitionBy)
+	case out.Partitioned != nil:
+		job.Out.Query = out.Partitioned
+		job.Out.Schema = types.StructOf(append(slices.Clip(fields), types.Field{Type: types.Int})...)
+		err = groupBy(job, env, o, append(partitions, len(fields)), write.PartitionBy)
 	case len(partitions) > 0:
 		err = groupBy(job, env, o, partitions, write.PartitionBy)
 	}
@@ -193,7 +197,7 @@ func partitionColumns(env table.Env, schema *types.Struct, names []string) (colu
 }
 
 // groupBy sets group to a kernel that works out each row's folder. The folders take the names as they are
-// spelled here. A last column with no name is the bucket, whose text follows the folder's final slash.
+// spelled here. A last column with no name is the bucket or the frame's partition, whose text follows the folder's final slash.
 func groupBy(j *format.WriteJob, env table.Env, o format.Options, columns []int, names []string) error {
 	zone, err := zoneOption(env, o)
 	var mu sync.Mutex
@@ -251,16 +255,15 @@ func arrange(j *format.WriteJob, files []format.Written, root, suffix string) ([
 	for i, f := range files {
 		// All have one width, so that the order of names is that of rows.
 		width := max(3, len(strconv.Itoa(counts[f.Group]-1)))
-		folder, bucket := "", "-"
+		folder, number := "", ""
 		if j.Group != nil {
-			folder, bucket = filepath.Split(j.Folders[f.Group])
-			if bucket == "" {
-				bucket = "-"
-			} else {
-				bucket = fmt.Sprintf("_%05s.", bucket)
-			}
+			folder, number = filepath.Split(j.Folders[f.Group])
 		}
-		names[i] = fmt.Sprintf("%spart-00000-%s%sc%0*d%s", folder, j.ID, bucket, width, next[f.Group], suffix)
+		part, bucket := number, "-"
+		if number != "" && j.Out.Partitioned == nil {
+			part, bucket = "", fmt.Sprintf("_%05s.", number)
+		}
+		names[i] = fmt.Sprintf("%spart-%05s-%s%sc%0*d%s", folder, part, j.ID, bucket, width, next[f.Group], suffix)
 		next[f.Group]++
 		path := filepath.Join(root, names[i])
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.Rename(f.Path, path)); err != nil {
@@ -271,4 +274,18 @@ func arrange(j *format.WriteJob, files []format.Written, root, suffix string) ([
 		return nil, err
 	}
 	return names, os.WriteFile(filepath.Join(root, successName), nil, 0o666)
+}
+
+// writeFiles runs the writer. A frame with partitions but no rows still gets one file, which keeps the schema.
+func writeFiles(ctx context.Context, w format.Writer, job *format.WriteJob) ([]format.Written, error) {
+	files, err := w.Write(ctx, job)
+	if err != nil || len(files) > 0 || job.Out.Partitioned == nil || len(job.Data) < len(job.Out.Schema.Fields)-1 {
+		return files, err
+	}
+	empty := &ducksql.Select{From: job.Rows(), Limit: ducksql.Lit(0)}
+	for i := range job.Data {
+		empty.Items = append(empty.Items, ducksql.Item{Expr: ducksql.Column(i), As: ducksql.Column(i)})
+	}
+	job.Group, job.Out.Query = nil, empty
+	return w.Write(ctx, job)
 }

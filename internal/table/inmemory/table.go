@@ -67,7 +67,10 @@ func (t *Table) Scan(_ context.Context, _ table.Env, request table.Request) (tab
 	for n, i := range request.Columns {
 		rows.Columns, columns = append(rows.Columns, ducksql.Column(n)), append(columns, t.schema.Fields[i].Type)
 	}
-	rows.From = ducksql.ScanBatches(Format, batches, request.Columns, columns)
+	if request.Position {
+		rows.Columns = append(rows.Columns, ducksql.Column(len(columns)))
+	}
+	rows.From = ducksql.ScanBatches(Format, batches, request.Columns, columns, request.Position)
 	return rows, nil
 }
 

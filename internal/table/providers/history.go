@@ -25,14 +25,20 @@ type history struct {
 type pastWrite struct {
 	path  string
 	ended time.Time
+	// appended says that the write only added files.
+	appended bool
 }
 
 // Outdate has whatever has opened a location open it again. The options are those of its store.
 func (h *history) Outdate(env table.Env, location string, options map[string]string) {
+	h.add(env, location, options, false)
+}
+
+func (h *history) add(env table.Env, location string, options map[string]string, appended bool) {
 	if _, path, err := store.For(location, files.StoreSettings(env.Conf.Values, options)); err == nil {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		h.writes = append(h.writes[max(0, len(h.writes)+1-historyLength):], pastWrite{path, time.Now()})
+		h.writes = append(h.writes[max(0, len(h.writes)+1-historyLength):], pastWrite{path, time.Now(), appended})
 		h.count++
 	}
 }
@@ -46,6 +52,10 @@ func (h *history) Writes() int {
 
 // WrittenSince reports whether a path of read was written at or after a moment.
 func (h *history) WrittenSince(env table.Env, read *plan.Read, since time.Time) bool {
+	return h.changedSince(env, read, since, true)
+}
+
+func (h *history) changedSince(env table.Env, read *plan.Read, since time.Time, countAppends bool) bool {
 	h.mu.Lock()
 	writes := h.writes
 	h.mu.Unlock()
@@ -55,7 +65,9 @@ func (h *history) WrittenSince(env table.Env, read *plan.Read, since time.Time) 
 	}
 	for _, given := range read.Locations() {
 		_, path, err := store.For(given, files.StoreSettings(env.Conf.Values, read.Options))
-		if err == nil && slices.ContainsFunc(writes[first:], func(w pastWrite) bool { return overlap(path, w.path) }) {
+		if err == nil && slices.ContainsFunc(writes[first:], func(w pastWrite) bool {
+			return (countAppends || !w.appended) && overlap(path, w.path)
+		}) {
 			return true
 		}
 	}

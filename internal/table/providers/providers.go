@@ -40,10 +40,20 @@ type snapshot struct {
 	opened time.Time
 }
 
-// Open returns the table that read names. It is the same snapshot in every action, until the engine writes there.
+// Open returns the table that read names. As in Spark, it is the same snapshot in every action, even after
+// an append. Only an overwrite by this engine, or a refresh, replaces it.
 func (s *Set) Open(ctx context.Context, env table.Env, read *plan.Read) (table.Table, error) {
+	return s.open(ctx, env, read, read.FollowsAppends)
+}
+
+// Follow is Open that also takes in what this engine has appended. Spark does that for the reads in a cached plan.
+func (s *Set) Follow(ctx context.Context, env table.Env, read *plan.Read) (table.Table, error) {
+	return s.open(ctx, env, read, true)
+}
+
+func (s *Set) open(ctx context.Context, env table.Env, read *plan.Read, followAppends bool) (table.Table, error) {
 	pinned, err := s.pinned(ctx, env, read)
-	if err != nil || read.Frozen || !s.WrittenSince(env, read, pinned.opened) {
+	if err != nil || read.Frozen || !s.changedSince(env, read, pinned.opened, followAppends) {
 		return pinned.Table, err
 	}
 	latest := snapshot{opened: time.Now()}
@@ -65,7 +75,7 @@ func (s *Set) pinned(ctx context.Context, env table.Env, read *plan.Read) (snaps
 // Write stores out as write asks.
 func (s *Set) Write(ctx context.Context, env table.Env, write *plan.Write, out table.Output) error {
 	// A write that fails may have changed files too.
-	defer s.Outdate(env, write.Location(), write.Options)
+	defer s.add(env, write.Location(), write.Options, write.Mode != plan.Overwrite)
 	return s.For(write.Format).Write(ctx, env, write, out)
 }
 

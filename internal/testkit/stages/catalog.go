@@ -90,13 +90,16 @@ func (t *emptyTable) Version() string            { return t.name }
 func (t *emptyTable) Latest(context.Context, table.Env) (table.Table, error) { return t, nil }
 
 func (t *emptyTable) Stats(_ context.Context, columns []int) table.Stats {
-	return table.Stats{Rows: -1, Magnitudes: slices.Repeat([]float64{t.magnitude}, len(columns))}
+	return table.Stats{Rows: -1, Bytes: -1, Magnitudes: slices.Repeat([]float64{t.magnitude}, len(columns))}
 }
 
 func (t *emptyTable) Scan(_ context.Context, _ table.Env, request table.Request) (table.Rows, error) {
 	rows := table.Rows{From: &ducksql.Table{Name: t.name}}
 	for _, i := range request.Columns {
 		rows.Columns = append(rows.Columns, ducksql.Ident(t.schema.Fields[i].Name))
+	}
+	if request.Position {
+		rows.Columns = append(rows.Columns, ducksql.Ident("rowid"))
 	}
 	return rows, nil
 }

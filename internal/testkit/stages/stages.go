@@ -18,6 +18,7 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/sql/optimizer"
+	"github.com/iskra-data/iskra/internal/sql/ordering"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/testkit/golden"
@@ -60,6 +61,9 @@ func (c *Catalog) run(t *testing.T, input golden.Case) (string, error) {
 		return describeProperties(q), nil
 	case "fires", "keeps":
 		return applyRule(t, q, input)
+	case "order":
+		err := ordering.Apply(t.Context(), q, ordering.Options{Conf: conf.Default()})
+		return ir.ExplainInDetail(q), err
 	case "lower":
 		return lowered(t.Context(), q)
 	}
@@ -82,8 +86,8 @@ func describeProperties(q *ir.Query) string {
 	if p.MaxRows == ir.Unbounded {
 		rows = "any number"
 	}
-	order := map[ir.OrderKind]string{ir.Arbitrary: "arbitrary", ir.Stored: "stored", ir.Sorted: "sorted"}[p.Order.Kind]
-	return fmt.Sprintf("rows: %s\nkey: %v\norder: %s %v\ncheap: %v", rows, key, order, p.Order.Keys, p.IsCheap())
+	order := map[ir.OrderKind]string{ir.Arbitrary: "arbitrary", ir.Stored: "stored", ir.Sorted: "sorted"}[p.Order]
+	return fmt.Sprintf("rows: %s\nkey: %v\norder: %s\ncheap: %v", rows, key, order, p.IsCheap())
 }
 
 // applyRule returns the plan before the rule in the case's argument, and for the directive fires, after it.
@@ -102,6 +106,9 @@ func applyRule(t *testing.T, q *ir.Query, input golden.Case) (string, error) {
 }
 
 func lowered(ctx context.Context, q *ir.Query) (string, error) {
+	if err := ordering.Apply(ctx, q, ordering.Options{Conf: conf.Default()}); err != nil {
+		return "", err
+	}
 	if err := optimizer.Apply(ctx, q, optimizer.Options{CallsGo: lower.CallsGo}); err != nil {
 		return "", err
 	}

@@ -29,6 +29,8 @@ type Job struct {
 	Sides      []*Side
 	Zip        plan.JoinType
 	Partitions int
+	// InputPartitions, unless it is 0, says that the one key is an int below it. Each value gets a call, even with no rows.
+	InputPartitions int
 	// Wanted lists the output columns that the query reads.
 	Wanted []int
 
@@ -39,6 +41,8 @@ type Job struct {
 
 	mu      sync.Mutex
 	closers []func()
+	// filled has the input partitions that have rows.
+	filled sync.Map
 }
 
 // Side is an input. The other fields refer to its stored columns, which have the given Types.
@@ -79,6 +83,7 @@ type Batches func() (*vector.Batch, error)
 // Start readies j for its input. It must be closed, and can then start again.
 func (j *Job) Start(ctx context.Context, env Env) {
 	j.env = env
+	j.filled.Clear()
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	for _, s := range j.Sides {
 		s.job, s.pool, s.idle = j, segmentPool(s.Types), sync.Pool{}
@@ -140,6 +145,9 @@ func (s *Side) rows() (rows int64) {
 
 // Add takes in a batch. Several threads may call it at once if there are keys.
 func (s *Side) Add(b *vector.Batch) error {
+	if s.job.InputPartitions > 0 {
+		s.job.noteFilled(b.Columns[s.Keys[0]], b.Len)
+	}
 	c := s.takeCollector()
 	defer s.idle.Put(c)
 	defer c.busy.Store(false)

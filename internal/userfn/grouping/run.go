@@ -29,6 +29,9 @@ func (j *Job) Open(pass ducksql.ScanPass, parallel bool) (ducksql.ScanReaders, e
 	} else {
 		newSource = d.byBucket
 	}
+	if j.InputPartitions > 0 {
+		newSource = j.withEmptyPartitions(newSource)
+	}
 	if !j.Bound.Whole || !parallel || j.Partitions > 0 && workers != j.env.Threads {
 		return j.inBackground(newSource, workers, pass), nil
 	}

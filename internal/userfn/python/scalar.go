@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/userfn/resultcache"
@@ -23,7 +24,8 @@ func (p *Pool) newFunction(u udf, f *program) *plan.Function {
 			for i, t := range args {
 				input.Fields = append(input.Fields, types.Field{Name: fmt.Sprint("_", i), Type: t, Nullable: true})
 			}
-			remember := (u.EvalType == plainRows || u.EvalType == arrowRows) && !u.Volatile && resultcache.Takes(args)
+			byRow := u.EvalType == plainRows || u.EvalType == arrowRows
+			remember := conf.PurePython.In(conf.FromContext(ctx)) && byRow && !u.Volatile && resultcache.Takes(args)
 			s := spec{Kind: u.EvalType, Shape: "batch", Names: append([]string{}, names...), Watch: remember,
 				Inputs: [][]byte{encodeSchema(input)}, Result: encodeSchema(result)}
 			if aggregate {

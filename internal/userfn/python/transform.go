@@ -31,7 +31,7 @@ func (p *Pool) bind(f *program, s spec, sig transform.Signature, result *types.S
 	for _, input := range sig.Inputs {
 		s.Inputs, inputs = append(s.Inputs, encodeSchema(input)), append(inputs, arrowconv.ExportSchema(input))
 	}
-	return &transform.Bound{Schema: result, Open: func(ctx context.Context) (transform.Runner, error) {
+	return &transform.Bound{Schema: result, WantsOrder: true, Open: func(ctx context.Context) (transform.Runner, error) {
 		return &runner{task: p.newTask(ctx, f, s), streams: s.Shape == "stream", batchRows: batchRows(conf.FromContext(ctx)),
 			sig: sig, key: arrowconv.ExportSchema(sig.Key), inputs: inputs, result: result}, nil
 	}}

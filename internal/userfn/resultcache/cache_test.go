@@ -74,15 +74,15 @@ func TestAMemoIsDroppedWhereArgumentsDoNotRepeat(t *testing.T) {
 	}
 }
 
-func TestOnlyASlowDeterministicRowFunctionIsRemembered(t *testing.T) {
+func TestOnlyASlowPureRowFunctionIsRemembered(t *testing.T) {
 	const rows, distinct = 30_000, batch
 	for _, c := range []struct {
 		f     plan.Function
 		calls int
 	}{
-		{plan.Function{ByRow: true}, slowBatches*batch + distinct + probation},
-		{plan.Function{ByRow: true, Volatile: true}, rows},
-		{plan.Function{}, rows},
+		{plan.Function{ByRow: true, Pure: true}, slowBatches*batch + distinct + probation},
+		{plan.Function{ByRow: true}, rows},
+		{plan.Function{Pure: true}, rows},
 	} {
 		var s speller
 		c.f.Result, c.f.Bind = types.String, func([]types.Type) (kernel.Func, error) {
@@ -98,7 +98,7 @@ func TestOnlyASlowDeterministicRowFunctionIsRemembered(t *testing.T) {
 		}
 		s.check(t, run, rows, distinct)
 		if s.calls != c.calls {
-			t.Errorf("by row %t, volatile %t: %d calls, want %d", c.f.ByRow, c.f.Volatile, s.calls, c.calls)
+			t.Errorf("by row %t, pure %t: %d calls, want %d", c.f.ByRow, c.f.Pure, s.calls, c.calls)
 		}
 	}
 }

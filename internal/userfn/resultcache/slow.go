@@ -20,7 +20,7 @@ const (
 // Bind is f.Bind for a Go function, with a memo that starts if the function proves slow.
 func Bind(f *plan.Function, args []types.Type) (kernel.Func, error) {
 	run, err := f.Bind(args)
-	if err != nil || !f.ByRow || f.Volatile || !Takes(args) {
+	if err != nil || !f.ByRow || !f.Pure || !Takes(args) {
 		return run, err
 	}
 	var streak atomic.Int32

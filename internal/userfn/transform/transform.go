@@ -47,6 +47,10 @@ type Bound struct {
 	Whole bool
 	// RowWise promises that the result does not depend on where the input is cut into partitions.
 	RowWise bool
+	// WantsOrder asks for each group's rows in their order, even where that takes time and the user has not sorted.
+	WantsOrder bool
+	// Numbered marks the result of [Numbered].
+	Numbered bool
 	// Open returns the runner for one thread. The context ends with the query.
 	Open func(ctx context.Context) (Runner, error)
 }

@@ -66,7 +66,7 @@ def test_unmarked_random_functions_run_for_each_row(spark, arrow):
     assert rows(df.agg(*map(F.count_distinct, "abc"))) == [(30_000,) * 3]
 
 
-def test_iskra_calls_once_for_equal_arguments(spark, tmp_path):
+def test_iskra_remembers_only_pure_functions(spark, tmp_path):
     def logged(name, draw):
         def f(n, text):
             os.write(log := os.open(tmp_path / name, os.O_WRONLY | os.O_APPEND | os.O_CREAT), b".")
@@ -77,10 +77,12 @@ def test_iskra_calls_once_for_equal_arguments(spark, tmp_path):
 
     n, text = F.nullif(F.col("id") % 1000, F.lit(7)), F.repeat(F.lit("x"), (F.col("id") / 20_000).cast("int"))
     expected = F.when(n.isNotNull(), F.array(n, F.length(text)))
-    for name, draw in ("pure", False), ("draws", True):
+    for name, draw in ("default", False), ("pure", False), ("draws", True):
+        spark.conf.set("spark.iskra.python.pureFunctions", name != "default")
         assert spark.range(60_000).where(~logged(name, draw)(n, text).eqNullSafe(expected)).count() == 0
     assert spark.range(30_000).where(logged("marked", False).asNondeterministic()(F.col("id") % 2, text).isNull()).count() == 0
-    assert (tmp_path / "marked").stat().st_size == 30_000
+    spark.conf.unset("spark.iskra.python.pureFunctions")
+    assert (tmp_path / "marked").stat().st_size == 30_000 and (tmp_path / "default").stat().st_size == 60_000
     assert (tmp_path / "pure").stat().st_size < 30_000 and (tmp_path / "draws").stat().st_size >= 60_000
 
 

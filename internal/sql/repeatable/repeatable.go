@@ -1,4 +1,6 @@
-package fugue
+// Package repeatable decides whether a plan gives the same rows each time, for the callers that must store them if not.
+// It goes by the plan alone, and so works for both engines.
+package repeatable
 
 import (
 	"slices"
@@ -8,9 +10,9 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 )
 
-// repeatable reports whether a plan is sure to give the same rows each time that it runs.
+// Is reports whether a plan is sure to give the same rows each time that it runs.
 // Whatever it does not know is taken to vary.
-func repeatable(root plan.Statement) bool {
+func Is(root plan.Statement) bool {
 	for node := range plan.Walk(root) {
 		if !repeatableNode(node) {
 			return false
