@@ -161,7 +161,7 @@ func (df DataFrame) Tail(n int) DataFrame {
 // Distinct keeps one of each set of equal rows.
 func (df DataFrame) Distinct() DataFrame { return df.DropDuplicates() }
 
-// DropDuplicates keeps one row for each value of the named columns, or of all if none is named.
+// DropDuplicates keeps the first row for each value of the named columns, or of all if none is named.
 func (df DataFrame) DropDuplicates(columns ...string) DataFrame {
 	return df.with(&plan.Deduplicate{Unary: df.input(), Columns: slices.Clone(columns)})
 }

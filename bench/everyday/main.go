@@ -93,7 +93,8 @@ func main() {
 func dropDuplicates(ctx context.Context, s *iskra.Session, db *plain.DB, path string) {
 	const events = "SELECT (hash(i) % 1000000)::BIGINT AS key, i AS id, i / 7 AS amount, 'shop ' || i % 500 AS shop FROM range(10000000) t(i)"
 	must(0, db.Exec("COPY ("+events+") TO "+plain.Quote(path)))
-	const total = "CAST(count(id) + count(amount) + count(shop) AS DOUBLE)"
+	// It needs every column, and is the same whichever rows are kept.
+	const total = "CAST(sum(sign(id + amount + length(shop))) AS DOUBLE)"
 	var result any
 	answer := func() any { return result }
 	timed("iskra", "drop duplicates", answer, func() {

@@ -163,6 +163,8 @@ type Distinct struct {
 	// KeepsOthers says that other columns show, so that it matters which row is kept: the first in Order.
 	KeepsOthers bool
 	Order       []Order
+	// Rescans says that Input is a large table that is cheap to read twice, and Order its Position.
+	Rescans bool
 }
 
 // Sort orders the rows. Each key is a *Ref.

@@ -1,6 +1,9 @@
 package lower
 
 import (
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 )
@@ -17,6 +20,10 @@ func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
 	}
 	if keys == nil {
 		return l.limit(&ir.Limit{Input: rel.Input, Count: 1}, r)
+	}
+	keepsKeys := !slices.ContainsFunc(rel.Keys, func(key *ir.Ref) bool { return normal[column(key)] != ducksql.Expr(column(key)) })
+	if rel.Rescans && keepsKeys && l.nested == 0 && l.properties.Of(rel.Input).IsCheap() && !r.need.within(setOf(rel.Keys)) {
+		return l.rel(l.firstByPosition(rel), r)
 	}
 	order := s.orders(rel.Order)
 	b, err := s.input(rel.Input)
@@ -38,4 +45,18 @@ func (l *lowerer) distinct(rel *ir.Distinct, r request) (*block, error) {
 		items[i].Expr = first
 	}
 	return l.close(b, items, append(orderExprs(order), keys...), func(q *ducksql.Select) { q.GroupBy = keys }), nil
+}
+
+// firstByPosition finds the position of each key's first row, and then reads those rows. That is quicker
+// than carrying every column through the aggregation.
+func (l *lowerer) firstByPosition(rel *ir.Distinct) ir.Rel {
+	names := ir.Query{LastID: l.lastID}
+	position := rel.Order[0].Expr
+	first := names.Define("first", ir.Apply("min", position))
+	firsts := &ir.Aggregate{Input: rel.Input, Aggs: []ir.Def{first}}
+	for _, key := range rel.Keys {
+		firsts.Keys = append(firsts.Keys, names.Define(key.Name, key))
+	}
+	l.lastID = names.LastID
+	return &ir.Join{Left: rel.Input, Right: firsts, Type: plan.SemiJoin, On: ir.Apply("=", position, first.Column)}
 }

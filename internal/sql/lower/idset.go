@@ -27,6 +27,18 @@ func (s *idSet) add(c ducksql.Column) {
 
 func (s idSet) has(c ducksql.Column) bool { return int(c)/64 < len(s) && s[c/64]&(1<<(c%64)) != 0 }
 
+func (s idSet) within(other idSet) bool {
+	for i, word := range s {
+		if i < len(other) {
+			word &^= other[i]
+		}
+		if word != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 func (s idSet) clone() idSet { return slices.Clone(s) }
 
 // addAlwaysRead adds the columns that e reads on every row.

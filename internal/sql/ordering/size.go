@@ -43,3 +43,15 @@ func (p *pass) isLargeProduct(rel ir.Rel) bool {
 	pairs := p.properties.Of(join).MaxRows
 	return pairs != ir.Unbounded && pairs > maxSortedPairs
 }
+
+// isCountedAndLarge reports whether rel reads one large table that knows its number of rows, as a columnar one does.
+func (p *pass) isCountedAndLarge(rel ir.Rel) bool {
+	switch r := ir.Unwrap(rel).(type) {
+	case *ir.Scan:
+		return r.Table.Stats(p.ctx, nil).Rows > smallRows
+	case *ir.Extend, *ir.Filter:
+		return p.isCountedAndLarge(ir.Inputs(r)[0])
+	default:
+		return false
+	}
+}
