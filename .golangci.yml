@@ -16,7 +16,7 @@ linters:
     # A switch with no default must have a case for every type, plan node or constant.
     exhaustive:
       default-signifies-exhaustive: true
-      ignore-enum-types: "reflect\\.Kind|/pb\\.|arrow\\."
+      ignore-types: [reflect.Kind]
     lll:
       line-length: 140
       tab-width: 4

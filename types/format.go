@@ -15,6 +15,7 @@ func SQL(t Type) string {
 		return "MAP<" + SQL(t.Key) + ", " + SQL(t.Value) + ">"
 	case *Struct:
 		return "STRUCT<" + strings.Join(t.declarations(": "), ", ") + ">"
+	default:
 	}
 	return strings.ToUpper(nameOf(t))
 }
@@ -70,6 +71,7 @@ func writeChildren(b *strings.Builder, indent string, t Type) {
 		for _, f := range t.Fields {
 			line(controlEscapes.Replace(f.Name), f.Type, fmt.Sprintf(" (nullable = %t)", f.Nullable))
 		}
+	default:
 	}
 }
 
@@ -85,6 +87,7 @@ func treeName(t Type) string {
 		return "map"
 	case *Struct:
 		return "struct"
+	default:
 	}
 	if name, ok := treeNames[t]; ok {
 		return name

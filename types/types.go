@@ -201,6 +201,7 @@ func Equal(a, b Type) bool {
 			}
 		}
 		return true
+	default:
 	}
 	return false
 }

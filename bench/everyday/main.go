@@ -91,7 +91,8 @@ func main() {
 
 // dropDuplicates keeps one of ten million rows for each of a million keys. iskra keeps the first, and DuckDB any.
 func dropDuplicates(ctx context.Context, s *iskra.Session, db *plain.DB, path string) {
-	const events = "SELECT (hash(i) % 1000000)::BIGINT AS key, i AS id, i / 7 AS amount, 'shop ' || i % 500 AS shop FROM range(10000000) t(i)"
+	const events = "SELECT (hash(i) % 1000000)::BIGINT AS key, i AS id, i / 7 AS amount, " +
+		"'shop ' || i % 500 AS shop FROM range(10000000) t(i)"
 	must(0, db.Exec("COPY ("+events+") TO "+plain.Quote(path)))
 	// It needs every column, and is the same whichever rows are kept.
 	const total = "CAST(sum(sign(id + amount + length(shop))) AS DOUBLE)"

@@ -33,6 +33,7 @@ func hasOwnFields(t types.Type) bool {
 		return t.Start != types.Year || t.End != types.Month
 	case types.DayTimeInterval:
 		return t.Start != types.Day || t.End != types.Second
+	default:
 	}
 	return false
 }
@@ -52,6 +53,7 @@ func constantParts(t types.Type, value any) (function string, args []*plan.Liter
 		for i, f := range t.Fields {
 			args = append(args, build.Literal(f.Type, value.([]any)[i]))
 		}
+	default:
 	}
 	return "struct", args
 }

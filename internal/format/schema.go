@@ -55,6 +55,7 @@ func mergeTypes(env table.Env, a, b types.Type) (types.Type, error) {
 		if b, ok := b.(types.Decimal); ok && a.Scale == b.Scale {
 			return types.Decimal{Precision: max(a.Precision, b.Precision), Scale: a.Scale}, nil
 		}
+	default:
 	}
 	switch {
 	case a == b || b == types.Void:

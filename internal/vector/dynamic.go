@@ -170,6 +170,7 @@ func (v *Vector) setValue(i int, x reflect.Value) *encodeFault {
 		if fields, ok := g.fieldValues(x, t); ok {
 			return v.setFields(i, fields)
 		}
+	default:
 	}
 	switch dec, isDecimal := v.Type.(types.Decimal); {
 	case g.kind == goPointer:

@@ -311,6 +311,7 @@ func sameKind(a, b types.Type) bool {
 	switch a.(type) {
 	case types.Decimal, types.YearMonthInterval, types.DayTimeInterval:
 		return reflect.TypeOf(a) == reflect.TypeOf(b)
+	default:
 	}
 	return a == b
 }

@@ -80,6 +80,7 @@ func (v *Vector) Get(i int) any {
 			fields[j] = child.Get(i)
 		}
 		return fields
+	default:
 	}
 	return v.getScalar(i)
 }

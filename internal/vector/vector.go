@@ -107,6 +107,7 @@ func Shape(t types.Type) *Vector {
 		for _, f := range t.Fields {
 			v.Children = append(v.Children, Shape(f.Type))
 		}
+	default:
 	}
 	return v
 }

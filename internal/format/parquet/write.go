@@ -93,6 +93,7 @@ func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
 			fields[i] = forParquet(ducksql.Field(e, i), f.Type)
 		}
 		return unlessNull(e, &ducksql.Struct{Args: fields, Names: t.Names()})
+	default:
 	}
 	switch t {
 	case types.Timestamp:

@@ -35,6 +35,7 @@ func (c Cast) parts() ([]part, bool) {
 			}
 			return parts, true
 		}
+	default:
 	}
 	return nil, false
 }

@@ -124,6 +124,7 @@ func (o *Options) appender(t types.Type, v *vector.Vector) appender {
 		})
 	case *types.Struct:
 		return o.structAppender(t, v)
+	default:
 	}
 	switch t {
 	case types.Date:

@@ -424,6 +424,7 @@ func (d *Decoder) fromString(t types.Type, text string) (cell, bool) {
 	case types.DayTimeInterval:
 		n, err := interval.ParseDayTime(text, t)
 		return integer(n, err == nil)
+	default:
 	}
 	return cell{}, false
 }

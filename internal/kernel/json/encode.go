@@ -130,6 +130,7 @@ func (e *Encoder) value(t types.Type, v *vector.Vector, newLine string) appender
 		l, entries := e.objectLayout(newLine), v.Children[0].Children
 		key, value := e.quoted(stored(t.Key, entries[0])), e.value(t.Value, entries[1], l.beforeItem)
 		return list(v, l, "{}", func(buf []byte, row int) []byte { return value(append(key(buf, row), l.colon...), row) })
+	default:
 	}
 	return orNull(v, e.scalar(t, v))
 }
@@ -145,6 +146,7 @@ func (e *Encoder) scalar(t types.Type, v *vector.Vector) appender {
 	switch t.(type) {
 	case types.YearMonthInterval, types.DayTimeInterval:
 		return e.quoted(cast.Style{}.Present(v, t))
+	default:
 	}
 	switch t {
 	case types.String:

@@ -134,6 +134,7 @@ func withNullsOf(t, other types.Type) types.Type {
 			fields[i].Type, fields[i].Nullable = withNullsOf(fields[i].Type, o.Type), fields[i].Nullable || o.Nullable
 		}
 		return types.StructOf(fields...)
+	default:
 	}
 	return t
 }

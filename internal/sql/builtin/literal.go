@@ -77,6 +77,7 @@ func nestedLiteralSQL(t types.Type, value any, zone *time.Location) string {
 			add(types.String, t.Fields[i].Name)
 			add(t.Fields[i].Type, field)
 		}
+	default:
 	}
 	return name + "(" + strings.Join(parts, ", ") + ")"
 }

@@ -255,6 +255,7 @@ func shiftKernel[T int32 | int64](o *temporalOp, by types.Type, shift func(T, ve
 		return kernel.Try2(func(value T, micros int64) (T, error) {
 			return shift(value, vector.Interval{Days: int32(micros / datetime.Day), Micros: micros % datetime.Day})
 		})
+	default:
 	}
 	return kernel.Try2(shift)
 }

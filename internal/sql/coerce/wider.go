@@ -164,6 +164,7 @@ func nested(a, b types.Type, ansi bool, common func(a, b types.Type, ansi bool) 
 			fields[i] = types.Field{Name: f.Name, Type: t, Nullable: f.Nullable || g.Nullable || null}
 		}
 		return types.StructOf(fields...)
+	default:
 	}
 	return nil
 }

@@ -76,6 +76,7 @@ func (l *Literal) nested() Expr {
 			fields[i] = &Literal{t.Fields[i].Type, value}
 		}
 		return Pack(fields...)
+	default:
 	}
 	panic(fmt.Sprintf("%T is not a value of %s", l.Value, l.Type))
 }

@@ -94,7 +94,7 @@ func MapOwnExprs(rel Rel, f func(Expr) Expr) {
 	case *Aggregate:
 		mapDefs(r.Keys)
 		mapDefs(r.Aggs)
-	default:
+	case *Scan, *Local, *Range, *Values, *Cached, *Use, *Join, *SetOp, *Distinct, *Sort, *Limit, *Tail, *Repartition, *Transform:
 		panic(fmt.Sprintf("cannot change the expressions of %T", rel))
 	}
 }

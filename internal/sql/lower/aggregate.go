@@ -226,6 +226,7 @@ func normalize(e ducksql.Expr, t types.Type) ducksql.Expr {
 			}
 			return ducksql.When(ducksql.T("$1 IS NOT NULL", e), ducksql.Pack(fields...))
 		})
+	default:
 	}
 	return ducksql.T("$1 + $2", e, ducksql.As(ducksql.Lit(0), t))
 }

@@ -129,6 +129,7 @@ func asInterval(e ducksql.Expr, t types.Type) ducksql.Expr {
 		return ducksql.F("to_months", e)
 	case types.DayTimeInterval:
 		return ducksql.F("to_microseconds", e)
+	default:
 	}
 	return e
 }

@@ -95,6 +95,7 @@ func (p *parser) fieldsInterval(o plan.Origin) plan.Expr {
 		value, err = interval.ParseYearMonth(text, t)
 	case types.DayTimeInterval:
 		value, err = interval.ParseDayTime(text, t)
+	default:
 	}
 	p.check(o, err)
 	return literal(o, t, value)

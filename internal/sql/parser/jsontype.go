@@ -160,6 +160,7 @@ func typeToJSON(t types.Type) any {
 			fields[i] = object{"name": f.Name, "type": typeToJSON(f.Type), "nullable": f.Nullable, "metadata": metadata}
 		}
 		return object{"type": "struct", "fields": fields}
+	default:
 	}
 	if name, ok := jsonNames[t]; ok {
 		return name

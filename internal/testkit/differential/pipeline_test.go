@@ -285,9 +285,10 @@ func (p *pipeline) build(seed int) iskra.DataFrame {
 	var cells []string
 	for _, c := range shown {
 		cells = append(cells, "string("+c.name+")")
-		if c.kind == "bin" {
+		switch c.kind {
+		case "bin":
 			cells[len(cells)-1] = "hex(" + c.name + ")"
-		} else if c.kind == "other" {
+		case "other":
 			cells = append(cells, "typeof("+c.name+")")
 		}
 	}
