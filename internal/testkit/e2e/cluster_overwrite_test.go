@@ -87,7 +87,7 @@ func TestClusterRefusesToOverwriteWhatAFrameReads(t *testing.T) {
 		s.wantRefusal(name, s.overwrite(df, "$data"))
 	}
 	dynamic := df.Write().Mode(iskra.Overwrite).Option("partitionOverwriteMode", "dynamic")
-	s.wantRefusal("dynamic with no partitions", dynamic.Parquet(ctx, s.data))
+	s.wantRefusal("dynamic with no partitions", dynamic.Parquet(ctx, s.data+"/k=1"))
 	for _, script := range []string{
 		`LOAD PARQUET "$data" SAVE OVERWRITE PARQUET "$data/"`,
 		`a = LOAD PARQUET "$data" CREATE [[9]] SCHEMA id:long SAVE OVERWRITE PARQUET "$data" SELECT id FROM a`,
