@@ -1,7 +1,7 @@
 //go:build cgo
 
 // Command cdf times a Go row function over cached rows beside a bare loop on the same threads,
-// slow functions on repeated arguments and on few rows, and a long chain of WithColumn calls.
+// a slow function on few rows, and a long chain of WithColumn calls.
 // It prints the peer, the workload, the seconds and the answer.
 package main
 
