@@ -229,9 +229,6 @@ func (a *Aggregate) print(p *printer) {
 
 func (s *Select) printQuery(p *printer) {
 	p.put("SELECT ", pick(s.Distinct, "DISTINCT ", ""))
-	if len(s.DistinctOn) > 0 {
-		p.put("DISTINCT ON (", s.DistinctOn, ") ")
-	}
 	if len(s.Items) == 0 {
 		p.put("true AS nothing")
 	}

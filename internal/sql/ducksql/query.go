@@ -15,12 +15,11 @@ type Item struct {
 
 // Select is one SELECT block. With no Items it selects a placeholder, so that rows still count.
 type Select struct {
-	Distinct   bool
-	DistinctOn []Expr
-	Items      []Item
-	From       From
-	Where      []Expr
-	GroupBy    []Expr
+	Distinct bool
+	Items    []Item
+	From     From
+	Where    []Expr
+	GroupBy  []Expr
 	// Sets, if not nil, replaces GroupBy with GROUPING SETS.
 	Sets    [][]Expr
 	OrderBy []Order
@@ -31,7 +30,7 @@ type Select struct {
 // OnlyProjects reports whether s has no clause but its list and FROM.
 func (s *Select) OnlyProjects() bool {
 	return !s.Distinct && s.Sets == nil && s.Limit == nil && s.Offset == nil &&
-		len(s.DistinctOn)+len(s.Where)+len(s.GroupBy)+len(s.OrderBy) == 0
+		len(s.Where)+len(s.GroupBy)+len(s.OrderBy) == 0
 }
 
 // ByPosition returns q without a last SELECT that only renames, for a reader that needs no names.

@@ -9,6 +9,17 @@ import (
 // Conjuncts returns the parts of e that AND joins.
 func Conjuncts(e Expr) []Expr { return appendParts(nil, e, "and") }
 
+// Conjunction joins conditions with AND. It is nil if there are none.
+func Conjunction(conditions ...Expr) Expr {
+	switch len(conditions) {
+	case 0:
+		return nil
+	case 1:
+		return conditions[0]
+	}
+	return Apply("and", conditions...)
+}
+
 // Disjuncts returns the parts of e that OR joins.
 func Disjuncts(e Expr) []Expr { return appendParts(nil, e, "or") }
 

@@ -116,7 +116,7 @@ type Aggregate struct {
 type Window struct {
 	Input Rel
 	Defs  []Def
-	// Ties orders the rows that the calls\' own keys leave tied.
+	// Ties orders the rows that the calls' own keys leave tied.
 	Ties []Order
 }
 

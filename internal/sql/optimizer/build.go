@@ -9,16 +9,6 @@ import (
 
 // This file builds the expressions that rules add.
 
-func conjunction(conditions ...ir.Expr) ir.Expr {
-	switch len(conditions) {
-	case 0:
-		return nil
-	case 1:
-		return conditions[0]
-	}
-	return ir.Apply("and", conditions...)
-}
-
 func kernelCall(name string, run kernel.Func, result types.Type, args ...ir.Expr) ir.Expr {
 	return ir.NewUDF(ir.UDF{Func: &plan.Function{Name: name, Result: result}, Run: run, Args: args})
 }

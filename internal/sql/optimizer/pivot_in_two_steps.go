@@ -38,7 +38,7 @@ func pivotInTwoSteps(o *optimizer, rel ir.Rel) ir.Rel {
 		restricted := *c
 		restricted.Filter = listed
 		if c.Filter != nil {
-			restricted.Filter = conjunction(listed, c.Filter)
+			restricted.Filter = ir.Conjunction(listed, c.Filter)
 		}
 		cell := o.query.Define("cell", ir.NewCall(restricted))
 		cells.Aggs, fields = append(cells.Aggs, cell), append(fields, cell.Column)
@@ -93,7 +93,7 @@ func pivotOf(agg *ir.Aggregate) *pivoted {
 		if !ok || !coerce.SameShape(value.Type, ir.TypeOf(p.column)) || !ir.Equal(test.Args[0], p.column) {
 			return nil
 		}
-		c.Filter = conjunction(conditions[1:]...)
+		c.Filter = ir.Conjunction(conditions[1:]...)
 		bare := ir.NewCall(c)
 		at := slices.IndexFunc(p.calls, func(known *ir.Call) bool { return ir.Equal(known, bare) })
 		if at < 0 {

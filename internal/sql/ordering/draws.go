@@ -49,15 +49,9 @@ func (p *pass) drawBelow(input *ir.Rel, e ir.Expr) ir.Expr {
 // orderFilterDraws starts a new filter at each conjunct that draws, since only the rows that pass those before reach it.
 func (p *pass) orderFilterDraws(r *ir.Filter) {
 	var parts []ir.Expr
-	conjunction := func() ir.Expr {
-		if len(parts) == 1 {
-			return parts[0]
-		}
-		return ir.Apply("and", parts...)
-	}
 	for _, part := range ir.Conjuncts(r.Condition) {
 		if draws(part) && parts != nil {
-			r.Input, parts = &ir.Filter{Input: r.Input, Condition: conjunction()}, nil
+			r.Input, parts = &ir.Filter{Input: r.Input, Condition: ir.Conjunction(parts...)}, nil
 		}
 		if drawsInBranch(skipAfterNulls(part)) {
 			part = p.drawBelow(&r.Input, part)
@@ -66,7 +60,7 @@ func (p *pass) orderFilterDraws(r *ir.Filter) {
 		}
 		parts = append(parts, part)
 	}
-	r.Condition = conjunction()
+	r.Condition = ir.Conjunction(parts...)
 }
 
 // drawsInBranch reports whether some rows do not reach a draw in e.

@@ -72,15 +72,21 @@ func Apply(ctx context.Context, q *ir.Query, options Options) error {
 
 // isStored spares a plain scan the question of its size.
 func (p *pass) isStored(rel ir.Rel) bool {
-	for {
-		switch r := ir.Unwrap(rel).(type) {
-		case *ir.Scan, *ir.Local, *ir.Range, *ir.Values, *ir.Cached:
-			return true
-		case *ir.Extend, *ir.Filter:
-			rel = ir.Inputs(r)[0]
-		default:
-			return p.properties.Of(rel).MaxRows <= 1
-		}
+	switch r := belowRowSteps(rel).(type) {
+	case *ir.Scan, *ir.Local, *ir.Range, *ir.Values, *ir.Cached:
+		return true
+	default:
+		return p.properties.Of(r).MaxRows <= 1
+	}
+}
+
+// belowRowSteps returns what is left of rel without the filters and new columns on top.
+func belowRowSteps(rel ir.Rel) ir.Rel {
+	switch r := ir.Unwrap(rel).(type) {
+	case *ir.Extend, *ir.Filter:
+		return belowRowSteps(ir.Inputs(r)[0])
+	default:
+		return r
 	}
 }
 

@@ -151,10 +151,6 @@ func (p *pass) shortPosition(slot *ir.Rel) []ir.Order {
 // number puts a relation in canonical order, and returns a column that counts its rows from 0. DuckDB counts on one thread.
 func (p *pass) number(slot *ir.Rel) []ir.Order {
 	p.stabilize(slot)
-	return p.numberAsTheyCome(slot)
-}
-
-func (p *pass) numberAsTheyCome(slot *ir.Rel) []ir.Order {
 	keys := []ir.Order{{Expr: p.addColumn(slot, "position", ir.Apply("monotonically_increasing_id"))}}
 	p.positions[*slot] = keys
 	return keys

@@ -46,12 +46,6 @@ func (p *pass) isLargeProduct(rel ir.Rel) bool {
 
 // isCountedAndLarge reports whether rel reads one large table that knows its number of rows, as a columnar one does.
 func (p *pass) isCountedAndLarge(rel ir.Rel) bool {
-	switch r := ir.Unwrap(rel).(type) {
-	case *ir.Scan:
-		return r.Table.Stats(p.ctx, nil).Rows > smallRows
-	case *ir.Extend, *ir.Filter:
-		return p.isCountedAndLarge(ir.Inputs(r)[0])
-	default:
-		return false
-	}
+	scan, ok := belowRowSteps(rel).(*ir.Scan)
+	return ok && scan.Table.Stats(p.ctx, nil).Rows > smallRows
 }

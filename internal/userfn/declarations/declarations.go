@@ -115,12 +115,6 @@ func (d *Declaration) Site() (file string, line int) {
 	return frames[len(frames)-1].File, frames[len(frames)-1].Line
 }
 
-// Portable reports whether another process can find d.
-func (d *Declaration) Portable() bool {
-	_, err := d.Name("")
-	return err == nil
-}
-
 // Name returns what [Find] takes, or the reason why no other process can find the function, which users know as shown.
 func (d *Declaration) Name(shown string) (string, error) {
 	where, why := "", "was made after the program had started"
