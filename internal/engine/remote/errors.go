@@ -10,6 +10,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
@@ -46,6 +47,9 @@ func conditionOf(err error) string { return errorInfo(err).GetMetadata()["errorC
 
 // translate turns the error of a call into the one that users see.
 func (s *Session) translate(ctx context.Context, err error) error {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done() // the server has the deadline too, and can end the call before the context's timer fires
+	}
 	if ctx.Err() != nil {
 		if errors.Is(context.Cause(ctx), errClosed) {
 			return errClosed
