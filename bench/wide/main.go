@@ -1,0 +1,89 @@
+//go:build cgo
+
+// Command wide times short jobs of many kinds on iskra and on plain DuckDB. It prints the peer, the job, the seconds and an answer.
+//
+//	wide generate ROWS DIR    writes the tables and files
+//	wide jobs DIR [PATTERN]   runs the jobs in jobs/, or those whose names match
+//	wide ways DIR             times the ways in which rows enter and leave a Go program
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"runtime/pprof"
+	"strconv"
+	"time"
+)
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](result T, err error) T {
+	check(err)
+	return result
+}
+
+func main() {
+	profile := flag.String("cpuprofile", "", "run only iskra, and write a profile to this `file`")
+	flag.Parse()
+	if flag.Arg(0) == "generate" {
+		generate(must(strconv.Atoi(flag.Arg(1))), flag.Arg(2))
+		return
+	}
+	if flag.Arg(0) != "jobs" && flag.Arg(0) != "ways" {
+		log.Fatal("usage: wide generate ROWS DIR | jobs DIR [PATTERN] | ways DIR")
+	}
+	e := open(context.Background(), flag.Arg(1))
+	defer e.close()
+	peers := []peer{{"iskra", e.onIskra}, {"duckdb", e.onDuckDB}}
+	if *profile != "" {
+		peers = peers[:1]
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
+	if flag.Arg(0) == "ways" {
+		e.timeWays()
+		return
+	}
+	chosen := must(regexp.Compile(flag.Arg(2)))
+	for _, j := range allJobs() {
+		if chosen.MatchString(j.name) {
+			e.race(j, peers)
+		}
+	}
+}
+
+type peer struct {
+	name string
+	run  func(job) float64
+}
+
+// race runs a job on each peer, in random order, so that going first favours neither.
+func (e *engines) race(j job, peers []peer) {
+	lines := make([]string, len(peers))
+	for _, i := range rand.Perm(len(peers)) {
+		log.SetPrefix(j.name + " on " + peers[i].name + ": ")
+		start := time.Now()
+		answer := peers[i].run(j)
+		seconds := time.Since(start).Seconds()
+		if j.writes() {
+			answer = e.takeWritten()
+		}
+		sign := "="
+		if j.approximate {
+			sign = "~"
+		}
+		lines[i] = fmt.Sprintf("%s %s %.5f %s%v\n", peers[i].name, j.name, seconds, sign, answer)
+	}
+	for _, line := range lines {
+		fmt.Print(line)
+	}
+}
