@@ -35,7 +35,7 @@ var ranks = strings.Fields(`
 	internal/sql/ducksql internal/show internal/vector/arrowconv internal/engine
 	internal/plan/build internal/sql/parser internal/plan internal/userfn/transform internal/userfn/declarations
 	internal/kernel/* internal/kernel internal/userfn/guard internal/sql/coerce
-	internal/conf internal/kernel/datetime internal/kernel/number internal/kernel/decimal
+	internal/conf internal/kernel/datetime internal/kernel/number internal/kernel/decimal internal/kernel/word
 	internal/vector/spool internal/engine/memory internal/vector
 	value types sparkerr internal/secret internal/suggest internal/tempdir`)
 

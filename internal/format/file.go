@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding"
 
@@ -26,7 +28,15 @@ type File struct {
 	Partition []any
 	// Head keeps what the format has read from the file's header or footer.
 	Head plan.Pin
+	// inflated, once it is set, is a local copy of a compressed file's text.
+	inflated atomic.Pointer[store.Entry]
 }
+
+// compressed reports whether the file's text can only be read from its start.
+func (f *File) compressed() bool { return CodecOf(f.Path) != nil && f.inflated.Load() == nil }
+
+// textSize returns the size of what Open reads from.
+func (f *File) textSize() int64 { return cmp.Or(f.inflated.Load(), &f.Entry).Size }
 
 // Failed returns err as an error that names the file.
 func (f *File) Failed(err error) error {
@@ -44,7 +54,11 @@ func (f *File) Failed(err error) error {
 // Open returns the file's content from offset on, decompressed and converted from charset.
 // The file is closed by done, or when ctx ends.
 func (f *File) Open(ctx context.Context, offset int64, charset encoding.Encoding) (r io.Reader, done func(), err error) {
-	raw, err := f.FS.Open(ctx, f.Entry, offset)
+	from, entry, c := f.FS, f.Entry, CodecOf(f.Path)
+	if inflated := f.inflated.Load(); inflated != nil {
+		from, entry, c = store.Local{}, *inflated, nil
+	}
+	raw, err := from.Open(ctx, entry, offset)
 	if err != nil {
 		return nil, nil, f.Failed(err)
 	}
@@ -54,7 +68,7 @@ func (f *File) Open(ctx context.Context, offset int64, charset encoding.Encoding
 			raw.Close()
 		}
 	}
-	if c := CodecOf(f.Path); c != nil && c.reader == nil {
+	if c != nil && c.reader == nil {
 		err = sparkerr.Unsupported("the compression %s of %s", c.Name, f.Path)
 	} else if c != nil && f.Size > 0 {
 		r, err = c.reader(r)
@@ -62,6 +76,12 @@ func (f *File) Open(ctx context.Context, offset int64, charset encoding.Encoding
 	if err != nil {
 		done()
 		return nil, nil, f.Failed(err)
+	}
+	if c != nil && f.Size >= minInflated {
+		var stopReading func()
+		r, stopReading = readAhead(r)
+		closeFile, forget := done, context.AfterFunc(ctx, stopReading)
+		done = func() { forget(); stopReading(); closeFile() }
 	}
 	if charset != nil {
 		r = charset.NewDecoder().Reader(r)

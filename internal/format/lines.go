@@ -47,8 +47,8 @@ func (lf Lines) Pieces(files []*File, divisible bool) []Piece {
 	var pieces []Piece
 	for i, f := range files {
 		start := int64(0)
-		if divisible && CodecOf(f.Path) == nil {
-			for ; start+pieceSize < f.Size; start += pieceSize {
+		if divisible && !f.compressed() {
+			for ; start+pieceSize < f.textSize(); start += pieceSize {
 				pieces = append(pieces, Piece{f, i, start, start + pieceSize})
 			}
 		}
@@ -104,6 +104,11 @@ func (r *LineReader) Close() {
 
 // Position returns where the next line starts in the file's text.
 func (r *LineReader) Position() int64 { return r.base + int64(r.Pos) }
+
+// Ahead returns the part of the piece that has been read and comes next. It may end within a line.
+func (r *LineReader) Ahead() []byte {
+	return r.Buf[r.Pos:max(int64(r.Pos), min(int64(len(r.Buf)), r.End-r.base))]
+}
 
 // Next returns the next line, without its end.
 func (r *LineReader) Next() (line string, ok bool) {
@@ -178,11 +183,8 @@ func (r *LineReader) Fill() {
 	r.base, r.Pos, r.Mark, r.lf, r.cr = r.base+int64(r.Mark), r.Pos-r.Mark, 0, -1, -1
 	// Little is needed past the end of the piece.
 	limit := int(min(int64(len(r.Buf)), max(r.End-r.base+4096, int64(2*n))))
-	var err error
-	for got := 0; n < limit && err == nil; n += got {
-		got, err = r.in.Read(r.Buf[n:limit])
-	}
-	r.Buf, r.Eof = r.Buf[:n], errors.Is(err, io.EOF)
+	got, err := fill(r.in, r.Buf[n:limit])
+	r.Buf, r.Eof = r.Buf[:n+got], errors.Is(err, io.EOF)
 	if r.Eof {
 		err = nil
 	}

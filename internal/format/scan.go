@@ -42,7 +42,7 @@ func (s *Scan) From(ctx context.Context) ducksql.From {
 	}
 	var size int64
 	for _, p := range s.Pieces {
-		size += min(p.End, p.Size) - p.Start
+		size += min(p.End, p.textSize()) - p.Start
 	}
 	open := func(pass ducksql.ScanPass) (ducksql.ScanReaders, error) {
 		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -81,7 +81,7 @@ func Appends(prepare func(args []*vector.Vector) func(buf []byte, i int) ([]byte
 		return EachRow(args, out, func(i int) error {
 			result, err := row(buf[:0], i)
 			if err == nil {
-				out.SetBytes(i, result)
+				out.SetFromBuffer(i, result)
 				buf = result
 			}
 			return err

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"encoding/binary"
 	"math"
 	"unsafe"
 )
@@ -63,8 +64,7 @@ func (v *Vector) Bytes(i int) []byte { return AsBytes(v.String(i)) }
 func (v *Vector) SetString(i int, s string) {
 	t := &raw[text](v)[i]
 	if len(s) <= inlineLength {
-		*t = text{length: uint32(len(s))}
-		copy(t.bytes[:], s)
+		t.setShort(AsBytes(s))
 		return
 	}
 	b := v.allocate(i, len(s))
@@ -72,6 +72,39 @@ func (v *Vector) SetString(i int, s string) {
 	t.length = uint32(len(s))
 	copy(t.bytes[:4], s)
 	*(*uintptr)(unsafe.Pointer(&t.bytes[4])) = uintptr(unsafe.Pointer(&b[0]))
+}
+
+// setShort copies by overlapping words, which is quicker than a call of memmove.
+func (t *text) setShort(b []byte) {
+	le := binary.LittleEndian
+	*t = text{length: uint32(len(b))}
+	switch n := len(b); {
+	case n >= 4:
+		le.PutUint32(t.bytes[:], le.Uint32(b))
+		le.PutUint32(t.bytes[n/2-2:], le.Uint32(b[n/2-2:]))
+		le.PutUint32(t.bytes[n-4:], le.Uint32(b[n-4:]))
+	case n > 0:
+		t.bytes[0], t.bytes[n/2], t.bytes[n-1] = b[0], b[n/2], b[n-1]
+	}
+}
+
+// shortMasks keeps a text's length and as many of its bytes.
+var shortMasks = func() (masks [inlineLength + 1][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(32+8*n) - 1, 1<<(8*max(0, n-4)) - 1}
+	}
+	return masks
+}()
+
+// SetFromBuffer is SetBytes for a part of the caller's own buffer. It may read the bytes that follow b.
+func (v *Vector) SetFromBuffer(i int, b []byte) {
+	if len(b) > inlineLength || cap(b) < inlineLength {
+		v.SetString(i, AsString(b))
+		return
+	}
+	le, mask := binary.LittleEndian, &shortMasks[len(b)]
+	t := &raw[[2]uint64](v)[i]
+	t[0], t[1] = (uint64(len(b))|uint64(le.Uint32(b[:4]))<<32)&mask[0], le.Uint64(b[4:inlineLength])&mask[1]
 }
 
 // SetBytes is SetString for a byte slice.

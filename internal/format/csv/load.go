@@ -68,7 +68,7 @@ func load(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 			column.Field = places[i]
 		}
 		if 0 <= column.Field && column.Field < len(spellings) {
-			column.Respell = spellings[column.Field]
+			column.Respell, column.KeepsUsual = spellings[column.Field], normalizer.KeepsUsual(found[column.Field])
 		}
 	}
 	if places != nil && c.MatchesByName(in.Schema) {
@@ -216,6 +216,9 @@ func (c *Reader) SurveyAll(
 			return nil, detect.SummaryRow(f.Path, "units", head.Units)
 		}
 	}
+	if err := format.Inflate(ctx, c.env, in.Files); err != nil {
+		return nil, err
+	}
 	for i := 0; ; i++ {
 		o["multiline"], o["escape"] = attempts[i].multiLine, attempts[i].escape
 		next, err := NewReader(ctx, c.env, in, o, true)
@@ -240,7 +243,7 @@ func (c *Reader) survey(
 	totals := make([]*string, len(pieces))
 	var misfit atomic.Bool
 	err = table.InParallel(ctx, c.env, len(pieces), func(ctx context.Context) func(int) error {
-		r, buf := c.NewRecords(), make([]byte, 0, 64)
+		r, buf := c.newBlockReader(width), make([]byte, 0, 64)
 		return func(i int) error {
 			if misfit.Load() {
 				return nil
@@ -248,15 +251,20 @@ func (c *Reader) survey(
 			part := slices.Clone(blank)
 			parts[i] = part
 			var last string
-			return r.each(ctx, pieces[i], func(fields []string) bool {
+			return r.each(ctx, pieces[i], func(b *csv.Block) bool {
+				last, totals[i] = "", &last
+				for j := range part {
+					if !part[j].IsText() {
+						s.AddBlock(&part[j], b, r.placeOf(j), buf)
+					}
+				}
+				return !misfit.Load()
+			}, func(fields []string) bool {
 				if !regardless && !r.splitter.WellQuoted() {
 					misfit.Store(true)
 					return false
 				}
-				last = r.totals
-				if totals[i] == nil {
-					totals[i] = &last
-				}
+				last, totals[i] = r.totals, &last
 				for j, field := range fields[:min(width, len(fields))] {
 					if !part[j].IsText() && field != c.Dialect.Null {
 						s.Add(&part[j], field, buf)

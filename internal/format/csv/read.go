@@ -171,24 +171,28 @@ func (c *Reader) order(f *format.File, head *detect.Row) ([]int, error) {
 
 // infer gives the fields of schema the types that hold for every record.
 func (c *Reader) infer(ctx context.Context, files []*format.File, schema *types.Struct) error {
+	if err := format.Inflate(ctx, c.env, files); err != nil {
+		return err
+	}
 	pieces := c.Pieces(files, !c.Dialect.MultiLine)
 	found := make([]*csv.Inferrer, len(pieces))
 	var allStrings atomic.Bool
 	err := table.InParallel(ctx, c.env, len(pieces), func(ctx context.Context) func(int) error {
-		r := c.NewRecords()
+		r := c.newBlockReader(len(schema.Fields))
 		return func(i int) error {
 			in := csv.NewInferrer(c.Dialect, len(schema.Fields))
 			found[i] = in
 			if allStrings.Load() {
 				return nil
 			}
-			return r.each(ctx, pieces[i], func(fields []string) bool {
-				if !in.Add(fields) {
+			goOn := func(open bool) bool {
+				if !open {
 					allStrings.Store(true)
-					return false
 				}
-				return true
-			})
+				return open
+			}
+			return r.each(ctx, pieces[i], func(b *csv.Block) bool { return goOn(in.AddBlock(b, r.order)) },
+				func(fields []string) bool { return goOn(in.Add(fields)) })
 		}
 	})
 	if err != nil {
@@ -222,7 +226,7 @@ func (c *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) 
 	s.NewReader = func() format.PieceReader {
 		decoder := csv.NewDecoder(c.Dialect, columns, c.width)
 		decoder.AnyWidth, decoder.Padded = anyWidth, c.Dialect.Mode == record.Unset || c.untidy
-		return &pieceReader{recordReader: c.NewRecords(), decoder: decoder}
+		return &pieceReader{blockReader: c.newBlockReader(c.width), decoder: decoder}
 	}
 	return s.From(ctx), nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/csv"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/vector"
 )
 
 // recordReader reads the records of one piece after another.
@@ -22,8 +21,6 @@ type recordReader struct {
 	body      int64
 	order     []int
 	reordered []string
-	// totals is the last record that each has passed on, if it is a row of totals.
-	totals string
 }
 
 func (c *Reader) NewRecords() *recordReader {
@@ -90,10 +87,7 @@ func (r *recordReader) next() (string, bool) {
 		if !ok {
 			return "", false
 		}
-		if r.lines.Offset < r.body || dialect.Skips(record) || r.table.untidy && isBlankRow(record, dialect) {
-			continue
-		}
-		if r.table.untidy && r.table.summaries == detect.SkipSummaries && detect.IsTotals(record, dialect.Sep) {
+		if r.lines.Offset < r.body || r.isBlank(record) || r.table.summaries == detect.SkipSummaries && r.isTotals(record) {
 			continue
 		}
 		if dialect.MultiLine && r.splitter.EndsInQuotes(record, false) {
@@ -101,6 +95,18 @@ func (r *recordReader) next() (string, bool) {
 		}
 		return record, true
 	}
+}
+
+func (r *recordReader) isBlank(record string) bool {
+	return r.table.Dialect.Skips(record) || r.table.untidy && isBlankRow(record, r.table.Dialect)
+}
+
+func (r *recordReader) isTotals(record string) bool {
+	return r.table.untidy && detect.IsTotals(record, r.table.Dialect.Sep)
+}
+
+func (r *recordReader) isHeader(record string) bool {
+	return r.table.Dialect.Header && record == r.table.First.Record
 }
 
 // restOfRecord extends a line that ends inside quotes to where its record ends.
@@ -138,67 +144,4 @@ func (r *recordReader) arrange(fields []string) []string {
 		}
 	}
 	return r.reordered
-}
-
-// each passes the fields of a piece's records to visit, until that returns false.
-// Like Spark's inference, it leaves out repeats of the header.
-func (r *recordReader) each(ctx context.Context, p format.Piece, visit func(fields []string) bool) error {
-	defer r.lines.Close()
-	if err := r.Open(ctx, p); err != nil {
-		return err
-	}
-	for record, ok := r.next(); ok; record, ok = r.next() {
-		r.totals = ""
-		if r.table.untidy && detect.IsTotals(record, r.table.Dialect.Sep) {
-			r.totals = strings.Clone(record)
-		}
-		if (!r.table.Dialect.Header || record != r.table.First.Record) && !visit(r.arrange(r.splitter.Split(record))) {
-			break
-		}
-	}
-	return r.lines.Err
-}
-
-// pieceReader decodes records into vectors.
-type pieceReader struct {
-	*recordReader
-	decoder *csv.Decoder
-}
-
-func (r *pieceReader) Read(out []*vector.Vector) (int, error) {
-	r.decoder.Bind(out)
-	mode := r.table.Dialect.Mode
-	for n := 0; n < vector.MaxRows; {
-		text, ok := r.next()
-		if !ok {
-			r.lines.Close()
-			return n, r.lines.Err
-		}
-		if !utf8.ValidString(text) {
-			return 0, r.lines.NotUTF8()
-		}
-		fields := r.arrange(r.decoder.Split(text))
-		if mode == record.DropMalformed && r.decoder.Check(fields, n) != nil {
-			continue
-		}
-		fault := r.decoder.DecodeFields(text, fields, n)
-		if fault != nil && mode != record.Permissive || mode == record.Unset && r.decoder.Unclosed() {
-			return 0, r.malformed(fault)
-		}
-		n++
-	}
-	return vector.MaxRows, nil
-}
-
-func (r *pieceReader) malformed(fault *csv.Fault) error {
-	problem := "a quote is not closed."
-	if !r.decoder.Unclosed() {
-		problem = fault.Error() + "."
-	} else if !r.table.Dialect.MultiLine {
-		problem += " If values span lines, set the option multiLine to true."
-	}
-	if r.table.Dialect.Mode == record.Unset {
-		problem += format.ReadOnHint
-	}
-	return r.lines.ErrorAt(format.MalformedRecord, problem)
 }

@@ -72,6 +72,22 @@ func (s *Normalizer) Add(c *Survey, field string, buf []byte) {
 	}
 }
 
+// AddBlock is Add for each value of a field.
+func (s *Normalizer) AddBlock(c *Survey, b *csv.Block, field int, buf []byte) {
+	b.EachNew(field, &c.seen, func(value string, shape csv.Shapes) bool {
+		s.Add(c, value, buf)
+		if !s.hasPatterns() {
+			c.seen |= shape
+		}
+		return !c.IsText()
+	})
+}
+
+func (s *Normalizer) hasPatterns() bool { return s.date != nil || s.timestamp != nil }
+
+// KeepsUsual reports whether the values of a settled column that have their usual spelling need no respelling.
+func (s *Normalizer) KeepsUsual(c Survey) bool { return c.RuledOut&Comma != 0 && !s.hasPatterns() }
+
 // addGiven is add for a column whose type is known. A value that is none of that type says
 // nothing about the others: the scan reports it, or with PERMISSIVE makes it null.
 func (s *Normalizer) addGiven(c *Survey, field string, buf []byte) {

@@ -20,6 +20,11 @@ func SummaryRow(path, kind, record string) error {
 
 var totalsWords = [...]string{"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totaal", "totale", "totalt"}
 
+// MayStartTotals reports whether a row of totals can start with c, other than as a separator.
+func MayStartTotals(c byte) bool {
+	return c == ' ' || c == '"' || c == ':' || slices.ContainsFunc(totalsWords[:], func(word string) bool { return word[0] == c|0x20 })
+}
+
 // IsTotals reports whether the first field of a record that is not empty is a word for a total, and a digit follows.
 func IsTotals(record, sep string) bool {
 	around := func(c byte) bool { return c == ' ' || c == '"' || c == ':' }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/kernel/csv"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/types"
 )
@@ -54,6 +55,8 @@ type Survey struct {
 	currency rune
 	// Given is the type that a schema gives the column, or nil.
 	Given types.Type
+	// seen has the shapes of values that have been added.
+	seen csv.Shapes
 }
 
 func (c *Survey) Has(t traits) bool { return c.traits&t != 0 }
@@ -69,7 +72,7 @@ func (c *Survey) Fits() Reading {
 }
 
 func (c *Survey) Merge(other Survey) {
-	*c = Survey{c.RuledOut | other.RuledOut, c.traits | other.traits, cmp.Or(c.example, other.example), c.currency, c.Given}
+	*c = Survey{c.RuledOut | other.RuledOut, c.traits | other.traits, cmp.Or(c.example, other.example), c.currency, c.Given, c.seen}
 	c.addCurrency(other.currency)
 }
 
@@ -135,7 +138,7 @@ func (s *Normalizer) Surveys(width int, schema *types.Struct, places []int) []Su
 	return blank
 }
 
-// Rewriter is csv.Column's Respell.'s Respell.
+// Rewriter is csv.Column's Respell.
 type Rewriter = func(buf []byte, text string) ([]byte, bool)
 
 // Settle gives each field its type and each survey its one reading, and returns how its values are to be respelt.

@@ -172,6 +172,9 @@ func (j *Reader) infer(ctx context.Context, env table.Env, files []*format.File)
 		return err
 	}
 	all.FoldCase = j.foldCase
+	if err := format.Inflate(ctx, env, files); err != nil {
+		return err
+	}
 	pieces := j.Pieces(files, j.layout == jsonLines)
 	// Merging in the order of the pieces gives the same types on any number of threads.
 	var mu sync.Mutex
@@ -201,14 +204,20 @@ func (r *recordReader) observe(ctx context.Context, p format.Piece, in *json.Inf
 	if err := r.Open(ctx, p); err != nil {
 		return false, err
 	}
-	for document, ok := r.nextDocument(); ok; document, ok = r.nextDocument() {
+	for {
+		if text := r.linesAhead(); text != "" {
+			r.Pos += in.SkipLines(text)
+		}
+		document, ok := r.nextDocument()
+		if !ok {
+			return faulty, r.Err
+		}
 		fault := in.AddRecord(document)
 		if err := r.check(document, fault, in.Consumed()); err != nil {
 			return false, err
 		}
 		faulty = faulty || fault != nil
 	}
-	return faulty, r.Err
 }
 
 func (j *Reader) FileSchema() *types.Struct { return j.fields }
@@ -244,6 +253,13 @@ func (r *pieceReader) Read(out []*vector.Vector) (int, error) {
 			r.decoder.Store(r.stored, out, n)
 			r.stored, n = r.stored+1, n+1
 			continue
+		}
+		if text := r.linesAhead(); text != "" {
+			length, next := r.decoder.DecodeLines(text, out, n)
+			r.Pos, n = r.Pos+length, next
+			if n == vector.MaxRows {
+				break
+			}
 		}
 		document, ok := r.nextDocument()
 		if !ok {

@@ -39,6 +39,14 @@ func (r *recordReader) Open(ctx context.Context, p format.Piece) error {
 	return r.LineReader.Open(ctx, p)
 }
 
+// linesAhead returns the text that comes next, if it has a record on each line.
+func (r *recordReader) linesAhead() string {
+	if r.table.layout != jsonLines || r.Sep != "" {
+		return ""
+	}
+	return vector.AsString(r.Ahead())
+}
+
 func (r *recordReader) nextDocument() (document string, ok bool) {
 	if r.table.layout >= jsonFirst {
 		document, ok = r.nextObject()

@@ -22,6 +22,8 @@ type Column struct {
 	Field int
 	// Respell, if set, appends the usual spelling of a value to buf. Appending nothing means null.
 	Respell func(buf []byte, text string) ([]byte, bool)
+	// KeepsUsual says that Respell would not change a value in its usual spelling.
+	KeepsUsual bool
 }
 
 // Columns returns the columns of schema, and the number of fields that a record should have.
@@ -81,11 +83,18 @@ type Decoder struct {
 	stores  []func(row int, text string) bool
 	fault   Fault
 	respelt []byte
+	// For blocks, usual says which columns can take values in their usual spelling as they are.
+	usual []bool
+	nulls []cell
 }
 
 // NewDecoder returns a Decoder for records of width fields.
 func NewDecoder(o *Options, columns []Column, width int) *Decoder {
-	return &Decoder{splitter: Splitter{o: o}, columns: columns, width: width}
+	d := &Decoder{splitter: Splitter{o: o}, columns: columns, width: width}
+	for _, c := range columns {
+		d.usual = append(d.usual, (c.Respell == nil || c.KeepsUsual) && o.keepsUsual(c.Type))
+	}
+	return d
 }
 
 // Bind sets the vectors that Decode fills, one for each column.

@@ -1,6 +1,8 @@
 package csv
 
 import (
+	"slices"
+
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/types"
 )
@@ -12,11 +14,13 @@ type Inferrer struct {
 	found []types.Type
 	// open lists the columns that are not yet strings.
 	open []int
+	// seen has the shapes that cannot change each column's type as it stands.
+	seen []Shapes
 }
 
 // NewInferrer returns an Inferrer for records of width fields.
 func NewInferrer(o *Options, width int) *Inferrer {
-	in := &Inferrer{o: o, found: make([]types.Type, width), open: make([]int, width)}
+	in := &Inferrer{o: o, found: make([]types.Type, width), open: make([]int, width), seen: make([]Shapes, width)}
 	for i := range in.open {
 		in.open[i] = i
 	}
@@ -25,21 +29,55 @@ func NewInferrer(o *Options, width int) *Inferrer {
 
 // Add takes the fields of a record into account. It returns false once no record can change the result.
 func (in *Inferrer) Add(fields []string) bool {
-	open := in.open[:0]
 	for _, i := range in.open {
-		if i < len(fields) && fields[i] != "" && fields[i] != in.o.Null {
-			soFar := in.found[i]
-			if t := in.o.infer(soFar, fields[i]); t != soFar {
-				in.found[i] = in.o.common(soFar, t)
-				if in.found[i] == types.String {
-					continue
-				}
-			}
+		if i < len(fields) && fields[i] != in.o.Null {
+			in.add(i, fields[i])
 		}
-		open = append(open, i)
 	}
-	in.open = open
-	return len(open) > 0
+	return in.dropStrings()
+}
+
+// AddBlock is Add for each record of b. order is as in [Decoder.DecodeBlock].
+func (in *Inferrer) AddBlock(b *Block, order []int) bool {
+	o := in.o
+	patterns := o.Date.Parser != nil || o.Timestamp.Parser != nil || o.TimestampNTZ.Parser != nil
+	for _, i := range in.open {
+		field := i
+		if order != nil {
+			field = order[i]
+		}
+		b.EachNew(field, &in.seen[i], func(value string, shape Shapes) bool {
+			// Numbers are not alike in a column of timestamps, where 2024 is a year, or of decimals, where each digit counts.
+			changed := in.add(i, value)
+			t := in.found[i]
+			if isNumber := shape&numberShapes != 0; !changed && isNumber == coerce.IsNumeric(t) && (isNumber || !patterns) &&
+				!coerce.Is[types.Decimal](t) {
+				in.seen[i] |= shape
+			}
+			return in.found[i] != types.String
+		})
+	}
+	return in.dropStrings()
+}
+
+func (in *Inferrer) add(column int, value string) (changed bool) {
+	soFar := in.found[column]
+	if value == "" {
+		return false
+	}
+	if t := in.o.infer(soFar, value); t != soFar {
+		in.found[column] = in.o.common(soFar, t)
+	}
+	if changed = in.found[column] != soFar; changed {
+		in.seen[column] = 0
+	}
+	return changed
+}
+
+// dropStrings reports whether any column is still open.
+func (in *Inferrer) dropStrings() bool {
+	in.open = slices.DeleteFunc(in.open, func(i int) bool { return in.found[i] == types.String })
+	return len(in.open) > 0
 }
 
 // Merge takes into account the records that other has seen. Add must not follow it.

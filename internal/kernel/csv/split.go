@@ -1,11 +1,10 @@
 package csv
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/kernel/word"
 	"github.com/iskra-data/iskra/internal/vector"
 )
 
@@ -79,13 +78,11 @@ func (s *Splitter) EndsInQuotes(line string, inside bool) bool {
 
 // splitPlain looks at eight bytes at a time, which beats IndexByte on fields of the usual length.
 func splitPlain(fields []string, record string, sep byte) []string {
-	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	b, pattern := vector.AsBytes(record), ones*uint64(sep)
+	b := vector.AsBytes(record)
 	start, i := 0, 0
 	for ; i+8 <= len(b); i += 8 {
-		x := binary.LittleEndian.Uint64(b[i:i+8]) ^ pattern
-		for hits := ^(x&low7 + low7 | x | low7); hits != 0; hits &= hits - 1 {
-			end := i + bits.TrailingZeros64(hits)>>3
+		for hits := word.Equal(word.Load(b, i), sep); hits != 0; hits &= hits - 1 {
+			end := i + word.First(hits)
 			fields, start = append(fields, record[start:end]), end+1
 		}
 	}

@@ -27,29 +27,29 @@ func FloorMod(a, b int64) int64 {
 	return r + r>>63&b
 }
 
+// Civil and Days count years that start in March, so that a leap day comes last. They start so many
+// eras of 400 years ago that no count is negative, and have no branch to mispredict.
+const (
+	eras           = 1 << 32
+	daysPerEra     = 146097
+	daysBefore1970 = eras*daysPerEra + 719468
+)
+
 // Civil returns the year, month and day of a date.
 func Civil(days int64) (year, month, day int) {
-	// Count in eras of 400 years that start in March, so that a leap day comes last.
-	days += 719468
-	era, ofEra := FloorDiv(days, 146097), uint32(FloorMod(days, 146097))
-	y := (ofEra - ofEra/1460 + ofEra/36524 - ofEra/146096) / 365
-	ofYear := ofEra - (365*y + y/4 - y/100)
+	quarters := 4*uint64(days+daysBefore1970) + 3
+	century, ofCentury := quarters/daysPerEra, uint32(quarters%daysPerEra)|3
+	ofYear := ofCentury % 1461 / 4
 	m := (5*ofYear + 2) / 153
-	year, month, day = int(era)*400+int(y), int(m)+3, int(ofYear-(153*m+2)/5)+1
-	if month > 12 {
-		return year + 1, month - 12, day
-	}
-	return year, month, day
+	nextYear := int(m+6) >> 4 // 1 in January and February
+	return int(century)*100 + int(ofCentury/1461) - 400*eras + nextYear, int(m) + 3 - 12*nextYear, int(ofYear-(153*m+2)/5) + 1
 }
 
 // Days is the inverse of Civil.
 func Days(year, month, day int) int64 {
-	month -= 3
-	if month < 0 {
-		year, month = year-1, month+12
-	}
-	era, y := FloorDiv(int64(year), 400), FloorMod(int64(year), 400)
-	return era*146097 + y*365 + y/4 - y/100 + int64((153*month+2)/5+day-1) - 719468
+	early := (month - 3) >> 63 // -1 in January and February
+	y, m := uint64(year+400*eras+early), uint32(month-3+early&12)
+	return int64(y*1461/4-y/100+y/400) + int64((153*m+2)/5) + int64(day) - 1 - daysBefore1970
 }
 
 // FromJulian returns the day that has the same year, month and day as the given one has in the
@@ -76,8 +76,10 @@ func MonthLength(year, month int) int {
 
 // ValidDate reports whether the calendar has this day.
 func ValidDate(year, month, day int) bool {
-	return month >= 1 && month <= 12 && day >= 1 && day <= MonthLength(year, month)
+	return month >= 1 && month <= 12 && day >= 1 && (day <= int(shortestMonths[month]) || day <= MonthLength(year, month))
 }
+
+var shortestMonths = [...]uint8{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
 // Weekday returns the day of the week of a date.
 func Weekday(days int64) time.Weekday { return time.Weekday(FloorMod(days+4, 7)) }

@@ -85,6 +85,9 @@ func (s *scanner) clock() int64 {
 // ParseDate reads a date as a cast does: yyyy, yyyy-m or yyyy-m-d, and after the last
 // a space or T and anything at all.
 func ParseDate(text string) (int32, bool) {
+	if days, ok := ScanDate(text); ok {
+		return days, true
+	}
 	s := scanner{rest: number.Trim(text)}
 	days := s.date(7)
 	if s.failed || s.rest != "" && s.rest[0] != ' ' && s.rest[0] != 'T' || days != int64(int32(days)) {
@@ -100,27 +103,7 @@ type stamp struct {
 	zone        *time.Location // nil if the text names none
 }
 
-// scanUsual reads yyyy-mm-dd hh:mm:ss, which is most of the timestamps in files, without a loop.
-func scanUsual(s string) (t stamp, ok bool) {
-	if len(s) != 19 || s[4] != '-' || s[7] != '-' || s[10] != ' ' && s[10] != 'T' || s[13] != ':' || s[16] != ':' {
-		return t, false
-	}
-	var highest byte
-	pair := func(i int) int {
-		highest = max(highest, s[i]-'0', s[i+1]-'0')
-		return int(s[i]-'0')*10 + int(s[i+1]-'0')
-	}
-	year, month, day, hour, minute, second := pair(0)*100+pair(2), pair(5), pair(8), pair(11), pair(14), pair(17)
-	if highest > 9 || hour > 23 || minute > 59 || second > 59 || !ValidDate(year, month, day) {
-		return t, false
-	}
-	return stamp{days: Days(year, month, day), ofDay: int64(hour*3600+minute*60+second) * Second}, true
-}
-
 func scanTimestamp(text string) (t stamp, ok bool) {
-	if t, ok := scanUsual(text); ok {
-		return t, true
-	}
 	s := scanner{rest: number.Trim(text)}
 	// Spark takes a leading T only as the very first byte, before trimming.
 	t.timeOnly = text != "" && text[0] == 'T' && s.skip('T') || len(s.rest) > 2 && (s.rest[1] == ':' || s.rest[2] == ':')
@@ -148,6 +131,9 @@ func scanTimestamp(text string) (t stamp, ok bool) {
 // ParseTimestamp reads a timestamp as a cast does, in zone unless the text names its own.
 // A time with no date is today's.
 func ParseTimestamp(text string, zone *time.Location) (int64, bool) {
+	if micros, ok := ScanTimestamp(text, zone); ok {
+		return micros, true
+	}
 	t, ok := scanTimestamp(text)
 	if !ok {
 		return 0, false
@@ -163,6 +149,9 @@ func ParseTimestamp(text string, zone *time.Location) (int64, bool) {
 
 // ParseTimestampNTZ reads a timestamp without a time zone as a cast does. It ignores a zone in the text.
 func ParseTimestampNTZ(text string) (int64, bool) {
+	if micros, _, ok := ScanClock(text); ok {
+		return micros, true
+	}
 	t, ok := scanTimestamp(text)
 	if !ok || t.timeOnly {
 		return 0, false
@@ -172,6 +161,9 @@ func ParseTimestampNTZ(text string) (int64, bool) {
 
 // HasZone reports whether text is a timestamp that names its zone.
 func HasZone(text string) bool {
+	if _, utc, ok := ScanClock(text); ok {
+		return utc
+	}
 	t, ok := scanTimestamp(text)
 	return ok && t.zone != nil
 }

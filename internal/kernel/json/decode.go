@@ -23,7 +23,10 @@ type Schema struct {
 
 // node is a type within a Schema.
 type node struct {
-	t        types.Type
+	t types.Type
+	// atomic is t if that is atomic, and otherwise void. opener is the token that starts a container, or end.
+	atomic   types.Atomic
+	opener   token
 	mismatch string
 	children []*node
 	// name is that of a field. index finds a struct's fields; a hidden one is not in it.
@@ -53,10 +56,11 @@ func NewSchema(o *Options, t types.Type) (*Schema, error) {
 }
 
 func newNode(t types.Type) *node {
-	n := &node{t: t}
+	n := &node{t: t, atomic: types.Void, opener: beginObject}
 	switch t := t.(type) {
 	case *types.Array:
 		n.children, n.mismatch = []*node{newNode(t.Elem)}, "a value is not an array"
+		n.opener = beginArray
 	case *types.Map:
 		n.children, n.mismatch = []*node{newNode(t.Value)}, "a value is not an object"
 	case *types.Struct:
@@ -70,7 +74,10 @@ func newNode(t types.Type) *node {
 			n.index[f.Name], n.lowerIndex[strings.ToLower(f.Name)], n.children[i].name = i, i, f.Name
 		}
 	default:
-		n.mismatch = "a value is not a valid " + types.SQL(t)
+		n.opener, n.mismatch = end, "a value is not a valid "+types.SQL(t)
+		if atomic, ok := t.(types.Atomic); ok {
+			n.atomic = atomic
+		}
 	}
 	return n
 }
@@ -98,6 +105,7 @@ const (
 // Decoder converts documents into rows of vectors.
 type Decoder struct {
 	scanner
+	walker walker
 	schema *Schema
 	file   bool
 	cells  []cell
@@ -108,7 +116,10 @@ type Decoder struct {
 
 // NewDecoder returns a Decoder that acts like from_json.
 func NewDecoder(schema *Schema) *Decoder {
-	return &Decoder{scanner: scanner{syntax: schema.o.syntax}, schema: schema}
+	d := &Decoder{scanner: scanner{syntax: schema.o.syntax}, schema: schema}
+	d.walker.adopt = d.adopt
+	d.walker.root.follow(schema.root, 0)
+	return d
 }
 
 // NewFileDecoder returns a Decoder for the records of a file, whose schema is a struct. It takes
@@ -122,8 +133,21 @@ func NewFileDecoder(schema *Schema) *Decoder {
 // Parse converts a document, which must not change until its rows are stored, and returns their number.
 // A blank document has none. A malformed one has a Fault, and the rows that PERMISSIVE gives.
 func (d *Decoder) Parse(document string) (rows int, fault *Fault) {
+	d.begin(document)
+	if length := d.walker.walk(document); length > 0 && d.convertValues() {
+		d.pos = length
+		return 1, nil
+	}
+	return d.parseAny(document)
+}
+
+func (d *Decoder) begin(document string) {
 	d.reset(document)
 	d.cells, d.rows = append(d.cells[:0], cell{}), append(d.rows[:0], 0)
+}
+
+func (d *Decoder) parseAny(document string) (rows int, fault *Fault) {
+	d.begin(document)
 	root := d.schema.root
 	_, isStruct := root.t.(*types.Struct)
 	_, isArray := root.t.(*types.Array)

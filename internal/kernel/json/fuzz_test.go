@@ -19,7 +19,7 @@ func FuzzPath(f *testing.F) {
 				return
 			}
 			s := &selector{scanner: scanner{syntax: querySyntax}}
-			if selected, found := s.selectFrom(document, path); found && !utf8.Valid(selected) {
+			if selected, found := s.selectFrom(document, path); found && !utf8.ValidString(selected) {
 				t.Errorf("selected %q", selected)
 			}
 			var written strings.Builder

@@ -30,14 +30,14 @@ type shape struct {
 }
 
 // field returns the first field of this name, or nil. It stands at the given place in its object.
-func (s *shape) field(name string, place int) *shape {
-	if place < len(s.recent) && s.recent[place].name == name {
-		return s.recent[place]
+func (s *shape) field(name string, position int) *shape {
+	if position < len(s.recent) && s.recent[position].name == name {
+		return s.recent[position]
 	}
 	field := s.fields[name]
-	if field != nil && place < len(s.recent) {
-		s.recent[place] = field
-	} else if field != nil && place == len(s.recent) {
+	if field != nil && position < len(s.recent) {
+		s.recent[position] = field
+	} else if field != nil && position == len(s.recent) {
 		s.recent = append(s.recent, field)
 	}
 	return field
@@ -48,6 +48,8 @@ func (s *shape) isNull() bool { return s.scalar == nil && s.element == nil && s.
 // Inferrer finds the type that holds a set of documents.
 type Inferrer struct {
 	scanner
+	// walker lists the kinds of value that are new at their place. A document with none changes nothing.
+	walker  walker
 	o       *Options
 	root    shape
 	objects int
@@ -61,7 +63,9 @@ type Inferrer struct {
 
 // NewInferrer returns an Inferrer that has seen nothing.
 func NewInferrer(o *Options) (*Inferrer, error) {
-	return &Inferrer{scanner: scanner{syntax: o.syntax}, o: o}, o.CheckReading()
+	in := &Inferrer{scanner: scanner{syntax: o.syntax}, o: o}
+	in.walker.root.report, in.walker.adopt = anyToken, func(_, child *place) { child.report = anyToken }
+	return in, o.CheckReading()
 }
 
 // Add takes a document of any type into account, unless it is malformed.
@@ -70,7 +74,35 @@ func (in *Inferrer) Add(document string) *Fault {
 }
 
 // AddRecord is Add for a record of a file, which must be an object or an array of objects.
-func (in *Inferrer) AddRecord(document string) *Fault { return in.add(document, in.observeRecord) }
+func (in *Inferrer) AddRecord(document string) *Fault {
+	if !in.kindsTellTypes() {
+		return in.add(document, in.observeRecord)
+	}
+	in.pos = in.walker.walk(document)
+	regular := in.pos > 0
+	if regular && len(in.walker.values) == 0 {
+		return nil
+	}
+	fault := in.add(document, in.observeRecord)
+	for _, v := range in.walker.values {
+		if regular && fault == nil && v.token != hugeInt {
+			v.at.report &^= 1 << v.token
+		}
+	}
+	return fault
+}
+
+// SkipLines returns the length of the records that text starts with, one on each line, that are regular and bring no news.
+func (in *Inferrer) SkipLines(text string) int {
+	if !in.kindsTellTypes() {
+		return 0
+	}
+	return in.walker.eachLine(text, func(string) bool { return len(in.walker.values) == 0 })
+}
+
+func (in *Inferrer) kindsTellTypes() bool {
+	return !in.FoldCase && !in.o.prefersDecimal && !in.o.inferTimestamp
+}
 
 func (in *Inferrer) add(document string, observe func() bool) *Fault {
 	in.news = false
@@ -126,8 +158,8 @@ func (in *Inferrer) observe(s *shape) bool {
 		return true
 	case in.token == beginObject && s.fields != nil:
 		in.objects++
-		object, place := in.objects, -1
-		return in.each(endObject, func() bool { place++; return in.observeField(s, object, place) })
+		object, position := in.objects, -1
+		return in.each(endObject, func() bool { position++; return in.observeField(s, object, position) })
 	case in.token == beginArray && s.element != nil:
 		return in.each(endArray, func() bool { return in.observeItem(s.element) })
 	case in.token != beginObject && in.token != beginArray:
@@ -150,10 +182,10 @@ func (in *Inferrer) observe(s *shape) bool {
 	return in.observe(s)
 }
 
-func (in *Inferrer) observeField(s *shape, object, place int) bool {
+func (in *Inferrer) observeField(s *shape, object, position int) bool {
 	name, _ := in.name()
 	var previous *shape
-	field := s.field(name, place)
+	field := s.field(name, position)
 	for twins := 0; field != nil && field.object == object; twins++ {
 		previous, field = field, field.twin
 		if twins == maxTwins {

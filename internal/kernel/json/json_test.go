@@ -133,14 +133,14 @@ func FuzzDocument(f *testing.F) {
 		}
 		s := &selector{scanner: scanner{syntax: querySyntax}}
 		if path, ok := parsePath(pathText); ok {
-			if text, found := s.selectFrom(document, path); found && !utf8.Valid(text) {
+			if text, found := s.selectFrom(document, path); found && !utf8.ValidString(text) {
 				t.Fatalf("selected %q", text)
 			}
 		}
 		var before, after []any
 		if list := "[" + document + "]"; len(list) < MaxDepth && stdjson.Unmarshal([]byte(list), &before) == nil {
 			text, _ := s.selectFrom(list, nil)
-			if err := stdjson.Unmarshal(text, &after); err != nil || !reflect.DeepEqual(before, after) {
+			if err := stdjson.Unmarshal([]byte(text), &after); err != nil || !reflect.DeepEqual(before, after) {
 				t.Fatalf("%s became %s", list, text)
 			}
 		}

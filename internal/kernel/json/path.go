@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/iskra-data/iskra/internal/vector"
 )
 
 // step is a part of a path: a field's name, or an index.
@@ -68,12 +70,12 @@ type selector struct {
 var querySyntax = syntax{singleQuotes: true, controlCharacters: true}
 
 // selectFrom returns the text of what path selects in document.
-func (s *selector) selectFrom(document string, path []step) ([]byte, bool) {
+func (s *selector) selectFrom(document string, path []step) (string, bool) {
 	s.reset(document)
 	s.out, s.lists, s.gathering = s.out[:0], 0, 0
 	t := s.next()
 	found := t != failed && t != end && s.visit(path, bare)
-	return s.out, found && s.ok() && s.outputIsValid()
+	return vector.AsString(s.out), found && s.ok() && s.outputIsValid()
 }
 
 // outputIsValid is false after half a surrogate pair was written with no escape, which fails in Spark.

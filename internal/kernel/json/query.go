@@ -13,24 +13,36 @@ func GetObject(args []*vector.Vector, out *vector.Vector) error {
 	var path []step
 	var pathText string
 	var pathOK bool
+	var quick *finder
 	for i := range out.Len {
-		var text []byte
+		var text string
 		found := !args[0].IsNull(i) && !args[1].IsNull(i)
 		if found && args[1].String(i) != pathText {
 			pathText = strings.Clone(args[1].String(i))
 			path, pathOK = parsePath(pathText)
+			quick = newFinder(path)
 		}
 		found = found && pathOK
 		if found {
-			text, found = s.selectFrom(args[0].String(i), path)
+			text, found = s.get(args[0].String(i), path, quick)
 		}
 		if found {
-			out.SetBytes(i, text)
+			out.SetString(i, text)
 		} else {
 			out.SetNull(i)
 		}
 	}
 	return nil
+}
+
+func (s *selector) get(document string, path []step, quick *finder) (string, bool) {
+	if quick == nil || quick.walk(document) == 0 {
+		return s.selectFrom(document, path)
+	}
+	if v, ok := quick.find(); ok {
+		return s.textOf(document, v)
+	}
+	return "", false
 }
 
 // opens starts on row i of documents, and reports whether that begins with the token t.

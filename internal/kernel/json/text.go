@@ -1,15 +1,14 @@
 package json
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/kernel/word"
 	"github.com/iskra-data/iskra/internal/vector"
 )
 
@@ -27,15 +26,18 @@ func (s *scanner) finishString(keep bool) bool {
 // skipPlain returns the first index from i on at which a string could end, or has an escape or a
 // control character. It tests eight bytes at a time, and so stops short of the last few.
 func skipPlain(src string, i int, quote byte) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(src); i += 8 {
-		w := binary.LittleEndian.Uint64(vector.AsBytes(src[i : i+8]))
-		quotes, escapes := w^ones*uint64(quote), w^ones*'\\'
-		if found := ((quotes - ones) | (escapes - ones) | (w - ones*' ')) &^ w & tops; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+		if found := specials(word.Of(src, i), quote); found != 0 {
+			return i + word.First(found)
 		}
 	}
 	return i
+}
+
+// specials tests a word for quotes, backslashes and control characters. Only the first that it finds is sure to be one.
+func specials(w uint64, quote byte) uint64 {
+	quotes, escapes := w^word.Ones*uint64(quote), w^word.Ones*'\\'
+	return ((quotes - word.Ones) | (escapes - word.Ones) | (w - word.Ones*' ')) &^ w & word.Tops
 }
 
 // scanString consumes a string up to its closing quote. With keep, it sets s.text.
