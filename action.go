@@ -85,15 +85,21 @@ func (df DataFrame) Count(ctx context.Context) (int64, error) {
 // A Go type must hold every value of its column's type, so a BIGINT does not go into an int32.
 // A null is an error, unless it goes into a pointer, a sql.Null or an any. The values are copies.
 func Collect[T any](ctx context.Context, df DataFrame) ([]T, error) {
-	rows := []T{}
-	err := decodeBatches(ctx, plan.Caller(), df, func(n int) []T {
-		rows = append(rows, make([]T, n)...)
-		return rows[len(rows)-n:]
-	}, func([]T) bool { return true })
-	if err != nil {
+	// One growing slice would be copied, and scanned by the collector, several times over.
+	var parts [][]T
+	err := decodeBatches(ctx, plan.Caller(), df, func(n int) []T { return make([]T, n) }, func(rows []T) bool {
+		parts = append(parts, rows)
+		return true
+	})
+	switch {
+	case err != nil:
 		return nil, err
+	case len(parts) == 0:
+		return []T{}, nil
+	case len(parts) == 1:
+		return parts[0], nil
 	}
-	return rows, nil
+	return slices.Concat(parts...), nil
 }
 
 // Rows runs the query each time that it is ranged over, and yields the rows as they arrive, converted

@@ -30,6 +30,8 @@ type File struct {
 	Head plan.Pin
 	// inflated, once it is set, is a local copy of a compressed file's text.
 	inflated atomic.Pointer[store.Entry]
+	// inflateIn is the folder for such a copy, if one is wanted.
+	inflateIn atomic.Pointer[string]
 }
 
 // compressed reports whether the file's text can only be read from its start.
@@ -78,10 +80,11 @@ func (f *File) Open(ctx context.Context, offset int64, charset encoding.Encoding
 		return nil, nil, f.Failed(err)
 	}
 	if c != nil && f.Size >= minInflated {
-		var stopReading func()
+		var stopReading, stopKeeping func()
 		r, stopReading = readAhead(r)
+		r, stopKeeping = f.keeping(r)
 		closeFile, forget := done, context.AfterFunc(ctx, stopReading)
-		done = func() { forget(); stopReading(); closeFile() }
+		done = func() { forget(); stopReading(); stopKeeping(); closeFile() }
 	}
 	if charset != nil {
 		r = charset.NewDecoder().Reader(r)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,8 +26,8 @@ type StreamWriter struct {
 	codec     *codec
 	charset   encoding.Encoding
 	Header    []byte
-	// The encoder's bind runs on several threads at once.
-	BatchEncoder
+	Threads   int
+	Bind      Binder
 	// container, if set, wraps each file and takes the rows one by one.
 	Container func(io.Writer) (io.WriteCloser, error)
 }
@@ -34,8 +35,7 @@ type StreamWriter struct {
 func NewStreamWriter(env table.Env, extension string, o Options) (*StreamWriter, error) {
 	codec, badCodec := codecNamed(o.Get("compression"))
 	charset, badCharset := CharsetNamed(cmp.Or(o.Get("encoding"), o.Get("charset")))
-	return &StreamWriter{Extension: extension, codec: codec, charset: charset,
-		BatchEncoder: BatchEncoder{Env: env}}, cmp.Or(badCodec, badCharset)
+	return &StreamWriter{Extension: extension, codec: codec, charset: charset, Threads: env.Threads}, cmp.Or(badCodec, badCharset)
 }
 
 func (w *StreamWriter) Suffix() string {
@@ -60,38 +60,25 @@ func (w *StreamWriter) Write(ctx context.Context, job *WriteJob) ([]Written, err
 		}
 		q, columns = sorted, append(columns, types.Int)
 	}
-	s := &fileSequence{StreamWriter: w, dir: job.Dir}
+	s := &fileSequence{StreamWriter: w, dir: job.Dir, limit: cmp.Or(job.Limit, math.MaxInt64)}
 	defer s.close()
 	if job.Group == nil {
 		if err := s.start(0); err != nil {
 			return nil, err
 		}
 	}
-	err := job.Out.Stream(ctx, q, columns, func(b *vector.Batch) error {
-		var groups []int32
-		if job.Group != nil {
-			groups = vector.Slice[int32](b.Columns[width])
-		}
-		err := w.each(ctx, b.Columns[:width], b.Len, func(row int, bytes []byte) (err error) {
-			group := 0
-			if groups != nil {
-				group = int(groups[row])
+	pipeline := table.Pipeline[EncodedRows]{
+		Threads: w.Threads,
+		Convert: func(b *vector.Batch, rows *EncodedRows) error { return rows.Encode(w.Bind(b.Columns[:width]), b.Len) },
+		Deliver: func(b *vector.Batch, rows *EncodedRows) error {
+			if job.Group == nil {
+				return s.add(rows, 0, b.Len, 0)
 			}
-			if s.layers == nil || group != s.group || s.rows == job.Limit && job.Limit > 0 {
-				if err := s.start(group); err != nil {
-					return err
-				}
-			}
-			s.rows++
-			if w.Container != nil {
-				_, err = s.layers[len(s.layers)-1].Write(bytes)
-			} else {
-				s.buf = append(s.buf, bytes...)
-			}
-			return err
-		})
-		return cmp.Or(err, s.flush())
-	})
+			return s.addGroups(rows, vector.Slice[int32](b.Columns[width]))
+		},
+	}
+	err := job.Out.Stream(ctx, q, columns, pipeline.Add)
+	err = cmp.Or(pipeline.Wait(), err)
 	return s.files, cmp.Or(err, s.close())
 }
 
@@ -99,12 +86,41 @@ func (w *StreamWriter) Write(ctx context.Context, job *WriteJob) ([]Written, err
 type fileSequence struct {
 	*StreamWriter
 	dir   string
+	limit int64
 	files []Written
 	// layers is the open file, and the writers that wrap it.
 	layers []io.WriteCloser
 	group  int
 	rows   int64
-	buf    []byte
+}
+
+func (s *fileSequence) addGroups(rows *EncodedRows, groups []int32) (err error) {
+	for from, to := 0, 0; from < len(groups) && err == nil; from = to {
+		for to < len(groups) && groups[to] == groups[from] {
+			to++
+		}
+		err = s.add(rows, from, to, int(groups[from]))
+	}
+	return err
+}
+
+func (s *fileSequence) add(rows *EncodedRows, from, to, group int) error {
+	for from < to {
+		if s.layers == nil || group != s.group || s.rows == s.limit {
+			if err := s.start(group); err != nil {
+				return err
+			}
+		}
+		n := int(min(int64(to-from), s.limit-s.rows))
+		if s.Container != nil {
+			n = 1
+		}
+		if err := s.write(rows.between(from, from+n)); err != nil {
+			return err
+		}
+		from, s.rows = from+n, s.rows+int64(n)
+	}
+	return nil
 }
 
 func (s *fileSequence) start(group int) error {
@@ -117,7 +133,7 @@ func (s *fileSequence) start(group int) error {
 		return err
 	}
 	s.files, s.layers = append(s.files, Written{path, group}), []io.WriteCloser{f}
-	s.group, s.rows, s.buf = group, 0, append(s.buf, s.Header...)
+	s.group, s.rows = group, 0
 	wrap := s.Container
 	if s.codec != nil {
 		wrap = s.codec.writer
@@ -132,23 +148,21 @@ func (s *fileSequence) start(group int) error {
 	if s.charset != nil {
 		s.layers = append(s.layers, transform.NewWriter(s.layers[len(s.layers)-1], s.charset.NewEncoder()))
 	}
-	return nil
-}
-
-func (s *fileSequence) flush() error {
-	if len(s.buf) == 0 {
+	if len(s.Header) == 0 {
 		return nil
 	}
-	_, err := s.layers[len(s.layers)-1].Write(s.buf)
-	s.buf = s.buf[:0]
+	return s.write(s.Header)
+}
+
+func (s *fileSequence) write(bytes []byte) error {
+	_, err := s.layers[len(s.layers)-1].Write(bytes)
 	if err != nil && s.charset != nil {
 		return fmt.Errorf("in the encoding %v: %w", s.charset, err)
 	}
 	return err
 }
 
-func (s *fileSequence) close() error {
-	err := s.flush()
+func (s *fileSequence) close() (err error) {
 	for _, layer := range slices.Backward(s.layers) {
 		err = cmp.Or(err, layer.Close())
 	}

@@ -26,9 +26,11 @@ func Slice[T Scalar](v *Vector) []T {
 	case [][]byte:
 		readTexts(v, values, AsBytes)
 	case []int64:
-		widen(v, values, func(n int64) int64 { return n })
+		convertIntegers(v, values, false)
 	case []Int128:
-		widen(v, values, Int128From)
+		for i := range values {
+			values[i] = Int128From(v.integer(i))
+		}
 	default:
 		mismatch[T](v)
 	}
@@ -55,9 +57,11 @@ func Commit[T Scalar](v *Vector, values []T) {
 	case [][]byte:
 		writeTexts(v, values, AsString)
 	case []int64:
-		narrow(v, values, func(n int64) int64 { return n })
+		convertIntegers(v, values, true)
 	case []Int128:
-		narrow(v, values, func(n Int128) int64 { return int64(n.Lo) })
+		for i, value := range values {
+			v.setInteger(i, int64(value.Lo))
+		}
 	default:
 		mismatch[T](v)
 	}
@@ -127,15 +131,33 @@ func writeTexts[T any](v *Vector, values []T, convert func(T) string) {
 	clear(values)
 }
 
-func widen[T any](v *Vector, values []T, convert func(int64) T) {
-	for i := range values {
-		values[i] = convert(v.integer(i))
+// convertIntegers reads v into values, or with store writes them to it.
+func convertIntegers(v *Vector, values []int64, store bool) {
+	switch {
+	case v.layout == int8Layout:
+		exchange(raw[int8](v), values, store)
+	case v.layout == int16Layout:
+		exchange(raw[int16](v), values, store)
+	case v.layout == int32Layout:
+		exchange(raw[int32](v), values, store)
+	case v.layout == int128Layout && store:
+		for i, n := range values {
+			raw[Int128](v)[i] = Int128From(n)
+		}
+	default:
+		mismatch[int64](v)
 	}
 }
 
-func narrow[T any](v *Vector, values []T, convert func(T) int64) {
-	for i, value := range values {
-		v.setInteger(i, convert(value))
+func exchange[T int8 | int16 | int32](narrow []T, wide []int64, store bool) {
+	if store {
+		for i, n := range wide {
+			narrow[i] = T(n)
+		}
+		return
+	}
+	for i, n := range narrow {
+		wide[i] = int64(n)
 	}
 }
 

@@ -55,6 +55,8 @@ type Vector struct {
 type Batch struct {
 	Len     int
 	Columns []*Vector
+	// Keep, if it is set, makes a batch that would end with the next last until release is called, on any thread.
+	Keep func() (release func())
 }
 
 // Foreign is the owner of a view's memory.

@@ -71,6 +71,7 @@ func (r *Rows) Next() (_ *vector.Batch, err error) {
 		if r.batch, err = shapeOf(r.chunk, r.columns); err != nil {
 			return nil, err
 		}
+		r.batch.Keep = r.keep
 	}
 	r.conn.batchBytes.Store(0)
 	r.batch.Len = int(c.DataChunkGetSize(r.chunk))
@@ -78,6 +79,12 @@ func (r *Rows) Next() (_ *vector.Batch, err error) {
 		view(column, c.DataChunkGetVector(r.chunk, c.IdxT(i)), r.batch.Len)
 	}
 	return r.batch, nil
+}
+
+func (r *Rows) keep() (release func()) {
+	chunk := r.chunk
+	r.chunk, r.batch = c.DataChunk{}, nil
+	return func() { c.DestroyDataChunk(&chunk) }
 }
 
 // shapeOf returns a batch for viewing chunks like this one. Reading a vector as another type would give garbage,

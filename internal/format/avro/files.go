@@ -226,7 +226,7 @@ func Create(env table.Env, schema *types.Struct, o format.Options) (format.Write
 		}
 	}
 	codec := strings.ToLower(cmp.Or(o.OrSetting("compression", env, conf.AvroCompression), "snappy"))
-	w := &format.StreamWriter{Extension: "." + codec + ".avro", BatchEncoder: format.BatchEncoder{Env: env}}
+	w := &format.StreamWriter{Extension: "." + codec + ".avro", Threads: env.Threads}
 	if codec == "uncompressed" || codec == "none" {
 		codec, w.Extension = "null", ".avro"
 	}

@@ -216,9 +216,7 @@ func (c *Reader) SurveyAll(
 			return nil, detect.SummaryRow(f.Path, "units", head.Units)
 		}
 	}
-	if err := format.Inflate(ctx, c.env, in.Files); err != nil {
-		return nil, err
-	}
+	format.KeepInflated(c.env, in.Files)
 	for i := 0; ; i++ {
 		o["multiline"], o["escape"] = attempts[i].multiLine, attempts[i].escape
 		next, err := NewReader(ctx, c.env, in, o, true)

@@ -171,9 +171,7 @@ func (c *Reader) order(f *format.File, head *detect.Row) ([]int, error) {
 
 // infer gives the fields of schema the types that hold for every record.
 func (c *Reader) infer(ctx context.Context, files []*format.File, schema *types.Struct) error {
-	if err := format.Inflate(ctx, c.env, files); err != nil {
-		return err
-	}
+	format.KeepInflated(c.env, files)
 	pieces := c.Pieces(files, !c.Dialect.MultiLine)
 	found := make([]*csv.Inferrer, len(pieces))
 	var allStrings atomic.Bool

@@ -172,9 +172,7 @@ func (j *Reader) infer(ctx context.Context, env table.Env, files []*format.File)
 		return err
 	}
 	all.FoldCase = j.foldCase
-	if err := format.Inflate(ctx, env, files); err != nil {
-		return err
-	}
+	format.KeepInflated(env, files)
 	pieces := j.Pieces(files, j.layout == jsonLines)
 	// Merging in the order of the pieces gives the same types on any number of threads.
 	var mu sync.Mutex

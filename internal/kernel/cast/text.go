@@ -58,6 +58,10 @@ func (s Style) Present(v *vector.Vector, t types.Type) Appender {
 	case types.Atomic:
 		return s.atomic(v, t)
 	case types.Decimal:
+		if t.Precision <= 18 && t.Scale > 0 && t.Scale <= 6 {
+			values := vector.Slice[int64](v)
+			return func(buf []byte, i int) []byte { return number.AppendScaled(buf, values[i], t.Scale) }
+		}
 		add := decimal.Append
 		if s.Scientific {
 			add = decimal.AppendJava
@@ -83,7 +87,7 @@ func (s Style) atomic(v *vector.Vector, t types.Atomic) Appender {
 	case types.Void, types.Boolean:
 		return AppendEach(v, strconv.AppendBool)
 	case types.Byte, types.Short, types.Int, types.Long:
-		return AppendEach(v, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
+		return AppendEach(v, number.AppendInt)
 	case types.Float:
 		return AppendEach(v, number.AppendFloat)
 	case types.Double:

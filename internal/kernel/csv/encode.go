@@ -3,8 +3,11 @@ package csv
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/iskra-data/iskra/internal/kernel/cast"
+	"github.com/iskra-data/iskra/internal/kernel/word"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -17,8 +20,11 @@ type Encoder struct {
 	o       *Options
 	schema  *types.Struct
 	columns []*vector.Vector
-	values  []appender
-	text    []byte
+	// values has nil for a column of strings.
+	values []appender
+	// bare marks the columns whose values never need quotes or trimming.
+	bare []bool
+	text []byte
 	// special marks the bytes for which a value needs quotes.
 	special [256]bool
 }
@@ -33,23 +39,43 @@ func NewEncoder(o *Options, schema *types.Struct) (*Encoder, error) {
 	if o.LineSep != "" {
 		e.special[o.LineSep[0]] = true
 	}
+	for _, f := range schema.Fields {
+		e.bare = append(e.bare, e.isBare(f.Type))
+	}
 	return e, o.CheckWriting()
+}
+
+func (e *Encoder) isBare(t types.Type) bool {
+	const characters = "0123456789+-.:TZEInfinityNaNtruefalse"
+	o := e.o
+	plain := coerce.IsNumeric(t) || t == types.Boolean || t == types.Date && o.Date.Pattern == "" ||
+		t == types.Timestamp && o.Timestamp.Pattern == "" || t == types.TimestampNTZ && o.TimestampNTZ.Pattern == ""
+	return plain && !o.quoteAll && !strings.ContainsAny(characters, o.Sep+o.LineSep+string([]byte{o.Quote, o.Comment}))
 }
 
 // Bind sets the vectors that Append reads, one for each field of the schema.
 func (e *Encoder) Bind(columns []*vector.Vector) {
 	e.columns, e.values = columns, e.values[:0]
 	for i, f := range e.schema.Fields {
-		e.values = append(e.values, e.o.appender(f.Type, columns[i]))
+		var value appender
+		if f.Type != types.String {
+			value = e.o.appender(f.Type, columns[i])
+		}
+		e.values = append(e.values, value)
 	}
 }
 
 // Append appends a row, with no line end.
 func (e *Encoder) Append(buf []byte, row int) []byte {
 	for i, value := range e.values {
-		if e.columns[i].IsNull(row) {
+		switch column := e.columns[i]; {
+		case column.IsNull(row):
 			buf = e.appendField(buf, i, e.o.Null, "")
-		} else {
+		case e.bare[i]:
+			buf = value(e.separate(buf, i), row)
+		case value == nil:
+			buf = e.appendField(buf, i, column.String(row), e.o.emptyOut)
+		default:
 			e.text = value(e.text[:0], row)
 			buf = e.appendField(buf, i, vector.AsString(e.text), e.o.emptyOut)
 		}
@@ -65,11 +91,20 @@ func (e *Encoder) AppendHeader(buf []byte) []byte {
 	return buf
 }
 
+func (e *Encoder) separate(buf []byte, column int) []byte {
+	switch sep := e.o.Sep; {
+	case column == 0:
+		return buf
+	case len(sep) == 1:
+		return append(buf, sep[0])
+	default:
+		return append(buf, sep...)
+	}
+}
+
 func (e *Encoder) appendField(buf []byte, column int, text, ifEmpty string) []byte {
 	o := e.o
-	if column > 0 {
-		buf = append(buf, o.Sep...)
-	}
+	buf = e.separate(buf, column)
 	isComment := func() bool { return column == 0 && text != "" && text[0] == cmp.Or(o.Comment, '#') }
 	comment := isComment()
 	if o.trimLeftOut {
@@ -91,6 +126,9 @@ func (e *Encoder) appendField(buf []byte, column int, text, ifEmpty string) []by
 		return append(buf, text...)
 	}
 	buf = append(buf, o.Quote)
+	if strings.IndexByte(text, o.Quote) < 0 && strings.IndexByte(text, o.Escape) < 0 {
+		return append(append(buf, text...), o.Quote)
+	}
 	for i := range len(text) {
 		if c := text[i]; c == o.Quote {
 			buf = append(buf, o.Escape)
@@ -103,12 +141,18 @@ func (e *Encoder) appendField(buf []byte, column int, text, ifEmpty string) []by
 }
 
 func (e *Encoder) needsQuotes(text string) bool {
-	for i := range len(text) {
+	o, i := e.o, 0
+	// Words with no control character, separator or quote are passed over whole.
+	for ; len(text) >= 8 && i < len(text) && o.LineSep == "" && o.Sep[0]|o.Quote < utf8.RuneSelf; i += 8 {
+		if word.MayHave(word.Of(text, min(i, len(text)-8)), o.Sep[0], o.Quote) != 0 {
+			break
+		}
+	}
+	for ; i < len(text); i++ {
 		if e.special[text[i]] {
 			return true
 		}
 	}
-	o := e.o
 	return text != "" && text[0] == o.Quote || len(o.Sep) > 1 && strings.Contains(text, o.Sep)
 }
 

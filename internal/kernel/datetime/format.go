@@ -9,7 +9,10 @@ import (
 
 // Formatter prints by one of Java's patterns. It is safe for concurrent use.
 type Formatter struct {
-	steps    []step
+	steps []step
+	// layout stands for the steps before rest.
+	layout   layout
+	rest     []step
 	dateOnly bool
 }
 
@@ -33,7 +36,9 @@ func NewFormatter(pattern string, t types.Type) (*Formatter, error) {
 			"The letter %c of the pattern '%s' does not apply to the type %s.", missing, pattern, types.SQL(t))
 	}
 	_, timeLetter := flatten(steps, fieldHalfDay)
-	return &Formatter{steps, timeLetter == 0}, nil
+	f := &Formatter{steps: steps, dateOnly: timeLetter == 0}
+	f.layout, f.rest = layoutOf(steps)
+	return f, nil
 }
 
 // DateOnly reports whether f prints every time of a day alike.
@@ -74,8 +79,12 @@ func (f *Formatter) Append(buf []byte, micros int64, zone *time.Location) []byte
 
 func (f *Formatter) append(buf []byte, m moment, seconds int64, zone *time.Location) []byte {
 	m.year, m.month, m.day = Civil(m.days)
-	for i := range f.steps {
-		switch s := &f.steps[i]; s.kind {
+	steps := f.steps
+	if uint(m.year) <= 9999 {
+		buf, steps = f.layout.append(buf, &m), f.rest
+	}
+	for i := range steps {
+		switch s := &steps[i]; s.kind {
 		case numberStep:
 			buf = s.appendNumber(buf, m.get(s.field))
 		case nameStep:
@@ -157,6 +166,9 @@ func (s *step) appendZone(buf []byte, seconds int64, zone *time.Location) []byte
 		return append(buf, ZoneID(zone)...)
 	case 'z':
 		return append(buf, zoneName(zone, seconds, s.count == 4)...)
+	}
+	if zone == time.UTC && s.letter == 'X' {
+		return append(buf, 'Z')
 	}
 	offset, style, hourWidth := offsetAt(seconds, zone), s.offsetStyle(), 2
 	if s.localized() {

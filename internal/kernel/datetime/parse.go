@@ -10,6 +10,8 @@ import (
 type Parser struct {
 	pattern string
 	steps   []step
+	// layout is empty unless it stands for all the steps.
+	layout layout
 }
 
 // NewParser compiles a pattern.
@@ -18,7 +20,11 @@ func NewParser(pattern string) (*Parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Parser{pattern, steps}, nil
+	p := &Parser{pattern: pattern, steps: steps}
+	if l, rest := layoutOf(steps); rest == nil {
+		p.layout = l
+	}
+	return p, nil
 }
 
 // String returns the pattern.
@@ -26,6 +32,9 @@ func (p *Parser) String() string { return p.pattern }
 
 // Date reads a date. It ignores a time and a zone.
 func (p *Parser) Date(text string) (int32, bool) {
+	if days, _, ok := p.layout.read(text); ok {
+		return int32(days), true
+	}
 	var r reading
 	days, _, ok := r.all(p.steps, text)
 	return int32(days), ok && days == int64(int32(days))
@@ -33,6 +42,9 @@ func (p *Parser) Date(text string) (int32, bool) {
 
 // Timestamp reads a timestamp, in zone unless the text names its own.
 func (p *Parser) Timestamp(text string, zone *time.Location) (int64, bool) {
+	if days, ofDay, ok := p.layout.read(text); ok {
+		return FromLocal(days*Day+ofDay, zone), true
+	}
 	var r reading
 	days, ofDay, ok := r.all(p.steps, text)
 	switch {
@@ -48,6 +60,9 @@ func (p *Parser) Timestamp(text string, zone *time.Location) (int64, bool) {
 
 // TimestampNTZ reads a timestamp without a time zone. It ignores a zone in the text.
 func (p *Parser) TimestampNTZ(text string) (int64, bool) {
+	if days, ofDay, ok := p.layout.read(text); ok {
+		return days*Day + ofDay, true
+	}
 	var r reading
 	days, ofDay, ok := r.all(p.steps, text)
 	if !ok {

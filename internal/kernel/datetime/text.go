@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"encoding/binary"
 	"strconv"
 	"strings"
 	"time"
@@ -234,12 +235,22 @@ func appendPadded(buf []byte, n, width int) []byte {
 	return strconv.AppendInt(buf, int64(n), 10)
 }
 
+// triple returns a word such as 23:59:59.
+func triple(a, b, c int, separator uint64) uint64 {
+	return uint64(digitPairs[a&127]) | uint64(digitPairs[b&127])<<24 | uint64(digitPairs[c&127])<<48 | separator*(1<<16|1<<40)
+}
+
 // AppendDate appends a date as a cast prints it.
 func AppendDate(buf []byte, days int32) []byte {
 	year, month, day := Civil(int64(days))
+	if uint(year) <= 9999 {
+		le := binary.LittleEndian
+		buf = le.AppendUint16(buf, digitPairs[year/100])
+		return le.AppendUint64(buf, triple(year%100, month, day, '-'))
+	}
 	if year < 0 {
 		buf, year = append(buf, '-'), -year
-	} else if year > 9999 {
+	} else {
 		buf = append(buf, '+')
 	}
 	buf = append(appendPadded(buf, year, 4), '-')
@@ -250,9 +261,7 @@ func AppendDate(buf []byte, days int32) []byte {
 func AppendTimestamp(buf []byte, micros int64, zone *time.Location) []byte {
 	days, ofDay := wallClock(micros, zone)
 	seconds, fraction := int(ofDay/Second), int(ofDay%Second)
-	buf = append2(append(AppendDate(buf, int32(days)), ' '), seconds/3600)
-	buf = append2(append(buf, ':'), seconds/60%60)
-	buf = append2(append(buf, ':'), seconds%60)
+	buf = binary.LittleEndian.AppendUint64(append(AppendDate(buf, int32(days)), ' '), triple(seconds/3600, seconds/60%60, seconds%60, ':'))
 	if fraction == 0 {
 		return buf
 	}

@@ -76,7 +76,7 @@ func ScanClock(text string) (micros int64, utc, ok bool) {
 // ScanTimestamp is ScanClock for an instant, which is in zone unless it ends in Z.
 func ScanTimestamp(text string, zone *time.Location) (int64, bool) {
 	micros, utc, ok := ScanClock(text)
-	if ok && !utc && zone != time.UTC {
+	if ok && !utc {
 		micros = FromLocal(micros, zone)
 	}
 	return micros, ok

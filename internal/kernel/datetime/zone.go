@@ -232,6 +232,9 @@ func ToLocal(micros int64, zone *time.Location) int64 {
 // FromLocal returns the instant at which clocks in zone show a time. A time that they skipped
 // moves later by the length of the gap, and one that they repeated is taken the first time.
 func FromLocal(micros int64, zone *time.Location) int64 {
+	if zone == time.UTC {
+		return micros
+	}
 	return micros - offsetForLocal(FloorDiv(micros, Second), zone)*Second
 }
 

@@ -2,10 +2,10 @@ package json
 
 import (
 	"encoding/base64"
-	"strconv"
 
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -80,7 +80,9 @@ func (l *layout) item(buf []byte, first bool) []byte {
 }
 
 func (l *layout) finish(buf []byte, empty bool, closer byte) []byte {
-	if empty {
+	if l.beforeEnd == "" {
+		return append(buf, closer)
+	} else if empty {
 		return append(append(buf, l.empty...), closer)
 	}
 	return append(append(buf, l.beforeEnd...), closer)
@@ -88,20 +90,26 @@ func (l *layout) finish(buf []byte, empty bool, closer byte) []byte {
 
 func (e *Encoder) object(t *types.Struct, fields []*vector.Vector, newLine string) appender {
 	l := e.objectLayout(newLine)
-	names, values := make([][]byte, len(fields)), make([]appender, len(fields))
+	// Each lead is a comma, any white space, and a key.
+	leads, values := make([][]byte, len(fields)), make([]appender, len(fields))
 	for i, f := range t.Fields {
-		names[i] = append(appendQuoted(nil, f.Name, e.escapeFrom), l.colon...)
-		values[i] = e.value(f.Type, fields[i], l.beforeItem)
+		leads[i] = append(appendQuoted(l.item(nil, false), f.Name, e.escapeFrom), l.colon...)
+		values[i] = e.present(f.Type, fields[i], l.beforeItem)
 	}
 	return func(buf []byte, row int) []byte {
-		buf = append(buf, '{')
-		empty := true
+		start := len(buf)
 		for i, field := range fields {
-			if !e.o.ignoreNullFields || !field.IsNull(row) {
-				buf, empty = values[i](append(l.item(buf, empty), names[i]...), row), false
+			if !field.IsNull(row) {
+				buf = values[i](append(buf, leads[i]...), row)
+			} else if !e.o.ignoreNullFields {
+				buf = append(append(buf, leads[i]...), "null"...)
 			}
 		}
-		return l.finish(buf, empty, '}')
+		if len(buf) == start {
+			return l.finish(append(buf, '{'), true, '}')
+		}
+		buf[start] = '{'
+		return l.finish(buf, false, '}')
 	}
 }
 
@@ -117,9 +125,14 @@ func list(v *vector.Vector, l layout, brackets string, item appender) appender {
 }
 
 func (e *Encoder) value(t types.Type, v *vector.Vector, newLine string) appender {
+	return orNull(v, e.present(t, v, newLine))
+}
+
+// present is value for the rows that are not null.
+func (e *Encoder) present(t types.Type, v *vector.Vector, newLine string) appender {
 	switch t := t.(type) {
 	case *types.Struct:
-		return orNull(v, e.object(t, v.Children, newLine))
+		return e.object(t, v.Children, newLine)
 	case *types.Array:
 		var l layout
 		if e.o.pretty {
@@ -132,7 +145,7 @@ func (e *Encoder) value(t types.Type, v *vector.Vector, newLine string) appender
 		return list(v, l, "{}", func(buf []byte, row int) []byte { return value(append(key(buf, row), l.colon...), row) })
 	default:
 	}
-	return orNull(v, e.scalar(t, v))
+	return e.scalar(t, v)
 }
 
 func (e *Encoder) quoted(text appender) appender {
@@ -140,6 +153,14 @@ func (e *Encoder) quoted(text appender) appender {
 		e.text = text(e.text[:0], row)
 		return appendQuoted(buf, vector.AsString(e.text), e.escapeFrom)
 	}
+}
+
+// quotedTime looks for characters to escape only if the pattern is the user's.
+func (e *Encoder) quotedTime(f record.TimeFormat, text appender) appender {
+	if f.Pattern != "" {
+		return e.quoted(text)
+	}
+	return func(buf []byte, row int) []byte { return append(text(append(buf, '"'), row), '"') }
 }
 
 func (e *Encoder) scalar(t types.Type, v *vector.Vector) appender {
@@ -158,11 +179,11 @@ func (e *Encoder) scalar(t types.Type, v *vector.Vector) appender {
 	case types.Double:
 		return cast.AppendEach(v, func(buf []byte, f float64) []byte { return appendFloat(buf, f, number.AppendDouble) })
 	case types.Date:
-		return e.quoted(cast.AppendEach(v, e.o.AppendDate))
+		return e.quotedTime(e.o.Date, cast.AppendEach(v, e.o.AppendDate))
 	case types.Timestamp:
-		return e.quoted(cast.AppendEach(v, e.o.AppendTimestamp))
+		return e.quotedTime(e.o.Timestamp, cast.AppendEach(v, e.o.AppendTimestamp))
 	case types.TimestampNTZ:
-		return e.quoted(cast.AppendEach(v, e.o.AppendTimestampNTZ))
+		return e.quotedTime(e.o.TimestampNTZ, cast.AppendEach(v, e.o.AppendTimestampNTZ))
 	case types.CalendarInterval:
 		return e.quoted(stored(t, v))
 	}
@@ -194,5 +215,5 @@ func stored(t types.Type, v *vector.Vector) appender {
 	case types.String, types.Boolean, types.Void, types.Float, types.Double, types.CalendarInterval:
 		return cast.Style{}.Present(v, t)
 	}
-	return cast.AppendEach(v, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
+	return cast.AppendEach(v, number.AppendInt)
 }

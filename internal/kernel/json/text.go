@@ -27,17 +27,11 @@ func (s *scanner) finishString(keep bool) bool {
 // control character. It tests eight bytes at a time, and so stops short of the last few.
 func skipPlain(src string, i int, quote byte) int {
 	for ; i+8 <= len(src); i += 8 {
-		if found := specials(word.Of(src, i), quote); found != 0 {
+		if found := word.MayHave(word.Of(src, i), quote, '\\'); found != 0 {
 			return i + word.First(found)
 		}
 	}
 	return i
-}
-
-// specials tests a word for quotes, backslashes and control characters. Only the first that it finds is sure to be one.
-func specials(w uint64, quote byte) uint64 {
-	quotes, escapes := w^word.Ones*uint64(quote), w^word.Ones*'\\'
-	return ((quotes - word.Ones) | (escapes - word.Ones) | (w - word.Ones*' ')) &^ w & word.Tops
 }
 
 // scanString consumes a string up to its closing quote. With keep, it sets s.text.
@@ -163,8 +157,15 @@ const (
 // appendQuoted appends text as a JSON string.
 func appendQuoted(buf []byte, text string, escapeFrom rune) []byte {
 	buf = append(buf, '"')
-	run := 0
-	for i := 0; i < len(text); {
+	run, i := 0, 0
+	// Words with nothing to escape are passed over whole.
+	for ; len(text) >= 8 && i < len(text); i += 8 {
+		w := word.Of(text, min(i, len(text)-8))
+		if word.MayHave(w, '"', '\\') != 0 || escapeFrom != escapeNothing && w&word.Tops != 0 {
+			break
+		}
+	}
+	for i < len(text) {
 		r, size := rune(text[i]), 1
 		if r >= utf8.RuneSelf {
 			r, size = decodeRune(text[i:])

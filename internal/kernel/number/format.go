@@ -8,7 +8,18 @@ import (
 )
 
 // AppendDouble appends f as Java prints a double: 100.0, 1.0E7, NaN, -Infinity.
-func AppendDouble(buf []byte, f float64) []byte { return appendFloat(buf, f, 64) }
+func AppendDouble(buf []byte, f float64) []byte {
+	if size := math.Abs(f); size >= 1e-3 && size < 1e7 {
+		signed := buf
+		if f < 0 {
+			signed = append(buf, '-')
+		}
+		if text, ok := appendShortDouble(signed, size); ok {
+			return text
+		}
+	}
+	return appendFloat(buf, f, 64)
+}
 
 // AppendFloat is AppendDouble with the fewest digits that identify a float.
 func AppendFloat(buf []byte, f float32) []byte { return appendFloat(buf, float64(f), 32) }

@@ -28,6 +28,11 @@ func Equal(w uint64, c byte) uint64 {
 	return ^(w&^Tops + ^uint64(Tops) | w) & Tops
 }
 
+// MayHave tests for control characters and the ASCII characters a and b. Only the first byte that passes is sure to be one.
+func MayHave(w uint64, a, b byte) uint64 {
+	return (((w ^ Ones*uint64(a)) - Ones) | ((w ^ Ones*uint64(b)) - Ones) | (w - Ones*' ')) &^ w & Tops
+}
+
 // Between tests for the ASCII characters from low to high.
 func Between(w uint64, low, high byte) uint64 {
 	ascii := w &^ Tops
