@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/iskra-data/iskra"
@@ -24,6 +25,7 @@ type engines struct {
 func open(ctx context.Context, dir string) *engines {
 	e := &engines{ctx: ctx, s: must(iskra.Open(ctx, iskra.Setting("spark.sql.session.timeZone", "UTC"))), db: must(plain.Open()),
 		dir: dir, out: must(os.MkdirTemp("", "iskra-wide-"))}
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // as the command does
 	for _, table := range tables {
 		path := filepath.Join(dir, table+".parquet")
 		check(e.s.Read().Parquet(path).CreateTempView(ctx, table))

@@ -16,6 +16,7 @@ import (
 	"os"
 	"regexp"
 	"runtime/pprof"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -32,7 +33,9 @@ func must[T any](result T, err error) T {
 }
 
 func main() {
-	profile := flag.String("cpuprofile", "", "run only iskra, and write a profile to this `file`")
+	only := flag.String("only", "", "run only this `peer`, as for a profile")
+	repeat := flag.Int("repeat", 1, "run each job so many `times`")
+	profile := flag.String("cpuprofile", "", "write a profile of the Go code to this `file`")
 	flag.Parse()
 	if flag.Arg(0) == "generate" {
 		generate(must(strconv.Atoi(flag.Arg(1))), flag.Arg(2))
@@ -44,8 +47,8 @@ func main() {
 	e := open(context.Background(), flag.Arg(1))
 	defer e.close()
 	peers := []peer{{"iskra", e.onIskra}, {"duckdb", e.onDuckDB}}
+	peers = slices.DeleteFunc(peers, func(p peer) bool { return *only != "" && p.name != *only })
 	if *profile != "" {
-		peers = peers[:1]
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
 	}
@@ -55,7 +58,7 @@ func main() {
 	}
 	chosen := must(regexp.Compile(flag.Arg(2)))
 	for _, j := range allJobs() {
-		if chosen.MatchString(j.name) {
+		for n := 0; n < *repeat && chosen.MatchString(j.name); n++ {
 			e.race(j, peers)
 		}
 	}

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -67,8 +69,13 @@ func (o *options) open(ctx context.Context) (engine.Engine, error) {
 	if o.engine.Remote != "" {
 		return remote.Open(ctx, o.engine)
 	}
+	// While DuckDB's threads hold all of Go's processors, Go's monitor keeps waking to take them back. That costs a tenth of two cores.
+	o.engine.Threads = cmp.Or(o.engine.Threads, cores)
+	runtime.GOMAXPROCS(cores + 1)
 	return embedded.Open(ctx, o.engine)
 }
+
+var cores = runtime.GOMAXPROCS(0)
 
 func (o *options) registerPython(flags *pflag.FlagSet) {
 	flags.StringVar(&o.python.Executable, "python", "", "run Python functions with this `program` (default $PYSPARK_PYTHON, or python3)")

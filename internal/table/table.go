@@ -94,7 +94,7 @@ type File struct {
 type Stats struct {
 	// Rows and Bytes, the size of the files, are negative where they are unknown.
 	Rows, Bytes int64
-	// Magnitudes bounds the absolute unscaled values of each requested decimal column. It is +Inf where unknown.
+	// Magnitudes bounds the absolute unscaled values of each requested decimal or integer column. It is +Inf where unknown.
 	Magnitudes []float64
 }
 

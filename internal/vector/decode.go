@@ -308,6 +308,7 @@ func convert[S, T any](f func(S) T) decodeFunc {
 	}
 }
 
+//go:noinline
 func fromInteger[T any](f func(int64) T) decodeFunc {
 	return func(v *Vector, from, n int, dst strided, _ *arena) error {
 		for i := range n {
@@ -317,6 +318,7 @@ func fromInteger[T any](f func(int64) T) decodeFunc {
 	}
 }
 
+//go:noinline
 func decodeTexts[T any](view func([]byte) T) decodeFunc {
 	return func(v *Vector, from, n int, dst strided, a *arena) error {
 		texts, total := raw[text](v)[from:from+n], 0

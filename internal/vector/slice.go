@@ -22,9 +22,15 @@ func Slice[T Scalar](v *Vector) []T {
 	values := scratch[T](v)
 	switch values := any(values).(type) {
 	case []string:
-		readTexts(v, values, func(s string) string { return s })
+		readTexts(v, values)
 	case [][]byte:
-		readTexts(v, values, AsBytes)
+		if v.layout != stringLayout {
+			mismatch[T](v)
+		}
+		clear(values)
+		for i := range v.Present() {
+			values[i] = v.Bytes(i)
+		}
 	case []int64:
 		convertIntegers(v, values, false)
 	case []Int128:
@@ -105,17 +111,16 @@ func scratch[T any](v *Vector) []T {
 	return *held
 }
 
-func readTexts[T any](v *Vector, values []T, convert func(string) T) {
+func readTexts(v *Vector, values []string) {
 	if v.layout != stringLayout {
-		mismatch[T](v)
+		mismatch[string](v)
+	}
+	if v.valid != nil {
+		clear(values)
 	}
 	texts := raw[text](v)
-	for i := range values {
-		if v.IsNull(i) {
-			values[i] = convert("")
-		} else {
-			values[i] = convert(texts[i].string())
-		}
+	for i := range v.Present() {
+		values[i] = texts[i].string()
 	}
 }
 

@@ -19,6 +19,8 @@
 package vector
 
 import (
+	"iter"
+	"math/bits"
 	"sync/atomic"
 	"unsafe"
 
@@ -206,6 +208,23 @@ func (v *Vector) IsNull(i int) bool {
 	return v.valid != nil && v.valid[i>>6]&(1<<(i&63)) == 0
 }
 
+// Present returns the rows that are not null. Unlike a test of each row, it has no branch to mispredict.
+func (v *Vector) Present() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for base := 0; base < v.Len; base += 64 {
+			rows := ^uint64(0) >> max(0, base+64-v.Len)
+			if v.valid != nil {
+				rows &= v.valid[base>>6]
+			}
+			for ; rows != 0; rows &= rows - 1 {
+				if !yield(base + bits.TrailingZeros64(rows)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // AnyNull reports whether one of the n rows from offset on is null.
 func (v *Vector) AnyNull(offset, n int) bool {
 	for i := range n {
@@ -253,16 +272,13 @@ func (v *Vector) InheritNulls(src *Vector) {
 	if !src.HasNulls() {
 		return
 	}
-	if v.layout < stringLayout {
-		v.makeNullable()
-		for i := range words(v.Len) {
-			v.valid[i] &= src.valid[i]
-		}
-		return
-	}
-	for i := range v.Len {
-		if src.IsNull(i) {
-			v.SetNull(i)
+	v.makeNullable()
+	for w := range words(v.Len) {
+		v.valid[w] &= src.valid[w]
+		for nulls := ^src.valid[w]; nulls != 0 && v.layout >= stringLayout; nulls &= nulls - 1 {
+			if i := 64*w + bits.TrailingZeros64(nulls); i < v.Len {
+				v.SetNull(i)
+			}
 		}
 	}
 }

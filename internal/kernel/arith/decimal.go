@@ -41,11 +41,39 @@ func Decimal(op Op, a, b, t types.Decimal, mode cast.Mode) kernel.Func {
 	if op == Mul && t.Scale == a.Scale+b.Scale {
 		return product(a, b, kernel.Try2(row))
 	}
+	if shift := t.Scale + b.Scale - a.Scale; op == Div && max(a.Precision, b.Precision) <= NarrowDigits && 0 <= shift && shift <= NarrowDigits {
+		return narrowQuotient(shift, t, kernel.Try2(row))
+	}
 	return kernel.Try2(row)
+}
+
+// narrowQuotient divides a batch in one tight loop if each dividend, times ten to the power of shift, still fits 63 bits.
+//
+//go:noinline
+func narrowQuotient(shift int, t types.Decimal, general kernel.Func) kernel.Func {
+	factor := int64(decimal.Pow10(shift).Lo)
+	limit := int64(decimal.Pow10(min(t.Precision, NarrowDigits)).Lo-1) / factor
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		x, y, results := vector.Slice[int64](args[0]), vector.Slice[int64](args[1]), vector.Output[vector.Int128](out)
+		out.InheritNulls(args[0])
+		out.InheritNulls(args[1])
+		for i := range out.Present() {
+			dividend, divisor := max(x[i], -x[i]), max(y[i], -y[i])
+			if dividend > limit || divisor == 0 {
+				return general(args, out)
+			}
+			size, sign := int64(uint64(dividend*factor+divisor/2)/uint64(divisor)), (x[i]^y[i])>>63
+			results[i] = vector.Int128From((size ^ sign) - sign)
+		}
+		vector.Commit(out, results)
+		return nil
+	}
 }
 
 // product multiplies a batch in one tight loop if all its values fit 64 bits, as most do whatever
 // their type. Two such have a product of at most 38 digits.
+//
+//go:noinline
 func product(a, b types.Decimal, general kernel.Func) kernel.Func {
 	narrow := 1
 	if b.Precision > a.Precision {

@@ -54,6 +54,13 @@ func pmod[T integer](a, b T) (T, bool) {
 }
 
 func binary[T integer](op Op, t types.Type, mode cast.Mode) kernel.Func {
+	if op.Divides() {
+		return rowByRow[T](op, t, mode)
+	}
+	return tightLoop[T](op, rowByRow[T](op, t, mode))
+}
+
+func rowByRow[T integer](op Op, t types.Type, mode cast.Mode) kernel.Func {
 	apply, divides := wrapping[T](op), op.Divides()
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		a, b, results := vector.Slice[T](args[0]), vector.Slice[T](args[1]), vector.Output[T](out)

@@ -90,6 +90,7 @@ func unchanged(args []*vector.Vector, out *vector.Vector) error {
 	return nil
 }
 
+//go:noinline
 func (c Cast) toString() kernel.Func {
 	style := Style{Zone: c.Zone, Scientific: c.Mode == Legacy}
 	check := hasBinary(c.From)
@@ -132,17 +133,16 @@ func errUnless(ok bool, e rowError) error {
 }
 
 // rows returns the kernel that applies convert to each row, and treats its errors as the mode asks.
+//
+//go:noinline
 func rows[A, R vector.Scalar](c Cast, convert func(A) (R, error)) kernel.Func {
 	raises := c.raises()
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		values, results := vector.Slice[A](args[0]), vector.Output[R](out)
 		out.InheritNulls(args[0])
-		for i, value := range values {
-			if out.IsNull(i) {
-				continue
-			}
+		for i := range out.Present() {
 			var err error
-			if results[i], err = convert(value); err != nil {
+			if results[i], err = convert(values[i]); err != nil {
 				if raises && !errors.Is(err, kernel.ErrNull) {
 					return c.explain(err, args[0], i)
 				}
@@ -155,14 +155,14 @@ func rows[A, R vector.Scalar](c Cast, convert func(A) (R, error)) kernel.Func {
 }
 
 // total is rows for a conversion that cannot fail.
+//
+//go:noinline
 func total[A, R vector.Scalar](convert func(A) R) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		values, results := vector.Slice[A](args[0]), vector.Output[R](out)
 		out.InheritNulls(args[0])
-		for i, value := range values {
-			if !out.IsNull(i) {
-				results[i] = convert(value)
-			}
+		for i := range out.Present() {
+			results[i] = convert(values[i])
 		}
 		vector.Commit(out, results)
 		return nil

@@ -45,6 +45,8 @@ func truncate(f float64, width int) (int64, bool) {
 }
 
 // floats is rows for a float or double input.
+//
+//go:noinline
 func floats[R vector.Scalar](c Cast, convert func(float64) (R, error)) kernel.Func {
 	if c.From == types.Float {
 		return rows(c, func(f float32) (R, error) { return convert(float64(f)) })
@@ -148,6 +150,8 @@ func (c Cast) toDecimal() kernel.Func {
 		return rows(c, func(b bool) (vector.Int128, error) { return rescale(vector.Int128From(oneIf[int64](b)), 0) })
 	case c.From == types.Timestamp:
 		return rows(c, func(micros int64) (vector.Int128, error) { return rescale(vector.Int128From(micros), 6) })
+	case c.From == types.Double && to.Precision <= 18:
+		return narrowDecimals(to, floats(c, fromDouble))
 	case coerce.IsFloating(c.From):
 		return floats(c, fromDouble)
 	case coerce.IsANSIInterval(c.From):
@@ -159,4 +163,26 @@ func (c Cast) toDecimal() kernel.Func {
 	}
 	scale := scaleOf(c.From)
 	return rows(c, func(n vector.Int128) (vector.Int128, error) { return rescale(n, scale) })
+}
+
+// narrowDecimals converts a batch of doubles in one tight loop, unless one does not fit. Then general does.
+//
+//go:noinline
+func narrowDecimals(to types.Decimal, general kernel.Func) kernel.Func {
+	power, limit := math.Pow10(to.Scale), min(math.Pow10(to.Precision)-1, 1e12)
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		values, results := vector.Slice[float64](args[0]), vector.Output[int64](out)
+		out.InheritNulls(args[0])
+		for i := range out.Present() {
+			if n, ok := number.RoundScaled(values[i], power); ok && math.Abs(n) < limit {
+				results[i] = int64(n)
+			} else if wide, ok := number.DoubleToDecimal(values[i], to); ok {
+				results[i] = int64(wide.Lo)
+			} else {
+				return general(args, out)
+			}
+		}
+		vector.Commit(out, results)
+		return nil
+	}
 }

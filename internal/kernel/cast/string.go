@@ -47,6 +47,7 @@ func (c Cast) fromString() kernel.Func {
 	})
 }
 
+//go:noinline
 func parsed[R vector.Scalar](c Cast, parse func(string) (R, bool)) kernel.Func {
 	return rows(c, func(s string) (R, error) {
 		value, ok := parse(s)

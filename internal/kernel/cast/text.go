@@ -47,6 +47,8 @@ func (s Style) Text(t types.Type, value any) string {
 }
 
 // AppendEach returns the writer that passes each row of v to add.
+//
+//go:noinline
 func AppendEach[T vector.Scalar](v *vector.Vector, add func([]byte, T) []byte) Appender {
 	values := vector.Slice[T](v)
 	return func(buf []byte, i int) []byte { return add(buf, values[i]) }
@@ -122,6 +124,7 @@ func appendSpacedHex(buf, data []byte) []byte {
 	return append(buf, ']')
 }
 
+//go:noinline
 func appendList(v *vector.Vector, opening byte, element Appender, closing byte) Appender {
 	return func(buf []byte, i int) []byte {
 		buf = append(buf, opening)

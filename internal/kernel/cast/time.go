@@ -15,6 +15,7 @@ import (
 
 var wholeNumber = types.Decimal{Precision: types.MaxPrecision}
 
+//go:noinline
 func (c Cast) betweenDatetimes() kernel.Func {
 	zone := c.Zone
 	if c.From != types.Timestamp && c.To != types.Timestamp {

@@ -37,18 +37,6 @@ func IndexOfZero() error {
 	return sparkerr.New("INVALID_INDEX_OF_ZERO", "The index 0 is invalid: the first element is at 1, and the last at -1.")
 }
 
-// gather copies the given rows of src to the rows of out from at on, a run at a time.
-func gather(out *vector.Vector, at int, src *vector.Vector, rows []int) {
-	for len(rows) > 0 {
-		n := 1
-		for n < len(rows) && rows[n] == rows[0]+n {
-			n++
-		}
-		out.Copy(at, src, rows[0], n)
-		at, rows = at+n, rows[n:]
-	}
-}
-
 // rearrange writes each array of args[0] in the order that arrange gives to the rows of its elements.
 func rearrange(args []*vector.Vector, out *vector.Vector, arrange func(i int, rows []int)) error {
 	var rows []int
@@ -59,15 +47,25 @@ func rearrange(args []*vector.Vector, out *vector.Vector, arrange func(i int, ro
 			rows = append(rows, offset+j)
 		}
 		arrange(i, rows)
-		gather(out.Children[0], out.SetList(i, n), args[0].Children[0], rows)
+		out.Children[0].Pick(out.SetList(i, n), args[0].Children[0], rows)
 		return nil
 	})
 }
 
 // Sort returns the kernel that sorts an array, keeping equal elements in their order.
+//
+//go:noinline
 func Sort(descending, nullsFirst bool) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		elements := args[0].Children[0]
+		if keys := sortKeys(elements); keys != nil && !elements.HasNulls() {
+			if descending {
+				for i, key := range keys {
+					keys[i] = ^key
+				}
+			}
+			return rearrange(args, out, func(_ int, rows []int) { sortByKeys(rows, keys) })
+		}
 		ascending := orderOf(elements, elements)
 		order := func(i, j int) int {
 			flip := descending
@@ -101,14 +99,22 @@ func Shuffle(args []*vector.Vector, out *vector.Vector) error {
 }
 
 // Extreme returns the kernel for the first of the least (sign -1) or greatest (sign 1) elements.
+//
+//go:noinline
 func Extreme(sign int) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		elements := args[0].Children[0]
-		order := valueOrder(elements, elements)
+		order, keys := valueOrder(elements, elements), []int64(nil)
+		if !elements.HasNulls() {
+			keys = sortKeys(elements)
+		}
 		return kernel.EachRow(args, out, func(i int) error {
 			offset, n := args[0].List(i)
 			best := -1
-			for j := offset; j < offset+n; j++ {
+			if keys != nil && n > 0 {
+				best = offset + firstGreatest(keys[offset:offset+n], int64(sign)>>1)
+			}
+			for j := offset; j < offset+n && keys == nil; j++ {
 				if !elements.IsNull(j) && (best < 0 || order(j, best)*sign > 0) {
 					best = j
 				}
@@ -116,7 +122,7 @@ func Extreme(sign int) kernel.Func {
 			if best < 0 {
 				out.SetNull(i)
 			} else {
-				out.Copy(i, elements, best, 1)
+				out.Pick(i, elements, []int{best})
 			}
 			return nil
 		})
@@ -236,7 +242,7 @@ func Join(args []*vector.Vector, out *vector.Vector) error {
 			}
 			delimiter = args[1].String(i)
 		}
-		out.SetBytes(i, buf)
+		out.SetFromBuffer(i, buf)
 		return nil
 	})
 }

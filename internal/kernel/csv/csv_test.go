@@ -3,7 +3,6 @@ package csv
 import (
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -55,17 +54,6 @@ func TestSplitPlainAgreesWithStrings(t *testing.T) {
 		}
 		if got := splitPlain(nil, string(record), ','); !slices.Equal(got, strings.Split(string(record), ",")) {
 			t.Fatalf("%q is split as %q", record, got)
-		}
-	}
-}
-
-func TestShortDoublesAreExact(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	for range 20000 {
-		text := strconv.FormatFloat(random.NormFloat64()*1000, 'f', random.IntN(10), 64)
-		want, _ := strconv.ParseFloat(text, 64)
-		if got, ok := parseShortDouble(text); !ok || got != want {
-			t.Fatalf("%s is read as %v", text, got)
 		}
 	}
 }

@@ -46,35 +46,6 @@ func parseNarrow[T int8 | int16 | int32](s string) (T, bool) {
 	return T(n), ok && int64(T(n)) == n
 }
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// parseShortDouble reads up to 15 digits with an optional point. Both they and the power of ten
-// are exact as doubles, so that one division rounds correctly.
-func parseShortDouble(s string) (float64, bool) {
-	s, negative := strings.CutPrefix(s, "-")
-	if len(s) > 15 || s == "" || s == "." {
-		return 0, false
-	}
-	n, point := int64(0), -1
-	for i := range len(s) {
-		if digit := s[i] - '0'; digit <= 9 {
-			n = n*10 + int64(digit)
-		} else if s[i] == '.' && point < 0 {
-			point = i
-		} else {
-			return 0, false
-		}
-	}
-	f := float64(n)
-	if point >= 0 {
-		f /= powersOfTen[len(s)-1-point]
-	}
-	if negative {
-		f = -f
-	}
-	return f, true
-}
-
 func (o *Options) parseFloat(s string, bits int) (float64, bool) {
 	switch s {
 	case o.nan:
@@ -83,11 +54,6 @@ func (o *Options) parseFloat(s string, bits int) (float64, bool) {
 		return math.Inf(1), true
 	case o.negativeInf:
 		return math.Inf(-1), true
-	}
-	if bits == 64 {
-		if f, ok := parseShortDouble(s); ok {
-			return f, true
-		}
 	}
 	return number.ParseJavaFloat(s, bits)
 }

@@ -10,8 +10,8 @@ import (
 // AddMonths moves a date by months, to the last day of the month where that is too short.
 func AddMonths(days, months int64) int64 {
 	year, month, day := Civil(days)
-	months += int64(year)*12 + int64(month-1)
-	year, month = int(FloorDiv(months, 12)), int(FloorMod(months, 12))+1
+	count := uint64(months + int64(year+eras)*12 + int64(month-1))
+	year, month = int(count/12)-eras, int(count%12)+1
 	return Days(year, month, min(day, MonthLength(year, month)))
 }
 

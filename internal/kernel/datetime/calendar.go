@@ -37,6 +37,24 @@ const (
 
 // Civil returns the year, month and day of a date.
 func Civil(days int64) (year, month, day int) {
+	// From 1904 to 2099, the calendar repeats every four years.
+	const start, length = -24107, 49 * 1461
+	if since := uint64(days - start); since < uint64(length) {
+		date := fourYears[uint32(since)%uint32(len(fourYears))]
+		return 1904 + 4*int(uint32(since)/uint32(len(fourYears))) + int(date.year), int(date.month), int(date.day)
+	}
+	return computeCivil(days)
+}
+
+var fourYears = func() (dates [1461]struct{ year, month, day uint8 }) {
+	for i := range dates {
+		year, month, day := computeCivil(Days(1904, 1, 1) + int64(i))
+		dates[i].year, dates[i].month, dates[i].day = uint8(year-1904), uint8(month), uint8(day)
+	}
+	return dates
+}()
+
+func computeCivil(days int64) (year, month, day int) {
 	quarters := 4*uint64(days+daysBefore1970) + 3
 	century, ofCentury := quarters/daysPerEra, uint32(quarters%daysPerEra)|3
 	ofYear := ofCentury % 1461 / 4
@@ -65,13 +83,10 @@ func FromJulian(days int64) int64 {
 
 // MonthLength returns the number of days in a month.
 func MonthLength(year, month int) int {
-	switch {
-	case month != 2:
-		return 30 + (month+month/8)&1
-	case year%4 == 0 && (year%100 != 0 || year%400 == 0):
+	if year%4 == 0 && month == 2 && (year%100 != 0 || year%400 == 0) {
 		return 29
 	}
-	return 28
+	return int(shortestMonths[month])
 }
 
 // ValidDate reports whether the calendar has this day.
@@ -92,6 +107,9 @@ func Micros(seconds, fraction int64) (int64, bool) {
 
 // wallClock returns what a clock in zone shows at an instant: the date and the microseconds since midnight.
 func wallClock(micros int64, zone *time.Location) (days, ofDay int64) {
+	if zone == time.UTC {
+		return FloorDiv(micros, Day), FloorMod(micros, Day)
+	}
 	seconds := FloorDiv(micros, Second)
 	seconds += offsetAt(seconds, zone)
 	return FloorDiv(seconds, secondsPerDay), FloorMod(seconds, secondsPerDay)*Second + FloorMod(micros, Second)

@@ -6,6 +6,7 @@ package hash
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -26,9 +27,17 @@ const firstSeed = 42
 func Kernel[R int32 | int64](a Algorithm, argTypes []types.Type, constant bool) kernel.Func {
 	h := hasher{a, constant}
 	return func(args []*vector.Vector, out *vector.Vector) error {
-		row, results := h.fields(args, argTypes), vector.Output[R](out)
-		for i := range results {
-			results[i] = R(row(firstSeed, i))
+		// A column at a time, since the rows' hashes do not wait for each other.
+		seeds := slices.Repeat([]uint64{firstSeed}, out.Len)
+		for j, arg := range args {
+			row := h.present(arg, argTypes[j])
+			for i := range arg.Present() {
+				seeds[i] = row(seeds[i], i)
+			}
+		}
+		results := vector.Output[R](out)
+		for i, seed := range seeds {
+			results[i] = R(seed)
 		}
 		vector.Commit(out, results)
 		return nil
@@ -143,6 +152,7 @@ func (h hasher) atomic(v *vector.Vector, t types.Atomic) rowHash {
 	}
 }
 
+//go:noinline
 func ints[T int8 | int16 | int32](a Algorithm, v *vector.Vector) rowHash {
 	values := vector.Slice[T](v)
 	return func(seed uint64, i int) uint64 { return a.Int(seed, uint32(values[i])) }

@@ -1,6 +1,7 @@
 package hash
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
@@ -35,8 +36,26 @@ func (XX64) Long(seed, n uint64) uint64 {
 
 // Bytes hashes b.
 func (XX64) Bytes(seed uint64, b []byte) uint64 {
+	if len(b) < 32 {
+		return xxShort(seed, b)
+	}
 	var d xxhash.Digest
 	d.ResetWithSeed(seed)
 	_, _ = d.Write(b) // never fails
 	return d.Sum64()
+}
+
+// xxShort hashes fewer bytes than one stripe, for which setting up a digest would be most of the work.
+func xxShort(seed uint64, b []byte) uint64 {
+	h := seed + prime5 + uint64(len(b))
+	for ; len(b) >= 8; b = b[8:] {
+		h = bits.RotateLeft64(h^bits.RotateLeft64(binary.LittleEndian.Uint64(b)*prime2, 31)*prime1, 27)*prime1 + prime4
+	}
+	if len(b) >= 4 {
+		h, b = bits.RotateLeft64(h^uint64(binary.LittleEndian.Uint32(b))*prime1, 23)*prime2+prime3, b[4:]
+	}
+	for _, c := range b {
+		h = bits.RotateLeft64(h^uint64(c)*prime5, 11) * prime1
+	}
+	return xxFinish(h)
 }

@@ -52,6 +52,7 @@ func (e *Encoder) Bind(columns []*vector.Vector) {
 // Append appends a row, with no line end.
 func (e *Encoder) Append(buf []byte, row int) []byte { return e.root(buf, row) }
 
+//go:noinline
 func orNull(v *vector.Vector, value appender) appender {
 	return func(buf []byte, row int) []byte {
 		if v.IsNull(row) {
@@ -113,6 +114,7 @@ func (e *Encoder) object(t *types.Struct, fields []*vector.Vector, newLine strin
 	}
 }
 
+//go:noinline
 func list(v *vector.Vector, l layout, brackets string, item appender) appender {
 	return orNull(v, func(buf []byte, row int) []byte {
 		buf = append(buf, brackets[0])
@@ -148,6 +150,7 @@ func (e *Encoder) present(t types.Type, v *vector.Vector, newLine string) append
 	return e.scalar(t, v)
 }
 
+//go:noinline
 func (e *Encoder) quoted(text appender) appender {
 	return func(buf []byte, row int) []byte {
 		e.text = text(e.text[:0], row)
@@ -156,6 +159,8 @@ func (e *Encoder) quoted(text appender) appender {
 }
 
 // quotedTime looks for characters to escape only if the pattern is the user's.
+//
+//go:noinline
 func (e *Encoder) quotedTime(f record.TimeFormat, text appender) appender {
 	if f.Pattern != "" {
 		return e.quoted(text)

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"github.com/iskra-data/iskra/internal/kernel/number"
 )
 
 // Round rounds the shortest decimal text of x to the given number of places, so that 1.005
@@ -87,10 +89,37 @@ func RoundInt(n int64, zeros int, halfEven bool) (int64, bool) {
 // Truncate is Java's conversion to long: NaN gives 0, and what is out of range the nearest end.
 func Truncate(x float64) int64 {
 	switch {
-	case math.IsNaN(x):
-		return 0
-	case x >= 0x1p63:
+	case math.Abs(x) < 0x1p63:
+		return int64(x)
+	case x > 0:
 		return math.MaxInt64
+	case x < 0:
+		return math.MinInt64
 	}
-	return int64(max(x, -0x1p63))
+	return 0
+}
+
+// RoundAll is Round for each of values.
+func RoundAll(results, values []float64, places int, halfEven bool) {
+	power, quick := math.Pow10(places), 0 <= places && places <= 22 && !halfEven
+	for i, x := range values {
+		if whole, ok := number.RoundScaled(x, power); ok && quick {
+			results[i] = whole/power + 0 // never -0.0
+		} else {
+			results[i] = Round(x, places, halfEven)
+		}
+	}
+}
+
+// FloorAll and CeilAll give longs, as Spark does.
+func FloorAll(results []int64, values []float64) {
+	for i, x := range values {
+		results[i] = Truncate(math.Floor(x))
+	}
+}
+
+func CeilAll(results []int64, values []float64) {
+	for i, x := range values {
+		results[i] = Truncate(math.Ceil(x))
+	}
 }

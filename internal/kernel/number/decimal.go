@@ -22,6 +22,14 @@ var (
 
 // ParseDecimal reads a number such as -1.50 or 2e3, and rounds it half up to the type t.
 func ParseDecimal(s string, t types.Decimal) (vector.Int128, error) {
+	if len(s) <= maxPlainDigits && t.Precision <= maxPlainDigits {
+		var room [maxPlainDigits + Padding]byte
+		if p, ok := ScanPlain(append(room[:0], s...)); ok {
+			if n, exact := p.Decimal(t.Precision, t.Scale); exact {
+				return vector.Int128From(n), nil
+			}
+		}
+	}
 	s, negative := CutSign(asciiDigits(javaTrim(s)))
 	rest := skipDigits(s)
 	whole, fraction := s[:len(s)-len(rest)], ""
@@ -104,15 +112,26 @@ func asciiDigit(r rune) rune {
 	return r
 }
 
+// RoundScaled returns the shortest decimal form of f, times a power of ten, rounded half up. It reports false where
+// only the digits can tell.
+func RoundScaled(f, power float64) (float64, bool) {
+	scaled := float64(f * power)
+	whole := math.RoundToEven(scaled)
+	// Far from a tie, the rounding errors of the product cannot change the result.
+	if math.Abs(scaled-whole) < 0.499 {
+		return whole, math.Abs(scaled) < 1e12
+	}
+	// The tie has under 15 digits, so if f is the double nearest to it, that is the shortest form of f.
+	tie := math.Floor(scaled) + 0.5
+	return tie + math.Copysign(0.5, tie), tie/power == f && math.Abs(scaled) < 1e12 && power <= 1e22
+}
+
 // DoubleToDecimal rounds the shortest decimal form of f half up to the type t, so that 0.285 is
 // 0.29 although the double lies below it. It reports false for NaN, an infinity or an overflow.
 func DoubleToDecimal(f float64, t types.Decimal) (vector.Int128, bool) {
-	// Far from a tie, the rounding errors of the product cannot change the result.
-	if scaled := f * math.Pow10(t.Scale); math.Abs(scaled) < 1e12 {
-		if rounded := math.Round(scaled); math.Abs(scaled-rounded) < 0.499 {
-			n := vector.Int128From(int64(rounded))
-			return n, decimal.Fits(n, t.Precision)
-		}
+	if rounded, ok := RoundScaled(f, math.Pow10(t.Scale)); ok {
+		n := vector.Int128From(int64(rounded))
+		return n, decimal.Fits(n, t.Precision)
 	}
 	var buf [32]byte
 	n, err := ParseDecimal(vector.AsString(strconv.AppendFloat(buf[:0], f, 'e', -1, 64)), t)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/iskra-data/iskra/internal/kernel/decimal"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -60,5 +61,47 @@ func TestHugeExponentsCostNothing(t *testing.T) {
 	}
 	if _, err := ParseDecimal("1e2000000000", to); !errors.Is(err, ErrTooLong) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestShortDoublesAreExact(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 20000 {
+		text := strconv.FormatFloat(random.NormFloat64()*1000, 'f', random.IntN(10), 64)
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, ok := ParseJavaFloat(text, 64); !ok || got != want {
+			t.Fatalf("%s is read as %v", text, got)
+		}
+	}
+}
+
+func TestQuickPrintingAgreesWithStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 50000 {
+		n, scale := int64(random.Uint64())>>random.IntN(64), 1+random.IntN(8)
+		if got := string(AppendInt(nil, n)); got != strconv.FormatInt(n, 10) {
+			t.Fatalf("%d is printed as %s", n, got)
+		}
+		if got, want := string(AppendScaled(nil, n, scale)), string(decimal.Append(nil, vector.Int128From(n), scale)); got != want {
+			t.Fatalf("%s is printed as %s", want, got)
+		}
+		f := float64(n) / math.Pow10(random.IntN(12))
+		if got, want := string(AppendDouble(nil, f)), string(appendFloat(nil, f, 64)); got != want {
+			t.Fatalf("%s is printed as %s", want, got)
+		}
+	}
+}
+
+// Prices with one more digit than the type has are ties a tenth of the time.
+func TestDoubleToDecimalAtTies(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 50000 {
+		to := types.Decimal{Precision: 30, Scale: random.IntN(6)}
+		f := float64(int64(random.Uint64())>>(20+random.IntN(44))) / math.Pow10(to.Scale+1)
+		f = []float64{f, math.Nextafter(f, 0), math.Nextafter(f, math.Inf(1))}[random.IntN(3)]
+		want, _ := ParseDecimal(strconv.FormatFloat(f, 'e', -1, 64), to)
+		if got, ok := DoubleToDecimal(f, to); !ok || got != want {
+			t.Fatalf("%v as %v is %v, want %v", f, to, got, want)
+		}
 	}
 }

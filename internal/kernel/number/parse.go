@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/iskra-data/iskra/internal/kernel/word"
 )
 
 // Trim removes the spaces and control characters that a cast to an integer, boolean, date or timestamp ignores.
@@ -51,6 +53,9 @@ func ParseInt(s string, bits int) (int64, bool) { return parseInt(s, bits, false
 func ParseTruncatedInt(s string, bits int) (int64, bool) { return parseInt(s, bits, true) }
 
 func parseInt(s string, bits int, fraction bool) (int64, bool) {
+	if n, ok := parseShortInt(s); ok && bits >= 32 {
+		return n, true
+	}
 	s, negative := CutSign(Trim(s))
 	if s == "" {
 		return 0, false
@@ -70,6 +75,17 @@ func parseInt(s string, bits int, fraction bool) (int64, bool) {
 		return -int64(n), n <= 1<<(bits-1)
 	}
 	return int64(n), n < 1<<(bits-1)
+}
+
+// parseShortInt reads an optional minus and digits, in up to eight bytes.
+func parseShortInt(s string) (int64, bool) {
+	w, minus := word.Last(s), 0
+	if byte(w) == '-' {
+		minus = 1
+	}
+	w >>= 8 * minus
+	n := word.Digits(w)
+	return (int64(word.Number(w, n)) ^ -int64(minus)) + int64(minus), n > 0 && n+minus == len(s)
 }
 
 // ParseBool reads t, true, y, yes or 1, or their opposites, in any letter case.
@@ -115,6 +131,14 @@ func parseFloat(s string, bits int) (float64, bool) {
 // ParseJavaFloat reads what Java's Double.parseDouble does, such as 1e3, 2.5f, 0x1p4 and -Infinity,
 // and rounds it to 32 or 64 bits.
 func ParseJavaFloat(s string, bits int) (float64, bool) {
+	if bits == 64 && len(s) <= maxPlainDigits {
+		var room [maxPlainDigits + Padding]byte
+		if p, ok := ScanPlain(append(room[:0], s...)); ok {
+			if f, exact := p.Double(); exact {
+				return f, true
+			}
+		}
+	}
 	s = javaTrim(s)
 	body, _ := CutSign(s)
 	switch {

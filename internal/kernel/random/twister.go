@@ -2,14 +2,17 @@ package random
 
 import (
 	"encoding/binary"
-	"encoding/hex"
+	"sync/atomic"
+
+	"github.com/iskra-data/iskra/internal/kernel/word"
 )
 
 const (
 	twisterWords = 624
 	wordsPerUUID = 4
 	// blocksPerMark is the distance between remembered states.
-	blocksPerMark = 256
+	blocksPerMark   = 256
+	blocksPerUpdate = 8
 )
 
 // twister is a block of the Mersenne Twister MT19937, before tempering.
@@ -40,10 +43,18 @@ func newTwister(seed int64) (t twister) {
 }
 
 func (t *twister) advance() {
-	for i := range t {
-		y := t[i]&(1<<31) | t[(i+1)%twisterWords]&^(1<<31)
-		t[i] = t[(i+397)%twisterWords] ^ y>>1 ^ y&1*0x9908b0df
+	const shift = 397
+	next := func(own, following, far uint32) uint32 {
+		y := own&(1<<31) | following&^(1<<31)
+		return far ^ y>>1 ^ y&1*0x9908b0df
 	}
+	for i := range twisterWords - shift {
+		t[i] = next(t[i], t[i+1], t[i+shift])
+	}
+	for i := twisterWords - shift; i < twisterWords-1; i++ {
+		t[i] = next(t[i], t[i+1], t[i+shift-twisterWords])
+	}
+	t[twisterWords-1] = next(t[twisterWords-1], t[0], t[shift-1])
 }
 
 func temper(y uint32) uint32 {
@@ -54,33 +65,54 @@ func temper(y uint32) uint32 {
 }
 
 // UUIDs is a sequence of UUIDs of version 4.
-type UUIDs struct{ marks *marks[twister] }
+type UUIDs struct {
+	marks *marks[twister]
+	// latest is a recent state, near which the next batch most likely starts.
+	latest atomic.Pointer[position]
+}
+
+type position struct {
+	state twister
+	block int64
+}
 
 // NewUUIDs returns the sequence for a seed.
 func NewUUIDs(seed int64) *UUIDs {
-	return &UUIDs{newMarks(newTwister(seed), blocksPerMark, (*twister).advance)}
+	first := newTwister(seed)
+	u := &UUIDs{marks: newMarks(first, blocksPerMark, (*twister).advance)}
+	u.latest.Store(&position{state: first})
+	return u
 }
 
 // Appender returns the function that appends a row's UUID, for one thread.
+//
+//go:noinline
 func (u *UUIDs) Appender() func(buf []byte, row int64) []byte {
 	const perBlock = twisterWords / wordsPerUUID
-	state, held := u.marks.at(0), int64(0)
+	last := u.latest.Load()
+	state, held := last.state, last.block
 	return func(buf []byte, row int64) []byte {
 		block := row / perBlock
 		if block < held || block-held > blocksPerMark {
 			state, held = u.marks.at(block/blocksPerMark), block-block%blocksPerMark
 		}
-		for ; held < block; held++ {
+		for held < block {
 			state.advance()
+			held++
+			if held%blocksPerUpdate == 0 {
+				u.latest.Store(&position{state, held})
+			}
 		}
 		var id [16]byte
-		for i, word := range state[row%perBlock*wordsPerUUID:][:wordsPerUUID] {
-			binary.BigEndian.PutUint32(id[4*i:], temper(word))
+		for i, y := range state[row%perBlock*wordsPerUUID:][:wordsPerUUID] {
+			binary.BigEndian.PutUint32(id[4*i:], temper(y))
 		}
 		id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-		for _, part := range [][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
-			buf = append(hex.AppendEncode(buf, part), '-')
-		}
-		return hex.AppendEncode(buf, id[10:])
+		var room [32]byte
+		digits := word.AppendHex(room[:0], id[:])
+		text := [36]byte{8: '-', 13: '-', 18: '-', 23: '-'}
+		*(*[8]byte)(text[:]), *(*[4]byte)(text[9:]), *(*[4]byte)(text[14:]) = [8]byte(digits), [4]byte(digits[8:]), [4]byte(digits[12:])
+		*(*[4]byte)(text[19:]), *(*[12]byte)(text[24:]) = [4]byte(digits[16:]), [12]byte(digits[20:])
+		return append(buf, text[:]...)
 	}
 }

@@ -33,7 +33,7 @@ const DoubleSteps = 2
 // Double returns a number in [0, 1).
 func (s *State) Double() float64 {
 	high := s.next() & (1<<26 - 1)
-	return float64(high<<27|s.next()&(1<<27-1)) / (1 << 53)
+	return float64(int64(high<<27|s.next()&(1<<27-1))) / (1 << 53)
 }
 
 // AppendText appends n letters and digits, and takes a step for each.
@@ -95,10 +95,17 @@ func NewCursor(first State, stepsPerRow int) *Cursor {
 
 // At returns the state for a row. The caller takes that row's steps from it.
 func (c *Cursor) At(row int64) *State {
+	if row != c.row {
+		c.seek(row)
+	}
+	c.row++
+	return &c.state
+}
+
+func (c *Cursor) seek(row int64) {
 	if row < c.row {
 		c.state, c.row = c.first, 0
 	}
 	c.state.skip(uint64(row-c.row) * c.steps)
-	c.row = row + 1
-	return &c.state
+	c.row = row
 }

@@ -22,10 +22,6 @@ type fragment struct {
 	cost int
 	// literal is the text that the fragment matches, unless it has the trait notLiteral.
 	literal string
-	// class is set for a fragment that is one character of it, or with most > 1 a greedy run of them.
-	class set
-	// captured says that a group goes round all of that.
-	captured bool
 }
 
 type traits uint8
@@ -71,7 +67,7 @@ func (s set) String() string {
 }
 
 func oneOf(s set) fragment {
-	f := fragment{full: s.String(), traits: notLiteral, least: 1, most: 1, cost: len(s), class: s}
+	f := fragment{full: s.String(), traits: notLiteral, least: 1, most: 1, cost: len(s)}
 	switch {
 	case len(s) == 0:
 		f.full = `(?:(?!).)`
@@ -119,15 +115,10 @@ func join(parts []fragment, separator string) fragment {
 
 func (f fragment) wrap(before, after string, t traits) fragment {
 	f.full, f.re2, f.traits = before+f.full+after, before+f.re2+after, f.traits|t
-	f.class = nil
 	return f
 }
 
-func (f fragment) capture() fragment {
-	group := f.wrap("(", ")", 0)
-	group.class, group.captured = f.class, true
-	return group
-}
+func (f fragment) capture() fragment { return f.wrap("(", ")", 0) }
 
 // repeat applies a quantifier, whose mode is ? for lazy, + for possessive, or 0.
 func (f fragment) repeat(least, most int, mode rune) fragment {
@@ -139,10 +130,6 @@ func (f fragment) repeat(least, most int, mode rune) fragment {
 		f = f.wrap("(?>", ")", 0) // A repeated \R never gives back the \n of a \r\n.
 	}
 	t := notLiteral
-	var class set
-	if f.most == 1 && least == 1 && most == unbounded && !f.captured {
-		class = f.class
-	}
 	if f.least == 0 {
 		t |= needsBacktracking // The engines differ on when an empty iteration ends a loop.
 	}
@@ -161,9 +148,7 @@ func (f fragment) repeat(least, most int, mode rune) fragment {
 		// Java does not go back into one iteration to make room for the next.
 		return f.wrap("(?>(?>", ")"+count+")", t|needsBacktracking)
 	}
-	f = f.wrap("(?:", ")"+count, t)
-	f.class = class
-	return f
+	return f.wrap("(?:", ")"+count, t)
 }
 
 const insideCRLF = `(?<=\r)\n`

@@ -16,6 +16,7 @@ import (
 type Matcher struct {
 	pattern *Pattern
 	engine  *regexp2.Regexp
+	search  search
 	runes   []rune
 	// offsets holds the byte offset of each rune, and is empty for ASCII.
 	offsets []int
@@ -73,8 +74,14 @@ func (m *Matcher) offset(index int) int {
 // After an empty match Java moves on by one UTF-16 unit, and so can match again between the
 // halves of a character past U+FFFF. Such a match lies in the middle of the character's four bytes.
 func (m *Matcher) each(s string, found func(start, end int) bool) error {
-	if m.pattern.IsPlain() && !m.halved {
-		m.eachPlain(s, found)
+	if !m.halved && m.pattern.runsOn(s) {
+		m.search.start(m.pattern.program, s, m.bounds)
+		for from := 0; m.search.next(from) && found(m.bounds[0], m.bounds[1]); {
+			from = m.bounds[1]
+			if from == m.bounds[0] {
+				from++
+			}
+		}
 		return nil
 	}
 	m.load(s)
@@ -94,17 +101,6 @@ func (m *Matcher) each(s string, found func(start, end int) bool) error {
 	}))
 }
 
-func (m *Matcher) eachPlain(s string, found func(start, end int) bool) {
-	for start, end := m.pattern.find(s, 0); start >= 0; start, end = m.pattern.find(s, end) {
-		for i := 0; i < len(m.bounds); i += 2 {
-			m.bounds[i], m.bounds[i+1] = start, end
-		}
-		if !found(start, end) {
-			return
-		}
-	}
-}
-
 // between returns s[start:end], with a ? for half a character, as Java encodes it.
 func between(s string, start, end int) string {
 	switch {
@@ -122,9 +118,9 @@ func (m *Matcher) group(s string, n int) string { return between(s, m.bounds[2*n
 
 // Matches reports whether s has a match.
 func (m *Matcher) Matches(s string) (bool, error) {
-	if m.pattern.IsPlain() {
-		start, _ := m.pattern.find(s, 0)
-		return start >= 0, nil
+	if m.pattern.runsOn(s) {
+		m.search.start(m.pattern.program, s, m.bounds)
+		return m.search.next(0), nil
 	}
 	found, err := m.engine.MatchString(s)
 	return found, m.pattern.searchError(err)
@@ -222,6 +218,9 @@ func (m *Matcher) Replace(buf []byte, s, replacement string, position int32) ([]
 	}
 	if m.replacement.source != replacement {
 		m.replacement = m.pattern.Replacement(strings.Clone(replacement))
+	}
+	if class := m.pattern.program.asClass(); class != nil && m.replacement.isShort() && !m.halved {
+		return class.replace(buf, s, m.replacement.text()), nil
 	}
 	var failure error
 	from := 0

@@ -56,35 +56,75 @@ func FuzzTranslate(f *testing.F) {
 	})
 }
 
-func TestPlainPatternsMatchAsOnTheEngine(t *testing.T) {
-	random, letters := rand.New(rand.NewPCG(1, 2)), []rune("aab1 ,\nÉé😀")
-	for source, plain := range map[string]bool{
-		`,`: true, `aa`: true, `é😀`: true, `[^a-z]`: true, `\s+`: true, `(\d+)`: true, `((?<n>\p{L}))`: true, `.`: true, `(?iu)é+`: true,
-		`[😀-😎a]+`: true, `(\w)+`: false, `(aa)`: false, `a+?`: false,
-		`a*`: false, `a++`: false, `\ud83d`: false, `(a)|(b)`: false, ``: false,
-	} {
-		p, err := compile(source)
-		if err != nil || p.IsPlain() != plain {
-			t.Fatalf("%s: plain should be %v: %v", source, plain, err)
+func randomPattern(r *rand.Rand, depth int) (pattern string) {
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	for range 1 + r.IntN(4) {
+		atom := pick("a", "a", "b", "ab", ",", "é", "😀", ".", "[^a]", `\w`, `\s`, `\p{L}`, "[aé]", "[Aa]", "(?i:ab)", "^", "$", `\b`)
+		if depth > 0 && r.IntN(3) == 0 {
+			atom = pick("(", "(", "(?:") + randomPattern(r, depth-1) + pick("", "", "|", "|"+randomPattern(r, depth-1)) + ")"
 		}
+		pattern += atom + pick("", "", "", "", "+", "*", "?", "+?", "*?", "??", "{2}", "{1,3}", "{0,2}?", "{2,}")
+	}
+	return pattern
+}
+
+func TestProgramsMatchAsOnTheEngine(t *testing.T) {
+	random, letters, programs := rand.New(rand.NewPCG(1, 2)), []rune("aaabbA1 ,\nÉé😀\u0301"), 0
+	for range 3000 {
+		p, err := compile(randomPattern(random, 2))
+		if err != nil || p.program == nil {
+			continue
+		}
+		programs++
 		engine, _ := p.engine()
 		general := *p
-		general.find = nil
-		for range 200 {
-			text := make([]rune, random.IntN(8))
+		general.program = nil
+		for n := range 20 {
+			text := make([]rune, random.IntN(12))
 			for i := range text {
-				text[i] = letters[random.IntN(len(letters))]
+				text[i] = letters[random.IntN(len(letters)-n%6)]
 			}
-			position := 1 + random.Int32N(3)
-			replaced := func(p *Pattern) string {
-				m := Matcher{pattern: p, engine: engine, bounds: make([]int, 2*p.groups+2)}
-				found, _ := m.Matches(string(text))
-				result, err := m.Replace(nil, string(text), fmt.Sprintf("<$0$%d>", p.groups), position)
-				return fmt.Sprint(found, string(result), err)
+			s, m := string(text), Matcher{pattern: &general, engine: engine, bounds: make([]int, 2*p.groups+2)}
+			describe := func() (groups string) {
+				for group := range p.groups + 1 {
+					groups += m.group(s, group) + "|"
+				}
+				return fmt.Sprint(m.bounds[0], groups)
 			}
-			if got, want := replaced(p), replaced(&general); got != want {
-				t.Fatalf("%s in %q from %d: got %q, want %q", source, string(text), position, got, want)
+			var got, want []string
+			if err := m.each(s, func(_, _ int) bool { want = append(want, describe()); return true }); err != nil || !p.runsOn(s) {
+				continue
 			}
+			m.search.start(p.program, s, m.bounds)
+			m.search.budget = []int{1000, 3, -1}[n%3]
+			for from := 0; m.search.next(from); from = max(m.bounds[1], m.bounds[0]+1) {
+				got = append(got, describe())
+			}
+			for _, with := range []string{"", "-"} {
+				replaced, _ := m.Replace(nil, s, with, 1)
+				quick := Matcher{pattern: p, engine: engine, bounds: m.bounds}
+				alike, _ := quick.Replace(nil, s, with, 1)
+				got, want = append(got, string(alike)), append(want, string(replaced))
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("%s in %q: found %q, want %q", p.source, s, got, want)
+			}
+		}
+	}
+	if programs < 500 {
+		t.Errorf("only %d patterns became programs", programs)
+	}
+}
+
+// Plain backtracking would take years on each of these.
+func TestProgramsTakeLinearTime(t *testing.T) {
+	for _, source := range []string{`(.*),(.*),(.*)x`, `,[a,]*x`, `a?.*?,.*?,.*?x`, `(a|a,)(,|a|,a)?\w*,*[a,]+x`} {
+		var m Matcher
+		if err := m.Use(source); err != nil || m.pattern.program == nil {
+			t.Fatalf("%s is no program: %v", source, err)
+		}
+		if found, err := m.Matches(strings.Repeat("a,", 200_000)); found || err != nil {
+			t.Errorf("%s gives %v, %v", source, found, err)
 		}
 	}
 }

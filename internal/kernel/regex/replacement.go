@@ -44,6 +44,19 @@ func (p *Pattern) Replacement(source string) Replacement {
 	return r
 }
 
+// isShort reports whether r is at most one ASCII character, with no group.
+func (r Replacement) isShort() bool {
+	return r.err == nil && (r.pieces == nil || len(r.pieces) == 1 && r.pieces[0].group < 0 && len(r.pieces[0].text) == 1)
+}
+
+// text returns a replacement that isShort.
+func (r Replacement) text() string {
+	if r.pieces == nil {
+		return ""
+	}
+	return r.pieces[0].text
+}
+
 // cutGroup reads what follows a $. A number takes as many digits as still name a group.
 func (p *Pattern) cutGroup(s string) (group int, rest string) {
 	if strings.HasPrefix(s, "{") {

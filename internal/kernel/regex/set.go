@@ -123,3 +123,8 @@ func (r span) matching(f flags) set {
 	}
 	return union(s)
 }
+
+func (s set) holds(c rune) bool {
+	i, _ := slices.BinarySearchFunc(s, c, func(r span, c rune) int { return int(r.hi - c) })
+	return i < len(s) && s[i].lo <= c
+}

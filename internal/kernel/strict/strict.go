@@ -77,11 +77,15 @@ func Log(x float64) float64 {
 	if !(x > 0) || math.IsInf(x, 1) {
 		return math.Log(x)
 	}
-	fraction, exponent := math.Frexp(x)
-	mantissa := highWord(fraction) & 0xfffff
-	if (mantissa+0x95f64)&0x100000 == 0 {
-		fraction, exponent = 2*fraction, exponent-1
+	exponent := -1023
+	if x < 0x1p-1022 {
+		x, exponent = x*0x1p54, exponent-54
 	}
+	// The fraction is from the root of a half to the root of two.
+	bits, mantissa := math.Float64bits(x), highWord(x)&0xfffff
+	halved := uint64(mantissa+0x95f64) >> 20
+	fraction := math.Float64frombits(bits&(1<<52-1) | (1023-halved)<<52)
+	exponent += int(bits>>52 + halved)
 	f, k := fraction-1, float64(exponent)
 	high, low := float64(k*ln2High), float64(k*ln2Low)
 	if (2+mantissa)&0xfffff < 3 {

@@ -1,93 +1,14 @@
 package text
 
 import (
-	"strings"
+	"encoding/binary"
+	"slices"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-	"golang.org/x/text/transform"
-
-	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/internal/kernel/word"
 )
-
-// IsASCII reports whether s has only ASCII characters.
-func IsASCII(s string) bool {
-	var all byte
-	for i := range len(s) {
-		all |= s[i]
-	}
-	return all < utf8.RuneSelf
-}
-
-// Caser maps letter case by Unicode's full rules, in which ß becomes SS and a final Σ becomes ς.
-// The zero value is ready for use by one goroutine.
-type Caser struct {
-	upper, lower, title transform.Transformer
-	scratch             []byte
-}
-
-func (c *Caser) load() {
-	if c.upper == nil {
-		c.upper, c.lower, c.title = cases.Upper(language.Und), cases.Lower(language.Und), cases.Title(language.Und)
-	}
-}
-
-func appendMapped(buf []byte, t transform.Transformer, s string) []byte {
-	buf, _, _ = transform.Append(t, buf, vector.AsBytes(s)) // Case mappings have no errors.
-	return buf
-}
-
-// appendFlipped appends ASCII text with the case flipped of the 26 letters from first on.
-func appendFlipped(buf []byte, s string, first byte) []byte {
-	buf = append(buf, s...)
-	added := buf[len(buf)-len(s):]
-	for i, b := range added {
-		if b-first < 26 {
-			b ^= 'a' - 'A'
-		}
-		added[i] = b
-	}
-	return buf
-}
-
-// Upper appends s in upper case.
-func (c *Caser) Upper(buf []byte, s string) []byte {
-	if IsASCII(s) {
-		return appendFlipped(buf, s, 'a')
-	}
-	c.load()
-	return appendMapped(buf, c.upper, s)
-}
-
-// Lower appends s in lower case.
-func (c *Caser) Lower(buf []byte, s string) []byte {
-	if IsASCII(s) {
-		return appendFlipped(buf, s, 'A')
-	}
-	c.load()
-	return appendMapped(buf, c.lower, s)
-}
-
-// InitCap appends s in lower case, but for a title-case letter at the start and after each space.
-func (c *Caser) InitCap(buf []byte, s string) []byte {
-	for word := range strings.SplitAfterSeq(s, " ") {
-		_, size := utf8.DecodeRuneInString(word)
-		if size <= 1 {
-			buf = c.Upper(buf, word[:size])
-		} else {
-			c.load()
-			buf = appendMapped(buf, c.title, word[:size])
-		}
-		// The whole word is lowered, since its first letter decides whether a Σ is final.
-		skip := len(c.Lower(c.scratch[:0], word[:size]))
-		c.scratch = c.Lower(c.scratch[:0], word)
-		buf = append(buf, c.scratch[skip:]...)
-	}
-	return buf
-}
 
 // Translator replaces characters by a table, which it keeps while from and to stay the same.
 // The zero value is ready for use by one goroutine.
@@ -169,6 +90,14 @@ func (m Mask) Append(buf []byte, s string) ([]byte, error) {
 
 // Reverse appends the code points of s, last first.
 func Reverse(buf []byte, s string) ([]byte, error) {
+	if len(s) >= 8 && word.IsASCII(s) {
+		buf = slices.Grow(buf, len(s))
+		reversed, last := buf[len(buf):len(buf)+len(s)], len(s)-8
+		for i := 0; i < len(s); i += 8 {
+			binary.BigEndian.PutUint64(reversed[min(i, last):], word.Of(s, last-min(i, last)))
+		}
+		return buf[:len(buf)+len(s)], nil
+	}
 	for s != "" {
 		r, size := utf8.DecodeLastRuneInString(s)
 		buf, s = utf8.AppendRune(buf, r), s[:len(s)-size]

@@ -1,9 +1,11 @@
 package text
 
 import (
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/kernel/word"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -11,11 +13,22 @@ import (
 type Editor struct {
 	target []rune
 	row    []int32
+	// places has a bit for each place of a character in the shorter text. It is all zero between calls.
+	places [utf8.RuneSelf]uint64
 }
 
 // Levenshtein returns the edit distance of a and b in characters, or -1 if it exceeds limit.
 // It visits only the cells within limit of the diagonal.
 func (e *Editor) Levenshtein(a, b string, limit int32) int32 {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	if 0 < len(a) && len(a) <= 64 && word.IsASCII(a) {
+		if distance := e.inParallel(a, b); distance <= limit {
+			return distance
+		}
+		return -1
+	}
 	e.target, e.row = e.target[:0], append(e.row[:0], 0)
 	for _, r := range b {
 		e.target, e.row = append(e.target, r), append(e.row, int32(len(e.row)))
@@ -42,6 +55,28 @@ func (e *Editor) Levenshtein(a, b string, limit int32) int32 {
 		return -1
 	}
 	return row[m]
+}
+
+// inParallel is Myers' algorithm, which keeps a column of the table as the bits of its steps up and down.
+func (e *Editor) inParallel(short, long string) int32 {
+	for i := range len(short) {
+		e.places[short[i]&0x7f] |= 1 << (i & 63)
+	}
+	up, down, columns := ^uint64(0), uint64(0), 0
+	for _, r := range long {
+		var equal uint64
+		if r < utf8.RuneSelf {
+			equal = e.places[r&0x7f]
+		}
+		level := (equal&up + up) ^ up | equal | down
+		rises, falls := (down|^(level|up))<<1|1, (level&up)<<1
+		up, down, columns = falls|^(level|rises), level&rises, columns+1
+	}
+	for i := range len(short) {
+		e.places[short[i]&0x7f] = 0
+	}
+	unused := 64 - len(short)
+	return int32(columns + bits.OnesCount64(up<<unused) - bits.OnesCount64(down<<unused))
 }
 
 // soundexCode returns the class of a letter: '0' parts equal neighbours, and '-' does not.

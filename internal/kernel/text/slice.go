@@ -5,10 +5,14 @@
 package text
 
 import (
+	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/word"
+	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -36,13 +40,16 @@ func (u Unit) count(s string) int64 {
 	if u == Bytes {
 		return int64(len(s))
 	}
-	return int64(utf8.RuneCountInString(s))
+	return int64(word.CountChars(s))
 }
 
 // offset returns the size in bytes of the first n units of s.
 func (u Unit) offset(s string, n int64) int {
 	if u == Bytes || n <= 0 || n >= int64(len(s)) {
 		return int(min(max(n, 0), int64(len(s))))
+	}
+	if word.IsASCII(s[:n]) {
+		return int(n)
 	}
 	for i := range s {
 		n--
@@ -110,6 +117,12 @@ func Repeat(buf []byte, s string, n int32) ([]byte, error) {
 	}
 	start := len(buf)
 	end := start + int(size)
+	for len(s) == 1 && size <= 32 && len(buf) < end {
+		buf = binary.LittleEndian.AppendUint64(buf, word.Ones*uint64(s[0]))
+	}
+	if len(buf) > start {
+		return buf[:end], nil
+	}
 	for buf = append(buf, s...); len(buf) < end; {
 		buf = append(buf, buf[start:min(len(buf), start+end-len(buf))]...)
 	}
@@ -130,6 +143,15 @@ func Locate(sub, s string, start int32) int32 {
 		return 0
 	}
 	return start + int32(Chars.count(s[from:from+at]))
+}
+
+// Instr returns the position of the first sub in s, or 0.
+func Instr(s, sub string) int32 {
+	at := strings.Index(s, sub)
+	if at < 0 {
+		return 0
+	}
+	return int32(word.CountChars(s[:at])) + 1
 }
 
 // SplitPart returns the nth part of s, counted from the end if n is negative.
@@ -192,4 +214,37 @@ func FindInSet(s, list string) int32 {
 		}
 	}
 	return 0
+}
+
+// SplitAt returns the kernel that splits a string at each of one ASCII character.
+//
+//go:noinline
+func SplitAt(separator byte) kernel.Func {
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		var text []byte
+		var masks []word.Masks
+		var marks []uint64
+		var ends []int32
+		parts := out.Children[0]
+		return kernel.EachRow(args, out, func(i int) error {
+			s := args[0].String(i)
+			// Room after the text lets it be read by the block.
+			blocks := len(s)/word.BlockSize + 1
+			text = slices.Grow(append(text[:0], s...), word.BlockSize+16)
+			masks, marks, ends = slices.Grow(masks[:0], blocks)[:blocks], marks[:0], slices.Grow(ends[:0], blocks*word.BlockSize)
+			word.Classify(masks, text, &[4]byte{separator})
+			for _, m := range masks {
+				marks = append(marks, m.A)
+			}
+			end := uint64(1) << (len(s) % word.BlockSize)
+			marks[blocks-1] = marks[blocks-1]&(end-1) | end
+			ends = ends[:word.Positions(ends, marks, 0)]
+			offset, start := out.SetList(i, len(ends)), int32(0)
+			for j, end := range ends {
+				parts.SetFromBuffer(offset+j, text[start:end])
+				start = end + 1
+			}
+			return nil
+		})
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/iskra-data/iskra/sparkerr"
@@ -63,6 +64,33 @@ func TestHugeResultsAreRefused(t *testing.T) {
 	for _, err := range []error{repeated, padded} {
 		if !errors.Is(err, sparkerr.NotSupported) {
 			t.Errorf("got %v, want a refusal", err)
+		}
+	}
+}
+
+func TestQuickWaysAgreeWithGeneralOnes(t *testing.T) {
+	random, letters := rand.New(rand.NewPCG(7, 8)), []rune("abzAZ@[`{ 1éÉßΣσİǅж東Ⰰ😀")
+	var caser Caser
+	var editor Editor
+	caser.load()
+	next := func() string {
+		text, variety := make([]rune, random.IntN(70)), 1+random.IntN(len(letters))
+		for i := range text {
+			text[i] = letters[random.IntN(variety)]
+		}
+		return string(text)
+	}
+	for range 5000 {
+		a, b := next(), next()
+		reversed, _ := Reverse(nil, a)
+		runes := []rune(a)
+		slices.Reverse(runes)
+		// A common prefix outside ASCII leaves the distance as it is, and rules out the quick way.
+		got := []any{string(caser.Upper(nil, a)), string(caser.Lower(nil, a)), string(reversed), Chars.count(a), editor.Levenshtein(a, b, 40)}
+		want := []any{string(appendMapped(nil, caser.upper, a)), string(appendMapped(nil, caser.lower, a)), string(runes), int64(len(runes)),
+			editor.Levenshtein("é"+a, "é"+b, 40)}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%q and %q give\n%v, want\n%v", a, b, got, want)
 		}
 	}
 }

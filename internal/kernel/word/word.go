@@ -5,6 +5,7 @@ package word
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 	"math/bits"
 
 	"github.com/iskra-data/iskra/internal/vector"
@@ -21,6 +22,20 @@ func Load(b []byte, i int) uint64 { return binary.LittleEndian.Uint64(b[i : i+8]
 
 // Of returns the word at s[i].
 func Of(s string, i int) uint64 { return binary.LittleEndian.Uint64(vector.AsBytes(s[i : i+8])) }
+
+// Last returns the last eight bytes of s. A shorter s is followed by zeros.
+func Last(s string) uint64 {
+	b, le := vector.AsBytes(s), binary.LittleEndian
+	switch n := uint(len(b)); {
+	case n >= 8:
+		return le.Uint64(b[n-8:])
+	case n >= 4:
+		return uint64(le.Uint32(b)) | uint64(le.Uint32(b[n-4:]))<<(8*(n-4)&63)
+	case n > 0:
+		return uint64(b[0]) | uint64(b[n/2])<<(8*(n/2)&63) | uint64(b[n-1])<<(8*(n-1)&63)
+	}
+	return 0
+}
 
 // Equal tests for the byte c.
 func Equal(w uint64, c byte) uint64 {
@@ -62,16 +77,44 @@ func Number(w uint64, n int) uint64 {
 
 // IsASCII reports whether s has only ASCII characters.
 func IsASCII(s string) bool {
-	if len(s) < 8 {
-		var all byte
-		for i := range len(s) {
-			all |= s[i]
-		}
-		return all < 0x80
+	last := len(s) - 8
+	if last < 0 {
+		return Last(s)&Tops == 0
 	}
-	all := Of(s, len(s)-8)
-	for i := 0; i+8 < len(s); i += 8 {
-		all |= Of(s, i)
+	// Overlapping words cover the usual lengths without a loop, whose end would be mispredicted.
+	all := Of(s, 0) | Of(s, min(8, last)) | Of(s, min(16, last)) | Of(s, min(24, last)) | Of(s, last)
+	for i := 32; i < last; i += 16 {
+		all |= Of(s, i) | Of(s, min(i+8, last))
 	}
 	return all&Tops == 0
+}
+
+// CountChars returns the number of characters in s, which is UTF-8.
+func CountChars(s string) int {
+	if IsASCII(s) {
+		return len(s)
+	}
+	// The bytes after a character's first start with the bits 10.
+	continuations := func(w uint64) int { return int((w &^ (w << 1) & Tops) >> 7 * Ones >> 56) }
+	n, i := len(s), 0
+	for ; i+8 < len(s); i += 8 {
+		n -= continuations(Of(s, i))
+	}
+	last := Last(s)
+	if i > 0 {
+		last >>= 8 * uint(i+8-len(s)) & 63
+	}
+	return n - continuations(last)
+}
+
+// AppendHex is hex.AppendEncode, four bytes at a time.
+func AppendHex(buf, data []byte) []byte {
+	for ; len(data) >= 4; data = data[4:] {
+		w := uint64(binary.LittleEndian.Uint32(data))
+		w = (w | w<<16) & 0x0000ffff0000ffff
+		w = (w | w<<8) & 0x00ff00ff00ff00ff
+		w = (w>>4 | w<<8) & (Ones * 15)
+		buf = binary.LittleEndian.AppendUint64(buf, w+Ones*'0'+(w+Ones*6)>>4&Ones*('a'-'9'-1))
+	}
+	return hex.AppendEncode(buf, data)
 }

@@ -249,7 +249,8 @@ func lowerArithmetic(c *Call, op arith.Op) ducksql.Expr {
 		return lowerQuotient(c)
 	case coerce.IsFloating(t):
 		return lowerFloatArithmetic(c, op)
-	case !op.Divides() && overflowsAsSpark(c):
+	case !op.Divides() && overflowsAsSpark(c) && !c.Args[0].fromGo && !c.Args[1].fromGo:
+		// DuckDB's check for overflow is slow, but it drops that where a column's statistics allow.
 		return keepOverflow(c, c.T("$1 "+string(op)+" $2"))
 	case op == arith.Rem && hasPlainDivisor(c):
 		return c.T("$1 % $2")

@@ -133,6 +133,9 @@ func arraySearchFuncs() []Func {
 			if !arrayArg(c, 0).ContainsNull {
 				return c.T("list_contains($1, $2)")
 			}
+			if c.Args[1].Type == types.String || coerce.IsIntegral(c.Args[1].Type) {
+				return c.Kernel(collection.Contains)
+			}
 			return c.T("list_contains($1, $2) OR CASE WHEN list_position($1, NULL) IS NULL THEN false END")
 		},
 		Traits:   Safe,

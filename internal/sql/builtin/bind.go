@@ -66,6 +66,8 @@ type Arg struct {
 	Arity int
 	// Resolve types a lambda's body, given its variables.
 	Resolve func(vars []Arg) (Arg, error)
+	// fromGo says, during Lower, that a kernel computes the argument for each row.
+	fromGo bool
 
 	// SQL is set during Lower. MayFail says that evaluating it can raise an error.
 	SQL     ducksql.Expr

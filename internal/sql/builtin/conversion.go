@@ -3,6 +3,7 @@ package builtin
 import (
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -155,6 +156,12 @@ func lowerCast(c *Call) ducksql.Expr {
 	case from == types.Void && !c.Args[0].MayFail:
 		// The input stays in use: it may be a column of assert_true, which DuckDB would otherwise drop.
 		return ducksql.When(input, ducksql.Null(to))
+	case coerce.IsTimestamp(from) && to == types.Date && castIsNative(conversion) && c.Args[0].fromGo:
+		return c.Kernel(kernel.Loop1(func(dates []int32, times []int64) {
+			for i, micros := range times {
+				dates[i] = int32(datetime.FloorDiv(micros, datetime.Day))
+			}
+		}))
 	case coerce.IsDatetime(from) && (from == types.Date) != (to == types.Date) && castIsNative(conversion):
 		// DuckDB takes the first and last values of these types for infinity.
 		return ducksql.When(c.T("isinf($1)"), c.Kernel(conversion.Kernel()), ducksql.As(input, to))

@@ -29,8 +29,7 @@ func datetimeFuncs() []Func {
 // ifFinite refuses the first and last values of the date and timestamp types, unless sql is a
 // kernel's alone. DuckDB takes those for infinity, so that year() would give null.
 func ifFinite(c *Call, sql ducksql.Expr) ducksql.Expr {
-	if k, ok := sql.(*ducksql.Kernel); ok &&
-		!slices.ContainsFunc(k.Args, func(arg ducksql.Expr) bool { return !slices.Contains(c.AllSQL(), arg) }) {
+	if isAllGo(c, sql) {
 		return sql
 	}
 	var branches []ducksql.Expr
@@ -45,6 +44,12 @@ func ifFinite(c *Call, sql ducksql.Expr) ducksql.Expr {
 		return sql
 	}
 	return ducksql.When(append(branches, ducksql.As(sql, c.Type))...)
+}
+
+// isAllGo reports whether nothing but kernels leads from the call's arguments to sql.
+func isAllGo(c *Call, sql ducksql.Expr) bool {
+	k, ok := sql.(*ducksql.Kernel)
+	return ok && !slices.ContainsFunc(k.Args, func(arg ducksql.Expr) bool { return !slices.Contains(c.AllSQL(), arg) && !isAllGo(c, arg) })
 }
 
 func isFiniteLiteral(sql ducksql.Expr) bool {
@@ -118,6 +123,8 @@ func fixedText[T any](value T, err error) loadedText[T] {
 }
 
 // withText is a kernel on argument i and the loaded form of another.
+//
+//go:noinline
 func withText[A, R vector.Scalar, T any](i int, text loadedText[T], f func(A, T) (R, error)) kernel.Func {
 	return kernel.Rows(func(args []*vector.Vector) func(int) (R, error) {
 		values, load := vector.Slice[A](args[i]), text(args)

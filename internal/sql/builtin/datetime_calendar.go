@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/arith"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/kernel/number"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -33,7 +35,7 @@ func calendarFuncs() []Func {
 	}, {
 		Name: "date_diff", Aliases: []string{"datediff"}, Doc: "returns the number of days from startDate to endDate.",
 		Params: []Param{{Name: "endDate", Type: Date}, {Name: "startDate", Type: Date}},
-		Result: Always(types.Int), Lower: SQL("$1 - $2"),
+		Result: Always(types.Int), Lower: Kernel(arith.Integer(arith.Sub, types.Int, cast.Legacy)),
 		Examples: []Example{{"date_diff('2033-01-01', '2032-01-01')", "366"}},
 	}, {
 		Name: "add_months", Doc: "returns the date num_months after start_date, or the month's last day if it is too short.",

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -15,18 +16,18 @@ import (
 )
 
 func datetimeFieldFuncs() []Func {
-	ofDate := func(name, goName, what, sql, want string) Func {
+	ofDate := func(name, goName, what string, field *datetime.DateField, want string) Func {
 		return Func{
 			Name: name, GoName: goName, Doc: "returns " + what + ".",
 			Params: []Param{{Name: "date", Type: Date}}, Result: Always(types.Int), Traits: Safe,
-			Lower: SQL(sql), Examples: []Example{{name + "(DATE '2032-08-15')", want}},
+			Lower: lowerDateField(field, 0), Examples: []Example{{name + "(DATE '2032-08-15')", want}},
 		}
 	}
-	ofClock := func(name, want string) Func {
+	ofClock := func(name string, unit int64, want string) Func {
 		return Func{
 			Name: name, Doc: "returns the " + name + " of a timestamp, in the session's time zone.",
 			Params: []Param{{Name: "timestamp", Type: AnyTimestamp}}, Result: Always(types.Int), Traits: Safe,
-			Lower:    func(c *Call) ducksql.Expr { return ducksql.F(name, wallClockSQL(c, 0)) },
+			Lower:    lowerClockField(unit, 0),
 			Examples: []Example{{name + "('2032-08-15 21:43:05.9')", want}},
 		}
 	}
@@ -39,16 +40,16 @@ func datetimeFieldFuncs() []Func {
 	}
 	extractParams := []Param{{Name: "field"}, {Name: "source"}}
 	return []Func{
-		ofDate("year", "", "the year of a date", "year($1)", "2032"),
-		ofDate("quarter", "", "the quarter of a date, from 1 to 4", "quarter($1)", "3"),
-		ofDate("month", "", "the month of a date, from 1 to 12", "month($1)", "8"),
-		ofDate("day", "", "the day of the month", "day($1)", "15"),
-		ofDate("dayofmonth", "DayOfMonth", "the day of the month", "day($1)", "15"),
-		ofDate("dayofyear", "DayOfYear", "the day of the year, from 1", "dayofyear($1)", "228"),
-		ofDate("dayofweek", "DayOfWeek", "the day of the week, from 1 for Sunday to 7 for Saturday", "dayofweek($1) + 1", "1"),
-		ofDate("weekday", "", "the day of the week, from 0 for Monday to 6 for Sunday", "isodow($1) - 1", "6"),
-		ofDate("weekofyear", "WeekOfYear", "the ISO 8601 week of a date, from 1 to 53", "week($1)", "33"),
-		ofClock("hour", "21"), ofClock("minute", "43"), ofClock("second", "5"),
+		ofDate("year", "", "the year of a date", datetime.Year, "2032"),
+		ofDate("quarter", "", "the quarter of a date, from 1 to 4", datetime.Quarter, "3"),
+		ofDate("month", "", "the month of a date, from 1 to 12", datetime.Month, "8"),
+		ofDate("day", "", "the day of the month", datetime.DayOfMonth, "15"),
+		ofDate("dayofmonth", "DayOfMonth", "the day of the month", datetime.DayOfMonth, "15"),
+		ofDate("dayofyear", "DayOfYear", "the day of the year, from 1", datetime.DayOfYear, "228"),
+		ofDate("dayofweek", "DayOfWeek", "the day of the week, from 1 for Sunday to 7 for Saturday", datetime.DayOfWeek, "1"),
+		ofDate("weekday", "", "the day of the week, from 0 for Monday to 6 for Sunday", datetime.WeekdayFrom0, "6"),
+		ofDate("weekofyear", "WeekOfYear", "the ISO 8601 week of a date, from 1 to 53", datetime.ISOWeek, "33"),
+		ofClock("hour", datetime.Hour, "21"), ofClock("minute", datetime.Minute, "43"), ofClock("second", datetime.Second, "5"),
 		nameOf("dayname", "DayName", "day of the week", "%a", "Sun"),
 		nameOf("monthname", "MonthName", "month", "%b", "Aug"),
 		{
@@ -65,6 +66,26 @@ func datetimeFieldFuncs() []Func {
 			Params: extractParams, Result: extractResult, Lower: lowerExtract, Traits: Safe, Display: displayExtract,
 			Examples: []Example{{"date_part('doy', DATE '2032-12-31')", "366"}},
 		},
+	}
+}
+
+func lowerDateField(field *datetime.DateField, arg int) func(*Call) ducksql.Expr {
+	return func(c *Call) ducksql.Expr { return c.Go(kernel.Loop1(field.Fill), types.Int, c.SQL(arg)) }
+}
+
+//go:noinline
+func lowerClockField(unit int64, arg int) func(*Call) ducksql.Expr {
+	return func(c *Call) ducksql.Expr {
+		zone := zoneFor(c, c.Args[arg].Type)
+		return c.Go(kernel.Loop1(func(results []int32, times []int64) {
+			if zone != time.UTC {
+				times = slices.Clone(times)
+				for i, micros := range times {
+					times[i] = datetime.ToLocal(micros, zone)
+				}
+			}
+			datetime.FillClockField(results, times, unit)
+		}), types.Int, c.SQL(arg))
 	}
 }
 
@@ -103,11 +124,11 @@ func extractUnit(field string) (types.Unit, bool) {
 	return 0, false
 }
 
-// extractDateFields holds the SQL for the fields that only dates have.
-var extractDateFields = map[string]string{
-	"YEAROFWEEK": "isoyear($2)", "QUARTER": "quarter($2)", "QTR": "quarter($2)", "DOY": "dayofyear($2)",
-	"WEEK": "week($2)", "W": "week($2)", "WEEKS": "week($2)",
-	"DAYOFWEEK": "dayofweek($2) + 1", "DOW": "dayofweek($2) + 1", "DAYOFWEEK_ISO": "isodow($2)", "DOW_ISO": "isodow($2)",
+// extractDateFields holds the fields that only dates have.
+var extractDateFields = map[string]*datetime.DateField{
+	"YEAROFWEEK": datetime.ISOYear, "QUARTER": datetime.Quarter, "QTR": datetime.Quarter, "DOY": datetime.DayOfYear,
+	"WEEK": datetime.ISOWeek, "W": datetime.ISOWeek, "WEEKS": datetime.ISOWeek,
+	"DAYOFWEEK": datetime.DayOfWeek, "DOW": datetime.DayOfWeek, "DAYOFWEEK_ISO": datetime.ISODayOfWeek, "DOW_ISO": datetime.ISODayOfWeek,
 }
 
 var secondsOfMinute = types.Decimal{Precision: 8, Scale: 6}
@@ -125,15 +146,16 @@ func extractResult(c *Call) (types.Type, error) {
 	}
 	field, source := strings.ToUpper(value.(string)), c.Args[1].Type
 	unit, isUnit := extractUnit(field)
-	switch sql, isDateField := extractDateFields[field]; {
+	switch dateField, isDateField := extractDateFields[field]; {
 	case isUnit && intervalHas(source, unit):
 		return extractFromInterval(c, unit), nil
 	case isAnyInterval(source) || !isUnit && !isDateField:
 		return nil, sparkerr.New("INVALID_EXTRACT_FIELD", "The type %s has no field `%s`.", Quoted(source), value)
 	case isDateField:
-		c.State = SQL(sql)
+		c.State = lowerDateField(dateField, 1)
 	case unit <= types.Day:
-		c.State = SQL(unit.String() + "($2)")
+		fields := map[types.Unit]*datetime.DateField{types.Year: datetime.Year, types.Month: datetime.Month, types.Day: datetime.DayOfMonth}
+		c.State = lowerDateField(fields[unit], 1)
 	case unit == types.Second:
 		c.State = func(c *Call) ducksql.Expr {
 			// Offsets are whole seconds, but not all are whole minutes.
@@ -142,7 +164,7 @@ func extractResult(c *Call) (types.Type, error) {
 		}
 		return secondsOfMinute, c.Want(1, AnyTimestamp)
 	default:
-		c.State = func(c *Call) ducksql.Expr { return ducksql.F(unit.String(), wallClockSQL(c, 1)) }
+		c.State = lowerClockField(interval.Size(unit), 1)
 		return types.Int, c.Want(1, AnyTimestamp)
 	}
 	return types.Int, c.Want(1, Date)

@@ -111,7 +111,11 @@ func lowerUnixTimestamp(c *Call) ducksql.Expr {
 		return ducksql.Lit(c.Conf.Now.Unix())
 	}
 	// Unlike unix_seconds, this rounds towards zero.
-	return ducksql.T("epoch_us($1) // 1000000", readTimestampSQL(c, types.Timestamp))
+	return c.Go(kernel.Loop1(func(seconds, times []int64) {
+		for i, micros := range times {
+			seconds[i] = micros / datetime.Second
+		}
+	}), types.Long, readTimestampSQL(c, types.Timestamp))
 }
 
 // readTimestampSQL returns the first argument as a timestamp of type t. Only a string uses the
@@ -153,6 +157,8 @@ type formattedDay struct {
 }
 
 // lowerDateFormat prints a count of units since 1970, each of size microseconds.
+//
+//go:noinline
 func lowerDateFormat(size int64) func(*Call) ducksql.Expr {
 	return func(c *Call) ducksql.Expr {
 		zone := c.Conf.Zone

@@ -42,7 +42,7 @@ func (c *Call) Emit(site Site, operands []Operand) (ducksql.Expr, error) {
 		} else {
 			arg = &call.WithinGroup[i-len(call.Args)].Arg
 		}
-		arg.SQL, arg.MayFail = operand.SQL, operand.MayFail
+		arg.SQL, arg.MayFail, arg.fromGo = operand.SQL, operand.MayFail, isKernel(operand.SQL) && !arg.constant()
 		if c.bindsAhead(i, arg) {
 			v := new(ducksql.Var)
 			vars, values, arg.SQL = append(vars, v), append(values, operand.SQL), v
@@ -59,6 +59,14 @@ func (c *Call) Emit(site Site, operands []Operand) (ducksql.Expr, error) {
 		return sql, nil
 	}
 	return ducksql.Bind(vars, values, sql), nil
+}
+
+func isKernel(sql ducksql.Expr) bool {
+	if cast, ok := sql.(*ducksql.Cast); ok {
+		sql = cast.Input
+	}
+	_, ok := sql.(*ducksql.Kernel)
+	return ok
 }
 
 // bindsAhead reports whether argument i may be evaluated once, ahead of the call.

@@ -1,14 +1,15 @@
 package builtin
 
 import (
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
-	"encoding/hex"
 	"hash/crc32"
 
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/aes"
 	"github.com/iskra-data/iskra/internal/kernel/hash"
+	"github.com/iskra-data/iskra/internal/kernel/word"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -52,7 +53,7 @@ func hashFuncs() []Func {
 		Doc:      "returns the SHA-1 digest of data, in hexadecimal.",
 		Params:   []Param{data},
 		Result:   Always(types.String),
-		Lower:    Native("sha1"),
+		Lower:    Kernel(kernel.Append1(appendSHA1)),
 		Traits:   Safe,
 		Examples: []Example{{"sha1('a')", "86f7e437faa5a7fce15d1ddcb9eaeaea377667b8"}},
 	}, {
@@ -127,20 +128,25 @@ func lowerHash[R int32 | int64](algorithm hash.Algorithm) func(*Call) ducksql.Ex
 	}
 }
 
+func appendSHA1(buf, data []byte) ([]byte, error) {
+	sum := sha1.Sum(data)
+	return word.AppendHex(buf, sum[:]), nil
+}
+
 func appendSHA2(buf, data []byte, bits int32) ([]byte, error) {
 	switch bits {
 	case 224:
 		sum := sha256.Sum224(data)
-		return hex.AppendEncode(buf, sum[:]), nil
+		return word.AppendHex(buf, sum[:]), nil
 	case 0, 256:
 		sum := sha256.Sum256(data)
-		return hex.AppendEncode(buf, sum[:]), nil
+		return word.AppendHex(buf, sum[:]), nil
 	case 384:
 		sum := sha512.Sum384(data)
-		return hex.AppendEncode(buf, sum[:]), nil
+		return word.AppendHex(buf, sum[:]), nil
 	case 512:
 		sum := sha512.Sum512(data)
-		return hex.AppendEncode(buf, sum[:]), nil
+		return word.AppendHex(buf, sum[:]), nil
 	}
 	return nil, kernel.ErrNull
 }

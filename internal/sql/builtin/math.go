@@ -220,6 +220,19 @@ func lowerWidthBucket(c *Call) ducksql.Expr {
 }
 
 // logarithm takes the natural logarithm of the base.
+//
+//go:noinline
 func logarithm(base float64) kernel.Func {
-	return kernel.Try1(func(x float64) (float64, error) { return nullUnless(strict.Log(x)/base, x > 0 || math.IsNaN(x)) })
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		values, results := vector.Slice[float64](args[0]), vector.Output[float64](out)
+		out.InheritNulls(args[0])
+		for i := range out.Present() {
+			if values[i] <= 0 {
+				out.SetNull(i)
+			} else {
+				results[i] = strict.Log(values[i]) / base
+			}
+		}
+		return nil
+	}
 }

@@ -96,7 +96,7 @@ func lowerRound(c *Call, mode decimal.Rounding) ducksql.Expr {
 		}, c.SQL(0)), ducksql.As(c.SQL(0), c.Type))
 	case coerce.IsFloating(c.Type):
 		// DuckDB rounds the binary value, and gives 1.0 for round(1.005, 2) where Spark gives 1.01.
-		round := kernel.Of1(func(x float64) float64 { return maths.Round(x, places, halfEven) })
+		round := kernel.Loop1(func(results, values []float64) { maths.RoundAll(results, values, places, halfEven) })
 		if c.Type == types.Float {
 			round = kernel.Of1(func(x float32) float32 { return float32(maths.Round(float64(x), places, halfEven)) })
 		}
@@ -169,9 +169,10 @@ func lowerDirectedRound(c *Call, mode decimal.Rounding) ducksql.Expr {
 		return c.SQL(0)
 	case types.Double:
 		// DuckDB's cast raises on NaN and beyond the range of a long, where Java's saturates.
-		return c.T(`coalesce(TRY_CAST($2 AS BIGINT),
-			CASE WHEN isnan($1) THEN 0 WHEN $1 > 0 THEN $3 WHEN $1 < 0 THEN $4 END)`,
-			ducksql.F(c.Func.Name, c.SQL(0)), ducksql.Lit(int64(math.MaxInt64)), ducksql.Lit(int64(math.MinInt64)))
+		if mode == decimal.Floor {
+			return c.Kernel(kernel.Loop1(maths.FloorAll))
+		}
+		return c.Kernel(kernel.Loop1(maths.CeilAll))
 	}
 	places, _ := roundPlaces(c)
 	return lowerDecimalRound(c, places, mode)

@@ -119,10 +119,19 @@ func randomStates(c *Call, steps int) func(args []*vector.Vector) func(i int) *r
 }
 
 func randomDouble(c *Call) ducksql.Expr {
-	states := randomStates(c, random.DoubleSteps)
-	return randomRows(c, types.Double, kernel.Rows(func(args []*vector.Vector) func(int) (float64, error) {
-		state := states(args)
-		return func(i int) (float64, error) { return state(i).Double(), nil }
+	seed, seeded := c.State.(int64)
+	return randomRows(c, types.Double, kernel.Loop1(func(results []float64, rows []int64) {
+		if !seeded {
+			state := random.Seed(rand.Int64())
+			for i := range results {
+				results[i] = state.Double()
+			}
+			return
+		}
+		cursor := random.NewCursor(random.Seed(seed), random.DoubleSteps)
+		for i, row := range rows {
+			results[i] = cursor.At(row).Double()
+		}
 	}))
 }
 

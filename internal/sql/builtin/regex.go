@@ -3,6 +3,7 @@ package builtin
 import (
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/regex"
+	"github.com/iskra-data/iskra/internal/kernel/text"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -99,11 +100,11 @@ func regexConstant(c *Call) *regex.Pattern {
 	return p
 }
 
-// regexSQL uses DuckDB's RE2 on the rows where that is sure to agree with Java, and run on the rest and for a plain pattern.
+// regexSQL uses DuckDB's RE2 on the rows where that is sure to agree with Java, and run on the rest and where it is faster.
 // native returns nil for a pattern that it cannot use.
 func regexSQL(c *Call, run kernel.Func, native func(p *regex.Pattern, re2 ducksql.Expr) ducksql.Expr) ducksql.Expr {
 	general, p := c.Kernel(run), regexConstant(c)
-	if p == nil || p.IsPlain() {
+	if p == nil || p.BeatsRE2(c.Type != types.Boolean) {
 		return general
 	}
 	re2, unless, ok := p.RE2()
@@ -164,7 +165,9 @@ func regexExtractSQL(c *Call) ducksql.Expr {
 func regexSplitSQL(c *Call) ducksql.Expr {
 	if limit, known := Known[int32](c, 2); known && limit <= 0 {
 		if p := regexConstant(c); p != nil {
-			if separator, ok := p.Literal(); ok {
+			if separator, ok := p.Literal(); ok && len(separator) == 1 {
+				return c.Go(text.SplitAt(separator[0]), c.Type, c.SQL(0))
+			} else if ok {
 				return ducksql.F("string_split", c.SQL(0), ducksql.Lit(separator))
 			}
 		}
@@ -173,6 +176,8 @@ func regexSplitSQL(c *Call) ducksql.Expr {
 }
 
 // regexRows is the kernel that searches its first argument for its second.
+//
+//go:noinline
 func regexRows[R vector.Scalar](search func(*regex.Matcher, string) (R, error)) kernel.Func {
 	return kernel.Rows(func(args []*vector.Vector) func(int) (R, error) {
 		var m regex.Matcher
@@ -186,6 +191,8 @@ func regexRows[R vector.Scalar](search func(*regex.Matcher, string) (R, error)) 
 }
 
 // regexLists is like regexRows for a search that also takes an integer, and gives an array.
+//
+//go:noinline
 func regexLists(search func(*regex.Matcher, string, int32) ([]string, error)) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		var m regex.Matcher

@@ -178,6 +178,8 @@ func stringOrBinarySQL(forString, forBinary string) func(*Call) ducksql.Expr {
 }
 
 // letterCaseSQL avoids DuckDB's functions, which map one character to one: ß becomes ẞ, not SS.
+//
+//go:noinline
 func letterCaseSQL(convert func(*text.Caser, []byte, string) []byte) func(*Call) ducksql.Expr {
 	return Kernel(kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
 		var caser text.Caser

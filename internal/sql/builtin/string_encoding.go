@@ -29,12 +29,17 @@ func stringEncodingFuncs() []Func {
 		Lower:    Kernel(kernel.Append1(text.Unbase64)),
 		Examples: []Example{{"unbase64('dGVh')", "tea"}},
 	}, {
-		Name:     "encode",
-		Doc:      "returns the bytes of str in US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE or UTF-32.",
-		Params:   []Param{stringParam, {Name: "charset", Type: String}},
-		Result:   Always(types.Binary),
-		Nulls:    MaybeNull,
-		Lower:    Kernel(kernel.Append2(text.Encode)),
+		Name:   "encode",
+		Doc:    "returns the bytes of str in US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE or UTF-32.",
+		Params: []Param{stringParam, {Name: "charset", Type: String}},
+		Result: Always(types.Binary),
+		Nulls:  MaybeNull,
+		Lower: func(c *Call) ducksql.Expr {
+			if charset, _ := Known[string](c, 1); strings.EqualFold(charset, "utf-8") {
+				return c.T("encode($1)")
+			}
+			return c.Kernel(kernel.Append2(text.Encode))
+		},
 		Examples: []Example{{"hex(encode('é', 'ISO-8859-1'))", "E9"}},
 	}, {
 		Name:     "decode_charset",

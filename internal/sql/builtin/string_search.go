@@ -22,7 +22,7 @@ func stringSearchFuncs() []Func {
 			Doc:      "returns the position of the first substr in str, counted from 1, or 0 if there is none.",
 			Params:   []Param{stringParam, {Name: "substr", Type: String}},
 			Result:   Always(types.Int),
-			Lower:    Native("instr"),
+			Lower:    Kernel(kernel.Of2(text.Instr)),
 			Traits:   Safe,
 			Examples: []Example{{"instr('harbour', 'r')", "3"}},
 		}, {
@@ -36,7 +36,7 @@ func stringSearchFuncs() []Func {
 			},
 			Lower: func(c *Call) ducksql.Expr {
 				if pos, _ := Known[int32](c, 2); pos == 1 {
-					return c.T("instr($2, $1)")
+					return c.Go(kernel.Of2(text.Instr), types.Int, c.SQL(1), c.SQL(0))
 				}
 				return ducksql.When(c.T("$3 IS NULL"), ducksql.Lit(0), c.Kernel(kernel.Of3(text.Locate)))
 			},

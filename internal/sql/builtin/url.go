@@ -68,6 +68,7 @@ func urlFuncs() []Func {
 	}}
 }
 
+//go:noinline
 func parseURLKernel(failOnInvalid bool) kernel.Func {
 	return kernel.Rows(func(args []*vector.Vector) func(int) (string, error) {
 		var m regex.Matcher

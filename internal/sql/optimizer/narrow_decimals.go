@@ -6,6 +6,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/kernel/arith"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/types"
 )
@@ -56,6 +57,11 @@ func (o *optimizer) magnitude(e ir.Expr, input ir.Rel) float64 {
 		return min(bound, o.columnMagnitude(ref.ID, input))
 	}
 	call, ok := e.(*ir.Call)
+	if ok && call.Bound.Func.Name == "cast" && t.Scale == 0 && !math.IsInf(bound, 1) {
+		if ref, ok := call.Args[0].(*ir.Ref); ok && coerce.IsIntegral(ref.Type) {
+			return min(bound, o.columnMagnitude(ref.ID, input))
+		}
+	}
 	if !ok || len(call.Args) != 2 || !slices.Contains([]string{"+", "-", "*"}, call.Bound.Func.Name) {
 		return bound
 	}

@@ -9,8 +9,12 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// maxPositionKeys keeps the keys of a long chain of joins or windows from piling up.
-const maxPositionKeys = 8
+// These keep the keys of a long chain of steps from piling up. Numbering the rows in their place keeps filters
+// from moving below, which costs a join more than many keys do.
+const (
+	maxPositionKeys = 8
+	maxJoinKeys     = 64
+)
 
 // position returns sort keys that put the rows of the relation in slot in canonical order, and leave
 // only equal rows tied. It adds the columns that this takes. Each key is a *ir.Ref.
@@ -142,10 +146,18 @@ func orNull(keys []ir.Order, nullable bool) []ir.Order {
 
 // shortPosition is position for a step that adds keys of its own.
 func (p *pass) shortPosition(slot *ir.Rel) []ir.Order {
-	if keys := p.position(slot); len(keys) <= maxPositionKeys {
+	keys := p.position(slot)
+	_, isJoin := belowRowSteps(*slot).(*ir.Join)
+	if len(keys) <= maxPositionKeys || isJoin && (len(keys) <= maxJoinKeys || hasProduct(*slot)) {
 		return keys
 	}
 	return p.number(slot)
+}
+
+// hasProduct reports whether rel has a join with no key. The key may be in a filter further up, as in FROM a, b WHERE a.k = b.k.
+func hasProduct(rel ir.Rel) bool {
+	join, ok := belowRowSteps(rel).(*ir.Join)
+	return ok && (join.On == nil || !slices.ContainsFunc(ir.Conjuncts(join.On), ir.IsJoinKey) || hasProduct(join.Left) || hasProduct(join.Right))
 }
 
 // number puts a relation in canonical order, and returns a column that counts its rows from 0. DuckDB counts on one thread.

@@ -242,6 +242,7 @@ func store[T vector.Scalar](v *vector.Vector, value func(i int) T) copyFunc {
 	return tryStore(v, func(i int) (T, error) { return value(i), nil })
 }
 
+//go:noinline
 func tryStore[T vector.Scalar](v *vector.Vector, value func(i int) (T, error)) copyFunc {
 	return func(to, from int) (err error) {
 		vector.Output[T](v)[to], err = value(from)
