@@ -42,6 +42,8 @@ type Request struct {
 	Files []*File
 	// Columns are indexes into the FileSchema. Parquet also has the column RowIndex.
 	Columns []int
+	// Paths is as in a [table.Request]. Only a FieldReader gets any.
+	Paths map[int][]int
 	// Numbered asks for a further int column, which says from which of Files a row comes.
 	Numbered bool
 	// Position asks for a last bigint column, which grows from row to row and from file to file.
@@ -49,6 +51,9 @@ type Request struct {
 	Where    []table.Predicate
 	Limit    int64
 }
+
+// FieldReader is a reader of files that store each field of a struct apart.
+type FieldReader interface{ ReadsPaths() }
 
 // StatsReader is a reader of files that record their own statistics.
 type StatsReader interface {

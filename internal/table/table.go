@@ -83,6 +83,12 @@ type Concatenator interface {
 	Concat(others []Table) Table
 }
 
+// FieldReader is a table that can read a field of a struct alone.
+type FieldReader interface {
+	// ReadsFields reports whether a request may have a path for a column.
+	ReadsFields(column int) bool
+}
+
 // File is a file of a table.
 type File struct {
 	URI string
@@ -105,11 +111,13 @@ func UnknownStats(columns []int) Stats {
 
 // Request says what a query needs of a Table.
 //
-// All but Columns and Position is advice. A table may use it to skip rows, and the query still applies its filters and limit.
+// All but Columns, Paths and Position is advice. A table may use it to skip rows, and the query still applies its filters and limit.
 type Request struct {
 	// Columns are indexes into the schema. There may be none.
 	// The two indexes after the last column stand for the name of the row's file, a string, and for _metadata.
 	Columns []int
+	// Paths, for a place in Columns, asks for a field of that struct in its stead, with an index for each level. See [FieldReader].
+	Paths map[int][]int
 	// Position asks for a further column, after those: a bigint that grows from row to row, in the table's order.
 	Position bool
 	// Where holds comparisons that every wanted row passes.

@@ -61,38 +61,3 @@ func (b *Batch) Clone() *Batch {
 	}
 	return clone
 }
-
-// Pick copies the given rows of src to the rows of v from at on.
-func (v *Vector) Pick(at int, src *Vector, rows []int) {
-	switch size := v.layout.size(); {
-	case v.layout == stringLayout:
-		texts := raw[text](src)
-		for j, row := range rows {
-			if src.IsNull(row) {
-				v.SetNull(at + j)
-			} else if t := &texts[row]; t.length <= inlineLength {
-				raw[text](v)[at+j] = *t
-			} else {
-				v.SetString(at+j, t.string())
-			}
-		}
-	case v.layout < stringLayout && size == 4:
-		pick[uint32](v, at, src, rows)
-	case v.layout < stringLayout && size == 8:
-		pick[uint64](v, at, src, rows)
-	default:
-		for j, row := range rows {
-			v.Copy(at+j, src, row, 1)
-		}
-	}
-}
-
-func pick[T any](v *Vector, at int, src *Vector, rows []int) {
-	into, from := raw[T](v)[at:], raw[T](src)
-	for j, row := range rows {
-		into[j] = from[row]
-		if src.IsNull(row) {
-			v.SetNull(at + j)
-		}
-	}
-}

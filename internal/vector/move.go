@@ -37,40 +37,49 @@ func (b *Batch) Size() (bytes int64) {
 	return bytes
 }
 
-// Take copies the given rows of src to the first rows of v.
-func (v *Vector) Take(src *Vector, rows []int32) {
+// Take copies the given rows of src to the rows of v from at on.
+func Take[Row int | int32](v *Vector, at int, src *Vector, rows []Row) {
 	switch size := v.layout.size(); {
 	case v.layout == structLayout:
 		for j, child := range v.Children {
-			child.Take(src.Children[j], rows)
+			Take(child, at, src.Children[j], rows)
 		}
-	case v.layout >= stringLayout:
+	case v.layout == stringLayout:
+		to, from := raw[text](v)[at:], raw[text](src)
 		for i, row := range rows {
-			v.Copy(i, src, int(row), 1)
-		}
-		return
-	case size == 1:
-		take[uint8](v, src, rows)
-	case size == 2:
-		take[uint16](v, src, rows)
-	case size == 4:
-		take[uint32](v, src, rows)
-	case size == 8:
-		take[uint64](v, src, rows)
-	default:
-		take[[2]uint64](v, src, rows)
-	}
-	if src.HasNulls() {
-		for i, row := range rows {
-			if src.IsNull(int(row)) {
-				v.SetNull(i)
+			if t := &from[row]; t.length <= inlineLength {
+				to[i] = *t
+			} else if !src.IsNull(int(row)) {
+				v.SetString(at+i, t.string())
 			}
+		}
+	case v.layout == listLayout:
+		for i, row := range rows {
+			v.Copy(at+i, src, int(row), 1)
+		}
+	case size == 1:
+		take[uint8](v, at, src, rows)
+	case size == 2:
+		take[uint16](v, at, src, rows)
+	case size == 4:
+		take[uint32](v, at, src, rows)
+	case size == 8:
+		take[uint64](v, at, src, rows)
+	default:
+		take[[2]uint64](v, at, src, rows)
+	}
+	if src.valid == nil {
+		return
+	}
+	for i, row := range rows {
+		if src.IsNull(int(row)) {
+			v.SetNull(at + i)
 		}
 	}
 }
 
-func take[T any](v, src *Vector, rows []int32) {
-	to, from := raw[T](v)[:len(rows)], raw[T](src)
+func take[T any, Row int | int32](v *Vector, at int, src *Vector, rows []Row) {
+	to, from := raw[T](v)[at:][:len(rows)], raw[T](src)
 	for i, row := range rows {
 		to[i] = from[row]
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/lower"
 	"github.com/iskra-data/iskra/internal/table"
-	"github.com/iskra-data/iskra/internal/userfn/grouping"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -36,10 +35,10 @@ func (q *query) output(optimized *ir.Query, program *lower.Program) table.Output
 		Schema:     optimized.Schema(),
 		Sorted:     program.Sorted,
 		LowMemory:  program.Frugal,
-		CopyInTurn: func(ctx context.Context, files table.FileSeries) error { return q.copyInTurn(ctx, program, files) },
+		CopyGroups: func(ctx context.Context, files table.FileSeries) error { return q.copyGroups(ctx, program, files) },
 		Query:      program.Query,
 		Copy: func(ctx context.Context, sql ducksql.Query, path string, options []ducksql.Option) error {
-			// DuckDB cannot spill all that it buffers for the files, so CopyInTurn is worth another attempt.
+			// DuckDB cannot spill all that it buffers for the files, so CopyGroups is worth another attempt.
 			program.CanSpillMore = true
 			return q.exec(ctx, program, func(l ducksql.Linker) string { return q.printCopy(sql, path, options, l) })
 		},
@@ -61,55 +60,4 @@ func (q *query) output(optimized *ir.Query, program *lower.Program) table.Output
 func (q *query) printCopy(sql ducksql.Query, path string, options []ducksql.Option, l ducksql.Linker) string {
 	size := ducksql.Option{Name: "ROW_GROUP_SIZE_BYTES", Value: ducksql.Lit(q.memory.RowGroup(q.threads))}
 	return ducksql.PrintCopy(sql, path, append(slices.Clip(options), size), l)
-}
-
-// copyInTurn has a job take in and spill all rows, and then hands DuckDB those of one file at a time.
-func (q *query) copyInTurn(ctx context.Context, program *lower.Program, files table.FileSeries) error {
-	width := len(files.Columns)
-	side := &grouping.Side{Types: append(slices.Clip(files.Columns), types.Long), Keys: []int{width}}
-	for i := range width {
-		side.Columns = append(side.Columns, i)
-	}
-	job := &grouping.Job{Sides: []*grouping.Side{side}}
-	job.Start(ctx, q.jobEnv())
-	defer job.Close()
-	var groups int64
-	err := q.stream(ctx, program, files.Rows, side.Types, func(b *vector.Batch) error {
-		for _, group := range vector.Slice[int64](b.Columns[width]) {
-			groups = max(groups, group+1)
-		}
-		return side.Add(b)
-	})
-	if err != nil {
-		return err
-	}
-	if err := side.Finish(); err != nil {
-		return err
-	}
-	scan := &ducksql.Scan{Name: "rows to write", Types: files.Columns, Rows: -1, Ordered: true}
-	for group := range groups {
-		for rows := side.RowsWithKey(group); ; {
-			next, err := rows.Take(files.Limit)
-			if err != nil {
-				return err
-			} else if next == nil {
-				break
-			}
-			if err := q.copyBatches(ctx, files.Select(scan), files.Path(int(group)), files.Options, next); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (q *query) copyBatches(
-	ctx context.Context, sql ducksql.Query, path string, options []ducksql.Option, read grouping.Batches,
-) error {
-	conn, err := q.db.Connect(ctx, nil)
-	if err != nil {
-		return q.translate(err)
-	}
-	defer conn.Close()
-	return q.translate(conn.Exec(q.printCopy(sql, path, options, batchLinker{conn, read})))
 }

@@ -2,6 +2,8 @@ package parquet
 
 import (
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format/calendar"
@@ -31,8 +33,12 @@ func (c *conversion) fail(err error, t types.Type) ducksql.Expr {
 	return ducksql.Null(t)
 }
 
-// field finds want by name in a group, whose fields at gives. One that the file lacks is null.
-func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql.Expr) ducksql.Expr {
+// field finds want by name in a group, whose fields at gives, and then follows a path of fields. What the file lacks is null.
+func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql.Expr, path []int) ducksql.Expr {
+	result := want.Type
+	for _, i := range path {
+		result = result.(*types.Struct).Fields[i].Type
+	}
 	found := -1
 	for i, part := range group.parts {
 		if !c.env.Conf.SameName(part.name, want.Name) {
@@ -41,20 +47,55 @@ func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql
 		if found >= 0 {
 			return c.fail(sparkerr.New("FAILED_READ_FILE.NO_HINT",
 				"`%s` matches both `%s` and `%s` in %s. Set spark.sql.caseSensitive to true.",
-				want.Name, group.parts[found].name, part.name, c.path), want.Type)
+				want.Name, group.parts[found].name, part.name, c.path), result)
 		}
 		found = i
 	}
 	if found < 0 {
-		return ducksql.Null(want.Type)
+		return ducksql.Null(result)
 	}
-	return c.value(at(found), group.parts[found], want.Type, want.Name)
+	e, from := at(found), group.parts[found]
+	if len(path) == 0 || from.held == asRefused || !coerce.Is[*types.Struct](from.typ) {
+		return c.value(e, from, want.Type, want.Name)
+	}
+	return c.field(from, want.Type.(*types.Struct).Fields[path[0]], fieldsOf(e, from), path[1:])
+}
+
+func fieldsOf(e ducksql.Expr, group *stored) func(int) ducksql.Expr {
+	if group.held == asOnlyField {
+		return func(int) ducksql.Expr { return e }
+	}
+	return func(i int) ducksql.Expr { return ducksql.Field(e, i) }
+}
+
+// differsOnlyInNames reports whether DuckDB's value has the storage of a type, but for what its structs call their fields.
+func (c *conversion) differsOnlyInNames(from *stored, to types.Type) bool {
+	switch to := to.(type) {
+	case *types.Array:
+		return coerce.Is[*types.Array](from.typ) && c.differsOnlyInNames(from.parts[0], to.Elem)
+	case *types.Map:
+		return coerce.Is[*types.Map](from.typ) && c.differsOnlyInNames(from.parts[0], to.Key) && c.differsOnlyInNames(from.parts[1], to.Value)
+	case *types.Struct:
+		names := map[string]bool{}
+		return coerce.Is[*types.Struct](from.typ) && from.held == asStorage &&
+			slices.EqualFunc(from.parts, to.Fields, func(part *stored, f types.Field) bool {
+				repeats := names[strings.ToLower(f.Name)]
+				names[strings.ToLower(f.Name)] = true
+				return part.name == f.Name && !repeats && c.differsOnlyInNames(part, f.Type)
+			})
+	default:
+		var x ducksql.Expr = new(ducksql.Var)
+		return from.held != asRefused && c.leaf(x, from, to, "") == x
+	}
 }
 
 // value returns e itself where it needs no change, so that DuckDB can push filters into the file.
 func (c *conversion) value(e ducksql.Expr, from *stored, to types.Type, name string) ducksql.Expr {
 	if from.held == asRefused {
 		return c.fail(from.err, to)
+	}
+	if coerce.Contains(to, coerce.Is[*types.Struct]) && c.differsOnlyInNames(from, to) {
+		return ducksql.Renamed(e, to, ducksql.ByIndex)
 	}
 	switch to := to.(type) {
 	case *types.Array:
@@ -69,12 +110,8 @@ func (c *conversion) value(e ducksql.Expr, from *stored, to types.Type, name str
 	case *types.Struct:
 		if coerce.Is[*types.Struct](from.typ) {
 			fields := make([]ducksql.Expr, len(to.Fields))
-			at := func(i int) ducksql.Expr { return ducksql.Field(e, i) }
-			if from.held == asOnlyField {
-				at = func(int) ducksql.Expr { return e }
-			}
 			for i, f := range to.Fields {
-				fields[i] = c.field(from, f, at)
+				fields[i] = c.field(from, f, fieldsOf(e, from), nil)
 			}
 			if from.held == asOnlyField {
 				return ducksql.Pack(fields...)

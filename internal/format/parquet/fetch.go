@@ -102,12 +102,12 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, request format.R
 	for i, layout := range layouts {
 		rowsBefore[i+1] = rowsBefore[i] + layout.rows
 	}
-	paths, missing := make([]string, len(files)), make([][]span, len(files))
+	paths, missing, tails := make([]string, len(files)), make([][]span, len(files)), make([][]byte, len(files))
 	err := table.InParallel(ctx, env, len(files), func(context.Context) func(int) error {
 		return func(i int) (err error) {
 			if f := files[i]; layouts[i].tail != nil {
 				paths[i] = filepath.Join(dir, strconv.Itoa(i)+".parquet")
-				missing[i], err = startCopy(f, layouts[i], paths[i], wanted, func(decoded *footer) []bool {
+				tails[i], missing[i], err = startCopy(f, layouts[i], paths[i], wanted, func(decoded *footer) []bool {
 					return p.neededGroups(layouts[i], decoded, request, request.Limit-rowsBefore[i])
 				})
 			} else {
@@ -119,18 +119,25 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, request format.R
 			return files[i].Failed(err)
 		}
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = fetch(ctx, env, files, paths, missing)
 	}
-	return paths, fetch(ctx, env, files, paths, missing)
+	for i, l := range layouts {
+		if err == nil && l.deep != nil {
+			err = files[i].Failed(pad(paths[i], tails[i], func(leaf int) bool {
+				return leaf < len(l.leaves) && slices.Contains(l.deep, l.leafColumns[leaf]) && wanted(l.leafColumns[leaf])
+			}))
+		}
+	}
+	return paths, err
 }
 
-// startCopy makes a file that has only the tail of f, and returns the spans that it still needs.
-func startCopy(f *format.File, layout *layout, path string, wanted func(column string) bool, groups func(*footer) []bool) ([]span, error) {
+// startCopy makes a file that has only the tail of f, and returns that tail and the spans that it still needs.
+func startCopy(f *format.File, layout *layout, path string, wanted func(column string) bool, groups func(*footer) []bool) ([]byte, []span, error) {
 	tail, limit := layout.tail, f.Size-int64(len(layout.tail))
 	footer, err := decodeFooter(f, tail)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	needed := groups(footer)
 	if slices.Contains(needed, false) {
@@ -140,18 +147,18 @@ func startCopy(f *format.File, layout *layout, path string, wanted func(column s
 		tail, err = withSchema(tail, layout.normalized)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	out, err := os.Create(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	_, headErr := out.WriteString(Magic)
 	_, tailErr := out.WriteAt(tail, limit)
 	wantedChunk := func(group, leaf int) bool {
 		return needed[group] && (leaf >= len(layout.leaves) || wanted(layout.leafColumns[leaf]))
 	}
-	return footer.spans(wantedChunk, limit), errors.Join(headErr, tailErr, out.Close())
+	return tail, footer.spans(wantedChunk, limit), errors.Join(headErr, tailErr, out.Close())
 }
 
 // fetch copies the spans of each file to the same places in the file at its path.

@@ -66,6 +66,8 @@ type statistics struct {
 	Nulls         *int64 `thrift:"3,optional"`
 	Max           []byte `thrift:"5"`
 	Min           []byte `thrift:"6"`
+	ExactMax      *bool  `thrift:"7,optional"`
+	ExactMin      *bool  `thrift:"8,optional"`
 }
 
 // element is Parquet's SchemaElement. It can be encoded again.

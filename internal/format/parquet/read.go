@@ -42,6 +42,8 @@ type layout struct {
 	leafColumns []string
 	// normalized is the schema that DuckDB has to be given, if not the file's.
 	normalized []element
+	// deep has the top-level columns that DuckDB must get with padding.
+	deep []string
 	// schema returns the columns as Spark reads them.
 	schema func() (*types.Struct, error)
 	// key is the same for files that can be read together.
@@ -152,7 +154,7 @@ func (p *Reader) readLayout(ctx context.Context, f *format.File) (*layout, error
 	}
 	layout := *shared
 	layout.bounds, layout.rows, layout.checked = boundsOf(footer, layout.leaves), footer.rows(), time.Now()
-	if f.FS.Remote() || layout.normalized != nil {
+	if f.FS.Remote() || layout.normalized != nil || layout.deep != nil {
 		layout.tail = tail
 	}
 	return &layout, nil
@@ -182,6 +184,9 @@ func (p *Reader) layoutOf(f *format.File, decoded *footer) (*layout, error) {
 	layout := &layout{normalized: normalizedSchema(tree),
 		dates: calendar.ForDates(footer.value, mapper.dates), int96: calendar.ForINT96(footer.value, mapper.int96)}
 	for _, column := range tree.children {
+		if column.repeats() > maxPlainRepeats {
+			layout.deep = append(layout.deep, column.Name)
+		}
 		layout.leaves = column.numberLeaves(layout.leaves)
 		for len(layout.leafColumns) < len(layout.leaves) {
 			layout.leafColumns = append(layout.leafColumns, column.Name)
@@ -287,7 +292,7 @@ func (p *Reader) from(ctx context.Context, env table.Env, request format.Request
 		q := &ducksql.Select{From: run.read(paths)}
 		c := &conversion{env: p.env, path: files[run.files[0]].Path, dates: run.layout.dates, int96: run.layout.int96, bounds: run.bounds}
 		for i, column := range columns {
-			q.Items = append(q.Items, ducksql.Item{Expr: p.column(c, run.layout, column), As: ducksql.Column(i)})
+			q.Items = append(q.Items, ducksql.Item{Expr: p.column(c, run.layout, column, request.Paths[i]), As: ducksql.Column(i)})
 		}
 		if c.err != nil {
 			return nil, c.err
@@ -306,11 +311,11 @@ func (p *Reader) from(ctx context.Context, env table.Env, request format.Request
 	return &ducksql.Derived{Query: union}, nil
 }
 
-func (p *Reader) column(c *conversion, layout *layout, column int) ducksql.Expr {
+func (p *Reader) column(c *conversion, layout *layout, column int, path []int) ducksql.Expr {
 	switch {
 	case column != format.RowIndex:
 		// Columns are taken by position, since DuckDB renames those that differ only in case.
-		return c.field(layout.root, p.fields.Fields[column], func(i int) ducksql.Expr { return ducksql.Position(i + 1) })
+		return c.field(layout.root, p.fields.Fields[column], func(i int) ducksql.Expr { return ducksql.Position(i + 1) }, path)
 	case layout.hasColumn(rowIndexColumn):
 		return c.fail(sparkerr.Unsupported("_metadata of %s, which has a column %s", c.path, rowIndexColumn), types.Long)
 	}
@@ -381,6 +386,9 @@ func (r *fileRun) position(files int) ducksql.Expr {
 	}
 	return ducksql.T("($1 * $2) | $3", ducksql.As(r.number(), types.Long), ducksql.Lit(int64(1)<<format.PositionBits), row)
 }
+
+// ReadsPaths marks a [format.FieldReader].
+func (*Reader) ReadsPaths() {}
 
 func (*Reader) ReadsLike(format.Reader) bool { return true }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
@@ -79,6 +80,9 @@ func (w *writer) Suffix() string { return w.ending }
 
 // forParquet gives a value the names and types that the file is to have.
 func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
+	if coerce.Contains(t, coerce.Is[*types.Struct]) && !coerce.Contains(t, func(t types.Type) bool { return t == types.Timestamp || t == types.Void }) {
+		return ducksql.Renamed(e, t, ducksql.AsInType)
+	}
 	as := func(t types.Type) func(ducksql.Expr) ducksql.Expr {
 		return func(x ducksql.Expr) ducksql.Expr { return forParquet(x, t) }
 	}
@@ -135,12 +139,7 @@ func (w *writer) Write(ctx context.Context, job *format.WriteJob) ([]format.Writ
 	}
 	path := filepath.Join(job.Dir, "data")
 	if job.Group != nil || job.Limit > 0 || job.Out.LowMemory {
-		write := w.writeGroups
-		// DuckDB keeps no order within the partitions that it writes.
-		if job.Out.LowMemory || job.Out.Sorted {
-			write = w.writeInTurn
-		}
-		files, err := write(ctx, job, options)
+		files, err := w.writeGroups(ctx, job, options)
 		if err != nil || len(files) > 0 || job.Group != nil {
 			return files, err
 		}
@@ -150,57 +149,71 @@ func (w *writer) Write(ctx context.Context, job *format.WriteJob) ([]format.Writ
 	return []format.Written{{Path: path}}, job.Out.Copy(ctx, q, path, options)
 }
 
-// writeInTurn keeps one file open at a time, and so needs the least memory.
-func (w *writer) writeInTurn(ctx context.Context, job *format.WriteJob, options []ducksql.Option) ([]format.Written, error) {
+func (w *writer) writeGroups(ctx context.Context, job *format.WriteJob, options []ducksql.Option) ([]format.Written, error) {
+	var mu sync.Mutex
 	var files []format.Written
 	rows := &ducksql.Select{From: job.Rows()}
-	series := table.FileSeries{Rows: rows, Limit: job.Limit, Select: w.selectFrom, Options: options}
+	series := table.FileSeries{Rows: rows, Limit: job.Limit, Select: w.selectFrom, Options: options, Split: split}
+	// DuckDB keeps no order within the partitions that it writes.
+	if !job.Out.Sorted && !job.Out.LowMemory {
+		series.Partition = func(rows ducksql.From) (err error) {
+			files, err = w.partition(ctx, job, rows, options)
+			return err
+		}
+	}
 	for i, f := range w.schema.Fields {
-		rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.Column(i)})
+		rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.Column(i), As: ducksql.Column(i)})
 		series.Columns = append(series.Columns, f.Type)
 	}
-	rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.As(w.groupOf(job), types.Long)})
+	rows.Items = append(rows.Items, ducksql.Item{Expr: ducksql.As(w.groupOf(job), types.Long), As: ducksql.Column(len(rows.Items))})
 	series.Path = func(group int) string {
+		mu.Lock()
+		defer mu.Unlock()
 		files = append(files, format.Written{Path: filepath.Join(job.Dir, "data"+strconv.Itoa(len(files))), Group: group})
 		return files[len(files)-1].Path
 	}
-	err := job.Out.CopyInTurn(ctx, series)
+	err := job.Out.CopyGroups(ctx, series)
 	return files, err
 }
 
-// writeGroups has DuckDB partition by numbers, so that the names of folders are ours to choose.
-func (w *writer) writeGroups(ctx context.Context, job *format.WriteJob, options []ducksql.Option) ([]format.Written, error) {
-	q, group, part, over := w.selectFrom(job.Rows()), w.groupOf(job), ducksql.Lit(0), new(ducksql.Window)
-	if job.Group != nil {
-		over.PartitionBy = []ducksql.Expr{group}
-	}
-	if job.Limit > 0 {
-		part = ducksql.T("($1 - 1) // $2", &ducksql.Aggregate{Name: "row_number", Over: over}, ducksql.Lit(job.Limit))
-	}
+// partition has DuckDB partition by numbers, so that the names of folders are ours to choose.
+func (w *writer) partition(ctx context.Context, job *format.WriteJob, rows ducksql.From, options []ducksql.Option) ([]format.Written, error) {
+	q, group := w.selectFrom(rows), ducksql.Column(len(w.schema.Fields))
 	groupName, partName := ducksql.Ident("g"+job.ID), ducksql.Ident("p"+job.ID)
-	q.Items = append(q.Items, ducksql.Item{Expr: group, As: groupName}, ducksql.Item{Expr: part, As: partName})
+	q.Items = append(q.Items, ducksql.Item{Expr: ducksql.As(group, types.Int), As: groupName})
+	var keys ducksql.Expr = groupName
+	if job.Limit > 0 {
+		over := new(ducksql.Window)
+		if job.Group != nil {
+			over.PartitionBy = []ducksql.Expr{group}
+		}
+		part := ducksql.T("($1 - 1) // $2", &ducksql.Aggregate{Name: "row_number", Over: over}, ducksql.Lit(job.Limit))
+		q.Items, keys = append(q.Items, ducksql.Item{Expr: part, As: partName}), ducksql.T("$1, $2", groupName, partName)
+	}
 	root := filepath.Join(job.Dir, "groups")
-	options = append(slices.Clip(options), ducksql.Option{Name: "PARTITION_BY", Value: ducksql.T("$1, $2", groupName, partName)})
-	if err := job.Out.Copy(ctx, q, root, options); err != nil {
+	if err := job.Out.Copy(ctx, q, root, append(slices.Clip(options), ducksql.Option{Name: "PARTITION_BY", Value: keys})); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(root, 0o777); err != nil {
 		return nil, err
 	}
 	var files []format.Written
-	number := func(dir string) int {
-		_, digits, _ := strings.Cut(filepath.Base(dir), "=")
-		n, _ := strconv.Atoi(digits)
-		return n
-	}
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			files = append(files, format.Written{Path: path, Group: number(filepath.Dir(filepath.Dir(path)))})
+			files = append(files, format.Written{Path: path, Group: folderNumber(path, groupName)})
 		}
 		return err
 	})
 	slices.SortStableFunc(files, func(a, b format.Written) int {
-		return cmp.Or(a.Group-b.Group, number(filepath.Dir(a.Path))-number(filepath.Dir(b.Path)), len(a.Path)-len(b.Path))
+		return cmp.Or(a.Group-b.Group, folderNumber(a.Path, partName)-folderNumber(b.Path, partName), len(a.Path)-len(b.Path))
 	})
 	return files, err
+}
+
+// folderNumber returns the value that the folders of a path give to a column, or 0.
+func folderNumber(path string, column ducksql.Ident) int {
+	_, rest, _ := strings.Cut(path, string(column)+"=")
+	digits, _, _ := strings.Cut(rest, string(filepath.Separator))
+	n, _ := strconv.Atoi(digits)
+	return n
 }

@@ -47,7 +47,7 @@ func rearrange(args []*vector.Vector, out *vector.Vector, arrange func(i int, ro
 			rows = append(rows, offset+j)
 		}
 		arrange(i, rows)
-		out.Children[0].Pick(out.SetList(i, n), args[0].Children[0], rows)
+		vector.Take(out.Children[0], out.SetList(i, n), args[0].Children[0], rows)
 		return nil
 	})
 }
@@ -122,7 +122,7 @@ func Extreme(sign int) kernel.Func {
 			if best < 0 {
 				out.SetNull(i)
 			} else {
-				out.Pick(i, elements, []int{best})
+				vector.Take(out, i, elements, []int{best})
 			}
 			return nil
 		})

@@ -83,7 +83,7 @@ func Union(args []*vector.Vector, out *vector.Vector) error {
 		}
 		at := out.SetList(i, total)
 		for arg := range args {
-			out.Children[0].Pick(at, args[arg].Children[0], rows[arg])
+			vector.Take(out.Children[0], at, args[arg].Children[0], rows[arg])
 			at += len(rows[arg])
 		}
 		return nil
@@ -96,7 +96,7 @@ func Except(args []*vector.Vector, out *vector.Vector) error {
 	return kernel.EachRow(args, out, func(i int) error {
 		s.start(i)
 		rows = s.addAll(s.addAll(rows[:0], 1, i)[:0], 0, i)
-		out.Children[0].Pick(out.SetList(i, len(rows)), args[0].Children[0], rows)
+		vector.Take(out.Children[0], out.SetList(i, len(rows)), args[0].Children[0], rows)
 		return nil
 	})
 }
@@ -120,7 +120,7 @@ func Intersect(args []*vector.Vector, out *vector.Vector) error {
 				kept = append(kept, row)
 			}
 		}
-		out.Children[0].Pick(out.SetList(i, len(kept)), args[0].Children[0], kept)
+		vector.Take(out.Children[0], out.SetList(i, len(kept)), args[0].Children[0], kept)
 		return nil
 	})
 }

@@ -106,6 +106,22 @@ type Cast struct {
 	Input Expr
 	Type  types.Type
 	Try   bool
+	// Naming is that of the fields of any struct in Type.
+	Naming Naming
+}
+
+// Naming says what the fields of a struct are called.
+type Naming uint8
+
+const (
+	ByIndex Naming = iota // as in storage
+	Unnamed
+	AsInType // as in a file
+)
+
+// Renamed gives other names to the fields of the structs in e. DuckDB casts by name, unless one side has none.
+func Renamed(e Expr, t types.Type, naming Naming) Expr {
+	return &Cast{Input: &Cast{Input: e, Type: t, Naming: Unnamed}, Type: t, Naming: naming}
 }
 
 // As returns a Cast.

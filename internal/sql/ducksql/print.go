@@ -111,7 +111,7 @@ func (s *Subquery) print(p *printer) { p.put("(", s.Query, ")") }
 func (c *Cast) print(p *printer) {
 	p.put(pick(c.Try, "TRY_CAST(", "CAST("))
 	p.bare(c.Input)
-	p.put(" AS ", TypeName(c.Type), ")")
+	p.put(" AS ", typeName(c.Type, c.Naming), ")")
 }
 
 // tight holds the common templates that bind more tightly than AND, and the * of a select list.
@@ -292,7 +292,7 @@ func (w *With) printQuery(p *printer) {
 	}
 	p.put("WITH ", pick(recursive, "RECURSIVE ", ""))
 	each(p, w.CTEs, ", ", func(cte *CTE) {
-		p.put(p.name("t", cte), " AS (", cte.Query, ")")
+		p.put(p.name("t", cte), " AS ", pick(cte.Stored, "MATERIALIZED ", ""), "(", cte.Query, ")")
 	})
 	p.put(" ", w.Body)
 }

@@ -62,6 +62,8 @@ type With struct {
 
 // CTE is a named query. A From refers to it by its address.
 type CTE struct {
+	// Stored keeps DuckDB from putting the query in the place of its only use.
+	Stored    bool
 	Query     Query
 	Recursive bool
 }

@@ -40,7 +40,7 @@ func MapArgs(e Expr, f func(Expr) Expr) Expr {
 	case *Kernel:
 		return &Kernel{e.KernelFunc, all(e.Args)}
 	case *Cast:
-		return &Cast{f(e.Input), e.Type, e.Try}
+		return &Cast{f(e.Input), e.Type, e.Try, e.Naming}
 	case *Lambda:
 		return &Lambda{e.Params, f(e.Body)}
 	case *Aggregate:

@@ -18,7 +18,9 @@ var storage = [...]string{
 }
 
 // TypeName returns the DuckDB type that stores t.
-func TypeName(t types.Type) string {
+func TypeName(t types.Type) string { return typeName(t, ByIndex) }
+
+func typeName(t types.Type, naming Naming) string {
 	switch t := t.(type) {
 	case types.Atomic:
 		return storage[t]
@@ -29,18 +31,21 @@ func TypeName(t types.Type) string {
 	case types.DayTimeInterval:
 		return "BIGINT"
 	case *types.Array:
-		return TypeName(t.Elem) + "[]"
+		return typeName(t.Elem, naming) + "[]"
 	case *types.Map:
-		return "MAP(" + TypeName(t.Key) + ", " + TypeName(t.Value) + ")"
+		return "MAP(" + typeName(t.Key, naming) + ", " + typeName(t.Value, naming) + ")"
 	case *types.Struct:
 		if len(t.Fields) == 0 {
 			return "STRUCT"
 		}
 		fields := make([]string, len(t.Fields))
 		for i, f := range t.Fields {
-			fields[i] = FieldName(i) + " " + TypeName(f.Type)
+			fields[i] = typeName(f.Type, naming)
+			if naming != Unnamed {
+				fields[i] = pick(naming == ByIndex, FieldName(i), quote(f.Name, '"')) + " " + fields[i]
+			}
 		}
-		return "STRUCT(" + strings.Join(fields, ", ") + ")"
+		return pick(naming == Unnamed, "TUPLE(", "STRUCT(") + strings.Join(fields, ", ") + ")"
 	}
 	panic(fmt.Sprintf("no storage for %T", t))
 }

@@ -87,6 +87,10 @@ func MapOwnExprs(rel Rel, f func(Expr) Expr) {
 		r.Condition = f(r.Condition)
 	case *Generate:
 		r.Call = f(r.Call).(*Call)
+	case *Join:
+		if r.On != nil {
+			r.On = f(r.On)
+		}
 	case *Extend:
 		mapDefs(r.Defs)
 	case *Window:
@@ -94,7 +98,22 @@ func MapOwnExprs(rel Rel, f func(Expr) Expr) {
 	case *Aggregate:
 		mapDefs(r.Keys)
 		mapDefs(r.Aggs)
-	case *Scan, *Local, *Range, *Values, *Cached, *Use, *Join, *SetOp, *Distinct, *Sort, *Limit, *Tail, *Repartition, *Transform:
+	case *Scan, *Local, *Range, *Values, *Cached, *Use, *SetOp, *Distinct, *Sort, *Limit, *Tail, *Repartition, *Transform:
 		panic(fmt.Sprintf("cannot change the expressions of %T", rel))
 	}
+}
+
+// Subqueries returns those in the expressions that rel itself evaluates.
+func Subqueries(rel Rel) (found []*Subquery) {
+	for _, e := range OwnExprs(rel) {
+		if !Has(e, HasSubquery) {
+			continue
+		}
+		for node := range Walk(e) {
+			if sub, ok := node.(*Subquery); ok {
+				found = append(found, sub)
+			}
+		}
+	}
+	return found
 }

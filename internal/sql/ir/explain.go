@@ -149,6 +149,9 @@ func (x *explainer) describeDefs(prefix string, defs []Def) (string, []Expr) {
 
 func (s *Scan) describe() string {
 	text := "Scan " + s.Table.String()
+	for _, f := range s.Fields {
+		text += ", field " + f.Column.Name
+	}
 	if len(s.PartitionFilters) > 0 {
 		text += ", partitions where " + List(s.PartitionFilters)
 	}

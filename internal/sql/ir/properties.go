@@ -71,6 +71,9 @@ func (d *Deriver) derive(rel Rel) Properties {
 		p := leaf(r.Columns, Unbounded)
 		p.columns.scan = r
 		p.columns = p.columns.withPosition(r.Position)
+		for _, f := range r.Fields {
+			p.columns = p.columns.with([]ID{f.Column.ID})
+		}
 		if r.Sorted {
 			p.Order = Sorted
 		}
@@ -195,6 +198,9 @@ func (d *Deriver) use(r *Use) Properties {
 	}
 	p := *d.Of(r.Shared.Body)
 	p.GainsFromPushdown = false
+	if r.Shared.Stored {
+		p.RerunSteps = -1
+	}
 	if r.Renamed == nil {
 		return p
 	}

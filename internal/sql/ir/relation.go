@@ -49,6 +49,8 @@ type Def struct {
 type Scan struct {
 	Table   table.Table
 	Columns []*Ref
+	// Fields are further columns, which the optimizer has added.
+	Fields []ScanField
 	// Fingerprint stands for the files and how they are read. It is set only where plans are compared.
 	Fingerprint [32]byte
 	// Position, if set, is a bigint that grows from row to row. Local, Cached and Generate can have one too.
@@ -59,6 +61,13 @@ type Scan struct {
 	Where            []table.Predicate
 	PartitionFilters []Expr
 	Limit            int64
+}
+
+// ScanField is a field of the struct column at the index Of. Path has an index for each level.
+type ScanField struct {
+	Column *Ref
+	Of     int
+	Path   []int
 }
 
 // Local reads batches in Go's memory, or else from a file if Spooled is set.
@@ -222,6 +231,8 @@ type Shared struct {
 	Name string
 	// Order is greater than that of every Shared that Body uses.
 	Order int
+	// Stored has DuckDB plan and compute Body apart, even for one use.
+	Stored bool
 	// Recursion is set for a recursive CTE, whose Body is a SetOp of the anchor and the step.
 	Recursion *Recursion
 }

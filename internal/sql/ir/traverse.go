@@ -17,7 +17,7 @@ func Unwrap(rel Rel) Rel {
 
 // IsOnlyUse reports whether use stands for its subplan's body, with the same columns, and nothing else reads that.
 func IsOnlyUse(use *Use) bool {
-	return use.Renamed == nil && use.Shared.Uses == 1 && use.Shared.Recursion == nil
+	return use.Renamed == nil && use.Shared.Uses == 1 && !use.Shared.Stored && use.Shared.Recursion == nil
 }
 
 // Slots returns the places that hold rel's inputs, but for subqueries and the body of a Use.

@@ -66,9 +66,21 @@ func (s *step) conditions(parts []ir.Expr, below ir.Rel) []condition {
 		if ir.IsLogical(part) && len(ir.Args(part)) == 1 {
 			s.filtering = ir.Args(part)[0]
 		}
-		lowered = append(lowered, condition{inOrder(append(guards, s.top(part))), first})
+		sql := s.top(part)
+		if isLongOr(part) {
+			sql = ducksql.F("coalesce", sql, ducksql.Lit(false))
+		}
+		lowered = append(lowered, condition{inOrder(append(guards, sql)), first})
 	}
 	return lowered
+}
+
+// isLongOr reports whether e is an OR of so many ANDs that it must be hidden from DuckDB, which takes
+// quadratic time to factor out what they ask of each column.
+func isLongOr(e ir.Expr) bool {
+	const maxBranches = 100
+	branches := ir.Disjuncts(e)
+	return len(branches) > maxBranches && slices.ContainsFunc(branches, func(branch ir.Expr) bool { return len(ir.Conjuncts(branch)) > 1 })
 }
 
 // onlyGuardsLater reports whether parts[i] need only be the guard of a later part, and so be evaluated once.
@@ -144,11 +156,11 @@ func filtersBelow(rel ir.Rel, n int) []ir.Expr {
 	return nil
 }
 
-// withSharedKeys returns parts, and ahead of each OR that gets a CASE, the join keys that all its branches have.
+// withSharedKeys returns parts, and ahead of each OR that DuckDB cannot see into, the join keys that all its branches have.
 // Spark evaluates those first, so this decides on which rows the OR can fail. It also lets DuckDB join on them.
 func withSharedKeys(parts []ir.Expr) (all []ir.Expr) {
 	for _, part := range parts {
-		if branches := ir.Disjuncts(part); len(branches) > 1 && ir.Has(part, ir.MayFail) {
+		if branches := ir.Disjuncts(part); len(branches) > 1 && (ir.Has(part, ir.MayFail) || isLongOr(part)) {
 			all = append(all, sharedKeys(branches)...)
 		}
 		all = append(all, part)

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"slices"
 
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
@@ -47,7 +48,20 @@ func needed(columns []*ir.Ref, need idSet) []int {
 
 func (l *lowerer) scan(rel *ir.Scan, r request) (*block, error) {
 	wanted := table.Request{Where: rel.Where, PartitionFilter: l.partitionFilter(rel), Limit: rel.Limit}
-	return l.readTable(rel.Table, wanted, rel.Columns, rel.Position, r), nil
+	columns := slices.Clip(rel.Columns)
+	for _, f := range rel.Fields {
+		columns = append(columns, f.Column)
+	}
+	b := l.readTable(rel.Table, wanted, columns, rel.Position, r)
+	request := &l.program.Inputs[len(l.program.Inputs)-1].Request
+	request.Paths = map[int][]int{}
+	for n, i := range request.Columns {
+		if i >= len(rel.Columns) {
+			f := rel.Fields[i-len(rel.Columns)]
+			request.Columns[n], request.Paths[n] = f.Of, f.Path
+		}
+	}
+	return b, nil
 }
 
 // partitionFilter lowers a scan's partition filters as one condition on the columns of its table, or nil.

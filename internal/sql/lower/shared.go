@@ -41,7 +41,7 @@ func (l *lowerer) use(rel *ir.Use, r request) (*block, error) {
 	}
 	shared := l.pending[rel.Shared]
 	if shared == nil {
-		shared = &sharedCTE{cte: &ducksql.CTE{Recursive: rel.Shared.Recursion != nil}, statement: l.statement}
+		shared = &sharedCTE{cte: &ducksql.CTE{Recursive: rel.Shared.Recursion != nil, Stored: rel.Shared.Stored}, statement: l.statement}
 	} else if shared.statement != l.statement {
 		shared.statement = severalStatements
 	}

@@ -110,14 +110,19 @@ func (l *lowerer) enterStage() (leave func()) {
 	return func() { l.nested, l.statement = nested, statement }
 }
 
-// sink returns a select list that passes the stored values to a side, from all of DuckDB's threads.
-func (l *lowerer) sink(job *grouping.Job, side *grouping.Side, stored []ducksql.Expr) []ducksql.Item {
-	add := &ducksql.KernelFunc{Name: job.Name, Result: types.Boolean, Volatile: true,
+// Sink returns a condition that is false, and passes the values of columns to add, from all of DuckDB's threads.
+func Sink(name string, add func(*vector.Batch) error, columns []ducksql.Expr) ducksql.Expr {
+	f := &ducksql.KernelFunc{Name: name, Result: types.Boolean, Volatile: true,
 		Run: func(args []*vector.Vector, out *vector.Vector) error {
 			clear(vector.Output[bool](out))
-			return side.Add(&vector.Batch{Len: out.Len, Columns: args})
+			return add(&vector.Batch{Len: out.Len, Columns: args})
 		}}
-	count := &ducksql.Aggregate{Name: "count", Args: []ducksql.Expr{&ducksql.Kernel{KernelFunc: add, Args: stored}}}
+	return &ducksql.Kernel{KernelFunc: f, Args: columns}
+}
+
+// sink returns a select list that passes the stored values to a side.
+func (l *lowerer) sink(job *grouping.Job, side *grouping.Side, stored []ducksql.Expr) []ducksql.Item {
+	count := &ducksql.Aggregate{Name: "count", Args: []ducksql.Expr{Sink(job.Name, side.Add, stored)}}
 	return []ducksql.Item{{Expr: count, As: l.newColumn()}}
 }
 

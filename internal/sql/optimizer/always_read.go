@@ -67,14 +67,8 @@ func (o *optimizer) markInputs(rel ir.Rel) {
 	case *ir.Scan, *ir.Local, *ir.Range, *ir.Values, *ir.Cached, *ir.Use, *ir.Filter, *ir.Join, *ir.Sort, *ir.Limit, *ir.Tail,
 		*ir.Repartition:
 	}
-	for _, e := range ir.OwnExprs(rel) {
-		if ir.Has(e, ir.HasSubquery) {
-			for node := range ir.Walk(e) {
-				if sub, ok := node.(*ir.Subquery); ok {
-					o.markColumns(sub.Columns)
-				}
-			}
-		}
+	for _, sub := range ir.Subqueries(rel) {
+		o.markColumns(sub.Columns)
 	}
 }
 

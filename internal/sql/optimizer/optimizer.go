@@ -20,12 +20,14 @@ import (
 var rules = []rule{
 	{name: "flatten_unions", rewrite: flattenUnions, topDown: true},
 	{name: "merge_scans", rewrite: mergeScans},
+	{name: "read_struct_fields", rewrite: readStructFields, inNested: true},
 	{name: "fold_join_into_window", rewrite: foldJoinIntoWindow},
 	{name: "pivot_in_two_steps", rewrite: pivotInTwoSteps},
 	{name: "pack_string_keys", rewrite: packStringKeys},
 	{name: "store_filter_results", rewrite: storeFilterResults},
 	{name: "push_filters_into_scans", rewrite: pushFiltersIntoScans, topDown: true, inNested: true},
 	{name: "push_limit_into_scan", rewrite: pushLimitIntoScan, inNested: true},
+	{name: "stage_join_chains", rewrite: stageJoinChains},
 	{name: "narrow_decimals", rewrite: narrowDecimals, inNested: true},
 	{name: "share_subexpressions", rewrite: shareSubexpressions, topDown: true, inNested: true, enterShared: mergeAlwaysRead},
 }
@@ -60,6 +62,9 @@ type optimizer struct {
 	query *ir.Query
 	// properties does not notice what the pass changes in a relation after it has been asked about that.
 	properties ir.Deriver
+	sizes      *ir.Sizes
+	// shares says that the pass has added a shared subplan.
+	shares bool
 
 	// conditions is what push_filters_into_scans has handed down to each relation.
 	conditions map[ir.Rel][]condition
@@ -70,12 +75,12 @@ type optimizer struct {
 
 // Apply rewrites q, and lists in q.Rules the rules that changed it.
 func Apply(ctx context.Context, q *ir.Query, options Options) error {
-	excluded := splitNames(options.Excluded)
+	excluded, sizes := splitNames(options.Excluded), ir.NewSizes(ctx)
 	for _, r := range rules {
 		if slices.Contains(excluded, r.name) || slices.Contains(excluded, "*") {
 			continue
 		}
-		o := &optimizer{Options: options, rule: r, ctx: ctx, query: q,
+		o := &optimizer{Options: options, rule: r, ctx: ctx, query: q, sizes: sizes,
 			conditions: map[ir.Rel][]condition{}, alwaysRead: map[ir.ID]bool{}, projections: map[*ir.Extend]bool{}}
 		o.markColumns(q.Columns)
 		if o.run() {

@@ -32,6 +32,9 @@ func (o *optimizer) run() bool {
 		}
 		o.visit(&shared.Body, false)
 	}
+	if o.shares {
+		orderShared(o.query.Rel)
+	}
 	return o.fired
 }
 
@@ -94,4 +97,41 @@ func (o *optimizer) visitSubqueries(e ir.Expr) {
 		}
 		sub.Rel = o.subqueries[sub.Rel]
 	}
+}
+
+// share returns a subplan, as yet for one use, that is computed once.
+func (o *optimizer) share(body ir.Rel) *ir.Shared {
+	o.shares = true
+	return &ir.Shared{Body: body, Uses: 1, Stored: true}
+}
+
+// orderShared numbers the shared subplans anew, each after those that it uses.
+func orderShared(root ir.Rel) {
+	seen := map[ir.Rel]bool{}
+	order := 0
+	var visit func(ir.Rel)
+	visit = func(rel ir.Rel) {
+		if seen[rel] {
+			return
+		}
+		seen[rel] = true
+		switch r := rel.(type) {
+		case *ir.Use:
+			if !seen[r.Shared.Body] {
+				visit(r.Shared.Body)
+				order++
+				r.Shared.Order = order
+			}
+		case *ir.Cached:
+			visit(r.Input)
+		default:
+		}
+		for _, sub := range ir.Subqueries(rel) {
+			visit(sub.Rel)
+		}
+		for _, input := range ir.Slots(rel) {
+			visit(*input)
+		}
+	}
+	visit(root)
 }

@@ -30,6 +30,7 @@ type pass struct {
 	query *ir.Query
 	// properties is asked only for what the pass does not change: where the user has sorted or partitioned.
 	properties ir.Deriver
+	sizes      *ir.Sizes
 	err        error
 
 	visited    map[ir.Rel]bool
@@ -44,7 +45,7 @@ type pass struct {
 // Apply changes q so that it gives the same values whatever the number of threads.
 func Apply(ctx context.Context, q *ir.Query, options Options) error {
 	p := &pass{
-		Options: options, ctx: ctx, query: q,
+		Options: options, ctx: ctx, query: q, sizes: ir.NewSizes(ctx),
 		visited: map[ir.Rel]bool{}, stabilized: map[ir.Rel]bool{}, small: map[ir.Rel]bool{},
 		positions: map[ir.Rel][]ir.Order{}, partitions: map[ir.Rel]partitioning{},
 	}
@@ -100,7 +101,7 @@ func (p *pass) bottomUp(slot *ir.Rel, visit func(*ir.Rel)) {
 	for _, input := range inputSlots(rel) {
 		p.bottomUp(input, visit)
 	}
-	for _, sub := range subqueries(rel) {
+	for _, sub := range ir.Subqueries(rel) {
 		p.bottomUp(&sub.Rel, visit)
 	}
 	visit(slot)
@@ -116,20 +117,6 @@ func inputSlots(rel ir.Rel) []*ir.Rel {
 	default:
 		return ir.Slots(rel)
 	}
-}
-
-func subqueries(rel ir.Rel) (found []*ir.Subquery) {
-	for _, e := range ir.OwnExprs(rel) {
-		if !ir.Has(e, ir.HasSubquery) {
-			continue
-		}
-		for node := range ir.Walk(e) {
-			if sub, ok := node.(*ir.Subquery); ok {
-				found = append(found, sub)
-			}
-		}
-	}
-	return found
 }
 
 // visit gives a relation what it needs to know of its input's order and partitions.

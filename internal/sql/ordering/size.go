@@ -9,8 +9,6 @@ import (
 const (
 	// smallRows is the most rows in each input of a query whose result comes in canonical order.
 	smallRows = 100_000
-	// smallBytes stands in for that where a table does not know its number of rows.
-	smallBytes = 32 << 20
 	// maxSortedPairs keeps a cross join of small inputs from being sorted, if it is far from small itself.
 	maxSortedPairs = 10_000_000
 )
@@ -22,12 +20,9 @@ func (p *pass) isSmall(rel ir.Rel) bool {
 		return small
 	}
 	p.small[rel] = true // for a recursive CTE, which reads itself
-	switch r := rel.(type) {
-	case *ir.Scan:
-		stats := r.Table.Stats(p.ctx, nil)
-		small = 0 <= stats.Rows && stats.Rows <= smallRows || stats.Rows < 0 && 0 <= stats.Bytes && stats.Bytes <= smallBytes
-	case *ir.Local, *ir.Range:
-		small = p.properties.Of(r).MaxRows <= smallRows
+	switch rel.(type) {
+	case *ir.Scan, *ir.Local, *ir.Range:
+		small = p.sizes.Largest(rel) <= smallRows
 	default:
 		small = !p.isLargeProduct(rel) && !slices.ContainsFunc(inputSlots(rel), func(input *ir.Rel) bool { return !p.isSmall(*input) })
 	}

@@ -19,10 +19,15 @@ func (t *Table) Scan(ctx context.Context, env table.Env, request table.Request) 
 	files = withRows(files)
 	rows := table.Rows{Columns: make([]ducksql.Expr, len(request.Columns))}
 	var own []int
+	paths := map[int][]int{}
 	for i, c := range request.Columns {
 		if len(files) == 0 {
 			rows.Columns[i] = ducksql.Null(t.columnType(c))
+			for _, field := range request.Paths[i] {
+				rows.Columns[i] = ducksql.Field(rows.Columns[i], field)
+			}
 		} else if c < len(t.partition) && t.partition[c] < 0 {
+			paths[len(own)] = request.Paths[i]
 			rows.Columns[i], own = ducksql.Column(len(own)), append(own, c)
 		}
 	}
@@ -63,8 +68,14 @@ func (t *Table) Scan(ctx context.Context, env table.Env, request table.Request) 
 	}
 	where := slices.DeleteFunc(slices.Clone(request.Where), func(p table.Predicate) bool { return t.partition[p.Column] >= 0 })
 	rows.From, err = t.reader.Scan(ctx, env,
-		format.Request{Files: files, Columns: own, Numbered: numbered, Position: request.Position, Where: where, Limit: request.Limit})
+		format.Request{Files: files, Columns: own, Paths: paths,
+			Numbered: numbered, Position: request.Position, Where: where, Limit: request.Limit})
 	return rows, err
+}
+
+func (t *Table) ReadsFields(column int) bool {
+	_, columnar := t.reader.(format.FieldReader)
+	return columnar && column < len(t.partition)
 }
 
 func (t *Table) columnType(column int) types.Type {

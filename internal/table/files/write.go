@@ -12,20 +12,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	csvformat "github.com/iskra-data/iskra/internal/format/csv"
 	"github.com/iskra-data/iskra/internal/format/formats"
-	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/table"
-	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -194,55 +191,6 @@ func partitionColumns(env table.Env, schema *types.Struct, names []string) (colu
 		columns = append(columns, i)
 	}
 	return columns, nil
-}
-
-// groupBy sets group to a kernel that works out each row's folder. The folders take the names as they are
-// spelled here. A last column with no name is the bucket or the frame's partition, whose text follows the folder's final slash.
-func groupBy(j *format.WriteJob, env table.Env, o format.Options, columns []int, names []string) error {
-	zone, err := zoneOption(env, o)
-	var mu sync.Mutex
-	numbers := map[string]int32{}
-	run := func(args []*vector.Vector, out *vector.Vector) error {
-		var folder, text []byte
-		texts := make([]cast.Appender, len(args))
-		for i, column := range columns {
-			texts[i] = cast.Style{Zone: zone}.Appender(args[i], j.Out.Schema.Fields[column].Type)
-		}
-		groups := vector.Output[int32](out)
-		mu.Lock()
-		defer mu.Unlock()
-		for row := range groups {
-			folder = folder[:0]
-			for i, arg := range args {
-				text = text[:0]
-				if !arg.IsNull(row) {
-					text = texts[i](text, row)
-				}
-				if i == len(names) {
-					folder = append(folder, text...)
-					break
-				}
-				if len(text) == 0 {
-					text = append(text, nullPartition...)
-				}
-				folder = append(appendEscaped(folder, names[i]), '=')
-				folder = append(appendEscaped(folder, vector.AsString(text)), '/')
-			}
-			number, ok := numbers[string(folder)]
-			if !ok {
-				number, j.Folders = int32(len(j.Folders)), append(j.Folders, string(folder))
-				numbers[string(folder)] = number
-			}
-			groups[row] = number
-		}
-		return nil
-	}
-	kernel := &ducksql.Kernel{KernelFunc: &ducksql.KernelFunc{Name: "partition", Run: run, Result: types.Int}}
-	for _, column := range columns {
-		kernel.Args = append(kernel.Args, ducksql.Column(column))
-	}
-	j.Group = kernel
-	return err
 }
 
 // arrange moves files into Spark's layout below root, and returns their paths there.

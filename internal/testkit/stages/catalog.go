@@ -31,12 +31,14 @@ func NewCatalog() *Catalog {
 	return &Catalog{tables: map[string]*emptyTable{}, check: check}
 }
 
-// addTable takes the options partitioned=COLUMN, and magnitude=N for the statistics of all decimals.
+// addTable takes the options partitioned=COLUMN, rows=N, and magnitude=N for the statistics of all decimals.
 func (c *Catalog) addTable(name, ddl string, options []string) (err error) {
-	t := &emptyTable{name: name, magnitude: math.Inf(1)}
+	t := &emptyTable{name: name, rows: -1, magnitude: math.Inf(1)}
 	for _, option := range options {
 		if column, ok := strings.CutPrefix(option, "partitioned="); ok {
 			t.partitionBy = append(t.partitionBy, column)
+		} else if rows, ok := strings.CutPrefix(option, "rows="); ok {
+			t.rows, _ = strconv.ParseInt(rows, 10, 64)
 		} else if t.magnitude, err = strconv.ParseFloat(strings.TrimPrefix(option, "magnitude="), 64); err != nil {
 			return err
 		}
@@ -77,6 +79,7 @@ type emptyTable struct {
 	name        string
 	schema      *types.Struct
 	partitionBy []string
+	rows        int64
 	magnitude   float64
 }
 
@@ -90,19 +93,24 @@ func (t *emptyTable) Version() string            { return t.name }
 func (t *emptyTable) Latest(context.Context, table.Env) (table.Table, error) { return t, nil }
 
 func (t *emptyTable) Stats(_ context.Context, columns []int) table.Stats {
-	return table.Stats{Rows: -1, Bytes: -1, Magnitudes: slices.Repeat([]float64{t.magnitude}, len(columns))}
+	return table.Stats{Rows: t.rows, Bytes: -1, Magnitudes: slices.Repeat([]float64{t.magnitude}, len(columns))}
 }
 
 func (t *emptyTable) Scan(_ context.Context, _ table.Env, request table.Request) (table.Rows, error) {
 	rows := table.Rows{From: &ducksql.Table{Name: t.name}}
-	for _, i := range request.Columns {
+	for n, i := range request.Columns {
 		rows.Columns = append(rows.Columns, ducksql.Ident(t.schema.Fields[i].Name))
+		for _, field := range request.Paths[n] {
+			rows.Columns[n] = ducksql.Field(rows.Columns[n], field)
+		}
 	}
 	if request.Position {
 		rows.Columns = append(rows.Columns, ducksql.Ident("rowid"))
 	}
 	return rows, nil
 }
+
+func (*emptyTable) ReadsFields(int) bool { return true }
 
 func (t *emptyTable) CanConcat(other table.Table) bool { return types.Equal(t.schema, other.Schema()) }
 

@@ -119,7 +119,7 @@ func (b *bucket) arrange(own *bucketSide, s *Side) {
 			from = end
 		}
 	}
-	own.grouped.take(own.flat, order)
+	own.grouped.reset(0).take(own.flat, order)
 }
 
 // comparer orders the rows of s, and keeps those that tie in their order.

@@ -100,10 +100,11 @@ func (s *segment) append(b *vector.Batch, from, n int) {
 	}
 }
 
-// take makes s the given rows of src.
+// take appends the given rows of src.
 func (s *segment) take(src *segment, rows []int32) {
-	for i, v := range s.reset(len(rows)).Columns {
-		v.Take(src.Columns[i], rows)
+	at := s.extend(len(rows))
+	for i, v := range s.Columns {
+		vector.Take(v, at, src.Columns[i], rows)
 	}
 }
 
@@ -206,7 +207,7 @@ func (c *collector) flush() error {
 		} else {
 			ends := c.orderByBucket()
 			c.open, s = s, c.spareSegment()
-			s.take(c.open, c.order)
+			s.reset(0).take(c.open, c.order)
 			c.open.reset(0)
 			from := int32(0)
 			for bucket, end := range ends {

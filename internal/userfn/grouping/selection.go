@@ -18,6 +18,7 @@ type Selection struct {
 	stored   *segment
 	keys     []int64
 	row, end int
+	picked   []int32
 	out      *segment
 }
 
@@ -75,11 +76,13 @@ func (s *Selection) fill(rows int) error {
 		if found, err := s.seek(); !found {
 			return err
 		}
-		first, last := s.row, min(s.end, s.row+rows-s.out.Len)
-		for s.row < last && s.wants(s.keys[s.row]) {
-			s.row++
+		s.picked = s.picked[:0]
+		for ; s.row < s.end && s.out.Len+len(s.picked) < rows; s.row++ {
+			if s.wants(s.keys[s.row]) {
+				s.picked = append(s.picked, int32(s.row))
+			}
 		}
-		s.out.append(s.stored.Batch, first, s.row-first)
+		s.out.take(s.stored, s.picked)
 	}
 	return nil
 }

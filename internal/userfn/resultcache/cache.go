@@ -92,7 +92,7 @@ func (m *memo) run(args []*vector.Vector, out *vector.Vector) error {
 		fresh := make([]*vector.Vector, len(args))
 		for j, arg := range args {
 			fresh[j] = vector.New(arg.Type, len(firsts))
-			fresh[j].Take(arg, firsts)
+			vector.Take(fresh[j], 0, arg, firsts)
 		}
 		var err error
 		if random, err = m.evaluate(fresh, results); err != nil {
