@@ -8,8 +8,7 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// Sketch is an aggregate of numbers whose state varies in size, and so lives in Go's memory.
-// It skips nulls, and gives null for a group with no values.
+// Sketch is an aggregate of numbers with a state object for each group. It skips nulls.
 type Sketch struct {
 	Name          string
 	Input, Result types.Type
@@ -27,8 +26,7 @@ type SketchState interface {
 	Write(out *vector.Vector, row int)
 }
 
-// OverLists is the sketch as a kernel that reduces a list of each group's values.
-func (k *Sketch) OverLists(args []*vector.Vector, out *vector.Vector) error {
+func (k *Sketch) overLists(args []*vector.Vector, out *vector.Vector) error {
 	elements := args[0].Children[0]
 	read, values := k.Reader(elements), []float64(nil)
 	return EachRow(args, out, func(i int) error {
@@ -57,22 +55,22 @@ func appendPresent(values []float64, input *vector.Vector, read func(int) float6
 	return values
 }
 
-// SketchRef is what DuckDB holds for a group. It has no pointer, so DuckDB may move or spill it.
-type SketchRef struct {
-	// Table is the ID of the SketchTable, or 0 while the group has no values.
+// sketchRef is what DuckDB holds for a group.
+type sketchRef struct {
+	// Table is the ID of the sketchTable, or 0 while the group has no values.
 	Table int64
 	// slot numbers the group's state from 1. A small group has none, and keeps its values here.
 	slot, count int32
 	values      [8]float64
 }
 
-// SketchRefSize is the size of a SketchRef.
-const SketchRefSize = 16 + 8*len(SketchRef{}.values)
+// sketchRefSize is the size of a sketchRef.
+const sketchRefSize = 16 + 8*len(sketchRef{}.values)
 
-// SketchTable holds the states of one use of a Sketch. Several threads may use it, each on states of its own.
-type SketchTable struct {
+// sketchTable holds the states of one use of a Sketch.
+type sketchTable struct {
 	*Sketch
-	ID int64
+	id int64
 
 	mu     sync.Mutex
 	states []*heldState
@@ -90,29 +88,31 @@ type heldState struct {
 // stateOverhead is roughly what a state takes beside its values.
 const stateOverhead = 128
 
-// NewSketchTable returns an empty table, which has to be closed.
-func NewSketchTable(k *Sketch, budget *memory.Budget) *SketchTable {
-	return &SketchTable{Sketch: k, states: make([]*heldState, 1), claim: memory.Claim{Budget: budget}}
+// Holder returns k in the form that the engine runs.
+func (k *Sketch) Holder() *Holder {
+	return &Holder{Name: k.Name, Params: []types.Type{k.Input}, Result: k.Result, RefSize: sketchRefSize, OverLists: k.overLists,
+		NewTable: func(id int64, budget *memory.Budget) StateTable {
+			return &sketchTable{Sketch: k, id: id, states: make([]*heldState, 1), claim: memory.Claim{Budget: budget}}
+		}}
 }
 
-// Close gives the memory back.
-func (t *SketchTable) Close() {
+func (t *sketchTable) Close() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.claim.Release()
 }
 
-func refAt(refs vector.States, i int) *SketchRef { return vector.State[SketchRef](refs, i) }
+func refAt(refs vector.States, i int) *sketchRef { return vector.State[sketchRef](refs, i) }
 
 // sketchBatch is one callback's use of a table. It takes the lock only to create a state.
 type sketchBatch struct {
-	table  *SketchTable
+	table  *sketchTable
 	states []*heldState
 	scarce bool
 	growth int
 }
 
-func (t *SketchTable) begin() sketchBatch {
+func (t *sketchTable) begin() sketchBatch {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return sketchBatch{table: t, states: t.states, scarce: t.claim.Budget.Scarce()}
@@ -134,8 +134,8 @@ func (b *sketchBatch) resize(state *heldState, bytes int) {
 	b.growth, state.bytes = b.growth+bytes-state.bytes, bytes
 }
 
-func (b *sketchBatch) add(ref *SketchRef, values []float64) {
-	ref.Table = b.table.ID
+func (b *sketchBatch) add(ref *sketchRef, values []float64) {
+	ref.Table = b.table.id
 	if ref.slot == 0 && int(ref.count)+len(values) <= len(ref.values) {
 		ref.count += int32(copy(ref.values[ref.count:], values))
 		return
@@ -145,14 +145,14 @@ func (b *sketchBatch) add(ref *SketchRef, values []float64) {
 }
 
 // state returns the state of a group, which it creates if need be.
-func (b *sketchBatch) state(ref *SketchRef) *heldState {
+func (b *sketchBatch) state(ref *sketchRef) *heldState {
 	if ref.slot == 0 {
 		b.create(ref)
 	}
 	return b.states[ref.slot]
 }
 
-func (b *sketchBatch) create(ref *SketchRef) {
+func (b *sketchBatch) create(ref *sketchRef) {
 	t := b.table
 	state := &heldState{SketchState: t.New()}
 	b.growth += stateOverhead
@@ -166,8 +166,8 @@ func (b *sketchBatch) create(ref *SketchRef) {
 	t.states[ref.slot], b.states = state, t.states
 }
 
-// Add adds each row of input to the group at its index.
-func (t *SketchTable) Add(refs vector.States, input *vector.Vector) error {
+func (t *sketchTable) Add(refs vector.States, inputs []*vector.Vector) error {
+	input := inputs[0]
 	buffer, ok := t.values.Get().(*[vector.MaxRows]float64)
 	if !ok {
 		buffer = new([vector.MaxRows]float64)
@@ -185,14 +185,13 @@ func (t *SketchTable) Add(refs vector.States, input *vector.Vector) error {
 	return b.end()
 }
 
-// Merge moves the values of each group of from to that of into.
-func (t *SketchTable) Merge(into, from vector.States) error {
+func (t *sketchTable) Merge(into, from vector.States) error {
 	b := t.begin()
 	for i := range into {
 		switch target, source := refAt(into, i), refAt(from, i); {
 		case source.Table == 0:
 		case target.Table == 0:
-			*target, *source = *source, SketchRef{}
+			*target, *source = *source, sketchRef{}
 		case source.slot == 0:
 			b.add(target, source.values[:source.count])
 		default:
@@ -205,8 +204,7 @@ func (t *SketchTable) Merge(into, from vector.States) error {
 	return b.end()
 }
 
-// Finish writes a row for each group that has values, from offset on.
-func (t *SketchTable) Finish(refs vector.States, out *vector.Vector, offset int) {
+func (t *sketchTable) Finish(refs vector.States, out *vector.Vector, offset int) {
 	b := t.begin()
 	for i := range refs {
 		if ref := refAt(refs, i); ref.slot != 0 {
@@ -217,15 +215,14 @@ func (t *SketchTable) Finish(refs vector.States, out *vector.Vector, offset int)
 	}
 }
 
-// Drop frees the states of groups that DuckDB has done with.
-func (t *SketchTable) Drop(refs vector.States) {
+func (t *sketchTable) Drop(refs vector.States) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for i := range refs {
 		if ref := refAt(refs, i); ref.slot != 0 {
 			t.bytes -= int64(t.states[ref.slot].bytes) + stateOverhead
 			t.states[ref.slot], t.free = nil, append(t.free, ref.slot)
-			*ref = SketchRef{}
+			*ref = sketchRef{}
 		}
 	}
 }

@@ -147,3 +147,36 @@ func (v *Vector) ReadRows(buf []byte, at, n int) []byte {
 	}
 	return buf
 }
+
+// TakeFromBatches is Take from several vectors. A row is the index of one times MaxRows, plus its place there.
+func TakeFromBatches(v *Vector, at int, batches []*Vector, rows []int64) {
+	switch size := v.layout.size(); {
+	case v.layout < stringLayout && size == 4:
+		takeFromBatches[uint32](v, at, batches, rows)
+	case v.layout < stringLayout && size == 8:
+		takeFromBatches[uint64](v, at, batches, rows)
+	case v.layout == stringLayout:
+		// Fetching all before looking at any lets the processor wait for many at once.
+		takeFromBatches[text](v, at, batches, rows)
+		for i, row := range rows {
+			if raw[text](v)[at+i].length > inlineLength {
+				v.Copy(at+i, batches[row/MaxRows], int(row%MaxRows), 1)
+			}
+		}
+	default:
+		for i, row := range rows {
+			v.Copy(at+i, batches[row/MaxRows], int(row%MaxRows), 1)
+		}
+	}
+}
+
+func takeFromBatches[T any](v *Vector, at int, batches []*Vector, rows []int64) {
+	to := raw[T](v)[at:][:len(rows)]
+	for i, row := range rows {
+		src := batches[row/MaxRows]
+		to[i] = raw[T](src)[row%MaxRows]
+		if src.IsNull(int(row % MaxRows)) {
+			v.SetNull(at + i)
+		}
+	}
+}

@@ -92,7 +92,7 @@ func (*scanFinder) LinkKernel(*ducksql.Kernel) (string, int64) { return "", 0 }
 
 func (*scanFinder) LinkFold(*kernel.Fold) string { return "" }
 
-func (*scanFinder) LinkSketch(*kernel.Sketch) (string, int64) { return "", 0 }
+func (*scanFinder) LinkHolder(*kernel.Holder) (string, int64) { return "", 0 }
 
 func (f *scanFinder) LinkScan(s *ducksql.Scan) (string, int64) {
 	*f = append(*f, s)

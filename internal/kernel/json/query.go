@@ -24,7 +24,8 @@ func GetObject(args []*vector.Vector, out *vector.Vector) error {
 		}
 		found = found && pathOK
 		if found {
-			text, found = s.get(args[0].String(i), path, quick)
+			document := args[0].String(i)
+			text, found = s.get(document, path, quick.walked(document), 0)
 		}
 		if found {
 			out.SetString(i, text)
@@ -35,11 +36,43 @@ func GetObject(args []*vector.Vector, out *vector.Vector) error {
 	return nil
 }
 
-func (s *selector) get(document string, path []step, quick *finder) (string, bool) {
-	if quick == nil || quick.walk(document) == 0 {
+// GetObjects returns a kernel that takes a document, and gives a struct of what GetObject gives for each of some plain paths.
+func GetObjects(texts []string) kernel.Func {
+	paths := make([][]step, len(texts))
+	for k, text := range texts {
+		paths[k], _ = parsePath(text)
+	}
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		s, quick := &selector{scanner: scanner{syntax: querySyntax}}, newFinder(paths...)
+		return kernel.EachRow(args, out, func(i int) error {
+			document := args[0].String(i)
+			walked := quick.walked(document)
+			for k, path := range paths {
+				if text, found := s.get(document, path, walked, k); found {
+					out.Children[k].SetString(i, text)
+				} else {
+					out.Children[k].SetNull(i)
+				}
+			}
+			return nil
+		})
+	}
+}
+
+// walked returns f, which may be nil, once it has walked a document. It returns nil if that is not regular.
+func (f *finder) walked(document string) *finder {
+	if f == nil || f.walk(document) == 0 {
+		return nil
+	}
+	return f
+}
+
+// get looks up path, which is the kth of walked unless that is nil.
+func (s *selector) get(document string, path []step, walked *finder, k int) (string, bool) {
+	if walked == nil {
 		return s.selectFrom(document, path)
 	}
-	if v, ok := quick.find(); ok {
+	if v, ok := walked.find(k); ok {
 		return s.textOf(document, v)
 	}
 	return "", false

@@ -134,15 +134,24 @@ func TestWalkerInfersAsScanner(t *testing.T) {
 
 func TestWalkerSelectsAsScanner(t *testing.T) {
 	r := documents{rand.New(rand.NewPCG(5, 6))}
-	for _, text := range []string{"$.i", "$.o.s", "$.a[1]", "$.a[1].d", "$[0]", "$[1].a[0]", "$.o", "$.o.a[2].i", "$.m.k1"} {
+	texts := []string{"$.i", "$.o.s", "$.a[1]", "$.a[1].d", "$[0]", "$[1].a[0]", "$.o", "$.o.a[2].i", "$.m.k1", "$.a[0]"}
+	var paths [][]step
+	for _, text := range texts {
 		path, _ := parsePath(text)
-		s, quick := &selector{scanner: scanner{syntax: querySyntax}}, newFinder(path)
-		for range 5000 {
+		paths = append(paths, path)
+	}
+	// A finder has from one path to all.
+	for n := range paths {
+		s, quick := &selector{scanner: scanner{syntax: querySyntax}}, newFinder(paths[n:]...)
+		for range 3000 {
 			document := r.next()
-			want, found := s.selectFrom(document, path)
-			want = strings.Clone(want)
-			if got, ok := s.get(document, path, quick); ok != found || ok && got != want {
-				t.Fatalf("%s of %s is %q (%v), want %q (%v)", text, document, got, ok, want, found)
+			walked := quick.walked(document)
+			for k, path := range paths[n:] {
+				want, found := s.selectFrom(document, path)
+				want = strings.Clone(want)
+				if got, ok := s.get(document, path, walked, k); ok != found || ok && got != want {
+					t.Fatalf("%s of %s is %q (%v), want %q (%v)", texts[n+k], document, got, ok, want, found)
+				}
 			}
 		}
 	}

@@ -58,11 +58,7 @@ func (p HLL) Fold() *kernel.Fold {
 		Finish: func(states vector.States, out *vector.Vector, offset int) {
 			results := vector.Output[int64](out)[offset:]
 			for i := range states {
-				var ranks rankCounts
-				for _, rank := range states.Bytes(i, size) {
-					ranks[rank&rankMask]++
-				}
-				results[i] = p.estimate(&ranks)
+				results[i] = p.estimateRanks(states.Bytes(i, size))
 			}
 		},
 	}

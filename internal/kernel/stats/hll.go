@@ -140,3 +140,60 @@ var biasTable = sync.OnceValue(func() (table [][]float64) {
 	}
 	return table
 })
+
+// Registers is a sketch that lists its observations for as long as that is smaller than a byte for each register.
+type Registers struct {
+	Precision HLL
+	listed    []int64
+	ranks     []byte
+}
+
+// Size returns the bytes that r holds.
+func (r *Registers) Size() int { return 8*cap(r.listed) + len(r.ranks) }
+
+// Add takes in an observation.
+func (r *Registers) Add(o int64) {
+	if r.ranks != nil {
+		r.ranks[o>>rankBits] = max(r.ranks[o>>rankBits], byte(o&rankMask))
+		return
+	}
+	r.listed = append(r.listed, o)
+	if len(r.listed) >= 1<<r.Precision/8 {
+		r.fill()
+	}
+}
+
+func (r *Registers) fill() {
+	r.ranks = make([]byte, 1<<r.Precision)
+	for _, o := range r.listed {
+		r.Add(o)
+	}
+	r.listed = nil
+}
+
+// Merge takes in another sketch of the same precision.
+func (r *Registers) Merge(other *Registers) {
+	if other.ranks != nil && r.ranks == nil {
+		r.fill()
+	}
+	keepGreater(r.ranks, other.ranks)
+	for _, o := range other.listed {
+		r.Add(o)
+	}
+}
+
+// Estimate returns the number of distinct hashes that r has seen.
+func (r *Registers) Estimate() int64 {
+	if r.ranks == nil {
+		return r.Precision.Estimate(r.listed)
+	}
+	return r.Precision.estimateRanks(r.ranks)
+}
+
+func (p HLL) estimateRanks(registers []byte) int64 {
+	var ranks rankCounts
+	for _, rank := range registers {
+		ranks[rank&rankMask]++
+	}
+	return p.estimate(&ranks)
+}

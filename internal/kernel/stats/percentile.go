@@ -11,22 +11,15 @@ func compare(a, b float64) int { return cmp.Compare(-b, -a) }
 
 // sortValues puts NaN last, and -0.0 before 0.0.
 func sortValues(values []float64) {
-	slices.Sort(values)
-	nans := 0
-	for nans < len(values) && math.IsNaN(values[nans]) {
-		nans++
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	w.unsorted = w.unsorted[:0]
+	for _, x := range values {
+		w.unsorted = append(w.unsorted, keyOf(x))
 	}
-	if nans > 0 {
-		for i := copy(values, values[nans:]); i < len(values); i++ {
-			values[i] = math.NaN()
-		}
-	}
-	first, _ := slices.BinarySearchFunc(values, 0, compare)
-	for i := first; i < len(values) && values[i] == 0; i++ {
-		if math.Signbit(values[i]) {
-			values[first], values[i] = values[i], values[first]
-			first++
-		}
+	w.sort(w.unsorted)
+	for i, key := range w.unsorted {
+		values[i] = key.value()
 	}
 }
 

@@ -34,8 +34,8 @@ type sample struct {
 
 // workspace holds the buffers that a thread needs for an insertion.
 type workspace struct {
-	keys    []sortKey
-	samples []sample
+	keys, unsorted []sortKey
+	samples        []sample
 	// result has the samples during a query.
 	result []sample
 }

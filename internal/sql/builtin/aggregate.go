@@ -16,7 +16,7 @@ func aggregateFuncs() []Func {
 	for i := range funcs {
 		funcs[i].Kind = Aggregate
 	}
-	return slices.Concat(funcs, groupingFuncs(), bitmapFuncs())
+	return slices.Concat(funcs, groupingFuncs(), bitmapFuncs(), planFuncs())
 }
 
 // overRows returns an example of an aggregate over the rows of a table with the column x.

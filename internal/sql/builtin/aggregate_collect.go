@@ -1,9 +1,11 @@
 package builtin
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/collection"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -32,9 +34,8 @@ func collectingFuncs() []Func {
 			}
 			return &types.Array{Elem: c.Args[0].Type}, nil
 		},
-		Nulls: NeverNull,
-		// Sorted, it does not depend on which thread came first.
-		Lower:    func(c *Call) ducksql.Expr { return ducksql.F("list_sort", lowerCollect(c, true)) },
+		Nulls:    NeverNull,
+		Lower:    func(c *Call) ducksql.Expr { return sorted(c, collected(c, true)) },
 		Traits:   Safe,
 		Examples: overRows("sort_array(collect_set(x))", "(7), (NULL), (4), (7)", "[4, 7]"),
 	}, {
@@ -54,12 +55,23 @@ func collectingFuncs() []Func {
 }
 
 func lowerCollect(c *Call, distinct bool) ducksql.Expr {
-	list := c.Aggregate(&ducksql.Aggregate{Name: "list", Args: c.AllSQL(), Distinct: distinct, Filter: allPresent(c.Args[0])})
 	if distinct && !c.Windowed {
-		// Any order is allowed, but DuckDB's would change from run to run.
-		list = ducksql.F("list_sort", list)
+		return sorted(c, collected(c, true))
 	}
+	return collected(c, distinct)
+}
+
+func collected(c *Call, distinct bool) ducksql.Expr {
+	list := c.Aggregate(&ducksql.Aggregate{Name: "list", Args: c.AllSQL(), Distinct: distinct, Filter: allPresent(c.Args[0])})
 	return ducksql.T("coalesce($1, [])", list)
+}
+
+// sorted puts distinct values in order. Any is allowed, but DuckDB's would change from run to run.
+func sorted(c *Call, list ducksql.Expr) ducksql.Expr {
+	if t := c.Args[0].Type; t == types.String || coerce.IsIntegral(t) {
+		return c.Go(collection.Sort(false, true), types.ArrayOf(t), ducksql.As(list, types.ArrayOf(t)))
+	}
+	return ducksql.F("list_sort", list)
 }
 
 func listaggResult(c *Call) (types.Type, error) {
@@ -91,26 +103,27 @@ func lowerListagg(c *Call) ducksql.Expr {
 	if c.Distinct {
 		agg.OrderBy = aggregateOrder(OrderArg{Arg: c.Args[0], Descending: len(c.WithinGroup) > 0 && c.WithinGroup[0].Descending})
 	}
-	if c.Type == types.String {
-		delimiter, _ := Known[string](c, 1)
-		agg.Args = append(agg.Args, ducksql.Lit(delimiter))
+	text, _ := Known[string](c, 1)
+	if c.Type == types.String && (c.Windowed || c.Distinct) {
+		agg.Args = append(agg.Args, ducksql.Lit(text))
 		return c.Aggregate(agg)
 	}
 	agg.Name, agg.Filter = "list", allPresent(c.Args[0])
 	delimiter, _ := Known[[]byte](c, 1)
+	delimiter = slices.Concat(delimiter, []byte(text))
 	return c.Go(kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
-		parts := vector.Slice[[]byte](args[0].Children[0])
+		parts := args[0].Children[0]
 		return func(buf []byte, i int) ([]byte, error) {
 			offset, n := args[0].List(i)
-			for j, part := range parts[offset : offset+n] {
+			for j := range n {
 				if j > 0 {
 					buf = append(buf, delimiter...)
 				}
-				buf = append(buf, part...)
+				buf = append(buf, parts.String(offset+j)...)
 			}
 			return buf, nil
 		}
-	}), types.Binary, c.Aggregate(agg))
+	}), c.Type, c.Aggregate(agg))
 }
 
 func displayListagg(c *Call, args []string) string {

@@ -8,27 +8,17 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/maths"
 	"github.com/iskra-data/iskra/internal/kernel/number"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
-	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
 
 // Where DuckDB lacks an aggregate, it gathers each group's values in a list, and a kernel reduces that.
 
-// presentValues returns the list of a group's values that are not null, or null if there are none.
-func presentValues(c *Call, arg Arg) ducksql.Expr {
-	return aggWhere(c, allPresent(arg), "list", arg.SQL)
-}
-
-// eachGroup returns a kernel on lists of values of type t, or of structs that start with one.
+// eachGroup returns a kernel on lists of structs that start with a value of type t.
 // It calls group with a copy of each list as doubles.
 func eachGroup(t types.Type, group func(args []*vector.Vector, out *vector.Vector, i int, values []float64) error) kernel.Func {
 	return func(args []*vector.Vector, out *vector.Vector) error {
-		elements := args[0].Children[0]
-		if coerce.Is[*types.Struct](elements.Type) {
-			elements = elements.Children[0]
-		}
-		read := doubleReader(elements, t)
+		read := doubleReader(args[0].Children[0].Children[0], t)
 		var values []float64
 		out.InheritNulls(args[0])
 		for i := range out.Len {

@@ -175,15 +175,8 @@ func (e exactPercentile) lower(c *Call) ducksql.Expr {
 	if c.Windowed && e.frequency == nil {
 		return e.overWindow(c, input)
 	}
-	var list ducksql.Expr
-	if e.frequency == nil {
-		list = presentValues(c, input)
-	} else {
-		list = aggWhere(c, allPresent(input, *e.frequency), "list", ducksql.Pack(input.SQL, ducksql.As(e.frequency.SQL, types.Long)))
-	}
 	t := interpolatedType(input.Type)
-	return c.Go(eachGroup(input.Type, func(args []*vector.Vector, out *vector.Vector, i int, values []float64) error {
-		ranked, err := e.rank(args[0], i, values)
+	write := func(out *vector.Vector, i int, ranked stats.Ranked) {
 		switch {
 		case ranked.Count == 0:
 			out.SetNull(i)
@@ -192,23 +185,27 @@ func (e exactPercentile) lower(c *Call) ducksql.Expr {
 		default:
 			f.write(out, i, t, ranked.Continuous)
 		}
-		return err
+	}
+	if e.frequency == nil {
+		rank := func(out *vector.Vector, i int, values []float64) {
+			ranked := stats.Rank(values)
+			if e.input.Descending {
+				ranked = ranked.Reversed()
+			}
+			write(out, i, ranked)
+		}
+		return sketch(c, input, func() kernel.SketchState { return &valuesState{write: rank} })
+	}
+	list := aggWhere(c, allPresent(input, *e.frequency), "list", ducksql.Pack(input.SQL, ducksql.As(e.frequency.SQL, types.Long)))
+	return c.Go(eachGroup(input.Type, func(args []*vector.Vector, out *vector.Vector, i int, values []float64) error {
+		offset, n := args[0].List(i)
+		frequencies := vector.Slice[int64](args[0].Children[0].Children[1])[offset : offset+n]
+		if least := slices.Min(frequencies); least < 0 {
+			return sparkerr.New("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "The frequency %d is negative.", least)
+		}
+		write(out, i, stats.RankWeighted(values, frequencies))
+		return nil
 	}), c.Type, list)
-}
-
-func (e exactPercentile) rank(lists *vector.Vector, i int, values []float64) (stats.Ranked, error) {
-	switch {
-	case e.input.Descending:
-		return stats.Rank(values).Reversed(), nil
-	case e.frequency == nil:
-		return stats.Rank(values), nil
-	}
-	offset, n := lists.List(i)
-	frequencies := vector.Slice[int64](lists.Children[0].Children[1])[offset : offset+n]
-	if least := slices.Min(frequencies); least < 0 {
-		return stats.Ranked{}, sparkerr.New("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "The frequency %d is negative.", least)
-	}
-	return stats.RankWeighted(values, frequencies), nil
 }
 
 func (e exactPercentile) overWindow(c *Call, input Arg) ducksql.Expr {
@@ -247,7 +244,7 @@ func lowerApproxPercentile(c *Call) ducksql.Expr {
 		return f.overWindow(c, "quantile_disc", c.SQL(0), func(result ducksql.Expr) ducksql.Expr { return result })
 	}
 	accuracy, _ := Known[int64](c, 2)
-	return sketch(c, func() kernel.SketchState { return &percentileState{stats.Summary{Accuracy: accuracy}, &f, t} })
+	return sketch(c, c.Args[0], func() kernel.SketchState { return &percentileState{stats.Summary{Accuracy: accuracy}, &f, t} })
 }
 
 func histogramResult(c *Call) (types.Type, error) {
@@ -260,5 +257,5 @@ func histogramResult(c *Call) (types.Type, error) {
 func lowerHistogram(c *Call) ducksql.Expr {
 	t := c.Args[0].Type
 	limit, _ := Known[int32](c, 1)
-	return sketch(c, func() kernel.SketchState { return &histogramState{stats.NewHistogram(int(limit)), t} })
+	return sketch(c, c.Args[0], func() kernel.SketchState { return &histogramState{stats.NewHistogram(int(limit)), t} })
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// sketch is [Call.Agg] for an aggregate of the first argument that keeps a state in Go for each group.
-func sketch(c *Call, newState func() kernel.SketchState) ducksql.Expr {
-	t := c.Args[0].Type
+// sketch is [Call.Agg] for an aggregate that keeps a state in Go for each group.
+func sketch(c *Call, input Arg, newState func() kernel.SketchState) ducksql.Expr {
+	t := input.Type
 	k := &kernel.Sketch{Name: c.Name, Input: t, Result: c.Type, New: newState,
 		Reader: func(input *vector.Vector) func(int) float64 { return doubleReader(input, t) }}
-	return c.Aggregate(&ducksql.Aggregate{Name: c.Name, Sketch: k, Args: c.AllSQL()[:1], Distinct: c.Distinct})
+	return c.Aggregate(&ducksql.Aggregate{Name: c.Name, Holder: k.Holder(), Args: []ducksql.Expr{input.SQL}, Distinct: c.Distinct})
 }
 
 // percentileState is a group of percentile_approx, whose values have the type t.
@@ -60,4 +60,40 @@ func (s *histogramState) Write(out *vector.Vector, row int) {
 		setFromDouble(fields[0], offset+j, s.t, bin.X)
 		setFromDouble(fields[1], offset+j, types.Double, bin.Y)
 	}
+}
+
+// valuesState is a group of an exact percentile, which holds all its values until write reduces them.
+type valuesState struct {
+	values []float64
+	write  func(out *vector.Vector, row int, values []float64)
+}
+
+func (s *valuesState) Add(values []float64, _ bool) int {
+	s.values = append(s.values, values...)
+	return 8 * cap(s.values)
+}
+
+func (s *valuesState) Merge(other kernel.SketchState, scarce bool) int {
+	return s.Add(other.(*valuesState).values, scarce)
+}
+
+func (s *valuesState) Write(out *vector.Vector, row int) { s.write(out, row, s.values) }
+
+// registersState is a group of approx_count_distinct. Its values are observations.
+type registersState struct{ stats.Registers }
+
+func (s *registersState) Add(values []float64, _ bool) int {
+	for _, observation := range values {
+		s.Registers.Add(int64(observation))
+	}
+	return s.Size()
+}
+
+func (s *registersState) Merge(other kernel.SketchState, _ bool) int {
+	s.Registers.Merge(&other.(*registersState).Registers)
+	return s.Size()
+}
+
+func (s *registersState) Write(out *vector.Vector, row int) {
+	vector.Output[int64](out)[row] = s.Estimate()
 }

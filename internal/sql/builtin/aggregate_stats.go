@@ -103,15 +103,18 @@ func lowerSlope(c *Call) ducksql.Expr {
 	return ducksql.T("CASE WHEN $2 <> 0 THEN $1 / $2 END", overPair(c, "regr_sxy"), squaresOfX(c))
 }
 
+// lowerCorr takes one aggregate of Go's where DuckDB needs six.
 func lowerCorr(c *Call) ducksql.Expr {
-	count, spread := overPair(c, "regr_count"), ducksql.T("sqrt($1 * $2)", squaresOfX(c), squaresOfY(c))
+	sums := fold(c, stats.PairFold, ducksql.Pack(c.AllSQL()...))
+	count := ducksql.Field(sums, stats.Count)
+	spread := ducksql.T("sqrt($1 * $2)", ducksql.Field(sums, stats.SumYY), ducksql.Field(sums, stats.SumXX))
 	constant := ducksql.Null(types.Double)
 	if c.Conf.ANSI {
 		constant = c.Raise(types.Double, func([]any) error {
 			return sparkerr.New("DIVIDE_BY_ZERO", "Division by zero: an input of `corr` does not vary.")
 		}, spread)
 	}
-	return ducksql.T("CASE WHEN $1 < 2 THEN NULL WHEN $2 = 0 THEN $3 ELSE $4 / $2 END", count, spread, constant, overPair(c, "regr_sxy"))
+	return ducksql.T("CASE WHEN $1 < 2 THEN NULL WHEN $2 = 0 THEN $3 ELSE $4 / $2 END", count, spread, constant, ducksql.Field(sums, stats.SumXY))
 }
 
 func approxCountResult(c *Call) (types.Type, error) {
@@ -136,9 +139,10 @@ const maxDenseHLL = 14
 
 func lowerApproxCount(c *Call) ducksql.Expr {
 	precision := c.State.(stats.HLL)
-	observation := c.Go(kernel.Of1(precision.Observe), types.Long, c.Invoke("xxhash64", c.Args[0]).SQL)
+	hash := c.Invoke("xxhash64", c.Args[0]).SQL
+	observation := c.Go(kernel.Of1(precision.Observe), types.Long, hash)
 	if c.Framed && precision <= maxDenseHLL {
-		// Groups keep to lists, since the registers would be too much for many small ones.
+		// The registers would be too much for many small groups, but not for frames.
 		return fold(c, precision.Fold(), c.Strict(observation))
 	}
 	if c.Windowed && precision <= maxDenseHLL {
@@ -147,15 +151,12 @@ func lowerApproxCount(c *Call) ducksql.Expr {
 			ducksql.Lit(int64(0)), ducksql.Lit(precision.MaxObservation()))
 		return ducksql.T("coalesce($1, 0)", c.Go(kernel.Of1(precision.EstimateSet), types.Long, ducksql.As(set, types.Binary)))
 	}
-	observations := c.Aggregate(&ducksql.Aggregate{
-		Name: "list", Args: []ducksql.Expr{observation}, Distinct: true, Filter: allPresent(c.Args[0]),
-	})
-	estimate := kernel.Rows(func(args []*vector.Vector) func(int) (int64, error) {
-		all := vector.Slice[int64](args[0].Children[0])
-		return func(i int) (int64, error) {
-			offset, n := args[0].List(i)
-			return precision.Estimate(all[offset : offset+n]), nil
-		}
-	})
-	return ducksql.T("coalesce($1, 0)", c.Go(estimate, types.Long, observations))
+	registers := &kernel.Sketch{Name: c.Name, Input: types.Long, Result: types.Long,
+		New: func() kernel.SketchState { return &registersState{stats.Registers{Precision: precision}} },
+		Reader: func(input *vector.Vector) func(int) float64 {
+			hashes := vector.Slice[int64](input)
+			return func(i int) float64 { return float64(precision.Observe(hashes[i])) }
+		}}
+	estimate := &ducksql.Aggregate{Name: c.Name, Holder: registers.Holder(), Args: []ducksql.Expr{hash}, Filter: allPresent(c.Args[0])}
+	return ducksql.T("coalesce($1, 0)", c.Aggregate(estimate))
 }

@@ -184,11 +184,11 @@ type Order struct {
 	NullsFirst bool
 }
 
-// Aggregate is a call of one of DuckDB's aggregate or window functions, or of a Fold or a Sketch.
+// Aggregate is a call of one of DuckDB's aggregate or window functions, or of a Fold or a Holder.
 type Aggregate struct {
 	Name        string
 	Fold        *kernel.Fold
-	Sketch      *kernel.Sketch
+	Holder      *kernel.Holder
 	Args        []Expr
 	Distinct    bool
 	IgnoreNulls bool
@@ -206,3 +206,12 @@ type Window struct {
 
 // Subquery is a query in parentheses.
 type Subquery struct{ Query Query }
+
+// SortKey returns a binary value that sorts as the keys do.
+func SortKey(keys []Order) Expr {
+	var args []Expr
+	for _, key := range keys {
+		args = append(args, key.Expr, Lit(pick(key.Descending, "DESC", "ASC")+pick(key.NullsFirst, " NULLS FIRST", " NULLS LAST")))
+	}
+	return F("create_sort_key", args...)
+}

@@ -13,7 +13,7 @@ type Linker interface {
 	LinkKernel(*Kernel) (function string, id int64)
 	LinkScan(*Scan) (function string, id int64)
 	LinkFold(*kernel.Fold) (function string)
-	LinkSketch(*kernel.Sketch) (function string, id int64)
+	LinkHolder(*kernel.Holder) (function string, id int64)
 }
 
 // Print returns q as text.
@@ -201,9 +201,9 @@ func (a *Aggregate) print(p *printer) {
 	name, args := a.Name, a.Args
 	if a.Fold != nil {
 		name = p.linker.LinkFold(a.Fold)
-	} else if a.Sketch != nil {
+	} else if a.Holder != nil {
 		var id int64
-		name, id = p.linker.LinkSketch(a.Sketch)
+		name, id = p.linker.LinkHolder(a.Holder)
 		args = append([]Expr{Lit(id)}, args...)
 	}
 	p.put(name, "(", pick(a.Distinct, "DISTINCT ", ""), args)

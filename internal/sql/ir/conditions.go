@@ -10,14 +10,19 @@ import (
 func Conjuncts(e Expr) []Expr { return appendParts(nil, e, "and") }
 
 // Conjunction joins conditions with AND. It is nil if there are none.
-func Conjunction(conditions ...Expr) Expr {
+func Conjunction(conditions ...Expr) Expr { return connect("and", conditions) }
+
+// Disjunction joins conditions with OR. It is nil if there are none.
+func Disjunction(conditions ...Expr) Expr { return connect("or", conditions) }
+
+func connect(connective string, conditions []Expr) Expr {
 	switch len(conditions) {
 	case 0:
 		return nil
 	case 1:
 		return conditions[0]
 	}
-	return Apply("and", conditions...)
+	return Apply(connective, conditions...)
 }
 
 // Disjuncts returns the parts of e that OR joins.

@@ -247,6 +247,14 @@ type Use struct {
 	Renamed map[ID]ID
 }
 
+// Shown returns the ID that u gives to a column of the shared body, or 0.
+func (u *Use) Shown(id ID) ID {
+	if u.Renamed == nil {
+		return id
+	}
+	return u.Renamed[id]
+}
+
 // InBody returns the column of the shared body that u shows as id, or 0.
 func (u *Use) InBody(id ID) ID {
 	if u.Renamed == nil {

@@ -5,8 +5,11 @@ import (
 	"math"
 )
 
+// SmallRows is the most rows of an input that counts as small.
+const SmallRows = 100_000
+
 // bytesPerRow stands in for a count where a table knows only the size of its files.
-const bytesPerRow = (32 << 20) / 100_000.0
+const bytesPerRow = float64(32<<20) / SmallRows
 
 // Sizes estimates how many rows the inputs of a query have. It must not outlive a change to the tree.
 type Sizes struct {
@@ -47,4 +50,18 @@ func (s *Sizes) Largest(rel Rel) int64 {
 	}
 	s.known[rel] = rows
 	return rows
+}
+
+// IsCounted reports whether rel only filters and extends a table that knows its number of rows, as a columnar one does.
+func (s *Sizes) IsCounted(rel Rel) bool {
+	switch r := rel.(type) {
+	case *Scan:
+		return r.Table.Stats(s.ctx, nil).Rows >= 0
+	case *Use:
+		return r.Shared.Recursion == nil && s.IsCounted(r.Shared.Body)
+	case *Extend, *Filter:
+		return s.IsCounted(*Slots(r)[0])
+	default:
+		return false
+	}
 }

@@ -127,3 +127,23 @@ func Substitute(e Expr, refs map[ID]*Ref) Expr {
 	}
 	return e.mapArgs(func(arg Expr) Expr { return Substitute(arg, refs) })
 }
+
+// Renumber returns e with the columns that ids has another ID for given that one.
+func Renumber(e Expr, ids map[ID]ID) Expr {
+	if ref, ok := e.(*Ref); ok && ids[ref.ID] != 0 {
+		other := *ref
+		other.ID = ids[ref.ID]
+		return &other
+	}
+	return e.mapArgs(func(arg Expr) Expr { return Renumber(arg, ids) })
+}
+
+// Refs returns each use of a column in e.
+func Refs(e Expr) (refs []*Ref) {
+	for node := range Walk(e) {
+		if ref, ok := node.(*Ref); ok {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/arith"
+	"github.com/iskra-data/iskra/internal/kernel/collection"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
@@ -54,9 +54,9 @@ func (s *step) aggregateCall(c *ir.Call, items *[]ducksql.Item, decorate func(*d
 		result := s.newColumn()
 		s.trace.aggregated(result, c)
 		*items = append(*items, ducksql.Item{Expr: &a, As: result})
-		if k := a.Sketch; k != nil && (a.Over != nil || a.OrderBy != nil) {
+		if k := a.Holder; k != nil && k.OverLists != nil && (a.Over != nil || a.OrderBy != nil) {
 			// A window merges one state into many, and DuckDB's ORDER BY does not pass the C API a state for each row.
-			a.Name, a.Sketch = "list", nil
+			a.Name, a.Holder = "list", nil
 			reduce := &ducksql.KernelFunc{Name: k.Name, Run: k.OverLists, Result: k.Result}
 			return &ducksql.Kernel{KernelFunc: reduce, Args: []ducksql.Expr{result}}
 		}
@@ -96,7 +96,8 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 		}
 		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
 			inOrderOf(a, order, rel.Order)
-			width, hashed = width+stateBytes(a), hashed || a.Fold != nil || a.Sketch != nil
+			s.gatherInGo(a, call, order, rel.Order)
+			width, hashed = width+stateBytes(a), hashed || a.Fold != nil || a.Holder != nil
 			holds = holds || holdsValues(a)
 		})
 		// A plain cast goes in the aggregation's own list, which often spares DuckDB a SELECT.
@@ -156,8 +157,8 @@ func stateBytes(a *ducksql.Aggregate) int {
 	switch {
 	case a.Fold != nil:
 		return a.Fold.Size
-	case a.Sketch != nil:
-		return kernel.SketchRefSize
+	case a.Holder != nil:
+		return a.Holder.RefSize
 	case strings.HasPrefix(a.Name, "regr_") || strings.HasPrefix(a.Name, "covar_"):
 		return 40
 	}
@@ -281,3 +282,23 @@ func inOrderOf(a *ducksql.Aggregate, order []ducksql.Order, keys []ir.Order) {
 		a.OrderBy = order
 	}
 }
+
+// gatherInGo has Go make a list that has an order. ties is the input's order, and keys what that was lowered from.
+func (s *step) gatherInGo(a *ducksql.Aggregate, call *ir.Call, ties []ducksql.Order, keys []ir.Order) {
+	t := ir.TypeOf(call.Args[0])
+	if a.Name != "list" || a.OrderBy == nil || a.Distinct || a.Holder != nil || s.options.Frugal || coerce.Contains(t, isVoid) {
+		return
+	}
+	own := len(call.Bound.WithinGroup) > 0
+	if !own && len(keys) == 1 && ir.TypeOf(keys[0].Expr) == types.Long && !keys[0].Expr.Facts().Nullable && !keys[0].Descending {
+		a.Holder, a.Args = collection.Gather(t, types.Long), []ducksql.Expr{ducksql.As(a.Args[0], t), ties[0].Expr}
+	} else {
+		if own {
+			ties = slices.Concat(a.OrderBy, ties)
+		}
+		a.Holder, a.Args = collection.Gather(t, types.Binary), []ducksql.Expr{ducksql.As(a.Args[0], t), ducksql.SortKey(ties)}
+	}
+	a.OrderBy = nil
+}
+
+func isVoid(t types.Type) bool { return t == types.Void }

@@ -14,7 +14,7 @@ import (
 
 // holdsValues reports whether the state of a grows with its input. DuckDB cannot spill such a state.
 func holdsValues(a *ducksql.Aggregate) bool {
-	return a.Name == "list" || a.Name == "string_agg" || a.Sketch != nil || a.OrderBy != nil
+	return a.Name == "list" || a.Name == "string_agg" || a.Holder != nil || a.OrderBy != nil
 }
 
 // storable is hoist for an input of an aggregation, whose type a job has to know.

@@ -30,7 +30,7 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 		keys = append(append(keys, over.PartitionBy...), orderExprs(over.OrderBy)...)
 		bulky := false
 		result := s.aggregateCall(call, &items, func(a *ducksql.Aggregate) {
-			a.Over, bulky = over, bulky || a.Name == "list" || a.Name == "bitstring_agg" || a.Sketch != nil
+			a.Over, bulky = over, bulky || a.Name == "list" || a.Name == "bitstring_agg" || a.Holder != nil
 			if len(a.Args) > 0 && ir.Has(call, ir.HasUDF) {
 				// A user's aggregate reduces its lists ahead of this window, which would store them for each row.
 				inputs = append(inputs, a.Args[0])

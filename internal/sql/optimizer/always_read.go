@@ -79,7 +79,7 @@ func mergeAlwaysRead(o *optimizer, shared *ir.Shared) {
 	for _, id := range body.Columns() {
 		readers := 0
 		for _, use := range uses {
-			if use.Renamed == nil && o.alwaysRead[id] || o.alwaysRead[use.Renamed[id]] {
+			if o.alwaysRead[use.Shown(id)] {
 				readers++
 			}
 		}

@@ -23,36 +23,6 @@ func foldJoinIntoWindow(_ *optimizer, rel ir.Rel) ir.Rel {
 	return foldSide(join.Right, join.Left, join.On)
 }
 
-// chain is some definitions over a relation.
-type chain struct {
-	defs []ir.Def
-	base ir.Rel
-}
-
-func chainOf(rel ir.Rel) chain {
-	var c chain
-	for {
-		extend, ok := ir.Unwrap(rel).(*ir.Extend)
-		if !ok {
-			c.base = ir.Unwrap(rel)
-			return c
-		}
-		c.defs, rel = slices.Concat(extend.Defs, c.defs), extend.Input
-	}
-}
-
-// origin returns the base's column that e is, under any number of new names, or 0.
-func (c chain) origin(e ir.Expr) ir.ID {
-	ref, ok := e.(*ir.Ref)
-	if !ok {
-		return 0
-	}
-	if i := slices.IndexFunc(c.defs, func(d ir.Def) bool { return d.Column.ID == ref.ID }); i >= 0 {
-		return c.origin(c.defs[i].Expr)
-	}
-	return ref.ID
-}
-
 // fold is the parts of a join that foldSide has matched.
 type fold struct {
 	rows, totals, body chain
@@ -79,7 +49,7 @@ func foldSide(rows, totals ir.Rel, on ir.Expr) ir.Rel {
 	keys, partition := f.matchKeys(ir.Conjuncts(on))
 	over := f.sameWindow(partition)
 	// A volatile total is drawn once for each group, which a definition on each row would change.
-	if over == nil || slices.ContainsFunc(f.totals.defs, func(d ir.Def) bool { return ir.Has(d.Expr, ir.Volatile) }) {
+	if over == nil || f.totals.isVolatile() {
 		return nil
 	}
 	windowed := f.windowed(over)

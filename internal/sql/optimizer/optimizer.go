@@ -20,13 +20,19 @@ import (
 var rules = []rule{
 	{name: "flatten_unions", rewrite: flattenUnions, topDown: true},
 	{name: "merge_scans", rewrite: mergeScans},
+	{name: "fuse_aggregates", rewrite: fuseAggregates, survey: findTotals},
 	{name: "read_struct_fields", rewrite: readStructFields, inNested: true},
 	{name: "fold_join_into_window", rewrite: foldJoinIntoWindow},
 	{name: "pivot_in_two_steps", rewrite: pivotInTwoSteps},
+	{name: "group_by_filters", rewrite: groupByFilters},
+	{name: "aggregate_below_join", rewrite: aggregateBelowJoin},
 	{name: "pack_string_keys", rewrite: packStringKeys},
+	{name: "parse_json_once", rewrite: parseJSONOnce, topDown: true},
 	{name: "store_filter_results", rewrite: storeFilterResults},
 	{name: "push_filters_into_scans", rewrite: pushFiltersIntoScans, topDown: true, inNested: true},
 	{name: "push_limit_into_scan", rewrite: pushLimitIntoScan, inNested: true},
+	{name: "narrow_window_keys", rewrite: narrowWindowKeys},
+	{name: "keep_top_rows", rewrite: keepTopRows},
 	{name: "stage_join_chains", rewrite: stageJoinChains},
 	{name: "narrow_decimals", rewrite: narrowDecimals, inNested: true},
 	{name: "share_subexpressions", rewrite: shareSubexpressions, topDown: true, inNested: true, enterShared: mergeAlwaysRead},
@@ -37,6 +43,8 @@ type rule struct {
 	// rewrite is called for each relation. It returns nil if it changed nothing, and otherwise
 	// what is to stand in rel's place, which may be rel itself.
 	rewrite func(o *optimizer, rel ir.Rel) ir.Rel
+	// survey, if set, sees each relation before rewrite sees any.
+	survey func(o *optimizer, rel ir.Rel)
 	// topDown has a relation come before its inputs, and a shared subplan after all its uses.
 	topDown bool
 	// inNested lets the rule into correlated subqueries and recursive CTEs, whose shape must stay as it is.
@@ -68,8 +76,12 @@ type optimizer struct {
 
 	// conditions is what push_filters_into_scans has handed down to each relation.
 	conditions map[ir.Rel][]condition
-	// For share_subexpressions, alwaysRead has the columns that are read on every row, and projections the steps that are done.
-	alwaysRead  map[ir.ID]bool
+	// For fuse_aggregates, fusions has that of each total, and fusionsOf those that start with each kind of leaf.
+	fusions   map[*ir.Aggregate]*fusion
+	fusionsOf map[any][]*fusion
+	// For share_subexpressions, alwaysRead has the columns that are read on every row.
+	alwaysRead map[ir.ID]bool
+	// projections has the steps that a rule has taken together with one above them.
 	projections map[*ir.Extend]bool
 }
 
@@ -81,8 +93,17 @@ func Apply(ctx context.Context, q *ir.Query, options Options) error {
 			continue
 		}
 		o := &optimizer{Options: options, rule: r, ctx: ctx, query: q, sizes: sizes,
-			conditions: map[ir.Rel][]condition{}, alwaysRead: map[ir.ID]bool{}, projections: map[*ir.Extend]bool{}}
+			conditions: map[ir.Rel][]condition{}, alwaysRead: map[ir.ID]bool{}, projections: map[*ir.Extend]bool{},
+			fusions: map[*ir.Aggregate]*fusion{}, fusionsOf: map[any][]*fusion{}}
 		o.markColumns(q.Columns)
+		if r.survey != nil {
+			o.rewrite = func(o *optimizer, rel ir.Rel) ir.Rel {
+				r.survey(o, rel)
+				return nil
+			}
+			o.run()
+			o.rewrite = r.rewrite
+		}
 		if o.run() {
 			q.Rules = append(q.Rules, r.name)
 		}

@@ -35,12 +35,7 @@ func pivotInTwoSteps(o *optimizer, rel ir.Rel) ir.Rel {
 	cells.Order = agg.Order
 	fields := []ir.Expr{slot.Column}
 	for _, c := range p.calls {
-		restricted := *c
-		restricted.Filter = listed
-		if c.Filter != nil {
-			restricted.Filter = ir.Conjunction(listed, c.Filter)
-		}
-		cell := o.query.Define("cell", ir.NewCall(restricted))
+		cell := o.query.Define("cell", restricted(c, listed))
 		cells.Aggs, fields = append(cells.Aggs, cell), append(fields, cell.Column)
 	}
 

@@ -11,6 +11,8 @@ type walker struct {
 	fired bool
 	// filtered says that DuckDB may push a condition down to the relation that is being rewritten.
 	filtered bool
+	// filters are those above that relation.
+	filters []*ir.Filter
 	// uses has the uses so far of each subplan that has several.
 	uses map[*ir.Shared][]*ir.Use
 	// waiting has the subplans that a top-down pass has met and not yet entered.
@@ -49,11 +51,16 @@ func (o *optimizer) visit(slot *ir.Rel, filtered bool) {
 	for _, e := range ir.OwnExprs(*slot) {
 		o.visitSubqueries(e)
 	}
-	_, isFilter := (*slot).(*ir.Filter)
+	filter, isFilter := (*slot).(*ir.Filter)
+	outer := o.filters
+	if isFilter {
+		o.filters = append(outer, filter)
+	}
 	_, isJoin := (*slot).(*ir.Join)
 	for _, input := range ir.Slots(*slot) {
 		o.visit(input, filtered || isFilter || isJoin)
 	}
+	o.filters = outer
 	if !o.topDown {
 		o.apply(slot, filtered)
 	}

@@ -136,7 +136,7 @@ func (p *pass) visit(slot *ir.Rel) {
 		}
 	case *ir.Distinct:
 		if r.KeepsOthers {
-			r.Order, r.Rescans = p.position(&r.Input), p.isCountedAndLarge(r.Input)
+			r.Order, r.Rescans = p.position(&r.Input), p.isLargeScan(r.Input)
 		}
 	case *ir.Limit:
 		if !r.AnyRows {

@@ -151,7 +151,24 @@ func (p *pass) shortPosition(slot *ir.Rel) []ir.Order {
 	if len(keys) <= maxPositionKeys || isJoin && (len(keys) <= maxJoinKeys || hasProduct(*slot)) {
 		return keys
 	}
-	return p.number(slot)
+	return p.oneKey(slot)
+}
+
+// oneKey returns a single column that orders the rows. For a large input it packs the keys, which needs no sort.
+// Keys that are packed again and again would grow, so those get numbered.
+func (p *pass) oneKey(slot *ir.Rel) []ir.Order {
+	var args []ir.Expr
+	repacks := false
+	for _, key := range p.position(slot) {
+		args = append(args, key.Expr, ir.Lit(types.Boolean, key.Descending), ir.Lit(types.Boolean, key.NullsFirst))
+		repacks = repacks || ir.TypeOf(key.Expr) == types.Binary
+	}
+	if repacks || p.isSmall(*slot) {
+		return p.number(slot)
+	}
+	keys := []ir.Order{{Expr: p.addColumn(slot, "position", ir.Apply("sort_key", args...))}}
+	p.positions[*slot] = keys
+	return keys
 }
 
 // hasProduct reports whether rel has a join with no key. The key may be in a filter further up, as in FROM a, b WHERE a.k = b.k.
@@ -232,21 +249,33 @@ func sameKey(a, b ir.Order) bool {
 	return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && ir.Equal(a.Expr, b.Expr)
 }
 
-// unionPosition adds two columns to a union: the number of a row's operand, and its position there.
+// unionPosition adds columns to a union: the number of a row's operand, and its position there, as a number or as packed keys.
 func (p *pass) unionPosition(r *ir.SetOp) []ir.Order {
 	r.Operands = ir.Operands(r)
+	added := []*ir.Ref{p.query.NewColumn("operand", types.Int), p.query.NewColumn("position", types.Long)}
+	within := make([]ir.Expr, len(r.Operands))
+	for i := range r.Operands {
+		slot := &r.Operands[i].Rel
+		if keys := p.position(slot); len(keys) == 1 && isRowNumber(keys[0]) {
+			within[i] = keys[0].Expr
+		} else if len(keys) > 0 {
+			within[i] = p.oneKey(slot)[0].Expr
+		}
+		if within[i] != nil && ir.TypeOf(within[i]) == types.Binary && len(added) == 2 {
+			added = append(added, p.query.NewColumn("position", types.Binary))
+		}
+	}
 	for i := range r.Operands {
 		operand := &r.Operands[i]
-		var within ir.Expr = ir.Lit(types.Long, int64(0))
-		if keys := p.position(&operand.Rel); len(keys) == 1 && isRowNumber(keys[0]) {
-			within = keys[0].Expr
-		} else if len(keys) > 0 {
-			within = p.number(&operand.Rel)[0].Expr
+		values := []ir.Expr{ir.Lit(types.Int, int32(i)), ir.Lit(types.Long, int64(0)), ir.Lit(types.Binary, []byte{})}
+		operand.Columns = slices.Clip(operand.Columns)
+		for n, column := range added {
+			if within[i] != nil && ir.TypeOf(within[i]) == column.Type {
+				values[n] = within[i]
+			}
+			operand.Columns = append(operand.Columns, p.addColumn(&operand.Rel, column.Name, values[n]))
 		}
-		operand.Columns = append(slices.Clip(operand.Columns),
-			p.addColumn(&operand.Rel, "operand", ir.Lit(types.Int, int32(i))), p.addColumn(&operand.Rel, "position", within))
 	}
-	added := []*ir.Ref{p.query.NewColumn("operand", types.Int), p.query.NewColumn("position", types.Long)}
 	r.Columns = slices.Concat(r.Columns, added)
 	return ascending(added...)
 }

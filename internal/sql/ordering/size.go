@@ -6,14 +6,10 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/ir"
 )
 
-const (
-	// smallRows is the most rows in each input of a query whose result comes in canonical order.
-	smallRows = 100_000
-	// maxSortedPairs keeps a cross join of small inputs from being sorted, if it is far from small itself.
-	maxSortedPairs = 10_000_000
-)
+// maxSortedPairs keeps a cross join of small inputs from being sorted, if it is far from small itself.
+const maxSortedPairs = 10_000_000
 
-// isSmall reports whether all the inputs of rel are small.
+// isSmall reports whether all the inputs of rel are small, so that its result comes in canonical order.
 func (p *pass) isSmall(rel ir.Rel) bool {
 	small, known := p.small[rel]
 	if known {
@@ -22,7 +18,7 @@ func (p *pass) isSmall(rel ir.Rel) bool {
 	p.small[rel] = true // for a recursive CTE, which reads itself
 	switch rel.(type) {
 	case *ir.Scan, *ir.Local, *ir.Range:
-		small = p.sizes.Largest(rel) <= smallRows
+		small = p.sizes.Largest(rel) <= ir.SmallRows
 	default:
 		small = !p.isLargeProduct(rel) && !slices.ContainsFunc(inputSlots(rel), func(input *ir.Rel) bool { return !p.isSmall(*input) })
 	}
@@ -39,8 +35,8 @@ func (p *pass) isLargeProduct(rel ir.Rel) bool {
 	return pairs != ir.Unbounded && pairs > maxSortedPairs
 }
 
-// isCountedAndLarge reports whether rel reads one large table that knows its number of rows, as a columnar one does.
-func (p *pass) isCountedAndLarge(rel ir.Rel) bool {
+// isLargeScan reports whether rel reads one large table that is cheap to read twice.
+func (p *pass) isLargeScan(rel ir.Rel) bool {
 	scan, ok := belowRowSteps(rel).(*ir.Scan)
-	return ok && scan.Table.Stats(p.ctx, nil).Rows > smallRows
+	return ok && p.sizes.IsCounted(scan) && !p.isSmall(scan)
 }

@@ -132,4 +132,4 @@ type Linker struct{}
 func (Linker) LinkKernel(k *ducksql.Kernel) (string, int64) { return "go:" + k.Name, 0 }
 func (Linker) LinkScan(s *ducksql.Scan) (string, int64)     { return "go:" + s.Name, 0 }
 func (Linker) LinkFold(*kernel.Fold) string                 { return "go:fold" }
-func (Linker) LinkSketch(s *kernel.Sketch) (string, int64)  { return "go:" + s.Name, 0 }
+func (Linker) LinkHolder(s *kernel.Holder) (string, int64)  { return "go:" + s.Name, 0 }

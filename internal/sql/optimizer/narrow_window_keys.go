@@ -1,0 +1,36 @@
+package optimizer
+
+import (
+	"math"
+	"slices"
+
+	"github.com/iskra-data/iskra/internal/sql/ir"
+	"github.com/iskra-data/iskra/types"
+)
+
+// narrowWindowKeys has a window sort by an int where statistics show that a bigint fits one. DuckDB does that
+// for ORDER BY only, and its sort takes twice as long once the keys of a row pass 24 bytes.
+func narrowWindowKeys(o *optimizer, rel ir.Rel) (changed ir.Rel) {
+	window, ok := rel.(*ir.Window)
+	if !ok || o.sizes.Largest(window.Input) <= ir.SmallRows {
+		return nil
+	}
+	for _, d := range window.Defs {
+		// An offset has the type of its key, and all calls must keep one sort.
+		if f := d.Expr.(*ir.Call).Over.Frame; f != nil && f.Range && (f.Lower.Offset != nil || f.Upper.Offset != nil) {
+			return nil
+		}
+	}
+	for i, d := range window.Defs {
+		call, over := *d.Expr.(*ir.Call), *d.Expr.(*ir.Call).Over
+		over.OrderBy = slices.Clone(over.OrderBy)
+		for k, key := range over.OrderBy {
+			if ref, ok := key.Expr.(*ir.Ref); ok && ref.Type == types.Long && o.columnMagnitude(ref.ID, window.Input) < math.MaxInt32 {
+				over.OrderBy[k].Expr, changed = ir.Apply("int", ref), rel
+			}
+		}
+		call.Over = &over
+		window.Defs[i].Expr = ir.NewCall(call)
+	}
+	return changed
+}
