@@ -105,7 +105,7 @@ func (a *analyzer) use(node *sharedScope) *scope {
 		return &s
 	}
 	use.Renamed = map[ir.ID]ir.ID{}
-	source := a.newSource()
+	use.Source = a.newSource()
 	rename := func(c *column) *column {
 		id, ok := use.Renamed[c.ID]
 		if !ok {
@@ -114,7 +114,7 @@ func (a *analyzer) use(node *sharedScope) *scope {
 			use.Renamed[c.ID] = id
 		}
 		renamed := *c
-		renamed.ID, renamed.Sources = id, source
+		renamed.ID, renamed.Sources = id, use.Source
 		return &renamed
 	}
 	return &scope{

@@ -245,6 +245,8 @@ type Use struct {
 	Shared *Shared
 	// Renamed maps the body's IDs to this use's. It is nil for the first use.
 	Renamed map[ID]ID
+	// Source is the Sources of the renamed columns.
+	Source uint64
 }
 
 // Shown returns the ID that u gives to a column of the shared body, or 0.

@@ -21,8 +21,9 @@ var rules = []rule{
 	{name: "flatten_unions", rewrite: flattenUnions, topDown: true},
 	{name: "merge_scans", rewrite: mergeScans},
 	{name: "fuse_aggregates", rewrite: fuseAggregates, survey: findTotals},
-	{name: "read_struct_fields", rewrite: readStructFields, inNested: true},
 	{name: "fold_join_into_window", rewrite: foldJoinIntoWindow},
+	{name: "copy_shared_scans", rewrite: copySharedScans, inNested: true, seesUses: true},
+	{name: "read_struct_fields", rewrite: readStructFields, inNested: true},
 	{name: "pivot_in_two_steps", rewrite: pivotInTwoSteps},
 	{name: "group_by_filters", rewrite: groupByFilters},
 	{name: "aggregate_below_join", rewrite: aggregateBelowJoin},
@@ -49,6 +50,8 @@ type rule struct {
 	topDown bool
 	// inNested lets the rule into correlated subqueries and recursive CTEs, whose shape must stay as it is.
 	inNested bool
+	// seesUses has rewrite called for each use of a shared subplan too, which it may replace only with another.
+	seesUses bool
 	// enterShared, if set, is called between the last use of a shared subplan and its body, in a top-down pass.
 	enterShared func(o *optimizer, shared *ir.Shared)
 }

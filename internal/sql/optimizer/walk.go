@@ -41,8 +41,11 @@ func (o *optimizer) run() bool {
 }
 
 func (o *optimizer) visit(slot *ir.Rel, filtered bool) {
-	if use, ok := (*slot).(*ir.Use); ok {
-		o.visitUse(use, filtered)
+	if _, ok := (*slot).(*ir.Use); ok {
+		if o.seesUses {
+			o.apply(slot, filtered)
+		}
+		o.visitUse((*slot).(*ir.Use), filtered)
 		return
 	}
 	if o.topDown {

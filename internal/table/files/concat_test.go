@@ -43,7 +43,7 @@ func TestUnionsOfReads(t *testing.T) {
 		"limits":            {both(func(df iskra.DataFrame) iskra.DataFrame { return df.Limit(1) }).SelectExpr("x"), 2, "{1} {2}"},
 		"guarded cast": {both(func(df iskra.DataFrame) iskra.DataFrame { return df.FilterExpr("kind LIKE '%n%'") }).
 			FilterExpr("int(v) > 0").SelectExpr("x"), 1, "{1}"},
-		"used twice":     {shared.Union(shared), 1, "{1} {2} {1} {2}"},
+		"used twice":     {shared.Union(shared), 2, "{1} {2} {1} {2}"},
 		"csv":            {csv("a").Union(csv("b")), 1, "{1, 2} {3, 4}"},
 		"other headers":  {csv("a").Union(csv("swapped")), 2, "{1, 2} {5, 6}"},
 		"json":           {iskra.Union(s.Load(dir+"/a.json"), s.Load(dir+"/a.json"), s.Load(dir+"/array.json")), 2, "{1} {1} {2}"},
