@@ -85,3 +85,11 @@ var tuning = []string{
 	// These belong to features that are refused where they are used.
 	"hive.", "orc.", "streaming.",
 }
+
+// PythonBatchRows returns the most rows in a batch for a Python function.
+func (q *Query) PythonBatchRows() int {
+	if n := ArrowBatchRows.In(q); n > 0 {
+		return n
+	}
+	return 10_000
+}

@@ -234,6 +234,8 @@ type Function struct {
 	Pure bool
 	// ByRow says that each result comes from a call of its own, which sees no other row.
 	ByRow bool
+	// Vectorized says that a call costs so much that it should get more rows than a batch of the engine has.
+	Vectorized bool
 	// Aggregate makes it a function of a group's rows. Its kernel has one argument, which is never
 	// null: an array with a struct for each row, whose fields are the arguments of the call.
 	Aggregate bool

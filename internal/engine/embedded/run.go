@@ -17,8 +17,8 @@ import (
 
 // This file runs a lowered program on DuckDB.
 
-// connect returns a connection on which the program's stages have run.
-func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn, error) {
+// connectionSetup returns the statements that ready a connection for a program.
+func connectionSetup(program *lower.Program) []string {
 	// Spark reads GeoParquet's geometries as the bytes that they are.
 	setup := []string{"SET SESSION enable_geoparquet_conversion = false"}
 	if !program.Ordered {
@@ -32,7 +32,12 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 		// The reader would hold a whole row group as it is in the file, beside the decoded values.
 		setup = append(setup, "SET SESSION disable_parquet_prefetching = true")
 	}
-	conn, err := q.db.Connect(ctx, engine.Progress(ctx), setup...)
+	return setup
+}
+
+// connect returns a connection on which the program's stages have run.
+func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn, error) {
+	conn, err := q.db.Connect(ctx, engine.Progress(ctx), connectionSetup(program)...)
 	if err != nil {
 		return nil, q.translate(err)
 	}

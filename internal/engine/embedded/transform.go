@@ -17,15 +17,16 @@ import (
 
 // startJobs readies a program's Transforms, which last as long as its connection.
 func (q *query) startJobs(conn *duck.Conn, jobs []*grouping.Job) {
+	env := q.jobEnv()
 	for _, job := range jobs {
-		job.Start(conn.Context(), q.jobEnv())
+		job.Start(conn.Context(), env)
 		conn.AfterClose(job.Close)
 	}
 }
 
 func (q *query) jobEnv() grouping.Env {
 	return grouping.Env{Memory: q.memory, TempDir: q.tempDir, Threads: q.threads,
-		Sort: q.sortBatches, Query: q.queryBatches}
+		Sort: q.sortBatches, Query: q.queryBatches, Stream: q.streamBeside, Calls: make(chan struct{}, q.threads)}
 }
 
 func runStage(conn *duck.Conn, stage lower.Stage) (err error) {
@@ -84,12 +85,21 @@ func (l batchLinker) LinkScan(scan *ducksql.Scan) (function string, id int64) {
 func (q *query) queryBatches(
 	ctx context.Context, sql ducksql.Query, columns []types.Type, read grouping.Batches,
 ) (grouping.Batches, func(), error) {
-	// This runs beside the query, so it must leave the query's state alone, and not report progress of its own.
-	conn, err := q.db.Connect(ctx, nil)
+	return q.queryBeside(ctx, nil, columns, func(conn *duck.Conn) string { return ducksql.Print(sql, batchLinker{conn, read}) })
+}
+
+func (q *query) streamBeside(ctx context.Context, sql ducksql.Query, columns []types.Type, ordered bool) (grouping.Batches, func(), error) {
+	return q.queryBeside(ctx, connectionSetup(&lower.Program{Ordered: ordered}), columns,
+		func(conn *duck.Conn) string { return ducksql.Print(sql, conn) })
+}
+
+// queryBeside runs beside the query, so it must leave the query's state alone, and not report progress of its own.
+func (q *query) queryBeside(ctx context.Context, setup []string, columns []types.Type, print func(*duck.Conn) string) (grouping.Batches, func(), error) {
+	conn, err := q.db.Connect(ctx, nil, setup...)
 	if err != nil {
 		return nil, nil, translate(err)
 	}
-	rows, err := conn.Query(ducksql.Print(sql, batchLinker{conn, read}), columns, false)
+	rows, err := conn.Query(print(conn), columns, false)
 	if err != nil {
 		conn.Close()
 		return nil, nil, translate(err)

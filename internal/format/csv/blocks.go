@@ -133,11 +133,13 @@ func (r *pieceReader) Read(out []*vector.Vector) (int, error) {
 			return 0, r.lines.NotUTF8()
 		}
 		fields := r.arrange(r.decoder.Split(text))
-		if mode == record.DropMalformed && r.decoder.Check(fields, n) != nil {
-			continue
+		if mode == record.DropMalformed {
+			if fault := r.decoder.Check(fields, n); fault != nil && !fault.PastLimit() {
+				continue
+			}
 		}
 		fault := r.decoder.DecodeFields(text, fields, n)
-		if fault != nil && mode != record.Permissive || mode == record.Unset && r.decoder.Unclosed() {
+		if fault != nil && mode != record.Permissive || fault.PastLimit() || mode == record.Unset && r.decoder.Unclosed() {
 			return 0, r.malformed(fault)
 		}
 		n++
@@ -152,7 +154,7 @@ func (r *pieceReader) malformed(fault *csv.Fault) error {
 	} else if !r.table.Dialect.MultiLine {
 		problem += " If values span lines, set the option multiLine to true."
 	}
-	if r.table.Dialect.Mode == record.Unset {
+	if r.table.Dialect.Mode == record.Unset && !fault.PastLimit() {
 		problem += format.ReadOnHint
 	}
 	return r.lines.ErrorAt(format.MalformedRecord, problem)

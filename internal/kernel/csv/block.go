@@ -38,7 +38,8 @@ func NewBlock(o *Options, width int) *Block {
 	}
 	clash := o.Sep[0] == o.Quote || o.Sep[0] == o.Escape || strings.ContainsAny(string([]byte{o.Sep[0], o.Quote, o.Escape}), "\r\n")
 	blankQuote := o.Quote <= ' ' && (o.trimLeftIn || o.trimRightIn)
-	if clash || blankQuote || len(o.Sep) > 1 || o.LineSep != "" || o.maxChars >= 0 || width == 0 ||
+	if clash || blankQuote || len(o.Sep) > 1 || o.LineSep != "" || o.maxChars >= 0 || 0 <= o.maxColumns && o.maxColumns < width ||
+		width == 0 ||
 		o.escapeEscape != 0 && (o.escapeEscape != o.Escape || o.Escape == o.Quote) {
 		return nil
 	}

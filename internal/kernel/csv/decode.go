@@ -70,6 +70,9 @@ func (f *Fault) Error() string {
 	return fmt.Sprintf("column %d is one too many: the record has %d fields, not %d", f.Width+1, f.Fields, f.Width)
 }
 
+// PastLimit reports whether f, which may be nil, breaks a limit in the options. That is an error in every mode.
+func (f *Fault) PastLimit() bool { return f != nil && (f.problem == tooLong || f.problem == tooWide) }
+
 // Decoder converts records into rows of vectors.
 type Decoder struct {
 	// AnyWidth accepts records with too few or too many fields. Padded accepts surplus fields that are empty.

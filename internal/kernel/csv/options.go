@@ -43,7 +43,7 @@ type Options struct {
 	quoteAll, escapeQuotes        bool
 	nullInNested                  bool
 	preferDate                    bool
-	maxChars                      int
+	maxChars, maxColumns          int
 }
 
 // optionReader also reads the kinds of option that only CSV has.
@@ -97,10 +97,7 @@ func ParseOptions(values map[string]string, settings *conf.Query) (*Options, err
 	if o.escapeEscape == 0 && o.Escape != o.Quote {
 		o.escapeEscape = o.Escape
 	}
-	var err error
-	if o.maxChars, err = strconv.Atoi(r.Text("maxCharsPerColumn", "-1")); err != nil {
-		r.Fail(record.InvalidOption("maxCharsPerColumn", r.Text("maxCharsPerColumn", ""), "an integer"))
-	}
+	o.maxChars, o.maxColumns = r.limit("maxCharsPerColumn"), r.limit("maxColumns")
 	if r.Text("lineSep", "\n") == "" || len([]rune(o.LineSep)) > 2 {
 		r.Fail(record.InvalidOption("lineSep", o.LineSep, "one or two characters"))
 	}
@@ -149,4 +146,13 @@ func trimRight(s string) string {
 		s = s[:len(s)-1]
 	}
 	return s
+}
+
+// limit is negative where there is none.
+func (r *optionReader) limit(name string) int {
+	n, err := strconv.Atoi(r.Text(name, "-1"))
+	if err != nil {
+		r.Fail(record.InvalidOption(name, r.Text(name, ""), "an integer"))
+	}
+	return n
 }

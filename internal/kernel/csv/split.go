@@ -49,12 +49,17 @@ func (s *Splitter) Split(record string) []string {
 	if o.maxChars >= 0 {
 		for _, field := range s.fields {
 			if utf8.RuneCountInString(field) > o.maxChars {
-				s.problem = "a value is longer than maxCharsPerColumn"
+				s.problem = tooLong
 			}
 		}
 	}
+	if 0 <= o.maxColumns && o.maxColumns < len(s.fields) {
+		s.problem = tooWide
+	}
 	return s.fields
 }
+
+const tooLong, tooWide = "a value is longer than maxCharsPerColumn", "the record has more fields than maxColumns"
 
 // WellQuoted reports whether the last record closed its quotes, and had none that the options forbid.
 func (s *Splitter) WellQuoted() bool { return !s.unclosed && s.problem == "" }

@@ -36,6 +36,12 @@ var charsets = []charset{
 
 const byteOrderMark = 0xFEFF
 
+// CheckCharset refuses a name that Spark's functions do not take.
+func CheckCharset(name string) error {
+	_, err := findCharset(name)
+	return err
+}
+
 func findCharset(name string) (charset, error) {
 	for _, c := range charsets {
 		if len(name) == len(c.name) && strings.EqualFold(name, c.name) {

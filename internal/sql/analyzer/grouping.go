@@ -217,6 +217,10 @@ func (r *regrouper) rewrite(e ir.Expr) ir.Expr {
 		if ir.IsAggregate(e) {
 			return r.addAggregate(r.analyzer, e)
 		}
+		// Spark makes this a column of the input, which then has to be a key itself.
+		if c, ok := e.(*ir.Call); ok && c.Bound.Func.Name == "window_time" && !ir.Has(c, ir.HasAggregate) {
+			return r.keep(nil, r.ungrouped(&ir.Ref{Name: ir.ShortText(c)}))
+		}
 	}
 	rewritten := ir.MapArgs(e, r.rewrite)
 	if call, ok := rewritten.(*ir.Call); ok && rewritten != e && (r.node.Sets != nil || r.shadowed) && r.err == nil {

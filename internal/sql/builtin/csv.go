@@ -81,7 +81,9 @@ func fromCSVResult(c *Call) (types.Type, error) {
 			case args[0].IsNull(i):
 				out.SetNull(i)
 			case args[0].String(i) != "":
-				if fault := decoder.Decode(args[0].String(i), i); fault != nil && strict {
+				if fault := decoder.Decode(args[0].String(i), i); fault.PastLimit() {
+					return sparkerr.New("MALFORMED_CSV_RECORD", "Cannot parse %.100q: %w.", args[0].String(i), fault)
+				} else if fault != nil && strict {
 					return malformedRecord(args[0].String(i), fault)
 				}
 			case strict:

@@ -229,6 +229,12 @@ func secondsToTimestamp(from types.Type) kernel.Func {
 func timeZoneFuncs() []Func {
 	shift := func(convert func(int64, *time.Location) (int64, bool)) func(*Call) ducksql.Expr {
 		return func(c *Call) ducksql.Expr {
+			// Spark looks up a constant zone even if no row needs it.
+			if name, known := Known[string](c, 1); known && !c.Args[0].constant() {
+				if _, err := datetime.LoadZone(name); err != nil {
+					return c.Refuse(err)
+				}
+			}
 			overflow := datetimeOverflow(c.Type)
 			return c.Kernel(withText(0, loadText(c, 1, datetime.LoadZone), func(micros int64, zone *time.Location) (int64, error) {
 				micros, ok := convert(micros, zone)

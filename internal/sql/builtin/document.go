@@ -1,12 +1,14 @@
 package builtin
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/record"
+	"github.com/iskra-data/iskra/internal/kernel/text"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/parser"
@@ -52,6 +54,12 @@ func optionValues(c *Call, i int) (map[string]string, error) {
 		}
 		// Of two keys that differ only in case, the last counts.
 		values[strings.ToLower(key.(string))] = text
+	}
+	// The option means nothing for a string, but Spark still checks it.
+	for _, name := range []string{"encoding", "charset"} {
+		if charset, given := values[name]; given {
+			return values, cmp.Or(err, text.CheckCharset(charset))
+		}
 	}
 	return values, err
 }

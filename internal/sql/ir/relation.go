@@ -96,6 +96,10 @@ type Extend struct {
 	Defs  []Def
 	// Implicit marks a step that package ordering has added, as it does on a Sort.
 	Implicit bool
+	// Batched says that each definition is a call of a function that is to get large batches.
+	Batched bool
+	// Narrows says that the definitions take less room than what they read, and so must not wait until after a window.
+	Narrows bool
 	// DrawsInBranches says that a Sequential call is in a branch. It then counts only the rows that reach it.
 	DrawsInBranches bool
 }

@@ -11,6 +11,9 @@ import (
 
 // extend lowers the needed definitions of rel, and of the steps like it just below, as one list.
 func (l *lowerer) extend(rel *ir.Extend, r request) (*block, error) {
+	if l.runsApart(rel) {
+		return l.batched(rel, r)
+	}
 	s := l.newStep(r)
 	var reversed []def
 	var input ir.Rel
@@ -28,7 +31,7 @@ func (l *lowerer) extend(rel *ir.Extend, r request) (*block, error) {
 		}
 		input = rel.Input
 		rel, more = ir.Unwrap(input).(*ir.Extend)
-		more = more && !s.countsDraws && !rel.DrawsInBranches
+		more = more && !s.countsDraws && !rel.DrawsInBranches && !l.runsApart(rel)
 	}
 	slices.Reverse(reversed)
 	s.ahead = reversed

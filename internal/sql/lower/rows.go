@@ -158,6 +158,7 @@ func (l *lowerer) setOp(rel *ir.SetOp, r request) (*block, error) {
 				continue
 			}
 			need.add(column(operand.Columns[i]))
+			l.types[column(operand.Columns[i])] = c.Type
 			items = append(items, ducksql.Item{Expr: value, As: column(c)})
 		}
 		b, err := l.rel(operand.Rel, request{need: need, ordered: r.ordered && rel.IsUnionAll()})

@@ -55,6 +55,11 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 			inputs = append(inputs, d.column)
 		}
 	}
+	if below, ok := ir.Unwrap(rel.Input).(*ir.Extend); ok && below.Narrows {
+		for _, d := range below.Defs {
+			inputs = append(inputs, column(d.Column))
+		}
+	}
 	b = l.close(b, append(b.items(r.need), items...), inputs, nil)
 	b.defs = results
 	if spread != nil {

@@ -39,3 +39,18 @@ func (c chain) origin(e ir.Expr) ir.ID {
 func (c chain) isVolatile() bool {
 	return slices.ContainsFunc(c.defs, func(d ir.Def) bool { return ir.Has(d.Expr, ir.Volatile) })
 }
+
+// projectionsFrom returns rel, if it is a projection or an aggregation, with the projections just below it, and the place of their input.
+// It gives each projection once in a top-down pass.
+func (o *optimizer) projectionsFrom(rel ir.Rel) (steps []ir.Rel, input *ir.Rel) {
+	if agg, ok := rel.(*ir.Aggregate); ok {
+		steps, input, rel = []ir.Rel{agg}, &agg.Input, agg.Input
+	}
+	for {
+		extend, ok := ir.Unwrap(rel).(*ir.Extend)
+		if !ok || o.projections[extend] {
+			return steps, input
+		}
+		steps, input, rel, o.projections[extend] = append(steps, extend), &extend.Input, extend.Input, true
+	}
+}

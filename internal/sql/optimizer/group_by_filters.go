@@ -21,16 +21,16 @@ func groupByFilters(o *optimizer, rel ir.Rel) ir.Rel {
 	if !ok || len(agg.Keys) > 0 || agg.Sets != nil || len(agg.Aggs) < minFilteredCalls || o.sizes.Largest(agg.Input) <= ir.SmallRows {
 		return nil
 	}
+	distinct, ok := splitsBesideDistinct(agg)
+	if !ok {
+		return nil
+	}
 	var filters []ir.Expr
-	var distinct ir.Expr
 	filtered := 0
 	for _, d := range agg.Aggs {
-		c := d.Expr.(*ir.Call)
-		if distinct == nil && countsDistinct(c) {
-			distinct = c.Args[0]
-		}
 		// An argument will see the rows that its filter rejects.
-		if !isSelfContained(ir.Args(c), ir.MayFail) || !canSplit(c) && (!countsDistinct(c) || !ir.Equal(c.Args[0], distinct)) {
+		c := d.Expr.(*ir.Call)
+		if !isSelfContained(ir.Args(c), ir.MayFail) {
 			return nil
 		}
 		if c.Filter != nil {
@@ -65,8 +65,4 @@ func groupByFilters(o *optimizer, rel ir.Rel) ir.Rel {
 	}
 	first.Aggs = steps.partial
 	return steps.finish(agg, first)
-}
-
-func countsDistinct(c *ir.Call) bool {
-	return c.Bound.Distinct && c.Bound.Func.Name == "count" && len(c.Args) == 1
 }

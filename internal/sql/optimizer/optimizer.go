@@ -28,6 +28,7 @@ var rules = []rule{
 	{name: "group_by_filters", rewrite: groupByFilters},
 	{name: "aggregate_below_join", rewrite: aggregateBelowJoin},
 	{name: "pack_string_keys", rewrite: packStringKeys},
+	{name: "group_by_distinct", rewrite: groupByDistinct},
 	{name: "parse_json_once", rewrite: parseJSONOnce, topDown: true},
 	{name: "store_filter_results", rewrite: storeFilterResults},
 	{name: "push_filters_into_scans", rewrite: pushFiltersIntoScans, topDown: true, inNested: true},
@@ -37,6 +38,7 @@ var rules = []rule{
 	{name: "stage_join_chains", rewrite: stageJoinChains},
 	{name: "narrow_decimals", rewrite: narrowDecimals, inNested: true},
 	{name: "share_subexpressions", rewrite: shareSubexpressions, topDown: true, inNested: true, enterShared: mergeAlwaysRead},
+	{name: "batch_python_calls", rewrite: batchPythonCalls, topDown: true},
 }
 
 type rule struct {

@@ -46,7 +46,7 @@ func packStringKeys(o *optimizer, rel ir.Rel) ir.Rel {
 	}
 	codec := new(pack.Codec)
 	key := o.query.Define("key", kernelCall("pack", codec.Pack, types.Binary, args...))
-	*slot = &ir.Extend{Input: *slot, Defs: []ir.Def{key}}
+	*slot = &ir.Extend{Input: *slot, Defs: []ir.Def{key}, Narrows: true}
 	agg.Keys = append(others, ir.Def{Column: key.Column, Expr: key.Column})
 	unpacked := o.query.Define("keys", kernelCall("unpack", codec.Unpack, types.StructOf(fields...), key.Column))
 	defs := []ir.Def{unpacked}

@@ -11,23 +11,7 @@ import (
 
 // parseJSONOnce has the calls of get_json_object on one column, in one step or in adjacent projections, share a pass over each document.
 func parseJSONOnce(o *optimizer, rel ir.Rel) (changed ir.Rel) {
-	switch rel.(type) {
-	case *ir.Extend, *ir.Aggregate:
-	default:
-		return nil
-	}
-	if extend, ok := rel.(*ir.Extend); ok && o.projections[extend] {
-		return nil
-	}
-	steps := []ir.Rel{rel}
-	for {
-		extend, ok := ir.Unwrap(*ir.Slots(steps[len(steps)-1])[0]).(*ir.Extend)
-		if !ok || o.projections[extend] {
-			break
-		}
-		steps, o.projections[extend] = append(steps, extend), true
-	}
-	input := ir.Slots(steps[len(steps)-1])[0]
+	steps, input := o.projectionsFrom(rel)
 	for _, d := range documentsOf(steps) {
 		if len(d.paths) < 2 || !slices.Contains(o.properties.Of(*input).Columns(), d.column.ID) {
 			continue

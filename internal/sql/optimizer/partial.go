@@ -34,6 +34,20 @@ func canSplit(c *ir.Call) bool {
 	return false
 }
 
+// splitsBesideDistinct reports whether each call of agg can be split, or else counts the distinct values of one expression, which it returns.
+func splitsBesideDistinct(agg *ir.Aggregate) (distinct ir.Expr, ok bool) {
+	for _, d := range agg.Aggs {
+		c := d.Expr.(*ir.Call)
+		counts := c.Bound.Distinct && c.Bound.Func.Name == "count" && len(c.Args) == 1 && isSelfContained(c.Args, 0)
+		if counts && distinct == nil {
+			distinct = c.Args[0]
+		} else if !canSplit(c) && (!counts || !ir.Equal(c.Args[0], distinct)) {
+			return nil, false
+		}
+	}
+	return distinct, true
+}
+
 // add splits c, whose result is to be column. The second step takes only the parts for which condition holds, unless that is nil.
 func (s *twoSteps) add(column *ir.Ref, c *ir.Call, condition ir.Expr) {
 	part := func(name string, args ...ir.Expr) ir.Expr {

@@ -13,6 +13,8 @@ type walker struct {
 	filtered bool
 	// filters are those above that relation.
 	filters []*ir.Filter
+	// limited says that a limit above it may spare it most of its rows.
+	limited bool
 	// uses has the uses so far of each subplan that has several.
 	uses map[*ir.Shared][]*ir.Use
 	// waiting has the subplans that a top-down pass has met and not yet entered.
@@ -55,7 +57,14 @@ func (o *optimizer) visit(slot *ir.Rel, filtered bool) {
 		o.visitSubqueries(e)
 	}
 	filter, isFilter := (*slot).(*ir.Filter)
-	outer := o.filters
+	outer, limited := o.filters, o.limited
+	switch (*slot).(type) {
+	case *ir.Limit:
+		o.limited = true
+	case *ir.Sort, *ir.Aggregate, *ir.Window:
+		o.limited = false
+	default:
+	}
 	if isFilter {
 		o.filters = append(outer, filter)
 	}
@@ -63,7 +72,7 @@ func (o *optimizer) visit(slot *ir.Rel, filtered bool) {
 	for _, input := range ir.Slots(*slot) {
 		o.visit(input, filtered || isFilter || isJoin)
 	}
-	o.filters = outer
+	o.filters, o.limited = outer, limited
 	if !o.topDown {
 		o.apply(slot, filtered)
 	}

@@ -18,17 +18,20 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// Catalog is an analyzer.Catalog of tables that have no rows. It has one user's function, check(bigint), which gives a boolean.
+// Catalog is an analyzer.Catalog of tables that have no rows. It has two user's functions of a bigint: check, which gives a
+// boolean, and score, which is vectorized.
 type Catalog struct {
-	tables map[string]*emptyTable
-	check  *plan.Function
+	tables    map[string]*emptyTable
+	functions map[string]*plan.Function
 }
 
 // NewCatalog returns a Catalog with no tables.
 func NewCatalog() *Catalog {
 	bind := func([]types.Type) (kernel.Func, error) { return kernel.Of1(func(n int64) bool { return n > 0 }), nil }
 	check := &plan.Function{Name: "check", Params: []types.Type{types.Long}, Result: types.Boolean, Bind: bind}
-	return &Catalog{tables: map[string]*emptyTable{}, check: check}
+	score := &plan.Function{Name: "score", Params: check.Params, Result: types.Long, Vectorized: true,
+		Bind: func([]types.Type) (kernel.Func, error) { return kernel.Of1(func(n int64) int64 { return n }), nil }}
+	return &Catalog{tables: map[string]*emptyTable{}, functions: map[string]*plan.Function{"check": check, "score": score}}
 }
 
 // addTable takes the options partitioned=COLUMN, rows=N, and magnitude=N for the statistics of all decimals.
@@ -60,10 +63,7 @@ func (c *Catalog) Open(_ context.Context, read *plan.Read) (table.Table, error) 
 }
 
 func (c *Catalog) Function(name string) *plan.Function {
-	if name == c.check.Name {
-		return c.check
-	}
-	return nil
+	return c.functions[name]
 }
 
 var errNoEngine = errors.New("the case needs DuckDB")

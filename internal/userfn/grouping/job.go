@@ -19,7 +19,7 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// Job is one Transform in one query, or with no Bound, the input of an aggregation that runs in slices.
+// Job is one Transform in one query, or with no Bound, an aggregation that runs in slices or a [Batched].
 type Job struct {
 	Name   string
 	Origin plan.Origin
@@ -75,6 +75,10 @@ type Env struct {
 	Sort func(ctx context.Context, columns []types.Type, orders []Order, read Batches) (sorted Batches, stop func(), err error)
 	// Query starts a query whose one scan gets the batches that read gives. Its result has the given columns.
 	Query func(ctx context.Context, sql ducksql.Query, columns []types.Type, read Batches) (Batches, func(), error)
+	// Stream starts a query that reads its own tables.
+	Stream func(ctx context.Context, sql ducksql.Query, columns []types.Type, ordered bool) (Batches, func(), error)
+	// Calls has a place for each call on a large batch that may run at once, in all jobs of a query.
+	Calls chan struct{}
 }
 
 // Batches gives the next batch, which lasts until the next call, or nil at the end.

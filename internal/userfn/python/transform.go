@@ -32,16 +32,9 @@ func (p *Pool) bind(f *program, s spec, sig transform.Signature, result *types.S
 		s.Inputs, inputs = append(s.Inputs, encodeSchema(input)), append(inputs, arrowconv.ExportSchema(input))
 	}
 	return &transform.Bound{Schema: result, WantsOrder: true, Open: func(ctx context.Context) (transform.Runner, error) {
-		return &runner{task: p.newTask(ctx, f, s), streams: s.Shape == "stream", batchRows: batchRows(conf.FromContext(ctx)),
+		return &runner{task: p.newTask(ctx, f, s), streams: s.Shape == "stream", batchRows: conf.FromContext(ctx).PythonBatchRows(),
 			sig: sig, key: arrowconv.ExportSchema(sig.Key), inputs: inputs, result: result}, nil
 	}}
-}
-
-func batchRows(q *conf.Query) int {
-	if n := conf.ArrowBatchRows.In(q); n > 0 {
-		return n
-	}
-	return 10_000
 }
 
 // runner sends a group whole, or lets the function pull a partition's batches.
@@ -104,11 +97,7 @@ func (r *runner) batches(side int, rows transform.Reader) func() ([]byte, error)
 				ended = rest.N == 0
 				continue
 			}
-			n := min(rest.N, r.batchRows-b.Len)
-			for i, column := range b.Columns {
-				column.Copy(column.Extend(n), rest.Batch.Columns[i], rest.From, n)
-			}
-			b.Len, rest.From, rest.N = b.Len+n, rest.From+n, rest.N-n
+			rest.MoveTo(b, r.batchRows)
 		}
 		if b.Len == 0 {
 			return nil, nil

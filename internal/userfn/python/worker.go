@@ -37,7 +37,9 @@ const (
 var sources embed.FS
 
 // boot reads the worker's modules from its socket, so that no file is left behind.
-const boot = `import json, sys, types
+// As on Spark, numerical libraries get one thread, since there is a worker for each core.
+const boot = `import json, os, sys, types
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 requests = open(3, "rb")
 for name, source in json.loads(requests.readline()).items():
     sys.modules[name] = module = types.ModuleType(name)

@@ -105,6 +105,15 @@ func (s Span) Write(out []*vector.Vector, at, from, n int) error {
 	return nil
 }
 
+// MoveTo takes rows off s and appends them to b, until that has the most that it may.
+func (s *Span) MoveTo(b *vector.Batch, most int) {
+	n := min(s.N, most-b.Len)
+	for i, column := range b.Columns {
+		column.Copy(column.Extend(n), s.Batch.Columns[i], s.From, n)
+	}
+	b.Len, s.From, s.N = b.Len+n, s.From+n, s.N-n
+}
+
 // Spans is a Reader of rows that are in memory.
 type Spans []Span
 

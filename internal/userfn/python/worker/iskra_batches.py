@@ -100,7 +100,10 @@ class Function:
 
     def run(self, messages: Iterable[bytes]) -> Batches:
         inputs = (item for message in messages for item in self.reader.load_stream(io.BytesIO(message)))
-        for result in self.apply(0, inputs):
+        return self.encoded(self.apply(0, inputs))
+
+    def encoded(self, results: Iterable[Any]) -> Batches:
+        for result in results:
             written = io.BytesIO()
             self.writer.dump_stream([result], written)
             if written.tell():
@@ -112,6 +115,22 @@ class Function:
 
     def scalar(self, batch: pa.RecordBatch) -> Batches:
         return self.run(map(self.stream, self.pieces(batch)))
+
+    def takes_plain_values(self) -> bool:
+        """Reports whether it is a row function whose arguments are the same with Arrow as without."""
+        kinds = self.schemas[0].types
+        plain = all(k in (pa.string(), pa.bool_(), pa.float64()) or pa.types.is_integer(k) for k in kinds)
+        return type(self.reader).__name__ == "ArrowBatchUDFSerializer" and plain and bool(kinds)
+
+    def plain_values(self, batch: pa.RecordBatch) -> Batches:
+        """Spares such a function PySpark's conversion of one value at a time."""
+        read = sys.modules["iskra_rows"].read
+        for result in self.apply(0, [[read(column, bytes) for column in batch.columns]]):
+            values, kind, _ = result
+            if kind == pa.string() and set(map(type, values)) <= {str, type(None)}:
+                yield pa.record_batch([pa.array(values, kind)], ["result"])
+            else:
+                yield from self.encoded([result])
 
     def scalar_iterator(self, batch: pa.RecordBatch) -> Batches:
         """Keeps one call of the function going from batch to batch, so that its set-up runs once.
@@ -171,6 +190,8 @@ def load(spec: dict[str, Any], code: bytes, cleanups: ExitStack) -> Callable[[An
         raise NotImplementedError(f"iskra does not support pandas and Arrow functions on PySpark {pyspark.__version__}. Use 4.1.")
     enter_task(spec)
     function = Function(spec, code)
+    if spec["kind"] == ARROW_ROWS and function.takes_plain_values():
+        return function.plain_values
     if spec["kind"] in SCALAR_ITERATORS:
         cleanups.callback(function.finish)
         return function.scalar_iterator

@@ -36,8 +36,10 @@ def load(spec: dict[str, Any], code: bytes, _: ExitStack) -> Callable[[pa.Record
 
     def run(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         columns = [read(column, binary) for column in batch.columns]
-        # Unlike map, a comprehension does not take the function's StopIteration for the end of the rows.
-        results = [call(*row) for row in (zip(*columns, strict=True) if columns else [()] * batch.num_rows)]
+        results = list(map(call, *columns)) if columns else [call() for _ in range(batch.num_rows)]
+        if len(results) < batch.num_rows:
+            # map took the function's exception for the end of the rows.
+            raise RuntimeError("[STOP_ITERATION_OCCURRED] The function raised StopIteration.")
         if result_type.needConversion():
             results = [result_type.toInternal(value) for value in results]
         yield pa.RecordBatch.from_arrays([build(results, arrow_type)], ["result"])
@@ -49,6 +51,30 @@ def numbers(column: pa.Array, dtype: str, extra: int = 0) -> list[Any]:
     return np.frombuffer(column.buffers()[1], dtype, column.offset + len(column) + extra)[column.offset :].tolist()
 
 
+def pieces(column: pa.Array) -> list[bytes]:
+    data = bytes(column.buffers()[2] or b"")
+    return [data[start:end] for start, end in itertools.pairwise(numbers(column, "i4", 1))]
+
+
+# To split or join at this character is several times as fast as to take one string at a time.
+SEPARATOR = "\0"
+
+
+def strings(column: pa.Array) -> list[str]:
+    bounds = np.frombuffer(column.buffers()[1], "i4", column.offset + len(column) + 1)[column.offset :]
+    data = np.frombuffer(column.buffers()[2] or b"", "u1")[bounds[0] : bounds[-1]]
+    if len(data) > 24 * len(column) and data.max() < 0x80:
+        # Long strings are quicker to cut out than to part.
+        text = data.tobytes().decode()
+        return [text[start:end] for start, end in itertools.pairwise((bounds - bounds[0]).tolist())]
+    parted = np.zeros(len(data) + len(column) - 1, "u1")
+    is_text = np.ones(len(parted), bool)
+    is_text[bounds[1:-1] - bounds[0] + np.arange(len(column) - 1)] = False
+    parted[is_text] = data
+    values = parted.tobytes().decode().split(SEPARATOR)
+    return values if len(values) == len(column) else [piece.decode() for piece in pieces(column)]
+
+
 def read(column: pa.Array, binary: type) -> list[Any]:
     """Returns the values that Spark hands to a function."""
     from pyspark.sql import types
@@ -56,16 +82,11 @@ def read(column: pa.Array, binary: type) -> list[Any]:
     kind = column.type
     if column.null_count == len(column):
         return [None] * len(column)
-    if pa.types.is_string(kind) or pa.types.is_binary(kind):
-        data, spans = bytes(column.buffers()[2] or b""), itertools.pairwise(numbers(column, "i4", 1))
-        values: list[Any]
-        if pa.types.is_binary(kind):
-            values = [binary(data[start:end]) for start, end in spans]
-        elif data.isascii():
-            text = data.decode()
-            values = [text[start:end] for start, end in spans]
-        else:
-            values = [data[start:end].decode() for start, end in spans]
+    values: list[Any]
+    if pa.types.is_string(kind):
+        values = strings(column)
+    elif pa.types.is_binary(kind):
+        values = [binary(piece) for piece in pieces(column)]
     elif pa.types.is_list(kind) or pa.types.is_map(kind):
         spans = itertools.pairwise(numbers(column, "i4", 1))
         if pa.types.is_map(kind):
@@ -103,6 +124,16 @@ def offsets(items: Values) -> pa.Buffer:
     return pa.py_buffer(array.array("i", itertools.accumulate(map(len, items), initial=0)))
 
 
+def string_buffers(values: Values) -> list[pa.Buffer]:
+    parted = SEPARATOR.join(values).encode(errors="replace")
+    separators = np.flatnonzero(np.frombuffer(parted, "u1") == 0)
+    if len(separators) != len(values) - 1 or len(parted) >= 2**31:
+        data = [v.encode(errors="replace") for v in values]
+        return [offsets(data), pa.py_buffer(b"".join(data))]
+    ends = np.append(separators, len(parted)) - np.arange(len(values))
+    return [pa.py_buffer(np.append(0, ends).astype("i4")), pa.py_buffer(parted.replace(SEPARATOR.encode(), b""))]
+
+
 def only(values: Values, *classes: type) -> Values:
     """Replaces each value of another class by None."""
     found = set(map(type, values)) - {type(None), *classes}
@@ -119,13 +150,16 @@ def build(values: Values, kind: pa.DataType) -> pa.Array:
     children = None
     if pa.types.is_null(kind):
         return pa.nulls(len(values))
-    if pa.types.is_string(kind) or pa.types.is_binary(kind):
-        if pa.types.is_string(kind):
+    if pa.types.is_string(kind):
+        classes = set(map(type, values))
+        if classes == {str}:
+            return pa.Array.from_buffers(kind, len(values), [None, *string_buffers(values)])
+        if classes - {str, type(None)}:
             values = [v if type(v) is str or v is None else java_text(v) for v in values]
-            data = [v.encode(errors="replace") if v else b"" for v in values]
-        else:
-            values = only(values, bytes, bytearray, str)
-            data = [v.encode(errors="replace") if isinstance(v, str) else v or b"" for v in values]
+        buffers = string_buffers([v or "" for v in values])
+    elif pa.types.is_binary(kind):
+        values = only(values, bytes, bytearray, str)
+        data = [v.encode(errors="replace") if isinstance(v, str) else v or b"" for v in values]
         buffers = [offsets(data), pa.py_buffer(b"".join(data))]
     elif pa.types.is_boolean(kind):
         values = only(values, bool)

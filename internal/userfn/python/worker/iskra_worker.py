@@ -84,7 +84,7 @@ def follow_client(client: dict[str, Any]) -> None:
     """Takes on the client's surroundings, so that a function finds the modules and files that it does."""
     os.chdir(client["dir"])
     sys.path[:] = client["path"]
-    for name in os.environ.keys() - client["env"].keys():
+    for name in os.environ.keys() - client["env"].keys() - {"OMP_NUM_THREADS"}:
         del os.environ[name]
     os.environ.update(client["env"])
     time.tzset()

@@ -278,3 +278,34 @@ def test_iskra_checks_the_version(spark):
     function._expr._function._python_ver = "2.7"
     with pytest.raises(PythonException, match="PYTHON_VERSION_MISMATCH"):
         spark.range(1).select(function).collect()
+
+
+@pytest.mark.parametrize("arrow", [False, True])
+@pytest.mark.parametrize("texts", [["a\0b", "", None, "\0"], ["é😀", "", None, "z"], ["x" * 90, "", None, "y" * 40], [""], ["a", "b"]])
+def test_strings_reach_a_row_function_and_come_back(spark, arrow, texts):
+    df = spark.createDataFrame(list(enumerate(texts)), "n int, s string").coalesce(1)
+    seen = df.select("n", F.udf(lambda s: s, useArrow=arrow)("s"), F.udf(ascii, useArrow=arrow)("s"))
+    assert rows(seen) == [(n, s, ascii(s)) for n, s in enumerate(texts)]
+
+
+def test_vectorized_functions_get_large_batches_and_keep_rows_together(spark):
+    size = F.pandas_udf(lambda n: pd.Series([len(n)] * len(n)), "long")
+    label = F.pandas_udf(lambda n, s: s + n.astype(str), "string")
+    df = spark.range(0, 125_000, 1, 1).withColumn("s", F.when(F.col("id") % 7 > 0, F.lit("row number ")))
+    df = df.withColumn("size", size("id")).withColumn("label", label("id", "s"))
+    table = df.toArrow()
+    assert table["id"].to_pylist() == list(range(125_000))
+    assert table["label"].to_pylist() == [f"row number {n}" if n % 7 else None for n in range(125_000)]
+    assert set(table["size"].to_pylist()) == {10_000, 5_000}
+    assert df.where("size = 5000").count() == 5_000
+
+
+def test_a_vectorized_function_sees_no_row_that_a_later_filter_drops(spark):
+    def checked(n):
+        assert (n % 2 == 0).all()
+        return n
+
+    df = spark.range(0, 125_000, 1, 1).withColumn("n", F.pandas_udf(checked, "long")("id"))
+    assert total(df.where("id % 2 = 0"), "n") == 62_500 * 62_499
+    with pytest.raises(PythonException, match="AssertionError"):
+        total(df, "n")
