@@ -22,6 +22,8 @@ type workload struct {
 }
 
 var workloads = []workload{
+	{"wide", wide},
+	{"ways", waysInAndOut},
 	{"web", webReport},
 	{"web10", largeWebReport},
 	{"pyspark", pySparkPrograms},
@@ -32,7 +34,6 @@ var workloads = []workload{
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
 	{"tpcds", tpc("tpcds")},
-	{"everyday", everyday},
 	{"service", service},
 	{"cluster", onCluster},
 }

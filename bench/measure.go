@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 )
 
@@ -60,7 +59,7 @@ const wholeProcess = "whole process"
 // race runs the peers in turns, so that a slow moment of the machine falls on all of them.
 //
 // With timed, the processes time themselves, and print lines of "peer row… seconds [=answer]".
-// The answers to one row have to agree. A line that starts with # is a note.
+// The answers to one row have to agree, or with ~ for =, come within a tenth. A line that starts with # is a note.
 func (b *bench) race(timed bool, peers ...peer) (*results, error) {
 	r := &results{seconds: map[[2]string][]float64{}, answers: map[string]float64{}, megabytes: map[string][]float64{}}
 	for round := range b.runs {
@@ -103,7 +102,11 @@ func (r *results) parse(output string) error {
 			r.notes = append(r.notes, note)
 			continue
 		}
-		line, answer, answered := strings.Cut(strings.TrimSpace(line), " =")
+		mark, tolerance := " =", 1e-9
+		if strings.Contains(line, " ~") {
+			mark, tolerance = " ~", 0.1
+		}
+		line, answer, answered := strings.Cut(strings.TrimSpace(line), mark)
 		fields := strings.Fields(line)
 		if len(fields) < 3 {
 			return fmt.Errorf("cannot read the line %q", line)
@@ -115,7 +118,7 @@ func (r *results) parse(output string) error {
 		}
 		r.add(row, fields[0], seconds)
 		if answered {
-			if err := r.check(row, fields[0], answer); err != nil {
+			if err := r.check(row, fields[0], answer, tolerance); err != nil {
 				return err
 			}
 		}
@@ -123,67 +126,23 @@ func (r *results) parse(output string) error {
 	return nil
 }
 
-func (r *results) check(row, peer, text string) error {
+func (r *results) check(row, peer, text string, tolerance float64) error {
 	answer, err := strconv.ParseFloat(text, 64)
 	if first, ok := r.answers[row]; !ok {
 		r.answers[row] = answer
-	} else if !(math.Abs(answer-first) <= 1e-9*max(1, math.Abs(first))) {
+	} else if !(math.Abs(answer-first) <= tolerance*max(1, math.Abs(first))) {
 		return fmt.Errorf("%s gives %v for %s, and another run gave %v", peer, answer, row, first)
 	}
 	return err
 }
 
+// median is NaN for no values.
 func median(values []float64) float64 {
+	if len(values) == 0 {
+		return math.NaN()
+	}
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-// addTotal adds a row with the sum of each peer's medians.
-func (r *results) addTotal() {
-	rows := r.rows
-	for _, peer := range r.peers {
-		var total float64
-		for _, row := range rows {
-			total += median(r.seconds[[2]string{row, peer}])
-		}
-		r.add("total", peer, total)
-	}
-}
-
-// print shows each peer's seconds, and iskra's as a multiple of the fastest other peer's.
-func (r *results) print() error {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "seconds\t%s\tiskra ÷ fastest other\n", strings.Join(r.peers, "\t"))
-	for _, row := range r.rows {
-		cells, own, best := []string{row}, math.NaN(), math.Inf(1)
-		for _, peer := range r.peers {
-			times := r.seconds[[2]string{row, peer}]
-			cells = append(cells, "")
-			if times == nil {
-				continue
-			}
-			cells[len(cells)-1] = fmt.Sprintf("%.3f", median(times))
-			if peer == "iskra" {
-				own = median(times)
-			} else {
-				best = min(best, median(times))
-			}
-		}
-		cells = append(cells, "")
-		if own/best > 0 {
-			cells[len(cells)-1] = fmt.Sprintf("%.2f", own/best)
-		}
-		fmt.Fprintln(w, strings.Join(cells, "\t"))
-	}
-	fmt.Fprint(w, "peak MB")
-	for _, peer := range r.peers {
-		fmt.Fprint(w, "\t")
-		if r.megabytes[peer] != nil {
-			fmt.Fprintf(w, "%.0f", median(r.megabytes[peer]))
-		}
-	}
-	fmt.Fprint(w, "\t\n", strings.Join(r.notes, ""))
-	return w.Flush()
 }
 
 // agree runs a command that fails if two answers differ, and shows what it says.

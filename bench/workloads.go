@@ -48,22 +48,6 @@ func (b *bench) tpcInput(suite string) (program, dir string, err error) {
 	return program, dir, err
 }
 
-func everyday(b *bench) error {
-	_, dir, err := b.tpcInput("tpch")
-	if err != nil {
-		return err
-	}
-	program, err := b.build("./bench/everyday")
-	if err != nil {
-		return err
-	}
-	r, err := b.race(true, peer{command: []string{program, dir, b.scratch}})
-	if err != nil {
-		return err
-	}
-	return r.print()
-}
-
 func tpc(suite string) func(*bench) error {
 	return func(b *bench) error {
 		program, dir, err := b.tpcInput(suite)

@@ -5,6 +5,7 @@
 //	wide generate ROWS DIR    writes the tables and files
 //	wide jobs DIR [PATTERN]   runs the jobs in jobs/, or those whose names match
 //	wide ways DIR             times the ways in which rows enter and leave a Go program
+//	wide formats DIR ISKRA    times the output formats of the command
 package main
 
 import (
@@ -41,8 +42,8 @@ func main() {
 		generate(must(strconv.Atoi(flag.Arg(1))), flag.Arg(2))
 		return
 	}
-	if flag.Arg(0) != "jobs" && flag.Arg(0) != "ways" {
-		log.Fatal("usage: wide generate ROWS DIR | jobs DIR [PATTERN] | ways DIR")
+	if !slices.Contains([]string{"jobs", "ways", "formats"}, flag.Arg(0)) {
+		log.Fatal("usage: wide generate ROWS DIR | jobs DIR [PATTERN] | ways DIR | formats DIR ISKRA")
 	}
 	e := open(context.Background(), flag.Arg(1))
 	defer e.close()
@@ -52,8 +53,12 @@ func main() {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
 	}
-	if flag.Arg(0) == "ways" {
+	switch flag.Arg(0) {
+	case "ways":
 		e.timeWays()
+		return
+	case "formats":
+		e.timeFormats(flag.Arg(2))
 		return
 	}
 	chosen := must(regexp.Compile(flag.Arg(2)))

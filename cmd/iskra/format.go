@@ -3,11 +3,13 @@ package main
 import (
 	"bytes"
 	"io"
+	"runtime"
 	"time"
 
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/show"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -23,18 +25,18 @@ const (
 // printer writes one result. It writes nothing before its first batch, so a query that fails at once prints only its error.
 type printer interface {
 	print(*vector.Batch) error
+	// finish ends a result that has no more rows, and stop one that has failed.
 	finish() error
+	stop()
 }
 
 func (f format) printer(out io.Writer, schema *types.Struct, zone *time.Location) printer {
 	style := cast.Style{Zone: zone}
 	switch f {
 	case csvFormat:
-		return &linePrinter{out: out, buf: csvHeader(schema), bind: func(b *vector.Batch) cast.Appender {
-			return csvRecord(b, schema, style)
-		}}
+		return newLinePrinter(out, csvHeader(schema), func(b *vector.Batch) cast.Appender { return csvRecord(b, schema, style) })
 	case jsonlFormat:
-		return &linePrinter{out: out, bind: func(b *vector.Batch) cast.Appender { return jsonObject(b.Columns, schema, style) }}
+		return newLinePrinter(out, nil, func(b *vector.Batch) cast.Appender { return jsonObject(b.Columns, schema, style) })
 	case tableFormat:
 	}
 	style.Show = true
@@ -74,26 +76,50 @@ func (p *tablePrinter) print(batch *vector.Batch) error {
 
 func (p *tablePrinter) finish() error { return p.table.Close(false) }
 
-// linePrinter writes a line for each row, after whatever buf starts with.
+func (*tablePrinter) stop() {}
+
+// linePrinter writes a header, and then a line for each row. It formats several batches at once.
 type linePrinter struct {
-	out  io.Writer
-	bind func(*vector.Batch) cast.Appender
-	buf  []byte
+	out      io.Writer
+	header   []byte
+	pipeline table.Pipeline[[]byte]
 }
 
-func (p *linePrinter) print(batch *vector.Batch) error {
-	row := p.bind(batch)
-	for i := range batch.Len {
-		p.buf = append(row(p.buf, i), '\n')
+func newLinePrinter(out io.Writer, header []byte, bind func(*vector.Batch) cast.Appender) *linePrinter {
+	p := &linePrinter{out: out, header: header}
+	p.pipeline = table.Pipeline[[]byte]{
+		Threads: runtime.GOMAXPROCS(0),
+		Convert: func(batch *vector.Batch, lines *[]byte) error {
+			row, buf := bind(batch), (*lines)[:0]
+			for i := range batch.Len {
+				buf = append(row(buf, i), '\n')
+			}
+			*lines = buf
+			return nil
+		},
+		Deliver: func(_ *vector.Batch, lines *[]byte) error { return p.write(*lines) },
 	}
-	return p.finish()
+	return p
 }
 
-func (p *linePrinter) finish() error {
-	_, err := p.out.Write(p.buf)
-	p.buf = p.buf[:0]
+func (p *linePrinter) write(lines []byte) error {
+	if p.header != nil {
+		lines, p.header = append(p.header, lines...), nil
+	}
+	_, err := p.out.Write(lines)
 	return err
 }
+
+func (p *linePrinter) print(batch *vector.Batch) error { return p.pipeline.Add(batch) }
+
+func (p *linePrinter) finish() error {
+	if err := p.pipeline.Wait(); err != nil {
+		return err
+	}
+	return p.write(nil)
+}
+
+func (p *linePrinter) stop() { _ = p.pipeline.Wait() } // the query's error comes first
 
 func csvHeader(schema *types.Struct) (buf []byte) {
 	for j, name := range schema.Names() {
@@ -131,8 +157,18 @@ func csvRecord(batch *vector.Batch, schema *types.Struct, style cast.Style) cast
 
 // appendCSVField follows RFC 4180. Unlike encoding/csv, it quotes an empty string to tell it from null.
 func appendCSVField(buf, field []byte) []byte {
-	if len(field) > 0 && !bytes.ContainsAny(field, "\",\r\n") {
+	if len(field) > 0 && !needsQuotes(field) {
 		return append(buf, field...)
 	}
 	return append(append(append(buf, '"'), bytes.ReplaceAll(field, []byte(`"`), []byte(`""`))...), '"')
+}
+
+// needsQuotes is several times as fast as bytes.ContainsAny on a short field.
+func needsQuotes(field []byte) bool {
+	for _, c := range field {
+		if c <= ',' && (c == ',' || c == '"' || c == '\n' || c == '\r') {
+			return true
+		}
+	}
+	return false
 }

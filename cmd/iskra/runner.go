@@ -87,6 +87,7 @@ func (r *runner) runStatement(ctx context.Context, rel plan.Relation) error {
 	}
 	printer := r.format.printer(out, rows.Schema(), zone)
 	if err := eachBatch(rows, printer.print); err != nil {
+		printer.stop()
 		return err
 	}
 	return printer.finish()

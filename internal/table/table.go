@@ -119,6 +119,7 @@ type Request struct {
 	// Paths, for a place in Columns, asks for a field of that struct in its stead, with an index for each level. See [FieldReader].
 	Paths map[int][]int
 	// Position asks for a further column, after those: a bigint that grows from row to row, in the table's order.
+	// In a table that has one file and knows its Rows, it is at most their number.
 	Position bool
 	// Where holds comparisons that every wanted row passes.
 	Where []Predicate

@@ -4,6 +4,8 @@ package embedded
 
 import (
 	"context"
+	"fmt"
+	"math/bits"
 
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/engine/duck"
@@ -18,11 +20,15 @@ import (
 // This file runs a lowered program on DuckDB.
 
 // connectionSetup returns the statements that ready a connection for a program.
-func connectionSetup(program *lower.Program) []string {
+func (q *query) connectionSetup(program *lower.Program) []string {
 	// Spark reads GeoParquet's geometries as the bytes that they are.
 	setup := []string{"SET SESSION enable_geoparquet_conversion = false"}
 	if !program.Ordered {
 		setup = append(setup, "SET SESSION preserve_insertion_order = false")
+	}
+	// Each thread fills an array of its own, and the limit is meant for two. DuckDB's default is 12.
+	if n := program.IndexBits - bits.Len(uint(q.threads-1)/2); n > 12 {
+		setup = append(setup, fmt.Sprint("SET SESSION perfect_ht_threshold = ", n))
 	}
 	if program.CutsBatches {
 		// A filter would put small batches together again.
@@ -37,7 +43,7 @@ func connectionSetup(program *lower.Program) []string {
 
 // connect returns a connection on which the program's stages have run.
 func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn, error) {
-	conn, err := q.db.Connect(ctx, engine.Progress(ctx), connectionSetup(program)...)
+	conn, err := q.db.Connect(ctx, engine.Progress(ctx), q.connectionSetup(program)...)
 	if err != nil {
 		return nil, q.translate(err)
 	}

@@ -89,12 +89,14 @@ func (q *query) queryBatches(
 }
 
 func (q *query) streamBeside(ctx context.Context, sql ducksql.Query, columns []types.Type, ordered bool) (grouping.Batches, func(), error) {
-	return q.queryBeside(ctx, connectionSetup(&lower.Program{Ordered: ordered}), columns,
+	return q.queryBeside(ctx, q.connectionSetup(&lower.Program{Ordered: ordered}), columns,
 		func(conn *duck.Conn) string { return ducksql.Print(sql, conn) })
 }
 
 // queryBeside runs beside the query, so it must leave the query's state alone, and not report progress of its own.
-func (q *query) queryBeside(ctx context.Context, setup []string, columns []types.Type, print func(*duck.Conn) string) (grouping.Batches, func(), error) {
+func (q *query) queryBeside(
+	ctx context.Context, setup []string, columns []types.Type, print func(*duck.Conn) string,
+) (grouping.Batches, func(), error) {
 	conn, err := q.db.Connect(ctx, nil, setup...)
 	if err != nil {
 		return nil, nil, translate(err)

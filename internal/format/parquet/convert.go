@@ -74,7 +74,8 @@ func (c *conversion) differsOnlyInNames(from *stored, to types.Type) bool {
 	case *types.Array:
 		return coerce.Is[*types.Array](from.typ) && c.differsOnlyInNames(from.parts[0], to.Elem)
 	case *types.Map:
-		return coerce.Is[*types.Map](from.typ) && c.differsOnlyInNames(from.parts[0], to.Key) && c.differsOnlyInNames(from.parts[1], to.Value)
+		return coerce.Is[*types.Map](from.typ) && c.differsOnlyInNames(from.parts[0], to.Key) &&
+			c.differsOnlyInNames(from.parts[1], to.Value)
 	case *types.Struct:
 		names := map[string]bool{}
 		return coerce.Is[*types.Struct](from.typ) && from.held == asStorage &&

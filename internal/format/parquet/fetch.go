@@ -133,7 +133,9 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, request format.R
 }
 
 // startCopy makes a file that has only the tail of f, and returns that tail and the spans that it still needs.
-func startCopy(f *format.File, layout *layout, path string, wanted func(column string) bool, groups func(*footer) []bool) ([]byte, []span, error) {
+func startCopy(
+	f *format.File, layout *layout, path string, wanted func(column string) bool, groups func(*footer) []bool,
+) ([]byte, []span, error) {
 	tail, limit := layout.tail, f.Size-int64(len(layout.tail))
 	footer, err := decodeFooter(f, tail)
 	if err != nil {

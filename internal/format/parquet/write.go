@@ -80,7 +80,8 @@ func (w *writer) Suffix() string { return w.ending }
 
 // forParquet gives a value the names and types that the file is to have.
 func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
-	if coerce.Contains(t, coerce.Is[*types.Struct]) && !coerce.Contains(t, func(t types.Type) bool { return t == types.Timestamp || t == types.Void }) {
+	if coerce.Contains(t, coerce.Is[*types.Struct]) &&
+		!coerce.Contains(t, func(t types.Type) bool { return t == types.Timestamp || t == types.Void }) {
 		return ducksql.Renamed(e, t, ducksql.AsInType)
 	}
 	as := func(t types.Type) func(ducksql.Expr) ducksql.Expr {
@@ -177,7 +178,9 @@ func (w *writer) writeGroups(ctx context.Context, job *format.WriteJob, options 
 }
 
 // partition has DuckDB partition by numbers, so that the names of folders are ours to choose.
-func (w *writer) partition(ctx context.Context, job *format.WriteJob, rows ducksql.From, options []ducksql.Option) ([]format.Written, error) {
+func (w *writer) partition(
+	ctx context.Context, job *format.WriteJob, rows ducksql.From, options []ducksql.Option,
+) ([]format.Written, error) {
 	q, group := w.selectFrom(rows), ducksql.Column(len(w.schema.Fields))
 	groupName, partName := ducksql.Ident("g"+job.ID), ducksql.Ident("p"+job.ID)
 	q.Items = append(q.Items, ducksql.Item{Expr: ducksql.As(group, types.Int), As: groupName})

@@ -41,7 +41,8 @@ func Decimal(op Op, a, b, t types.Decimal, mode cast.Mode) kernel.Func {
 	if op == Mul && t.Scale == a.Scale+b.Scale {
 		return product(a, b, kernel.Try2(row))
 	}
-	if shift := t.Scale + b.Scale - a.Scale; op == Div && max(a.Precision, b.Precision) <= NarrowDigits && 0 <= shift && shift <= NarrowDigits {
+	if shift := t.Scale + b.Scale - a.Scale; op == Div &&
+		max(a.Precision, b.Precision) <= NarrowDigits && 0 <= shift && shift <= NarrowDigits {
 		return narrowQuotient(shift, t, kernel.Try2(row))
 	}
 	return kernel.Try2(row)

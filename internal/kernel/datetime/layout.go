@@ -37,7 +37,8 @@ const (
 	secondPart
 )
 
-var pairParts = map[field]part{fieldMonth: monthPart, fieldDay: dayPart, fieldHour: hourPart, fieldMinute: minutePart, fieldSecond: secondPart}
+var pairParts = map[field]part{fieldMonth: monthPart, fieldDay: dayPart,
+	fieldHour: hourPart, fieldMinute: minutePart, fieldSecond: secondPart}
 
 // layoutOf returns the layout of as many of the first steps as have one, and the other steps.
 func layoutOf(steps []step) (l layout, rest []step) {

@@ -100,7 +100,7 @@ func (d *Decoder) convertRegular(v value, at int) bool {
 			return true
 		}
 	case intValue, floatValue:
-		if p, ok := number.ScanPlain(d.walker.window.text[v.start:v.end]); ok && fromPlain(p, n.atomic, c) {
+		if p, ok := number.ScanPlain(d.walker.text[v.start:v.end]); ok && fromPlain(p, n.atomic, c) {
 			return true
 		}
 	default:

@@ -114,7 +114,8 @@ func lowerCorr(c *Call) ducksql.Expr {
 			return sparkerr.New("DIVIDE_BY_ZERO", "Division by zero: an input of `corr` does not vary.")
 		}, spread)
 	}
-	return ducksql.T("CASE WHEN $1 < 2 THEN NULL WHEN $2 = 0 THEN $3 ELSE $4 / $2 END", count, spread, constant, ducksql.Field(sums, stats.SumXY))
+	return ducksql.T("CASE WHEN $1 < 2 THEN NULL WHEN $2 = 0 THEN $3 ELSE $4 / $2 END",
+		count, spread, constant, ducksql.Field(sums, stats.SumXY))
 }
 
 func approxCountResult(c *Call) (types.Type, error) {

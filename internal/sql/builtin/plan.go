@@ -18,7 +18,8 @@ func planFuncs() []Func {
 			var keys []ducksql.Order
 			for key := range slices.Chunk(c.Args, 3) {
 				keys = append(keys, ducksql.Order{
-					Expr: OrderKey(key[0].SQL, key[0].Type), Descending: key[1].Literal.Value == true, NullsFirst: key[2].Literal.Value == true})
+					Expr: OrderKey(key[0].SQL, key[0].Type), Descending: key[1].Literal.Value == true,
+					NullsFirst: key[2].Literal.Value == true})
 			}
 			return ducksql.SortKey(keys)
 		},

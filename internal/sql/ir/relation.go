@@ -21,6 +21,8 @@ type Query struct {
 	LastID ID
 	// Partition, if set, is the last of Columns, and numbers the partition that each row is written in.
 	Partition *Ref
+	// IndexBits, unless it is 0, is how many bits of integer keys are worth using as an index in an array of groups.
+	IndexBits int
 	// Rules names the optimizer's rules that have changed the query.
 	Rules []string
 }

@@ -111,6 +111,11 @@ func (l *lowerer) aggregate(rel *ir.Aggregate, r request) (*block, error) {
 	if hashed && width > maxStateBytes {
 		return nil, sparkerr.Unsupported("%d aggregates at once, whose state for one group passes %d KB", len(rel.Aggs), maxStateBytes/1000)
 	}
+	if len(keys) > 0 {
+		l.groupBytes += int64(width)
+	}
+	// One thread finishes all the groups of an array, which is too slow for lists.
+	l.holdsValues = l.holdsValues || holds
 	if holds && s.slicing {
 		return s.slicedAggregate(rel, r.need, keys, items, results)
 	}

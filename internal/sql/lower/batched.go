@@ -44,7 +44,8 @@ func (l *lowerer) batched(rel *ir.Extend, r request) (*block, error) {
 		b.defs = append(b.defs, calls...)
 		return b, nil
 	}
-	step, scan := grouping.Batched{Passed: len(passed), Ordered: r.ordered}, &ducksql.Scan{Name: "Python functions", Rows: -1, Ordered: true}
+	step, scan := grouping.Batched{Passed: len(passed), Ordered: r.ordered},
+		&ducksql.Scan{Name: "Python functions", Rows: -1, Ordered: true}
 	var inputs, outputs []ducksql.Item
 	for _, it := range slices.Concat(passed, args) {
 		t := l.types[it.As.(ducksql.Column)]

@@ -9,6 +9,7 @@ package lower
 
 import (
 	"cmp"
+	"math/bits"
 
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
@@ -41,6 +42,8 @@ type Program struct {
 	CanSpillMore bool
 	// Sorted says that the result is in an order that the user made.
 	Sorted bool
+	// IndexBits is that of the query, less what it takes to keep the arrays, which cannot spill, small.
+	IndexBits int
 	// FewRows says that the result is sure to be so small that streaming it gains nothing.
 	FewRows bool
 
@@ -87,6 +90,9 @@ type lowerer struct {
 	definitions map[ducksql.Column]ir.Expr
 	// types has the type of each column that the result or an expression reads.
 	types map[ducksql.Column]types.Type
+	// groupBytes sums the state of one group over all aggregations, and holdsValues says that some state grows.
+	groupBytes  int64
+	holdsValues bool
 	// callsUsers says that some expression so far calls a user's function.
 	callsUsers bool
 	// nested counts the subqueries and recursive CTEs around the relation; no stage can leave those.
@@ -150,7 +156,13 @@ func (l *lowerer) lower(q *ir.Query) (*Program, error) {
 		l.cut(b, min(l.program.BatchRows, SmallBatch))
 	}
 	l.program.Query = l.selectFrom(b, items)
-	return &l.program, l.defineShared()
+	err = l.defineShared()
+	if !l.options.Frugal && !l.holdsValues {
+		const mostArrayBytes = 64 << 20
+		groups := min(l.options.BatchBytes/4, mostArrayBytes) / max(1, l.groupBytes)
+		l.program.IndexBits = min(q.IndexBits, bits.Len64(uint64(groups))-1)
+	}
+	return &l.program, err
 }
 
 func (l *lowerer) rel(rel ir.Rel, r request) (*block, error) {

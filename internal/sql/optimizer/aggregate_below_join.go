@@ -74,7 +74,9 @@ func (o *optimizer) totalFirst(agg *ir.Aggregate, j lookUp) ir.Rel {
 		}
 	}
 	if factKey == nil || !isSelfContained(j.conjuncts, ir.MayFail) || !o.repeats(factKey, j) ||
-		slices.ContainsFunc(agg.Keys, func(d ir.Def) bool { return !readsOnly(d.Expr, dimension) || ir.Has(d.Expr, ir.Volatile|ir.HasUDF) }) {
+		slices.ContainsFunc(agg.Keys, func(d ir.Def) bool {
+			return !readsOnly(d.Expr, dimension) || ir.Has(d.Expr, ir.Volatile|ir.HasUDF)
+		}) {
 		return nil
 	}
 	steps := &twoSteps{query: o.query}

@@ -112,7 +112,8 @@ func (f *fusion) admit(t total) bool {
 	for _, e := range t.conjuncts {
 		restated.conjuncts = append(restated.conjuncts, ir.Renumber(e, ids))
 	}
-	if slices.ContainsFunc(slices.Concat(without(first.conjuncts, restated.conjuncts), without(restated.conjuncts, first.conjuncts)), ir.IsJoinKey) {
+	if slices.ContainsFunc(slices.Concat(without(first.conjuncts, restated.conjuncts), without(restated.conjuncts, first.conjuncts)),
+		ir.IsJoinKey) {
 		return false
 	}
 	for _, d := range t.Aggs {

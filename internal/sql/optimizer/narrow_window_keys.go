@@ -21,16 +21,27 @@ func narrowWindowKeys(o *optimizer, rel ir.Rel) (changed ir.Rel) {
 			return nil
 		}
 	}
-	for i, d := range window.Defs {
-		call, over := *d.Expr.(*ir.Call), *d.Expr.(*ir.Call).Over
-		over.OrderBy = slices.Clone(over.OrderBy)
-		for k, key := range over.OrderBy {
-			if ref, ok := key.Expr.(*ir.Ref); ok && ref.Type == types.Long && o.columnMagnitude(ref.ID, window.Input) < math.MaxInt32 {
-				over.OrderBy[k].Expr, changed = ir.Apply("int", ref), rel
+	narrowed := func(keys []ir.Order) []ir.Order {
+		keys = slices.Clone(keys)
+		for i, key := range keys {
+			if ref, ok := key.Expr.(*ir.Ref); ok && ref.Type == types.Long && o.fitsInt(ref, window.Input) {
+				keys[i].Expr, changed = ir.Apply("int", ref), rel
 			}
 		}
-		call.Over = &over
+		return keys
+	}
+	for i, d := range window.Defs {
+		call, over := *d.Expr.(*ir.Call), *d.Expr.(*ir.Call).Over
+		over.OrderBy, call.Over = narrowed(over.OrderBy), &over
 		window.Defs[i].Expr = ir.NewCall(call)
 	}
+	window.Ties = narrowed(window.Ties)
 	return changed
+}
+
+func (o *optimizer) fitsInt(column *ir.Ref, rel ir.Rel) bool {
+	if scan, ok := chainOf(rel).base.(*ir.Scan); ok && scan.Position != nil && scan.Position.ID == column.ID {
+		return len(scan.Table.Files()) == 1 && o.sizes.IsCounted(scan) && o.sizes.Largest(scan) < math.MaxInt32
+	}
+	return o.columnMagnitude(column.ID, rel) < math.MaxInt32
 }

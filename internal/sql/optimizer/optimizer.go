@@ -36,6 +36,7 @@ var rules = []rule{
 	{name: "narrow_window_keys", rewrite: narrowWindowKeys},
 	{name: "keep_top_rows", rewrite: keepTopRows},
 	{name: "stage_join_chains", rewrite: stageJoinChains},
+	{name: "index_groups", rewrite: indexGroups},
 	{name: "narrow_decimals", rewrite: narrowDecimals, inNested: true},
 	{name: "share_subexpressions", rewrite: shareSubexpressions, topDown: true, inNested: true, enterShared: mergeAlwaysRead},
 	{name: "batch_python_calls", rewrite: batchPythonCalls, topDown: true},

@@ -34,7 +34,8 @@ func canSplit(c *ir.Call) bool {
 	return false
 }
 
-// splitsBesideDistinct reports whether each call of agg can be split, or else counts the distinct values of one expression, which it returns.
+// splitsBesideDistinct reports whether each call of agg can be split, or else counts the distinct values of
+// one expression, which it returns.
 func splitsBesideDistinct(agg *ir.Aggregate) (distinct ir.Expr, ok bool) {
 	for _, d := range agg.Aggs {
 		c := d.Expr.(*ir.Call)

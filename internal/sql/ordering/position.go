@@ -174,7 +174,8 @@ func (p *pass) oneKey(slot *ir.Rel) []ir.Order {
 // hasProduct reports whether rel has a join with no key. The key may be in a filter further up, as in FROM a, b WHERE a.k = b.k.
 func hasProduct(rel ir.Rel) bool {
 	join, ok := belowRowSteps(rel).(*ir.Join)
-	return ok && (join.On == nil || !slices.ContainsFunc(ir.Conjuncts(join.On), ir.IsJoinKey) || hasProduct(join.Left) || hasProduct(join.Right))
+	return ok &&
+		(join.On == nil || !slices.ContainsFunc(ir.Conjuncts(join.On), ir.IsJoinKey) || hasProduct(join.Left) || hasProduct(join.Right))
 }
 
 // number puts a relation in canonical order, and returns a column that counts its rows from 0. DuckDB counts on one thread.

@@ -18,7 +18,8 @@ import (
 func (p *Pool) newFunction(u udf, f *program) *plan.Function {
 	aggregate := u.EvalType == pandasAggregate || u.EvalType == arrowAggregate
 	result := types.StructOf(types.Field{Name: u.Name, Type: u.Result, Nullable: true})
-	return &plan.Function{Name: u.Name, Result: u.Result, Volatile: u.Volatile, Aggregate: aggregate, Vectorized: !aggregate && u.EvalType != plainRows,
+	return &plan.Function{Name: u.Name, Result: u.Result, Volatile: u.Volatile,
+		Aggregate: aggregate, Vectorized: !aggregate && u.EvalType != plainRows,
 		Open: func(ctx context.Context, args []types.Type, names []string) (kernel.Func, error) {
 			input := new(types.Struct)
 			for i, t := range args {

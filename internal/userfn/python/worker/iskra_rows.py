@@ -60,15 +60,15 @@ def pieces(column: pa.Array) -> list[bytes]:
 SEPARATOR = "\0"
 
 
-def strings(column: pa.Array) -> list[str]:
-    bounds = np.frombuffer(column.buffers()[1], "i4", column.offset + len(column) + 1)[column.offset :]
-    data = np.frombuffer(column.buffers()[2] or b"", "u1")[bounds[0] : bounds[-1]]
+def strings(column: pa.Array) -> list[Any]:
+    bounds: Any = np.frombuffer(column.buffers()[1], "i4", column.offset + len(column) + 1)[column.offset :]
+    data: Any = np.frombuffer(column.buffers()[2] or b"", "u1")[bounds[0] : bounds[-1]]
     if len(data) > 24 * len(column) and data.max() < 0x80:
         # Long strings are quicker to cut out than to part.
         text = data.tobytes().decode()
         return [text[start:end] for start, end in itertools.pairwise((bounds - bounds[0]).tolist())]
-    parted = np.zeros(len(data) + len(column) - 1, "u1")
-    is_text = np.ones(len(parted), bool)
+    parted: Any = np.zeros(len(data) + len(column) - 1, "u1")
+    is_text: Any = np.ones(len(parted), bool)
     is_text[bounds[1:-1] - bounds[0] + np.arange(len(column) - 1)] = False
     parted[is_text] = data
     values = parted.tobytes().decode().split(SEPARATOR)

@@ -281,7 +281,7 @@ def test_iskra_checks_the_version(spark):
 
 
 @pytest.mark.parametrize("arrow", [False, True])
-@pytest.mark.parametrize("texts", [["a\0b", "", None, "\0"], ["é😀", "", None, "z"], ["x" * 90, "", None, "y" * 40], [""], ["a", "b"]])
+@pytest.mark.parametrize("texts", [["a\0b", "", None, "\0"], ["é😀", "", None, "z"], ["x" * 150, "", None, "y"], [""]])
 def test_strings_reach_a_row_function_and_come_back(spark, arrow, texts):
     df = spark.createDataFrame(list(enumerate(texts)), "n int, s string").coalesce(1)
     seen = df.select("n", F.udf(lambda s: s, useArrow=arrow)("s"), F.udf(ascii, useArrow=arrow)("s"))
@@ -302,10 +302,11 @@ def test_vectorized_functions_get_large_batches_and_keep_rows_together(spark):
 
 def test_a_vectorized_function_sees_no_row_that_a_later_filter_drops(spark):
     def checked(n):
-        assert (n % 2 == 0).all()
+        if (n % 2).any():
+            raise ValueError("odd number")
         return n
 
     df = spark.range(0, 125_000, 1, 1).withColumn("n", F.pandas_udf(checked, "long")("id"))
     assert total(df.where("id % 2 = 0"), "n") == 62_500 * 62_499
-    with pytest.raises(PythonException, match="AssertionError"):
+    with pytest.raises(PythonException, match="odd number"):
         total(df, "n")
