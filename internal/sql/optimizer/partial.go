@@ -19,8 +19,9 @@ type twoSteps struct {
 }
 
 // canSplit reports whether c can be computed from its results on parts of the rows.
+// An argument may then be evaluated twice, which a user's function must not be.
 func canSplit(c *ir.Call) bool {
-	if c.Bound.Distinct || !isSelfContained([]ir.Expr{c}, 0) {
+	if c.Bound.Distinct || !isSelfContained([]ir.Expr{c}, ir.HasUDF) {
 		return false
 	}
 	switch c.Bound.Func.Name {
@@ -39,7 +40,7 @@ func canSplit(c *ir.Call) bool {
 func splitsBesideDistinct(agg *ir.Aggregate) (distinct ir.Expr, ok bool) {
 	for _, d := range agg.Aggs {
 		c := d.Expr.(*ir.Call)
-		counts := c.Bound.Distinct && c.Bound.Func.Name == "count" && len(c.Args) == 1 && isSelfContained(c.Args, 0)
+		counts := c.Bound.Distinct && c.Bound.Func.Name == "count" && len(c.Args) == 1 && isSelfContained(c.Args, ir.HasUDF)
 		if counts && distinct == nil {
 			distinct = c.Args[0]
 		} else if !canSplit(c) && (!counts || !ir.Equal(c.Args[0], distinct)) {
