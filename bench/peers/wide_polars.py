@@ -51,7 +51,6 @@ def by_row(events: pl.LazyFrame) -> dict[str, Job]:
         "bits": col("id").bitwise_count_ones() + (col("user_id") & 255),
         "array_contains": col("tags").list.contains("refund"),
         "aggregate an array": col("scores").list.sum(),
-        "struct fields": pl.when(col("place").struct.field("city") == "Zürich").then(col("place").struct.field("zip")),
         "rank": qty.rank("dense").over("shop"),
         "lag": (qty - qty.shift().over("user_id", order_by="id")).abs(),
         "running total": qty.cum_sum().over("user_id", order_by="id"),

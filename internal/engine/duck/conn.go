@@ -39,6 +39,8 @@ type Conn struct {
 
 	// batchBytes, unless it is 0, bounds the results of one call of a kernel.
 	batchBytes atomic.Int64
+	callbacks  atomic.Int64
+	ballast    *ballast
 
 	kernels map[*ducksql.KernelFunc]int64
 	rows    *Rows
@@ -131,6 +133,7 @@ func (conn *Conn) Close() {
 	}
 	conn.mu.Lock()
 	defer conn.mu.Unlock()
+	conn.ballast = nil
 	for _, id := range conn.ids {
 		callbacks.Delete(id)
 	}
@@ -170,6 +173,7 @@ func (conn *Conn) guard(what string, callback func() error) (message string) {
 			message = fmt.Sprintf("iskra failure #%d", len(conn.failures)-1)
 		}
 	}()
+	conn.countCallback()
 	if err = conn.ctx.Err(); err == nil {
 		err = callback()
 	}
