@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/iskra-data/iskra/internal/kernel/word"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -173,10 +174,11 @@ func valueCopier(a arrow.Array, v *vector.Vector, nullable bool) copyFunc {
 		return listCopier(a, v)
 	case interface{ Value(int) string }:
 		return func(to, from int) error {
-			if !utf8.ValidString(a.Value(from)) {
-				return fmt.Errorf("%.40q is %w", a.Value(from), errNotUTF8)
+			text := a.Value(from)
+			if !word.IsASCII(text) && !utf8.ValidString(text) {
+				return fmt.Errorf("%.40q is %w", text, errNotUTF8)
 			}
-			v.SetString(to, a.Value(from))
+			v.SetString(to, text)
 			return nil
 		}
 	case interface{ Value(int) []byte }:
