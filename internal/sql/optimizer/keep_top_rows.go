@@ -1,6 +1,7 @@
 package optimizer
 
 import (
+	"math"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/plan"
@@ -10,7 +11,7 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-const maxTopRows = 1000
+const maxTopRows = 100
 
 // keepTopRows spares a window the rows that `row_number() … <= n` will drop. An aggregation finds each partition's
 // nth best value of the first key, and only the rows that are as good get sorted.
@@ -37,6 +38,10 @@ func keepTopRows(o *optimizer, rel ir.Rel) ir.Rel {
 	if !isSelfContained(keys, ir.HasUDF) || slices.ContainsFunc(keys, isAwkward) || o.filtersOn(filter, call.Over.PartitionBy) {
 		return nil
 	}
+	// Where partitions are small, the aggregation is as large as the sort, and DuckDB cannot spill its n values for each.
+	if o.mostPartitions(call.Over, window.Input)*float64(n*minRowsPerKey) > float64(o.sizes.Largest(window.Input)) {
+		return nil
+	}
 	rows, again := o.readTwice(window.Input)
 	best := &ir.Aggregate{Input: again}
 	var on []ir.Expr
@@ -49,6 +54,19 @@ func keepTopRows(o *optimizer, rel ir.Rel) ir.Rel {
 	on = append(on, reaches(key, best.Aggs[0].Column, n))
 	window.Input = &ir.Join{Left: rows, Right: best, Type: plan.SemiJoin, On: ir.Conjunction(on...)}
 	return filter
+}
+
+// mostPartitions estimates from the statistics of integer keys. It is infinite for any others.
+func (o *optimizer) mostPartitions(over *ir.Over, input ir.Rel) float64 {
+	partitions := 1.0
+	for _, key := range over.PartitionBy {
+		ref, ok := key.(*ir.Ref)
+		if !ok || !coerce.IsIntegral(ref.Type) {
+			return math.Inf(1)
+		}
+		partitions *= o.columnMagnitude(ref.ID, input) + 1
+	}
+	return partitions
 }
 
 // rankBound returns the greatest rank that a condition lets pass, or 0 if it sets no bound.
