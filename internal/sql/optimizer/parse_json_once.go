@@ -13,7 +13,7 @@ import (
 func parseJSONOnce(o *optimizer, rel ir.Rel) (changed ir.Rel) {
 	steps, input := o.projectionsFrom(rel)
 	for _, d := range documentsOf(steps) {
-		if len(d.paths) < 2 || !slices.Contains(o.properties.Of(*input).Columns(), d.column.ID) {
+		if len(d.paths) < 2 {
 			continue
 		}
 		var fields []types.Field
@@ -31,9 +31,23 @@ func parseJSONOnce(o *optimizer, rel ir.Rel) (changed ir.Rel) {
 		for _, step := range steps {
 			ir.MapOwnExprs(step, replace)
 		}
-		*input, changed = &ir.Extend{Input: *input, Defs: []ir.Def{found}}, rel
+		defineAfter(d.column.ID, found, steps, input)
+		changed = rel
 	}
 	return changed
+}
+
+// defineAfter adds def just after the definition of a column, or if none of steps has that, below them all.
+func defineAfter(column ir.ID, def ir.Def, steps []ir.Rel, input *ir.Rel) {
+	for _, step := range steps {
+		if extend, ok := step.(*ir.Extend); ok {
+			if i := slices.IndexFunc(extend.Defs, func(d ir.Def) bool { return d.Column.ID == column }); i >= 0 {
+				extend.Defs = slices.Insert(slices.Clone(extend.Defs), i+1, def)
+				return
+			}
+		}
+	}
+	*input = &ir.Extend{Input: *input, Defs: []ir.Def{def}}
 }
 
 // document is a column of JSON, and the paths that are looked up in it.
