@@ -27,6 +27,7 @@ func (o *options) execCommand() *cobra.Command {
 		Short: "Run a PySpark program on iskra",
 		Long:  "Run a command with SPARK_REMOTE set to a private server, and exit with its status.",
 		Example: "  iskra exec -- python job.py\n" +
+			"  iskra exec -- spark-submit --py-files lib.zip job.py\n" +
 			"  iskra exec --memory-limit 4g -- pytest",
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -60,12 +61,13 @@ func runClient(cmd *cobra.Command, args []string, url string, signals <-chan os.
 		return 0, err
 	}
 	defer func() { _ = dir.Remove() }() // a later run sweeps what is left
-	shim, err := python.InstallShim(dir.Path)
+	shim, err := python.InstallShim(dir.Path, url)
 	if err != nil {
 		return 0, err
 	}
+	args = python.WithLauncher(dir.Path, args)
 	client := exec.Command(args[0], args[1:]...)
-	client.Env = append(append(os.Environ(), shim...), "SPARK_REMOTE="+url)
+	client.Env = append(os.Environ(), shim...)
 	client.Stdin, client.Stdout, client.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	if err := client.Start(); err != nil {
 		fmt.Fprintln(client.Stderr, "iskra:", err)

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
@@ -51,16 +52,46 @@ func (c Action) describeTable(s *plan.Describe) plan.Relation {
 	section("# Clustering Information", t.ClusterBy)
 	if s.Extended {
 		rows = append(rows, []any{"", "", ""}, []any{"# Detailed Table Information", "", ""})
-		var uri string
-		if t.view == nil {
-			_, uri, _ = c.locate(t.location) // it was accepted when the table was made
-		}
-		for _, detail := range slices.Concat([][2]string{{"Catalog", catalogName}, {"Database", t.name.database}, {"Table", t.name.name},
-			{"Type", t.kind()}, {"Provider", t.format}}, t.bucketDetails(), [][2]string{{"Comment", t.Comment}, {"Location", uri}}) {
-			if detail[1] != "" {
-				rows = append(rows, []any{detail[0], detail[1], ""})
-			}
+		for _, detail := range c.detailsOf(t) {
+			rows = append(rows, []any{detail[0], detail[1], ""})
 		}
 	}
 	return build.Rows(append(build.TextColumns("col_name", "data_type"), optionalText("comment")), rows...)
+}
+
+// detailsOf returns the name and value of each thing that is known of a table or a view.
+func (c Action) detailsOf(t *tableEntry) [][2]string {
+	var uri string
+	if t.view == nil {
+		_, uri, _ = c.locate(t.location) // it was accepted when the table was made
+	}
+	all := slices.Concat([][2]string{{"Catalog", catalogName}, {"Database", t.name.database}, {"Table", t.name.name},
+		{"Type", t.kind()}, {"Provider", t.format}}, t.bucketDetails(), [][2]string{{"Comment", t.Comment}, {"Location", uri}})
+	return slices.DeleteFunc(all, func(detail [2]string) bool { return detail[1] == "" })
+}
+
+func (c Action) showTablesExtended(s *plan.Show) (plan.Relation, error) {
+	all, err := c.listing(s.Database, s.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	var rows [][]any
+	for _, l := range all {
+		t, details := l.table, [][2]string{{"Table", l.name.name}, {"Type", "VIEW"}}
+		if t != nil {
+			details = c.detailsOf(t)
+		} else if t, err = c.columnsOf(slices.DeleteFunc([]string{l.name.database, l.name.name}, func(s string) bool { return s == "" })); err != nil {
+			return nil, err
+		}
+		if len(t.partitionBy) > 0 {
+			details = append(details, [2]string{"Partition Columns", "[`" + strings.Join(t.partitionBy, "`, `") + "`]"})
+		}
+		var text strings.Builder
+		for _, detail := range append(details, [2]string{"Schema", t.schema.Tree()}) {
+			text.WriteString(detail[0] + ": " + detail[1] + "\n")
+		}
+		rows = append(rows, []any{l.name.database, l.name.name, l.table == nil, text.String()})
+	}
+	fields := slices.Concat(build.TextColumns("namespace", "tableName"), []types.Field{flagColumn("isTemporary")}, build.TextColumns("information"))
+	return build.Rows(fields, rows...), nil
 }

@@ -69,14 +69,47 @@ func (c Action) insert(s *plan.Insert) error {
 	if err := formats.CheckOverwrite(s.Options); err != nil && s.Overwrite {
 		return err
 	}
+	if view := c.temporary(s.Name); view != nil {
+		t, err := c.filesOf(view, s.Name)
+		if err != nil {
+			return err
+		}
+		defer c.outdate(t.location)
+		return c.insertInto(t, s)
+	}
 	switch t := c.findTable(s.Name); {
-	case c.temporary(s.Name) != nil, t != nil && t.view != nil:
+	case t != nil && t.view != nil:
 		return notATable(s.Name)
 	case t == nil:
 		return noTable(s.Name)
 	default:
 		return c.insertInto(t, s)
 	}
+}
+
+// filesOf returns a temporary view as a table, if it is a plain read of one path.
+func (c Action) filesOf(view plan.Relation, name []string) (*tableEntry, error) {
+	if text, ok := view.(*plan.InStatement); ok {
+		view = text.Input
+	}
+	read, ok := view.(*plan.Read)
+	if !ok || read.Detect || len(read.Paths) != 1 || strings.ContainsAny(read.Paths[0], "*?[{") {
+		return nil, notATable(name)
+	}
+	analyzed, err := c.engine.Resolve(read)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := c.engine.Open(c.ctx, read)
+	if err != nil {
+		return nil, err
+	}
+	t := &tableEntry{name: tableName{name: name[len(name)-1]}, schema: analyzed.Schema, format: read.Format, options: read.Options, location: read.Paths[0]}
+	if folders := foldersOf(listed, nil); len(folders) > 0 && folders[0] != "" {
+		names := t.schema.Names()
+		t.partitionBy = names[len(names)-1-strings.Count(folders[0], "/"):]
+	}
+	return t, nil
 }
 
 func (c Action) insertInto(t *tableEntry, s *plan.Insert) error {

@@ -227,6 +227,8 @@ func (c Action) show(s *plan.Show) (plan.Relation, error) {
 	switch s.Kind {
 	case plan.ShowTables, plan.ShowViews:
 		return c.showTables(s)
+	case plan.ShowTablesExtended:
+		return c.showTablesExtended(s)
 	case plan.ShowColumns:
 		analyzed, err := c.engine.Resolve(s.Table)
 		if err != nil {

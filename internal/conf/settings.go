@@ -9,15 +9,16 @@ var (
 	ANSI          = flag("spark.sql.ansi.enabled", true)
 	CaseSensitive = flag("spark.sql.caseSensitive", false)
 	// TimeZone defaults to the machine's. Read it as [Query.Zone].
-	TimeZone           = text("spark.sql.session.timeZone", "")
-	MapKeyDedupPolicy  = choice("spark.sql.mapKeyDedupPolicy", "EXCEPTION", "LAST_WIN")
-	SizeOfNull         = flag("spark.sql.legacy.sizeOfNull", true)
-	AllowPrecisionLoss = flag("spark.sql.decimalOperations.allowPrecisionLoss", true)
-	RecursionLevels    = integer("spark.sql.cteRecursionLevelLimit", 100)
-	ShufflePartitions  = anyValue(integer("spark.sql.shuffle.partitions", 200))
-	Adaptive           = anyValue(flag("spark.sql.adaptive.enabled", true))
-	ArrowBatchRows     = integer("spark.sql.execution.arrow.maxRecordsPerBatch", 10_000)
-	Warehouse          = text("spark.sql.warehouse.dir", "spark-warehouse")
+	TimeZone              = text("spark.sql.session.timeZone", "")
+	MapKeyDedupPolicy     = choice("spark.sql.mapKeyDedupPolicy", "EXCEPTION", "LAST_WIN")
+	SizeOfNull            = flag("spark.sql.legacy.sizeOfNull", true)
+	AllowPrecisionLoss    = flag("spark.sql.decimalOperations.allowPrecisionLoss", true)
+	FailAmbiguousSelfJoin = flag("spark.sql.analyzer.failAmbiguousSelfJoin", true)
+	RecursionLevels       = integer("spark.sql.cteRecursionLevelLimit", 100)
+	ShufflePartitions     = anyValue(integer("spark.sql.shuffle.partitions", 200))
+	Adaptive              = anyValue(flag("spark.sql.adaptive.enabled", true))
+	ArrowBatchRows        = integer("spark.sql.execution.arrow.maxRecordsPerBatch", 10_000)
+	Warehouse             = text("spark.sql.warehouse.dir", "spark-warehouse")
 )
 
 // The settings of files.
@@ -47,6 +48,8 @@ var (
 	ExcludedRules = text("spark.iskra.optimizer.excludedRules", "")
 	// PurePython declares that Python row functions are pure, so that their results may be remembered.
 	PurePython = flag("spark.iskra.python.pureFunctions", false)
+	// WorkingDirectory, if set, replaces the process's as the start of relative paths.
+	WorkingDirectory = text("spark.iskra.workingDirectory", "")
 	// LocalWorkers runs Go functions in worker processes, as a cluster does.
 	LocalWorkers = flag("spark.iskra.localWorkers", false)
 )
@@ -58,9 +61,11 @@ var (
 	InferPartitionTypes = fixed(flag("spark.sql.sources.partitionColumnTypeInference.enabled", true))
 )
 
+// Either value gives iskra's own catalog.
+var _ = anyValue(text("spark.sql.catalogImplementation", "in-memory"))
+
 // Only the default is supported for these, so nothing reads them.
 var _ = []any{
-	fixed(text("spark.sql.catalogImplementation", "in-memory")),
 	fixed(text("spark.sql.storeAssignmentPolicy", "ANSI")),
 	fixed(text("spark.sql.legacy.timeParserPolicy", "CORRECTED")),
 	fixed(flag("spark.sql.crossJoin.enabled", true)),

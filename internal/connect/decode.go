@@ -22,6 +22,8 @@ type Functions interface {
 	Call(ctx context.Context, f *pb.CommonInlineUserDefinedFunction, args []plan.Expr) (plan.Expr, error)
 	// Register returns the command that makes f callable from SQL.
 	Register(ctx context.Context, f *pb.CommonInlineUserDefinedFunction) (plan.Command, error)
+	// TableFunction returns a function whose Table is set.
+	TableFunction(f *pb.CommonInlineUserDefinedTableFunction) (*plan.Function, error)
 	// Map returns the relation for MapPartitions or GroupMap, which have one input, or for
 	// CoGroupMap, which has two. f's eval type tells which it is.
 	Map(ctx context.Context, node plan.Node, f *pb.CommonInlineUserDefinedFunction, inputs []MapInput) (plan.Relation, error)
@@ -37,6 +39,7 @@ type MapInput struct {
 type Client struct {
 	// Functions is nil where there is no Python.
 	Functions Functions
+	Frames    *Frames
 	// Local returns the plan for a message that carries rows, or that names rows which the server holds.
 	Local func(ctx context.Context, m *pb.Relation, node plan.Node) (plan.Relation, error)
 
@@ -50,6 +53,8 @@ type Request struct {
 	ctx context.Context
 	// Observations has those of the relations that have been decoded.
 	Observations []Observation
+	// KeepsSettings has each relation keep the settings of its first analysis.
+	KeepsSettings bool
 
 	seen map[int64]decoded
 	// references holds what subquery expressions can name.
@@ -78,6 +83,7 @@ func (c *Client) NewRequest(ctx context.Context) *Request {
 // the calls of the catalog (see [CatalogCommand]).
 func (d *Request) Relation(m *pb.Relation) (_ plan.Relation, err error) {
 	defer catch(&err)
+	checkKnown(m.ProtoReflect())
 	return d.relation(m), nil
 }
 
@@ -129,8 +135,6 @@ func lacking(m proto.Message, variant string) rejection {
 		return unsupported("Spark ML (%s)", variant)
 	case strings.Contains(variant, "scala"), strings.Contains(variant, "java"), strings.HasPrefix(variant, "typed_"):
 		return unsupported("JVM functions (%s)", variant)
-	case strings.Contains(variant, "table_function"):
-		return unsupported("Python table functions (%s)", variant)
 	case strings.Contains(variant, "data_source"):
 		return unsupported("Python data sources (%s)", variant)
 	}
@@ -145,7 +149,6 @@ func each[M, T any](messages []M, decode func(M) T) []T {
 	return out
 }
 
-// nodeID maps a client's plan IDs, which start at 0, clear of those that the engine hands out.
 func nodeID(id *int64) int64 {
 	if id == nil {
 		return 0
@@ -153,7 +156,7 @@ func nodeID(id *int64) int64 {
 	if *id < 0 {
 		panic(malformed("The plan ID %d is negative.", *id))
 	}
-	return ^*id
+	return plan.ClientID(*id)
 }
 
 func (d *Request) relation(m *pb.Relation) plan.Relation {
@@ -169,7 +172,11 @@ func (d *Request) relation(m *pb.Relation) plan.Relation {
 		return first.rel
 	}
 	d.seen[id] = decoded{message: m}
-	rel := d.build(m, plan.Node{ID: id})
+	node := plan.Node{ID: id}
+	if d.KeepsSettings {
+		node.Settings = new(plan.Pin)
+	}
+	rel := d.build(m, node)
 	d.seen[id] = decoded{m, rel}
 	return rel
 }

@@ -8,11 +8,14 @@ import (
 // Command returns the statement for m. For sql() that is a *plan.SQL.
 func (d *Request) Command(m *pb.Command) (_ plan.Statement, err error) {
 	defer catch(&err)
+	checkKnown(m.ProtoReflect())
 	switch c := m.GetCommandType().(type) {
 	case *pb.Command_SqlCommand:
 		return d.relation(SQLInput(c.SqlCommand)), nil
 	case *pb.Command_RegisterFunction:
 		return d.python(c.RegisterFunction).Register(d.ctx, c.RegisterFunction)
+	case *pb.Command_RegisterTableFunction:
+		return &plan.RegisterFunction{Name: c.RegisterTableFunction.GetFunctionName(), Func: d.tableFunction(c.RegisterTableFunction)}, nil
 	case *pb.Command_CreateDataframeView:
 		v := c.CreateDataframeView
 		name := tableName(v.GetName())

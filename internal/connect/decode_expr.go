@@ -29,18 +29,18 @@ func (d *Request) expr(m *pb.Expression) plan.Expr {
 		if a.GetIsMetadataColumn() {
 			return &plan.Attr{Parts: []string{a.GetUnparsedIdentifier()}, PlanID: nodeID(a.PlanId), Metadata: true}
 		}
-		return plan.Named(plan.Origin{}, a.GetUnparsedIdentifier(), nodeID(a.PlanId))
+		return d.named(a.GetUnparsedIdentifier(), a.PlanId)
 	case *pb.Expression_UnresolvedStar_:
 		name := "*"
 		if e.UnresolvedStar.UnparsedTarget != nil {
 			name = *e.UnresolvedStar.UnparsedTarget
 		}
-		return plan.Named(plan.Origin{}, name, nodeID(e.UnresolvedStar.PlanId))
+		return d.named(name, e.UnresolvedStar.PlanId)
 	case *pb.Expression_UnresolvedRegex_:
 		if _, ok := columnPattern(m); ok {
 			panic(unsupported("colRegex anywhere but directly in a select"))
 		}
-		return plan.Named(plan.Origin{}, e.UnresolvedRegex.GetColName(), nodeID(e.UnresolvedRegex.PlanId))
+		return d.named(e.UnresolvedRegex.GetColName(), e.UnresolvedRegex.PlanId)
 	case *pb.Expression_UnresolvedNamedLambdaVariable_:
 		return lambdaVariable(e.UnresolvedNamedLambdaVariable)
 	case *pb.Expression_UnresolvedFunction_:
@@ -193,16 +193,19 @@ func (d *Request) bound(m *pb.Expression_Window_WindowFrame_FrameBoundary, unbou
 }
 
 func (d *Request) subquery(m *pb.SubqueryExpression) plan.Expr {
+	if d.references[m.PlanId] == nil {
+		panic(malformed("The plan %d of a subquery was not sent.", m.PlanId))
+	}
 	kind, ok := map[pb.SubqueryExpression_SubqueryType]plan.SubqueryKind{
 		pb.SubqueryExpression_SUBQUERY_TYPE_SCALAR: plan.ScalarSubquery,
 		pb.SubqueryExpression_SUBQUERY_TYPE_EXISTS: plan.ExistsSubquery,
 		pb.SubqueryExpression_SUBQUERY_TYPE_IN:     plan.InSubquery,
 	}[m.GetSubqueryType()]
-	if !ok {
-		panic(unsupported("a DataFrame as a table argument"))
-	}
-	if d.references[m.PlanId] == nil {
-		panic(malformed("The plan %d of a subquery was not sent.", m.PlanId))
+	if options := m.GetTableArgOptions(); m.GetSubqueryType() == pb.SubqueryExpression_SUBQUERY_TYPE_TABLE_ARG {
+		return &plan.TableArg{Query: d.relation(d.references[m.PlanId]), TableLayout: plan.TableLayout{
+			SinglePartition: options.GetWithSinglePartition(), PartitionBy: d.exprs(options.GetPartitionSpec()), OrderBy: each(options.GetOrderSpec(), d.order)}}
+	} else if !ok {
+		panic(malformed("%s is not a type of subquery.", m.GetSubqueryType()))
 	}
 	values := d.exprs(m.InSubqueryValues)
 	if len(values) == 1 {

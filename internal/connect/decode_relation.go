@@ -13,15 +13,24 @@ import (
 )
 
 func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
+	if rel := d.heldFrame(m); rel != nil {
+		return rel
+	} else if m.GetHint().GetName() == RowsHint {
+		return must(d.Local(d.ctx, m, node))
+	}
 	switch r := m.GetRelType().(type) {
 	case nil:
 		panic(malformed("A relation is missing, or of a kind that Spark 4.1 does not have."))
 	case *pb.Relation_Read:
 		return d.read(m, node)
-	case *pb.Relation_LocalRelation, *pb.Relation_ChunkedCachedLocalRelation, *pb.Relation_CachedRemoteRelation:
+	case *pb.Relation_LocalRelation, *pb.Relation_CachedLocalRelation, *pb.Relation_ChunkedCachedLocalRelation, *pb.Relation_CachedRemoteRelation:
 		return must(d.Local(d.ctx, m, node))
 	case *pb.Relation_Range:
-		return &plan.Range{Node: node, Start: r.Range.GetStart(), End: r.Range.GetEnd(), Step: r.Range.GetStep()}
+		return &plan.Range{Node: node, Start: r.Range.GetStart(), End: r.Range.GetEnd(), Step: r.Range.GetStep(),
+			Partitions: partitionCount(r.Range.NumPartitions)}
+	case *pb.Relation_CommonInlineUserDefinedTableFunction:
+		f := r.CommonInlineUserDefinedTableFunction
+		return &plan.TableFunc{Node: node, Func: d.tableFunction(f), Call: build.Call(f.GetFunctionName(), d.exprs(f.GetArguments())...)}
 	case *pb.Relation_Sql:
 		return must(Intern(&d.texts, m, func() (*plan.SQL, error) { return d.sql(r.Sql, node), nil }))
 	case *pb.Relation_WithRelations:
@@ -86,6 +95,9 @@ func (d *Request) columnStep(message any, in plan.Unary) plan.Relation {
 	case *pb.Project:
 		return &plan.Project{Unary: in, Exprs: d.selectList(m.Expressions)}
 	case *pb.WithColumns:
+		if len(m.Aliases) == 0 {
+			return same(in)
+		}
 		return &plan.WithColumns{Unary: in, Columns: each(m.Aliases, func(a *pb.Expression_Alias) *plan.Alias {
 			if len(a.GetName()) != 1 {
 				panic(malformed("A column of withColumns has %d names.", len(a.GetName())))
@@ -180,8 +192,13 @@ func (d *Request) rowStep(message any, in plan.Unary) plan.Relation {
 	case *pb.Repartition:
 		return &plan.Repartition{Unary: in, Count: partitionCount(&m.NumPartitions), Shuffle: m.GetShuffle()}
 	case *pb.RepartitionByExpression:
-		return &plan.Repartition{Unary: in, Count: partitionCount(m.NumPartitions), By: d.exprs(m.PartitionExprs), Shuffle: true}
+		return &plan.Repartition{Unary: in, Count: partitionCount(m.NumPartitions), By: d.exprs(m.PartitionExprs), Shuffle: true,
+			ByNumber: len(m.PartitionExprs) == 1 && m.PartitionExprs[0].GetDirectShufflePartitionId() != nil}
 	case *pb.Hint:
+		if m.Name == byNumberHint && len(m.Parameters) == 2 {
+			count := m.Parameters[0].GetLiteral().GetInteger()
+			return &plan.Repartition{Unary: in, Count: partitionCount(&count), By: d.exprs(m.Parameters[1:]), Shuffle: true, ByNumber: true}
+		}
 		return &plan.Hint{Unary: in, Name: m.Name, Args: d.exprs(m.Parameters)}
 	case *pb.CollectMetrics:
 		d.Observations = append(d.Observations,
@@ -344,4 +361,11 @@ func (d *Request) python(f *pb.CommonInlineUserDefinedFunction) Functions {
 		panic(unsupported("Python functions on a server that has no Python"))
 	}
 	return d.Functions
+}
+
+func (d *Request) tableFunction(f *pb.CommonInlineUserDefinedTableFunction) *plan.Function {
+	if d.Functions == nil {
+		panic(unsupported("Python functions on a server that has no Python"))
+	}
+	return must(d.Functions.TableFunction(f))
 }

@@ -93,10 +93,3 @@ func (in *Interner) retain(r retained) {
 		}
 	}
 }
-
-// Release stops holding the values that match.
-func (in *Interner) Release(matches func(any) bool) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.recent = slices.DeleteFunc(in.recent, func(r retained) bool { return matches(r.value) })
-}

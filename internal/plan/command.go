@@ -131,6 +131,7 @@ type ShowKind uint8
 // The kinds of SHOW statement.
 const (
 	ShowTables ShowKind = iota
+	ShowTablesExtended
 	ShowViews
 	ShowColumns
 	ShowDatabases

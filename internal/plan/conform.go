@@ -20,15 +20,3 @@ const (
 	// MatchLoosely is df.to. It is MatchByName, but drops the columns that are left over.
 	MatchLoosely
 )
-
-// Inspect reports on a plan, in one row: a text that is equal for plans that mean the same, whether
-// the plan is cached, and with Files the array of the files that it reads.
-type Inspect struct {
-	Origin
-	Input Relation
-	Files bool
-	// Semantic asks for a hash that passes over names and spelling, in place of the cache's.
-	Semantic bool
-}
-
-func (*Inspect) isCommand() {}

@@ -6,8 +6,9 @@ import "strings"
 // whatever happens to those views later. Only the embedded engine makes one.
 type WithViews struct {
 	Unary
-	// Views has lower-case keys.
-	Views map[string]Relation
+	// Views and Functions have lower-case keys.
+	Views     map[string]Relation
+	Functions map[string]*Function
 }
 
 // InStatement is the query inside a SQL command, which has that statement's parameters and frames.
@@ -26,11 +27,14 @@ func NamesTable(bound Relation) bool {
 func ViewName(parts []string) string { return strings.ToLower(strings.Join(parts, "\x00")) }
 
 // BindViews returns rel with its table names bound to views.
-func BindViews(rel Relation, views map[string]Relation) Relation {
-	if len(views) == 0 {
+func BindViews(rel Relation, views map[string]Relation) Relation { return BindNames(rel, views, nil) }
+
+// BindNames is BindViews that also binds the names of registered functions.
+func BindNames(rel Relation, views map[string]Relation, functions map[string]*Function) Relation {
+	if len(views)+len(functions) == 0 {
 		return rel
 	}
-	return &WithViews{Unary: Unary{Node: NewNode(rel.Where()), Input: rel}, Views: views}
+	return &WithViews{Unary: Unary{Node: NewNode(rel.Where()), Input: rel}, Views: views, Functions: functions}
 }
 
 // WithinSQL returns a command's query with the parameters and frames of its text, which may be nil.

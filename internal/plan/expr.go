@@ -39,6 +39,8 @@ type Attr struct {
 	Parts    []string
 	// PlanID, unless zero, is the relation that df.Col took the name from.
 	PlanID int64
+	// Frame, if set, is that relation. The name then means what it does in classic Spark, and not in Spark Connect.
+	Frame Relation
 }
 
 // Star stands for all columns, or for those of one relation or struct.
@@ -48,7 +50,9 @@ type Star struct {
 	Except [][]string
 	// Pattern, if set, keeps the columns whose whole name matches a regular expression of Java's.
 	Pattern string
-	PlanID  int64
+	// PlanID and Frame are as in an Attr.
+	PlanID int64
+	Frame  Relation
 }
 
 // Call applies a function or an operator, under the name that Spark Connect gives it:
@@ -244,6 +248,8 @@ type Function struct {
 	// Open replaces Params and Bind for a function that takes any arguments, or runs in another
 	// process. The context ends with the query. An argument's name is empty unless it is a NamedArg.
 	Open func(ctx context.Context, args []types.Type, names []string) (kernel.Func, error)
+	// Table makes it a table function, which needs no other field but its Name.
+	Table func(ctx context.Context, args []TableArgument) (*TableUse, error)
 	// Ref is how a worker process finds the function.
 	Ref declarations.Ref
 }
@@ -254,6 +260,7 @@ type Invalid struct {
 	Err error
 }
 
+func (*TableArg) isExpr()     {}
 func (*Literal) isExpr()      {}
 func (*TypedLiteral) isExpr() {}
 func (*Attr) isExpr()         {}

@@ -51,6 +51,9 @@ type Values struct {
 type TableFunc struct {
 	Node
 	Call *Call
+	// Func is set for a user's function that is not called by a registered name.
+	Func   *Function
+	Pinned Pin
 }
 
 // LateralView joins each row to the rows that a generator makes of it.

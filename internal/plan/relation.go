@@ -23,6 +23,7 @@ type Relation interface {
 	Statement
 	isRelation()
 	PlanID() int64
+	PinnedSettings() *Pin
 	// Inputs returns the relations that this one reads, but for subqueries in its expressions.
 	Inputs() []Relation
 }
@@ -32,6 +33,8 @@ type Node struct {
 	Origin
 	// ID is what df.Col records. It is zero in parsed SQL.
 	ID int64
+	// Settings, if not nil, keeps those of the node's first analysis, as a frame of classic Spark does.
+	Settings *Pin
 }
 
 var lastID atomic.Int64
@@ -39,8 +42,17 @@ var lastID atomic.Int64
 // NewNode returns a Node with a fresh ID.
 func NewNode(o Origin) Node { return Node{Origin: o, ID: lastID.Add(1)} }
 
+// ClientID maps the plan IDs of a Spark Connect client, which start at 0, clear of those that NewNode hands out.
+func ClientID(id int64) int64 { return ^id }
+
+// IsClientID reports whether an ID came from ClientID.
+func IsClientID(id int64) bool { return id < 0 }
+
 // PlanID returns the ID.
 func (n Node) PlanID() int64 { return n.ID }
+
+// PinnedSettings returns Settings.
+func (n Node) PinnedSettings() *Pin { return n.Settings }
 
 // Inputs returns nothing; relations with inputs override it.
 func (Node) Inputs() []Relation { return nil }
@@ -110,6 +122,8 @@ func (l *Local) Rows() (rows [][]any) {
 type Range struct {
 	Node
 	Start, End, Step int64
+	// Partitions is 0 unless the user has asked for a number.
+	Partitions int
 }
 
 // SQL is a statement as text. Frames binds table names for this statement alone.
@@ -226,6 +240,8 @@ type Repartition struct {
 	Count   int
 	By      []Expr
 	Shuffle bool
+	// ByNumber says that the one key is the partition's number, modulo Count.
+	ByNumber bool
 }
 
 // Hint advises the engine. It never changes the rows, though it may make partitions.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -95,6 +96,9 @@ func For(path string, settings map[string]string) (FS, string, error) {
 				`To use paths that start with %s, add this to the program: import _ "github.com/iskra-data/iskra/s3"`, match[0])
 		}
 		return nil, "", sparkerr.Unsupported("paths that start with %s", match[0])
+	}
+	if dir := settings[conf.WorkingDirectory.Key]; dir != "" && !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
 	}
 	path, err := filepath.Abs(path)
 	return Local{}, filepath.ToSlash(path), err

@@ -91,7 +91,8 @@ type FieldReader interface {
 
 // File is a file of a table.
 type File struct {
-	URI string
+	URI  string
+	Size int64
 	// Partition is its folder within the table, such as a=1/b=x, or empty.
 	Partition string
 }

@@ -27,6 +27,13 @@ func (c *session) decode(ctx context.Context, request *connect.Request, m *pb.Re
 	switch r := m.GetRelType().(type) {
 	case *pb.Relation_Catalog:
 		return c.callCatalog(ctx, r.Catalog)
+	case *pb.Relation_Hint:
+		switch r.Hint.GetName() {
+		case connect.HoldHint:
+			return c.hold(ctx, request, r.Hint)
+		case connect.PartitionsHint, connect.DDLHint, connect.FilesHint:
+			return c.answerShim(ctx, request, r.Hint)
+		}
 	case *pb.Relation_ShowString:
 		layout := show.Layout{Truncate: max(0, int(r.ShowString.GetTruncate())), Vertical: r.ShowString.GetVertical()}
 		text, err := c.display(ctx, request, r.ShowString, show.Print, layout)

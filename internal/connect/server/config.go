@@ -16,6 +16,7 @@ var clientDefaults = map[string]string{
 	"spark.python.sql.dataFrameDebugging.enabled":                     "false",
 	"spark.sql.connect.serverStacktrace.enabled":                      "false",
 	"spark.sql.execution.arrow.pyspark.enabled":                       "false",
+	"spark.sql.execution.arrow.pyspark.fallback.enabled":              "true",
 	"spark.sql.execution.arrow.pyspark.selfDestruct.enabled":          "false",
 	"spark.sql.execution.arrow.useLargeVarTypes":                      "false",
 	"spark.sql.execution.pandas.convertToArrowArraySafely":            "true",

@@ -106,22 +106,9 @@ func (x *execution) command(request *connect.Request, m *pb.Command) error {
 		SqlCommandResult: &pb.ExecutePlanResponse_SqlCommandResult{Relation: rel}}})
 }
 
-// bindHint is how the shim of iskra exec asks a checkpoint to keep no rows, but the plan with the views
-// that it reads now. Its parameter lists the earlier ones that are no longer needed.
-const bindHint = "iskra.bind"
-
 func (x *execution) checkpoint(request *connect.Request, m *pb.Relation) error {
-	bind := m.GetHint().GetName() == bindHint
-	if hint := m.GetHint(); bind {
-		for _, released := range hint.GetParameters() {
-			x.free(released.GetLiteral().GetString_())
-		}
-		m = hint.GetInput()
-	}
 	rel, err := request.Relation(m)
-	if err == nil && bind {
-		rel, err = x.Engine.Execute(x.ctx, rel)
-	} else if err == nil {
+	if err == nil {
 		rel, err = x.Engine.Execute(x.ctx, &plan.Checkpoint{Input: rel})
 	}
 	if err != nil {

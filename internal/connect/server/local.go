@@ -1,12 +1,16 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
-	"slices"
+	"io"
+	"os"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/util"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/iskra-data/iskra/internal/connect"
 	"github.com/iskra-data/iskra/internal/connect/pb"
@@ -23,12 +27,6 @@ import (
 
 // This file turns the rows that a client sends, with createDataFrame, into a plan.
 
-// localRows is the rows of a createDataFrame, and the names of the uploads that they came from.
-type localRows struct {
-	plan.Local
-	uploads []string
-}
-
 // uploadedData is what a client has sent ahead of its plans.
 type uploadedData interface{ Bytes() ([]byte, error) }
 
@@ -42,8 +40,11 @@ func (c *session) local(ctx context.Context, m *pb.Relation, node plan.Node) (pl
 		// Unlike a hint, this leaves the plan the same to the cache.
 		return &plan.WithViews{Unary: plan.Unary{Node: node, Input: held}}, err
 	}
-	rows, err := connect.Intern(&c.locals, m, func() (*localRows, error) {
-		rows := &localRows{Local: plan.Local{Node: node}}
+	if hint := m.GetHint(); hint != nil {
+		return c.readFile(ctx, hint, node)
+	}
+	rows, err := connect.Intern(&c.locals, m, func() (*plan.Local, error) {
+		rows := &plan.Local{Node: node}
 		err := c.readLocal(ctx, rows, m)
 		if err == nil && rows.Schema == nil {
 			err = sparkerr.New(connect.InvalidPlan, "Local data has neither rows nor a schema.")
@@ -53,16 +54,38 @@ func (c *session) local(ctx context.Context, m *pb.Relation, node plan.Node) (pl
 	if err != nil {
 		return nil, err
 	}
-	return &rows.Local, nil
+	return rows, nil
 }
 
-// forget lets go of the rows that were decoded from an upload which the client has released.
-func (c *session) forget(upload string) {
-	c.locals.Release(func(value any) bool { return slices.Contains(value.(*localRows).uploads, upload) })
+// readFile serves a [connect.RowsHint].
+func (c *session) readFile(ctx context.Context, hint *pb.Hint, node plan.Node) (_ plan.Relation, err error) {
+	if len(hint.Parameters) != 2 {
+		return nil, sparkerr.New(connect.InvalidPlan, "The hint %s takes a schema and a path.", hint.Name)
+	}
+	rows := &plan.Local{Node: node}
+	if rows.Schema, err = connect.DecodeSchemaText(hint.Parameters[0].GetLiteral().GetString_()); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(hint.Parameters[1].GetLiteral().GetString_())
+	if err != nil {
+		return nil, sparkerr.New(connect.InvalidPlan, "Local data cannot be read: %w", err)
+	}
+	defer file.Close()
+	return rows, c.addStream(ctx, rows, bufio.NewReader(file))
 }
 
-func (c *session) readLocal(ctx context.Context, rows *localRows, m *pb.Relation) (err error) {
-	schemaText, chunked := m.GetLocalRelation().GetSchema(), m.GetChunkedCachedLocalRelation()
+func (c *session) readLocal(ctx context.Context, rows *plan.Local, m *pb.Relation) (err error) {
+	inline, chunked := m.GetLocalRelation(), m.GetChunkedCachedLocalRelation()
+	if whole := m.GetCachedLocalRelation(); whole != nil { // from a client before 4.1
+		inline = new(pb.LocalRelation)
+		data, err := c.uploaded("cache/" + whole.Hash)
+		if err != nil {
+			return err
+		} else if err := proto.Unmarshal(data, inline); err != nil {
+			return sparkerr.New(connect.InvalidPlan, "Uploaded local data is damaged: %w", err)
+		}
+	}
+	schemaText := inline.GetSchema()
 	if chunked != nil && chunked.SchemaHash != nil {
 		text, err := c.uploaded("cache/" + *chunked.SchemaHash)
 		if err != nil {
@@ -73,16 +96,15 @@ func (c *session) readLocal(ctx context.Context, rows *localRows, m *pb.Relation
 	if rows.Schema, err = localSchema(schemaText); err != nil {
 		return err
 	}
-	if data := m.GetLocalRelation().GetData(); len(data) > 0 {
-		return c.addChunk(ctx, rows, data)
+	if data := inline.GetData(); len(data) > 0 {
+		return c.addStream(ctx, rows, bytes.NewReader(data))
 	}
 	for _, hash := range chunked.GetDataHashes() {
-		rows.uploads = append(rows.uploads, "cache/"+hash)
 		data, err := c.uploaded("cache/" + hash)
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return err
 		}
-		if err := c.addChunk(ctx, rows, data); err != nil {
+		if err := c.addStream(ctx, rows, bytes.NewReader(data)); err != nil {
 			return err
 		}
 	}
@@ -117,12 +139,42 @@ func localSchema(text string) (*types.Struct, error) {
 	return types.StructOf(types.Field{Name: "value", Type: t, Nullable: true}), nil
 }
 
-// addChunk appends an Arrow stream. The rows' schema, if they have one, names its columns and decides their types.
-func (c *session) addChunk(ctx context.Context, rows *localRows, chunk []byte) error {
-	part, err := readArrow(chunk, rows.Schema)
+// addStream appends an Arrow stream. The rows' schema, if they have one, names its columns and decides their types.
+func (c *session) addStream(ctx context.Context, rows *plan.Local, stream io.Reader) error {
+	reader, err := ipc.NewReader(stream)
+	if err != nil {
+		return sparkerr.New(connect.InvalidPlan, "Local data is not an Arrow stream: %w", err)
+	}
+	defer reader.Release()
+	schema, err := arrowconv.ImportSchema(reader.Schema())
 	if err != nil {
 		return err
 	}
+	if rows.Schema != nil && coerce.SameShape(schema, rows.Schema) {
+		schema = rows.Schema
+	}
+	part, size := &plan.Local{Schema: schema}, int64(0)
+	for reader.Next() {
+		batches, err := arrowconv.Import(schema, reader.RecordBatch())
+		part.Batches, size = append(part.Batches, batches...), size+util.TotalRecordSize(reader.RecordBatch())
+		if err == nil && size >= maxPart {
+			err = c.addPart(ctx, rows, part)
+			part, size = &plan.Local{Schema: schema}, 0
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := reader.Err(); err != nil {
+		return sparkerr.New(connect.InvalidPlan, "Local data is a damaged Arrow stream: %w", err)
+	}
+	return c.addPart(ctx, rows, part)
+}
+
+// maxPart is how many bytes of a stream are decoded before they are spooled.
+const maxPart = 16 << 20
+
+func (c *session) addPart(ctx context.Context, rows, part *plan.Local) (err error) {
 	rows.Schema = cmp.Or(rows.Schema, part.Schema)
 	if part.Schema != rows.Schema {
 		conformed := &plan.Conform{Unary: build.Over(part), Schema: rows.Schema, Match: plan.MatchByPosition}
@@ -145,31 +197,4 @@ func (c *session) addChunk(ctx context.Context, rows *localRows, chunk []byte) e
 		rows.Batches = nil
 	}
 	return err
-}
-
-// readArrow returns the rows under the wanted schema if they need no cast, and else under their own.
-func readArrow(data []byte, want *types.Struct) (*plan.Local, error) {
-	reader, err := ipc.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, sparkerr.New(connect.InvalidPlan, "Local data is not an Arrow stream: %w", err)
-	}
-	defer reader.Release()
-	rows := new(plan.Local)
-	if rows.Schema, err = arrowconv.ImportSchema(reader.Schema()); err != nil {
-		return nil, err
-	}
-	if want != nil && coerce.SameShape(rows.Schema, want) {
-		rows.Schema = want
-	}
-	for reader.Next() {
-		batches, err := arrowconv.Import(rows.Schema, reader.RecordBatch())
-		if err != nil {
-			return nil, err
-		}
-		rows.Batches = append(rows.Batches, batches...)
-	}
-	if err := reader.Err(); err != nil {
-		return nil, sparkerr.New(connect.InvalidPlan, "Local data is a damaged Arrow stream: %w", err)
-	}
-	return rows, nil
 }

@@ -76,6 +76,7 @@ type Server struct {
 	tasks sync.WaitGroup
 
 	longErrors longErrors
+	frames     connect.Frames
 
 	mu       sync.Mutex
 	sessions map[sessionKey]*session

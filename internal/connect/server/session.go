@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 	"sync"
 	"time"
 
@@ -81,7 +80,7 @@ func (s *Server) enter(ctx context.Context, r request, create bool) (*session, e
 		}
 		c = &session{id: key.id, serverID: newUUID(), operations: map[string]*operation{},
 			stored: map[string]any{}, levels: map[string]*pb.StorageLevel{}}
-		c.Engine, c.Local, c.TempDir = e, c.local, s.temp.Path
+		c.Engine, c.Local, c.TempDir, c.Frames = e, c.local, s.temp.Path, &s.frames
 		if s.options.Python != nil {
 			c.python = s.options.Python(e)
 			c.Functions = c.python
@@ -116,15 +115,11 @@ func (c *session) store(id string, value any) {
 	}
 }
 
-// free drops what is stored under each of the IDs, which spaces separate.
-func (c *session) free(ids string) {
+func (c *session) free(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for id := range strings.FieldsSeq(ids) {
-		discard(c.stored[id])
-		delete(c.stored, id)
-		c.forget(id)
-	}
+	discard(c.stored[id])
+	delete(c.stored, id)
 }
 
 func discard(stored any) {
@@ -143,6 +138,7 @@ func (c *session) close() error {
 	}
 	err := c.Engine.Close()
 	c.running.Wait()
+	c.Frames.ReleaseAll(&c.Client)
 	for _, value := range stored {
 		discard(value)
 	}

@@ -58,7 +58,7 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		if err != nil {
 			return nil, err
 		}
-		return plan.BindViews(s, analyzed.Views), nil
+		return plan.BindNames(s, analyzed.Views, analyzed.Functions), nil
 	case *plan.Write:
 		if err := formats.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite && s.Format != "noop" {
 			return nil, err
@@ -78,6 +78,10 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		})
 	case *plan.Inspect:
 		return c.inspect(s)
+	case *plan.CountPartitions:
+		return c.countPartitions(s.Input)
+	case *plan.ListFiles:
+		return c.listFiles(s.Input)
 	case *plan.Explain:
 		if s.Analyze {
 			return c.explainAnalyze(c.input(s.Input))

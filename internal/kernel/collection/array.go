@@ -4,8 +4,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/random"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -95,6 +97,54 @@ func sortRows(rows []int, order comparer) {
 func Shuffle(args []*vector.Vector, out *vector.Vector) error {
 	return rearrange(args, out, func(_ int, rows []int) {
 		rand.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	})
+}
+
+// ShuffleInTurn returns the kernel for Shuffle with a seed. Its second argument is the row's index.
+// Each row goes on with the numbers that the one before left, so the rows must come in order.
+func ShuffleInTurn(first random.Twister) kernel.Func {
+	var mu sync.Mutex
+	var numbers random.Twister
+	next := int64(math.MaxInt64)
+	return func(args []*vector.Vector, out *vector.Vector) error {
+		mu.Lock()
+		defer mu.Unlock()
+		indexes := vector.Slice[int64](args[1])[:out.Len]
+		if len(indexes) == 0 {
+			return nil
+		} else if indexes[0] < next {
+			numbers = first // the query has started, or started over
+		}
+		next = indexes[len(indexes)-1] + 1
+		return rearrange(args, out, func(_ int, rows []int) {
+			for i := range rows {
+				j := numbers.IntN(int32(i + 1))
+				rows[i], rows[j] = rows[j], rows[i]
+			}
+		})
+	}
+}
+
+// Modes gives the most frequent elements of a sorted array. The second argument says whether to pass over nulls.
+func Modes(args []*vector.Vector, out *vector.Vector) error {
+	elements, skipsNulls := args[0].Children[0], vector.Slice[bool](args[1])
+	order := orderOf(elements, elements)
+	return kernel.EachRow(args, out, func(i int) error {
+		offset, n := args[0].List(i)
+		var modes []int
+		for start, end, most := offset, offset, 0; start < offset+n; start = end {
+			for end < offset+n && order(start, end) == 0 {
+				end++
+			}
+			if skipsNulls[i] && elements.IsNull(start) || end-start < most {
+				continue
+			} else if end-start > most {
+				modes, most = modes[:0], end-start
+			}
+			modes = append(modes, start)
+		}
+		vector.Take(out.Children[0], out.SetList(i, len(modes)), elements, modes)
+		return nil
 	})
 }
 

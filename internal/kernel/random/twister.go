@@ -64,6 +64,32 @@ func temper(y uint32) uint32 {
 	return y ^ y>>18
 }
 
+// Twister draws from MT19937 in turn.
+type Twister struct {
+	block twister
+	next  int
+}
+
+// NewTwister returns the generator for a seed.
+func NewTwister(seed int64) Twister { return Twister{block: newTwister(seed)} }
+
+// IntN returns a number from 0 up to but not including n, as Java's generators do.
+func (t *Twister) IntN(n int32) int32 {
+	for {
+		if t.next == twisterWords {
+			t.block.advance()
+			t.next = 0
+		}
+		bits := int32(temper(t.block[t.next]) >> 1)
+		t.next++
+		if n&-n == n {
+			return int32(int64(n) * int64(bits) >> 31)
+		} else if value := bits % n; bits-value+(n-1) >= 0 {
+			return value
+		}
+	}
+}
+
 // UUIDs is a sequence of UUIDs of version 4.
 type UUIDs struct {
 	marks *marks[twister]

@@ -49,15 +49,18 @@ type Result struct {
 	ir.Query
 	// Views holds the catalog's views that the plan uses, directly or not.
 	Views map[string]plan.Relation
-	// Fingerprint and Files, the URIs of what the plan reads, are set if the catalog has a cache.
+	// Functions holds the registered functions that it calls.
+	Functions map[string]*plan.Function
+	// Fingerprint and Files, which the plan reads, are set if the catalog has a cache.
 	Fingerprint Fingerprint
-	Files       []string
+	Files       []table.File
 }
 
 type analyzer struct {
-	ctx     context.Context
-	conf    *conf.Query
-	catalog Catalog
+	ctx context.Context
+	// conf differs from current, the session's, within a frame that keeps its own settings.
+	conf, current *conf.Query
+	catalog       Catalog
 
 	lastID           ir.ID
 	leaves           int
@@ -69,7 +72,9 @@ type analyzer struct {
 	finished         int
 	shared           map[sharedKey]*sharedScope
 	views            map[string]plan.Relation
-	files            []string
+	functions        map[string]*plan.Function
+	origins          origins
+	files            []table.File
 	seeds            seeds
 	// reach is the outermost level of subquery that the relation being analyzed has referred to.
 	reach int
@@ -89,11 +94,15 @@ type env struct {
 	correlationsBefore, outerUsesBefore int
 }
 
+func newAnalyzer(ctx context.Context, c *conf.Query, catalog Catalog) *analyzer {
+	return &analyzer{ctx: ctx, conf: c, current: c, catalog: catalog, lastID: catalog.ReservedIDs(),
+		shared: map[sharedKey]*sharedScope{}, views: map[string]plan.Relation{}, functions: map[string]*plan.Function{},
+		seeds: seeds{PCG: rand.NewPCG(rand.Uint64(), 0), borrowed: true}}
+}
+
 // Analyze resolves rel.
 func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Catalog) (*Result, error) {
-	a := &analyzer{ctx: ctx, conf: c, catalog: catalog, lastID: catalog.ReservedIDs(),
-		shared: map[sharedKey]*sharedScope{}, views: map[string]plan.Relation{}}
-	a.seeds = seeds{PCG: rand.NewPCG(rand.Uint64(), 0), borrowed: true}
+	a := newAnalyzer(ctx, c, catalog)
 	if catalog.HasCache() {
 		a.fingerprints = &fingerprinter{}
 	}
@@ -103,7 +112,7 @@ func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Cata
 	}
 	return &Result{
 		Query: ir.Query{Rel: s.rel, Columns: refs(s.columns), LastID: a.lastID},
-		Views: a.views, Fingerprint: s.fingerprint, Files: a.files,
+		Views: a.views, Functions: a.functions, Fingerprint: s.fingerprint, Files: a.files,
 	}, nil
 }
 
@@ -116,7 +125,7 @@ func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
 	case *plan.Local:
 		return a.local(r), nil
 	case *plan.Range:
-		return a.count(r.Start, r.End, r.Step)
+		return a.count(r.Start, r.End, r.Step, r.Partitions)
 	case *plan.OneRow:
 		return &scope{rel: &ir.Values{}}, nil
 	case *plan.Values:

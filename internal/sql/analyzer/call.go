@@ -31,9 +31,10 @@ type operand struct {
 func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	name := strings.ToLower(c.Name)
 	plain := spec == nil && !c.Distinct && c.Filter == nil && c.Nulls == plan.DefaultNulls && c.WithinGroup == nil
-	if f := x.catalog.Function(name); f != nil && (plain || f.Aggregate) {
-		x.dependsOn(f)
-		if f.Aggregate {
+	if f := x.registered(name); f != nil && (plain || f.Aggregate) {
+		if f.Table != nil {
+			return nil, sparkerr.New("NOT_A_SCALAR_FUNCTION", "%s is a table function, and belongs in a FROM clause.", plan.QuoteName(name))
+		} else if f.Aggregate {
 			return x.aggregateUDF(f, *c, spec)
 		}
 		return x.udf(f, c.Args, c.Origin)
@@ -47,6 +48,10 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	if name == "input_file_name" && plain && len(c.Args) == 0 && x.in != nil {
 		return x.fileName(x.in.rel)
 	}
+	if f := pandasFunctions[name]; f != nil && !c.ByName {
+		return x.pandasCall(f, c, spec)
+	}
+	x = x.comparingSides(name, c)
 	f := builtin.Lookup(name)
 	// Of the functions that stand for syntax, Spark has a name only for CASE.
 	if f == nil || c.ByName &&

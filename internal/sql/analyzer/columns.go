@@ -120,6 +120,10 @@ func (a *analyzer) alias(in *scope, name string, names []string) (*scope, error)
 func (x *resolver) drop(r *plan.Drop) (*scope, error) {
 	dropped := map[ir.ID]bool{}
 	for _, e := range r.Columns {
+		if attr, ok := e.(*plan.Attr); ok && attr.Frame != nil {
+			// Classic Spark does not check whether this is ambiguous.
+			e = &plan.Attr{Origin: attr.Origin, Parts: attr.Parts, PlanID: noPlan, Frame: attr.Frame}
+		}
 		resolved, err := x.expr(e)
 		if err != nil && !errors.Is(err, sparkerr.Condition("UNRESOLVED_COLUMN")) &&
 			!errors.Is(err, sparkerr.Condition("CANNOT_RESOLVE_DATAFRAME_COLUMN")) {

@@ -107,6 +107,8 @@ func (x *resolver) dispatch(e plan.Expr) (ir.Expr, error) {
 		return x.subquery(e)
 	case *plan.UDF:
 		return x.udf(e.Func, e.Args, e.Origin)
+	case *plan.TableArg:
+		return nil, sparkerr.Unsupported("a TABLE argument, except in a call of a Python table function")
 	case *plan.Param:
 		return x.param(e)
 	case *plan.Alias:

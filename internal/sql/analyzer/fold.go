@@ -56,7 +56,7 @@ func (a *analyzer) foldConditions(args []ir.Expr) {
 // rowsOf runs a query whose few rows the analysis depends on. It is analyzed apart, since the optimizer changes its tree.
 func (x *resolver) rowsOf(rel plan.Relation) ([][]any, error) {
 	if x.env.bound != nil {
-		rel = plan.BindViews(rel, x.env.bound.Views)
+		rel = plan.BindNames(rel, x.env.bound.Views, x.env.bound.Functions)
 	}
 	return x.catalog.Rows(rel)
 }

@@ -81,6 +81,11 @@ func (p *planSearch) run(sides []*scope) (planMatch, error) {
 }
 
 func (a *analyzer) findInPlan(sides []*scope, attr *plan.Attr) (match, error) {
+	if attr.Frame != nil {
+		if m, err := a.findByOrigin(sides, attr); m.column != nil || err != nil {
+			return m, err
+		}
+	}
 	var named match
 	search := planSearch{id: attr.PlanID, name: strings.Join(attr.Parts, "."), pick: func(df *scope) (_ []*column, err error) {
 		named, err = a.findIn(df, &plan.Attr{Parts: attr.Parts, Metadata: attr.Metadata})
@@ -95,8 +100,13 @@ func (a *analyzer) findInPlan(sides []*scope, attr *plan.Attr) (match, error) {
 }
 
 // planStar resolves df.Col("*").
-func (x *resolver) planStar(id int64) ([]item, error) {
-	search := planSearch{id: id, name: "*", pick: func(df *scope) ([]*column, error) { return df.columns, nil }}
+func (x *resolver) planStar(star *plan.Star) ([]item, error) {
+	if star.Frame != nil {
+		if columns, err := x.allByOrigin(star.Frame); columns != nil || err != nil {
+			return columnItems(columns), err
+		}
+	}
+	search := planSearch{id: star.PlanID, name: "*", pick: func(df *scope) ([]*column, error) { return df.columns, nil }}
 	m, err := search.run([]*scope{x.in})
 	if err == nil && !m.found {
 		err = sparkerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN",

@@ -127,12 +127,12 @@ func (x *resolver) starTarget(star *plan.Star) ([]item, error) {
 		return columnItems(x.in.columns), nil
 	}
 	if star.Target == nil {
-		return x.planStar(star.PlanID)
+		return x.planStar(star)
 	}
 	if columns := x.qualified(x.in, star.Target); columns != nil {
 		return columnItems(columns), nil
 	}
-	attr := &plan.Attr{Parts: star.Target, PlanID: star.PlanID}
+	attr := &plan.Attr{Parts: star.Target, PlanID: star.PlanID, Frame: star.Frame}
 	if m, _ := x.findColumn(attr); m.column == nil && x.env.outer != nil {
 		if columns := x.qualified(x.env.outer.resolver.in, star.Target); columns != nil {
 			items := columnItems(columns)

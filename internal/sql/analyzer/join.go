@@ -14,6 +14,11 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Lateral {
+		if s, err := (&resolver{analyzer: a, env: e, in: left}).lateralUserTable(r); s != nil || err != nil {
+			return s, err
+		}
+	}
 	node := &ir.Join{Left: left.rel, Type: r.Type}
 	var right *scope
 	between, volatiles := e.correlations(), a.volatiles

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,9 +22,7 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 	}
 	scan := &ir.Scan{Table: table, Sorted: r.Sorted}
 	if a.fingerprints != nil {
-		for _, f := range table.Files() {
-			a.files = append(a.files, f.URI)
-		}
+		a.files = append(a.files, table.Files()...)
 		a.dependsOn(table.Version())
 		scan.Fingerprint = a.fingerprints.sum(r, a.conf)
 	}
@@ -42,12 +41,16 @@ func (a *analyzer) local(r *plan.Local) *scope {
 	return &scope{rel: &ir.Local{Batches: r.Batches, Spooled: r.Spooled, Columns: refs(columns)}, columns: columns}
 }
 
-func (a *analyzer) count(start, end, step int64) (*scope, error) {
+func (a *analyzer) count(start, end, step int64, partitions int) (*scope, error) {
 	if step == 0 {
 		return nil, sparkerr.New("FAILED_FUNCTION_CALL", "The step of a range cannot be 0.")
 	}
 	columns := a.leafColumns([]types.Field{{Name: "id", Type: types.Long}})
-	return &scope{rel: &ir.Range{Column: columns[0].ref(), Start: start, End: end, Step: step}, columns: columns}, nil
+	r := &ir.Range{Column: columns[0].ref(), Start: start, End: end, Step: step}
+	if partitions > 0 {
+		return a.inSlices(r, columns, partitions)
+	}
+	return &scope{rel: r, columns: columns}, nil
 }
 
 func (a *analyzer) values(r *plan.Values, e env) (*scope, error) {
@@ -114,7 +117,9 @@ func literalBatch(schema *types.Struct, rows [][]ir.Expr) *vector.Batch {
 
 func (a *analyzer) tableFunc(r *plan.TableFunc, e env) (*scope, error) {
 	x, name := a.constants(e), strings.ToLower(r.Call.Name)
-	if name == "range" {
+	if f := x.tableFunction(r); f != nil {
+		return x.userTable(r, f)
+	} else if name == "range" {
 		return x.rangeFunc(r.Call.Args)
 	}
 	if f := builtin.Lookup(name); f == nil || f.Kind != builtin.Generator {
@@ -159,10 +164,10 @@ func (x *resolver) rangeFunc(args []plan.Expr) (*scope, error) {
 				"Argument %d of `range` must be a bigint that is not null, but it is %q.", i+1, ir.Text(arg))
 		}
 	}
-	if len(args) == 4 && numbers[3] < 1 {
+	if len(args) == 4 && (numbers[3] < 1 || numbers[3] > math.MaxInt32) {
 		return nil, sparkerr.New("INVALID_PARAMETER_VALUE", "The number of partitions must be positive, not %d.", numbers[3])
 	} else if len(args) == 1 {
-		return x.count(0, numbers[0], 1)
+		return x.count(0, numbers[0], 1, 0)
 	}
-	return x.count(numbers[0], numbers[1], numbers[2])
+	return x.count(numbers[0], numbers[1], numbers[2], int(numbers[3]))
 }

@@ -1,12 +1,15 @@
 package analyzer
 
 import (
+	"math"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
 )
 
 func (x *resolver) repartition(r *plan.Repartition) (*scope, error) {
@@ -30,6 +33,12 @@ func (x *resolver) repartition(r *plan.Repartition) (*scope, error) {
 		}
 		if err != nil {
 			return nil, err
+		}
+		if r.ByNumber {
+			node.Kind = ir.ByNumber
+			if !coerce.IsIntegral(ir.TypeOf(key)) && ir.TypeOf(key) != types.Void {
+				return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "A partition's number must be an integer, unlike %q.", ir.Text(key))
+			}
 		}
 		node.By = append(node.By, ir.Order{Expr: keys.asRef(key), Descending: order.Descending, NullsFirst: order.NullsFirst})
 	}
@@ -64,4 +73,19 @@ func (x *resolver) hint(r *plan.Hint) (*scope, error) {
 		step.By = append(step.By, arg)
 	}
 	return x.repartition(step)
+}
+
+// inSlices cuts a range into runs of about one length, as Spark does.
+func (a *analyzer) inSlices(r *ir.Range, columns []*column, partitions int) (*scope, error) {
+	b, keys := builder{analyzer: a}, extension{analyzer: a}
+	long := func(n int64) ir.Expr { return ir.Lit(types.Long, n) }
+	// Partition i starts at row i * rows / partitions.
+	row := b.call("div", b.call("-", r.Column, long(r.Start)), long(r.Step))
+	reached := b.call("*", b.call("+", row, long(1)), long(int64(partitions)))
+	number := b.call("div", b.call("-", reached, long(1)), long(int64(max(1, min(r.Rows(), math.MaxInt64)))))
+	if b.err != nil {
+		return nil, b.err
+	}
+	by := []ir.Order{{Expr: keys.asRef(number)}}
+	return &scope{rel: &ir.Repartition{Input: keys.on(r), Kind: ir.ByNumber, Count: partitions, By: by}, columns: columns}, nil
 }

@@ -29,6 +29,11 @@ func (a *analyzer) setOp(r *plan.SetOp, e env) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, c := range first.columns {
+		if coerce.SameShape(c.Type, s.columns[i].Type) {
+			a.origins.inherit(s.columns[i].ID, c.ID, a.finished)
+		}
+	}
 	if r.Kind != plan.Union {
 		// Spark keeps the left side's columns here, so df.Col of that side still finds them.
 		s.inputs = []*scope{{columns: s.columns, original: first, rename: func(c *column) *column {

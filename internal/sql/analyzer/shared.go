@@ -3,6 +3,7 @@ package analyzer
 import (
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -52,6 +53,7 @@ func (a *analyzer) prepare(rel plan.Relation, e env) (*sharedScope, error) {
 	if fingerprints != nil {
 		a.fingerprints = &fingerprinter{}
 	}
+	defer a.enterSettings(rel)()
 	outerSeeds := a.seeds
 	a.seeds = a.seedsFor(rel, e)
 	body, err := a.resolve(rel, e)
@@ -71,9 +73,24 @@ func (a *analyzer) prepare(rel plan.Relation, e env) (*sharedScope, error) {
 	}
 	a.planDepth--
 	a.finished++
+	a.origins.note(rel, body, a.finished)
 	a.reach, a.fingerprints = min(reach, a.reach), fingerprints
 	node.body, node.shared = body, &ir.Shared{Body: body.rel, Order: a.finished}
 	return node, nil
+}
+
+// enterSettings takes on the settings that Spark fixes at a frame's analysis, and returns the function that leaves them.
+func (a *analyzer) enterSettings(rel plan.Relation) (leave func()) {
+	outer := a.conf
+	if pin := rel.PinnedSettings(); pin != nil {
+		first, _ := plan.Once(a.ctx, pin, func() (*conf.Query, error) { return a.current, nil })
+		if first != nil && (first.ANSI != outer.ANSI || first.Names != outer.Names || first.Zone.String() != outer.Zone.String()) {
+			own := *outer
+			own.ANSI, own.Names, own.Zone = first.ANSI, first.Names, first.Zone
+			a.conf = &own
+		}
+	}
+	return func() { a.conf = outer }
 }
 
 func (a *analyzer) consultCache(rel plan.Relation, s *scope, correlated bool) {
@@ -112,6 +129,7 @@ func (a *analyzer) use(node *sharedScope) *scope {
 			a.lastID++
 			id = a.lastID
 			use.Renamed[c.ID] = id
+			a.origins.inherit(id, c.ID, node.shared.Order)
 		}
 		renamed := *c
 		renamed.ID, renamed.Sources = id, use.Source

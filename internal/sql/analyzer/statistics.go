@@ -45,7 +45,7 @@ func (a *analyzer) statistic(rel plan.Relation, e env) (*scope, error) {
 // fieldsOf returns the columns of rel, without making it part of the query.
 func (x *resolver) fieldsOf(rel plan.Relation) ([]types.Field, error) {
 	if x.env.bound != nil {
-		rel = plan.BindViews(rel, x.env.bound.Views)
+		rel = plan.BindNames(rel, x.env.bound.Views, x.env.bound.Functions)
 	}
 	analyzed, err := Analyze(x.ctx, rel, x.conf, x.catalog)
 	if err != nil {

@@ -67,3 +67,18 @@ func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin)
 	}
 	return ir.NewUDF(ir.UDF{Func: f, Run: run, Args: args, Origin: origin}), nil
 }
+
+// registered returns the user's function that a lower-case name stands for, or nil.
+func (x *resolver) registered(name string) (f *plan.Function) {
+	if x.env.bound != nil {
+		f = x.env.bound.Functions[name]
+	}
+	if f == nil {
+		if f = x.catalog.Function(name); f == nil {
+			return nil
+		}
+		x.functions[name] = f
+	}
+	x.dependsOn(f)
+	return f
+}

@@ -9,7 +9,6 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/collection"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
-	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -233,19 +232,21 @@ func arrayReshapingFuncs() []Func {
 		Traits:   Safe,
 		Examples: []Example{{"sort_array(array(5, NULL, 4))", "[null, 4, 5]"}},
 	}, {
-		Name:   "shuffle",
-		Doc:    "returns the elements of array in a random order. A seed is not supported.",
-		Params: []Param{{Name: "array", Type: AnyArray}, {Name: "seed", Optional: true}},
-		Result: func(c *Call) (types.Type, error) {
-			if len(c.Args) > 1 {
-				// In Spark, each row's order depends on the lengths of all the arrays before it.
-				return nil, sparkerr.Unsupported("shuffle with a seed")
-			}
-			return c.Args[0].Type, nil
-		},
-		Lower:    Kernel(collection.Shuffle),
-		Traits:   Safe | Volatile,
+		Name:     "shuffle",
+		Doc:      "returns the elements of array in a random order.",
+		Params:   []Param{{Name: "array", Type: AnyArray}, {Name: "seed", Type: coerce.Only(coerce.OneOf(Int, Long)), Optional: true}},
+		Result:   randomResult(TypeOf(0)),
+		Lower:    lowerShuffle,
+		Display:  func(_ *Call, args []string) string { return "shuffle(" + args[0] + ")" },
+		Traits:   Safe | Volatile | NeedsRowIndex,
 		Examples: []Example{{"sort_array(shuffle(array(6, 4, 5)))", "[4, 5, 6]"}},
+	}, {
+		// It returns the most frequent elements of a sorted array.
+		Name:   "array_modes",
+		Params: []Param{{Name: "array", Type: AnyArray}, {Name: "skipNulls", Type: Boolean}},
+		Result: TypeOf(0),
+		Lower:  Kernel(collection.Modes),
+		Traits: Safe | Hidden,
 	}, {
 		Name: "array_join",
 		Doc:  "joins the elements of array with delimiter. Nulls are left out, unless there is a nullReplacement.",

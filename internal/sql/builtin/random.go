@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/collection"
 	"github.com/iskra-data/iskra/internal/kernel/random"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
@@ -207,6 +208,14 @@ func lowerUUID(c *Call) ducksql.Expr {
 		rows, write := vector.Slice[int64](args[0]), uuids.Appender()
 		return func(buf []byte, i int) ([]byte, error) { return write(buf, rows[i]), nil }
 	}))
+}
+
+func lowerShuffle(c *Call) ducksql.Expr {
+	seed, seeded := c.State.(int64)
+	if !seeded {
+		return c.Go(collection.Shuffle, c.Type, c.SQL(0))
+	}
+	return c.Go(collection.ShuffleInTurn(random.NewTwister(seed)), c.Type, c.SQL(0), c.RowIndex())
 }
 
 // IsSequential reports whether the call's value depends on how many rows came before.

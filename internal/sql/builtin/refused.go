@@ -27,6 +27,6 @@ var refusedFuncs = [...]struct{ feature, names string }{
 	{"geospatial types", `st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid`},
 	{"calls to Java methods", `java_method reflect try_reflect`},
 	{"Avro and Protobuf values", `from_avro from_protobuf schema_of_avro to_avro to_protobuf`},
-	{"the pandas API on Spark", `distributed_sequence_id pandas_* ewm last_non_null null_index`},
+	{"exponential weights and interpolation in the pandas API on Spark", `ewm null_index`},
 	{"Spark's introspection", `input_file_block_length input_file_block_start python_worker_logs sql_keywords`},
 }

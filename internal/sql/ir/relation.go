@@ -200,7 +200,7 @@ type Repartition struct {
 	Kind  PartitionKind
 	// Count is 0 where the user left it to the engine.
 	Count int
-	// By has the keys of ByHash and ByRange. Each is a *Ref.
+	// By has the keys of ByHash, ByRange and ByNumber. Each is a *Ref.
 	By []Order
 }
 
@@ -211,6 +211,8 @@ const (
 	RoundRobin PartitionKind = iota
 	ByHash
 	ByRange
+	// ByNumber has one key, which is the partition's number modulo Count. A null is 0.
+	ByNumber
 	// Coalesce merges neighbouring partitions until there are at most Count.
 	Coalesce
 )

@@ -1,6 +1,8 @@
 package ordering
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/conf"
@@ -48,15 +50,7 @@ func (p *pass) partitioning(slot *ir.Rel, stable bool) partitioning {
 
 // deal adds to input the column that r puts each row in.
 func (p *pass) deal(r *ir.Repartition, input *ir.Rel, stable bool) partitioning {
-	count := r.Count
-	if count == 0 {
-		count = max(1, conf.ShufflePartitions.In(p.Conf))
-		if conf.Adaptive.In(p.Conf) && p.isSmall(*input) {
-			count = 1
-		} else if conf.Adaptive.In(p.Conf) {
-			count = min(count, adaptivePartitions)
-		}
-	}
+	count := p.countOf(r, *input)
 	if count == 1 {
 		return partitioning{count: 1}
 	}
@@ -74,6 +68,8 @@ func (p *pass) deal(r *ir.Repartition, input *ir.Rel, stable bool) partitioning 
 			return partitioning{count: 1}
 		}
 		number = ir.Apply("pmod", hash, n)
+	case ir.ByNumber:
+		number = ir.Apply("pmod", ir.Apply("coalesce", r.By[0].Expr, ir.Lit(types.Long, int64(0))), n)
 	case ir.ByRange:
 		number = p.rangeNumber(input, r.By, n)
 	case ir.RoundRobin:
@@ -177,4 +173,44 @@ func (p *pass) transformPartitioning(r *ir.Transform) partitioning {
 		return partitioning{count: 1}
 	}
 	return partitioning{}
+}
+
+// countOf returns the number of partitions that r asks for.
+func (p *pass) countOf(r *ir.Repartition, input ir.Rel) int {
+	switch most := max(1, conf.ShufflePartitions.In(p.Conf)); {
+	case r.Count > 0:
+		return r.Count
+	case !conf.Adaptive.In(p.Conf):
+		return most
+	case p.isSmall(input):
+		return 1
+	default:
+		return min(most, adaptivePartitions)
+	}
+}
+
+// CountPartitions returns how many partitions the user has made of rel, or 0 for none.
+// With atMost, they have only coalesced the engine's partitions to that number.
+func CountPartitions(ctx context.Context, rel ir.Rel, c *conf.Query) (count int, atMost bool) {
+	p := &pass{Options: Options{Conf: c}, sizes: ir.NewSizes(ctx), small: map[ir.Rel]bool{}}
+	for r := p.properties.Of(rel).Partitions; r != nil; r = p.properties.Of(r.Input).Partitions {
+		own := p.countOf(r, r.Input)
+		count = min(cmp.Or(count, own), own)
+		if r.Kind != ir.Coalesce {
+			return count, false
+		}
+	}
+	return count, count > 0
+}
+
+// IsLocal reports whether the rows of rel come from a range or from local rows, with no step between that shuffles.
+func IsLocal(rel ir.Rel) bool {
+	switch r := belowRowSteps(rel).(type) {
+	case *ir.Local, *ir.Range:
+		return true
+	case *ir.Repartition, *ir.Generate:
+		return IsLocal(ir.Inputs(r)[0])
+	default:
+		return false
+	}
 }

@@ -58,7 +58,7 @@ func (p *parser) plainCall(o plan.Origin, name []string) *plan.Call {
 
 func (p *parser) argument() plan.Expr {
 	if p.at("TABLE") && (p.is(1, "(") || p.isName(1) && p.isPrefix(0)) {
-		p.refuse("TABLE arguments")
+		return nested(p, p.tableArgument)
 	}
 	if !p.isName(0) || !p.is(1, "=>") {
 		return p.expr()
@@ -66,6 +66,38 @@ func (p *parser) argument() plan.Expr {
 	o, name := p.origin(), p.identifier()
 	p.pos++
 	return &plan.NamedArg{Origin: o, Name: name, Value: nested(p, p.argument)}
+}
+
+func (p *parser) tableArgument() plan.Expr {
+	arg := &plan.TableArg{Origin: p.originOf(p.next())}
+	if p.isSubquery(0) {
+		arg.Query = inParens(p, p.query)
+	} else if p.at("(") {
+		arg.Query = inParens(p, p.table)
+	} else {
+		arg.Query = p.table()
+	}
+	if p.accept("WITH", "SINGLE", "PARTITION") {
+		arg.SinglePartition = true
+	} else if p.acceptAny("PARTITION", "DISTRIBUTE") != "" {
+		p.expect("BY")
+		arg.PartitionBy = oneOrSeveral(p, p.expr)
+	} else {
+		return arg
+	}
+	if p.acceptAny("ORDER", "SORT") != "" {
+		p.expect("BY")
+		arg.OrderBy = oneOrSeveral(p, p.sortOrder)
+	}
+	return arg
+}
+
+// oneOrSeveral parses one item, or a list of them in parentheses.
+func oneOrSeveral[T any](p *parser, item func() T) []T {
+	if p.at("(") && p.is(p.afterParens(0), ",", ")", "ORDER", "SORT") {
+		return parenList(p, item)
+	}
+	return []T{item()}
 }
 
 // keywordArguments parses the forms in which a keyword, and not a comma, follows the first argument.

@@ -226,6 +226,8 @@ func (p *parser) show() plan.Statement {
 		return show
 	case p.accept("TABLES"):
 		show.Kind = plan.ShowTables
+	case p.accept("TABLE", "EXTENDED"):
+		show.Kind = plan.ShowTablesExtended
 	case p.accept("VIEWS"):
 		show.Kind = plan.ShowViews
 	case p.acceptAny("DATABASES", "SCHEMAS", "NAMESPACES") != "":
@@ -238,7 +240,7 @@ func (p *parser) show() plan.Statement {
 		show.Kind = plan.ShowUserFunctions
 	case p.accept("SYSTEM", "FUNCTIONS"):
 		show.Kind = plan.ShowSystemFunctions
-	case p.is(0, "CREATE", "TABLE", "PROCEDURES"):
+	case p.is(0, "CREATE", "PROCEDURES"):
 		p.refuse("SHOW %s statements", p.peek(0).key)
 	default:
 		p.unexpected("TABLES, VIEWS, COLUMNS, FUNCTIONS, DATABASES or CATALOGS")
@@ -254,6 +256,9 @@ func (p *parser) show() plan.Statement {
 		if show.Pattern == "" {
 			show.Pattern = " "
 		}
+	}
+	if p.at("PARTITION") {
+		p.refuse("SHOW TABLE EXTENDED of a partition")
 	}
 	return show
 }

@@ -54,7 +54,7 @@ func (t *Table) Files() []table.File {
 	files := make([]table.File, len(t.files))
 	for i, f := range t.files {
 		folders := strings.Split(path.Dir(f.Path), "/")
-		files[i] = table.File{URI: f.FS.URI(f.Path), Partition: strings.Join(folders[max(0, len(folders)-depth):], "/")}
+		files[i] = table.File{URI: f.FS.URI(f.Path), Size: f.Size, Partition: strings.Join(folders[max(0, len(folders)-depth):], "/")}
 	}
 	return files
 }

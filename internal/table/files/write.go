@@ -62,7 +62,7 @@ func (Provider) Write(ctx context.Context, env table.Env, write *plan.Write, out
 	}
 	t.fs = files
 	if t.Mode == plan.Overwrite && !t.Dynamic && !files.Remote() {
-		if err := CheckNotPrecious(path); err != nil {
+		if err := CheckNotPrecious(path, env.Conf); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/store"
@@ -31,12 +32,12 @@ func checkSingleName(write *plan.Write) error {
 
 // CheckNotPrecious refuses to overwrite a local path that is, or is above, the working or the home directory.
 // An unset variable in a path such as "$OUT/." is enough to name one.
-func CheckNotPrecious(path string) error {
+func CheckNotPrecious(path string, settings *conf.Query) error {
 	target, missing := os.Stat(path)
 	if missing == nil && target.IsDir() {
 		work, _ := os.Getwd()
 		home, _ := os.UserHomeDir()
-		for _, precious := range [][2]string{{work, "working"}, {home, "home"}} {
+		for _, precious := range [][2]string{{work, "working"}, {conf.WorkingDirectory.In(settings), "working"}, {home, "home"}} {
 			if precious[0] != "" && holdsFolder(target, precious[0]) {
 				return sparkerr.New("UNSUPPORTED_OVERWRITE.PATH", "To overwrite %s would delete the %s directory. "+
 					"Write to a folder of its own.", path, precious[1])

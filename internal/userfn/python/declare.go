@@ -44,7 +44,14 @@ const (
 	arrowScalar        = 250
 	arrowIterator      = 251
 	arrowAggregate     = 252
+	plainTable         = 300
+	arrowTable         = 301
+	// rddStage is the shim's own. Its function takes a partition's number and its batches.
+	rddStage = 9000
 )
+
+// plainModules names the worker's module for each eval type that needs no pandas.
+var plainModules = map[int32]string{plainRows: "iskra_rows", plainTable: "iskra_tables", arrowTable: "iskra_tables", rddStage: "iskra_stages"}
 
 // function returns a scalar or aggregate function.
 func (p *Pool) function(m *pb.CommonInlineUserDefinedFunction) (*plan.Function, error) {
@@ -66,7 +73,7 @@ func (p *Pool) transform(m *pb.CommonInlineUserDefinedFunction, inputs int) (*tr
 	}
 	takes := 0
 	switch u.EvalType {
-	case pandasMap, arrowMap, pandasGroup, arrowGroup, pandasGroupBatches, arrowGroupBatches:
+	case rddStage, pandasMap, arrowMap, pandasGroup, arrowGroup, pandasGroupBatches, arrowGroupBatches:
 		takes = 1
 	case pandasCogroup, arrowCogroup:
 		takes = 2
@@ -88,7 +95,7 @@ type declaration[T any] struct {
 func intern[T any](p *Pool, u udf, build func(udf, *program) *T) (value *T) {
 	code, from := splitClient(u.Command)
 	u.Command = nil
-	key := fmt.Sprintf("%x %q %d %q %v", sha256.Sum256(code), u.Name, u.EvalType, u.Version, u.Volatile)
+	key := fmt.Sprintf("%x %q %d %q %v %v", sha256.Sum256(code), u.Name, u.EvalType, u.Version, u.Volatile, u.Result)
 	var d declaration[T]
 	if found, ok := p.declared.Load(key); ok {
 		d = found.(declaration[T])
@@ -96,8 +103,8 @@ func intern[T any](p *Pool, u udf, build func(udf, *program) *T) (value *T) {
 	}
 	if value == nil {
 		d.program = &program{module: "iskra_batches", code: code, version: u.Version, imports: []string{"pyspark.worker", "pandas"}}
-		if u.EvalType == plainRows {
-			d.program.module, d.program.imports = "iskra_rows", []string{"pyspark"}
+		if module := plainModules[u.EvalType]; module != "" {
+			d.program.module, d.program.imports = module, []string{"pyspark"}
 		}
 		p.spoolCode(d.program)
 		value = build(u, d.program)

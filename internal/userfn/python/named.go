@@ -19,7 +19,8 @@ func (p *Pool) Import(ctx context.Context, name string, dirs ...string) (*transf
 	}
 	code, _ := json.Marshal(map[string]any{"name": name, "dirs": dirs}) // strings cannot fail
 	f := &program{module: "iskra_named", code: code}
-	hint, err := p.schemaHint(ctx, f)
+	// The answer is the text of the "# schema:" comment above the function.
+	hint, err := p.ask(ctx, f, spec{Shape: "hint"})
 	if err != nil {
 		return nil, sparkerr.New("UNRESOLVED_ROUTINE", "Cannot load the Python function `%s`: %w", name, err)
 	}
@@ -39,18 +40,4 @@ func (p *Pool) Import(ctx context.Context, name string, dirs ...string) (*transf
 		}
 		return p.bind(f, s, sig, result), nil
 	}}, nil
-}
-
-// schemaHint loads the function, and returns the text of the "# schema:" comment above it.
-func (p *Pool) schemaHint(ctx context.Context, f *program) (hint string, err error) {
-	t := p.newTask(ctx, f, spec{Shape: "hint"})
-	defer t.fail(nil)
-	err = t.call(&exchange{output: func(stream []byte) error {
-		batches, err := decode(types.StructOf(types.Field{Type: types.String}), stream)
-		for _, b := range batches {
-			hint = b.Columns[0].String(0)
-		}
-		return err
-	}})
-	return hint, err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
 )
 
 // Options says how to start workers.
@@ -180,7 +181,8 @@ type spec struct {
 	Module string `json:"module"`
 	// Kind is PySpark's eval type.
 	Kind int32 `json:"kind"`
-	// Shape says what a call carries: "batch", "lists" of rows, a "group", or nothing for a "stream" or a "hint".
+	// Shape says what a call carries: "batch", "lists" of rows, a "group", the partition's number for a "stream",
+	// a table function's arguments to "describe", or nothing for a "hint".
 	Shape string `json:"shape"`
 	// Inputs and Result are Arrow schemas.
 	Inputs [][]byte `json:"inputs"`
@@ -209,10 +211,7 @@ func (p *Pool) newTask(ctx context.Context, f *program, s spec) *task {
 }
 
 func workerSettings(q *conf.Query) map[string]string {
-	settings := map[string]string{
-		conf.TimeZone.Key: q.Zone.String(),
-		"spark.sql.execution.pandas.convertToArrowArraySafely": "true",
-	}
+	settings := map[string]string{conf.TimeZone.Key: q.Zone.String()}
 	for key, value := range q.Values {
 		if strings.HasPrefix(key, "spark.sql.execution.") || strings.HasPrefix(key, "spark.sql.legacy.execution.") {
 			settings[key] = value
@@ -235,4 +234,18 @@ func (t *task) call(x *exchange) error {
 		t.fail(err)
 	}
 	return err
+}
+
+// ask makes one call, whose answer is a string.
+func (p *Pool) ask(ctx context.Context, f *program, s spec, input ...[]byte) (answer string, err error) {
+	t := p.newTask(ctx, f, s)
+	defer t.fail(nil)
+	err = t.call(&exchange{input: input, output: func(stream []byte) error {
+		batches, err := decode(types.StructOf(types.Field{Type: types.String}), stream)
+		for _, b := range batches {
+			answer = b.Columns[0].String(0)
+		}
+		return err
+	}})
+	return answer, err
 }

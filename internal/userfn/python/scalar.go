@@ -15,11 +15,13 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-func (p *Pool) newFunction(u udf, f *program) *plan.Function {
+func (p *Pool) newFunction(u udf, f *program) *plan.Function { return p.functionWith(u, f, "") }
+
+func (p *Pool) functionWith(u udf, f *program, params string) *plan.Function {
 	aggregate := u.EvalType == pandasAggregate || u.EvalType == arrowAggregate
 	result := types.StructOf(types.Field{Name: u.Name, Type: u.Result, Nullable: true})
 	return &plan.Function{Name: u.Name, Result: u.Result, Volatile: u.Volatile,
-		Aggregate: aggregate, Vectorized: !aggregate && u.EvalType != plainRows,
+		Aggregate: aggregate, Vectorized: !aggregate && plainModules[u.EvalType] == "",
 		Open: func(ctx context.Context, args []types.Type, names []string) (kernel.Func, error) {
 			input := new(types.Struct)
 			for i, t := range args {
@@ -27,7 +29,7 @@ func (p *Pool) newFunction(u udf, f *program) *plan.Function {
 			}
 			byRow := u.EvalType == plainRows || u.EvalType == arrowRows
 			remember := conf.PurePython.In(conf.FromContext(ctx)) && byRow && !u.Volatile && resultcache.Takes(args)
-			s := spec{Kind: u.EvalType, Shape: "batch", Names: append([]string{}, names...), Watch: remember,
+			s := spec{Kind: u.EvalType, Shape: "batch", Names: append([]string{}, names...), Watch: remember, Params: params,
 				Inputs: [][]byte{encodeSchema(input)}, Result: encodeSchema(result)}
 			if aggregate {
 				s.Shape = "lists"

@@ -46,7 +46,7 @@ func (p *Pool) Map(
 	for _, input := range inputs {
 		t.Sides = append(t.Sides, plan.TransformSide{Input: input.Rel, Keys: input.Keys})
 	}
-	if kind := m.GetPythonUdf().GetEvalType(); kind != pandasMap && kind != arrowMap && len(inputs[0].Keys) == 0 {
+	if !takesPartitions(m.GetPythonUdf().GetEvalType()) && len(inputs[0].Keys) == 0 {
 		// groupBy() makes one group of all rows.
 		t.Partitions = 1
 		if len(inputs) > 1 {

@@ -4,26 +4,48 @@ import (
 	"bytes"
 	"embed"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 )
 
-//go:embed shim/*.py
+//go:embed shim/*.py shim/iskra_shim/*.py shim/bin
 var shim embed.FS
 
-// InstallShim writes the shim into dir, which is private, and returns the environment variables
-// under which a Python process loads it.
-func InstallShim(dir string) (env []string, err error) {
-	sources, _ := fs.Sub(shim, "shim") // the name is valid
-	if err := os.CopyFS(dir, sources); err != nil {
-		return nil, err
+// InstallShim writes the shim into dir, which is private, and returns the environment variables under
+// which a Python process loads it, and opens its sessions at url.
+func InstallShim(dir, url string) (env []string, err error) {
+	files, _ := fs.Sub(shim, "shim") // the name is valid
+	// A program converts its local data as the workers do their functions' results.
+	values, _ := sources.ReadFile("worker/iskra_values.py")
+	err = errors.Join(os.CopyFS(dir, files), os.WriteFile(filepath.Join(dir, "iskra_values.py"), values, 0o600))
+	for _, name := range launchers {
+		err = errors.Join(err, os.Chmod(filepath.Join(dir, "bin", name), 0o700))
 	}
-	path := dir
-	if old := os.Getenv("PYTHONPATH"); old != "" {
-		path += string(os.PathListSeparator) + old
+	// With the first, a column can be made before there is a session. A program may change SPARK_REMOTE.
+	return []string{"SPARK_CONNECT_MODE_ENABLED=1", "SPARK_REMOTE=" + url, "ISKRA_REMOTE=" + url,
+		prepended("PYTHONPATH", dir), prepended("PATH", filepath.Join(dir, "bin"))}, err
+}
+
+func prepended(variable, dir string) string {
+	if old := os.Getenv(variable); old != "" {
+		dir += string(os.PathListSeparator) + old
 	}
-	// With the second, a column can be made before there is a session.
-	return []string{"PYTHONPATH=" + path, "SPARK_CONNECT_MODE_ENABLED=1"}, nil
+	return variable + "=" + dir
+}
+
+// launchers are Spark's commands that the shim has its own of.
+var launchers = []string{"spark-submit", "pyspark"}
+
+// WithLauncher returns a command line in which the shim at dir stands in for spark-submit or pyspark.
+func WithLauncher(dir string, args []string) []string {
+	if name := filepath.Base(args[0]); slices.Contains(launchers, name) {
+		// The folder may be on a file system that runs nothing.
+		return append([]string{"/bin/sh", filepath.Join(dir, "bin", name)}, args[1:]...)
+	}
+	return args
 }
 
 // client is where a function comes from.
@@ -32,6 +54,8 @@ type client struct {
 	Dir        string            `json:"dir"`
 	Path       []string          `json:"path"`
 	Env        map[string]string `json:"env"`
+	// Files is the folder of SparkFiles, if the program has a SparkContext.
+	Files string `json:"files"`
 	// Broadcasts are the files of those that the function reads.
 	Broadcasts []string `json:"broadcasts"`
 }

@@ -2,6 +2,7 @@ package python
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -12,9 +13,13 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
+func takesPartitions(evalType int32) bool {
+	return evalType == pandasMap || evalType == arrowMap || evalType == rddStage
+}
+
 func (p *Pool) newTransform(u udf, f *program) *transform.Func {
 	shape := "group"
-	if u.EvalType == pandasMap || u.EvalType == arrowMap {
+	if takesPartitions(u.EvalType) {
 		shape = "stream"
 	}
 	return &transform.Func{Name: u.Name, Bind: func(sig transform.Signature) (*transform.Bound, error) {
@@ -60,6 +65,10 @@ func (r *runner) Run(g *transform.Group, emit func(transform.Rows) error) (err e
 	}}
 	if r.streams {
 		x.pull = r.batches(0, g.Inputs[0])
+		if len(r.sig.Key.Fields) == 0 && g.Key.Batch != nil && g.Key.Batch.Columns[0].Type == types.Int {
+			// A key that the function does not see is the partition's number.
+			x.input = [][]byte{fmt.Append(nil, g.Key.Batch.Columns[0].Get(g.Key.From))}
+		}
 	} else if x.input, err = r.whole(g); err != nil {
 		return err
 	}
@@ -83,21 +92,30 @@ func (r *runner) whole(g *transform.Group) ([][]byte, error) {
 	return parts, err
 }
 
+// maxBatchBytes is Spark's limit too.
+const maxBatchBytes int64 = 64 << 20
+
 // batches returns a function that encodes the next batchRows rows, and gives nil at the end.
 func (r *runner) batches(side int, rows transform.Reader) func() ([]byte, error) {
 	var rest transform.Span
+	var width int64 // of rest's rows
 	ended := false
 	return func() (_ []byte, err error) {
 		b := vector.NewBatch(r.sig.Inputs[side], 0)
-		for b.Len < r.batchRows && !ended {
+		for room := maxBatchBytes; b.Len < r.batchRows && room > 0 && !ended; {
 			if rest.N == 0 {
 				if rest, err = rows.Next(); err != nil {
 					return nil, err
 				}
 				ended = rest.N == 0
+				if !ended {
+					width = rest.Batch.Size()/int64(rest.Batch.Len) + 1
+				}
 				continue
 			}
-			rest.MoveTo(b, r.batchRows)
+			before := b.Len
+			rest.MoveTo(b, min(r.batchRows, b.Len+int(room/width)+1))
+			room -= int64(b.Len-before) * width
 		}
 		if b.Len == 0 {
 			return nil, nil

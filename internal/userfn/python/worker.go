@@ -36,14 +36,15 @@ const (
 //go:embed worker/*.py
 var sources embed.FS
 
-// boot reads the worker's modules from its socket, so that no file is left behind.
+// boot reads the worker's modules from its socket, so that no file is left behind. The others import the first two.
 // As on Spark, numerical libraries get one thread, since there is a worker for each core.
 const boot = `import json, os, sys, types
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 requests = open(3, "rb")
-for name, source in json.loads(requests.readline()).items():
+sources = json.loads(requests.readline())
+for name in sorted(sources, key=lambda name: name not in ("iskra_values", "iskra_worker")):
     sys.modules[name] = module = types.ModuleType(name)
-    exec(compile(source, f"<{name}>", "exec"), vars(module))
+    exec(compile(sources[name], f"<{name}>", "exec"), vars(module))
 sys.modules["iskra_worker"].serve(requests)`
 
 // bufferSize lets a usual batch pass in one write, with one switch between the processes.

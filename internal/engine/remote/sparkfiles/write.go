@@ -76,7 +76,7 @@ func checkClusterWrite(ctx context.Context, env table.Env, w *plan.Write, cluste
 		return err
 	}
 	if t.Mode == plan.Overwrite && !t.Dynamic && !store.IsRemote(w.Path) {
-		if err := files.CheckNotPrecious(files.WithoutScheme(w.Path)); err != nil {
+		if err := files.CheckNotPrecious(files.WithoutScheme(w.Path), env.Conf); err != nil {
 			return err
 		}
 	}

@@ -9,14 +9,14 @@ import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 
-ADAPTERS = {"pyspark": "adapt_openings", "pyspark.sql.connect.session": "adapt_sessions"}
+ADAPTERS = {"pyspark": "adapt_pyspark", "pytest_spark.config": "adapt_pytest_spark"}
 
 
 class Watcher:
     """Finds no module itself, but follows the loading of those in ADAPTERS."""
 
     def find_spec(self, name: str, *args: object) -> ModuleSpec | None:
-        if name not in ADAPTERS:
+        if name not in ADAPTERS or "iskra_worker" in sys.modules:  # a worker needs PySpark as it is
             return None
         finders = (finder for finder in sys.meta_path if not isinstance(finder, Watcher))
         spec = next(filter(None, (finder.find_spec(name, *args) for finder in finders)), None)  # type: ignore[arg-type]
@@ -26,7 +26,7 @@ class Watcher:
             def load_and_adapt(module: object) -> None:
                 load(module)
                 if getattr(module, "__name__", "") == name:
-                    getattr(importlib.import_module("iskra_shim"), ADAPTERS[name])()
+                    getattr(importlib.import_module("iskra_shim"), ADAPTERS[name])(module)
 
             spec.loader.exec_module = load_and_adapt  # type: ignore[method-assign]
         return spec

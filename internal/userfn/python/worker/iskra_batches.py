@@ -1,22 +1,22 @@
 """PySpark's functions on batches and groups.
 
 PySpark's own worker module holds their conversions and checks, so this module stands in for the JVM
-and feeds it. That module is private: what is written to it here is what PySpark 4.1 reads.
+and feeds it. That module is private: what is written to it here is what PySpark 3.5 to 4.1 read.
 """
 
-import base64
 import io
 import itertools
 import struct
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from iskra_values import pyspark_version, read
+from iskra_worker import encode, enter_task, schema_of
 
-ARROW_ROWS = 101
+ARROW_ROWS, PANDAS_GROUP = 101, 201
 SCALAR_ITERATORS = {204, 251}
 # These take a frame's columns as the fields of one struct.
 WRAPPED = {205, 207, 209, 215}
@@ -24,16 +24,6 @@ WRAPPED = {205, 207, 209, 215}
 ZONED = {207, 209, 210, 215, 250, 251, 252}
 
 Batches = Iterator[pa.RecordBatch]
-
-
-def enter_task(spec: dict[str, Any]) -> None:
-    import pyspark
-
-    if hasattr(pyspark, "SparkFiles"):
-        pyspark.SparkFiles._root_directory, pyspark.SparkFiles._is_running_on_worker = spec["files"], True
-    context = pyspark.TaskContext._getOrCreate()
-    context._stageId = context._partitionId = context._attemptNumber = context._taskAttemptId = 0
-    context._cpus, context._resources, context._localProperties = 1, {}, {}
 
 
 def ints(*values: int) -> bytes:
@@ -48,11 +38,13 @@ def request(spec: dict[str, Any], code: bytes, schemas: list[pa.Schema]) -> byte
     """Describes the function as the JVM does."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
-    kind, conf = spec["kind"], spec["conf"]
+    kind, version = spec["kind"], pyspark_version()
+    conf = {"spark.sql.execution.pandas.convertToArrowArraySafely": str(version >= (4, 1)), **spec["conf"]}
     text = ints(len(conf)) + b"".join(sized(part.encode()) for entry in conf.items() for part in entry)
-    if kind == ARROW_ROWS:
+    if kind == ARROW_ROWS and version >= (4, 1):
         text += sized(from_arrow_schema(schemas[0], prefer_timestamp_ntz=True).json().encode())
-    text += b"\0" + ints(1)  # no profiler, one function
+    text += (b"\0" if version >= (4, 0) else b"") + ints(1)  # no profiler, one function
+    takes_names = version >= (4, 1) or version == (4, 0) and kind not in SCALAR_ITERATORS
     if spec["shape"] == "stream":
         text += ints(1, 0)
     elif spec["shape"] == "group":
@@ -63,7 +55,7 @@ def request(spec: dict[str, Any], code: bytes, schemas: list[pa.Schema]) -> byte
     else:
         text += ints(len(spec["names"]))
         for i, name in enumerate(spec["names"]):
-            text += ints(i) + (b"\1" + sized(name.encode()) if name else b"\0")
+            text += ints(i) + (b"\1" + sized(name.encode()) if name else b"\0" * takes_names)
     return text + ints(1) + sized(code)
 
 
@@ -87,7 +79,7 @@ class Function:
         self.running: Batches = iter(())
         from pyspark import worker
 
-        self.schemas = [pa.ipc.open_stream(base64.b64decode(schema)).schema for schema in spec["inputs"]]
+        self.schemas = list(map(schema_of, spec["inputs"]))
         described = io.BytesIO(request(spec, code, self.schemas))
         self.apply, _, self.reader, self.writer = worker.read_udfs(worker.pickleSer, described, self.kind)
 
@@ -96,7 +88,7 @@ class Function:
             batches = tuple(batch.cast(pa.schema(in_zone(pa.struct(batch.schema), self.zone))) for batch in batches)
         if self.kind in WRAPPED:
             batches = tuple(pa.RecordBatch.from_arrays([batch.to_struct_array()], ["struct"]) for batch in batches)
-        return sys.modules["iskra_worker"].encode(*batches).to_pybytes()
+        return encode(*batches).to_pybytes()
 
     def run(self, messages: Iterable[bytes]) -> Batches:
         inputs = (item for message in messages for item in self.reader.load_stream(io.BytesIO(message)))
@@ -124,7 +116,6 @@ class Function:
 
     def plain_values(self, batch: pa.RecordBatch) -> Batches:
         """Spares such a function PySpark's conversion of one value at a time."""
-        read = sys.modules["iskra_rows"].read
         for result in self.apply(0, [[read(column, bytes) for column in batch.columns]]):
             values, kind, _ = result
             if kind == pa.string() and set(map(type, values)) <= {str, type(None)}:
@@ -159,16 +150,21 @@ class Function:
 
     def group(self, group: tuple[pa.RecordBatch, list[list[pa.RecordBatch]]]) -> Batches:
         key, sides = group
+        if pyspark_version() < (4, 1):  # where each batch would be taken for a group
+            sides = [batches and pa.Table.from_batches(batches).combine_chunks().to_batches() for batches in sides]
         streams = (
             self.stream(*(with_key(key, batch) for batch in batches or [pa.RecordBatch.from_pylist([], schema)]))
             for batches, schema in zip(sides, self.schemas, strict=True)
         )
+        if len(sides) == 1 and pyspark_version() < (4, 1) and self.kind == PANDAS_GROUP:
+            return flattened(self.run(streams))
         return flattened(self.run([b"".join([ints(len(sides)), *streams, ints(0)])]))
 
     def aggregate(self, batch: pa.RecordBatch) -> Batches:
         names = [f"_{i}" for i in range(len(self.spec["names"]))]
         groups = (pa.RecordBatch.from_arrays(rows.values.flatten(), names) for rows in batch.column(0))
-        results = self.run(ints(1) + self.stream(rows) + ints(0) for rows in groups)
+        before, after = (ints(1), ints(0)) if pyspark_version() >= (4, 1) else (b"", b"")
+        results = self.run(before + self.stream(rows) + after for rows in groups)
         yield from pa.Table.from_batches(results).combine_chunks().to_batches()
 
 
@@ -184,10 +180,8 @@ def flattened(batches: Batches) -> Batches:
 
 
 def load(spec: dict[str, Any], code: bytes, cleanups: ExitStack) -> Callable[[Any], Batches]:
-    import pyspark
-
-    if not pyspark.__version__.startswith("4.1."):
-        raise NotImplementedError(f"iskra does not support pandas and Arrow functions on PySpark {pyspark.__version__}. Use 4.1.")
+    if pyspark_version() not in ((3, 5), (4, 0), (4, 1)):
+        raise NotImplementedError("iskra supports pandas and Arrow functions only on PySpark 3.5, 4.0 and 4.1.")
     enter_task(spec)
     function = Function(spec, code)
     if spec["kind"] == ARROW_ROWS and function.takes_plain_values():

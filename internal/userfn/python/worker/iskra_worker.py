@@ -1,5 +1,6 @@
 """A worker's main loop. worker.go describes the messages."""
 
+import base64
 import contextlib
 import functools
 import gc
@@ -69,6 +70,10 @@ def encode(*batches: pa.RecordBatch) -> pa.Buffer:
     return sink.getvalue()
 
 
+def schema_of(text: str) -> pa.Schema:
+    return pa.ipc.open_stream(base64.b64decode(text)).schema
+
+
 def group(parts: list[bytes]) -> tuple[pa.RecordBatch, list[list[pa.RecordBatch]]]:
     """Returns a group's key, and the batches of each input."""
     sides: list[list[pa.RecordBatch]] = [[]]
@@ -90,6 +95,35 @@ def follow_client(client: dict[str, Any]) -> None:
     time.tzset()
 
 
+def enter_task(spec: dict[str, Any]) -> None:
+    """Gives a PySpark function the context that Spark's worker would."""
+    import pyspark
+
+    if hasattr(pyspark, "SparkFiles"):
+        files = (spec["client"] or {}).get("files") or spec["files"]
+        pyspark.SparkFiles._root_directory, pyspark.SparkFiles._is_running_on_worker = files, True
+    context = pyspark.TaskContext._getOrCreate()
+    context._stageId = context._partitionId = context._attemptNumber = context._taskAttemptId = 0
+    context._cpus, context._resources, context._localProperties = 1, {}, {}
+
+
+class Call:
+    """The call in progress."""
+
+    partition = 0
+    # It sends a batch of results at once, for a function that cannot yield them.
+    emit: Callable[[pa.RecordBatch], None]
+    # Each is told whether a call has succeeded.
+    listeners: list[Callable[[bool], None]] = []
+
+
+def set_partition(number: int) -> None:
+    Call.partition = number
+    if "pyspark" in sys.modules:
+        context = sys.modules["pyspark"].TaskContext._getOrCreate()
+        context._partitionId = context._taskAttemptId = number
+
+
 class Task:
     """One use of a function in one query. It loads at its first call, which can report an error."""
 
@@ -107,14 +141,16 @@ class Task:
         return sys.modules[self.spec["module"]].load(self.spec, self.code, self.cleanups)
 
     def call(self, parts: list[bytes], channel: Channel) -> Iterator[pa.RecordBatch]:
-        match self.spec["shape"]:
+        function, shape = self.function, self.spec["shape"]
+        set_partition(int(parts[0]) if shape == "stream" and parts else 0)
+        match shape:
             case "stream":
-                return self.function(channel.pull())
+                return function(channel.pull())
             case "hint":
-                return self.function(None)
+                return function(None)
             case "group":
-                return self.function(group(parts))
-        return self.function(decode(parts[0]))
+                return function(group(parts))
+        return function(decode(parts[0]))
 
 
 def random_state() -> object:
@@ -130,7 +166,11 @@ def answer(task: Task, parts: list[bytes], channel: Channel) -> None:
         for batch in results:
             channel.send(OUTPUT, encode(batch), flush=task.spec["shape"] == "stream")
         flags = [b"random"] if before and before != random_state() else []
+        for listener in Call.listeners:
+            listener(True)
     except BaseException as error:
+        for listener in Call.listeners:
+            listener(False)
         flush_prints()
         channel.send(ERROR, describe(error).encode(errors="backslashreplace"))
     else:
@@ -160,6 +200,7 @@ def serve(requests: BinaryIO) -> None:
         os.set_inheritable(descriptor, False)
     threading.Thread(target=die_with_parent, daemon=True).start()
     channel = Channel(requests)
+    Call.emit = lambda batch: channel.send(OUTPUT, encode(batch))
     channel.send(DONE, f"{sys.version_info.major}.{sys.version_info.minor}".encode())
     for name in sys.argv[1:]:
         # The function that needs the module will report its absence.

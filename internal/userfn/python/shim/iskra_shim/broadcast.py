@@ -11,6 +11,7 @@ import os
 import pickle
 import tempfile
 import threading
+import types
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -59,17 +60,15 @@ def remove_unless_forked(path: str, owner: int) -> None:
 
 
 class Broadcast:
+    __class_getitem__ = classmethod(types.GenericAlias)  # type: ignore[var-annotated]
+
     def __init__(self, path: str) -> None:
         self.path = path
         # Only the original has one, and not its unpickled copies.
         self.removal: weakref.finalize[..., Broadcast] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        lent = getattr(pickling, "lent", None)
-        if lent is not None:
-            lent.append(self.path)
-        elif self.removal:
-            self.removal.detach()  # nothing tells how long this copy lasts
+        note([self])
         return Broadcast, (self.path,)
 
     @functools.cached_property
@@ -85,8 +84,7 @@ class Broadcast:
             remove(name)
 
 
-def create(dump: Callable[[Any], None]) -> Broadcast:
-    folder = os.path.dirname(__file__)
+def create(folder: str, dump: Callable[[Any], None]) -> Broadcast:
     with tempfile.NamedTemporaryFile(dir=folder, prefix="broadcast-", suffix=".value", delete=False) as file:
         dump(file)
     broadcast = Broadcast(file.name)
@@ -100,11 +98,20 @@ def create(dump: Callable[[Any], None]) -> Broadcast:
 
 
 @contextlib.contextmanager
-def lending(server_holds: bool) -> Iterator[list[str]]:
-    """Gives the paths of the broadcasts that are pickled in the block, if the server is to hold them."""
-    paths: list[str] = []
-    pickling.lent = paths if server_holds else None
+def noting() -> Iterator[list[Broadcast]]:
+    """Gives the broadcasts that are pickled in the block. The caller keeps them for as long as the pickle."""
+    outer, pickling.noted = getattr(pickling, "noted", None), []
     try:
-        yield paths
+        yield pickling.noted
     finally:
-        pickling.lent = None
+        pickling.noted = outer
+
+
+def note(broadcasts: list[Broadcast]) -> None:
+    noted = getattr(pickling, "noted", None)
+    if noted is not None:
+        noted += broadcasts
+        return
+    for broadcast in broadcasts:
+        if broadcast.removal:
+            broadcast.removal.detach()  # nothing tells how long this copy lasts
