@@ -50,6 +50,9 @@ var (
 	PurePython = flag("spark.iskra.python.pureFunctions", false)
 	// WorkingDirectory, if set, replaces the process's as the start of relative paths.
 	WorkingDirectory = text("spark.iskra.workingDirectory", "")
+	// LocalPartitions, unless it is 0, is how many partitions Spark would make of local rows. The groups of
+	// a small input then come in the order that Spark's shuffle leaves them in.
+	LocalPartitions = integer("spark.iskra.localPartitions", 0)
 	// LocalWorkers runs Go functions in worker processes, as a cluster does.
 	LocalWorkers = flag("spark.iskra.localWorkers", false)
 )

@@ -3,6 +3,7 @@ package builtin
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/iskra-data/iskra/internal/kernel/collection"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -120,10 +121,19 @@ func getItemResult(c *Call) (types.Type, error) {
 		`Cannot take a value out of "%s": it is %s, not a struct, an array or a map.`, c.Args[0].text(), Quoted(c.Args[0].Type))
 }
 
+// canBeNull sees through the arithmetic that Spark calls nullable, though in ANSI mode it raises an error instead.
+// Spark passes over an index's nulls altogether, and then reads one as -1.
+func canBeNull(arg Arg, ansi bool) bool {
+	arithmetic := arg.Call != nil && arg.Call.Conf.ANSI &&
+		slices.Contains([]string{"+", "-", "*", "/", "%", "pmod", "cast", "floor", "ceil", "round", "abs"}, arg.Call.Func.Name)
+	return arg.Nullable && (!ansi || !arithmetic || !coerce.IsNumeric(arg.Type) ||
+		slices.ContainsFunc(arg.Call.Args, func(inner Arg) bool { return canBeNull(inner, ansi) }))
+}
+
 // itemMayBeNull gives the nullability of an array's element, whose first index is origin.
 // For a constant index, Spark looks only into an array that is spelled out.
 func itemMayBeNull(c *Call, raises bool, origin int32) bool {
-	if c.Args[0].Nullable || c.Args[1].Nullable {
+	if c.Args[0].Nullable || canBeNull(c.Args[1], c.Conf.ANSI) {
 		return true
 	}
 	array := c.Args[0].Call

@@ -125,6 +125,9 @@ func (p *pass) visit(slot *ir.Rel) {
 		p.resolvePartitionIDs(*slot)
 		p.orderDraws(*slot)
 	}
+	if p.repartitions {
+		p.partitionBatches(*slot)
+	}
 	switch r := (*slot).(type) {
 	case *ir.Aggregate:
 		if p.needsOrder(r.Aggs, r.Input, isOrderSensitive) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/types"
@@ -213,4 +214,32 @@ func IsLocal(rel ir.Rel) bool {
 	default:
 		return false
 	}
+}
+
+// partitionBatches keeps a batch of a vectorized function within one of the partitions that the user has made of a small input.
+// A large one is spared that, as its partitions could cut each batch into tiny ones.
+func (p *pass) partitionBatches(rel ir.Rel) {
+	extend, ok := rel.(*ir.Extend)
+	if !ok {
+		return
+	}
+	var replace func(ir.Expr) ir.Expr
+	replace = func(e ir.Expr) ir.Expr {
+		if !ir.Has(e, ir.HasUDF) {
+			return e
+		}
+		e = ir.MapArgs(e, replace)
+		u, ok := e.(*ir.UDF)
+		if !ok || !u.Func.Vectorized || !p.isSmall(extend.Input) {
+			return e
+		}
+		number := p.partitioning(&extend.Input, true).number
+		if number == nil {
+			return e
+		}
+		own := *u
+		own.Run, own.Args, own.Shown = kernel.ByPartition(u.Run), append(slices.Clip(u.Args), number), ir.Text(u)
+		return ir.NewUDF(own)
+	}
+	ir.MapOwnExprs(extend, replace)
 }

@@ -87,11 +87,16 @@ func (p *pass) derivePosition(slot *ir.Rel) []ir.Order {
 		}
 		if r.Sets != nil {
 			columns = append(columns, r.GroupingID)
+		} else if p.followsShuffle(r.Input) && len(columns) > 0 && !slices.ContainsFunc(r.Aggs, needsSort) {
+			return p.aggregateOrder(slot, r, columns)
 		}
 		return ascending(columns...)
 	case *ir.Distinct:
 		if r.KeepsOthers {
 			return r.Order
+		} else if p.followsShuffle(r.Input) && len(r.Keys) > 0 {
+			r.KeepsOthers, r.Order = true, p.position(&r.Input)
+			return p.shuffledOrder(slot, belowRowSteps(r.Input), r.Keys, r.Order)
 		}
 		return distinctKeys(ascending(r.Keys...))
 	case *ir.SetOp:
@@ -157,18 +162,22 @@ func (p *pass) shortPosition(slot *ir.Rel) []ir.Order {
 // oneKey returns a single column that orders the rows. For a large input it packs the keys, which needs no sort.
 // Keys that are packed again and again would grow, so those get numbered.
 func (p *pass) oneKey(slot *ir.Rel) []ir.Order {
-	var args []ir.Expr
-	repacks := false
-	for _, key := range p.position(slot) {
-		args = append(args, key.Expr, ir.Lit(types.Boolean, key.Descending), ir.Lit(types.Boolean, key.NullsFirst))
-		repacks = repacks || ir.TypeOf(key.Expr) == types.Binary
-	}
-	if repacks || p.isSmall(*slot) {
+	position := p.position(slot)
+	if slices.ContainsFunc(position, func(key ir.Order) bool { return ir.TypeOf(key.Expr) == types.Binary }) || p.isSmall(*slot) {
 		return p.number(slot)
 	}
-	keys := []ir.Order{{Expr: p.addColumn(slot, "position", ir.Apply("sort_key", args...))}}
+	keys := []ir.Order{{Expr: p.addColumn(slot, "position", packed(position))}}
 	p.positions[*slot] = keys
 	return keys
+}
+
+// packed returns one value that sorts as keys do.
+func packed(keys []ir.Order) ir.Expr {
+	var args []ir.Expr
+	for _, key := range keys {
+		args = append(args, key.Expr, ir.Lit(types.Boolean, key.Descending), ir.Lit(types.Boolean, key.NullsFirst))
+	}
+	return ir.Apply("sort_key", args...)
 }
 
 // hasProduct reports whether rel has a join with no key. The key may be in a filter further up, as in FROM a, b WHERE a.k = b.k.

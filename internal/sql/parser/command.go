@@ -80,7 +80,10 @@ func (p *parser) refuseStatement() {
 func (p *parser) create() plan.Statement {
 	start := p.pos
 	view := &plan.CreateView{Origin: p.originOf(p.next()), Replace: p.accept("OR", "REPLACE"), Global: p.accept("GLOBAL")}
-	if p.acceptAny("TEMPORARY", "TEMP") == "" || !p.accept("VIEW") {
+	// A temporary table is an older spelling of a view with USING.
+	isTable := p.at("TEMPORARY", "TABLE") && !view.Replace && !view.Global && p.isName(2) &&
+		(p.is(3, "USING") || p.is(3, "(") && p.is(p.afterParens(3), "USING"))
+	if p.acceptAny("TEMPORARY", "TEMP") == "" || !p.accept("VIEW") && (!isTable || !p.accept("TABLE")) {
 		p.pos = start
 		p.refuseStatement()
 	}

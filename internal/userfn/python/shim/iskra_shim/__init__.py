@@ -13,7 +13,8 @@ OLDEST = (3, 5)
 def adapt_pyspark(pyspark: Any) -> None:
     if tuple(map(int, pyspark.__version__.split(".")[:2])) < OLDEST:
         raise ImportError(f"iskra needs PySpark 3.5 or later, and this is {pyspark.__version__}.")
-    importlib.import_module("iskra_shim.install").install()
+    for module in "disguise", "install":
+        importlib.import_module(f"iskra_shim.{module}").adapt()
 
 
 def adapt_pytest_spark(config: Any) -> None:

@@ -8,16 +8,12 @@ from pyspark.sql.connect import plan
 from pyspark.sql.connect.column import Column
 
 from .held import Analysis
-from .support import VERSION, deep_recursion, refuse
+from .jvm import JavaColumn
+from .support import VERSION, deep_recursion
 
 
 def adapt() -> None:
-    get_field = Column.__getattr__
-
-    def get_field_or_refuse(column: Any, name: str) -> Any:
-        return refuse("Column._jc", "the JVM") if name == "_jc" else get_field(column, name)
-
-    Column.__getattr__ = get_field_or_refuse
+    Column._jc = property(JavaColumn)
     if VERSION < (4, 0):
         return
     # The server does not read where each column was written, which is slow to find.

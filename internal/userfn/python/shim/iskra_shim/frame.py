@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from pyspark.errors import PySparkAttributeError, PySparkRuntimeError
+from pyspark.errors.exceptions.base import SessionNotSameException
 from pyspark.sql import SQLContext
 from pyspark.sql import functions as F
 from pyspark.sql.connect import expressions
@@ -14,13 +15,10 @@ from pyspark.sql.connect.column import Column
 from pyspark.sql.connect.dataframe import DataFrame as ConnectFrame
 
 from . import results
+from .disguise import is_classic
 from .held import Held, hinted, hold
 from .jvm import JavaFrame
 from .support import HAS_RDDS, VERSION, details, refuse
-
-
-def is_classic(session: Any) -> bool:
-    return isinstance(session, SQLContext) or hasattr(type(session), "_instantiatedSession")
 
 
 def spread(arguments: tuple[Any, ...]) -> Iterable[Any]:
@@ -34,6 +32,7 @@ def names_none(subset: Any) -> bool:
 
 
 class DataFrame(ConnectFrame):
+    _is_classic = True
     _plan: Held
     _support_repr_html = False
     _cached_schema = _cached_schema_serialized = _execution_info = None
@@ -141,8 +140,12 @@ class DataFrame(ConnectFrame):
     def collect(self) -> list[Any]:
         return results.collect(self)
 
-    toPandas = results.to_pandas
+    toPandas = results.toPandas
     _collect_as_arrow = results.collect_as_arrow
+
+    def _show_string(self, *args: Any, **kwargs: Any) -> str:
+        text = super()._show_string(*args, **kwargs)
+        return text + "\n" if VERSION < (4, 0) and not text.endswith("\n") else text
 
     def count(self) -> int:
         return self.agg(F.count(F.lit(1))).collect()[0][0]
@@ -176,7 +179,9 @@ class DataFrame(ConnectFrame):
 
     def _check_same_session(self, other: Any) -> None:
         if not isinstance(other, DataFrame):
-            super()._check_same_session(other)
+            raise SessionNotSameException(**details("SESSION_NOT_SAME"))
+
+    checkSameSparkSession = _check_same_session
 
     def _merge_cached_schema(self, other: Any) -> None:
         return None
@@ -245,7 +250,7 @@ def adapt() -> None:
         method = getattr(ConnectFrame, name)
         setattr(DataFrame, name, getattr(method, "__wrapped__", method))
     if VERSION >= (4, 0):
-        ConnectFrame.__new__ = staticmethod(connect_frame)
+        ConnectFrame.__base__.__new__ = staticmethod(connect_frame)
         return
     with_plan = ConnectFrame.withPlan
 
@@ -253,4 +258,4 @@ def adapt() -> None:
         held = is_classic(session) and hold(plan, session.client)
         return DataFrame(held, session) if held else with_plan(plan, session)
 
-    ConnectFrame.withPlan = staticmethod(with_held_plan)
+    ConnectFrame.__base__.withPlan = staticmethod(with_held_plan)

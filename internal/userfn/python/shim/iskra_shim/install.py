@@ -44,10 +44,12 @@ def replacements() -> dict[type, type]:
     return found
 
 
-def install() -> None:
+def adapt() -> None:
     adapters: list[Any] = [columns, context, errors, frame, functions, grouped, readwriter]
     if HAS_RDDS:
         adapters += [importlib.import_module("iskra_shim.rdd"), importlib.import_module("iskra_shim.sql_context")]
+    if VERSION < (4, 0):
+        adapters.append(importlib.import_module("iskra_shim.observation"))
     for adapter in adapters:
         adapter.adapt()
     found = replacements()

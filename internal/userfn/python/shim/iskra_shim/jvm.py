@@ -55,6 +55,18 @@ class JavaFrame(JavaObject):
         return self.frame._show_string(n, truncate, vertical)
 
 
+class JavaColumn(JavaObject):
+    label = "_jc"
+
+    def __init__(self, column: Any) -> None:
+        self.text = repr(column._expr)
+
+    def toString(self) -> str:
+        return self.text
+
+    __str__ = toString
+
+
 class JavaSettings(JavaObject):
     """The settings that PySpark's conversions read."""
 
@@ -103,6 +115,9 @@ class JavaSession(JavaObject):
 
 class JavaContext(JavaObject):
     label = "_jsc"
+
+    def sc(self) -> "JavaContext":
+        return self
 
 
 LEVELS = ["ALL", "TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL", "OFF"]

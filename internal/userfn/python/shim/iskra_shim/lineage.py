@@ -134,7 +134,7 @@ class Node(JavaObject):
         self.title = name
 
     def toString(self) -> str:
-        return f"{self.title + ' ' if self.title else ''}{type(self).__name__}RDD[{self.number}]"
+        return f"{self.title + ' ' if self.title else ''}{type(self).__name__.removesuffix('RDD')}RDD[{self.number}]"
 
     def toDebugString(self) -> str:
         return f"({self.count}) {self.toString()}"

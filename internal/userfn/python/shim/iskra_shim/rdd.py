@@ -1,6 +1,7 @@
 """RDDs. PySpark's own class runs as it is installed, and these are the methods in which it would call the JVM."""
 
 import contextlib
+import functools
 import itertools
 import math
 import os
@@ -194,7 +195,8 @@ def adapt() -> None:
     graft(Methods, RDD)
     graft(ContextMethods, pyspark.SparkContext)
     for name in HADOOP.split():
-        setattr(RDD, name, lambda *_, name=name, **__: refuse(f"RDD.{name}", "Hadoop's formats"))
+        refusal = functools.wraps(getattr(RDD, name))(lambda *_, name=name, **__: refuse(f"RDD.{name}", "Hadoop's formats"))
+        setattr(RDD, name, refusal)
     jvm.known.update(PythonRDD=PythonRDD, PairwiseRDD=pairs, PythonPartitioner=lambda count, _: count)
     module.SCCallSiteSync = contextlib.nullcontext
     module._wrap_function = lambda _, function, reader, writer, profiler=None: pickled((function, None, reader, writer))

@@ -17,8 +17,9 @@ else:
     from pyspark.sql.connect.conversion import ArrowTableToRowsConversion
 
 # toPandas gives the same for these with Arrow as without.
-ALIKE = T.NumericType, T.BooleanType, T.StringType, T.DateType, T.TimestampType, T.TimestampNTZType
-USUAL = *ALIKE, T.BinaryType, T.DayTimeIntervalType, T.NullType
+TIMESTAMPS = T.TimestampType, T.TimestampNTZType
+ALIKE = T.NumericType, T.BooleanType, T.StringType, T.DateType, *(TIMESTAMPS if VERSION >= (4, 0) else ())
+USUAL = *ALIKE, *TIMESTAMPS, T.BinaryType, T.DayTimeIntervalType, T.NullType
 
 
 def leaves(kind: Any) -> Iterator[Any]:
@@ -58,7 +59,7 @@ def collect_as_arrow(frame: Any, split_batches: bool = False, empty_list_if_zero
     return [batch for batch in fetch(frame._plan, frame._session.client)[0].to_batches() if batch.num_rows or not empty_list_if_zero_records]
 
 
-def to_pandas(frame: Any) -> Any:
+def toPandas(frame: Any) -> Any:
     token = JavaSettings.forces_arrow.set(all(isinstance(field.dataType, ALIKE) for field in frame.schema))
     try:
         return PandasConversionMixin.toPandas(frame)

@@ -100,6 +100,7 @@ class Formatter(string.Formatter):
 
 
 class SparkSession(ConnectSession, SparkConversionMixin):
+    _is_classic = True
     Builder = Builder
     builder = classproperty(lambda _: Builder())
     _instantiatedSession: Any = None
@@ -128,6 +129,7 @@ class SparkSession(ConnectSession, SparkConversionMixin):
         client._proto_to_string = lambda *_: ""  # it prints each plan for a log that is off
         sc._sessions.append(session)
         defaults = {key: value for until, old in OLD_DEFAULTS.items() if VERSION < until for key, value in old.items()}
+        defaults["spark.iskra.localPartitions"] = str(sc.defaultParallelism)
         session.configure({key: value for key, value in defaults.items() if session.conf.get(key, None) is None} | settings)
         return session
 

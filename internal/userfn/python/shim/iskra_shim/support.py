@@ -1,6 +1,8 @@
 """What the other modules share."""
 
 import contextlib
+import functools
+import inspect
 import os
 import sys
 import threading
@@ -40,6 +42,8 @@ def graft(members: type, target: type) -> None:
     """Gives one of PySpark's classes the members of ours, so that every reference to it has them."""
     for name, member in vars(members).items():
         if name not in ("__dict__", "__weakref__", "__module__", "__doc__", "__annotations__"):
+            if inspect.isfunction(member) and inspect.isfunction(old := vars(target).get(name)):
+                functools.update_wrapper(member, old)
             setattr(target, name, member)
 
 
