@@ -103,6 +103,13 @@ func pySparkPrograms(b *bench) error {
 	if err := race("show three rows", func(string) []string { return []string{b.python, "-c", threeRows} }); err != nil {
 		return err
 	}
+	lines, err := b.input("lines", func(dir string) []string { return b.script("word_count.py", dir, "1000000") })
+	if err != nil {
+		return err
+	}
+	if err := race("word count", func(string) []string { return b.script("word_count.py", lines) }); err != nil {
+		return err
+	}
 	err = race("web report", func(peer string) []string { return b.script("web_report.py", "pyspark", dir, b.output("exec-"+peer)) })
 	if err != nil || !b.spark {
 		return err

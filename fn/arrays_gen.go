@@ -198,8 +198,7 @@ func SortArray(array iskra.Column, ascendingOrder ...iskra.Column) iskra.Column 
 	return Call("sort_array", then(ascendingOrder, array)...)
 }
 
-// Shuffle returns the elements of array in a random order. A seed is not supported. It may also be
-// given seed.
+// Shuffle returns the elements of array in a random order. It may also be given seed.
 //
 // In SQL:
 //

@@ -80,10 +80,10 @@ def functions(rows: DataFrame) -> dict[str, Callable[[], float]]:
 
 
 def main(peer: str, path: str, pattern: str = "") -> None:
-    builder = SparkSession.builder
+    builder = SparkSession.builder.config("spark.sql.execution.arrow.pyspark.enabled", "true")
     if "SPARK_REMOTE" not in os.environ:
         builder = builder.config(map={"spark.driver.memory": "8g", "spark.driver.maxResultSize": "0", "spark.ui.enabled": "false",
-                                      "spark.sql.shuffle.partitions": "4", "spark.sql.execution.arrow.pyspark.enabled": "true"})
+                                      "spark.sql.shuffle.partitions": "4"})
     spark = builder.getOrCreate()
     rows = spark.read.parquet(path)
     for name, way in (moves(spark, rows) | functions(rows)).items():

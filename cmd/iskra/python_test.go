@@ -35,20 +35,16 @@ func runCaptured(t *testing.T, stdin string, args ...string) (status int, stdout
 	return status, out.String(), errs.String()
 }
 
-func TestExecRunsPytest(t *testing.T) {
-	python := needPython(t)
+func runPytest(t *testing.T, python, suite string) {
 	t.Setenv("TMPDIR", t.TempDir()) // a test looks at the server's files
-	for _, suite := range []string{"functions", "suite"} {
-		t.Run(suite, func(t *testing.T) {
-			t.Chdir(filepath.Join("testdata", "pyspark", suite))
-			status, stdout, stderr := runCaptured(t, "", "exec", "--threads=2",
-				"--", python, "-m", "pytest", "-q", "-p", "no:cacheprovider")
-			if status != 0 {
-				t.Errorf("status %d\n%s%s", status, stdout, stderr)
-			}
-		})
+	t.Chdir(filepath.Join("testdata", "pyspark", suite))
+	status, stdout, stderr := runCaptured(t, "", "exec", "--threads=2", "--", python, "-m", "pytest", "-q", "-p", "no:cacheprovider")
+	if status != 0 {
+		t.Errorf("status %d\n%s%s", status, stdout, stderr)
 	}
 }
+
+func TestExecRunsFunctions(t *testing.T) { runPytest(t, needPython(t), "functions") }
 
 func TestExecPrints(t *testing.T) {
 	python := needPython(t)

@@ -33,6 +33,7 @@ func (o *options) serveCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			settings.Token = os.Getenv(tokenVariable)
+			settings.Warn = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "iskra:", message) }
 			if certFile != "" {
 				certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
 				if err != nil {

@@ -93,7 +93,8 @@ func (c Action) RunCommand(command plan.Command, sql *plan.SQL) (plan.Relation, 
 		return c.show(s)
 	case *plan.Lookup:
 		return c.lookup(s)
-	case *plan.Write, *plan.Cache, *plan.Uncache, *plan.Checkpoint, *plan.Set, *plan.Reset, *plan.Inspect, *plan.Explain:
+	case *plan.Write, *plan.Cache, *plan.Uncache, *plan.Checkpoint, *plan.Set, *plan.Reset, *plan.Inspect, *plan.Explain,
+		*plan.CountPartitions, *plan.ListFiles:
 	}
 	return nil, sparkerr.Internal("%T is the engine's command, not the catalog's", command)
 }

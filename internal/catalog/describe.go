@@ -80,7 +80,11 @@ func (c Action) showTablesExtended(s *plan.Show) (plan.Relation, error) {
 		t, details := l.table, [][2]string{{"Table", l.name.name}, {"Type", "VIEW"}}
 		if t != nil {
 			details = c.detailsOf(t)
-		} else if t, err = c.columnsOf(slices.DeleteFunc([]string{l.name.database, l.name.name}, func(s string) bool { return s == "" })); err != nil {
+		} else {
+			name := slices.DeleteFunc([]string{l.name.database, l.name.name}, func(s string) bool { return s == "" })
+			t, err = c.columnsOf(name)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if len(t.partitionBy) > 0 {
@@ -92,6 +96,7 @@ func (c Action) showTablesExtended(s *plan.Show) (plan.Relation, error) {
 		}
 		rows = append(rows, []any{l.name.database, l.name.name, l.table == nil, text.String()})
 	}
-	fields := slices.Concat(build.TextColumns("namespace", "tableName"), []types.Field{flagColumn("isTemporary")}, build.TextColumns("information"))
+	fields := slices.Concat(build.TextColumns("namespace", "tableName"),
+		[]types.Field{flagColumn("isTemporary")}, build.TextColumns("information"))
 	return build.Rows(fields, rows...), nil
 }

@@ -104,7 +104,8 @@ func (c Action) filesOf(view plan.Relation, name []string) (*tableEntry, error) 
 	if err != nil {
 		return nil, err
 	}
-	t := &tableEntry{name: tableName{name: name[len(name)-1]}, schema: analyzed.Schema, format: read.Format, options: read.Options, location: read.Paths[0]}
+	t := &tableEntry{name: tableName{name: name[len(name)-1]}, schema: analyzed.Schema,
+		format: read.Format, options: read.Options, location: read.Paths[0]}
 	if folders := foldersOf(listed, nil); len(folders) > 0 && folders[0] != "" {
 		names := t.schema.Names()
 		t.partitionBy = names[len(names)-1-strings.Count(folders[0], "/"):]

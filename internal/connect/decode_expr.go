@@ -203,7 +203,8 @@ func (d *Request) subquery(m *pb.SubqueryExpression) plan.Expr {
 	}[m.GetSubqueryType()]
 	if options := m.GetTableArgOptions(); m.GetSubqueryType() == pb.SubqueryExpression_SUBQUERY_TYPE_TABLE_ARG {
 		return &plan.TableArg{Query: d.relation(d.references[m.PlanId]), TableLayout: plan.TableLayout{
-			SinglePartition: options.GetWithSinglePartition(), PartitionBy: d.exprs(options.GetPartitionSpec()), OrderBy: each(options.GetOrderSpec(), d.order)}}
+			SinglePartition: options.GetWithSinglePartition(),
+			PartitionBy:     d.exprs(options.GetPartitionSpec()), OrderBy: each(options.GetOrderSpec(), d.order)}}
 	} else if !ok {
 		panic(malformed("%s is not a type of subquery.", m.GetSubqueryType()))
 	}

@@ -23,7 +23,8 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 		panic(malformed("A relation is missing, or of a kind that Spark 4.1 does not have."))
 	case *pb.Relation_Read:
 		return d.read(m, node)
-	case *pb.Relation_LocalRelation, *pb.Relation_CachedLocalRelation, *pb.Relation_ChunkedCachedLocalRelation, *pb.Relation_CachedRemoteRelation:
+	case *pb.Relation_LocalRelation, *pb.Relation_CachedLocalRelation,
+		*pb.Relation_ChunkedCachedLocalRelation, *pb.Relation_CachedRemoteRelation:
 		return must(d.Local(d.ctx, m, node))
 	case *pb.Relation_Range:
 		return &plan.Range{Node: node, Start: r.Range.GetStart(), End: r.Range.GetEnd(), Step: r.Range.GetStep(),

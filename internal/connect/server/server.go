@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -50,6 +51,8 @@ type Options struct {
 	// DetachedTimeout is how long a query waits for a client that has lost its connection.
 	// The default is half a minute.
 	DetachedTimeout time.Duration
+	// Warn, if set, is told of a client that can get no error itself.
+	Warn func(message string)
 	// Python, if set, is called for each new session, with that session's engine.
 	Python func(engine.Engine) Python
 }
@@ -107,6 +110,11 @@ func Start(e engine.Engine, options Options) (*Server, error) {
 	s.grpc = grpc.NewServer(s.grpcOptions()...)
 	pb.RegisterSparkConnectServiceServer(s.grpc, s)
 	for _, l := range listeners {
+		if options.TLS == nil && options.Warn != nil {
+			l = plainListener{l, sync.OnceFunc(func() {
+				options.Warn(fmt.Sprintf(wantsTLS, strings.Replace(s.url, ";token=", ";authorization=Bearer%20", 1)))
+			})}
+		}
 		// Serve retries what can be retried, and otherwise returns only once the listener is closed.
 		s.tasks.Go(func() { _ = s.grpc.Serve(l) })
 	}

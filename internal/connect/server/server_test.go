@@ -26,6 +26,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/engine"
@@ -201,6 +202,35 @@ const (
 	endlessRows = "SELECT id FROM range(1000000000000)"
 	endlessSum  = "SELECT max(id % 7) FROM range(1000000000000)"
 )
+
+func TestFieldsOfALaterProtocolAreRefused(t *testing.T) {
+	s, _ := start(t, Options{Token: "secret"})
+	query := sql("SELECT 1")
+	query.GetSql().ProtoReflect().SetUnknown(protowire.AppendVarint(protowire.AppendTag(nil, 900, protowire.VarintType), 1))
+	limited := &pb.Relation{RelType: &pb.Relation_Limit{Limit: &pb.Limit{Input: query, Limit: 1}}}
+	if got := dial(t, s).outcome(root(limited)); got != "NOT_SUPPORTED_BY_ISKRA" {
+		t.Errorf("got %s, want a refusal", got)
+	}
+}
+
+func TestAClientThatWantsTLSIsReported(t *testing.T) {
+	warnings := make(chan string, 1)
+	s, _ := start(t, Options{Token: "secret", Warn: func(message string) { warnings <- message }})
+	dial(t, s).expect("SELECT 1", "[[1]]")
+	if len(warnings) > 0 {
+		t.Fatal("a plain client was reported: " + <-warnings)
+	}
+	address, err := url.Parse(s.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if conn, err := tls.Dial("tcp", "127.0.0.1:"+address.Port(), &tls.Config{ServerName: "localhost"}); err == nil {
+		t.Fatal("the handshake passed", conn.Close())
+	}
+	if got := <-warnings; !strings.HasSuffix(got, "/;authorization=Bearer%20secret") {
+		t.Errorf("the warning lacks a URL that works: %s", got)
+	}
+}
 
 func TestEveryCallNeedsTheToken(t *testing.T) {
 	s, e := start(t, Options{Token: "secret"})

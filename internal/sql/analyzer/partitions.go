@@ -37,7 +37,8 @@ func (x *resolver) repartition(r *plan.Repartition) (*scope, error) {
 		if r.ByNumber {
 			node.Kind = ir.ByNumber
 			if !coerce.IsIntegral(ir.TypeOf(key)) && ir.TypeOf(key) != types.Void {
-				return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "A partition's number must be an integer, unlike %q.", ir.Text(key))
+				return nil, sparkerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+					"A partition's number must be an integer, unlike %q.", ir.Text(key))
 			}
 		}
 		node.By = append(node.By, ir.Order{Expr: keys.asRef(key), Descending: order.Descending, NullsFirst: order.NullsFirst})

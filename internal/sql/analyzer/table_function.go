@@ -40,7 +40,8 @@ func (x *resolver) describeArguments(c *plan.Call) (described []plan.TableArgume
 		if !isTable {
 			resolved, err = x.at("a table function").expr(value)
 		} else if table != nil {
-			err = sparkerr.New("TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS", "%s has more than one TABLE argument.", plan.QuoteName(c.Name))
+			err = sparkerr.New("TABLE_VALUED_FUNCTION_TOO_MANY_TABLE_ARGUMENTS",
+				"%s has more than one TABLE argument.", plan.QuoteName(c.Name))
 		}
 		if err != nil {
 			return nil, nil, err

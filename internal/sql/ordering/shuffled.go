@@ -52,8 +52,10 @@ func (p *pass) shuffledOrder(slot *ir.Rel, source ir.Rel, keys []*ir.Ref, first 
 	long := func(n int64) ir.Expr { return ir.Lit(types.Long, n) }
 	var order []*ir.Ref
 	if start, ok := firstRowNumber(source); ok && conf.Adaptive.In(p.Conf) && len(first) == 1 && ir.TypeOf(first[0].Expr) == types.Long {
-		reached := ir.Apply("*", ir.Apply("+", ir.Apply("-", first[0].Expr, long(start)), long(1)), long(int64(conf.LocalPartitions.In(p.Conf))))
-		order = append(order, p.addColumn(slot, "task", ir.Apply("div", ir.Apply("-", reached, long(1)), long(max(1, p.sizes.Largest(source))))))
+		position := ir.Apply("+", ir.Apply("-", first[0].Expr, long(start)), long(1))
+		reached := ir.Apply("*", position, long(int64(conf.LocalPartitions.In(p.Conf))))
+		task := ir.Apply("div", ir.Apply("-", reached, long(1)), long(max(1, p.sizes.Largest(source))))
+		order = append(order, p.addColumn(slot, "task", task))
 	}
 	order = append(order, p.addColumn(slot, "partition", ir.Apply("pmod", hash, long(int64(max(1, conf.ShufflePartitions.In(p.Conf)))))))
 	return slices.Concat(ascending(order...), first)

@@ -209,7 +209,6 @@ func TestRefusesByName(t *testing.T) {
 		"select * from identifier(:name)":            "IDENTIFIER",
 		"select identifier(lower('A'))":              "IDENTIFIER",
 		"select * from t version as of 1":            "time travel",
-		"select * from f(table(t))":                  "TABLE arguments",
 	} {
 		if _, err := Statement(sql); !errors.Is(err, sparkerr.NotSupported) || !strings.Contains(err.Error(), feature) {
 			t.Errorf("%s: got %v, want a refusal of %s", sql, err, feature)

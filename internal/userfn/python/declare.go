@@ -51,7 +51,8 @@ const (
 )
 
 // plainModules names the worker's module for each eval type that needs no pandas.
-var plainModules = map[int32]string{plainRows: "iskra_rows", plainTable: "iskra_tables", arrowTable: "iskra_tables", rddStage: "iskra_stages"}
+var plainModules = map[int32]string{plainRows: "iskra_rows",
+	plainTable: "iskra_tables", arrowTable: "iskra_tables", rddStage: "iskra_stages"}
 
 // function returns a scalar or aggregate function.
 func (p *Pool) function(m *pb.CommonInlineUserDefinedFunction) (*plan.Function, error) {

@@ -78,7 +78,8 @@ func (p *Pool) useTable(ctx context.Context, u udf, f *program, args []plan.Tabl
 		use.PartitionBy = append(use.PartitionBy, &plan.ExprText{Text: text})
 	}
 	for _, o := range report.OrderBy {
-		use.OrderBy = append(use.OrderBy, &plan.SortOrder{Input: &plan.ExprText{Text: o.Text}, Descending: o.Descending, NullsFirst: o.NullsFirst})
+		use.OrderBy = append(use.OrderBy,
+			&plan.SortOrder{Input: &plan.ExprText{Text: o.Text}, Descending: o.Descending, NullsFirst: o.NullsFirst})
 	}
 	for _, item := range report.Select {
 		use.Select = append(use.Select, &plan.Alias{Input: &plan.ExprText{Text: item.Text}, Names: []string{item.Alias}})
@@ -95,7 +96,9 @@ func (p *Pool) useTable(ctx context.Context, u udf, f *program, args []plan.Tabl
 }
 
 // describeTable sends a row with the arguments, of which only the constants have values.
-func (p *Pool) describeTable(ctx context.Context, u udf, f *program, args []plan.TableArgument, names []string) (report tableReport, err error) {
+func (p *Pool) describeTable(
+	ctx context.Context, u udf, f *program, args []plan.TableArgument, names []string,
+) (report tableReport, err error) {
 	type argument struct {
 		IsTable, IsConstant bool
 	}

@@ -11,9 +11,5 @@ names = sc.broadcast({1: "one"})
 context.registerDataFrameAsTable(context.createDataFrame([(1,), (2,)], ["n"]), "numbers")
 print(context.sql("SELECT n FROM numbers").select(udf(lambda n: names.value.get(n))("n").alias("name")).collect())
 print(sc.appName, context.tableNames(), SparkSession(sc).range(3).count(), isinstance(sc, SparkContext))
-for attempt in lambda: sc.parallelize([1]), lambda: sc.accumulator(0), lambda: context.range(1).rdd:
-    try:
-        attempt()
-    except NotImplementedError as error:
-        print(error)
+print(sc.parallelize([(1,)]).toDF(["n"]).rdd.collect())
 sc.stop()

@@ -16,7 +16,7 @@ import pyarrow as pa
 from iskra_values import pyspark_version, read
 from iskra_worker import encode, enter_task, schema_of
 
-ARROW_ROWS, PANDAS_GROUP = 101, 201
+ARROW_ROWS = 101
 SCALAR_ITERATORS = {204, 251}
 # These take a frame's columns as the fields of one struct.
 WRAPPED = {205, 207, 209, 215}
@@ -44,7 +44,6 @@ def request(spec: dict[str, Any], code: bytes, schemas: list[pa.Schema]) -> byte
     if kind == ARROW_ROWS and version >= (4, 1):
         text += sized(from_arrow_schema(schemas[0], prefer_timestamp_ntz=True).json().encode())
     text += (b"\0" if version >= (4, 0) else b"") + ints(1)  # no profiler, one function
-    takes_names = version >= (4, 1) or version == (4, 0) and kind not in SCALAR_ITERATORS
     if spec["shape"] == "stream":
         text += ints(1, 0)
     elif spec["shape"] == "group":
@@ -55,7 +54,7 @@ def request(spec: dict[str, Any], code: bytes, schemas: list[pa.Schema]) -> byte
     else:
         text += ints(len(spec["names"]))
         for i, name in enumerate(spec["names"]):
-            text += ints(i) + (b"\1" + sized(name.encode()) if name else b"\0" * takes_names)
+            text += ints(i) + (b"\1" + sized(name.encode()) if name else b"\0" * (version >= (4, 0)))
     return text + ints(1) + sized(code)
 
 
@@ -156,7 +155,7 @@ class Function:
             self.stream(*(with_key(key, batch) for batch in batches or [pa.RecordBatch.from_pylist([], schema)]))
             for batches, schema in zip(sides, self.schemas, strict=True)
         )
-        if len(sides) == 1 and pyspark_version() < (4, 1) and self.kind == PANDAS_GROUP:
+        if len(sides) == 1 and pyspark_version() < (4, 1):
             return flattened(self.run(streams))
         return flattened(self.run([b"".join([ints(len(sides)), *streams, ints(0)])]))
 

@@ -37,15 +37,18 @@ def analyze(handler: Any, spec: dict[str, Any], described: list[dict[str, bool]]
     from pyspark.sql.pandas.types import from_arrow_type
     from pyspark.sql.udtf import AnalyzeArgument, AnalyzeResult
 
+    binary = binary_class(spec["conf"])
     arguments = [
-        AnalyzeArgument(from_arrow_type(column.type, True), read(column, binary_class(spec["conf"]))[0], d["IsTable"], d["IsConstant"])
+        AnalyzeArgument(from_arrow_type(column.type, True), read(column, binary)[0], d["IsTable"], d["IsConstant"])
         for column, d in zip(constants.columns, described, strict=True)
     ]
     args, kwargs = bind(spec["names"], arguments)
     result = handler.analyze(*args, **kwargs)
     if not isinstance(result, AnalyzeResult):
         raise TypeError(f"Its analyze method must return an AnalyzeResult, and not a {type(result).__name__}.")
-    orders = [(o.name, o.ascending, o.ascending if o.overrideNullsFirst is None else o.overrideNullsFirst) for o in result.orderBy]
+    orders = [
+        (o.name, o.ascending, o.ascending if o.overrideNullsFirst is None else o.overrideNullsFirst) for o in result.orderBy
+    ]
     return {
         "Schema": result.schema.json(),
         "SinglePartition": result.withSinglePartition,
@@ -63,7 +66,7 @@ class Function:
 
         self.handler, self.spec, self.schema, self.binary = handler, spec, schema, binary_class(spec["conf"])
         self.struct = from_arrow_schema(schema, True)
-        self.skip_rest = getattr(udtf, "SkipRestOfInputTableException", ())
+        self.skip_rest: Any = getattr(udtf, "SkipRestOfInputTableException", ())
         self.required = [i for i, field in enumerate(schema) if not field.nullable]
 
     @contextlib.contextmanager
@@ -84,9 +87,9 @@ class Function:
             if self.spec["kind"] == ARROW_TABLE and len(self.schema) == 1 and not isinstance(row, tuple | list | dict):
                 row = (row,)
             if row is not None and not isinstance(row, tuple | list | dict) and not hasattr(row, "__dict__"):
-                raise TypeError(f"[UDTF_INVALID_OUTPUT_ROW_TYPE] A row must be a tuple, list or dict, not a {type(row).__name__}.")
+                raise TypeError(f"[UDTF_INVALID_OUTPUT_ROW_TYPE] A row is a tuple, list or dict, not a {type(row).__name__}.")
             if isinstance(row, tuple | list | dict) and len(row) != len(self.schema):
-                raise ValueError(f"[UDTF_RETURN_SCHEMA_MISMATCH] A row has {len(row)} columns, and the schema {len(self.schema)}.")
+                raise ValueError(f"[UDTF_RETURN_SCHEMA_MISMATCH] A row has {len(row)} columns, the schema {len(self.schema)}.")
             row = self.struct.toInternal(row) or (None,) * len(self.schema)
             if self.required and any(row[i] is None for i in self.required):
                 raise ValueError("[UDTF_EXEC_ERROR] A column that is not nullable has the value None.")

@@ -142,6 +142,8 @@ class Task:
 
     def call(self, parts: list[bytes], channel: Channel) -> Iterator[pa.RecordBatch]:
         function, shape = self.function, self.spec["shape"]
+        if shape == "stream" and parts and self.spec["module"] == "iskra_batches":
+            del self.function  # as on Spark, each of the program's partitions gets its own copy of what it captures
         set_partition(int(parts[0]) if shape == "stream" and parts else 0)
         match shape:
             case "stream":

@@ -78,10 +78,15 @@ class Share(accumulators.Accumulator):
     def __init__(self, path: str, number: int, param: Any, zero: Any) -> None:
         self.key, self.aid, self.accum_param, self.zero, self._deserialized = (path, number), number, param, zero, True
 
-    def add(self, term: Any) -> None:
+    @property
+    def _value(self) -> Any:
         if self.key not in self.changed:
-            self._value, self.changed[self.key] = copy.deepcopy(self.zero), self
-        super().add(term)
+            self._value = copy.deepcopy(self.zero)
+        return self.added
+
+    @_value.setter
+    def _value(self, value: Any) -> None:
+        self.added, self.changed[self.key] = value, self
 
 
 def on_worker(path: str, number: int, param: Any, zero: Any) -> Share:
@@ -95,6 +100,6 @@ def report(succeeded: bool) -> None:
     Share.changed.clear()
     Share.once = None
     if succeeded and shares:
-        record = cloudpickle.dumps((once, [(share.aid, share._value) for share in shares]))
+        record = cloudpickle.dumps((once, [(share.aid, share.added) for share in shares]))
         with open(shares[0].key[0], "ab", buffering=0) as file:
             file.write(LENGTH.pack(len(record)) + record)

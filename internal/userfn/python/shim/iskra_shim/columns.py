@@ -1,10 +1,12 @@
 """Where a Column of Spark Connect's differs from a classic one."""
 
 import functools
+import types
 from typing import Any
 
 import pyspark.errors.utils
-from pyspark.sql.connect import plan
+from google.protobuf.internal import api_implementation
+from pyspark.sql.connect import expressions, plan
 from pyspark.sql.connect.column import Column
 
 from .held import Analysis
@@ -13,8 +15,20 @@ from .support import VERSION, deep_recursion
 
 
 def adapt() -> None:
+    # Otherwise an expression such as a | b | c | … could have only about 50 parts.
+    if allow := getattr(api_implementation._c_module, "SetAllowOversizeProtos", None):
+        allow(True)
+    # The JVM only logs that a window has no partitions, and a test may take a warning for an error.
+    expressions.warnings = types.SimpleNamespace(warn=lambda *_: None)
     Column._jc = property(JavaColumn)
     if VERSION < (4, 0):
+        get_item = Column.__getitem__
+
+        def get_item_at_column(column: Any, key: Any) -> Any:
+            at_column = isinstance(key, Column)
+            return Column(expressions.UnresolvedExtractValue(column._expr, key._expr)) if at_column else get_item(column, key)
+
+        Column.__getitem__ = get_item_at_column
         return
     # The server does not read where each column was written, which is slow to find.
     pyspark.errors.utils._enable_debugging_cache = False

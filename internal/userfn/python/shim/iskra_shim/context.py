@@ -108,6 +108,10 @@ class Context:
         with cls._lock:
             return SparkContext._active_spark_context or SparkContext(conf=conf)
 
+    @classmethod
+    def _ensure_initialized(cls, *_: Any, **__: Any) -> None:
+        """PySpark's own would start a JVM."""
+
     def stop(self) -> None:
         with self._lock:
             if self._jsc is None:

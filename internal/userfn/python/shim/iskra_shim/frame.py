@@ -51,7 +51,7 @@ class DataFrame(ConnectFrame):
 
     def __copy__(self) -> Any:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__ = dict(vars(self))
         return twin
 
     def __reduce__(self) -> Any:
@@ -64,7 +64,9 @@ class DataFrame(ConnectFrame):
 
     @functools.cached_property
     def schema(self) -> Any:
-        return self._session.client.schema(self._plan.to_proto(self._session.client))
+        schema = self._session.client.schema(self._plan.to_proto(self._session.client))
+        self._plan.names = frozenset(schema.names)
+        return schema
 
     _schema = property(lambda self: self.schema, lambda self, _: None)
     columns = property(lambda self: [field.name for field in self.schema.fields])
@@ -98,7 +100,7 @@ class DataFrame(ConnectFrame):
         member = getattr(type(self), name, None)
         if isinstance(member, property | functools.cached_property):
             return member.__get__(self, type(self))  # so that its own error shows
-        if not name.startswith("__") and name not in ("_plan", "_session") and name in self.columns:
+        if not name.startswith("__") and name not in ("_plan", "_session") and (name in self._plan.names or name in self.columns):
             return self[name]
         if VERSION < (4, 0):
             raise AttributeError(f"'DataFrame' object has no attribute '{name}'")
@@ -130,10 +132,14 @@ class DataFrame(ConnectFrame):
         return of_frame(self, plain)
 
     def foreach(self, f: Callable[..., Any]) -> None:
-        (self.rdd if HAS_RDDS else super()).foreach(f)
+        if HAS_RDDS:
+            return self.rdd.foreach(f)
+        return super().foreach(f)
 
     def foreachPartition(self, f: Callable[..., Any]) -> None:
-        (self.rdd if HAS_RDDS else super()).foreachPartition(f)
+        if HAS_RDDS:
+            return self.rdd.foreachPartition(f)
+        return super().foreachPartition(f)
 
     # Results.
 
@@ -185,6 +191,12 @@ class DataFrame(ConnectFrame):
 
     def _merge_cached_schema(self, other: Any) -> None:
         return None
+
+    def limit(self, num: int) -> Any:
+        return super().limit(num)
+
+    def offset(self, num: int) -> Any:
+        return super().offset(num)
 
     def rollup(self, *cols: Any) -> Any:
         return super().rollup(*spread(cols))

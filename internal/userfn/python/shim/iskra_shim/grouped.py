@@ -1,4 +1,4 @@
-"""agg with a dict. Its columns come in the order of the JVM's hash tables, and programs that take them by position rely on that."""
+"""agg with a dict. Its columns come in the order of the JVM's hash tables, which programs rely on when they go by position."""
 
 import functools
 from collections.abc import Iterable

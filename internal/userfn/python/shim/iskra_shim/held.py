@@ -19,6 +19,7 @@ from .support import VERSION, deep_recursion
 MAX_CHECKED_STEPS = 200
 # These relations stand for an action, and have no frame.
 ACTIONS = {"show_string", "html_string", "catalog", "cov", "corr", "approx_quantile"}
+KEEP_NAMES = {"with_columns", "filter", "sort", "limit", "set_op", "deduplicate", "fill_na", "drop_na", "repartition"}
 
 # Frames that have gone are reported with the next one, so that the garbage collector makes no call.
 released: collections.deque[int] = collections.deque()
@@ -36,6 +37,8 @@ class Held(plan.LogicalPlan):
         super().__init__(None)
         setattr(self, "_root_plan_id" if hasattr(self, "_root_plan_id") else "_plan_id", plan_id)
         self.steps, self.held_observations = steps, observations
+        # The frame is known to have these columns, and may have others.
+        self.names: frozenset[str] = frozenset()
         weakref.finalize(self, released.append, plan_id).atexit = False  # type: ignore[misc]
 
     def plan(self, session: Any) -> Any:
@@ -108,6 +111,8 @@ def hold(step: Any, client: Any) -> Held | None:
     counts = sorted(other.steps for other in inputs_of(step))
     steps = 1 if hint.input.hint.name == "iskra.checkpoint" else len(counts) + max(counts, default=1)
     held = Held(step._plan_id, steps, step.observations if VERSION >= (4, 0) else {})
+    if hint.input.WhichOneof("rel_type") in KEEP_NAMES and isinstance(step._child, Held):
+        held.names = step._child.names
     hint.name, hint.input.common.plan_id = "iskra.hold", step._plan_id
     hint.parameters.add().literal.boolean = held.is_checked
     with contextlib.suppress(IndexError):

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyspark
 
-from . import accumulators, broadcast, columns, context, errors, frame, functions, grouped, readwriter, session
+from . import accumulators, broadcast, errors, frame, session
 from .support import HAS_RDDS, VERSION
 
 # Spark Connect has its own of each of these classes, in a module of the same name.
@@ -45,13 +45,11 @@ def replacements() -> dict[type, type]:
 
 
 def adapt() -> None:
-    adapters: list[Any] = [columns, context, errors, frame, functions, grouped, readwriter]
-    if HAS_RDDS:
-        adapters += [importlib.import_module("iskra_shim.rdd"), importlib.import_module("iskra_shim.sql_context")]
-    if VERSION < (4, 0):
-        adapters.append(importlib.import_module("iskra_shim.observation"))
-    for adapter in adapters:
-        adapter.adapt()
+    names = ["columns", "context", "errors", "frame", "functions", "grouped", "readwriter"]
+    names += ["rdd", "sql_context", "threads"] if HAS_RDDS else []
+    names += ["observation"] if VERSION < (4, 0) else []
+    for name in names:
+        importlib.import_module(f"iskra_shim.{name}").adapt()
     found = replacements()
     for name, loaded in list(sys.modules.items()):
         if name.partition(".")[0] == "pyspark" and "connect" not in name:

@@ -93,7 +93,8 @@ class JavaSettings(JavaObject):
     def arrowPySparkEnabled(self) -> bool:
         if self.forces_arrow.get():
             return True
-        chosen = self.get("spark.sql.execution.arrow.pyspark.enabled", None) or self.get("spark.sql.execution.arrow.enabled", None)
+        prefix = "spark.sql.execution.arrow"
+        chosen = self.get(f"{prefix}.pyspark.enabled", None) or self.get(f"{prefix}.enabled", None)
         return (chosen or "").lower() == "true"
 
     def arrowMaxRecordsPerBatch(self) -> int:

@@ -1,4 +1,4 @@
-"""spark-submit and pyspark, with no Java. Their options reach the program in PYSPARK_SUBMIT_ARGS, which a program may also set."""
+"""spark-submit and pyspark, with no Java. Their options reach the program in PYSPARK_SUBMIT_ARGS, which it may also set."""
 
 import argparse
 import os
@@ -56,7 +56,8 @@ def parse(command: str, args: list[str]) -> argparse.Namespace:
 
 def read_properties(path: str) -> dict[str, str]:
     with open(path) as file:
-        found = (re.fullmatch(r"(spark\.[^\s=:]+)\s*[=:]?\s*(.*)", line.strip()) for line in file.read().replace("\\\n", "").splitlines())
+        lines = file.read().replace("\\\n", "").splitlines()
+        found = (re.fullmatch(r"(spark\.[^\s=:]+)\s*[=:]?\s*(.*)", line.strip()) for line in lines)
         return {match[1]: match[2] for match in found if match}
 
 
@@ -90,7 +91,8 @@ def main(command: str, *args: str) -> None:
     os.environ.setdefault("PYTHONHASHSEED", "0")
     os.environ["PYTHONUNBUFFERED"] = "YES"
     # The program can import these before it has a session.
-    modules = [os.path.abspath(path.removeprefix("file://")) for path in settings.get("spark.submit.pyFiles", "").split(",") if path]
+    paths = settings.get("spark.submit.pyFiles", "").split(",")
+    modules = [os.path.abspath(path.removeprefix("file://")) for path in paths if path]
     paths = [os.path.dirname(path) if path.endswith(".py") else path for path in modules]
     shim, _, others = os.environ["PYTHONPATH"].partition(os.pathsep)
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [shim, *paths, others]))

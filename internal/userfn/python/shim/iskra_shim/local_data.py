@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import functools
+import os
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -151,11 +152,12 @@ def from_columns(session: Any, columns: list[Any], schema: Any) -> Any:
 
 
 def from_batches(session: Any, batches: Iterable[Any], target: Any, schema: Any) -> Any:
-    with tempfile.NamedTemporaryFile(dir=FOLDER, prefix="rows-") as file:
-        with pa.ipc.new_stream(file.name, target) as writer:
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+        path = os.path.join(folder, "rows")
+        with pa.OSFile(path, "wb") as file, pa.ipc.new_stream(file, target) as writer:
             for batch in batches:
                 writer.write_batch(batch)
-        return from_file(session, file.name, schema.json())
+        return from_file(session, path, schema.json())
 
 
 def from_file(session: Any, path: str, schema_json: str) -> Any:

@@ -23,7 +23,9 @@ from .support import deep_recursion, graft, refuse
 
 module: Any = sys.modules[RDD.__module__]
 usual_take = RDD.take
-HADOOP = "saveAsHadoopDataset saveAsHadoopFile saveAsNewAPIHadoopDataset saveAsNewAPIHadoopFile saveAsPickleFile saveAsSequenceFile"
+COMBINERS = "createCombiner", "mergeValue", "mergeCombiners"
+HADOOP = """saveAsHadoopDataset saveAsHadoopFile saveAsNewAPIHadoopDataset saveAsNewAPIHadoopFile saveAsPickleFile
+    saveAsSequenceFile"""
 
 
 def of_frame(frame: Any, plain: bool) -> Any:
@@ -63,6 +65,17 @@ class Methods:
     _jrdd: Any
     _jrdd_deserializer: Any
 
+    # PySpark wraps each function in one that catches StopIteration, at the cost of a call. A generator does that by itself.
+
+    def map(self: Any, f: Callable[[Any], Any], preservesPartitioning: bool = False) -> Any:
+        return self.mapPartitionsWithIndex(lambda _, items: (f(item) for item in items), preservesPartitioning)
+
+    def flatMap(self: Any, f: Callable[[Any], Any], preservesPartitioning: bool = False) -> Any:
+        return self.map(f, preservesPartitioning).mapPartitions(itertools.chain.from_iterable, preservesPartitioning)
+
+    def filter(self: Any, f: Callable[[Any], Any]) -> Any:
+        return self.mapPartitionsWithIndex(lambda _, items: (item for item in items if f(item)), True)
+
     def collect(self: Any) -> list[Any]:
         with deep_recursion():
             node = self._jrdd
@@ -97,7 +110,8 @@ class Methods:
                 yield pack_long(turn % numPartitions)
                 yield serializer.dumps(batch)
 
-        return RDD(lineage.Shuffled(self.mapPartitionsWithIndex(deal)._jrdd, numPartitions), self.ctx, BatchedSerializer(serializer))
+        dealt = self.mapPartitionsWithIndex(deal)
+        return RDD(lineage.Shuffled(dealt._jrdd, numPartitions), self.ctx, BatchedSerializer(serializer))
 
     def zip(self: Any, other: Any) -> Any:
         if self.getNumPartitions() != other.getNumPartitions():
@@ -198,5 +212,7 @@ def adapt() -> None:
         refusal = functools.wraps(getattr(RDD, name))(lambda *_, name=name, **__: refuse(f"RDD.{name}", "Hadoop's formats"))
         setattr(RDD, name, refusal)
     jvm.known.update(PythonRDD=PythonRDD, PairwiseRDD=pairs, PythonPartitioner=lambda count, _: count)
+    # Nothing would take a combiner's StopIteration for the end of a partition either.
+    module.Aggregator = lambda *functions: types.SimpleNamespace(**dict(zip(COMBINERS, functions, strict=True)))
     module.SCCallSiteSync = contextlib.nullcontext
     module._wrap_function = lambda _, function, reader, writer, profiler=None: pickled((function, None, reader, writer))

@@ -8,6 +8,7 @@ from typing import Any
 
 from pyspark.sql.connect import catalog, readwriter
 
+from .disguise import is_classic
 from .support import FOLDER
 
 
@@ -62,10 +63,21 @@ def return_table(name: str) -> None:
     setattr(catalog.Catalog, name, create_and_read)
 
 
+def take_frame(writer: Any) -> None:
+    """Lets a program call the constructor itself."""
+    start = writer.__init__
+
+    def start_on_frame(self: Any, *args: Any, **kwargs: Any) -> None:
+        start(self, *((args[0]._plan, args[0]._session, *args[1:]) if args and is_classic(args[0]) else args), **kwargs)
+
+    writer.__init__ = start_on_frame
+
+
 def adapt() -> None:
     let_last_option_win(readwriter.DataFrameReader, operator.attrgetter("_options"))
     for writer in readwriter.DataFrameWriter, readwriter.DataFrameWriterV2:
         let_last_option_win(writer, operator.attrgetter("_write.options"))
+        take_frame(writer)
     take_rdd("csv", "\n")
     take_rdd("json", "\x1e")  # JSON cannot hold it, and a record may have line breaks
     return_table("createTable")

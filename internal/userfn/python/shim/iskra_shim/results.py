@@ -11,7 +11,7 @@ from .held import fetch
 from .jvm import JavaSettings
 from .support import VERSION
 
-if VERSION >= (4, 1):
+if VERSION >= (4, 0):
     from pyspark.sql.conversion import ArrowTableToRowsConversion
 else:
     from pyspark.sql.connect.conversion import ArrowTableToRowsConversion
@@ -56,7 +56,8 @@ def collect(frame: Any) -> list[Any]:
 
 
 def collect_as_arrow(frame: Any, split_batches: bool = False, empty_list_if_zero_records: bool = True) -> list[Any]:
-    return [batch for batch in fetch(frame._plan, frame._session.client)[0].to_batches() if batch.num_rows or not empty_list_if_zero_records]
+    table = fetch(frame._plan, frame._session.client)[0]
+    return [batch for batch in table.to_batches() if batch.num_rows or not empty_list_if_zero_records]
 
 
 def toPandas(frame: Any) -> Any:

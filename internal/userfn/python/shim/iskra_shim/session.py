@@ -76,8 +76,11 @@ class Builder:
     def create(self) -> Any:
         if other := self.other_server():
             return other.create()
-        session = SparkSession._instantiatedSession.newSession() if SparkSession._instantiatedSession else self.getOrCreate()
+        if SparkSession._instantiatedSession is None:
+            return self.getOrCreate()
+        session = SparkSession._instantiatedSession.newSession()
         session.configure(self.settings())
+        session.stop = session.close  # only Spark Connect has create, and its sessions stop one by one
         return session
 
 
@@ -111,7 +114,7 @@ class SparkSession(ConnectSession, SparkConversionMixin):
         return session if cls is SparkSession else object.__new__(cls)
 
     def __init__(self, sparkContext: Any, jsparkSession: Any = None, options: Any = None) -> None:
-        vars(self).update(vars(jsparkSession.session if jsparkSession else sparkContext._session))
+        self.__dict__ = vars(self) | vars(jsparkSession.session if jsparkSession else sparkContext._session)
         self.configure(options or {})
         if SparkSession._instantiatedSession is None:
             SparkSession._instantiatedSession = SparkSession._activeSession = self
@@ -139,7 +142,7 @@ class SparkSession(ConnectSession, SparkConversionMixin):
             self.client.config(proto.ConfigRequest.Operation(set=proto.ConfigRequest.Set(pairs=pairs)))
 
     def close(self) -> None:
-        if VERSION < (4, 0):  # which has no message that ends a session
+        if VERSION < (4, 0) and not self.is_stopped:  # it has no message that ends a session
             self.catalog.clearCache()
         ConnectSession.stop(self)
 
@@ -160,7 +163,9 @@ class SparkSession(ConnectSession, SparkConversionMixin):
 
     @classmethod
     def getActiveSession(cls) -> Any:
-        return SparkSession._activeSession or (None if context.SparkContext._active_spark_context else ConnectSession.getActiveSession())
+        if SparkSession._activeSession or context.SparkContext._active_spark_context:
+            return SparkSession._activeSession
+        return ConnectSession.getActiveSession()
 
     @classmethod
     def active(cls) -> Any:

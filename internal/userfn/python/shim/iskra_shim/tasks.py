@@ -42,7 +42,7 @@ class Pickled:
 
 
 def joined(column: pa.Array) -> memoryview:
-    ends = np.frombuffer(column.buffers()[1], "i4", column.offset + len(column) + 1)
+    ends: Any = np.frombuffer(column.buffers()[1], "i4", column.offset + len(column) + 1)
     return memoryview(column.buffers()[2] or b"")[ends[column.offset] : ends[-1]].cast("B")
 
 

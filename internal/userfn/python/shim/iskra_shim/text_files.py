@@ -65,7 +65,8 @@ class Lines(lineage.Rows):
 
 def whole(session: Any, path: str) -> Any:
     texts = session.read.text(paths_in(path), wholetext=True)
-    return texts.select(F.regexp_replace(F.url_decode(F.replace(F.input_file_name(), F.lit("+"), F.lit("%2B"))), "^file://", "file:"), "value")
+    name = F.url_decode(F.replace(F.input_file_name(), F.lit("+"), F.lit("%2B")))
+    return texts.select(F.regexp_replace(name, "^file://", "file:"), "value")
 
 
 def save(lines: Any, path: str, codec: str | None, partitions: int) -> None:

@@ -1,7 +1,7 @@
 """What programs for PySpark with a JVM rely on, and Spark Connect does otherwise."""
 
 import pytest
-from pyspark import SparkFiles
+from pyspark import SparkFiles, __version__
 from pyspark.errors import AnalysisException
 from pyspark.sql import functions as F
 
@@ -52,6 +52,7 @@ def test_context(spark, tmp_path):
     assert spark.sparkContext.master == spark.conf.get("spark.master") == "local[2]"
 
 
+@pytest.mark.skipif(__version__ < "4", reason="Column.outer is new in 4.0")
 def test_outer_columns_wait_for_their_query(spark):
     smaller = spark.range(5).where(F.col("id") < F.col("top").outer()).select(F.count("*"))
     assert spark.range(3, 4).toDF("top").select(smaller.scalar()).first()[0] == 3
