@@ -18,7 +18,7 @@ var ranks = strings.Fields(`
 	bench bench/* bench/internal/plain examples/* examples/manyfiles/spell examples/service/sales cmd/iskra
 	internal/testkit/* internal/sql/fngen
 
-	iskratest udf fn . s3
+	iskratest udf fn . s3 iceberg
 	internal/connect/server internal/userfn/python internal/fugue
 
 	internal/engine/remote internal/engine/remote/sparkfiles internal/engine/embedded internal/engine/duck
@@ -28,7 +28,7 @@ var ranks = strings.Fields(`
 	internal/catalog internal/sql/repeatable internal/sql/builtin
 	internal/userfn/worker internal/userfn/worker/globals internal/userfn/grouping internal/userfn/resultcache
 
-	internal/table/providers internal/table/inmemory internal/table/files
+	internal/table/providers internal/table/delta internal/table/lake internal/table/inmemory internal/table/files
 	internal/format/formats internal/format/parquet internal/format/csv internal/format/json internal/format/avro
 	internal/format/text internal/format/detect internal/format internal/format/calendar internal/table internal/store
 

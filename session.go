@@ -35,6 +35,12 @@ func Setting(key, value string) Option {
 	return Option{func(o *engine.Options) { o.Settings[key] = value }}
 }
 
+// Warehouse keeps the catalog's databases, tables and views in a local folder, where later runs and other
+// processes find them. Without it they last as long as the program. A cluster has its own catalog, and refuses it.
+func Warehouse(dir string) Option {
+	return Option{func(o *engine.Options) { o.SetWarehouse(dir) }}
+}
+
 // Remote runs the session on the Spark cluster at a Spark Connect address, such as "sc://host:15002",
 // where [Threads] and [MemoryLimit] have no effect. It overrides the variable SPARK_REMOTE, and
 // an empty address chooses the embedded engine.
@@ -184,7 +190,7 @@ func (s *Session) SQL(ctx context.Context, text string, args ...any) (DataFrame,
 	return s.execute(ctx, statement)
 }
 
-// Table returns the temporary view with this name.
+// Table returns the table or view with this name.
 func (s *Session) Table(name string) DataFrame {
 	o := plan.Caller()
 	parts, err := plan.SplitName(name)

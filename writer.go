@@ -22,7 +22,7 @@ const (
 
 var saveModes = [...]plan.SaveMode{ErrorIfExists: plan.ErrorIfExists, Overwrite: plan.Overwrite, Append: plan.Append, Ignore: plan.Ignore}
 
-// Writer saves a DataFrame as files, with Spark's options and defaults.
+// Writer saves a DataFrame as files or as a table, with Spark's options and defaults.
 type Writer struct {
 	df    DataFrame
 	mode  SaveMode
@@ -81,6 +81,40 @@ func (w Writer) Save(ctx context.Context, path string) error {
 	w.write.Options = withOption(w.write.Options, "path", nil)
 	w.write.Origin, w.write.Input, w.write.Path, w.write.Mode = o, w.df.plan(o), path, saveModes[w.mode]
 	return w.df.session.run(ctx, &w.write)
+}
+
+// SaveAsTable creates a table in the catalog, or as the mode says, adds to it or replaces it. Columns go by name.
+// The option "path" keeps its files outside the warehouse.
+func (w Writer) SaveAsTable(ctx context.Context, table string) error {
+	o := plan.Caller()
+	name, err := w.tableName(table)
+	if err != nil {
+		return o.Blame(err)
+	}
+	return w.df.session.run(ctx, &plan.CreateTable{Origin: o, Name: name, Input: w.df.plan(o), Mode: saveModes[w.mode], Format: w.write.Format,
+		Location: w.write.Options["path"], Options: withOption(w.write.Options, "path", nil), Design: plan.Design{PartitionBy: w.write.PartitionBy}})
+}
+
+// InsertInto adds the rows to a table that exists, or in the mode [Overwrite] replaces its rows. Columns go by position.
+func (w Writer) InsertInto(ctx context.Context, table string) error {
+	o := plan.Caller()
+	name, err := w.tableName(table)
+	if err == nil && w.write.PartitionBy != nil {
+		err = opaque.Misuse("InsertInto cannot follow PartitionBy, since the table already has its partition columns.")
+	}
+	if err != nil {
+		return o.Blame(err)
+	}
+	return w.df.session.run(ctx, &plan.Insert{Origin: o, Name: name, Input: w.df.plan(o), Overwrite: w.mode == Overwrite, Options: w.write.Options})
+}
+
+func (w Writer) tableName(table string) ([]string, error) {
+	if w.mode > Ignore {
+		return nil, opaque.Misuse("%d is not a SaveMode.", w.mode)
+	} else if w.write.Single {
+		return nil, opaque.Misuse("A table cannot be a single file.")
+	}
+	return plan.SplitName(table)
 }
 
 // CSV is [Writer.Save] in the format "csv".

@@ -96,6 +96,21 @@ func (b *bucket) List(ctx context.Context, dir string, enter func(store.Entry) b
 	return slices.Compact(entries), nil
 }
 
+func (b *bucket) ListFrom(ctx context.Context, dir, after string) (entries []store.Entry, err error) {
+	in := &api.ListObjectsV2Input{Prefix: new(b.prefix(dir)), Delimiter: new("/")}
+	if after != "" {
+		in.StartAfter = new(b.prefix(dir) + after)
+	}
+	err = b.pages(ctx, in, func(page *api.ListObjectsV2Output) bool {
+		for _, o := range page.Contents {
+			entries = append(entries, b.entry(o))
+		}
+		return true
+	})
+	slices.SortFunc(entries, func(x, y store.Entry) int { return strings.Compare(x.Path, y.Path) })
+	return entries, err
+}
+
 // comparePaths puts what is in a folder straight after it, as a walk does.
 func comparePaths(a, b string) int {
 	for i := range min(len(a), len(b)) {

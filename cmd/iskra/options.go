@@ -45,6 +45,13 @@ func (o *options) register(flags *pflag.FlagSet) {
 		}
 		return nil
 	})
+	flags.Func("warehouse", "keep databases, tables and views in this `folder`, from one run to the next", func(s string) error {
+		if s == "" {
+			return errors.New("want a folder")
+		}
+		o.engine.SetWarehouse(s)
+		return nil
+	})
 	o.engine.Remote = os.Getenv("SPARK_REMOTE")
 	flags.Func("remote", "run on the cluster at this `address`, such as sc://host:15002 (default $SPARK_REMOTE)", func(s string) error {
 		o.engine.Remote = s

@@ -6,16 +6,16 @@ import (
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
 // Engine is what the catalog needs from the thing that runs queries, during one action.
 type Engine interface {
+	lake.Engine
 	// Resolve analyzes a query and does not run it.
 	Resolve(rel plan.Relation) (*Resolved, error)
-	// Rows returns the boxed values of a small result.
-	Rows(rel plan.Relation) ([][]any, error)
 	Write(w *plan.Write) error
 	// Open returns the table that a read names.
 	Open(ctx context.Context, read *plan.Read) (table.Table, error)
@@ -69,7 +69,11 @@ func (c Action) RunCommand(command plan.Command, sql *plan.SQL) (plan.Relation, 
 		if c.temporary(s.Name) != nil {
 			return nil, c.dropView(&plan.DropView{Name: s.Name})
 		}
-		return nil, c.dropTable(s.Name, false, s.IfExists)
+		return nil, c.dropTable(s, false)
+	case *plan.Merge:
+		return c.merge(s)
+	case *plan.Maintain:
+		return c.maintain(s)
 	case *plan.AlterTable:
 		return nil, c.alterTable(s)
 	case *plan.Insert:

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,8 +16,18 @@ import (
 func (c Action) alterTable(s *plan.AlterTable) error {
 	if c.temporary(s.Name) != nil {
 		return sparkerr.Unsupported("ALTER TABLE or ANALYZE TABLE on a temporary view")
-	} else if c.findTable(s.Name) == nil {
-		return noTable(s.Name)
+	}
+	switch t, err := c.findTable(s.Name); {
+	case t == nil:
+		return cmp.Or(err, noTable(s.Name))
+	case s.RenameTo != nil && t.unlisted:
+		return c.renameUnlisted(t, s.RenameTo)
+	case s.RenameTo != nil:
+		return c.renameTable(t.name, s.RenameTo)
+	case t.isLake():
+		return c.alterLake(t, s)
+	case s.Constraint != "" || s.DropColumns != nil || s.Column != nil:
+		return sparkerr.Unsupported("constraints, or changing or dropping a column, in a table of plain files")
 	}
 	return c.replace(s.Name, func(_ tableName, old *tableEntry) (*tableEntry, error) {
 		switch {
@@ -24,8 +35,6 @@ func (c Action) alterTable(s *plan.AlterTable) error {
 			return nil, noTable(s.Name)
 		case old.view != nil:
 			return nil, notATable(s.Name)
-		case s.RenameTo != nil:
-			return nil, c.renameTable(old, s.RenameTo)
 		case s.Partitions != nil:
 			return old, c.alterPartitions(old, s)
 		}
@@ -45,33 +54,66 @@ func (c Action) alterTable(s *plan.AlterTable) error {
 	})
 }
 
-// renameTable adds the table under its new name, and moves a managed one's folder there.
-func (c Action) renameTable(old *tableEntry, to []string) error {
+// renameTable also moves a managed table's folder. After each step, the table has one name and all its files.
+func (c Action) renameTable(from tableName, to []string) error {
 	if len(to) == 1 {
-		to = []string{old.name.database, to[0]}
+		to = []string{from.database, to[0]}
 	}
-	return c.replace(to, func(name tableName, taken *tableEntry) (*tableEntry, error) {
-		switch {
-		case name.database != old.name.database:
-			return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1073", "The table %s cannot move to another database.", old.name)
-		case taken != nil:
-			return nil, tableExists(name)
+	name, err := c.tableName(to)
+	switch {
+	case err != nil || name == from:
+		return cmp.Or(err, tableExists(name))
+	case name.database != from.database:
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1073", "The table %s cannot move to another database.", from)
+	}
+	defer c.engine.TablesChanged()
+	held := map[tableName]*tableEntry{}
+	// All commands take two names in one order, so that none waits for another that waits for it.
+	for _, key := range []string{min(from.name, name.name), max(from.name, name.name)} {
+		key, t, release, err := c.hold([]string{from.database, key})
+		if err != nil {
+			return err
 		}
-		t := *old
-		t.name = name
-		if err := checkName(name.name); err != nil || !t.managed {
-			return &t, err
-		}
-		t.location = filepath.Join(filepath.Dir(old.location), name.name)
-		if err := c.checkEmpty(&t); err != nil {
-			return nil, err
-		}
-		if err := c.provider(old).Move(old.location, t.location); err != nil {
-			return nil, sparkerr.New("TASK_WRITE_FAILED", "Cannot move the table %s: %w.", old.name, err)
-		}
-		c.outdate(old.location, t.location)
-		return &t, nil
-	})
+		defer release()
+		held[key] = t
+	}
+	switch old := held[from]; {
+	case old == nil:
+		return noTable(from.parts())
+	case old.view != nil:
+		return notATable(from.parts())
+	case held[name] != nil:
+		return tableExists(name)
+	}
+	return c.moveTable(held[from], name)
+}
+
+func (c Action) moveTable(old *tableEntry, name tableName) error {
+	t := *old
+	all, err := c.entries()
+	if t.name, err = name, cmp.Or(err, checkName(name.name)); err != nil {
+		return err
+	} else if !t.managed {
+		return all.rename(old.name, name)
+	}
+	t.location, t.movedFrom = filepath.Join(filepath.Dir(old.location), name.name), old.location
+	if err := c.checkEmpty(&t); err != nil {
+		return err
+	}
+	_ = os.Remove(t.location) // it is empty, if it is there
+	if err := all.rename(old.name, name); err != nil {
+		return err
+	}
+	if err := all.put(name, &t); err != nil {
+		return err
+	}
+	moved := t
+	if moved.movedFrom = ""; c.provider(old).Move(old.location, t.location) != nil {
+		// The table works as well from its old folder.
+		moved.location = old.location
+	}
+	c.outdate(old.location, t.location)
+	return all.put(name, &moved)
 }
 
 // alterPartitions checks every partition before it changes any.
@@ -99,11 +141,11 @@ func (c Action) alterPartitions(t *tableEntry, s *plan.AlterTable) error {
 	}
 	defer c.outdate(t.location)
 	if !s.Drop {
-		t.partitions.add(folders)
-		return nil
+		return c.changePartitions(t, folders, nil)
+	} else if err := c.changePartitions(t, nil, folders); err != nil {
+		return err
 	}
 	for _, folder := range folders {
-		t.partitions.folders.Delete(folder)
 		if t.managed {
 			if err := c.provider(t).Remove(filepath.Join(t.location, folder)); err != nil {
 				return sparkerr.New("TASK_WRITE_FAILED", "Cannot remove the partition %s of %s: %w.", folder, t.name, err)

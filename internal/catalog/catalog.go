@@ -13,6 +13,7 @@ import (
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/store"
+	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/internal/table/providers"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -24,25 +25,35 @@ const (
 	globalDatabase  = "global_temp"
 )
 
-// Catalog is the databases and tables that all sessions share. Like Spark's default one, it lasts
-// as long as the process: only the tables' files stay.
+// Catalog is the databases and tables that all sessions share. Like Spark's default one, it lasts as long
+// as the process, unless a session's settings ask for the one in their warehouse.
 type Catalog struct {
 	providers *providers.Set
+	inMemory  *inMemory
+	// warehouses has a *warehouse for each folder.
+	warehouses sync.Map
 
-	mu        sync.Mutex
-	databases map[string]*database
-	tables    map[tableName]*tableEntry
-	// busy holds the names that a command is creating, replacing or dropping.
-	busy        map[tableName]bool
+	mu          sync.Mutex
 	globalViews map[string]plan.Relation
 }
 
 // New returns a catalog that has only the default database.
 func New(p *providers.Set) *Catalog {
-	return &Catalog{
-		providers: p, databases: map[string]*database{defaultDatabase: {comment: "default database"}},
-		tables: map[tableName]*tableEntry{}, busy: map[tableName]bool{}, globalViews: map[string]plan.Relation{},
+	return &Catalog{providers: p, inMemory: newInMemory(), globalViews: map[string]plan.Relation{}}
+}
+
+func (c Action) lasts() bool { return conf.CatalogKind.In(c.conf) == "hive" }
+
+func (c Action) entries() (entries, error) {
+	if !c.lasts() {
+		return c.catalog.inMemory, nil
 	}
+	root, err := c.warehouse()
+	if err != nil {
+		return nil, err
+	}
+	w, _ := c.catalog.warehouses.LoadOrStore(root, &warehouse{root: root})
+	return w.(*warehouse), w.(*warehouse).checkVersion()
 }
 
 // Session is one session's temporary views, functions and current database. It is safe for concurrent use.
@@ -52,7 +63,7 @@ type Session struct {
 	mu        sync.Mutex
 	views     map[string]plan.Relation
 	functions map[string]*plan.Function
-	database  string
+	current   current
 }
 
 // NewSession returns a session in the default database.
@@ -60,28 +71,29 @@ func (c *Catalog) NewSession() *Session {
 	return &Session{catalog: c, views: map[string]plan.Relation{}, functions: map[string]*plan.Function{}}
 }
 
-// Database returns the name of the current database, or "" for the default.
-func (s *Session) Database() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.database
-}
-
 type database struct{ comment, location string }
 
-// tableName is in lower case.
-type tableName struct{ database, name string }
+// tableName is in lower case, but for that of a table in an Iceberg catalog. Only such a one has a catalog.
+type tableName struct{ catalog, database, name string }
 
-func (n tableName) parts() []string { return []string{catalogName, n.database, n.name} }
+func (n tableName) parts() []string {
+	if n.catalog == "" {
+		return []string{catalogName, n.database, n.name}
+	}
+	return append(strings.FieldsFunc(n.catalog+"."+n.database, func(r rune) bool { return r == '.' }), n.name)
+}
 
-func (n tableName) String() string { return "`" + n.database + "`.`" + n.name + "`" }
+func (n tableName) String() string { return plan.QuoteName(n.parts()[1:]...) }
 
 // tableEntry is a table or a permanent view. It does not change.
 type tableEntry struct {
 	name tableName
+	// id tells it from others that have had its name.
+	id string
 	// schema has the partition columns last.
 	schema      *types.Struct
 	view        plan.Relation
+	viewText    *viewText
 	format      string
 	options     map[string]string
 	partitionBy []string
@@ -90,17 +102,16 @@ type tableEntry struct {
 	plan.Layout
 	location string
 	managed  bool
+	// movedFrom is the location while the folder is being moved, and uri is set where the location is no path.
+	movedFrom, uri string
+	// unlisted marks a table that is named by its path, or is in an Iceberg catalog. It may not exist.
+	unlisted bool
 	plan.Notes
 }
 
 func (c *Catalog) lock() (unlock func()) {
 	c.mu.Lock()
 	return c.mu.Unlock
-}
-
-func (c *Catalog) table(name tableName) *tableEntry {
-	defer c.lock()()
-	return c.tables[name]
 }
 
 func noDatabase(name ...string) error {
@@ -118,6 +129,9 @@ func (c Action) databaseName(name []string) (string, error) {
 	}
 	switch len(name) {
 	case 0:
+		if c.conf.Catalog != "" {
+			return defaultDatabase, nil
+		}
 		return cmp.Or(c.conf.Database, defaultDatabase), nil
 	case 1:
 		return strings.ToLower(name[0]), nil
@@ -131,11 +145,13 @@ func (c Action) findDatabase(name []string) (string, database, error) {
 	if err != nil {
 		return "", database{}, err
 	}
-	unlock := c.catalog.lock()
-	found := c.catalog.databases[key]
-	unlock()
-	if found == nil {
-		return "", database{}, noDatabase(key)
+	all, err := c.entries()
+	found := &database{comment: "default database"}
+	if err == nil && key != defaultDatabase {
+		found, err = all.database(key)
+	}
+	if found == nil || err != nil {
+		return "", database{}, cmp.Or(err, noDatabase(key))
 	}
 	db := *found
 	if db.location == "" {
@@ -171,25 +187,35 @@ func (c Action) locate(location string) (path, uri string, err error) {
 
 func (c Action) tableName(name []string) (tableName, error) {
 	db, err := c.databaseName(name[:len(name)-1])
-	return tableName{db, strings.ToLower(name[len(name)-1])}, err
+	return tableName{database: db, name: strings.ToLower(name[len(name)-1])}, err
 }
 
-// findTable returns the table or permanent view with this name, or nil.
-func (c Action) findTable(name []string) *tableEntry {
-	key, err := c.tableName(name)
-	if err != nil {
-		return nil
+// findTable returns the table or permanent view with this name, or nil. It does not look whether an unlisted one exists.
+func (c Action) findTable(name []string) (*tableEntry, error) {
+	if t := cmp.Or(c.byPath(name), c.inExternal(name)); t != nil {
+		return t, nil
 	}
-	return c.catalog.table(key)
+	key, unknown := c.tableName(name)
+	all, err := c.entries()
+	if unknown != nil || err != nil {
+		return nil, err
+	}
+	return all.table(key)
 }
 
 // Table returns the rows of a table or a permanent view, and its full name.
-func (c Action) Table(name []string) (plan.Relation, []string, error) {
-	t := c.findTable(name)
-	if t == nil {
-		return nil, nil, nil
-	}
-	if t.view != nil {
+func (c Action) Table(name []string, options map[string]string) (plan.Relation, []string, error) {
+	t, err := c.findTable(name)
+	switch {
+	case t == nil:
+		return nil, nil, err
+	case t.isLake():
+		read := t.read()
+		read.Options = lake.WithOptions(t.options, options)
+		return read, t.name.parts(), nil
+	case len(options) > 0:
+		return nil, nil, sparkerr.Unsupported("time travel or options in a read of %s, which is no Delta or Iceberg table", t.name)
+	case t.view != nil:
 		return t.view, t.name.parts(), nil
 	}
 	rows, err := c.tableRows(t)
@@ -197,6 +223,9 @@ func (c Action) Table(name []string) (plan.Relation, []string, error) {
 }
 
 func (t *tableEntry) read() *plan.Read {
-	return &plan.Read{Format: t.format, Paths: []string{t.location}, Options: t.options, Schema: t.schema,
-		PartitionBy: t.partitionBy}
+	read := &plan.Read{Format: t.format, Paths: []string{t.location}, Options: t.options}
+	if !t.isLake() {
+		read.Schema, read.PartitionBy = t.schema, t.partitionBy
+	}
+	return read
 }

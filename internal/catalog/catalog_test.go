@@ -14,14 +14,19 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/internal/table/providers"
 	"github.com/iskra-data/iskra/internal/testkit/stages"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
+// noLake is nested, so that the analyzer's Rows comes first.
+type noLake struct{ lake.Engine }
+
 // engine is a catalog.Engine that analyzes queries and runs none, so that these tests need no DuckDB.
 type engine struct {
 	*stages.Catalog
+	noLake
 	t         *testing.T
 	providers *providers.Set
 	session   *catalog.Session
@@ -38,7 +43,8 @@ func newEngine(t *testing.T) (*engine, *catalog.Catalog) {
 
 func (e *engine) env() table.Env {
 	settings := conf.Default()
-	settings.Database, settings.Values = e.session.Database(), map[string]string{conf.Warehouse.Key: e.warehouse}
+	settings.Values = map[string]string{conf.Warehouse.Key: e.warehouse}
+	e.session.SetCurrent(settings)
 	return table.Env{Conf: settings, Threads: 1}
 }
 
@@ -46,7 +52,9 @@ func (e *engine) action() catalog.Action { return e.session.Begin(e.t.Context(),
 
 func (e *engine) View(name string) plan.Relation { return e.session.View(name) }
 
-func (e *engine) Table(name []string) (plan.Relation, []string, error) { return e.action().Table(name) }
+func (e *engine) Table(name []string, options map[string]string) (plan.Relation, []string, error) {
+	return e.action().Table(name, options)
+}
 
 func (e *engine) Open(ctx context.Context, read *plan.Read) (table.Table, error) {
 	return e.providers.Open(ctx, e.env(), read)

@@ -6,15 +6,16 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
+var plainName = regexp.MustCompile(`^\w+$`)
+
 // checkName also keeps a name from leading out of the warehouse.
 func checkName(name string) error {
-	if !regexp.MustCompile(`^\w+$`).MatchString(name) {
+	if !plainName.MatchString(name) {
 		return sparkerr.New("INVALID_SCHEMA_OR_RELATION_NAME",
 			"%q is not a name for a table or a database, which may hold only letters, digits and _.", name)
 	}
@@ -22,6 +23,9 @@ func checkName(name string) error {
 }
 
 func (c Action) createDatabase(s *plan.CreateDatabase) error {
+	if ns := c.external(s.Name); ns != nil {
+		return c.createNamespace(ns, s)
+	}
 	name, err := c.databaseName(s.Name)
 	if err = cmp.Or(err, checkName(name)); err != nil {
 		return err
@@ -35,17 +39,21 @@ func (c Action) createDatabase(s *plan.CreateDatabase) error {
 	if err != nil {
 		return err
 	}
-	defer c.catalog.lock()()
-	switch exists := c.catalog.databases[name] != nil || name == globalDatabase; {
-	case exists && !s.IfNotExists:
-		return sparkerr.New("SCHEMA_ALREADY_EXISTS", "The database `%s` already exists.", name)
-	case !exists:
-		c.catalog.databases[name] = db
+	all, err := c.entries()
+	added := false
+	if err == nil && name != globalDatabase && name != defaultDatabase {
+		added, err = all.addDatabase(name, db)
 	}
-	return nil
+	if err == nil && !added && !s.IfNotExists {
+		return sparkerr.New("SCHEMA_ALREADY_EXISTS", "The database `%s` already exists.", name)
+	}
+	return err
 }
 
 func (c Action) dropDatabase(s *plan.DropDatabase) error {
+	if ns := c.external(s.Name); ns != nil {
+		return c.dropNamespace(ns, s)
+	}
 	name, db, err := c.findDatabase(s.Name)
 	switch {
 	case s.IfExists && errors.Is(err, sparkerr.Condition("SCHEMA_NOT_FOUND")):
@@ -55,41 +63,20 @@ func (c Action) dropDatabase(s *plan.DropDatabase) error {
 	case name == defaultDatabase:
 		return sparkerr.New("UNSUPPORTED_FEATURE.DROP_DATABASE", "The default database cannot be dropped.")
 	}
-	for _, t := range c.tablesIn(name) {
-		if s.Cascade {
-			if err := c.dropTable(t.name.parts(), t.view != nil, true); err != nil {
-				return err
-			}
-		}
+	tables, err := c.tablesIn(name)
+	for i := 0; i < len(tables) && s.Cascade && err == nil; i++ {
+		err = c.dropTable(&plan.DropTable{Name: tables[i].name.parts(), IfExists: true}, tables[i].view != nil)
 	}
-	defer c.catalog.lock()()
-	inUse := false
-	for key := range c.catalog.tables {
-		inUse = inUse || key.database == name
+	all, unusable := c.entries()
+	if err = cmp.Or(err, unusable); err != nil {
+		return err
 	}
-	for key := range c.catalog.busy {
-		inUse = inUse || key.database == name
-	}
-	if inUse {
+	if removed, err := all.removeDatabase(name); err != nil {
+		return err
+	} else if !removed {
 		return sparkerr.New("SCHEMA_NOT_EMPTY", "The database `%s` has tables or views. Add CASCADE to drop them too.", name)
 	}
-	delete(c.catalog.databases, name)
 	// The folder stays if it holds what the catalog did not put there.
 	_ = os.Remove(db.location)
 	return nil
-}
-
-func (c Action) use(s *plan.Use) error {
-	if len(s.Name) == 1 && strings.EqualFold(s.Name[0], catalogName) {
-		return nil
-	} else if s.Catalog {
-		return sparkerr.New("CATALOG_NOT_FOUND", "There is no catalog `%s`; the only one is %s.", strings.Join(s.Name, "."), catalogName)
-	}
-	name, _, err := c.findDatabase(s.Name)
-	if err == nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.database = name
-	}
-	return err
 }

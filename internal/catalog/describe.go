@@ -45,7 +45,11 @@ func (c Action) describeTable(s *plan.Describe) plan.Relation {
 			rows = append(rows, []any{title, "", ""}, []any{"# col_name", "data_type", "comment"})
 		}
 		for _, name := range columns {
-			rows = append(rows, rows[slices.Index(t.schema.Names(), name)])
+			if i := slices.Index(t.schema.Names(), name); i >= 0 {
+				rows = append(rows, rows[i])
+			} else {
+				rows = append(rows, []any{name, "", nil})
+			}
 		}
 	}
 	section("# Partition Information", t.partitionBy)
@@ -61,11 +65,11 @@ func (c Action) describeTable(s *plan.Describe) plan.Relation {
 
 // detailsOf returns the name and value of each thing that is known of a table or a view.
 func (c Action) detailsOf(t *tableEntry) [][2]string {
-	var uri string
-	if t.view == nil {
+	uri := t.uri
+	if t.view == nil && uri == "" {
 		_, uri, _ = c.locate(t.location) // it was accepted when the table was made
 	}
-	all := slices.Concat([][2]string{{"Catalog", catalogName}, {"Database", t.name.database}, {"Table", t.name.name},
+	all := slices.Concat([][2]string{{"Catalog", t.name.parts()[0]}, {"Database", t.name.database}, {"Table", t.name.name},
 		{"Type", t.kind()}, {"Provider", t.format}}, t.bucketDetails(), [][2]string{{"Comment", t.Comment}, {"Location", uri}})
 	return slices.DeleteFunc(all, func(detail [2]string) bool { return detail[1] == "" })
 }
@@ -79,7 +83,9 @@ func (c Action) showTablesExtended(s *plan.Show) (plan.Relation, error) {
 	for _, l := range all {
 		t, details := l.table, [][2]string{{"Table", l.name.name}, {"Type", "VIEW"}}
 		if t != nil {
-			details = c.detailsOf(t)
+			if t, err = c.described(t); err == nil {
+				details = c.detailsOf(t)
+			}
 		} else {
 			name := slices.DeleteFunc([]string{l.name.database, l.name.name}, func(s string) bool { return s == "" })
 			t, err = c.columnsOf(name)

@@ -11,6 +11,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/table/files"
+	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -66,25 +67,35 @@ func (c Action) appendAs(t *tableEntry, s *plan.CreateTable) error {
 }
 
 func (c Action) insert(s *plan.Insert) error {
-	if err := formats.CheckOverwrite(s.Options); err != nil && s.Overwrite {
-		return err
-	}
-	if view := c.temporary(s.Name); view != nil {
-		t, err := c.filesOf(view, s.Name)
+	view := c.temporary(s.Name)
+	t, err := c.findTable(s.Name)
+	if view != nil || t != nil && t.isLake() {
+		found, err := c.engine.TableOf(&plan.Table{Name: s.Name})
+		if current, ok := found.(*lake.Table); err != nil {
+			return err
+		} else if ok && !current.Fixed {
+			return c.insertLake(current, s)
+		} else if ok {
+			return notATable(s.Name)
+		}
+		t, err = c.filesOf(view, s.Name)
 		if err != nil {
 			return err
 		}
 		defer c.outdate(t.location)
-		return c.insertInto(t, s)
 	}
-	switch t := c.findTable(s.Name); {
-	case t != nil && t.view != nil:
-		return notATable(s.Name)
+	switch {
 	case t == nil:
-		return noTable(s.Name)
-	default:
-		return c.insertInto(t, s)
+		return cmp.Or(err, noTable(s.Name))
+	case t.view != nil:
+		return notATable(s.Name)
+	case s.Only != nil || s.Dynamic:
+		return sparkerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION", "Only a Delta or an Iceberg table can be overwritten in part in this way.")
 	}
+	if err := formats.CheckInsertOptions(s.Options, s.Overwrite); err != nil {
+		return err
+	}
+	return c.insertInto(t, s)
 }
 
 // filesOf returns a temporary view as a table, if it is a plain read of one path.

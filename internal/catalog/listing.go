@@ -40,6 +40,19 @@ func (p *partitionSet) all() (folders []string) {
 	return folders
 }
 
+func (c Action) changePartitions(t *tableEntry, add, remove []string) error {
+	all, err := c.entries()
+	if err != nil {
+		return err
+	}
+	return all.changePartitions(t, func(p *partitionSet) {
+		for _, folder := range remove {
+			p.folders.Delete(folder)
+		}
+		p.add(add)
+	})
+}
+
 // foldersOf returns, in order, the partitions in which t has a file that except lacks. Either may be nil.
 func foldersOf(t, except table.Table) (folders []string) {
 	if t == nil {
@@ -126,15 +139,12 @@ func (c Action) addingPartitions(t *tableEntry, removes bool, write func() error
 		return err
 	}
 	// An overwrite ends the partitions whose files it removed.
-	had := foldersOf(before, nil)
 	has := foldersOf(after, nil)
-	for _, folder := range had {
-		if _, kept := slices.BinarySearch(has, folder); !kept && removes {
-			t.partitions.folders.Delete(folder)
-		}
-	}
-	t.partitions.add(foldersOf(after, before))
-	return nil
+	ended := slices.DeleteFunc(foldersOf(before, nil), func(folder string) bool {
+		_, kept := slices.BinarySearch(has, folder)
+		return kept || !removes
+	})
+	return c.changePartitions(t, foldersOf(after, before), ended)
 }
 
 func (c Action) refresh(s *plan.Refresh) error {
@@ -174,7 +184,8 @@ func (c Action) recoverPartitions(name []string, t *tableEntry) error {
 		return sparkerr.New("NOT_A_PARTITIONED_TABLE", "The table %s has no partitions to recover.", t.name)
 	}
 	listed, err := c.listFiles(t.read())
-	folders := foldersOf(listed, nil)
-	t.partitions.add(folders)
-	return err
+	if err != nil {
+		return err
+	}
+	return c.changePartitions(t, foldersOf(listed, nil), nil)
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
+	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -19,8 +21,11 @@ import (
 func (c Action) lookup(s *plan.Lookup) (plan.Relation, error) {
 	switch s.Kind {
 	case plan.ShowCurrentDatabase:
-		return build.Rows(build.TextColumns("catalog", "namespace"),
-			[][]any{{catalogName, cmp.Or(c.conf.Database, defaultDatabase)}}...), nil
+		row := []any{c.conf.Catalog, c.conf.Database}
+		if c.conf.Catalog == "" {
+			row = []any{catalogName, cmp.Or(c.conf.Database, defaultDatabase)}
+		}
+		return build.Rows(build.TextColumns("catalog", "namespace"), row), nil
 	case plan.ShowPartitions, plan.ShowProperties:
 		return c.showOfTable(s)
 	case plan.DescribeDatabase:
@@ -54,27 +59,58 @@ func orNull(text string) any {
 	return text
 }
 
-func (c Action) databaseNames() []string {
-	defer c.catalog.lock()()
-	return slices.Sorted(maps.Keys(c.catalog.databases))
+// databaseNames returns those of a catalog, or of the current one.
+func (c Action) databaseNames(parent []string) ([]string, error) {
+	ns := c.external(parent)
+	if ns != nil && len(parent) == 0 {
+		ns.parts = nil
+	}
+	if ns != nil {
+		return c.externalNames(ns, false)
+	}
+	all, err := c.entries()
+	if err != nil {
+		return nil, err
+	}
+	names, err := all.databaseNames()
+	return slices.Sorted(slices.Values(append(names, defaultDatabase))), err
 }
 
-func (c Action) tablesIn(database string) []*tableEntry {
-	defer c.catalog.lock()()
-	tables := slices.DeleteFunc(slices.Collect(maps.Values(c.catalog.tables)), func(t *tableEntry) bool {
-		return t.name.database != database
-	})
-	slices.SortFunc(tables, func(a, b *tableEntry) int { return strings.Compare(a.name.name, b.name.name) })
-	return tables
+func (c Action) tablesIn(database string) (tables []*tableEntry, _ error) {
+	all, err := c.entries()
+	if err != nil {
+		return nil, err
+	}
+	names, err := all.tableNames(database)
+	for _, name := range names {
+		t, err := all.table(tableName{database: database, name: name})
+		if err != nil {
+			return nil, err
+		} else if t != nil {
+			tables = append(tables, t)
+		}
+	}
+	return tables, err
 }
 
 func (c Action) listDatabases(s *plan.Lookup) (plan.Relation, error) {
 	names := [][]string{s.Name}
 	if s.Kind == plan.ListDatabases {
-		names = slices.Collect(slices.Chunk(matching(c.databaseNames(), s.Pattern), 1))
+		all, err := c.databaseNames(nil)
+		if err != nil {
+			return nil, err
+		}
+		names = slices.Collect(slices.Chunk(matching(all, s.Pattern), 1))
 	}
 	var rows [][]any
 	for _, parts := range names {
+		if ns := c.external(parts); ns != nil {
+			if _, err := c.externalNames(ns, true); err != nil {
+				return nil, err
+			}
+			rows = append(rows, []any{strings.Join(ns.parts, "."), ns.catalog, "", ""})
+			continue
+		}
 		name, db, err := c.findDatabase(parts)
 		if err != nil {
 			return nil, err
@@ -93,16 +129,29 @@ type listed struct {
 // listing returns a database's tables and views, and then the session's temporary views.
 func (c Action) listing(database []string, pattern string) ([]listed, error) {
 	var all []listed
-	if name, _ := c.databaseName(database); name == globalDatabase {
+	if ns := c.external(database); ns != nil {
+		names, err := c.externalNames(ns, true)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			t := c.inExternal(slices.Concat([]string{ns.catalog}, ns.parts, []string{name}))
+			all = append(all, listed{t.name, t})
+		}
+	} else if name, _ := c.databaseName(database); name == globalDatabase {
 		unlock := c.catalog.lock()
 		for _, key := range slices.Sorted(maps.Keys(c.catalog.globalViews)) {
-			all = append(all, listed{name: tableName{name, strings.TrimPrefix(key, plan.ViewName([]string{name, ""}))}})
+			all = append(all, listed{name: tableName{database: name, name: strings.TrimPrefix(key, plan.ViewName([]string{name, ""}))}})
 		}
 		unlock()
 	} else if _, _, err := c.findDatabase(database); err != nil {
 		return nil, err
 	} else {
-		for _, t := range c.tablesIn(name) {
+		tables, err := c.tablesIn(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range tables {
 			all = append(all, listed{t.name, t})
 		}
 	}
@@ -132,12 +181,17 @@ func (c Action) showTables(s *plan.Show) (plan.Relation, error) {
 // find returns what a name stands for in a query.
 func (c Action) find(name []string) (listed, error) {
 	if last := len(name) - 1; c.temporary(name) != nil {
-		return listed{name: tableName{strings.ToLower(strings.Join(name[:last], ".")), name[last]}}, nil
+		return listed{name: tableName{database: strings.ToLower(strings.Join(name[:last], ".")), name: name[last]}}, nil
 	}
-	if t := c.findTable(name); t != nil {
-		return listed{t.name, t}, nil
+	t, err := c.findTable(name)
+	if t == nil {
+		return listed{}, cmp.Or(err, noTable(name))
 	}
-	return listed{}, noTable(name)
+	full, err := c.described(t)
+	if t.unlisted && isMissing(err) {
+		err = noTable(name)
+	}
+	return listed{t.name, full}, err
 }
 
 func (t *tableEntry) kind() string {
@@ -159,7 +213,9 @@ func objectColumns(detail string) []types.Field {
 func (c Action) listTables(s *plan.Lookup) (_ plan.Relation, err error) {
 	all := make([]listed, 1)
 	if s.Kind == plan.GetTable {
-		all[0], err = c.find(s.Name)
+		if all[0], err = c.find(s.Name); err != nil {
+			return nil, err
+		}
 	} else {
 		all, err = c.listing(s.Name, s.Pattern)
 	}
@@ -169,7 +225,7 @@ func (c Action) listTables(s *plan.Lookup) (_ plan.Relation, err error) {
 		if l.table == nil {
 			rows = append(rows, []any{l.name.name, nil, namespace, nil, "TEMPORARY", true})
 		} else {
-			rows = append(rows, []any{l.name.name, catalogName, namespace, orNull(l.table.Comment), l.table.kind(), false})
+			rows = append(rows, []any{l.name.name, cmp.Or(l.name.catalog, catalogName), namespace, orNull(l.table.Comment), l.table.kind(), false})
 		}
 	}
 	return build.Rows(objectColumns("tableType"), rows...), err
@@ -210,12 +266,19 @@ func (c Action) showOfTable(s *plan.Lookup) (plan.Relation, error) {
 	case s.Kind == plan.ShowProperties:
 		var rows [][]any
 		for _, key := range slices.Sorted(maps.Keys(t.Properties)) {
-			rows = append(rows, []any{key, t.Properties[key]})
+			if s.Pattern == "" || key == s.Pattern {
+				rows = append(rows, []any{key, secret.Redact(key, t.Properties[key])})
+			}
+		}
+		if rows == nil && s.Pattern != "" {
+			rows = [][]any{{s.Pattern, fmt.Sprintf("Table %s does not have property: %s", strings.Join(t.name.parts(), "."), s.Pattern)}}
 		}
 		return build.Rows(build.TextColumns("key", "value"), rows...), nil
 	case len(t.partitionBy) == 0:
 		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY",
 			"`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
+	case t.isLake():
+		return c.lakePartitions(t)
 	}
 	return build.List("partition", t.partitions.all()), nil
 }
@@ -236,9 +299,10 @@ func (c Action) show(s *plan.Show) (plan.Relation, error) {
 		}
 		return build.List("col_name", analyzed.Schema.Names()), nil
 	case plan.ShowDatabases:
-		return build.List("namespace", matching(c.databaseNames(), s.Pattern)), nil
+		names, err := c.databaseNames(s.Database)
+		return build.List("namespace", matching(names, s.Pattern)), err
 	case plan.ShowCatalogs:
-		return build.List("catalog", matching([]string{catalogName}, s.Pattern)), nil
+		return build.List("catalog", matching(c.catalogNames(), s.Pattern)), nil
 	case plan.ShowSystemFunctions:
 		functions = builtin.Names()
 	case plan.ShowFunctions:

@@ -6,60 +6,67 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
 // This file has the commands that create and drop tables.
 
-// replace stores what change returns in the place of a table, where nil is none. No other
-// command can do so for the same name in the meantime.
-func (c Action) replace(name []string, change func(name tableName, old *tableEntry) (*tableEntry, error)) error {
-	key, err := c.tableName(name)
+// hold returns what a name stands for, and keeps other commands from changing that until release is called.
+func (c Action) hold(name []string) (key tableName, old *tableEntry, release func(), err error) {
+	if key, err = c.tableName(name); err != nil {
+		return key, nil, nil, err
+	}
+	all, err := c.entries()
 	if err != nil {
-		return err
+		return key, nil, nil, err
 	}
-	unlock := c.catalog.lock()
-	old := c.catalog.tables[key]
-	switch {
-	case c.catalog.databases[key.database] == nil:
-		err = noDatabase(key.database)
-	case c.catalog.busy[key]:
-		err = sparkerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "Another command is creating or dropping %s.", key)
-	default:
-		c.catalog.busy[key] = true
+	if release, err = all.hold(c.ctx, key); err != nil {
+		return key, nil, nil, err
 	}
-	unlock()
+	if _, _, err = c.findDatabase([]string{key.database}); err == nil {
+		old, err = all.table(key)
+	}
+	if err != nil {
+		release()
+	}
+	return key, old, release, err
+}
+
+// replace stores what change returns in the place of a table, where nil is none.
+func (c Action) replace(name []string, change func(name tableName, old *tableEntry) (*tableEntry, error)) error {
+	key, old, release, err := c.hold(name)
 	if err != nil {
 		return err
 	}
 	defer c.engine.TablesChanged()
-	defer func() {
-		defer c.catalog.lock()()
-		delete(c.catalog.busy, key)
-	}()
+	defer release()
 	changed, err := change(key, old)
+	if err != nil || changed == old {
+		return err
+	}
+	all, err := c.entries()
 	if err != nil {
 		return err
 	}
-	unlock = c.catalog.lock()
-	c.catalog.tables[key] = changed
-	if changed == nil {
-		delete(c.catalog.tables, key)
+	reused := old != nil && changed != nil && c.provider(changed) == c.provider(old) && strings.HasPrefix(changed.location+"/", old.location+"/")
+	if old == nil || !old.managed || reused {
+		return all.put(key, changed)
 	}
-	unlock()
-	if old == nil || !old.managed {
-		return nil
+	if err := all.claim(key, old.location); err != nil {
+		return err
 	}
-	reused := changed != nil && c.provider(changed) == c.provider(old) && strings.HasPrefix(changed.location+"/", old.location+"/")
-	if !reused {
-		return c.provider(old).Remove(old.location)
+	if err := all.put(key, changed); err != nil {
+		return err
 	}
-	return nil
+	return c.provider(old).Remove(old.location)
 }
 
 func tableExists(name tableName) error {
@@ -71,44 +78,82 @@ func notATable(name []string) error {
 }
 
 func (c Action) createTable(s *plan.CreateTable) (err error) {
-	if err := formats.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite {
-		return err
-	}
 	if s.Like != nil {
 		if s, err = c.likeAnother(s); err != nil {
 			return err
 		}
 	}
-	if old := c.findTable(s.Name); old != nil && s.Mode == plan.Append {
+	old, err := c.findTable(s.Name)
+	switch {
+	case err != nil:
+		return err
+	case old != nil && old.isLake() && (old.unlisted || s.Mode == plan.Append || s.Mode == plan.Overwrite):
+		return c.createOver(old, s)
+	case old == nil && s.MustExist:
+		return noTable(s.Name)
+	case !isLakeFormat(s.Format):
+		if err := checkForFiles(s); err != nil {
+			return err
+		}
+	}
+	if old != nil && s.Mode == plan.Append {
 		return c.appendAs(old, s)
 	}
-	return c.replace(s.Name, func(name tableName, old *tableEntry) (*tableEntry, error) {
+	var appeared *tableEntry
+	err = c.replace(s.Name, func(name tableName, now *tableEntry) (*tableEntry, error) {
 		switch {
-		case old == nil:
+		case now == nil:
 		case s.Mode == plan.Ignore:
-			return old, nil
-		case s.Mode != plan.Overwrite:
+			return now, nil
+		case s.Mode == plan.ErrorIfExists:
 			return nil, tableExists(name)
-		case old.view != nil:
+		case old == nil:
+			appeared = now
+			return now, nil
+		case now.view != nil:
 			return nil, notATable(s.Name)
 		}
-		t, err := c.newTable(name, s)
-		if err != nil {
+		return c.fillTable(name, now, s)
+	})
+	if appeared != nil {
+		// Another process has created it in the meantime.
+		return c.createTable(s)
+	}
+	return err
+}
+
+// checkForFiles refuses what only a Delta or an Iceberg table can do.
+func checkForFiles(s *plan.CreateTable) error {
+	for what, asked := range map[string]bool{"REPLACE TABLE": s.Replace, "generated columns": s.Generated != nil, "partition transforms": s.Transforms != nil} {
+		if asked {
+			return sparkerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION", "A table of plain files does not support %s. Add USING delta.", what)
+		}
+	}
+	if s.Mode == plan.Overwrite {
+		return formats.CheckOverwrite(s.Options)
+	}
+	return nil
+}
+
+// fillTable returns a new entry, and writes its rows. It may replace an old one.
+func (c Action) fillTable(name tableName, old *tableEntry, s *plan.CreateTable) (*tableEntry, error) {
+	t, err := c.newTable(name, s)
+	if err != nil {
+		return nil, err
+	} else if t.isLake() {
+		return t, c.newLakeTable(t, s)
+	}
+	// Files that no table owns are replaced only if the user named both them and the mode.
+	if replaces := old != nil && old.location == t.location && c.provider(old) == c.provider(t) ||
+		!t.managed && s.Mode == plan.Overwrite; !replaces && (t.managed || s.Input != nil) {
+		if err := c.claimEmpty(t); err != nil {
 			return nil, err
 		}
-		// Files that no table owns are replaced only if the user named both them and the mode.
-		if replaces := old != nil && old.location == t.location && c.provider(old) == c.provider(t) ||
-			!t.managed && s.Mode == plan.Overwrite; !replaces && (t.managed || s.Input != nil) {
-			if err := c.checkEmpty(t); err != nil {
-				return nil, err
-			}
-		}
-		if s.Input != nil {
-			return t, c.writeTable(t, c.input(s.Input), t.location, t.partitionBy,
-				plan.Overwrite, map[string]string{overwriteModeOption: "static"})
-		}
-		return t, c.checkFormat(t)
-	})
+	}
+	if s.Input != nil {
+		return t, c.writeTable(t, c.input(s.Input), t.location, t.partitionBy, plan.Overwrite, map[string]string{overwriteModeOption: "static"})
+	}
+	return t, c.checkFormat(t)
 }
 
 // checkFormat checks t's format, its options and the types.
@@ -127,7 +172,7 @@ func (c Action) newTable(name tableName, s *plan.CreateTable) (*tableEntry, erro
 	if err = cmp.Or(err, checkName(name.name)); err != nil {
 		return nil, err
 	}
-	t := &tableEntry{name: name, schema: s.Schema, format: cmp.Or(s.Format, "parquet"),
+	t := &tableEntry{name: name, id: uuid.NewString(), schema: s.Schema, format: cmp.Or(s.Format, "parquet"),
 		options: s.Options, partitionBy: slices.Clone(s.PartitionBy),
 		location: filepath.Join(db.location, name.name), managed: s.Location == "", Notes: s.Notes}
 	if !t.managed {
@@ -135,7 +180,17 @@ func (c Action) newTable(name tableName, s *plan.CreateTable) (*tableEntry, erro
 			return nil, err
 		}
 	}
+	if t.isLake() {
+		t = &tableEntry{name: name, id: t.id, format: t.format, location: t.location, managed: t.managed, options: files.StoreOptions(s.Options)}
+	}
+	if c.lasts() {
+		if err := checkStorable(t); err != nil {
+			return nil, err
+		}
+	}
 	switch {
+	case t.isLake():
+		return t, nil
 	case s.Input != nil:
 		analyzed, err := c.engine.Resolve(c.input(s.Input))
 		if err != nil {
@@ -200,18 +255,32 @@ func (c Action) checkEmpty(t *tableEntry) error {
 	if empty || err != nil {
 		return err
 	}
-	return sparkerr.New("LOCATION_ALREADY_EXISTS",
-		"Cannot create the table %s, since %s is not empty. Remove it, or create a table over it with LOCATION.", t.name, t.location)
+	advice := "Remove it, or create a table over it with LOCATION."
+	if t.managed && !c.lasts() {
+		advice += " To keep tables from one run to the next, use --warehouse, the option iskra.Warehouse, or enableHiveSupport()."
+	}
+	return sparkerr.New("LOCATION_ALREADY_EXISTS", "Cannot create the table %s, since %s is not empty. %s", t.name, t.location, advice)
 }
 
-func (c Action) dropTable(name []string, view, ifExists bool) error {
-	if c.findTable(name) == nil {
-		if ifExists {
-			return nil
-		}
-		return noTable(name)
+// claimEmpty is checkEmpty for a table that is about to be written.
+func (c Action) claimEmpty(t *tableEntry) error {
+	all, err := c.entries()
+	if err = cmp.Or(err, c.checkEmpty(t)); err != nil || !t.managed {
+		return err
 	}
-	return c.replace(name, func(key tableName, old *tableEntry) (*tableEntry, error) {
+	return all.claim(t.name, t.location)
+}
+
+func (c Action) dropTable(s *plan.DropTable, view bool) error {
+	switch t, err := c.findTable(s.Name); {
+	case err != nil || t == nil && s.IfExists || t != nil && t.unlisted && view && s.IfExists:
+		return err
+	case t == nil || t.unlisted && view:
+		return noTable(s.Name)
+	case t.unlisted:
+		return c.dropUnlisted(t, s)
+	}
+	return c.replace(s.Name, func(key tableName, old *tableEntry) (*tableEntry, error) {
 		if old != nil && view != (old.view != nil) {
 			return nil, sparkerr.New("WRONG_COMMAND_FOR_OBJECT_TYPE",
 				"Use DROP TABLE for a table and DROP VIEW for a view; %s is the other.", key)

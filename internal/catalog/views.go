@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/parser"
@@ -81,7 +83,7 @@ func (c Action) dropView(v *plan.DropView) error {
 	delete(views, key)
 	unlock()
 	if old == nil && !v.Temporary {
-		return c.dropTable(v.Name, true, v.IfExists)
+		return c.dropTable(&plan.DropTable{Name: v.Name, IfExists: v.IfExists}, true)
 	} else if old == nil && !v.IfExists {
 		return sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The view `%s` cannot be found.", strings.Join(v.Name, "`.`"))
 	}
@@ -97,6 +99,9 @@ func withTables(rel plan.Relation, analyzed *Resolved) plan.Relation {
 }
 
 func (c Action) createPermanentView(s *plan.CreatePermanentView) error {
+	if c.inExternal(s.Name) != nil {
+		return sparkerr.Unsupported("a view in an Iceberg catalog")
+	}
 	return c.replace(s.Name, func(name tableName, old *tableEntry) (*tableEntry, error) {
 		switch {
 		case old == nil:
@@ -124,7 +129,11 @@ func (c Action) createPermanentView(s *plan.CreatePermanentView) error {
 			}
 		}
 		followAppends(s.Input)
-		t := &tableEntry{name: name, schema: analyzed.Schema, view: plan.BindViews(rel, analyzed.Views), Notes: s.Notes}
+		t := &tableEntry{name: name, id: uuid.NewString(), schema: analyzed.Schema, Notes: s.Notes,
+			view: plan.BindViews(rel, analyzed.Views), viewText: newViewText(s, analyzed.Views)}
+		if err := checkStorable(t); err != nil && c.lasts() {
+			return nil, err
+		}
 		for i, f := range t.schema.Fields {
 			if comment, ok := s.ColumnComments[f.Name]; ok {
 				t.schema.Fields[i].Metadata = parser.CommentMetadata(comment)

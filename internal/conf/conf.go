@@ -17,8 +17,8 @@ type Query struct {
 	ANSI bool
 	// Zone is the session's time zone. Its String is the name that the user set.
 	Zone *time.Location
-	// Database is the current one, or empty for the default.
-	Database string
+	// Catalog and Database are the current ones, or empty for spark_catalog and for a catalog's default.
+	Catalog, Database string
 	// Threads is how many the engine has, or 0 if it has not said.
 	Threads int
 	// Salt differs between sessions. With a frame's ID, it makes the seeds of that frame's random functions.

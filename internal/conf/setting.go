@@ -1,6 +1,7 @@
 package conf
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,6 +79,31 @@ func choice(key string, words ...string) Setting[string] {
 	})
 }
 
+// among declares a setting that takes one of a few texts, of which the first is the default. Spark has more.
+func among(key string, texts ...string) Setting[string] {
+	s := text(key, texts[0])
+	s.check = func(value string) error {
+		if !slices.Contains(texts, value) {
+			return sparkerr.Unsupported("the value %s of the setting %s", value, key)
+		}
+		return nil
+	}
+	return s
+}
+
+// listOf declares a setting that lists any of a few texts, with commas between them.
+func listOf(key string, texts ...string) Setting[string] {
+	s := among(key, append([]string{""}, texts...)...)
+	one := s.check
+	s.check = func(value string) (err error) {
+		for item := range strings.SplitSeq(value, ",") {
+			err = cmp.Or(err, one(strings.TrimSpace(item)))
+		}
+		return err
+	}
+	return s
+}
+
 // fixed lets a setting have only its default.
 func fixed[T any](s Setting[T]) Setting[T] {
 	s.check = func(value string) error {
@@ -103,6 +129,12 @@ func Check(key, value string) error {
 	hadoopKey := strings.TrimPrefix(key, "spark.hadoop.")
 	if (hadoopKey == "fs.defaultFS" || hadoopKey == "fs.default.name") && !strings.HasPrefix(value, "file:") {
 		return sparkerr.Unsupported("any file system but file:/// for the setting %s; give each path its scheme", key)
+	}
+	if rest, ok := strings.CutPrefix(key, CatalogPrefix); ok && !strings.HasPrefix(rest, "spark_catalog.") {
+		if !strings.Contains(rest, ".") && value != "org.apache.iceberg.spark.SparkCatalog" {
+			return sparkerr.Unsupported("the catalog class %s", value)
+		}
+		return nil
 	}
 	name, isSQL := strings.CutPrefix(key, "spark.sql.")
 	if isSQL && !slices.ContainsFunc(tuning, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {

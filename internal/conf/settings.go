@@ -1,5 +1,7 @@
 package conf
 
+import "strings"
+
 // This file declares each setting that iskra reads, with its type and Spark's default.
 
 var rebaseModes = []string{"CORRECTED", "LEGACY", "EXCEPTION"}
@@ -40,6 +42,18 @@ var (
 	AvroDatetimeRebase = choice("spark.sql.avro.datetimeRebaseModeInRead", rebaseModes...)
 )
 
+// The settings of Delta Lake. Its other ones tune Spark, or are read by prefix.
+var (
+	DeltaAutoMerge          = flag("spark.databricks.delta.schema.autoMerge.enabled", false)
+	DeltaChecksReplaceWhere = flag("spark.databricks.delta.replaceWhere.constraintCheck.enabled", true)
+	DeltaChecksRetention    = flag("spark.databricks.delta.retentionDurationCheck.enabled", true)
+	DeltaUserMetadata       = text("spark.databricks.delta.commitInfo.userMetadata", "")
+	DeltaAppID              = text("spark.databricks.delta.write.txnAppId", "")
+	DeltaAppVersion         = text("spark.databricks.delta.write.txnVersion", "")
+	_                       = fixed(flag("spark.databricks.delta.write.txnVersion.autoReset.enabled", false))
+	_                       = fixed(flag("spark.databricks.delta.changeDataFeed.timestampOutOfRange.enabled", false))
+)
+
 // iskra's own settings.
 var (
 	// ReadMode is the default of the read option mode.
@@ -64,8 +78,25 @@ var (
 	InferPartitionTypes = fixed(flag("spark.sql.sources.partitionColumnTypeInference.enabled", true))
 )
 
-// Either value gives iskra's own catalog.
-var _ = anyValue(text("spark.sql.catalogImplementation", "in-memory"))
+// The settings of catalogs.
+var (
+	// CatalogKind at hive keeps the catalog in the Warehouse.
+	CatalogKind    = among("spark.sql.catalogImplementation", "in-memory", "hive")
+	DefaultCatalog = text("spark.sql.defaultCatalog", "spark_catalog")
+	// What these bring to Spark is always there.
+	_ = listOf("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension",
+		"org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")
+	_ = listOf(CatalogPrefix+"spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog", "org.apache.iceberg.spark.SparkSessionCatalog")
+	_ = among(CatalogPrefix+"spark_catalog.type", "hive")
+)
+
+// CatalogPrefix and a name give the class of a catalog, and with a further dot its options.
+const CatalogPrefix = "spark.sql.catalog."
+
+// HasCatalog reports whether the settings have an Iceberg catalog of some name.
+func (q *Query) HasCatalog(name string) bool {
+	return q.Values[CatalogPrefix+name] != "" && name != "spark_catalog" && !strings.Contains(name, ".")
+}
 
 // Only the default is supported for these, so nothing reads them.
 var _ = []any{
@@ -90,6 +121,7 @@ var tuning = []string{
 	"leafNodeDefaultParallelism", "optimizer.", "parquet.enableVectorizedReader", "parquet.filterPushdown", "repl.",
 	"shuffle.", "statistics.", "ui.", "connect.", "pyspark.", "session.localRelation", "constraintPropagation.",
 	"files.maxPartitionNum", "maxPlanStringLength", "sources.bucketing.enabled", "sources.bucketing.autoBucketedScan.",
+	"sources.parallelPartitionDiscovery.", "iceberg.vectorization.",
 	// These belong to features that are refused where they are used.
 	"hive.", "orc.", "streaming.",
 }

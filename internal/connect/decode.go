@@ -43,6 +43,9 @@ type Client struct {
 	// Local returns the plan for a message that carries rows, or that names rows which the server holds.
 	Local func(ctx context.Context, m *pb.Relation, node plan.Node) (plan.Relation, error)
 
+	// Report runs a command that changes nothing, and returns its rows.
+	Report func(ctx context.Context, command plan.Statement) (plan.Relation, error)
+
 	// reads keeps a DataFrame's list of files, and texts its parsed SQL.
 	reads, texts Interner
 }

@@ -2,6 +2,8 @@ package connect
 
 import (
 	"cmp"
+	"maps"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -110,7 +112,7 @@ func pattern(text *string) string {
 
 func createTable(m *pb.CreateTable) plan.Command {
 	create := &plan.CreateTable{Name: tableName(m.GetTableName()), Format: formatName(m.GetSource()),
-		Options: lowerKeys(m.Options), Notes: plan.Notes{Comment: m.GetDescription()}}
+		Options: lowerKeys(m.Options), Design: plan.Design{Notes: plan.Notes{Comment: m.GetDescription()}}}
 	create.Location = cmp.Or(m.GetPath(), create.Options["path"])
 	delete(create.Options, "path")
 	if len(m.Schema.GetStruct().GetFields()) > 0 {
@@ -125,37 +127,63 @@ func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
 	if m.GetTable().GetSaveMethod() != pb.WriteOperation_SaveTable_TABLE_SAVE_METHOD_INSERT_INTO {
 		layout := plan.Layout{Buckets: int(m.BucketBy.GetNumBuckets()),
 			BucketBy: m.BucketBy.GetBucketColumnNames(), SortBy: m.SortColumnNames, ClusterBy: m.ClusteringColumns}
-		return &plan.CreateTable{Name: name, Input: w.Input, Mode: w.Mode, Format: w.Format,
-			Options: w.Options, PartitionBy: w.PartitionBy, Layout: layout, Location: w.Path}
+		return &plan.CreateTable{Name: name, Input: w.Input, Mode: w.Mode, Format: strings.ToLower(m.GetSource()),
+			Options: w.Options, Design: plan.Design{PartitionBy: w.PartitionBy, Layout: layout}, Location: w.Path}
 	}
 	if len(w.PartitionBy) > 0 {
 		panic(rejected("_LEGACY_ERROR_TEMP_1309",
 			"insertInto cannot follow partitionBy, since the table already has its partition columns."))
 	}
-	// Spark passes over the writer's options here. With this one, that deletes the partitions that the user meant to keep.
-	if _, ok := w.Options["partitionoverwritemode"]; ok {
-		panic(unsupported(
-			"the option partitionOverwriteMode on insertInto, where Spark ignores it; set spark.sql.sources.partitionOverwriteMode"))
-	}
 	return &plan.Insert{Name: name, Input: w.Input, Overwrite: w.Mode == plan.Overwrite, Options: w.Options}
 }
 
-// writeTo takes the one mode that Spark's default catalog has.
 func (d *Request) writeTo(m *pb.WriteOperationV2) plan.Command {
-	if m.GetMode() != pb.WriteOperationV2_MODE_CREATE {
-		panic(unsupported("writeTo with anything but create()"))
+	name, input, options := tableName(m.TableName), d.relation(m.Input), lowerKeys(m.Options)
+	create := &plan.CreateTable{Name: name, Input: input, Format: strings.ToLower(m.GetProvider()), Options: options,
+		Design: plan.Design{Layout: plan.Layout{ClusterBy: m.ClusteringColumns}, Notes: plan.Notes{Properties: maps.Clone(m.TableProperties)}}}
+	insert := &plan.Insert{Name: name, Input: input, Options: options, ByName: true, Overwrite: true}
+	switch m.GetMode() {
+	case pb.WriteOperationV2_MODE_UNSPECIFIED:
+		panic(malformed("writeTo has no mode."))
+	case pb.WriteOperationV2_MODE_APPEND:
+		insert.Overwrite = false
+		return insert
+	case pb.WriteOperationV2_MODE_OVERWRITE:
+		insert.Only = d.expr(m.OverwriteCondition)
+		return insert
+	case pb.WriteOperationV2_MODE_OVERWRITE_PARTITIONS:
+		insert.Dynamic = true
+		return insert
+	case pb.WriteOperationV2_MODE_REPLACE, pb.WriteOperationV2_MODE_CREATE_OR_REPLACE:
+		create.Mode, create.Replace, create.MustExist = plan.Overwrite, true, m.GetMode() == pb.WriteOperationV2_MODE_REPLACE
+	case pb.WriteOperationV2_MODE_CREATE:
 	}
-	create := &plan.CreateTable{Name: tableName(m.TableName), Input: d.relation(m.Input), Format: formatName(m.GetProvider()),
-		Options: lowerKeys(m.Options), Layout: plan.Layout{ClusterBy: m.ClusteringColumns},
-		Notes: plan.Notes{Properties: m.TableProperties}}
-	create.Location = cmp.Or(m.TableProperties["location"], create.Options["path"])
-	delete(create.Options, "path")
+	create.Location = cmp.Or(m.TableProperties["location"], options["path"])
+	delete(options, "path")
+	delete(create.Properties, "location")
 	for _, key := range d.exprs(m.PartitioningColumns) {
-		attr, ok := key.(*plan.Attr)
-		if !ok || len(attr.Parts) != 1 {
-			panic(unsupported("partition transforms"))
-		}
-		create.PartitionBy = append(create.PartitionBy, attr.Parts[0])
+		column, transform := partitionKey(key)
+		create.PartitionBy, create.Transforms = append(create.PartitionBy, column), append(create.Transforms, transform)
+	}
+	if strings.Join(create.Transforms, "") == "" {
+		create.Transforms = nil
 	}
 	return create
+}
+
+// partitionKey takes a column, or a call such as days(time) or bucket(16, id).
+func partitionKey(key plan.Expr) (column, transform string) {
+	call, isCall := key.(*plan.Call)
+	if isCall && len(call.Args) > 0 {
+		var size int32
+		if first, ok := call.Args[0].(*plan.Literal); ok {
+			size, _ = first.Value.(int32)
+		}
+		key, transform = call.Args[len(call.Args)-1], plan.PartitionTransform(call.Name, int(size))
+	}
+	attr, ok := key.(*plan.Attr)
+	if !ok || len(attr.Parts) != 1 || isCall && transform == "" {
+		panic(unsupported("partitions by anything but columns, years, months, days, hours and bucket"))
+	}
+	return attr.Parts[0], transform
 }

@@ -1,6 +1,8 @@
 package connect
 
 import (
+	"cmp"
+
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
 )
@@ -27,6 +29,10 @@ func (d *Request) Command(m *pb.Command) (_ plan.Statement, err error) {
 		return d.write(c.WriteOperation), nil
 	case *pb.Command_WriteOperationV2:
 		return d.writeTo(c.WriteOperationV2), nil
+	case *pb.Command_MergeIntoTableCommand:
+		return d.mergeInto(c.MergeIntoTableCommand), nil
+	case *pb.Command_Extension:
+		return deltaCommand(unpack(c.Extension, new(pb.DeltaCommand))), nil
 	}
 	panic(lacking(m, Variant(m, "command_type")))
 }
@@ -63,7 +69,7 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 		panic(rejected("_LEGACY_ERROR_TEMP_1312", "bucketBy works only with saveAsTable."))
 	}
 	w := &plan.Write{Input: d.relation(m.GetInput()), Format: formatName(m.GetSource()), Path: m.GetPath(), Mode: mode,
-		Options: lowerKeys(m.Options), PartitionBy: m.PartitioningColumns}
+		Options: lowerKeys(m.Options), PartitionBy: m.PartitioningColumns, ClusterBy: m.ClusteringColumns}
 	if path, ok := w.Options["path"]; ok {
 		if w.Path != "" {
 			panic(rejected(plan.IllegalArgument, "A write has both a path and the option path."))
@@ -74,9 +80,60 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 	if m.GetTable() != nil {
 		return d.writeTable(m, w)
 	}
-	// Spark has nowhere to record clusterBy for a path, and writes the same files without it.
 	if w.Path == "" && w.Format != "noop" {
 		panic(rejected(plan.IllegalArgument, "A write in the format %s needs a path.", w.Format))
 	}
 	return w
+}
+
+var mergeActions = map[pb.MergeAction_ActionType]plan.MergeClause{
+	pb.MergeAction_ACTION_TYPE_DELETE: {Action: plan.DeleteRow},
+	pb.MergeAction_ACTION_TYPE_INSERT: {Action: plan.InsertRow}, pb.MergeAction_ACTION_TYPE_INSERT_STAR: {Action: plan.InsertRow, All: true},
+	pb.MergeAction_ACTION_TYPE_UPDATE: {Action: plan.UpdateRow}, pb.MergeAction_ACTION_TYPE_UPDATE_STAR: {Action: plan.UpdateRow, All: true},
+}
+
+func (d *Request) mergeInto(m *pb.MergeIntoTableCommand) plan.Command {
+	merge := &plan.Merge{Target: namedTable(m.GetTargetTableName()), Source: d.relation(m.GetSourceTablePlan()),
+		On: d.expr(m.GetMergeCondition()), Evolve: m.GetWithSchemaEvolution()}
+	for when, actions := range [][]*pb.Expression{
+		plan.Matched: m.MatchActions, plan.NotMatched: m.NotMatchedActions, plan.NotMatchedBySource: m.NotMatchedBySourceActions,
+	} {
+		for _, e := range actions {
+			action := e.GetMergeAction()
+			clause, known := mergeActions[action.GetActionType()]
+			if !known {
+				panic(malformed("A clause of a merge has no action."))
+			}
+			clause.When, clause.Condition = plan.MergeCase(when), d.optionalExpr(action.GetCondition())
+			for _, a := range action.GetAssignments() {
+				clause.Set = append(clause.Set, d.assignment(a.GetKey(), a.GetValue()))
+			}
+			merge.Clauses = append(merge.Clauses, clause)
+		}
+	}
+	return checkedMerge(merge)
+}
+
+func (d *Request) optionalExpr(m *pb.Expression) plan.Expr {
+	if m.GetExprType() == nil {
+		return nil
+	}
+	return d.expr(m)
+}
+
+func (d *Request) assignment(field, value *pb.Expression) plan.Assignment {
+	name := cmp.Or(field.GetUnresolvedAttribute().GetUnparsedIdentifier(), field.GetExpressionString().GetExpression())
+	return plan.Assignment{Field: must(plan.SplitName(name)), Value: d.expr(value)}
+}
+
+func checkedMerge(merge *plan.Merge) plan.Command {
+	if merge.Clauses == nil {
+		panic(rejected("NO_MERGE_ACTION_SPECIFIED", "A merge needs at least one clause."))
+	}
+	for _, c := range merge.Clauses {
+		if (c.When == plan.NotMatched) != (c.Action == plan.InsertRow) || c.All && c.When == plan.NotMatchedBySource {
+			panic(malformed("A clause of a merge has an action that its kind cannot have."))
+		}
+	}
+	return merge
 }

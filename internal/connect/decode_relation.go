@@ -70,6 +70,8 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 		}
 		return d.mapRows(node, g.GetFunc(), d.grouped(g.GetInput(), g.GetInputGroupingExpressions()),
 			d.grouped(g.GetOther(), g.GetOtherGroupingExpressions()))
+	case *pb.Relation_Extension:
+		return d.deltaRelation(unpack(r.Extension, new(pb.DeltaRelation)), node)
 	case *pb.Relation_Catalog:
 		if create, ok := catalogCommand(r.Catalog).(*plan.CreateTable); ok {
 			// The frame that createTable returns has the call itself as its plan.
@@ -235,10 +237,7 @@ func (d *Request) read(m *pb.Relation, node plan.Node) plan.Relation {
 		panic(lacking(m, "read_stream"))
 	}
 	if table := r.GetNamedTable(); table != nil {
-		if len(table.Options) > 0 {
-			panic(unsupported("options on the read of a table"))
-		}
-		return &plan.Table{Node: node, Name: tableName(table.UnparsedIdentifier)}
+		return &plan.Table{Node: node, Name: tableName(table.UnparsedIdentifier), Options: lowerKeys(table.Options)}
 	}
 	source := r.GetDataSource()
 	if len(source.GetPredicates()) > 0 {

@@ -44,6 +44,9 @@ func Substitute(text string, span parser.Span, marks []parser.Mark, params plan.
 			w.param(mark, params)
 		} else {
 			w.WriteString(plan.QuoteName(rename[mark.Table]))
+			if named, ok := mark.Table.(*plan.Table); ok && mark.Bare && len(named.Name) == 1 {
+				w.WriteString(" AS " + plan.QuoteName(named.Name...))
+			}
 		}
 		w.WriteString(" ")
 		at = mark.End

@@ -3,7 +3,10 @@ package engine
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -59,4 +62,12 @@ func WithProgress(ctx context.Context, report func(done float64)) context.Contex
 func Progress(ctx context.Context) func(done float64) {
 	report, _ := ctx.Value(progressKey{}).(func(float64))
 	return report
+}
+
+// SetWarehouse asks for the catalog that lasts in a folder.
+func (o *Options) SetWarehouse(dir string) {
+	if full, err := filepath.Abs(dir); err == nil && dir != "" && !strings.Contains(dir, ":/") {
+		dir = full
+	}
+	o.Settings[conf.Warehouse.Key], o.Settings[conf.CatalogKind.Key] = dir, "hive"
 }

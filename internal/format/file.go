@@ -26,6 +26,8 @@ type File struct {
 	FS store.FS
 	// Partition has a value for each partition column.
 	Partition []any
+	// Logged is when a table's log says that the file was written, in milliseconds since 1970.
+	Logged int64
 	// Head keeps what the format has read from the file's header or footer.
 	Head plan.Pin
 	// inflated, once it is set, is a local copy of a compressed file's text.

@@ -27,6 +27,9 @@ type Input struct {
 	// Schema is nil where the format is to find it. Then there is at least one file or summary.
 	Schema *types.Struct
 	Detect bool
+	// ByID has Parquet find the Schema's fields by their IDs. Defaults has the value, by ID, of a field that a file lacks.
+	ByID     bool
+	Defaults map[int32]any
 }
 
 // Reader reads the files of one table.

@@ -35,8 +35,13 @@ type WriteJob struct {
 	// Group numbers a row's partition, or is nil. folders has the path of each that it has met.
 	Group   ducksql.Expr
 	Folders []string
+	// Keys, unless it starts as nil, gets the values of each group. Then null and the empty string are two groups.
+	Keys [][]any
 	// Limit is the most rows in a file, or 0.
 	Limit int64
+	// For a table format, FieldIDs has Parquet record those of the Schema, and FileBytes is the size at which to start a new file.
+	FieldIDs  bool
+	FileBytes int64
 }
 
 // Rows has the columns of the schema as Column(0), Column(1) and so on, and then any group.

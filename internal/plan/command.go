@@ -31,6 +31,8 @@ type Write struct {
 	// Options has lower-case keys.
 	Options     map[string]string
 	PartitionBy []string
+	// ClusterBy matters only to Delta Lake.
+	ClusterBy []string
 	// Bucketed says that Input has one more column than the files: the number of each row's bucket.
 	Bucketed bool
 	// Single writes one file at Path, in place of a folder.

@@ -100,6 +100,10 @@ type Cast struct {
 	Input Expr
 	Type  types.Type
 	Try   bool
+	// Into, if set, is the column that is to store the value. Structs then match by name, and a failure is an error in any mode.
+	Into string
+	// Partial lets such a struct lack fields.
+	Partial bool
 }
 
 // Alias names a column, or the columns of a generator.

@@ -100,6 +100,9 @@ func (r *Read) Locations() []string {
 type Table struct {
 	Node
 	Name []string
+	// Options has lower-case keys. They and AsOf are for a Delta or Iceberg table.
+	Options map[string]string
+	AsOf    *AsOf
 }
 
 // Local is rows that the program gave. They are in Batches, or else in a file if Spooled is set.

@@ -87,7 +87,7 @@ func (Local) List(ctx context.Context, dir string, enter func(Entry) bool) ([]En
 }
 
 func unchanged(file Entry, info fs.FileInfo, err error) error {
-	if err == nil && (info.Size() != file.Size || !info.ModTime().Equal(file.Modified)) {
+	if err == nil && (info.Size() != file.Size || !file.Modified.IsZero() && !info.ModTime().Equal(file.Modified)) {
 		return ErrChanged
 	}
 	return err

@@ -19,8 +19,9 @@ import (
 
 // Entry is a file or a folder.
 type Entry struct {
-	Path     string
-	Size     int64
+	Path string
+	Size int64
+	// Modified is zero for a file that a table's log names, since a copy of the table has other times.
 	Modified time.Time
 	Dir      bool
 	// Link marks a symbolic link; the other fields describe what it points to.

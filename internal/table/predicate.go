@@ -54,8 +54,8 @@ func (p Predicate) MayMatch(b Bounds) bool {
 		return false
 	}
 	return p.Op == IsNotNull || slices.ContainsFunc(p.Values, func(value any) bool {
-		toMin, hasMin := compare(value, b.Min)
-		toMax, hasMax := compare(value, b.Max)
+		toMin, hasMin := Compare(value, b.Min)
+		toMax, hasMax := Compare(value, b.Max)
 		if _, isFloat := asFloat(value); isFloat && p.Op != In {
 			hasMax = false
 		}
@@ -74,8 +74,8 @@ func (p Predicate) MayMatch(b Bounds) bool {
 	})
 }
 
-// compare orders two values as Spark does. It is not known for NaN, null, or the types that no table has bounds of.
-func compare(a, b any) (order int, known bool) {
+// Compare orders two values as Spark does. It is not known for NaN, null, or the types that no table has bounds of.
+func Compare(a, b any) (order int, known bool) {
 	if x, ok := asInteger(a); ok {
 		y, ok := asInteger(b)
 		return cmp.Compare(x, y), ok

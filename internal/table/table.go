@@ -8,6 +8,8 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -32,9 +34,22 @@ type Env struct {
 	AtEnd func(cleanup func())
 	// PlanOnly says that the query will be explained and not run, so that no rows need fetching.
 	PlanOnly bool
+	// OnlyChecks says that a plan is only analyzed, so that a table need not be looked at again.
+	OnlyChecks bool
 
 	// Lookups, if set, shares what is known of remote paths among the reads of one query.
 	Lookups *store.Lookups
+	// Shared holds what providers keep for the length of one action. See [Env.Once].
+	Shared *sync.Map
+}
+
+// Once returns what an action keeps under a key, so that all its reads of a table can see one version.
+func (e Env) Once(key any) *plan.Pin {
+	if e.Shared == nil {
+		return new(plan.Pin)
+	}
+	pin, _ := e.Shared.LoadOrStore(key, new(plan.Pin))
+	return pin.(*plan.Pin)
 }
 
 // Provider is a kind of table. It is safe for concurrent use.
@@ -45,8 +60,17 @@ type Provider interface {
 	Accepts(format string) bool
 	// Open returns the current snapshot of what read names. If nothing is there, the error is PATH_NOT_FOUND.
 	Open(ctx context.Context, env Env, read *plan.Read) (Table, error)
+	Locations
+}
+
+// Writer is a provider that stores rows as it is given them. Any other is a lake.Format.
+type Writer interface {
 	// Write stores out as write asks. If it fails, the location still gives its old rows, unless the error says otherwise.
 	Write(ctx context.Context, env Env, write *plan.Write, out Output) error
+}
+
+// Locations is what the catalog does with the places that hold a provider's tables.
+type Locations interface {
 	// IsEmpty reports whether a new table at a location would overwrite nothing.
 	IsEmpty(ctx context.Context, env Env, location string, options map[string]string) (bool, error)
 	// Remove deletes a managed table, or a partition of one. It may be gone already.
@@ -74,6 +98,23 @@ type Table interface {
 	Stats(ctx context.Context, columns []int) Stats
 	// Scan returns how to read the table in one query. It may fetch what that query needs.
 	Scan(ctx context.Context, env Env, request Request) (Rows, error)
+}
+
+// Live is a table whose frames read its latest version in each action, whoever has written it.
+type Live interface{ FollowsAllWrites() }
+
+// Pinned is what a plan.Read pins.
+type Pinned struct {
+	Table
+	// Opened is when the provider began to look for it.
+	Opened time.Time
+}
+
+// ReadOf returns a plan that always reads t.
+func ReadOf(origin plan.Origin, t Table) *plan.Read {
+	read := &plan.Read{Node: plan.NewNode(origin), Frozen: true}
+	read.Pinned.Set(Pinned{Table: t})
+	return read
 }
 
 // Concatenator is a table that can read the rows of others in the same scan.

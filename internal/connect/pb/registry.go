@@ -1,8 +1,6 @@
 // Package pb holds the messages and the service of Spark Connect, generated from Apache Spark
-// 4.1.2's protocol files.
+// 4.1.2's protocol files, and the messages of Delta Connect, from Delta Lake 4.4's.
 package pb
-
-//go:generate ./generate.sh
 
 import (
 	"google.golang.org/protobuf/reflect/protoreflect"

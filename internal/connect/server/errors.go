@@ -24,7 +24,15 @@ import (
 // not follow the rule in exceptionOf. A condition also stands for its sub-conditions.
 var exceptions = [...]struct{ class, conditions string }{
 	{"org.apache.spark.sql.connect.common.InvalidPlanInput", string(connect.InvalidPlan)},
-	{"java.lang.UnsupportedOperationException", string(sparkerr.NotSupported) + " UNSUPPORTED_ARROWTYPE"},
+	{"java.lang.UnsupportedOperationException", string(sparkerr.NotSupported) + ` UNSUPPORTED_ARROWTYPE
+		DELTA_IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE DELTA_CANNOT_MODIFY_APPEND_ONLY`},
+	{"io.delta.exceptions.ConcurrentAppendException", "DELTA_CONCURRENT_APPEND"},
+	{"io.delta.exceptions.ConcurrentDeleteReadException", "DELTA_CONCURRENT_DELETE_READ"},
+	{"io.delta.exceptions.ConcurrentDeleteDeleteException", "DELTA_CONCURRENT_DELETE_DELETE"},
+	{"io.delta.exceptions.ConcurrentTransactionException", "DELTA_CONCURRENT_TRANSACTION"},
+	{"io.delta.exceptions.ConcurrentWriteException", "DELTA_CONCURRENT_WRITE"},
+	{"io.delta.exceptions.MetadataChangedException", "DELTA_METADATA_CHANGED"},
+	{"io.delta.exceptions.ProtocolChangedException", "DELTA_PROTOCOL_CHANGED"},
 	{"org.apache.spark.sql.catalyst.parser.ParseException", `PARSE_SYNTAX_ERROR PARSE_EMPTY_STATEMENT UNSUPPORTED_DATATYPE
 		INVALID_TYPED_LITERAL UNSUPPORTED_TYPED_LITERAL INVALID_SET_SYNTAX INVALID_IDENTIFIER UNCLOSED_BRACKETED_COMMENT DUPLICATE_KEY
 		DUPLICATED_CTE_NAMES DUPLICATE_CLAUSES INCOMPLETE_TYPE_DEFINITION DATATYPE_MISSING_SIZE INVALID_NUMERIC_LITERAL_RANGE
@@ -47,7 +55,7 @@ var exceptions = [...]struct{ class, conditions string }{
 		UNSUPPORTED_FEATURE.AES_MODE`},
 	{"org.apache.spark.SparkException", `INTERNAL_ERROR FAILED_READ_FILE FAILED_EXECUTE_UDF MALFORMED_RECORD_IN_PARSING TASK_WRITE_FAILED
 		UNABLE_TO_ACQUIRE_MEMORY RECURSION_LEVEL_LIMIT_EXCEEDED CANNOT_MERGE_SCHEMAS OPERATION_CANCELED INVALID_HANDLE INVALID_CURSOR
-		COMPARATOR_RETURNS_NULL`},
+		COMPARATOR_RETURNS_NULL DELTA_NOT_NULL_CONSTRAINT_VIOLATED DELTA_VIOLATE_CONSTRAINT_WITH_VALUES`},
 }
 
 func exceptionOf(e *sparkerr.Error) string {

@@ -161,9 +161,16 @@ func (x *execution) uncache() {
 }
 
 func (x *execution) query(request *connect.Request, m *pb.Relation) error {
-	rel, err := x.decode(x.ctx, request, m)
+	var rel plan.Relation
+	change, err := request.DeltaChange(m)
+	if err == nil && change == nil {
+		rel, err = x.decode(x.ctx, request, m)
+	}
 	if err == nil {
 		err = x.observe(request)
+	}
+	if err == nil && change != nil {
+		rel, err = x.Engine.Execute(x.ctx, change)
 	}
 	if err != nil {
 		return err

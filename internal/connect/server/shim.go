@@ -22,8 +22,14 @@ func (c *session) hold(ctx context.Context, request *connect.Request, hint *pb.H
 	}
 	request.KeepsSettings = true
 	var rel plan.Relation
-	var err error
-	if checkpoint := hint.GetInput().GetHint(); checkpoint.GetName() == connect.CheckpointHint {
+	change, err := request.DeltaChange(hint.GetInput())
+	if err != nil {
+		return nil, err
+	} else if change != nil {
+		// In classic PySpark, it runs where it is called.
+		rel, err = c.Engine.Execute(ctx, change)
+		rel = underID(hint.Input, rel)
+	} else if checkpoint := hint.GetInput().GetHint(); checkpoint.GetName() == connect.CheckpointHint {
 		rel, err = c.checkpointed(ctx, request, hint.Input)
 	} else if rel, err = request.Relation(hint.GetInput()); err == nil && hint.Parameters[0].GetLiteral().GetBoolean() {
 		rel, err = c.Engine.Execute(ctx, rel)
@@ -41,7 +47,12 @@ func (c *session) checkpointed(ctx context.Context, request *connect.Request, m 
 		rel, err = c.Engine.Execute(ctx, &plan.Checkpoint{Input: rel})
 	}
 	request.Observations = nil
-	return &plan.WithViews{Unary: plan.Unary{Node: plan.Node{ID: plan.ClientID(m.GetCommon().GetPlanId())}, Input: rel}}, err
+	return underID(m, rel), err
+}
+
+// underID returns rows as the relation that a message stands for.
+func underID(m *pb.Relation, rows plan.Relation) plan.Relation {
+	return &plan.WithViews{Unary: plan.Unary{Node: plan.Node{ID: plan.ClientID(m.GetCommon().GetPlanId())}, Input: rows}}
 }
 
 func (c *session) answerShim(ctx context.Context, request *connect.Request, hint *pb.Hint) (plan.Relation, error) {

@@ -78,11 +78,14 @@ func (q *query) Open(ctx context.Context, read *plan.Read) (table.Table, error) 
 	if q.profiler != nil && first {
 		q.profiler.opened(t, time.Since(start))
 	}
+	if q.substitute.table != nil && t.Version() == q.substitute.version {
+		return q.substitute.table, nil
+	}
 	return t, nil
 }
 
-func (q *query) Table(name []string) (plan.Relation, []string, error) {
-	rows, fullName, err := q.Action.Table(name)
+func (q *query) Table(name []string, options map[string]string) (plan.Relation, []string, error) {
+	rows, fullName, err := q.Action.Table(name, options)
 	q.readsCatalog = q.readsCatalog || fullName != nil
 	return rows, fullName, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/analyzer"
+	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -54,12 +55,17 @@ func (c command) input(rel plan.Relation) plan.Relation { return plan.WithinSQL(
 func (c command) run(statement plan.Statement) (plan.Relation, error) {
 	switch s := statement.(type) {
 	case plan.Relation:
+		c.onlyChecks = true
 		analyzed, err := c.resolve(s)
 		if err != nil {
 			return nil, err
 		}
 		return plan.BindNames(s, analyzed.Views, analyzed.Functions), nil
 	case *plan.Write:
+		if f, ok := c.providers.For(s.Format).(lake.Format); ok {
+			defer c.providers.Outdate(c.tableEnv(), s.Location(), s.Options)
+			return nil, c.Job().Save(f, s)
+		}
 		if err := formats.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite && s.Format != "noop" {
 			return nil, err
 		}

@@ -155,11 +155,8 @@ func (s *session) Schema(ctx context.Context, rel plan.Relation) (_ *types.Struc
 	}
 	defer q.end()
 	defer recoverBug(&err)
-	analyzed, err := q.resolve(rel)
-	if err != nil {
-		return nil, err
-	}
-	return analyzed.Schema(), nil
+	q.onlyChecks = true
+	return q.Columns(rel)
 }
 
 func (s *session) Query(ctx context.Context, rel plan.Relation) (_ engine.Stream, err error) {

@@ -5,6 +5,7 @@ package embedded
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/iskra-data/iskra/internal/catalog"
@@ -38,6 +39,11 @@ type query struct {
 	reads []*plan.Read
 	// damageChecks look for a damaged file among those that the action reads.
 	damageChecks []func(context.Context) error
+	// shared is what providers keep for the action.
+	shared sync.Map
+	// onlyChecks says that no rows will be read, so that a table's older version will do.
+	onlyChecks bool
+	substitute substitution
 	// lowered is the plan whose statements are running.
 	lowered ir.Rel
 	// profiler is set for EXPLAIN ANALYZE.
@@ -56,7 +62,8 @@ func (s *session) begin(ctx context.Context) (*query, error) {
 	s.users.Add(1)
 	settings := new(*s.settings)
 	settings.Salt = s.salt
-	settings.Now, settings.Database, settings.Threads = time.Now(), s.catalog.Database(), s.threads
+	settings.Now, settings.Threads = time.Now(), s.threads
+	s.catalog.SetCurrent(settings)
 	ctx, cancel := context.WithCancelCause(conf.NewContext(ctx, settings))
 	stop := context.AfterFunc(s.life, func() { cancel(errClosed) })
 	q := &query{session: s, ctx: ctx, conf: settings, cleanups: []func(){func() {
@@ -87,7 +94,7 @@ func (q *query) each(analyzed *ir.Query, visit func(*vector.Batch) error) error 
 }
 
 func (q *query) tableEnv() table.Env {
-	return table.Env{Conf: q.conf, Threads: q.threads, TempDir: q.tempDir,
+	return table.Env{Conf: q.conf, Threads: q.threads, TempDir: q.tempDir, Shared: &q.shared, OnlyChecks: q.onlyChecks,
 		AtEnd:          func(cleanup func()) { q.cleanups = append(q.cleanups, cleanup) },
 		AddDamageCheck: func(check func(context.Context) error) { q.damageChecks = append(q.damageChecks, check) },
 		Query: func(ctx context.Context, sql ducksql.Query, columns []types.Type, visit func(*vector.Batch) error) error {

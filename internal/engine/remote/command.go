@@ -43,6 +43,12 @@ func (s *Session) run(ctx context.Context, command plan.Command) (plan.Relation,
 	switch c := command.(type) {
 	case *plan.Write:
 		return nil, s.write(ctx, c)
+	case *plan.CreateTable:
+		return nil, s.saveAsTable(ctx, c)
+	case *plan.Insert:
+		return nil, s.insertInto(ctx, c)
+	case *plan.Merge:
+		return nil, s.merge(ctx, c)
 	case *plan.CreateView:
 		input := c.Input
 		if c.Columns != nil {

@@ -99,15 +99,19 @@ func (f cluster) Write(ctx context.Context, w *plan.Write) error {
 	if err := f.checkWrite(ctx, w, encoded); err != nil {
 		return f.locate(ctx, w.Input, err)
 	}
-	operation := &pb.WriteOperation{
-		Input: encoded, Mode: saveModes[w.Mode], Options: w.Options,
-		PartitioningColumns: w.PartitionBy, SaveType: &pb.WriteOperation_Path{Path: w.Path},
-	}
+	operation := writeOperation(w, encoded)
+	operation.SaveType = &pb.WriteOperation_Path{Path: w.Path}
+	_, err = f.command(ctx, &pb.Command{CommandType: &pb.Command_WriteOperation{WriteOperation: operation}})
+	return f.locate(ctx, w.Input, err)
+}
+
+func writeOperation(w *plan.Write, rows *pb.Relation) *pb.WriteOperation {
+	operation := &pb.WriteOperation{Input: rows, Mode: saveModes[w.Mode], Options: map[string]string{}, PartitioningColumns: w.PartitionBy}
+	maps.Copy(operation.Options, w.Options)
 	if w.Format != "" {
 		operation.Source = &w.Format
 	}
-	_, err = f.command(ctx, &pb.Command{CommandType: &pb.Command_WriteOperation{WriteOperation: operation}})
-	return f.locate(ctx, w.Input, err)
+	return operation
 }
 
 func (f cluster) Files(ctx context.Context, rel plan.Relation) ([]string, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -196,6 +197,9 @@ func (s *Session) statement(ctx context.Context, sql *plan.SQL) (plan.Relation, 
 	case *plan.Set, *plan.Reset, *plan.Show:
 		own = true
 	default:
+		if own {
+			return s.withValues(ctx, sql, outline)
+		}
 	}
 	if !own {
 		result, err := s.runText(ctx, &pb.SQL{Query: sql.Text})
@@ -215,4 +219,34 @@ func (s *Session) statement(ctx context.Context, sql *plan.SQL) (plan.Relation, 
 		}
 	}
 	return s.run(ctx, command)
+}
+
+// withValues has Spark run a command such as MERGE, with its parameters, frames and files in a form that Spark takes.
+func (s *Session) withValues(ctx context.Context, sql *plan.SQL, outline *parser.Outline) (plan.Relation, error) {
+	if _, lasts := outline.Statement.(*plan.CreatePermanentView); lasts {
+		return nil, sparkerr.Unsupported("a permanent view on a cluster with a parameter, a DataFrame or a path in its query")
+	}
+	rename := map[plan.Relation]string{}
+	var views []*view
+	defer func() { runtime.KeepAlive(views) }()
+	for _, mark := range outline.Marks {
+		var v *view
+		var err error
+		if read := fileRead(mark.Table); read != nil {
+			v, err = s.pinRead(ctx, read)
+		} else if name := frameOf(sql, mark); name != "" {
+			v, err = s.viewOf(ctx, sql.Frames[name])
+		}
+		if err != nil {
+			return nil, err
+		} else if v != nil {
+			views, rename[mark.Table] = append(views, v), v.name
+		}
+	}
+	text, err := connect.Substitute(sql.Text, parser.Span{End: len(sql.Text)}, outline.Marks, sql.Params, rename)
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.runText(ctx, &pb.SQL{Query: text})
+	return &message{Encoded: plan.Encoded{Node: plan.NewNode(sql.Origin)}, encoded: result}, err
 }

@@ -31,7 +31,7 @@ var All = []format.Format{
 // unsupportedFiles and unsupportedOthers list the other formats that Spark programs name.
 var (
 	unsupportedFiles  = []string{"orc", "xml", "binaryfile"}
-	unsupportedOthers = []string{"jdbc", "delta", "iceberg", "hive", "kafka"}
+	unsupportedOthers = []string{"jdbc", "delta", "hive", "kafka"}
 )
 
 // IsFileFormat reports whether Spark takes name.`path` in SQL for files, even if iskra cannot read them.
@@ -46,6 +46,10 @@ func Named(name string) (*format.Format, error) {
 		if strings.EqualFold(f.Name, name) {
 			return &All[i], nil
 		}
+	}
+	if strings.EqualFold(name, "iceberg") {
+		return nil, sparkerr.New(sparkerr.NotSupported,
+			`To use Iceberg tables, add this to the program: import _ "github.com/iskra-data/iskra/iceberg"`)
 	}
 	if slices.Contains(slices.Concat(unsupportedFiles, unsupportedOthers), strings.ToLower(name)) {
 		return nil, sparkerr.Unsupported("the format %s", name)

@@ -66,6 +66,18 @@ func CheckOverwrite(given map[string]string) error {
 	return CheckOptions(given)
 }
 
+// CheckInsertOptions is for insertInto a table of files, where Spark passes over the writer's options.
+func CheckInsertOptions(given map[string]string, overwrites bool) error {
+	// With this one, that deletes the partitions that the user meant to keep.
+	if _, ok := given["partitionoverwritemode"]; ok {
+		return sparkerr.Unsupported(
+			"the option partitionOverwriteMode on insertInto, where Spark ignores it; set spark.sql.sources.partitionOverwriteMode")
+	} else if overwrites {
+		return CheckOverwrite(given)
+	}
+	return nil
+}
+
 // CheckReadOptions lets Spark's spellings pass over an unknown option, as Spark does, but not over one of Load's.
 func CheckReadOptions(read *plan.Read) error {
 	if read.Detect {

@@ -89,8 +89,9 @@ func (p *Reader) Stats(ctx context.Context, files []*format.File, columns []int)
 // plainLeaf returns the leaf that holds a column of the table in the column's own type, or nil.
 func (p *Reader) plainLeaf(l *layout, column int) *stored {
 	field := p.fields.Fields[column]
+	matches := p.matcher(l, field)
 	for _, part := range l.root.parts {
-		if part.name == field.Name && part.parts == nil && part.err == nil && part.typ == field.Type {
+		if matches(part) && (p.byID || part.name == field.Name) && part.parts == nil && part.err == nil && part.typ == field.Type {
 			return part
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
-	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -18,12 +17,12 @@ import (
 
 // conversion builds the expressions that give a file's columns the table's types. It keeps the first error.
 type conversion struct {
-	env  table.Env
-	path string
-	// dates and int96 are the files' calendars, and bounds hold for all of them.
-	dates, int96 calendar.Rebase
-	bounds       []leafBounds
-	err          error
+	*Reader
+	layout *layout
+	path   string
+	// bounds hold for all the files.
+	bounds []leafBounds
+	err    error
 }
 
 func (c *conversion) fail(err error, t types.Type) ducksql.Expr {
@@ -33,15 +32,15 @@ func (c *conversion) fail(err error, t types.Type) ducksql.Expr {
 	return ducksql.Null(t)
 }
 
-// field finds want by name in a group, whose fields at gives, and then follows a path of fields. What the file lacks is null.
+// field finds want in a group, whose fields at gives, and then follows a path of fields. What the file lacks is null.
 func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql.Expr, path []int) ducksql.Expr {
 	result := want.Type
 	for _, i := range path {
 		result = result.(*types.Struct).Fields[i].Type
 	}
-	found := -1
+	found, matches := -1, c.matcher(c.layout, want)
 	for i, part := range group.parts {
-		if !c.env.Conf.SameName(part.name, want.Name) {
+		if !matches(part) {
 			continue
 		}
 		if found >= 0 {
@@ -51,14 +50,22 @@ func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql
 		}
 		found = i
 	}
-	if found < 0 {
+	if found < 0 && c.defaults != nil {
+		return &ducksql.Literal{Type: result, Value: c.defaults[idOf(want).ID]}
+	} else if found < 0 {
 		return ducksql.Null(result)
 	}
 	e, from := at(found), group.parts[found]
 	if len(path) == 0 || from.held == asRefused || !coerce.Is[*types.Struct](from.typ) {
 		return c.value(e, from, want.Type, want.Name)
 	}
-	return c.field(from, want.Type.(*types.Struct).Fields[path[0]], fieldsOf(e, from), path[1:])
+	fields := fieldsOf(e, from)
+	if len(path) == 1 && coerce.Contains(result, coerce.Is[*types.Struct]) {
+		// DuckDB would move the cast that renames its fields into the scan, and fail there.
+		bare := fields
+		fields = func(i int) ducksql.Expr { return unlessNull(bare(i), bare(i)) }
+	}
+	return c.field(from, want.Type.(*types.Struct).Fields[path[0]], fields, path[1:])
 }
 
 func fieldsOf(e ducksql.Expr, group *stored) func(int) ducksql.Expr {
@@ -82,7 +89,7 @@ func (c *conversion) differsOnlyInNames(from *stored, to types.Type) bool {
 			slices.EqualFunc(from.parts, to.Fields, func(part *stored, f types.Field) bool {
 				repeats := names[strings.ToLower(f.Name)]
 				names[strings.ToLower(f.Name)] = true
-				return part.name == f.Name && !repeats && c.differsOnlyInNames(part, f.Type)
+				return part.name == f.Name && !repeats && c.matcher(c.layout, f)(part) && c.differsOnlyInNames(part, f.Type)
 			})
 	default:
 		var x ducksql.Expr = new(ducksql.Var)
@@ -176,13 +183,13 @@ func (c *conversion) leaf(e ducksql.Expr, from *stored, to types.Type, name stri
 	}
 	e = hideBounds(c.toStorage(e, from, name), from.typ, bounds)
 	if from.typ == types.Date && (to == types.Date || to == types.TimestampNTZ) {
-		e = rebaseDates(e, c.dates)
+		e = rebaseDates(e, c.layout.dates)
 	}
 	switch {
 	case to == types.Timestamp && from.physical == physicalInt96:
-		return rebaseTimestamps(e, c.int96)
+		return rebaseTimestamps(e, c.layout.int96)
 	case to == types.Timestamp && coerce.IsTimestamp(from.typ):
-		return rebaseTimestamps(e, c.dates)
+		return rebaseTimestamps(e, c.layout.dates)
 	case from.typ == to, coerce.IsTimestamp(from.typ) && coerce.IsTimestamp(to),
 		from.typ == types.Int && coerce.Is[types.YearMonthInterval](to),
 		from.typ == types.Long && coerce.Is[types.DayTimeInterval](to):
@@ -253,7 +260,7 @@ func (c *conversion) int32As(e ducksql.Expr, from, to types.Type, name string) d
 	tooLarge := c.refuse(name, "has a number that does not fit "+types.SQL(to)+".", target)
 	e = unlessNull(e, ducksql.F("coalesce", &ducksql.Cast{Input: e, Type: target, Try: true}, tooLarge))
 	if to == types.Date {
-		return rebaseDates(ducksql.T("DATE '1970-01-01' + $1", e), c.dates)
+		return rebaseDates(ducksql.T("DATE '1970-01-01' + $1", e), c.layout.dates)
 	}
 	return e
 }

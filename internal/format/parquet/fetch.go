@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/store"
@@ -90,13 +91,20 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, request format.R
 		}
 		env.AtEnd(func() { _ = os.RemoveAll(dir) })
 	}
-	names := map[string]bool{}
-	for _, column := range columns {
-		names[p.env.Conf.FoldName(p.fields.Fields[column].Name)] = !env.PlanOnly
-	}
-	// Lower case does not quite join all the names that matching does.
-	wanted := func(name string) bool {
-		return names[p.env.Conf.FoldName(name)] || !env.PlanOnly && slices.Contains(columns, p.env.Conf.FieldIndex(p.fields.Fields, name))
+	var byLayout sync.Map
+	wanted := func(l *layout) map[string]bool {
+		if names, ok := byLayout.Load(l.key); ok {
+			return names.(map[string]bool)
+		}
+		names := map[string]bool{}
+		for _, column := range columns {
+			matches := p.matcher(l, p.fields.Fields[column])
+			for _, part := range l.root.parts {
+				names[part.name] = names[part.name] || !env.PlanOnly && matches(part)
+			}
+		}
+		byLayout.Store(l.key, names)
+		return names
 	}
 	rowsBefore := make([]int64, len(files)+1)
 	for i, layout := range layouts {
@@ -107,7 +115,7 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, request format.R
 		return func(i int) (err error) {
 			if f := files[i]; layouts[i].tail != nil {
 				paths[i] = filepath.Join(dir, strconv.Itoa(i)+".parquet")
-				tails[i], missing[i], err = startCopy(f, layouts[i], paths[i], wanted, func(decoded *footer) []bool {
+				tails[i], missing[i], err = startCopy(f, layouts[i], paths[i], wanted(layouts[i]), func(decoded *footer) []bool {
 					return p.neededGroups(layouts[i], decoded, request, request.Limit-rowsBefore[i])
 				})
 			} else {
@@ -125,7 +133,7 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, request format.R
 	for i, l := range layouts {
 		if err == nil && l.deep != nil {
 			err = files[i].Failed(pad(paths[i], tails[i], func(leaf int) bool {
-				return leaf < len(l.leaves) && slices.Contains(l.deep, l.leafColumns[leaf]) && wanted(l.leafColumns[leaf])
+				return leaf < len(l.leaves) && slices.Contains(l.deep, l.leafColumns[leaf]) && wanted(l)[l.leafColumns[leaf]]
 			}))
 		}
 	}
@@ -134,7 +142,7 @@ func (p *Reader) localPaths(ctx context.Context, env table.Env, request format.R
 
 // startCopy makes a file that has only the tail of f, and returns that tail and the spans that it still needs.
 func startCopy(
-	f *format.File, layout *layout, path string, wanted func(column string) bool, groups func(*footer) []bool,
+	f *format.File, layout *layout, path string, wanted map[string]bool, groups func(*footer) []bool,
 ) ([]byte, []span, error) {
 	tail, limit := layout.tail, f.Size-int64(len(layout.tail))
 	footer, err := decodeFooter(f, tail)
@@ -158,7 +166,7 @@ func startCopy(
 	_, headErr := out.WriteString(Magic)
 	_, tailErr := out.WriteAt(tail, limit)
 	wantedChunk := func(group, leaf int) bool {
-		return needed[group] && (leaf >= len(layout.leaves) || wanted(layout.leafColumns[leaf]))
+		return needed[group] && (leaf >= len(layout.leaves) || wanted[layout.leafColumns[leaf]])
 	}
 	return tail, footer.spans(wantedChunk, limit), errors.Join(headErr, tailErr, out.Close())
 }

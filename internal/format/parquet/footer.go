@@ -80,6 +80,7 @@ type element struct {
 	Converted  *int32      `thrift:"6,optional"`
 	Scale      int32       `thrift:"7,writezero"`
 	Precision  int32       `thrift:"8"`
+	ID         *int32      `thrift:"9,optional"`
 	Logical    logicalType `thrift:"10"`
 }
 
@@ -127,7 +128,7 @@ func (f *footer) sameSchema(other *footer) bool {
 	same := func(a, b *int32) bool { return a == b || a != nil && b != nil && *a == *b }
 	return slices.Equal(f.Metadata, other.Metadata) && slices.EqualFunc(f.Schema, other.Schema, func(a, b element) bool {
 		return a.Name == b.Name && a.Repetition == b.Repetition && a.Children == b.Children && a.Length == b.Length &&
-			a.Scale == b.Scale && a.Precision == b.Precision && same(a.Physical, b.Physical) &&
+			a.Scale == b.Scale && a.Precision == b.Precision && same(a.Physical, b.Physical) && same(a.ID, b.ID) &&
 			same(a.Converted, b.Converted) && (a.Logical == b.Logical || reflect.DeepEqual(a.Logical, b.Logical))
 	})
 }

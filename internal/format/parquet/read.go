@@ -29,6 +29,9 @@ type Reader struct {
 	env    table.Env
 	mapper schemaMapper
 	fields *types.Struct
+	// byID and defaults are as in a [format.Input].
+	byID     bool
+	defaults map[int32]any
 }
 
 // layout is the columns of a file.
@@ -62,7 +65,7 @@ func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	if err := cmp.Or(badDates, badINT96); err != nil {
 		return nil, err
 	}
-	p := &Reader{env: env, fields: in.Schema, mapper: schemaMapper{
+	p := &Reader{env: env, fields: in.Schema, byID: in.ByID, defaults: in.Defaults, mapper: schemaMapper{
 		inferNTZ:    conf.ParquetInferNTZ.In(env.Conf),
 		nanosAsLong: conf.ParquetNanosAsLong.In(env.Conf),
 		detect:      in.Detect,
@@ -290,7 +293,10 @@ func (p *Reader) from(ctx context.Context, env table.Env, request format.Request
 	union := &ducksql.SetOp{Op: "UNION ALL"}
 	for _, run := range runs(layouts, numbered || request.Position) {
 		q := &ducksql.Select{From: run.read(paths)}
-		c := &conversion{env: p.env, path: files[run.files[0]].Path, dates: run.layout.dates, int96: run.layout.int96, bounds: run.bounds}
+		c := &conversion{Reader: p, layout: run.layout, path: files[run.files[0]].Path, bounds: run.bounds}
+		if p.byID && !run.layout.hasIDs() && !slices.ContainsFunc(p.fields.Fields, func(f types.Field) bool { return idOf(f).Names != nil }) {
+			return nil, files[run.files[0]].Failed(errors.New("its columns have no field IDs, by which the table knows them"))
+		}
 		for i, column := range columns {
 			q.Items = append(q.Items, ducksql.Item{Expr: p.column(c, run.layout, column, request.Paths[i]), As: ducksql.Column(i)})
 		}

@@ -69,6 +69,7 @@ const (
 // stored is a column of a Parquet file, or a part of one.
 type stored struct {
 	name string
+	id   *int32
 	// typ is the type that Spark infers. If it infers none, err says why, and unless held is
 	// asRefused, a schema can still read the leaf as typ.
 	typ  types.Type
@@ -85,6 +86,9 @@ type stored struct {
 // signature writes all that decides how the column is read.
 func (s *stored) signature(b *strings.Builder) {
 	fmt.Fprintf(b, "%q %d %T %d", s.name, s.held, s.typ, s.leaf)
+	if s.id != nil {
+		fmt.Fprint(b, "#", *s.id)
+	}
 	if s.parts == nil {
 		fmt.Fprint(b, s.typ, s.physical, s.millis)
 	}
@@ -166,7 +170,7 @@ func (m *schemaMapper) field(n *node) *stored {
 	if n.Repetition == repeated {
 		s = arrayOf(s)
 	}
-	s.name = n.Name
+	s.name, s.id = n.Name, n.ID
 	return s
 }
 

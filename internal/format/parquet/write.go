@@ -138,6 +138,9 @@ func (w *writer) Write(ctx context.Context, job *format.WriteJob) ([]format.Writ
 			Args:  []ducksql.Expr{ducksql.Lit(schemaJSON(w.schema)), ducksql.Lit(conf.SparkVersion)},
 		}},
 	}
+	if job.FieldIDs {
+		options = append(options, ducksql.Option{Name: "FIELD_IDS", Value: fieldIDs(w.schema)})
+	}
 	path := filepath.Join(job.Dir, "data")
 	if job.Group != nil || job.Limit > 0 || job.Out.LowMemory {
 		files, err := w.writeGroups(ctx, job, options)
@@ -146,6 +149,11 @@ func (w *writer) Write(ctx context.Context, job *format.WriteJob) ([]format.Writ
 		}
 		// With no rows, one empty file keeps the schema.
 		q.Limit = ducksql.Lit(0)
+	} else if job.FileBytes > 0 {
+		if err := job.Out.Copy(ctx, q, path, withFileSize(options, job)); err != nil {
+			return nil, err
+		}
+		return writtenIn(path, "", "")
 	}
 	return []format.Written{{Path: path}}, job.Out.Copy(ctx, q, path, options)
 }
@@ -194,9 +202,22 @@ func (w *writer) partition(
 		q.Items, keys = append(q.Items, ducksql.Item{Expr: part, As: partName}), ducksql.T("$1, $2", groupName, partName)
 	}
 	root := filepath.Join(job.Dir, "groups")
-	if err := job.Out.Copy(ctx, q, root, append(slices.Clip(options), ducksql.Option{Name: "PARTITION_BY", Value: keys})); err != nil {
+	options = append(withFileSize(options, job), ducksql.Option{Name: "PARTITION_BY", Value: keys})
+	if err := job.Out.Copy(ctx, q, root, options); err != nil {
 		return nil, err
 	}
+	return writtenIn(root, groupName, partName)
+}
+
+func withFileSize(options []ducksql.Option, job *format.WriteJob) []ducksql.Option {
+	if job.FileBytes == 0 {
+		return slices.Clip(options)
+	}
+	return append(slices.Clip(options), ducksql.Option{Name: "FILE_SIZE_BYTES", Value: ducksql.Lit(job.FileBytes)})
+}
+
+// writtenIn returns the files that DuckDB has written below root, in order.
+func writtenIn(root string, groupName, partName ducksql.Ident) ([]format.Written, error) {
 	if err := os.MkdirAll(root, 0o777); err != nil {
 		return nil, err
 	}
@@ -215,6 +236,9 @@ func (w *writer) partition(
 
 // folderNumber returns the value that the folders of a path give to a column, or 0.
 func folderNumber(path string, column ducksql.Ident) int {
+	if column == "" {
+		return 0
+	}
 	_, rest, _ := strings.Cut(path, string(column)+"=")
 	digits, _, _ := strings.Cut(rest, string(filepath.Separator))
 	n, _ := strconv.Atoi(digits)

@@ -30,8 +30,8 @@ type Catalog interface {
 	// View and Function look up a lower-case name, and return nil if there is none.
 	View(name string) plan.Relation
 	Function(name string) *plan.Function
-	// Table returns the rows of a table or a permanent view, or nil, and its full name.
-	Table(name []string) (plan.Relation, []string, error)
+	// Table returns the rows of a table or a permanent view, or nil, and its full name. The options are a read's.
+	Table(name []string, options map[string]string) (plan.Relation, []string, error)
 	Open(ctx context.Context, read *plan.Read) (table.Table, error)
 	// Evaluate and Rows run a small query whose result the analysis depends on.
 	Evaluate(q *ir.Query) ([][]any, error)

@@ -24,7 +24,7 @@ func (x *resolver) conform(r *plan.Conform) (*scope, error) {
 		}
 		return nil, sparkerr.New(condition, "The rows have %d columns, for the %d of %q.", len(have), want, r.Schema.Names())
 	}
-	c := conformer{builder{analyzer: x.analyzer}, r.Match}
+	c := conformer{builder: builder{analyzer: x.analyzer}, match: r.Match}
 	values := c.fields(have, func(i int) ir.Expr { return x.in.columns[i].ref() }, r.Schema)
 	defs, columns := extension{analyzer: x.analyzer}, make([]*column, len(values))
 	for i, f := range r.Schema.Fields {
@@ -42,6 +42,8 @@ func (x *resolver) conform(r *plan.Conform) (*scope, error) {
 type conformer struct {
 	builder
 	match plan.Match
+	// anyCast allows more than the safe ones, and needsAll refuses a struct that lacks a field.
+	anyCast, needsAll bool
 }
 
 // fields returns a value for each field of want.
@@ -59,6 +61,8 @@ func (c *conformer) fields(have []types.Field, get func(int) ir.Expr, want *type
 		case at < 0 && !f.Nullable:
 			values[i] = c.keep(nil, sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
 				"There is no column %s, and it cannot be null.", plan.QuoteName(f.Name)))
+		case at < 0 && c.needsAll:
+			values[i] = c.keep(nil, sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA", "The value has no field %s.", plan.QuoteName(f.Name)))
 		case at < 0:
 			values[i] = ir.Lit(f.Type, nil)
 		case c.match == plan.MatchLoosely && have[at].Nullable && !f.Nullable:
@@ -83,7 +87,7 @@ func (c *conformer) value(e ir.Expr, want types.Type, name string) ir.Expr {
 			e, have = rebuilt, ir.TypeOf(rebuilt)
 		}
 	}
-	switch storable := canStore(have, want); {
+	switch storable := c.anyCast || canStore(have, want); {
 	case !storable && c.match == plan.MatchLoosely:
 		return c.keep(nil, sparkerr.New("INVALID_COLUMN_OR_FIELD_DATA_TYPE",
 			"%s is %s, and cannot become %s.", plan.QuoteName(name), builtin.Quoted(have), builtin.Quoted(want)))

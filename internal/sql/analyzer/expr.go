@@ -207,6 +207,11 @@ func (x *resolver) explicitCast(c *plan.Cast) (ir.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Into != "" {
+		store := conformer{builder: builder{analyzer: x.analyzer}, match: plan.MatchByName, anyCast: true, needsAll: !c.Partial}
+		value := store.value(input, c.Type, c.Into)
+		return value, store.err
+	}
 	name := "cast"
 	if c.Try {
 		name = "try_cast"

@@ -78,7 +78,7 @@ func (x *resolver) items(e plan.Expr) ([]item, error) {
 			it.names = []string{name}
 		}
 	case *plan.Cast:
-		if attr, ok := p.Input.(*plan.Attr); ok {
+		if attr, ok := p.Input.(*plan.Attr); ok && p.Into == "" {
 			// The cast of a column keeps its name, and that of a struct's field does not.
 			if _, isCall := ir.Args(resolved)[0].(*ir.Call); !isCall {
 				it.castOf, _ = ownName(attr, ir.Args(resolved)[0])

@@ -121,6 +121,8 @@ func (a *analyzer) tableFunc(r *plan.TableFunc, e env) (*scope, error) {
 		return x.userTable(r, f)
 	} else if name == "range" {
 		return x.rangeFunc(r.Call.Args)
+	} else if name == "table_changes" {
+		return x.tableChanges(r.Call.Args)
 	}
 	if f := builtin.Lookup(name); f == nil || f.Kind != builtin.Generator {
 		if feature, ok := builtin.Refused(name); ok {

@@ -1,7 +1,9 @@
 package analyzer
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/format/formats"
@@ -9,6 +11,7 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/sparkerr"
+	"github.com/iskra-data/iskra/types"
 )
 
 // binding is a table name that a WITH clause or a SQL statement's frames declare.
@@ -70,6 +73,9 @@ func (a *analyzer) table(r *plan.Table, e env) (*scope, error) {
 
 // lookupTable also returns the name that qualifies the columns.
 func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []string, err error) {
+	if r.AsOf != nil || len(r.Options) > 0 {
+		return a.tableWithOptions(r, e)
+	}
 	for b := e.tables; b != nil && len(r.Name) == 1; b = b.next {
 		if a.conf.SameName(b.name, r.Name[0]) {
 			s, err = b.use()
@@ -90,7 +96,7 @@ func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []stri
 		s, err = a.relation(view, env{level: e.level})
 		return s, r.Name, err
 	}
-	if rows, fullName, err := a.catalog.Table(r.Name); err != nil {
+	if rows, fullName, err := a.catalog.Table(r.Name, nil); err != nil {
 		return nil, nil, err
 	} else if rows != nil {
 		if len(r.Name) < len(fullName) {
@@ -105,6 +111,77 @@ func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []stri
 		return s, r.Name[1:], err
 	}
 	return nil, nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(r.Name...))
+}
+
+// tableWithOptions reads an older version of a Delta or Iceberg table, or its changes.
+func (a *analyzer) tableWithOptions(r *plan.Table, e env) (*scope, []string, error) {
+	key, name, options := plan.ViewName(r.Name), r.Name, map[string]string{}
+	maps.Copy(options, r.Options)
+	isView := a.catalog.View(key) != nil
+	for b := e.tables; b != nil && len(r.Name) == 1; b = b.next {
+		isView = isView || a.conf.SameName(b.name, r.Name[0])
+	}
+	if e.bound != nil && plan.NamesTable(e.bound.Views[key]) {
+		name = e.bound.Views[key].(*plan.Table).Name
+	} else if isView {
+		return nil, nil, sparkerr.New("UNSUPPORTED_FEATURE.TIME_TRAVEL", "%s is a view, which has no versions and takes no options.", plan.QuoteName(name...))
+	}
+	if r.AsOf != nil && r.AsOf.Timestamp == nil {
+		options["versionasof"] = r.AsOf.Version
+	} else if r.AsOf != nil {
+		moment, err := a.constants(e).constantText(r.AsOf.Timestamp)
+		if err != nil {
+			return nil, nil, err
+		}
+		options["timestampasof"] = moment
+	}
+	rows, fullName, err := a.catalog.Table(name, options)
+	if rows == nil {
+		return nil, nil, cmp.Or[error](err, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(name...)))
+	} else if len(r.Name) < len(fullName) {
+		a.views[key] = &plan.Table{Name: fullName}
+	}
+	s, err := a.relation(rows, env{level: e.level})
+	return s, fullName, err
+}
+
+// constantText evaluates an expression that names a version, or a moment.
+func (x *resolver) constantText(e plan.Expr) (string, error) {
+	resolved, err := x.expr(e)
+	if err != nil {
+		return "", err
+	}
+	if !ir.Has(resolved, ir.Varies|ir.HasSubquery) {
+		text, err := x.foldedCast(resolved, types.String)
+		if err != nil {
+			return "", err
+		} else if text.Value != nil {
+			return text.Value.(string), nil
+		}
+	}
+	return "", sparkerr.New("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR.INPUT", "%q is not a constant that names a version or a moment.", ir.Text(resolved))
+}
+
+// tableChanges is Delta's table_changes(name, first [, last]), whose bounds are versions or else moments.
+func (x *resolver) tableChanges(args []plan.Expr) (*scope, error) {
+	if len(args) < 2 || len(args) > 3 {
+		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "table_changes takes a table's name, a start, and perhaps an end.")
+	}
+	read := &plan.Table{Options: map[string]string{"readchangefeed": "true"}}
+	for i, arg := range args {
+		text, err := x.constantText(arg)
+		if err == nil && i == 0 {
+			read.Name, err = parser.Name(text)
+		}
+		if err != nil {
+			return nil, err
+		} else if bound := [...]string{"", "starting", "ending"}[i]; i > 0 && strings.Trim(text, "0123456789") == "" {
+			read.Options[bound+"version"] = text
+		} else if i > 0 {
+			read.Options[bound+"timestamp"] = text
+		}
+	}
+	return x.table(read, x.env)
 }
 
 func (a *analyzer) with(r *plan.With, e env) (*scope, error) {

@@ -78,7 +78,7 @@ func miscFuncs() []Func {
 		Name:     "current_catalog",
 		Doc:      "returns the name of the current catalog.",
 		Result:   Always(types.String),
-		Lower:    miscText("spark_catalog"),
+		Lower:    func(c *Call) ducksql.Expr { return ducksql.Lit(cmp.Or(c.Conf.Catalog, "spark_catalog")) },
 		Traits:   Safe,
 		Examples: []Example{{"current_catalog()", "spark_catalog"}},
 	}, {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 )
 
@@ -32,7 +33,7 @@ func pushFiltersIntoScans(o *optimizer, rel ir.Rel) ir.Rel {
 			}
 		}
 	}
-	if len(conditions) == 0 {
+	if _, isJoin := rel.(*ir.Join); len(conditions) == 0 && !isJoin {
 		return nil
 	}
 	switch r := rel.(type) {
@@ -45,12 +46,7 @@ func pushFiltersIntoScans(o *optimizer, rel ir.Rel) ir.Rel {
 	case *ir.Filter, *ir.Sort, *ir.Generate, *ir.Repartition:
 		o.handDown(ir.Inputs(r)[0], conditions)
 	case *ir.Join:
-		if r.Type.FiltersLeft() {
-			o.handDown(r.Left, slices.Clip(conditions))
-		}
-		if r.Type.FiltersRight() {
-			o.handDown(r.Right, slices.Clip(conditions))
-		}
+		o.handToSides(r, conditions)
 	case *ir.SetOp:
 		for _, operand := range r.Operands {
 			own := map[ir.ID]*ir.Ref{}
@@ -65,6 +61,32 @@ func pushFiltersIntoScans(o *optimizer, rel ir.Rel) ir.Rel {
 		*ir.Aggregate, *ir.Window, *ir.Distinct, *ir.Limit, *ir.Tail, *ir.Transform:
 	}
 	return nil
+}
+
+// handToSides also gives the join's own condition to a side whose rows only count where they meet it.
+func (o *optimizer) handToSides(join *ir.Join, above []condition) {
+	var on, left, right []condition
+	if join.On != nil && join.Lateral == nil && !ir.Has(join.On, ir.Volatile) {
+		for _, part := range slices.Backward(ir.Conjuncts(join.On)) {
+			if !ir.Has(part, ir.HasSubquery|ir.HasUDF) {
+				on = append(on, condition{Expr: part})
+			}
+		}
+	}
+	if join.Type.FiltersLeft() {
+		left = above
+	}
+	if join.Type.FiltersRight() {
+		right = above
+	}
+	if join.Type != plan.LeftJoin && join.Type != plan.AntiJoin && join.Type != plan.FullJoin {
+		left = slices.Concat(left, on)
+	}
+	if join.Type != plan.RightJoin && join.Type != plan.FullJoin {
+		right = slices.Concat(right, on)
+	}
+	o.handDown(join.Left, slices.Clip(left))
+	o.handDown(join.Right, slices.Clip(right))
 }
 
 func (o *optimizer) handDown(input ir.Rel, conditions []condition) {

@@ -40,6 +40,27 @@ func (p *parser) alterTable(o plan.Origin) plan.Statement {
 		alter.Drop, alter.Lenient = true, p.accept("IF", "EXISTS")
 		alter.Partitions = list(p, p.namedPartition)
 		p.accept("PURGE")
+	case p.accept("ADD", "CONSTRAINT"):
+		alter.Constraint = p.name()
+		if !p.accept("CHECK") {
+			p.refuse("a constraint other than CHECK")
+		}
+		alter.Check = p.sqlInParens()
+	case p.accept("DROP", "CONSTRAINT"):
+		alter.Lenient, alter.Constraint = p.accept("IF", "EXISTS"), p.name()
+	case p.accept("DROP", "COLUMN"), p.accept("DROP", "COLUMNS"):
+		if p.at("(") {
+			alter.DropColumns = parenList(p, p.changedColumn)
+		} else {
+			alter.DropColumns = list(p, p.changedColumn)
+		}
+	case p.accept("RENAME", "COLUMN"):
+		alter.Column = &plan.AlterColumn{Name: p.changedColumn()}
+		p.expect("TO")
+		alter.Column.RenameTo = p.name()
+	case p.acceptAny("ALTER", "CHANGE") != "":
+		p.accept("COLUMN")
+		alter.Column = p.alterColumn()
 	case p.peek(0).kind != wordToken:
 		p.unexpected("a change, such as ADD COLUMNS")
 	default:
@@ -48,12 +69,37 @@ func (p *parser) alterTable(o plan.Origin) plan.Statement {
 	return alter
 }
 
+func (p *parser) changedColumn() string {
+	name := p.name()
+	if p.at(".") {
+		p.refuse("changing a field of a column")
+	}
+	return name
+}
+
+func (p *parser) alterColumn() *plan.AlterColumn {
+	c := &plan.AlterColumn{Name: p.changedColumn()}
+	switch {
+	case p.accept("TYPE"):
+		c.Type = p.dataType()
+	case p.accept("COMMENT"):
+		c.Comment = new(p.text())
+	case p.accept("SET", "NOT", "NULL"):
+		c.Nullable = new(false)
+	case p.accept("DROP", "NOT", "NULL"):
+		c.Nullable = new(true)
+	default:
+		p.refuse("ALTER COLUMN … %s", p.peek(0).key)
+	}
+	return c
+}
+
 func (p *parser) addedColumn() types.Field {
 	name := p.name()
 	if p.at(".") {
 		p.refuse("adding a field to a column")
 	}
-	field := p.tableColumn(name)
+	field := p.tableColumn(name, nil)
 	if p.is(0, "FIRST", "AFTER") {
 		p.refuse("a position for an added column")
 	}

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/types"
 )
 
 // catalogStatement parses a statement about databases, tables or permanent views. It returns nil for any other.
@@ -27,17 +26,19 @@ func (p *parser) catalogStatement() plan.Statement {
 		p.acceptOption("DATABASE", "SCHEMA", "NAMESPACE")
 		return &plan.Use{Origin: o, Name: p.qualifiedName()}
 	case p.accept("CREATE", "TABLE"):
-		return p.createTable(o, false)
+		return p.createTable(&plan.CreateTable{Origin: o, Mode: p.ifNotExists()}, false)
 	case p.accept("CREATE", "EXTERNAL", "TABLE"):
-		return p.createTable(o, true)
+		return p.createTable(&plan.CreateTable{Origin: o, Mode: p.ifNotExists()}, true)
+	case p.accept("CREATE", "OR", "REPLACE", "TABLE"):
+		return p.createTable(&plan.CreateTable{Origin: o, Mode: plan.Overwrite, Replace: true}, false)
+	case p.accept("REPLACE", "TABLE"):
+		return p.createTable(&plan.CreateTable{Origin: o, Mode: plan.Overwrite, Replace: true, MustExist: true}, false)
 	case p.accept("CREATE", "VIEW"):
 		return p.createPermanentView(o, p.ifNotExists())
 	case p.accept("CREATE", "OR", "REPLACE", "VIEW"):
 		return p.createPermanentView(o, plan.Overwrite)
 	case p.accept("DROP", "TABLE"):
-		drop := &plan.DropTable{Origin: o, IfExists: p.accept("IF", "EXISTS"), Name: p.qualifiedName()}
-		p.accept("PURGE")
-		return drop
+		return &plan.DropTable{Origin: o, IfExists: p.accept("IF", "EXISTS"), Name: p.qualifiedName(), Purge: p.accept("PURGE")}
 	case p.accept("INSERT"):
 		return p.insert(o)
 	case p.accept("TRUNCATE", "TABLE"):
@@ -73,8 +74,10 @@ func (p *parser) lookup(o plan.Origin) plan.Statement {
 			lookup.Kind = plan.ShowProperties
 		}
 		lookup.Name = p.qualifiedName()
-		if p.is(0, "PARTITION", "(") {
-			p.refuse("SHOW of a single partition or property")
+		if p.at("PARTITION") {
+			p.refuse("SHOW of a single partition")
+		} else if p.at("(") && lookup.Kind == plan.ShowProperties {
+			lookup.Pattern = inParens(p, p.propertyKey)
 		}
 		return lookup
 	}
@@ -138,104 +141,6 @@ func (p *parser) propertyKey() string {
 	return strings.Join(p.qualifiedName(), ".")
 }
 
-func (p *parser) createTable(o plan.Origin, external bool) plan.Statement {
-	t := &plan.CreateTable{Origin: o, Mode: p.ifNotExists(), Name: p.qualifiedName()}
-	if p.accept("LIKE") {
-		t.Like = p.qualifiedName()
-	} else if p.at("(") && !p.isSubquery(0) {
-		t.Schema = types.StructOf(parenList(p, func() types.Field { return p.tableColumn(p.name()) })...)
-	}
-	if p.accept("USING") {
-		t.Format = strings.ToLower(strings.Join(p.qualifiedName(), "."))
-	}
-	for p.tableClause(t) {
-	}
-	if t.Like != nil && (t.PartitionBy != nil || t.BucketBy != nil || t.ClusterBy != nil) {
-		p.fail(o, syntaxError, "A table that is LIKE another takes its partitions and buckets from it.")
-	}
-	if t.Like == nil && (p.accept("AS") || p.isQuery(0)) {
-		t.Input = p.query()
-		if t.Schema != nil {
-			p.fail(o, "_LEGACY_ERROR_TEMP_0035",
-				"A table that is created from a query takes its columns from the query, and cannot list them.")
-		}
-	}
-	if path, ok := t.Options["path"]; ok {
-		if t.Location != "" {
-			p.fail(o, "_LEGACY_ERROR_TEMP_0032", "A table cannot have both a LOCATION and the option path.")
-		}
-		t.Location = path
-		delete(t.Options, "path")
-	}
-	if external && t.Location == "" {
-		p.refuse("an external table with no LOCATION")
-	}
-	return t
-}
-
-func (p *parser) tableClause(t *plan.CreateTable) bool {
-	switch {
-	case p.at("OPTIONS"):
-		t.Options = p.options("OPTIONS")
-	case p.accept("LOCATION"):
-		t.Location = p.location()
-	case p.accept("PARTITIONED", "BY"):
-		t.PartitionBy = parenList(p, func() string {
-			name := p.name()
-			if p.at("(") {
-				p.refuse("the partition transform %s", name)
-			}
-			if !p.is(0, ",", ")") {
-				if t.Schema == nil {
-					t.Schema = types.StructOf()
-				}
-				t.Schema.Fields = append(t.Schema.Fields, p.tableColumn(name))
-			}
-			return name
-		})
-	case p.accept("CLUSTER", "BY"):
-		t.ClusterBy = parenList(p, p.name)
-	case p.accept("CLUSTERED", "BY"):
-		t.BucketBy = parenList(p, p.name)
-		if p.accept("SORTED", "BY") {
-			t.SortBy = parenList(p, func() string {
-				name := p.name()
-				p.accept("ASC")
-				return name
-			})
-		}
-		p.expect("INTO")
-		t.Buckets = p.integer()
-		p.expect("BUCKETS")
-	case p.is(0, "SKEWED", "ROW", "STORED", "DEFAULT"):
-		p.refuse("a %s clause in CREATE TABLE", p.peek(0).key)
-	default:
-		return p.note(&t.Notes)
-	}
-	return true
-}
-
-func (p *parser) tableColumn(name string) types.Field {
-	start := p.pos
-	field := types.Field{Name: name, Type: p.dataType(), Nullable: true}
-	for i := start - p.pos; i < 0; i++ {
-		if p.is(i, "CHAR", "CHARACTER", "VARCHAR") && p.is(i+1, "(") {
-			p.refuse("CHAR and VARCHAR columns in a table; use STRING")
-		}
-	}
-	for {
-		switch {
-		case p.accept("NOT", "NULL"): // as in Spark, a table of files does not keep it
-		case p.at("COMMENT"):
-			field.Metadata = p.comment()
-		case p.is(0, "DEFAULT", "GENERATED", "PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "CONSTRAINT"):
-			p.refuse("a %s clause on a column", p.peek(0).key)
-		default:
-			return field
-		}
-	}
-}
-
 func (p *parser) createPermanentView(o plan.Origin, mode plan.SaveMode) plan.Statement {
 	v := &plan.CreatePermanentView{Origin: o, Mode: mode, Name: p.qualifiedName(), ColumnComments: map[string]string{}}
 	if p.at("(") {
@@ -253,11 +158,13 @@ func (p *parser) createPermanentView(o plan.Origin, mode plan.SaveMode) plan.Sta
 		p.refuse("a %s clause on a view", p.peek(0).key)
 	}
 	p.expect("AS")
+	start := p.peek(0).offset
 	v.Input = p.query()
+	v.Text = p.sql[start:p.since(start).End]
 	return v
 }
 
-func (p *parser) insert(o plan.Origin) plan.Statement {
+func (p *parser) insert(o plan.Origin) *plan.Insert {
 	insert := &plan.Insert{Origin: o, Overwrite: p.expectAny("INTO", "OVERWRITE") == "OVERWRITE"}
 	if insert.Overwrite && (p.at("LOCAL", "DIRECTORY") || p.at("DIRECTORY") && (p.isString(1) || p.is(1, "USING"))) {
 		p.refuse("INSERT OVERWRITE DIRECTORY")
@@ -265,7 +172,9 @@ func (p *parser) insert(o plan.Origin) plan.Statement {
 	p.accept("TABLE")
 	insert.Name, insert.Partition = p.qualifiedName(), p.partitionValues()
 	switch {
-	case p.at("IF", "NOT", "EXISTS"), p.at("REPLACE", "WHERE"):
+	case !insert.Overwrite && p.accept("REPLACE", "WHERE"):
+		insert.Overwrite, insert.Only = true, p.expr()
+	case p.at("IF", "NOT", "EXISTS"), p.at("REPLACE"):
 		p.refuse("INSERT with %s %s", p.peek(0).key, p.peek(1).key)
 	case p.accept("BY", "NAME"):
 		insert.ByName = true

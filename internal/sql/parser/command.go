@@ -18,6 +18,12 @@ func (p *parser) statement() plan.Statement {
 	if statement := p.catalogStatement(); statement != nil {
 		return statement
 	}
+	if statement := p.changeStatement(o); statement != nil {
+		return statement
+	}
+	if statement := p.maintenance(o); statement != nil {
+		return statement
+	}
 	switch key := p.peek(0).key; key {
 	case "CREATE":
 		return p.create()
@@ -47,7 +53,7 @@ func (p *parser) statement() plan.Statement {
 		return &plan.Reset{Origin: o, Key: unquoteSetting(p.rawText())}
 	case "ALTER", "ANALYZE", "TRUNCATE", "MSCK", "REPAIR", "REPLACE", "LOAD", "COMMENT", "EXECUTE", "ADD", "LIST", "START":
 		p.refuseStatement()
-	case "UPDATE", "DELETE", "MERGE", "REFRESH", "DECLARE", "CALL", "GRANT", "REVOKE", "COMMIT", "ROLLBACK",
+	case "REORG", "REFRESH", "DECLARE", "CALL", "GRANT", "REVOKE", "COMMIT", "ROLLBACK",
 		"EXPORT", "IMPORT", "LOCK", "UNLOCK", "DFS":
 		p.refuse("%s statements", key)
 	case "BEGIN":

@@ -133,11 +133,16 @@ func (p *parser) relationPrimary() plan.Relation {
 	table := p.table()
 	if p.at("(") {
 		p.fail(o, "INVALID_SQL_SYNTAX.INVALID_TABLE_VALUED_FUNC_NAME", "A table function's name has one part.")
-	} else if p.is(0, "VERSION", "TIMESTAMP", "SYSTEM_VERSION", "SYSTEM_TIME") && p.is(1, "AS") || p.at("FOR") && p.is(2, "AS") {
-		p.refuse("time travel")
+	} else if asOf := p.asOf(); asOf != nil {
+		named, ok := table.(*plan.Table)
+		if !ok {
+			p.refuse("time travel after a path in quotes; write WITH (versionAsOf = …) or WITH (timestampAsOf = …)")
+		}
+		named.AsOf = asOf
 	} else if p.at("WITH", "(") {
 		p.refuse("options after a table's name")
 	}
+	p.markBare()
 	return p.aliased(p.sampled(table))
 }
 

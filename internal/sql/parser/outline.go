@@ -26,6 +26,8 @@ type Mark struct {
 	// WholeList says that the parameter is all of the list in `IN (…)`.
 	WholeList bool
 	Table     plan.Relation
+	// Bare says that the table is in a FROM clause, with no alias.
+	Bare bool
 }
 
 // OutlineStatement is [Statement] with an outline.
@@ -72,4 +74,11 @@ func (p *parser) markParam(param *plan.Param) plan.Expr {
 		p.outline.Marks = append(p.outline.Marks, Mark{Span: p.since(param.Offset), Param: param, WholeList: whole})
 	}
 	return param
+}
+
+// markBare is called after a table in a FROM clause.
+func (p *parser) markBare() {
+	if p.outline != nil && !p.atTableAlias() && !p.at("TABLESAMPLE") {
+		p.outline.Marks[len(p.outline.Marks)-1].Bare = true
+	}
 }

@@ -195,20 +195,17 @@ func TestTypes(t *testing.T) {
 
 func TestRefusesByName(t *testing.T) {
 	for sql, feature := range map[string]string{
-		"with c as (select 1) insert into t table c": "INSERT",
-		"from t insert into u select a":              "INSERT",
-		"create or replace table t (a int)":          "CREATE OR REPLACE TABLE",
-		"show create table t":                        "SHOW CREATE",
-		"begin select 1; end":                        "scripting",
-		"select transform(a) using 'cat' from t":     "TRANSFORM",
-		"select a collate utf8_lcase from t":         "collations",
-		"select 'on ${day}'":                         "substitution",
-		"select ${n}":                                "substitution",
-		"select a::variant":                          "VARIANT",
-		"select a:b from t":                          "VARIANT",
-		"select * from identifier(:name)":            "IDENTIFIER",
-		"select identifier(lower('A'))":              "IDENTIFIER",
-		"select * from t version as of 1":            "time travel",
+		"from t insert into u select a":          "INSERT",
+		"show create table t":                    "SHOW CREATE",
+		"begin select 1; end":                    "scripting",
+		"select transform(a) using 'cat' from t": "TRANSFORM",
+		"select a collate utf8_lcase from t":     "collations",
+		"select 'on ${day}'":                     "substitution",
+		"select ${n}":                            "substitution",
+		"select a::variant":                      "VARIANT",
+		"select a:b from t":                      "VARIANT",
+		"select * from identifier(:name)":        "IDENTIFIER",
+		"select identifier(lower('A'))":          "IDENTIFIER",
 	} {
 		if _, err := Statement(sql); !errors.Is(err, sparkerr.NotSupported) || !strings.Contains(err.Error(), feature) {
 			t.Errorf("%s: got %v, want a refusal of %s", sql, err, feature)

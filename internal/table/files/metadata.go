@@ -22,7 +22,9 @@ var (
 )
 
 func (t *Table) Metadata() *types.Struct {
-	if t.format == "parquet" {
+	if t.chosen.Addresses != nil {
+		return AddressType
+	} else if t.format == "parquet" {
 		return parquetMetadata
 	}
 	return fileMetadata
@@ -33,7 +35,8 @@ func metadataFields(files []*format.File, perFile func(types.Type, []any) ducksq
 	values := make([][]any, len(fileMetadata.Fields))
 	for _, f := range files {
 		uri := strings.Replace(f.FS.URI(f.Path), "file:///", "file:/", 1)
-		for i, value := range []any{uri, path.Base(uri), f.Size, int64(0), f.Size, f.Modified.UnixMilli() * 1000} {
+		modified := max(f.Modified.UnixMilli(), f.Logged) * 1000
+		for i, value := range []any{uri, path.Base(uri), f.Size, int64(0), f.Size, modified} {
 			values[i] = append(values[i], value)
 		}
 	}

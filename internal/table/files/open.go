@@ -20,7 +20,7 @@ func (Provider) Open(ctx context.Context, env table.Env, read *plan.Read) (table
 	if err := formats.CheckReadOptions(read); err != nil {
 		return nil, err
 	}
-	env, err := withStoreOptions(env, read.Options)
+	env, err := WithStoreOptions(env, read.Options)
 	if err != nil {
 		return nil, err
 	}

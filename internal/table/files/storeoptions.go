@@ -31,7 +31,8 @@ func StoreSettings(session, given map[string]string) map[string]string {
 	return settings
 }
 
-func withStoreOptions(env table.Env, given format.Options) (table.Env, error) {
+// WithStoreOptions returns env with the settings that options give its file systems.
+func WithStoreOptions(env table.Env, given format.Options) (table.Env, error) {
 	if StoreOptions(given) == nil {
 		return env, nil
 	}

@@ -23,6 +23,8 @@ type Table struct {
 	fields *types.Struct
 	// partition gives each column's index in a file's partition, or -1 if it is the reader's column of the same index.
 	partition []int
+	// chosen is what a table format adds.
+	chosen Chosen
 	// read and conf are what the table was opened with.
 	read *plan.Read
 	conf *conf.Query

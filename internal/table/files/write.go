@@ -31,7 +31,7 @@ import (
 func (Provider) Write(ctx context.Context, env table.Env, write *plan.Write, out table.Output) error {
 	o := format.Options{}
 	maps.Copy(o, write.Options)
-	env, err := withStoreOptions(env, o)
+	env, err := WithStoreOptions(env, o)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (Provider) Write(ctx context.Context, env table.Env, write *plan.Write, out
 	if err != nil {
 		return err
 	}
-	job, err := newWriteJob(env, write, o, out)
+	job, err := NewWriteJob(env, write, o, out)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,8 @@ func WriteFormat(env table.Env, write *plan.Write, path string, o format.Options
 	return formats.Named(formats.NameOrDefault(env, write.Format))
 }
 
-func newWriteJob(env table.Env, write *plan.Write, o format.Options, out table.Output) (*format.WriteJob, error) {
+// NewWriteJob works out which columns go into the files, and how the rows are grouped.
+func NewWriteJob(env table.Env, write *plan.Write, o format.Options, out table.Output) (*format.WriteJob, error) {
 	var id [16]byte
 	_, _ = rand.Read(id[:])
 	job := &format.WriteJob{Out: out,

@@ -65,7 +65,7 @@ func (f *folderNumbers) run(args []*vector.Vector, out *vector.Vector) error {
 			}
 			folder = f.appendPart(folder, i, vector.AsString(text))
 		}
-		groups[row], *slot = f.number(folder), int32(row)
+		groups[row], *slot = f.number(folder, values, row), int32(row)
 	}
 	return nil
 }
@@ -78,13 +78,27 @@ func (f *folderNumbers) appendPart(folder []byte, column int, text string) []byt
 	return append(appendEscaped(folder, cmp.Or(text, nullPartition)), '/')
 }
 
-func (f *folderNumbers) number(folder []byte) int32 {
+func (f *folderNumbers) number(folder []byte, values *vector.Batch, row int) int32 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	number, ok := f.numbers[string(folder)]
-	if !ok {
-		number, f.job.Folders = int32(len(f.job.Folders)), append(f.job.Folders, string(folder))
-		f.numbers[string(folder)] = number
+	key, keys := folder, values.Columns[:len(f.names)]
+	for i := 0; i < len(keys) && f.job.Keys != nil; i++ {
+		if keys[i].IsNull(row) {
+			key = append(key, '/', byte(i))
+		}
+	}
+	number, ok := f.numbers[string(key)]
+	if ok {
+		return number
+	}
+	number, f.job.Folders = int32(len(f.job.Folders)), append(f.job.Folders, string(folder))
+	f.numbers[string(key)] = number
+	if f.job.Keys != nil {
+		boxed := make([]any, len(keys))
+		for i, v := range keys {
+			boxed[i] = v.Get(row)
+		}
+		f.job.Keys = append(f.job.Keys, boxed)
 	}
 	return number
 }

@@ -51,7 +51,7 @@ func (c *Catalog) addTable(name, ddl string, options []string) (err error) {
 	return err
 }
 
-func (c *Catalog) Table(name []string) (plan.Relation, []string, error) {
+func (c *Catalog) Table(name []string, _ map[string]string) (plan.Relation, []string, error) {
 	if c.tables[name[0]] == nil {
 		return nil, nil, nil
 	}

@@ -41,6 +41,8 @@ type Cluster interface {
 
 // clusterRead is a read on its way to one that Spark takes.
 type clusterRead struct {
+	// tableFormat is set once the path has proved to be a Delta or an Iceberg table.
+	tableFormat string
 	Cluster
 	env     table.Env
 	paths   []string
@@ -78,7 +80,12 @@ func Read(ctx context.Context, env table.Env, read *plan.Read, cluster Cluster) 
 		}
 		return r.relation(name), nil
 	}
-	if err := r.listForLoad(ctx, read); err != nil {
+	if name == "delta" || name == "iceberg" {
+		return r.relation(name), nil
+	}
+	if err := r.listForLoad(ctx, read); r.tableFormat != "" && name == "" {
+		return r.relation(r.tableFormat), nil
+	} else if err != nil {
 		return nil, err
 	}
 	if name == "" {
@@ -248,7 +255,11 @@ func (r *clusterRead) refuseTableFormats(ctx context.Context) error {
 			return err
 		}
 		if len(uris) > 0 {
-			return files.NotPlainFiles(cmp.Or(files.TableMarkers[path.Base(path.Dir(uris[0]))], "Iceberg"), dir)
+			kind := cmp.Or(files.TableMarkers[path.Base(path.Dir(uris[0]))], "Iceberg")
+			if len(r.paths) == 1 && path.Clean(files.WithoutScheme(r.paths[0])) == path.Clean(files.WithoutScheme(dir)) {
+				r.tableFormat = map[string]string{"Delta Lake": "delta", "Iceberg": "iceberg"}[kind]
+			}
+			return files.NotPlainFiles(kind, dir)
 		}
 	}
 	return nil

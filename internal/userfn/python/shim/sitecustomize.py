@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 
-ADAPTERS = {"pyspark": "adapt_pyspark", "pytest_spark.config": "adapt_pytest_spark"}
+ADAPTERS = {"pyspark": "adapt_pyspark", "delta.tables": "adapt_delta", "pytest_spark.config": "adapt_pytest_spark"}
 
 
 class Watcher:

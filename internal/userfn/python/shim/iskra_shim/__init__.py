@@ -17,6 +17,10 @@ def adapt_pyspark(pyspark: Any) -> None:
         importlib.import_module(f"iskra_shim.{module}").adapt()
 
 
+def adapt_delta(_: Any) -> None:
+    importlib.import_module("iskra_shim.delta_tables").adapt()
+
+
 def adapt_pytest_spark(config: Any) -> None:
     """The plugin would take SPARK_REMOTE for a sign that there is no SparkContext."""
     builder = config.SparkConfigBuilder

@@ -1,5 +1,6 @@
 """Where a Column of Spark Connect's differs from a classic one."""
 
+import copy
 import functools
 import types
 from typing import Any
@@ -9,7 +10,7 @@ from google.protobuf.internal import api_implementation
 from pyspark.sql.connect import expressions, plan
 from pyspark.sql.connect.column import Column
 
-from .held import Analysis
+from .held import met_outer_column
 from .jvm import JavaColumn
 from .support import VERSION, deep_recursion
 
@@ -36,8 +37,15 @@ def adapt() -> None:
 
     @functools.wraps(outer)
     def note_outer(column: Any) -> Any:
-        Analysis.has_outer_columns = True
-        return outer(column)
+        inner = outer(column)._expr
+
+        def to_plan(session: Any) -> Any:
+            met_outer_column.set(True)
+            return inner.to_plan(session)
+
+        marked = copy.copy(inner)
+        marked.to_plan = to_plan
+        return Column(marked)
 
     Column.outer = note_outer
     plan.LogicalPlan._collect_references = staticmethod(deep_recursion()(plan.LogicalPlan._collect_references))

@@ -27,7 +27,7 @@ class Connect(type):
 
 
 def is_remote() -> bool:
-    if asked_by_pyspark():
+    if asked_by_pyspark() and not sys._getframe(1).f_globals["__name__"].startswith("pyspark.testing."):
         return True
     session = pyspark.sql.connect.session.SparkSession._default_session
     return session is not None and not is_classic(session)

@@ -1,5 +1,6 @@
 """A program catches an error under the names that classic PySpark has for it."""
 
+import sys
 from typing import Any
 
 from pyspark.errors.exceptions import captured, connect
@@ -53,6 +54,9 @@ def adapt() -> None:
         if HAS_RDDS and (info.reason == "org.apache.spark.SparkException" or f"function `{RDD_FUNCTION}` failed" in str(error)):
             kind = type(error)
             error.__class__ = java_errors.get(kind) or java_errors.setdefault(kind, with_java_error(kind))
+        package, _, name = info.reason.rpartition(".")
+        if package == "io.delta.exceptions" and (own := getattr(sys.modules.get("delta.exceptions"), name, None)):
+            error.__class__ = own if issubclass(own, type(error)) else type(name, (own, type(error)), {})
         return error
 
     core.convert_exception = convert_as_classic

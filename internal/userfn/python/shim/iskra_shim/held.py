@@ -6,6 +6,7 @@ same to build at the end of a long loop as at its start.
 
 import collections
 import contextlib
+import contextvars
 import random
 import weakref
 from collections.abc import Callable, Iterable
@@ -23,11 +24,8 @@ KEEP_NAMES = {"with_columns", "filter", "sort", "limit", "set_op", "deduplicate"
 
 # Frames that have gone are reported with the next one, so that the garbage collector makes no call.
 released: collections.deque[int] = collections.deque()
-
-
-class Analysis:
-    # A frame that uses Column.outer() means nothing until it is in its outer query.
-    has_outer_columns = False
+# It is set when a column from Column.outer() is put in a plan.
+met_outer_column = contextvars.ContextVar("met_outer_column", default=False)
 
 
 class Held(plan.LogicalPlan):
@@ -39,6 +37,8 @@ class Held(plan.LogicalPlan):
         self.steps, self.held_observations = steps, observations
         # The frame is known to have these columns, and may have others.
         self.names: frozenset[str] = frozenset()
+        # A frame with an outer column means nothing until it is in its outer query.
+        self.is_correlated = False
         weakref.finalize(self, released.append, plan_id).atexit = False  # type: ignore[misc]
 
     def plan(self, session: Any) -> Any:
@@ -52,7 +52,7 @@ class Held(plan.LogicalPlan):
 
     @property
     def is_checked(self) -> bool:
-        return self.steps <= MAX_CHECKED_STEPS and not Analysis.has_outer_columns
+        return self.steps <= MAX_CHECKED_STEPS and not self.is_correlated
 
 
 class Step(plan.LogicalPlan):
@@ -91,10 +91,11 @@ def start_numbering() -> None:
         plan.LogicalPlan._nextPlanId = random.SystemRandom().getrandbits(30) << 32
 
 
-def inputs_of(step: Any) -> Iterable[Held]:
-    found = {id(v): v for v in (*vars(step).values(), *getattr(step, "_references", ())) if isinstance(v, plan.LogicalPlan)}
+def inputs_of(step: Any, with_subqueries: bool = True) -> Iterable[Held]:
+    subqueries = getattr(step, "_references", ()) if with_subqueries else ()
+    found = {id(v): v for v in (*vars(step).values(), *subqueries) if isinstance(v, plan.LogicalPlan)}
     for other in found.values():
-        yield from [other] if isinstance(other, Held) else inputs_of(other)
+        yield from [other] if isinstance(other, Held) else inputs_of(other, with_subqueries)
 
 
 def hold(step: Any, client: Any) -> Held | None:
@@ -103,6 +104,7 @@ def hold(step: Any, client: Any) -> Held | None:
         return step
     request = proto.Plan()
     hint = request.root.hint
+    met_outer_column.set(False)
     with deep_recursion():
         hint.input.CopyFrom(step.plan(client))
     if hint.input.WhichOneof("rel_type") in ACTIONS:
@@ -111,6 +113,8 @@ def hold(step: Any, client: Any) -> Held | None:
     counts = sorted(other.steps for other in inputs_of(step))
     steps = 1 if hint.input.hint.name == "iskra.checkpoint" else len(counts) + max(counts, default=1)
     held = Held(step._plan_id, steps, step.observations if VERSION >= (4, 0) else {})
+    own_inputs = [step.left] if type(step).__name__ == "LateralJoin" else inputs_of(step, with_subqueries=False)
+    held.is_correlated = met_outer_column.get() or any(getattr(other, "is_correlated", False) for other in own_inputs)
     if hint.input.WhichOneof("rel_type") in KEEP_NAMES and isinstance(step._child, Held):
         held.names = step._child.names
     hint.name, hint.input.common.plan_id = "iskra.hold", step._plan_id

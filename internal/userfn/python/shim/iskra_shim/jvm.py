@@ -5,6 +5,8 @@ import sys
 import time
 from typing import Any, NoReturn
 
+from pyspark.sql.types import _parse_datatype_json_string
+
 from .held import fetch, hinted
 from .support import refuse
 
@@ -59,10 +61,10 @@ class JavaColumn(JavaObject):
     label = "_jc"
 
     def __init__(self, column: Any) -> None:
-        self.text = repr(column._expr)
+        self.column = column
 
     def toString(self) -> str:
-        return self.text
+        return repr(self.column._expr)
 
     __str__ = toString
 
@@ -112,6 +114,12 @@ class JavaSession(JavaObject):
 
     def __init__(self, session: Any) -> None:
         self.session = session
+
+    def cleanupPythonWorkerLogs(self) -> None:
+        """PySpark's own test base calls this. Workers print straight to standard error."""
+
+    def parseDataType(self, text: str) -> Any:
+        return _parse_datatype_json_string(text)
 
 
 class JavaContext(JavaObject):
