@@ -16,6 +16,7 @@ dependencies:
   - polars
   - python-duckdb
   - fugue
+  - deltalake=1.5.0
   - seaweedfs=4.18
   - pytest
   - ruff

@@ -14,6 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/iskra-data/iskra/cmd/iskra/internal/quickstart"
+	_ "github.com/iskra-data/iskra/iceberg"
 	_ "github.com/iskra-data/iskra/s3"
 )
 

@@ -41,7 +41,10 @@ func (c Action) openLake(t *tableEntry) (*lake.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return opened.(*lake.Table), nil
+	if found, ok := opened.(*lake.Table); ok {
+		return found, nil
+	}
+	return nil, sparkerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION", "%s is a metadata table, which can only be queried.", t.name)
 }
 
 func isMissing(err error) bool {

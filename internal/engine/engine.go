@@ -46,6 +46,8 @@ type Options struct {
 	// Threads and MemoryLimit, in bytes, take the machine's measure where they are 0.
 	Threads     int
 	MemoryLimit int64
+	// Warehouse says that SetWarehouse has been called.
+	Warehouse bool
 	// Settings holds initial values by Spark's keys.
 	Settings map[string]string
 }
@@ -70,4 +72,5 @@ func (o *Options) SetWarehouse(dir string) {
 		dir = full
 	}
 	o.Settings[conf.Warehouse.Key], o.Settings[conf.CatalogKind.Key] = dir, "hive"
+	o.Warehouse = true
 }

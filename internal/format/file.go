@@ -26,7 +26,8 @@ type File struct {
 	FS store.FS
 	// Partition has a value for each partition column.
 	Partition []any
-	// Logged is when a table's log says that the file was written, in milliseconds since 1970.
+	// InLog marks a file that a table's log names. Logged is when that says it was written, in milliseconds since 1970.
+	InLog  bool
 	Logged int64
 	// Head keeps what the format has read from the file's header or footer.
 	Head plan.Pin
@@ -48,6 +49,9 @@ func (f *File) Failed(err error) error {
 	switch {
 	case err == nil, errors.As(err, &known), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
+	case f.InLog && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrChanged)):
+		return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST", "This version of the table has the file %s of %d bytes, which has "+
+			"been deleted or changed. VACUUM and the expiry of snapshots delete the files of old versions.", f.Path, f.Size)
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, store.ErrChanged):
 		return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST",
 			"%s has changed or gone since it was listed. Read the path again to see what it holds now.", f.Path)

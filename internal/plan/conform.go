@@ -7,6 +7,8 @@ type Conform struct {
 	Unary
 	Schema *types.Struct
 	Match  Match
+	// AnyCast allows more than the safe ones, as an insert into a Delta table does.
+	AnyCast bool
 }
 
 // Match says how a Conform finds the column, or the struct's field, for each of its schema's.

@@ -8,14 +8,14 @@ import (
 )
 
 // names matches a part of the name of a secret setting. It is Spark's default spark.redaction.regex, and the keys
-// of encryption and of Azure's accounts.
-const names = `(?:secret|password|token|access[.]?key|encryption[.]key|account[.]key)`
+// of encryption and of Azure's accounts, and the credential of an Iceberg catalog.
+const names = `(?:secret|password|token|access[.-]?key|credential\b|encryption[.]key|account[.]key)`
 
 // In each pattern, the second group is the secret.
 var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	const text = "[^\\s'\"`]"
 	// A quote straight after a name closes it, and does not open its value.
-	const key, quote = `\bfs\.[\w.-]*` + names + `[\w.-]*`, "['\"`]"
+	const key, quote = `\b(?:fs|spark\.sql\.catalog)\.[\w.-]*` + names + `[\w.-]*`, "['\"`]"
 	const beforeString = `(?i)(` + key + `(?:` + quote + `\s*[=:]?|\s*[=:]|\s)\s*r?`
 	return []*regexp.Regexp{
 		regexp.MustCompile(`(?i)(https?://` + text + `*?\?)(` + text + `+)`),

@@ -94,12 +94,19 @@ func (v *Vector) AppendRows(buf []byte, from, n int) []byte {
 		}
 	case listLayout:
 		for i := from; i < from+n; i++ {
-			offset, length := v.List(i)
+			// In a view, the place of a null has any bytes.
+			offset, length := 0, 0
+			if !v.IsNull(i) {
+				offset, length = v.List(i)
+			}
 			buf = v.Children[0].AppendRows(binary.AppendUvarint(buf, uint64(length)), offset, length)
 		}
 	case stringLayout:
 		for i := from; i < from+n; i++ {
-			s := v.String(i)
+			var s string
+			if !v.IsNull(i) {
+				s = v.String(i)
+			}
 			buf = append(binary.AppendUvarint(buf, uint64(len(s))), s...)
 		}
 	default:

@@ -74,6 +74,9 @@ func Open(ctx context.Context, options engine.Options) (engine.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options.Warehouse {
+		return nil, sparkerr.Unsupported("a warehouse folder on a cluster, which has its own catalog")
+	}
 	conn, err := a.dial()
 	if err != nil {
 		return nil, sparkerr.New(sparkerr.Cluster, "Cannot connect to %s: %w.", a.hostPort, err)

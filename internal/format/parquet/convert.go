@@ -51,7 +51,7 @@ func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql
 		found = i
 	}
 	if found < 0 && c.defaults != nil {
-		return &ducksql.Literal{Type: result, Value: c.defaults[idOf(want).ID]}
+		return &ducksql.Literal{Type: result, Value: c.defaults[IDOf(want).ID]}
 	} else if found < 0 {
 		return ducksql.Null(result)
 	}

@@ -23,7 +23,8 @@ func (id FieldID) Metadata() string {
 	return string(text)
 }
 
-func idOf(f types.Field) (id FieldID) {
+// IDOf is the inverse of Metadata.
+func IDOf(f types.Field) (id FieldID) {
 	_ = json.Unmarshal([]byte(f.Metadata), &id) // with none, the ID is 0
 	return id
 }
@@ -38,7 +39,7 @@ func (p *Reader) matcher(l *layout, want types.Field) func(*stored) bool {
 	if !p.byID || want.Metadata == "" {
 		return func(s *stored) bool { return p.env.Conf.SameName(s.name, want.Name) }
 	}
-	id := idOf(want)
+	id := IDOf(want)
 	if !l.hasIDs() {
 		return func(s *stored) bool { return slices.Contains(id.Names, s.name) }
 	}
@@ -50,7 +51,7 @@ func fieldIDs(t *types.Struct) *ducksql.Struct {
 	ids := new(ducksql.Struct)
 	for _, f := range t.Fields {
 		if f.Metadata != "" {
-			id := idOf(f)
+			id := IDOf(f)
 			pending := append([]int32{id.ID}, id.Parts...)
 			addIDs(ids, f.Name, f.Type, &pending)
 		}

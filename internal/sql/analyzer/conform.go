@@ -24,7 +24,7 @@ func (x *resolver) conform(r *plan.Conform) (*scope, error) {
 		}
 		return nil, sparkerr.New(condition, "The rows have %d columns, for the %d of %q.", len(have), want, r.Schema.Names())
 	}
-	c := conformer{builder: builder{analyzer: x.analyzer}, match: r.Match}
+	c := conformer{builder: builder{analyzer: x.analyzer}, match: r.Match, anyCast: r.AnyCast}
 	values := c.fields(have, func(i int) ir.Expr { return x.in.columns[i].ref() }, r.Schema)
 	defs, columns := extension{analyzer: x.analyzer}, make([]*column, len(values))
 	for i, f := range r.Schema.Fields {

@@ -98,7 +98,7 @@ func (p *parser) transform(function string) (column, transform string) {
 		if p.peek(0).kind == numberToken {
 			size = p.integer()
 		} else {
-			column = p.name()
+			column = strings.Join(p.qualifiedName(), ".")
 		}
 	}
 	if transform = plan.PartitionTransform(function, size); transform == "" || column == "" {

@@ -95,7 +95,10 @@ func (l *log) allActions(job lake.Job, s *state) ([]action, error) {
 	}
 	removed, err := l.tombstones(job.Ctx, job.Env, s, time.Now().Add(-retention).UnixMilli())
 	for _, f := range removed {
-		actions = append(actions, action{Remove: f})
+		// Only VACUUM needs a tombstone, and delta-rs cannot read one whose partition has a null.
+		tombstone := *f
+		tombstone.Partition, tombstone.Extended = nil, false
+		actions = append(actions, action{Remove: &tombstone})
 	}
 	return actions, err
 }

@@ -2,11 +2,8 @@ package delta
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
@@ -69,20 +66,8 @@ func (t *txn) publish(c *lake.Commit, changes []action, stage string) (int64, er
 		if err != nil {
 			return 0, err
 		}
-		path := t.log.commitPath(version)
-		failed := store.WriteFile(t.Ctx, t.log.fs, stage, path, data, false)
-		if failed == nil {
-			return version, nil
-		}
-		// Only the answer may have been lost.
-		theirs, err := store.ReadFile(context.WithoutCancel(t.Ctx), t.log.fs, path)
-		switch {
-		case err == nil && slices.Equal(theirs, data):
-			return version, nil
-		case err != nil && t.log.fs.Remote() && !errors.Is(failed, sparkerr.NotSupported):
-			return 0, fmt.Errorf("%w as version %d: %s", lake.ErrUncertain, version, failed.Error())
-		case err != nil && !errors.Is(failed, fs.ErrExist):
-			return 0, failed
+		if won, err := lake.Claim(t.Ctx, t.log.fs, stage, t.log.commitPath(version), data); won || err != nil {
+			return version, err
 		}
 		if latest, err = t.catchUp(latest, c, changes); err != nil {
 			return 0, err

@@ -70,7 +70,7 @@ func feedRange(ctx context.Context, env table.Env, times *timeline, latest int64
 	default:
 		var millis int64
 		var before int
-		if millis, err = parseMoment(env, o.Get("startingTimestamp")); err == nil {
+		if millis, err = lake.ParseMoment(env, o.Get("startingTimestamp")); err == nil {
 			before, err = times.countUpTo(ctx, env, millis-1)
 		}
 		if first = latest + 1; before < len(times.commits) {

@@ -116,13 +116,7 @@ var readOptions = strings.Fields(`versionAsOf timestampAsOf readChangeFeed readC
 
 // checkOptions refuses one that neither the list nor files have.
 func checkOptions(given map[string]string, own []string) error {
-	others := map[string]string{}
-	for name, value := range given {
-		if !slices.ContainsFunc(own, func(known string) bool { return strings.EqualFold(known, name) }) && !strings.HasPrefix(name, "delta.") {
-			others[name] = value
-		}
-	}
-	return formats.CheckOverwrite(others)
+	return formats.CheckOverwrite(lake.WithoutOptions(given, own, []string{"delta."}))
 }
 
 var versionSuffix = regexp.MustCompile(`^(.+)@[vV](\d+)$`)

@@ -106,7 +106,7 @@ func (s *snapshot) convert(actions []*file) (converted []*lake.File, err error) 
 	var key []byte
 	for i, a := range actions {
 		f := &all[i]
-		converted[i], f.Record, f.HasDeletes = f, a, a.Vector != nil
+		converted[i], f.Record, f.HasDeletes, f.InLog = f, a, a.Vector != nil, true
 		if f.FS, f.Path, err = s.log.storeOf(a.location); err != nil {
 			return nil, err
 		}

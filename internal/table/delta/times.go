@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/iskra-data/iskra/internal/format"
-	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -76,17 +76,9 @@ func (t *timeline) countUpTo(ctx context.Context, env table.Env, millis int64) (
 	return n, err
 }
 
-func parseMoment(env table.Env, text string) (millis int64, _ error) {
-	micros, ok := datetime.ParseTimestamp(text, env.Conf.Zone)
-	if !ok {
-		return 0, sparkerr.New("DELTA_TIMESTAMP_INVALID", "The provided timestamp ('%s') cannot be converted to a valid timestamp.", text)
-	}
-	return time.UnixMicro(micros).UnixMilli(), nil
-}
-
 // versionAt returns the version that was the latest at a moment. As in Delta, one after the last commit is an error, unless lenient.
 func (t *timeline) versionAt(ctx context.Context, env table.Env, text string, lenient bool) (int64, error) {
-	millis, err := parseMoment(env, text)
+	millis, err := lake.ParseMoment(env, text)
 	if err != nil {
 		return 0, err
 	}

@@ -23,6 +23,21 @@ type Table struct {
 	batches  []*vector.Batch
 }
 
+// Of returns a table of boxed rows that never change. No other rows may have its name.
+func Of(name string, schema *types.Struct, rows [][]any) *Table {
+	t := &Table{location: name, schema: schema}
+	for chunk := range slices.Chunk(rows, vector.MaxRows) {
+		b := vector.NewBatch(schema, len(chunk))
+		for i, row := range chunk {
+			for c, value := range row {
+				b.Columns[c].Set(i, value)
+			}
+		}
+		t.batches = append(t.batches, b)
+	}
+	return t
+}
+
 func (t *Table) String() string           { return Format + " " + t.location }
 func (t *Table) Schema() *types.Struct    { return t.schema }
 func (*Table) Metadata() *types.Struct    { return nil }
@@ -38,6 +53,9 @@ func (t *Table) checkSchema(other *types.Struct) error {
 }
 
 func (t *Table) Latest(ctx context.Context, env table.Env) (table.Table, error) {
+	if t.provider == nil {
+		return t, nil
+	}
 	return t.provider.Open(ctx, env, &plan.Read{Paths: []string{t.location}})
 }
 

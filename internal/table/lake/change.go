@@ -1,11 +1,14 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -120,7 +123,7 @@ func (c *Change) writeParts(rows plan.Relation, dir string, fields []types.Field
 		folder := dir
 		for k, key := range c.rules.Keys {
 			parts[i].Keys = job.Keys[f.Group]
-			folder = store.Join(folder, files.PartitionFolder(key.Name, folderText(key.Type, parts[i].Keys[k])))
+			folder = store.Join(folder, key.folder(parts[i].Keys[k]))
 		}
 		parts[i].Path = store.Join(folder, fmt.Sprintf("part-%05d-%s-c000%s", i, uuid.NewString(), w.Suffix()))
 		c.published = append(c.published, parts[i].Path)
@@ -138,13 +141,20 @@ func (c *Change) writeParts(rows plan.Relation, dir string, fields []types.Field
 	return slices.DeleteFunc(parts, func(p Part) bool { return p.Rows == 0 }), nil
 }
 
-// folderText is only for people to read, so it can be cut to fit a file system's names.
-func folderText(t types.Type, value any) string {
-	if value == nil {
-		return ""
+var notPlain = regexp.MustCompile(`[^\w.-]`)
+
+// folder is only for people to read, so it can be cut to fit a file system's names. It has no character that
+// a log would escape: delta-rs loses track of such a file, and then has its rows twice.
+func (k Key) folder(value any) string {
+	plain := func(text string) string {
+		text = notPlain.ReplaceAllString(text, "_")
+		return text[:min(len(text), 64)]
 	}
-	text := []rune(cast.Style{}.Text(t, value))
-	return string(text[:min(len(text), 40)])
+	text := "__HIVE_DEFAULT_PARTITION__"
+	if value != nil {
+		text = cmp.Or(cast.Style{}.Text(k.Type, value), "_")
+	}
+	return plain(k.Name) + "=" + plain(text)
 }
 
 func (c *Change) publish(ctx context.Context, local string, p *Part) error {
@@ -156,7 +166,8 @@ func (c *Change) publish(ctx context.Context, local string, p *Part) error {
 	if p.Summary, err = parquet.Summarize(ctx, &format.File{Entry: entry, FS: store.Local{}}); err != nil || p.Rows == 0 {
 		return err
 	}
-	return c.rules.FS.Publish(ctx, local, p.Path, false)
+	// No other file has its name. For an object store, to make sure of that takes requests and rights.
+	return c.rules.FS.Publish(ctx, local, p.Path, c.rules.FS.Remote())
 }
 
 // writeJob gives rows the names that files have, and adds their keys.
@@ -175,9 +186,9 @@ func (c *Change) writeJob(out table.Output, fields []types.Field) (*format.Write
 		items, write.PartitionBy = append(items, key.expr()), append(write.PartitionBy, name)
 		out.Schema.Fields = append(out.Schema.Fields, types.Field{Name: name, Type: key.Type, Nullable: true})
 	}
-	out.Query = selecting(out.Query, items)
+	out.Query = Selecting(&ducksql.Derived{Query: out.Query}, items)
 	if out.Partitioned != nil {
-		out.Partitioned = selecting(out.Partitioned, append(items, ducksql.Column(len(fields))))
+		out.Partitioned = Selecting(&ducksql.Derived{Query: out.Partitioned}, append(items, ducksql.Column(len(fields))))
 	}
 	job, err := files.NewWriteJob(c.Env, write, write.Options, out)
 	if err != nil {
@@ -188,8 +199,9 @@ func (c *Change) writeJob(out table.Output, fields []types.Field) (*format.Write
 	return job, w, err
 }
 
-func selecting(from ducksql.Query, items []ducksql.Expr) ducksql.Query {
-	q := &ducksql.Select{From: &ducksql.Derived{Query: from}}
+// Selecting returns a query whose columns are Column(0), Column(1) and so on.
+func Selecting(from ducksql.From, items []ducksql.Expr) *ducksql.Select {
+	q := &ducksql.Select{From: from}
 	for i, item := range items {
 		q.Items = append(q.Items, ducksql.Item{Expr: item, As: ducksql.Column(i)})
 	}
@@ -214,6 +226,23 @@ func (k Key) expr() ducksql.Expr {
 		return nil
 	}
 	return &ducksql.Kernel{KernelFunc: &ducksql.KernelFunc{Name: "partition_key", Run: run, Result: k.Type}, Args: []ducksql.Expr{e}}
+}
+
+// Claim creates the file that makes a commit, and reports whether it did so before any other writer. stage is from the store's Stage.
+func Claim(ctx context.Context, to store.FS, stage, path string, data []byte) (won bool, _ error) {
+	failed := store.WriteFile(ctx, to, stage, path, data, false)
+	if failed == nil {
+		return true, nil
+	}
+	// Only the answer may have been lost.
+	theirs, err := store.ReadFile(context.WithoutCancel(ctx), to, path)
+	switch {
+	case err != nil && to.Remote() && !errors.Is(failed, sparkerr.NotSupported):
+		return false, fmt.Errorf("%w as %s: %s", ErrUncertain, path, failed.Error())
+	case err != nil && !errors.Is(failed, fs.ErrExist):
+		return false, failed
+	}
+	return err == nil && slices.Equal(theirs, data), nil
 }
 
 // WriteFailed returns err as an error that names the table.

@@ -46,7 +46,7 @@ func (c *Change) insertedRows(s *plan.Insert) (rows plan.Relation, where plan.Ex
 	}
 	rows = s.Input
 	if !s.ByName {
-		rows = &plan.Conform{Unary: build.Over(rows), Schema: types.StructOf(fields...)}
+		rows = &plan.Conform{Unary: build.Over(rows), Schema: types.StructOf(fields...), AnyCast: c.kind.isDelta()}
 	}
 	return c.Within(build.Project(rows, fixed...)), where, nil
 }
@@ -80,7 +80,7 @@ func (c *Change) byName(rows plan.Relation, isFrame bool) (plan.Relation, error)
 	for _, f := range have.Fields {
 		named.Names = append(named.Names, schema.Fields[IndexOf(schema.Fields, f.Name)].Name)
 	}
-	rows = &plan.Conform{Unary: build.Over(named), Schema: Nullable(c.rules.Schema), Match: plan.MatchByName}
+	rows = &plan.Conform{Unary: build.Over(named), Schema: Nullable(c.rules.Schema), Match: plan.MatchByName, AnyCast: c.kind.isDelta()}
 	return c.generated(rows, func(column int) (plan.Expr, error) {
 		name := c.rules.Schema.Fields[column].Name
 		if IndexOf(have.Fields, name) < 0 {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/parquet"
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/internal/table/files"
@@ -161,9 +163,11 @@ func (t *Table) Latest(ctx context.Context, env table.Env) (table.Table, error) 
 	return latest.withColumns(ctx, env, t.Columns, t.Stored)
 }
 
+func (i *Info) isDelta() bool { return i.Kind == "delta" }
+
 // condition returns Delta's own name for an error, or else Spark's.
 func (i *Info) condition(delta, spark sparkerr.Condition) sparkerr.Condition {
-	if i.Kind == "delta" {
+	if i.isDelta() {
 		return delta
 	}
 	return spark
@@ -288,4 +292,13 @@ func pick[T any](all []T, indexes []int) []T {
 		picked[i] = all[index]
 	}
 	return picked
+}
+
+// ParseMoment returns the timestamp of a time travel in milliseconds since 1970.
+func ParseMoment(env table.Env, text string) (millis int64, _ error) {
+	micros, ok := datetime.ParseTimestamp(text, env.Conf.Zone)
+	if !ok {
+		return 0, sparkerr.New("DELTA_TIMESTAMP_INVALID", "The provided timestamp ('%s') cannot be converted to a valid timestamp.", text)
+	}
+	return time.UnixMicro(micros).UnixMilli(), nil
 }

@@ -163,6 +163,17 @@ func WithOptions(base, more map[string]string) map[string]string {
 	return options
 }
 
+// WithoutOptions returns a copy of some options without those that are listed. A name that ends in a dot stands for all that start with it.
+func WithoutOptions(given map[string]string, lists ...[]string) map[string]string {
+	options := WithOptions(given, nil)
+	for _, known := range slices.Concat(lists...) {
+		maps.DeleteFunc(options, func(name, _ string) bool {
+			return strings.EqualFold(name, known) || strings.HasSuffix(known, ".") && strings.HasPrefix(name, known)
+		})
+	}
+	return options
+}
+
 func (c *Change) isDynamic() (bool, error) {
 	mode := cmp.Or(c.options.Get("overwrite-mode"), c.options.OrSetting("partitionOverwriteMode", c.Env, conf.PartitionOverwriteMode))
 	switch strings.ToLower(mode) {

@@ -3,6 +3,7 @@
 package providers_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,13 +11,14 @@ import (
 	"testing"
 
 	"github.com/iskra-data/iskra"
+	_ "github.com/iskra-data/iskra/iceberg"
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/table/inmemory"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
 // These tests are the contract that every provider passes. A new provider adds its format here.
-var formats = []string{"parquet", "json", inmemory.Format}
+var formats = []string{"parquet", "json", inmemory.Format, "delta", "iceberg"}
 
 // rows is enough for several threads, batches and row groups.
 const rows = 300_000
@@ -115,9 +117,10 @@ func TestPushdownKeepsEveryWantedRow(t *testing.T) {
 }
 
 func TestSaveModes(t *testing.T) {
+	exists := map[string]sparkerr.Condition{"delta": "DELTA_PATH_EXISTS", "iceberg": "TABLE_OR_VIEW_ALREADY_EXISTS"}
 	eachProvider(t, func(s site) {
 		s.must(s.write(s.numbers(0, 10), iskra.Append))
-		s.expectError(s.write(s.numbers(0, 1), iskra.ErrorIfExists), "PATH_ALREADY_EXISTS")
+		s.expectError(s.write(s.numbers(0, 1), iskra.ErrorIfExists), cmp.Or(exists[s.format], "PATH_ALREADY_EXISTS"))
 		s.must(s.write(s.numbers(0, 1), iskra.Ignore))
 		s.must(s.write(s.numbers(10, rows), iskra.Append))
 		failing := s.Range(0, rows).SelectExpr("id", "string(1 DIV (id - 200000)) AS name")
