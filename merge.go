@@ -89,7 +89,8 @@ func (m Merger) Merge(ctx context.Context) error {
 	} else if m.clauses == nil {
 		return o.Blame(opaque.Misuse("A merge needs at least one clause, such as WhenMatchedUpdateAll."))
 	}
-	merge := &plan.Merge{Origin: o, Target: &plan.Table{Node: plan.NewNode(o), Name: name}, Source: m.source.plan(o), On: m.on.expr(o), Evolve: m.evolve}
+	merge := &plan.Merge{Origin: o, Target: &plan.Table{Node: plan.NewNode(o), Name: name},
+		Source: m.source.plan(o), On: m.on.expr(o), Evolve: m.evolve}
 	for _, c := range m.clauses {
 		for i, condition := range c.conditions {
 			if i == 0 {

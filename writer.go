@@ -91,8 +91,10 @@ func (w Writer) SaveAsTable(ctx context.Context, table string) error {
 	if err != nil {
 		return o.Blame(err)
 	}
-	return w.df.session.run(ctx, &plan.CreateTable{Origin: o, Name: name, Input: w.df.plan(o), Mode: saveModes[w.mode], Format: w.write.Format,
-		Location: w.write.Options["path"], Options: withOption(w.write.Options, "path", nil), Design: plan.Design{PartitionBy: w.write.PartitionBy}})
+	return w.df.session.run(ctx,
+		&plan.CreateTable{Origin: o, Name: name, Input: w.df.plan(o), Mode: saveModes[w.mode], Format: w.write.Format,
+			Location: w.write.Options["path"], Options: withOption(w.write.Options, "path", nil),
+			Design: plan.Design{PartitionBy: w.write.PartitionBy}})
 }
 
 // InsertInto adds the rows to a table that exists, or in the mode [Overwrite] replaces its rows. Columns go by position.
@@ -105,7 +107,8 @@ func (w Writer) InsertInto(ctx context.Context, table string) error {
 	if err != nil {
 		return o.Blame(err)
 	}
-	return w.df.session.run(ctx, &plan.Insert{Origin: o, Name: name, Input: w.df.plan(o), Overwrite: w.mode == Overwrite, Options: w.write.Options})
+	return w.df.session.run(ctx,
+		&plan.Insert{Origin: o, Name: name, Input: w.df.plan(o), Overwrite: w.mode == Overwrite, Options: w.write.Options})
 }
 
 func (w Writer) tableName(table string) ([]string, error) {

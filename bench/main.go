@@ -31,6 +31,7 @@ var workloads = []workload{
 	{"udf", userFunctions},
 	{"udf200", largeUserFunctions},
 	{"manyfiles", manyFiles},
+	{"lake", lakeTables},
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
 	{"tpcds", tpc("tpcds")},

@@ -65,7 +65,8 @@ func withPrefix(settings map[string]string, prefix string) map[string]string {
 
 // s3Names has Hadoop's name for each of Iceberg's properties for S3.
 var s3Names = map[string]string{
-	"s3.endpoint": "endpoint", "s3.path-style-access": "path.style.access", "s3.region": "endpoint.region", "client.region": "endpoint.region",
+	"s3.endpoint": "endpoint", "s3.path-style-access": "path.style.access",
+	"s3.region": "endpoint.region", "client.region": "endpoint.region",
 	"s3.access-key-id": "access.key", "s3.secret-access-key": "secret.key", "s3.session-token": "session.token",
 }
 

@@ -51,7 +51,8 @@ func (t *txn) Commit(c *lake.Commit) error {
 			time.Sleep(rand.N(time.Duration(min(attempt, 20)) * 10 * time.Millisecond))
 		}
 		// Only the answer may have been lost.
-		if on, err = t.load(context.WithoutCancel(t.Ctx)); on != nil && on.SnapshotByID(snapshotID) != nil {
+		on, err = t.load(context.WithoutCancel(t.Ctx))
+		if on != nil && on.SnapshotByID(snapshotID) != nil {
 			return nil
 		} else if uncertain {
 			return lake.WriteFailed(t.location, failed)
@@ -61,7 +62,8 @@ func (t *txn) Commit(c *lake.Commit) error {
 		if what, err := t.conflictWith(on, c); err != nil {
 			return err
 		} else if what != "" {
-			return sparkerr.New(conflict, "Another writer of the Iceberg table %s has %s. Please try the operation again.", t.location, what)
+			return sparkerr.New(conflict,
+				"Another writer of the Iceberg table %s has %s. Please try the operation again.", t.location, what)
 		}
 	}
 	return sparkerr.New(conflict, "The commit to the Iceberg table %s was turned down %d times.", t.location, attempts)

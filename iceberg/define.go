@@ -132,7 +132,8 @@ func (t *txn) specFor(d plan.Design, schema *iceberg.Schema) (spec iceberg.Parti
 	for i, name := range d.PartitionBy {
 		source, found := schema.FindFieldByNameCaseInsensitive(name)
 		if !found {
-			return spec, sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "The partition column `%s` is not a column of the table.", name)
+			return spec, sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
+				"The partition column `%s` is not a column of the table.", name)
 		}
 		f := &fields[i]
 		f.SourceIDs, f.Transform = []int{source.ID}, iceberg.IdentityTransform{}

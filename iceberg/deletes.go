@@ -167,7 +167,8 @@ func (d *deleter) byEquality() error {
 					return err
 				}
 			}
-			if address := int64(i) << format.PositionBits; !slices.Contains(g.data.Addresses[max(0, len(g.data.Addresses)-1):], any(address)) {
+			if address := int64(i) << format.PositionBits; !slices.Contains(g.data.Addresses[max(0, len(g.data.Addresses)-1):],
+				any(address)) {
 				g.data.Addresses = append(g.data.Addresses, address)
 				sequence, _ := orNull(t.DataSequenceNumber).(int64)
 				if err := d.addFile(&g.data, g, t.File, sequence, f.Partition); err != nil {
@@ -261,7 +262,8 @@ func (d *deleter) keyColumns(ids []int) (*columns, error) {
 	for _, id := range ids {
 		i := slices.IndexFunc(known, func(f iceberg.NestedField) bool { return f.ID == id })
 		if i < 0 || primitiveOf(known[i].Type) == nil {
-			return nil, sparkerr.Unsupported("the equality deletes of the Iceberg table %s, whose field %d is no plain column", d.location, id)
+			return nil, sparkerr.Unsupported("the equality deletes of the Iceberg table %s, whose field %d is no plain column",
+				d.location, id)
 		}
 		fields = append(fields, known[i])
 	}

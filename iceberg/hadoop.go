@@ -25,7 +25,8 @@ func (c *hadoopCatalog) at(name []string) (*folder, error) {
 	f := *c.root
 	for _, part := range name {
 		if strings.Trim(part, ".") == "" || strings.ContainsAny(part, `/\`) {
-			return nil, sparkerr.New("INVALID_SCHEMA_OR_RELATION_NAME", "`%s` cannot be the name of a folder in the catalog %s.", part, c.name)
+			return nil, sparkerr.New("INVALID_SCHEMA_OR_RELATION_NAME",
+				"`%s` cannot be the name of a folder in the catalog %s.", part, c.name)
 		}
 		f.root = store.Join(f.root, part)
 	}

@@ -32,7 +32,9 @@ var otherReports = strings.Fields(`entries files data_files delete_files metadat
 	all_data_files all_delete_files all_files all_manifests all_entries position_deletes changes`)
 
 // openReport takes a location at which there is no table, and returns that error unless it ends in the name of a report.
-func (p *provider) openReport(ctx context.Context, env table.Env, location string, options map[string]string, missing error) (table.Table, error) {
+func (p *provider) openReport(
+	ctx context.Context, env table.Env, location string, options map[string]string, missing error,
+) (table.Table, error) {
 	var owner, last string
 	if name, err := parser.Name(location); err == nil && len(name) > 2 {
 		owner, last = plan.QuoteName(name[:len(name)-1]...), name[len(name)-1]
@@ -47,7 +49,8 @@ func (p *provider) openReport(ctx context.Context, env table.Env, location strin
 	if err != nil {
 		return nil, missing
 	} else if at, err := v.choose(env, options); !known || at.fixed || err != nil {
-		return nil, sparkerr.Unsupported("`%s` after the name of an Iceberg table; there are snapshots, history and refs, as they are now", last)
+		return nil,
+			sparkerr.Unsupported("`%s` after the name of an Iceberg table; there are snapshots, history and refs, as they are now", last)
 	}
 	schema, err := parser.Schema(report.columns)
 	if err != nil {

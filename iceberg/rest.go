@@ -33,7 +33,8 @@ func (p *provider) connect(ctx context.Context, name string, own map[string]stri
 	if c, ok := p.clients.Get(key); ok {
 		return c, nil
 	}
-	options := []rest.Option{rest.WithCustomTransport(listener{}), rest.WithAdditionalProps(own), rest.WithHeaders(withPrefix(own, "header.")),
+	options := []rest.Option{rest.WithCustomTransport(listener{}),
+		rest.WithAdditionalProps(own), rest.WithHeaders(withPrefix(own, "header.")),
 		rest.WithWarehouseLocation(own["warehouse"]), rest.WithOAuthToken(own["token"]), rest.WithCredential(own["credential"]),
 		rest.WithScope(own["scope"]), rest.WithAudience(own["audience"]), rest.WithResource(own["resource"])}
 	if server := own["oauth2-server-uri"]; server != "" {

@@ -150,7 +150,8 @@ func (n *numberer) typeOf(name string, t types.Type, old iceberg.Type) iceberg.T
 		return &iceberg.StructType{FieldList: n.fields(t, as[iceberg.StructType](old).FieldList)}
 	case *types.Array:
 		o := as[iceberg.ListType](old)
-		return &iceberg.ListType{ElementID: n.idOr(o.ElementID), Element: n.typeOf(name, t.Elem, o.Element), ElementRequired: !t.ContainsNull}
+		return &iceberg.ListType{ElementID: n.idOr(o.ElementID),
+			Element: n.typeOf(name, t.Elem, o.Element), ElementRequired: !t.ContainsNull}
 	case *types.Map:
 		o := as[iceberg.MapType](old)
 		return &iceberg.MapType{KeyID: n.idOr(o.KeyID), ValueID: n.idOr(o.ValueID), ValueRequired: !t.ValueContainsNull,

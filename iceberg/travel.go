@@ -49,7 +49,8 @@ func (v *version) choose(env table.Env, o format.Options) (at moment, err error)
 	}
 	for name, r := range v.Refs() {
 		if name == text && at.snapshot == nil && (option == "versionAsOf" || option == string(r.SnapshotRefType)) {
-			if at.snapshot = v.SnapshotByID(r.SnapshotID); r.SnapshotRefType == ice.BranchRef {
+			at.snapshot = v.SnapshotByID(r.SnapshotID)
+			if r.SnapshotRefType == ice.BranchRef {
 				return at, nil // a branch has the table's schema
 			}
 		}

@@ -80,7 +80,8 @@ func (t *txn) Rules() (*lake.Rules, error) {
 	case err != nil:
 		return nil, err
 	case c.unwritable != nil:
-		return nil, sparkerr.Unsupported("writing the column `%s` of an Iceberg table, of the type %s", c.unwritable.Name, c.unwritable.Type)
+		return nil, sparkerr.Unsupported("writing the column `%s` of an Iceberg table, of the type %s",
+			c.unwritable.Name, c.unwritable.Type)
 	case !strings.EqualFold(sort, "parquet"):
 		return nil, sparkerr.Unsupported("writing %s files to an Iceberg table", sort)
 	case properties["encryption.key-id"] != "":

@@ -67,6 +67,10 @@ func TestExecRunsAProjectsTests(t *testing.T) {
 	forEachPySpark(t, func(t *testing.T, python string) { runPytest(t, python, "suite") })
 }
 
+func TestExecUsesDeltaAndIcebergTables(t *testing.T) {
+	forEachPySpark(t, func(t *testing.T, python string) { runPytest(t, python, "lake") })
+}
+
 func TestExecStandsInForSparksCommands(t *testing.T) {
 	t.Chdir("testdata/pyspark/submit")
 	forEachPySpark(t, func(t *testing.T, python string) {
@@ -112,7 +116,8 @@ rows = spark.createDataFrame(pandas.DataFrame({"n": range(300_000)}))
 print(type(spark).__module__, rows.agg(F.max(F.pandas_udf(lambda n: n * 2, "long")("n"))).first()[0])`
 	forEachPySpark(t, func(t *testing.T, python string) {
 		t.Setenv("PYSPARK_PYTHON", python)
-		if _, stdout, stderr := runCaptured(t, "", "exec", "--", python, "-E", "-c", program); stdout != "pyspark.sql.connect.session 599998\n" {
+		if _, stdout, stderr := runCaptured(t, "", "exec", "--", python, "-E",
+			"-c", program); stdout != "pyspark.sql.connect.session 599998\n" {
 			t.Error(stdout, stderr)
 		}
 	})

@@ -91,7 +91,8 @@ func (c Action) renameTable(from tableName, to []string) error {
 func (c Action) moveTable(old *tableEntry, name tableName) error {
 	t := *old
 	all, err := c.entries()
-	if t.name, err = name, cmp.Or(err, checkName(name.name)); err != nil {
+	t.name, err = name, cmp.Or(err, checkName(name.name))
+	if err != nil {
 		return err
 	} else if !t.managed {
 		return all.rename(old.name, name)
@@ -108,7 +109,8 @@ func (c Action) moveTable(old *tableEntry, name tableName) error {
 		return err
 	}
 	moved := t
-	if moved.movedFrom = ""; c.provider(old).Move(old.location, t.location) != nil {
+	moved.movedFrom = ""
+	if c.provider(old).Move(old.location, t.location) != nil {
 		// The table works as well from its old folder.
 		moved.location = old.location
 	}

@@ -111,7 +111,8 @@ func (m *inMemory) hold(_ context.Context, name tableName) (func(), error) {
 
 func (m *inMemory) put(name tableName, t *tableEntry) error {
 	defer m.lock()()
-	if m.tables[name] = t; t == nil {
+	m.tables[name] = t
+	if t == nil {
 		delete(m.tables, name)
 	}
 	return nil

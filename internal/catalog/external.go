@@ -40,7 +40,8 @@ func (c Action) inExternal(name []string) *tableEntry {
 		return nil
 	}
 	key := tableName{ns.catalog, strings.Join(ns.parts, "."), last}
-	return &tableEntry{name: key, format: "iceberg", location: plan.QuoteName(slices.Concat([]string{ns.catalog}, ns.parts, []string{last})...), unlisted: true}
+	return &tableEntry{name: key, format: "iceberg",
+		location: plan.QuoteName(slices.Concat([]string{ns.catalog}, ns.parts, []string{last})...), unlisted: true}
 }
 
 func (c Action) openCatalog(name string) (lake.Catalog, error) {

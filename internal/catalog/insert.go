@@ -90,7 +90,8 @@ func (c Action) insert(s *plan.Insert) error {
 	case t.view != nil:
 		return notATable(s.Name)
 	case s.Only != nil || s.Dynamic:
-		return sparkerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION", "Only a Delta or an Iceberg table can be overwritten in part in this way.")
+		return sparkerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION",
+			"Only a Delta or an Iceberg table can be overwritten in part in this way.")
 	}
 	if err := formats.CheckInsertOptions(s.Options, s.Overwrite); err != nil {
 		return err

@@ -96,7 +96,8 @@ func (c Action) createOver(t *tableEntry, s *plan.CreateTable) error {
 			return err
 		}
 		if location, _, err = c.locate(location); err != nil || given != location {
-			return cmp.Or[error](err, sparkerr.New("_LEGACY_ERROR_TEMP_1159", "The table %s is at %s, and the write is not.", t.name, location))
+			return cmp.Or[error](err,
+				sparkerr.New("_LEGACY_ERROR_TEMP_1159", "The table %s is at %s, and the write is not.", t.name, location))
 		}
 	}
 	if s.Format != "" && s.Format != t.format {
@@ -127,7 +128,8 @@ func (c Action) newLakeTable(t *tableEntry, s *plan.CreateTable) error {
 // checkSameDesign lets a table be given a name, if whatever the statement says of it is so.
 func checkSameDesign(t *lake.Table, s *plan.CreateTable) error {
 	differs := func(what string, has any) error {
-		return sparkerr.New("DELTA_CREATE_TABLE_SCHEME_MISMATCH", "The %s of the statement are not those of the table at %s: %v.", what, t.Location, has)
+		return sparkerr.New("DELTA_CREATE_TABLE_SCHEME_MISMATCH",
+			"The %s of the statement are not those of the table at %s: %v.", what, t.Location, has)
 	}
 	switch {
 	case s.Schema != nil && !strings.EqualFold(s.Schema.String(), t.Columns.String()):
@@ -175,7 +177,8 @@ func (c Action) changeable(rel plan.Relation, statement string) (*lake.Table, er
 
 func (c Action) merge(s *plan.Merge) (plan.Relation, error) {
 	job, statement := c.Job(), "MERGE INTO"
-	if job.CTEs = s.CTEs; s.Source == nil {
+	job.CTEs = s.CTEs
+	if s.Source == nil {
 		statement = [...]string{plan.UpdateRow: "UPDATE", plan.DeleteRow: "DELETE"}[s.Clauses[0].Action]
 	}
 	t, err := c.changeable(job.Within(s.Target), statement)

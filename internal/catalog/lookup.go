@@ -225,7 +225,8 @@ func (c Action) listTables(s *plan.Lookup) (_ plan.Relation, err error) {
 		if l.table == nil {
 			rows = append(rows, []any{l.name.name, nil, namespace, nil, "TEMPORARY", true})
 		} else {
-			rows = append(rows, []any{l.name.name, cmp.Or(l.name.catalog, catalogName), namespace, orNull(l.table.Comment), l.table.kind(), false})
+			rows = append(rows,
+				[]any{l.name.name, cmp.Or(l.name.catalog, catalogName), namespace, orNull(l.table.Comment), l.table.kind(), false})
 		}
 	}
 	return build.Rows(objectColumns("tableType"), rows...), err

@@ -117,7 +117,8 @@ func newViewText(s *plan.CreatePermanentView, tables map[string]plan.Relation) *
 func checkStorable(t *tableEntry) error {
 	for _, key := range slices.Sorted(maps.Keys(t.options)) {
 		if secret.Redact(key, t.options[key]) != t.options[key] {
-			return sparkerr.Unsupported("the option %s of a table in a catalog that lasts, which would store the secret; make it a setting", key)
+			return sparkerr.Unsupported(
+				"the option %s of a table in a catalog that lasts, which would store the secret; make it a setting", key)
 		}
 	}
 	text := t.location
@@ -125,7 +126,8 @@ func checkStorable(t *tableEntry) error {
 		text = t.viewText.Query
 		for node := range plan.Walk(t.view) {
 			if _, isParam := node.(*plan.Param); isParam {
-				return sparkerr.New("UNSUPPORTED_FEATURE.PARAMETER_MARKER_IN_UNEXPECTED_STATEMENT", "A view that lasts cannot have parameters.")
+				return sparkerr.New("UNSUPPORTED_FEATURE.PARAMETER_MARKER_IN_UNEXPECTED_STATEMENT",
+					"A view that lasts cannot have parameters.")
 			}
 		}
 	}

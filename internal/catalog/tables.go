@@ -56,7 +56,8 @@ func (c Action) replace(name []string, change func(name tableName, old *tableEnt
 	if err != nil {
 		return err
 	}
-	reused := old != nil && changed != nil && c.provider(changed) == c.provider(old) && strings.HasPrefix(changed.location+"/", old.location+"/")
+	reused := old != nil && changed != nil && c.provider(changed) == c.provider(old) &&
+		strings.HasPrefix(changed.location+"/", old.location+"/")
 	if old == nil || !old.managed || reused {
 		return all.put(key, changed)
 	}
@@ -124,7 +125,8 @@ func (c Action) createTable(s *plan.CreateTable) (err error) {
 
 // checkForFiles refuses what only a Delta or an Iceberg table can do.
 func checkForFiles(s *plan.CreateTable) error {
-	for what, asked := range map[string]bool{"REPLACE TABLE": s.Replace, "generated columns": s.Generated != nil, "partition transforms": s.Transforms != nil} {
+	for what, asked := range map[string]bool{"REPLACE TABLE": s.Replace,
+		"generated columns": s.Generated != nil, "partition transforms": s.Transforms != nil} {
 		if asked {
 			return sparkerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION", "A table of plain files does not support %s. Add USING delta.", what)
 		}
@@ -151,7 +153,8 @@ func (c Action) fillTable(name tableName, old *tableEntry, s *plan.CreateTable) 
 		}
 	}
 	if s.Input != nil {
-		return t, c.writeTable(t, c.input(s.Input), t.location, t.partitionBy, plan.Overwrite, map[string]string{overwriteModeOption: "static"})
+		return t, c.writeTable(t, c.input(s.Input), t.location, t.partitionBy,
+			plan.Overwrite, map[string]string{overwriteModeOption: "static"})
 	}
 	return t, c.checkFormat(t)
 }
@@ -181,7 +184,8 @@ func (c Action) newTable(name tableName, s *plan.CreateTable) (*tableEntry, erro
 		}
 	}
 	if t.isLake() {
-		t = &tableEntry{name: name, id: t.id, format: t.format, location: t.location, managed: t.managed, options: files.StoreOptions(s.Options)}
+		t = &tableEntry{name: name, id: t.id, format: t.format, location: t.location,
+			managed: t.managed, options: files.StoreOptions(s.Options)}
 	}
 	if c.lasts() {
 		if err := checkStorable(t); err != nil {

@@ -53,7 +53,8 @@ func (w *warehouse) failed(err error) error {
 func (w *warehouse) checkVersion() error {
 	version, err := os.ReadFile(w.path("version"))
 	if err == nil && strings.TrimSpace(string(version)) != formatVersion {
-		return sparkerr.Unsupported("the catalog in %s, whose format is of version %.20s; use a later iskra", w.path(), strings.TrimSpace(string(version)))
+		return sparkerr.Unsupported("the catalog in %s, whose format is of version %.20s; use a later iskra",
+			w.path(), strings.TrimSpace(string(version)))
 	} else if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -139,7 +140,8 @@ func (w *warehouse) database(name string) (*database, error) {
 func (w *warehouse) addDatabase(name string, db *database) (added bool, err error) {
 	err = w.change(func() error {
 		old, err := w.database(name)
-		if added = old == nil; !added || err != nil {
+		added = old == nil
+		if !added || err != nil {
 			return err
 		}
 		return w.write(w.path("databases", name+".json"), storedDatabase{db.comment, w.relative(db.location)})
@@ -150,7 +152,8 @@ func (w *warehouse) addDatabase(name string, db *database) (added bool, err erro
 func (w *warehouse) removeDatabase(name string) (removed bool, err error) {
 	err = w.change(func() error {
 		tables, err := w.tableNames(name)
-		if removed = tables == nil; !removed || err != nil {
+		removed = tables == nil
+		if !removed || err != nil {
 			return err
 		}
 		return os.RemoveAll(w.path("databases", name+".json"))

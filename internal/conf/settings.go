@@ -86,7 +86,8 @@ var (
 	// What these bring to Spark is always there.
 	_ = listOf("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension",
 		"org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")
-	_ = listOf(CatalogPrefix+"spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog", "org.apache.iceberg.spark.SparkSessionCatalog")
+	_ = listOf(CatalogPrefix+"spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+		"org.apache.iceberg.spark.SparkSessionCatalog")
 	_ = among(CatalogPrefix+"spark_catalog.type", "hive")
 )
 

@@ -140,7 +140,8 @@ func (d *Request) writeTable(m *pb.WriteOperation, w *plan.Write) plan.Command {
 func (d *Request) writeTo(m *pb.WriteOperationV2) plan.Command {
 	name, input, options := tableName(m.TableName), d.relation(m.Input), lowerKeys(m.Options)
 	create := &plan.CreateTable{Name: name, Input: input, Format: strings.ToLower(m.GetProvider()), Options: options,
-		Design: plan.Design{Layout: plan.Layout{ClusterBy: m.ClusteringColumns}, Notes: plan.Notes{Properties: maps.Clone(m.TableProperties)}}}
+		Design: plan.Design{Layout: plan.Layout{ClusterBy: m.ClusteringColumns},
+			Notes: plan.Notes{Properties: maps.Clone(m.TableProperties)}}}
 	insert := &plan.Insert{Name: name, Input: input, Options: options, ByName: true, Overwrite: true}
 	switch m.GetMode() {
 	case pb.WriteOperationV2_MODE_UNSPECIFIED:

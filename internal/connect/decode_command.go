@@ -87,9 +87,11 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 }
 
 var mergeActions = map[pb.MergeAction_ActionType]plan.MergeClause{
-	pb.MergeAction_ACTION_TYPE_DELETE: {Action: plan.DeleteRow},
-	pb.MergeAction_ACTION_TYPE_INSERT: {Action: plan.InsertRow}, pb.MergeAction_ACTION_TYPE_INSERT_STAR: {Action: plan.InsertRow, All: true},
-	pb.MergeAction_ACTION_TYPE_UPDATE: {Action: plan.UpdateRow}, pb.MergeAction_ACTION_TYPE_UPDATE_STAR: {Action: plan.UpdateRow, All: true},
+	pb.MergeAction_ACTION_TYPE_DELETE:      {Action: plan.DeleteRow},
+	pb.MergeAction_ACTION_TYPE_INSERT:      {Action: plan.InsertRow},
+	pb.MergeAction_ACTION_TYPE_INSERT_STAR: {Action: plan.InsertRow, All: true},
+	pb.MergeAction_ACTION_TYPE_UPDATE:      {Action: plan.UpdateRow},
+	pb.MergeAction_ACTION_TYPE_UPDATE_STAR: {Action: plan.UpdateRow, All: true},
 }
 
 func (d *Request) mergeInto(m *pb.MergeIntoTableCommand) plan.Command {

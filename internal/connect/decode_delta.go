@@ -91,7 +91,8 @@ func (d *Request) DeltaChange(m *pb.Relation) (_ plan.Command, err error) {
 		return change(r.DeleteFromTable.GetTarget(), r.DeleteFromTable.GetCondition(), plan.MergeClause{Action: plan.DeleteRow}), nil
 	case *pb.DeltaRelation_UpdateTable:
 		u := r.UpdateTable
-		return change(u.GetTarget(), u.GetCondition(), plan.MergeClause{Action: plan.UpdateRow, Set: d.deltaAssignments(u.GetAssignments())}), nil
+		return change(u.GetTarget(), u.GetCondition(),
+			plan.MergeClause{Action: plan.UpdateRow, Set: d.deltaAssignments(u.GetAssignments())}), nil
 	case *pb.DeltaRelation_MergeIntoTable:
 		return d.deltaMerge(r.MergeIntoTable), nil
 	case *pb.DeltaRelation_RestoreTable:
@@ -170,8 +171,10 @@ func deltaCommand(m *pb.DeltaCommand) plan.Command {
 }
 
 func createDeltaTable(m *pb.CreateDeltaTable) plan.Command {
-	create := &plan.CreateTable{Name: pathName(m.GetLocation()), Format: "delta", Design: plan.Design{PartitionBy: m.GetPartitioningColumns(),
-		Layout: plan.Layout{ClusterBy: m.GetClusteringColumns()}, Notes: plan.Notes{Comment: m.GetComment(), Properties: m.GetProperties()}}}
+	create := &plan.CreateTable{Name: pathName(m.GetLocation()), Format: "delta",
+		Design: plan.Design{PartitionBy: m.GetPartitioningColumns(),
+			Layout: plan.Layout{ClusterBy: m.GetClusteringColumns()},
+			Notes:  plan.Notes{Comment: m.GetComment(), Properties: m.GetProperties()}}}
 	if m.TableName != nil {
 		create.Name, create.Location = tableName(m.GetTableName()), m.GetLocation()
 	} else if m.GetLocation() == "" {
@@ -193,7 +196,8 @@ func createDeltaTable(m *pb.CreateDeltaTable) plan.Command {
 			field.Metadata = parser.CommentMetadata(c.GetComment())
 		}
 		if id := c.GetIdentityInfo(); id != nil {
-			create.Generated[field.Name] = plan.Generated{Start: id.GetStart(), Step: id.GetStep(), TakesValues: id.GetAllowExplicitInsert()}
+			create.Generated[field.Name] = plan.Generated{Start: id.GetStart(),
+				Step: id.GetStep(), TakesValues: id.GetAllowExplicitInsert()}
 		} else if c.GetGeneratedAlwaysAs() != "" {
 			create.Generated[field.Name] = plan.Generated{SQL: c.GetGeneratedAlwaysAs()}
 		}

@@ -20,7 +20,8 @@ func (e *Encoder) Merge(merge *plan.Merge) *pb.MergeIntoTableCommand {
 			}
 		}
 		for _, a := range c.Set {
-			action.Assignments = append(action.Assignments, &pb.MergeAction_Assignment{Key: e.Expr(&plan.Attr{Parts: a.Field}), Value: e.Expr(a.Value)})
+			action.Assignments = append(action.Assignments,
+				&pb.MergeAction_Assignment{Key: e.Expr(&plan.Attr{Parts: a.Field}), Value: e.Expr(a.Value)})
 		}
 		*lists[c.When] = append(*lists[c.When], &pb.Expression{ExprType: &pb.Expression_MergeAction{MergeAction: action}})
 	}

@@ -25,7 +25,8 @@ import (
 var exceptions = [...]struct{ class, conditions string }{
 	{"org.apache.spark.sql.connect.common.InvalidPlanInput", string(connect.InvalidPlan)},
 	{"java.lang.UnsupportedOperationException", string(sparkerr.NotSupported) + ` UNSUPPORTED_ARROWTYPE
-		DELTA_IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE DELTA_CANNOT_MODIFY_APPEND_ONLY`},
+		DELTA_IDENTITY_COLUMNS_UNSUPPORTED_DATA_TYPE DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE
+		DELTA_CANNOT_MODIFY_APPEND_ONLY`},
 	{"io.delta.exceptions.ConcurrentAppendException", "DELTA_CONCURRENT_APPEND"},
 	{"io.delta.exceptions.ConcurrentDeleteReadException", "DELTA_CONCURRENT_DELETE_READ"},
 	{"io.delta.exceptions.ConcurrentDeleteDeleteException", "DELTA_CONCURRENT_DELETE_DELETE"},

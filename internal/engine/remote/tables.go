@@ -11,7 +11,8 @@ import (
 // This file sends the Go API's writes to tables.
 
 func (s *Session) saveAsTable(ctx context.Context, c *plan.CreateTable) error {
-	write := &plan.Write{Input: c.Input, Format: c.Format, Path: absolute(c.Location), Mode: c.Mode, Options: c.Options, PartitionBy: c.PartitionBy}
+	write := &plan.Write{Input: c.Input, Format: c.Format, Path: absolute(c.Location),
+		Mode: c.Mode, Options: c.Options, PartitionBy: c.PartitionBy}
 	return s.writeTable(ctx, write, c.Name, pb.WriteOperation_SaveTable_TABLE_SAVE_METHOD_SAVE_AS_TABLE, func(rows *pb.Relation) error {
 		if write.Path == "" {
 			return nil // Spark itself refuses to replace a table that the query reads
@@ -47,7 +48,8 @@ func (s *Session) writeTable(
 		return err
 	}
 	operation := writeOperation(w, rows)
-	operation.SaveType = &pb.WriteOperation_Table{Table: &pb.WriteOperation_SaveTable{TableName: plan.QuoteName(name...), SaveMethod: method}}
+	operation.SaveType = &pb.WriteOperation_Table{
+		Table: &pb.WriteOperation_SaveTable{TableName: plan.QuoteName(name...), SaveMethod: method}}
 	if w.Path != "" {
 		operation.Options["path"] = w.Path
 	}

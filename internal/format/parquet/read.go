@@ -294,7 +294,8 @@ func (p *Reader) from(ctx context.Context, env table.Env, request format.Request
 	for _, run := range runs(layouts, numbered || request.Position) {
 		q := &ducksql.Select{From: run.read(paths)}
 		c := &conversion{Reader: p, layout: run.layout, path: files[run.files[0]].Path, bounds: run.bounds}
-		if p.byID && !run.layout.hasIDs() && !slices.ContainsFunc(p.fields.Fields, func(f types.Field) bool { return IDOf(f).Names != nil }) {
+		if p.byID && !run.layout.hasIDs() &&
+			!slices.ContainsFunc(p.fields.Fields, func(f types.Field) bool { return IDOf(f).Names != nil }) {
 			return nil, files[run.files[0]].Failed(errors.New("its columns have no field IDs, by which the table knows them"))
 		}
 		for i, column := range columns {

@@ -62,7 +62,8 @@ func (c *conformer) fields(have []types.Field, get func(int) ir.Expr, want *type
 			values[i] = c.keep(nil, sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
 				"There is no column %s, and it cannot be null.", plan.QuoteName(f.Name)))
 		case at < 0 && c.needsAll:
-			values[i] = c.keep(nil, sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA", "The value has no field %s.", plan.QuoteName(f.Name)))
+			values[i] = c.keep(nil,
+				sparkerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA", "The value has no field %s.", plan.QuoteName(f.Name)))
 		case at < 0:
 			values[i] = ir.Lit(f.Type, nil)
 		case c.match == plan.MatchLoosely && have[at].Nullable && !f.Nullable:

@@ -124,7 +124,8 @@ func (a *analyzer) tableWithOptions(r *plan.Table, e env) (*scope, []string, err
 	if e.bound != nil && plan.NamesTable(e.bound.Views[key]) {
 		name = e.bound.Views[key].(*plan.Table).Name
 	} else if isView {
-		return nil, nil, sparkerr.New("UNSUPPORTED_FEATURE.TIME_TRAVEL", "%s is a view, which has no versions and takes no options.", plan.QuoteName(name...))
+		return nil, nil, sparkerr.New("UNSUPPORTED_FEATURE.TIME_TRAVEL",
+			"%s is a view, which has no versions and takes no options.", plan.QuoteName(name...))
 	}
 	if r.AsOf != nil && r.AsOf.Timestamp == nil {
 		options["versionasof"] = r.AsOf.Version
@@ -137,7 +138,8 @@ func (a *analyzer) tableWithOptions(r *plan.Table, e env) (*scope, []string, err
 	}
 	rows, fullName, err := a.catalog.Table(name, options)
 	if rows == nil {
-		return nil, nil, cmp.Or[error](err, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(name...)))
+		return nil, nil, cmp.Or[error](err,
+			sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(name...)))
 	} else if len(r.Name) < len(fullName) {
 		a.views[key] = &plan.Table{Name: fullName}
 	}
@@ -159,7 +161,8 @@ func (x *resolver) constantText(e plan.Expr) (string, error) {
 			return text.Value.(string), nil
 		}
 	}
-	return "", sparkerr.New("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR.INPUT", "%q is not a constant that names a version or a moment.", ir.Text(resolved))
+	return "", sparkerr.New("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR.INPUT",
+		"%q is not a constant that names a version or a moment.", ir.Text(resolved))
 }
 
 // tableChanges is Delta's table_changes(name, first [, last]), whose bounds are versions or else moments.

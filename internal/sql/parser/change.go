@@ -39,7 +39,8 @@ func (p *parser) changeStatement(o plan.Origin) plan.Statement {
 func (p *parser) changeFollowsCTEs() bool {
 	for i := 1; !p.atEnd(i); i++ {
 		if p.is(i, "(") {
-			if i = p.afterParens(i); !p.is(i, ",", "AS", "MAX") {
+			i = p.afterParens(i)
+			if !p.is(i, ",", "AS", "MAX") {
 				return p.is(i, "INSERT", "UPDATE", "DELETE", "MERGE")
 			}
 		}
@@ -64,7 +65,8 @@ func (p *parser) target() plan.Relation {
 }
 
 func (p *parser) where(o plan.Origin, target plan.Relation, clause plan.MergeClause) plan.Statement {
-	if clause.When = plan.NotMatchedBySource; p.accept("WHERE") {
+	clause.When = plan.NotMatchedBySource
+	if p.accept("WHERE") {
 		clause.Condition = p.expr()
 	}
 	return &plan.Merge{Origin: o, Target: target, Clauses: []plan.MergeClause{clause}}
@@ -116,14 +118,16 @@ func (p *parser) mergeClause() (c plan.MergeClause) {
 	p.expect("THEN")
 	if c.When == plan.NotMatched {
 		p.expect("INSERT")
-		if c.Action, c.All = plan.InsertRow, p.accept("*"); !c.All {
+		c.Action, c.All = plan.InsertRow, p.accept("*")
+		if !c.All {
 			c.Set = p.insertedValues()
 		}
 	} else if p.expectAny("UPDATE", "DELETE") == "DELETE" {
 		c.Action = plan.DeleteRow
 	} else {
 		p.expect("SET")
-		if c.All = c.When == plan.Matched && p.accept("*"); !c.All {
+		c.All = c.When == plan.Matched && p.accept("*")
+		if !c.All {
 			c.Set = list(p, p.assignment)
 		}
 	}
@@ -170,17 +174,20 @@ func (p *parser) maintenance(o plan.Origin) plan.Statement {
 	m := &plan.Maintain{Origin: o}
 	switch {
 	case p.is(0, "DESC", "DESCRIBE") && p.is(1, "HISTORY", "DETAIL") && (p.isName(2) || p.isString(2)):
-		if p.pos += 2; p.is(-1, "DETAIL") {
+		p.pos += 2
+		if p.is(-1, "DETAIL") {
 			m.Kind = plan.DescribeDetail
 		}
-		if m.Table = p.tableOrPath(); m.Kind == plan.DescribeHistory && p.accept("LIMIT") {
+		m.Table = p.tableOrPath()
+		if m.Kind == plan.DescribeHistory && p.accept("LIMIT") {
 			m.Limit = p.integer()
 		}
 	case p.accept("RESTORE"):
 		p.accept("TABLE")
 		m.Kind, m.Table = plan.Restore, p.tableOrPath()
 		p.accept("TO")
-		if m.AsOf = p.asOf(); m.AsOf == nil {
+		m.AsOf = p.asOf()
+		if m.AsOf == nil {
 			p.unexpected("VERSION AS OF or TIMESTAMP AS OF")
 		}
 	case p.accept("OPTIMIZE"):

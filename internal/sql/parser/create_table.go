@@ -101,7 +101,8 @@ func (p *parser) transform(function string) (column, transform string) {
 			column = strings.Join(p.qualifiedName(), ".")
 		}
 	}
-	if transform = plan.PartitionTransform(function, size); transform == "" || column == "" {
+	transform = plan.PartitionTransform(function, size)
+	if transform == "" || column == "" {
 		p.refuse("the partition transform %s with these arguments", function)
 	}
 	p.expect(")")

@@ -129,7 +129,8 @@ func (l *log) readActions(ctx context.Context, env table.Env, entries []store.En
 					return func(n int) (err error) { parsed[n], err = l.parseActions(pieces[n]); return err }
 				})
 			}
-			if actions[i] = slices.Concat(parsed...); err == nil && len(actions[i]) == 0 {
+			actions[i] = slices.Concat(parsed...)
+			if err == nil && len(actions[i]) == 0 {
 				err = errEmpty
 			}
 			return unreadable(entries[i].Path, err)

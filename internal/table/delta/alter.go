@@ -88,7 +88,8 @@ func (t *txn) independent(schema *types.Struct, name string) (int, error) {
 	}
 	for _, check := range rules.Checks {
 		if lake.Mentions(check.SQL, schema.Fields[i]) {
-			return 0, sparkerr.New("DELTA_CONSTRAINT_DEPENDENT_COLUMN_CHANGE", "The column `%s` cannot change, since %s depends on it.", name, check.SQL)
+			return 0, sparkerr.New("DELTA_CONSTRAINT_DEPENDENT_COLUMN_CHANGE",
+				"The column `%s` cannot change, since %s depends on it.", name, check.SQL)
 		}
 	}
 	if slices.Contains(t.base.ClusterBy, schema.Fields[i].Name) {

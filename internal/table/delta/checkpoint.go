@@ -33,7 +33,8 @@ var checkpointSchema = sync.OnceValue(func() *types.Struct {
 		deletionVector ` + vectorType + `, stats string, tags map<string, string>, baseRowId bigint, defaultRowCommitVersion bigint,
 		clusteringProvider string>,
 	remove struct<path string, deletionTimestamp bigint, dataChange boolean, extendedFileMetadata boolean,
-		partitionValues map<string, string>, size bigint, deletionVector ` + vectorType + `, baseRowId bigint, defaultRowCommitVersion bigint>,
+		partitionValues map<string, string>, size bigint, deletionVector ` +
+		vectorType + `, baseRowId bigint, defaultRowCommitVersion bigint>,
 	metaData struct<id string, name string, description string, format struct<provider string, options map<string, string>>,
 		schemaString string, partitionColumns array<string>, configuration map<string, string>, createdTime bigint>,
 	protocol struct<minReaderVersion int, minWriterVersion int, readerFeatures array<string>, writerFeatures array<string>>,
@@ -86,7 +87,8 @@ func (l *log) readCheckpoint(ctx context.Context, env table.Env, c checkpointFil
 
 // scan reads columns, or fields of them such as add.path. It passes over the rows in which the first few are all null.
 func (l *log) scan(
-	ctx context.Context, env table.Env, entries []store.Entry, schema *types.Struct, names []string, keys int, visit func(*vector.Batch) error,
+	ctx context.Context, env table.Env, entries []store.Entry, schema *types.Struct,
+	names []string, keys int, visit func(*vector.Batch) error,
 ) error {
 	if len(entries) == 0 {
 		return nil
@@ -111,7 +113,8 @@ func (l *log) scan(
 			request.Paths[n], t = []int{lake.IndexOf(fields, field)}, fields[lake.IndexOf(fields, field)].Type
 		}
 		request.Columns, columnTypes = append(request.Columns, i), append(columnTypes, t)
-		q.Items, present = append(q.Items, ducksql.Item{Expr: ducksql.Column(n)}), append(present, ducksql.T("$1 IS NOT NULL", ducksql.Column(n)))
+		q.Items, present = append(q.Items, ducksql.Item{Expr: ducksql.Column(n)}),
+			append(present, ducksql.T("$1 IS NOT NULL", ducksql.Column(n)))
 	}
 	reader, err := parquet.Open(ctx, env, &format.Input{Schema: schema})
 	if err != nil {
@@ -185,7 +188,8 @@ func (l *log) readFiles(ctx context.Context, env table.Env, s *state) error {
 			f := &files[row]
 			f.Path, f.Size, f.Modified, f.checkpoint = strings.Clone(b.Columns[0].String(row)), &sizes[row], &times[row], s.base
 			f.location, key = locate(l.root, f.Path), values.AppendRows(key[:0], row, 1)
-			if f.Partition = partitions[string(key)]; f.Partition == nil {
+			f.Partition = partitions[string(key)]
+			if f.Partition == nil {
 				f.Partition = textMap(values.Get(row))
 				partitions[string(key)] = f.Partition
 			}

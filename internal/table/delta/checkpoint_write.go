@@ -46,7 +46,8 @@ func (l *log) writeCheckpoint(job lake.Job, version int64, stage string) error {
 		return err
 	}
 	fields := checkpointSchema().Fields
-	rows, err := withStatsAsAsked(s, &plan.Read{Format: "json", Paths: []string{source.Name()}, Schema: types.StructOf(fields[:len(fields)-1]...)})
+	rows, err := withStatsAsAsked(s,
+		&plan.Read{Format: "json", Paths: []string{source.Name()}, Schema: types.StructOf(fields[:len(fields)-1]...)})
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ import (
 
 func (t *txn) Commit(c *lake.Commit) error {
 	if t.start != nil && t.start.metadata.enables("delta.appendOnly") && len(c.Removed)+len(c.Marked) > 0 && !c.Rearranges {
-		return sparkerr.New("DELTA_CANNOT_MODIFY_APPEND_ONLY", "The Delta table %s only takes appends, by its property delta.appendOnly.", t.log.root)
+		return sparkerr.New("DELTA_CANNOT_MODIFY_APPEND_ONLY",
+			"The Delta table %s only takes appends, by its property delta.appendOnly.", t.log.root)
 	}
 	stage, done, err := t.log.fs.Stage(t.Ctx, t.log.root, true, t.Env.TempDir)
 	if err != nil {
@@ -210,7 +211,8 @@ func (t *txn) stamp(latest *state, info map[string]any) (*metadata, error) {
 		millis = max(millis, cmp.Or(infoField[int64](infoIn(previous[0]), "inCommitTimestamp"), entry.Modified.UnixMilli())+1)
 		if !latest.metadata.enables(timestampsProperty) {
 			m = m.copy()
-			m.Properties[timestampsSince+"Version"], m.Properties[timestampsSince+"Timestamp"] = fmt.Sprint(latest.version+1), fmt.Sprint(millis)
+			m.Properties[timestampsSince+"Version"], m.Properties[timestampsSince+"Timestamp"] = fmt.Sprint(latest.version+1),
+				fmt.Sprint(millis)
 		}
 	}
 	info["inCommitTimestamp"] = millis

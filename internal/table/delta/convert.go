@@ -26,53 +26,57 @@ func (p *Provider) convert(job lake.Job, command *plan.Maintain) (plan.Relation,
 		return nil, sparkerr.Unsupported("CONVERT TO DELTA of anything but parquet.`path`")
 	}
 	// Delta Connect's client opens the table by the name that it gets back.
-	return build.List("identifier", []string{plan.QuoteName(Format, named.Name[1])}), job.Change(p, named.Name[1], nil, func(c *lake.Change) error {
-		if c.Base() != nil {
-			return nil
-		}
-		t, partitions := c.Txn.(*txn), cmp.Or(command.Partitions, types.StructOf())
-		listed, err := files.Provider{}.Open(job.Ctx, job.Env,
-			&plan.Read{Format: "parquet", Paths: named.Name[1:], Options: map[string]string{"mergeschema": "true"}})
-		if err != nil {
-			return err
-		}
-		if !slices.EqualFunc(listed.PartitionColumns(), partitions.Names(), strings.EqualFold) {
-			return sparkerr.New("DELTA_UNEXPECTED_NUM_PARTITION_COLUMNS_FROM_FILE_NAME",
-				"The files are partitioned by %q. Give those columns and their types in PARTITIONED BY.", listed.PartitionColumns())
-		}
-		schema := types.StructOf(slices.Concat(files.WithoutColumns(job.Env, listed.Schema(), partitions.Fields).Fields, partitions.Fields)...)
-		if err := t.Define(&lake.Definition{Schema: schema, Design: plan.Design{PartitionBy: partitions.Names()}}); err != nil {
-			return err
-		} else if t.columns.mapping != "none" {
-			return sparkerr.Unsupported("CONVERT TO DELTA with column mapping; set that afterwards")
-		}
-		for _, f := range listed.Files() {
-			if f.Size == 0 {
-				continue
+	return build.List("identifier", []string{plan.QuoteName(Format, named.Name[1])}), job.Change(p,
+		named.Name[1], nil, func(c *lake.Change) error {
+			if c.Base() != nil {
+				return nil
 			}
-			add, err := t.adopt(f)
+			t, partitions := c.Txn.(*txn), cmp.Or(command.Partitions, types.StructOf())
+			listed, err := files.Provider{}.Open(job.Ctx, job.Env,
+				&plan.Read{Format: "parquet", Paths: named.Name[1:], Options: map[string]string{"mergeschema": "true"}})
 			if err != nil {
 				return err
 			}
-			t.existing = append(t.existing, add)
-		}
-		c.Pending.Operation, c.Pending.Metrics["numConvertedFiles"] = "CONVERT", int64(len(t.existing))
-		// This checks the partition values.
-		_, err = (&snapshot{log: t.log, columns: t.columns, zone: job.Env.Conf.Zone}).convert(t.existing)
-		return err
-	})
+			if !slices.EqualFunc(listed.PartitionColumns(), partitions.Names(), strings.EqualFold) {
+				return sparkerr.New("DELTA_UNEXPECTED_NUM_PARTITION_COLUMNS_FROM_FILE_NAME",
+					"The files are partitioned by %q. Give those columns and their types in PARTITIONED BY.", listed.PartitionColumns())
+			}
+			schema := types.StructOf(
+				slices.Concat(files.WithoutColumns(job.Env, listed.Schema(), partitions.Fields).Fields, partitions.Fields)...)
+			if err := t.Define(&lake.Definition{Schema: schema, Design: plan.Design{PartitionBy: partitions.Names()}}); err != nil {
+				return err
+			} else if t.columns.mapping != "none" {
+				return sparkerr.Unsupported("CONVERT TO DELTA with column mapping; set that afterwards")
+			}
+			for _, f := range listed.Files() {
+				if f.Size == 0 {
+					continue
+				}
+				add, err := t.adopt(f)
+				if err != nil {
+					return err
+				}
+				t.existing = append(t.existing, add)
+			}
+			c.Pending.Operation, c.Pending.Metrics["numConvertedFiles"] = "CONVERT", int64(len(t.existing))
+			// This checks the partition values.
+			_, err = (&snapshot{log: t.log, columns: t.columns, zone: job.Env.Conf.Zone}).convert(t.existing)
+			return err
+		})
 }
 
 func (t *txn) adopt(f table.File) (*file, error) {
 	location := locate(t.log.root, f.URI)
-	add := &file{Path: t.log.uriOf(location), location: location, Size: &f.Size, Modified: new(time.Now().UnixMilli()), Partition: map[string]*string{}}
+	add := &file{Path: t.log.uriOf(location), location: location, Size: &f.Size,
+		Modified: new(time.Now().UnixMilli()), Partition: map[string]*string{}}
 	for i, folder := range strings.Split(f.Partition, "/")[:len(t.metadata.PartitionColumns)] {
 		_, escaped, _ := strings.Cut(folder, "=")
 		value, err := url.PathUnescape(escaped)
 		if err != nil {
 			value = escaped
 		}
-		if add.Partition[t.metadata.PartitionColumns[i]] = &value; folder == files.PartitionFolder(strings.TrimSuffix(folder, "="+escaped), "") {
+		add.Partition[t.metadata.PartitionColumns[i]] = &value
+		if folder == files.PartitionFolder(strings.TrimSuffix(folder, "="+escaped), "") {
 			add.Partition[t.metadata.PartitionColumns[i]] = nil
 		}
 	}

@@ -73,18 +73,21 @@ func feedRange(ctx context.Context, env table.Env, times *timeline, latest int64
 		if millis, err = lake.ParseMoment(env, o.Get("startingTimestamp")); err == nil {
 			before, err = times.countUpTo(ctx, env, millis-1)
 		}
-		if first = latest + 1; before < len(times.commits) {
+		first = latest + 1
+		if before < len(times.commits) {
 			first = times.commits[before].version
 		}
 	}
-	switch last = latest; {
+	last = latest
+	switch {
 	case err != nil:
 	case o.Has("endingVersion"):
 		last, err = parseVersion("endingVersion", o.Get("endingVersion"))
 	case o.Has("endingTimestamp"):
 		last, err = times.versionAt(ctx, env, o.Get("endingTimestamp"), false)
 	}
-	if last = min(last, latest); err == nil && first > last {
+	last = min(last, latest)
+	if err == nil && first > last {
 		err = sparkerr.New("DELTA_INVALID_CDC_RANGE", "The change feed cannot start at version %d and end at %d.", first, last)
 	}
 	return first, last, err
@@ -96,7 +99,8 @@ func (f *feed) addCommits(ctx context.Context, env table.Env, times *timeline, s
 	for version := start.version; version <= last; version++ {
 		i := from + len(entries)
 		if from < 0 || i >= len(times.commits) || times.commits[i].version != version {
-			return sparkerr.New("DELTA_VERSIONS_NOT_CONTIGUOUS", "The log of the Delta table %s no longer has version %d.", f.log.root, version)
+			return sparkerr.New("DELTA_VERSIONS_NOT_CONTIGUOUS",
+				"The log of the Delta table %s no longer has version %d.", f.log.root, version)
 		}
 		entries = append(entries, times.commits[i].Entry)
 	}
@@ -150,7 +154,8 @@ func (f *feed) check(p *protocol, m *metadata, version int64) error {
 	lost := func(old types.Field) bool { return lake.IndexOf(f.columns.stored.Fields, old.Name) < 0 }
 	if slices.ContainsFunc(then.stored.Fields, lost) || !slices.Equal(partitions(then), partitions(f.columns)) {
 		return sparkerr.New("DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA",
-			"Version %d of the Delta table %s has the columns %s, which have since changed. Start after that change.", version, f.log.root, then.visible)
+			"Version %d of the Delta table %s has the columns %s, which have since changed. Start after that change.",
+			version, f.log.root, then.visible)
 	}
 	return nil
 }

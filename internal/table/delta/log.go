@@ -204,9 +204,11 @@ func (l *log) segmentIn(found listing, version int64) (segment, error) {
 	}
 	if next == 0 && s.version >= 0 {
 		return s, sparkerr.New("DELTA_TRUNCATED_TRANSACTION_LOG",
-			"Cannot rebuild version %d of the Delta table %s: its log has neither version 0 nor a checkpoint before that version.", s.version, l.root)
+			"Cannot rebuild version %d of the Delta table %s: its log has neither version 0 nor a checkpoint before that version.",
+			s.version, l.root)
 	} else if next <= s.version {
-		return s, sparkerr.New("DELTA_VERSIONS_NOT_CONTIGUOUS", "The log of the Delta table %s has a gap: version %d is missing.", l.root, next)
+		return s, sparkerr.New("DELTA_VERSIONS_NOT_CONTIGUOUS",
+			"The log of the Delta table %s has a gap: version %d is missing.", l.root, next)
 	}
 	return s, nil
 }

@@ -63,7 +63,8 @@ func restore(c *lake.Change, command *plan.Maintain) (plan.Relation, error) {
 	}
 	var back []*file
 	for _, f := range old.files {
-		if had[f.key()] = true; !has[f.key()] {
+		had[f.key()] = true
+		if !has[f.key()] {
 			back = append(back, f)
 		}
 	}
@@ -78,9 +79,11 @@ func restore(c *lake.Change, command *plan.Maintain) (plan.Relation, error) {
 		return nil, err
 	}
 	removed := records(c.Pending.Removed)
-	counts := []int64{totalSize(old.files), int64(len(old.files)), int64(len(removed)), int64(len(back)), totalSize(removed), totalSize(back)}
+	counts := []int64{totalSize(old.files), int64(len(old.files)),
+		int64(len(removed)), int64(len(back)), totalSize(removed), totalSize(back)}
 	var row []any
-	for i, name := range strings.Fields("tableSizeAfterRestore numOfFilesAfterRestore numRemovedFiles numRestoredFiles removedFilesSize restoredFilesSize") {
+	for i, name := range strings.Fields(
+		"tableSizeAfterRestore numOfFilesAfterRestore numRemovedFiles numRestoredFiles removedFilesSize restoredFilesSize") {
 		c.Pending.Metrics[name], row = counts[i], append(row, counts[i])
 	}
 	c.Pending.Operation = "RESTORE"
@@ -122,7 +125,8 @@ func (t *txn) checkPresent(files []*file, version int64) error {
 				_, err = from.Stat(t.Ctx, path)
 			}
 			if err != nil {
-				return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST", "Cannot restore version %d, since a file of it is gone: %w.", version, err)
+				return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST",
+					"Cannot restore version %d, since a file of it is gone: %w.", version, err)
 			}
 		}
 	}
@@ -165,7 +169,8 @@ func optimize(c *lake.Change, command *plan.Maintain) (plan.Relation, error) {
 	}
 	for _, name := range clusterBy {
 		if slices.ContainsFunc(base.PartitionBy, func(p string) bool { return strings.EqualFold(p, name) }) {
-			return nil, sparkerr.New("DELTA_ZORDERING_ON_PARTITION_COLUMN", "%s is a partition column. Z-Ordering can only be performed on data columns.", name)
+			return nil, sparkerr.New("DELTA_ZORDERING_ON_PARTITION_COLUMN",
+				"%s is a partition column. Z-Ordering can only be performed on data columns.", name)
 		}
 	}
 	var where plan.Expr
@@ -210,8 +215,9 @@ func optimize(c *lake.Change, command *plan.Maintain) (plan.Relation, error) {
 	return build.Rows(mustParse(fmt.Sprintf(`path string, metrics struct<numFilesAdded bigint, numFilesRemoved bigint, filesAdded %s,
 		filesRemoved %[1]s, partitionsOptimized bigint, zOrderStats struct<strategyName string, numOutputCubes bigint>,
 		totalConsideredFiles bigint, totalFilesSkipped bigint>`, sizes)).Fields,
-		[]any{l.uri(l.root), []any{int64(len(added)), int64(len(removed)), sizeSummary(added), sizeSummary(removed), int64(partitions), zOrder,
-			int64(len(candidates)), int64(len(candidates) - len(removed))}}), nil
+		[]any{l.uri(l.root),
+			[]any{int64(len(added)), int64(len(removed)), sizeSummary(added), sizeSummary(removed), int64(partitions), zOrder,
+				int64(len(candidates)), int64(len(candidates) - len(removed))}}), nil
 }
 
 func sizeSummary(sizes []int64) any {
@@ -228,7 +234,8 @@ func sizeSummary(sizes []int64) any {
 // writeManifests lists each partition's files for Presto, Trino and Athena.
 func (s *snapshot) writeManifests(job lake.Job) error {
 	if s.columns.mapping != "none" || slices.ContainsFunc(s.files, func(f *file) bool { return f.Vector != nil }) {
-		return sparkerr.New("DELTA_OPERATION_NOT_ALLOWED", "A list of files cannot stand for a table with column mapping or deletion vectors.")
+		return sparkerr.New("DELTA_OPERATION_NOT_ALLOWED",
+			"A list of files cannot stand for a table with column mapping or deletion vectors.")
 	}
 	dir, lists := store.Join(s.log.root, "_symlink_format_manifest"), map[string][]byte{}
 	if len(s.columns.partitionBy) == 0 {

@@ -38,15 +38,17 @@ const (
 
 // properties has the pattern of the values of each that a user may set. Many only tune Spark.
 var properties = map[string]string{
-	mappingProperty: "none|name|id", feedProperty: boolean, vectorsProperty: boolean, wideningProperty: boolean, timestampsProperty: boolean,
+	mappingProperty: "none|name|id", feedProperty: boolean, vectorsProperty: boolean,
+	wideningProperty: boolean, timestampsProperty: boolean,
 	retentionProperty: duration, "delta.appendOnly": boolean, "delta.minReaderVersion": "[1-3]", "delta.minWriterVersion": "[1-7]",
 	"delta.checkpointInterval": whole, "delta.checkpointPolicy": "classic|v2", "delta.isolationLevel": "Serializable|WriteSerializable",
 	"delta.checkpoint.writeStatsAsJson": boolean, "delta.checkpoint.writeStatsAsStruct": boolean,
 	"delta.dataSkippingNumIndexedCols": `-1|\d{1,9}`, "delta.dataSkippingStatsColumns": ".*", "delta.targetFileSize": `\d+ *[kmg]?b?`,
 	"delta.parquet.compression.codec": "none|uncompressed|snappy|gzip|lz4|lz4_raw|zstd",
 
-	"delta.logRetentionDuration": duration, "delta.checkpointRetentionDuration": duration, "delta.setTransactionRetentionDuration": duration,
-	"delta.enableExpiredLogCleanup": boolean, "delta.randomizeFilePrefixes": boolean, "delta.randomPrefixLength": whole,
+	"delta.logRetentionDuration": duration, "delta.checkpointRetentionDuration": duration,
+	"delta.setTransactionRetentionDuration": duration,
+	"delta.enableExpiredLogCleanup":         boolean, "delta.randomizeFilePrefixes": boolean, "delta.randomPrefixLength": whole,
 	"delta.autoOptimize.optimizeWrite": boolean, "delta.autoOptimize.autoCompact": ".*", "delta.tuneFileSizesForRewrites": boolean,
 }
 
@@ -64,7 +66,8 @@ func checkProperty(key, value string) (string, string, error) {
 				return featurePrefix + known, "supported", nil
 			}
 		}
-		return "", "", sparkerr.New("DELTA_UNSUPPORTED_FEATURES_IN_CONFIG", "iskra does not support the table feature %s at %q.", key, value)
+		return "", "", sparkerr.New("DELTA_UNSUPPORTED_FEATURES_IN_CONFIG",
+			"iskra does not support the table feature %s at %q.", key, value)
 	}
 	switch i := slices.IndexFunc(refusedProperties, same); {
 	case !strings.HasPrefix(lower, "delta."):
@@ -152,7 +155,8 @@ func neededFeatures(m *metadata, schema *types.Struct, clustered bool) (needed [
 	for name, used := range map[string]bool{
 		"appendOnly": m.enables("delta.appendOnly"), "checkConstraints": hasConstraint, "changeDataFeed": m.hasFeed(),
 		"invariants":       hasNote(invariantKey) || anyField(schema, func(f types.Field) bool { return !f.Nullable }),
-		"generatedColumns": hasNote(generationKey), "identityColumns": hasNote(identityPrefix + "start"), "columnMapping": m.mapping() != "none",
+		"generatedColumns": hasNote(generationKey),
+		"identityColumns":  hasNote(identityPrefix + "start"), "columnMapping": m.mapping() != "none",
 		"deletionVectors": m.enables(vectorsProperty), "inCommitTimestamp": m.enables(timestampsProperty),
 		"timestampNtz": coerce.Contains(schema, func(t types.Type) bool { return t == types.TimestampNTZ }),
 		"v2Checkpoint": strings.EqualFold(m.Properties["delta.checkpointPolicy"], "v2"),

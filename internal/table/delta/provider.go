@@ -106,7 +106,8 @@ func (p *Provider) Open(ctx context.Context, env table.Env, read *plan.Read) (ta
 	if err != nil {
 		return nil, err
 	} else if read.Schema != nil && read.Schema.String() != t.Columns.String() {
-		return nil, sparkerr.New("DELTA_UNSUPPORTED_SCHEMA_DURING_READ", "A Delta table has its own columns, %s. Give no schema.", t.Columns)
+		return nil, sparkerr.New("DELTA_UNSUPPORTED_SCHEMA_DURING_READ",
+			"A Delta table has its own columns, %s. Give no schema.", t.Columns)
 	}
 	return t, nil
 }

@@ -89,7 +89,8 @@ func (s *snapshot) history(job lake.Job, limit int) (plan.Relation, error) {
 		}
 		text := func(name string) any { return boxField[string](info, name) }
 		rows[n] = []any{times.commits[i].version, millis * 1000, text("userId"), text("userName"), text("operation"),
-			boxObject(info, "operationParameters"), boxStruct(info, "job", "jobId", "jobName", "jobRunId", "runId", "jobOwnerId", "triggerType"),
+			boxObject(info, "operationParameters"),
+			boxStruct(info, "job", "jobId", "jobName", "jobRunId", "runId", "jobOwnerId", "triggerType"),
 			boxStruct(info, "notebook", "notebookId"), text("clusterId"), boxField[int64](info, "readVersion"), text("isolationLevel"),
 			boxField[bool](info, "isBlindAppend"), boxObject(info, "operationMetrics"), text("userMetadata"), text("engineInfo")}
 	}

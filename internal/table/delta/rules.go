@@ -31,8 +31,10 @@ func (t *txn) Rules() (*lake.Rules, error) {
 	}
 	for _, i := range c.partitionBy {
 		f := c.logged.Fields[i]
-		key := lake.Key{Name: c.stored.Fields[i].Name, Path: []int{i}, Type: f.Type, EmptyIsNull: f.Type == types.String || f.Type == types.Binary}
-		if r.Keys = append(r.Keys, key); key.EmptyIsNull && !f.Nullable {
+		key := lake.Key{Name: c.stored.Fields[i].Name, Path: []int{i}, Type: f.Type, EmptyIsNull: f.Type == types.String ||
+			f.Type == types.Binary}
+		r.Keys = append(r.Keys, key)
+		if key.EmptyIsNull && !f.Nullable {
 			r.Checks = append(r.Checks, lake.Check{SQL: "length(" + plan.QuoteName(f.Name) + ") > 0"})
 		}
 	}

@@ -127,8 +127,10 @@ func readSchema(p *protocol, m *metadata) (*columns, error) {
 		return stored
 	})
 	for _, name := range m.PartitionColumns {
-		if c.partitionBy = append(c.partitionBy, lake.IndexOf(logged.Fields, name)); slices.Contains(c.partitionBy, -1) {
-			return nil, sparkerr.New("DELTA_PARTITION_COLUMN_NOT_FOUND", "The partition column `%s` is not one of %q.", name, logged.Names())
+		c.partitionBy = append(c.partitionBy, lake.IndexOf(logged.Fields, name))
+		if slices.Contains(c.partitionBy, -1) {
+			return nil, sparkerr.New("DELTA_PARTITION_COLUMN_NOT_FOUND",
+				"The partition column `%s` is not one of %q.", name, logged.Names())
 		}
 	}
 	return c, err
@@ -193,7 +195,8 @@ func checkSchema(c *columns) (err error) {
 	isInterval := func(t types.Type) bool { return coerce.IsANSIInterval(t) || t == types.CalendarInterval }
 	anyField(c.logged, func(f types.Field) bool {
 		if coerce.Contains(f.Type, isInterval) {
-			err = sparkerr.New("DELTA_UNSUPPORTED_DATA_TYPES", "Delta Lake cannot hold the column `%s` of the type %s.", f.Name, types.SQL(f.Type))
+			err = sparkerr.New("DELTA_UNSUPPORTED_DATA_TYPES",
+				"Delta Lake cannot hold the column `%s` of the type %s.", f.Name, types.SQL(f.Type))
 		} else if c.mapping == "none" && strings.ContainsAny(f.Name, " ,;{}()\n\t=") {
 			err = cmp.Or[error](err, sparkerr.New("DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES",
 				"The name %q has one of the characters \" ,;{}()\\n\\t=\". Rename the column, or set %s to name.", f.Name, mappingProperty))

@@ -46,7 +46,8 @@ func (s *snapshot) info() lake.Info {
 		info.Constants = append(info.Constants, s.columns.visible.Fields[i].Name)
 	}
 	info.PartitionBy, info.ClusterBy = info.Constants, s.clusterBy()
-	info.Properties["delta.minReaderVersion"], info.Properties["delta.minWriterVersion"] = fmt.Sprint(s.protocol.Reader), fmt.Sprint(s.protocol.Writer)
+	info.Properties["delta.minReaderVersion"], info.Properties["delta.minWriterVersion"] = fmt.Sprint(s.protocol.Reader),
+		fmt.Sprint(s.protocol.Writer)
 	for _, name := range s.protocol.WriterFeatures {
 		info.Properties[featurePrefix+name] = "supported"
 	}
@@ -112,14 +113,18 @@ func (s *snapshot) convert(actions []*file) (converted []*lake.File, err error) 
 		}
 		if a.Size == nil || a.Partition == nil && len(s.columns.partitionBy) > 0 {
 			return nil, sparkerr.New("DELTA_STATE_RECOVER_ERROR", "The Delta log has no size or no partition for %s.", a.location)
-		} else if f.Size = *a.Size; a.Modified != nil {
-			f.Logged = *a.Modified
+		} else {
+			f.Size = *a.Size
+			if a.Modified != nil {
+				f.Logged = *a.Modified
+			}
 		}
 		key = key[:0]
 		for _, column := range s.columns.partitionBy {
 			key = append(append(key, partitionText(a, s.columns.stored.Fields[column].Name)...), 0xff)
 		}
-		if f.Partition = partitions[string(key)]; f.Partition == nil {
+		f.Partition = partitions[string(key)]
+		if f.Partition == nil {
 			if f.Partition, err = s.parsePartition(a); err != nil {
 				return nil, err
 			}
@@ -162,7 +167,8 @@ func (c *columns) spellPartition(values []any) (map[string]*string, error) {
 	texts := map[string]*string{}
 	for n, column := range c.partitionBy {
 		field := c.stored.Fields[column]
-		switch texts[field.Name] = nil; {
+		texts[field.Name] = nil
+		switch {
 		case values[n] == nil:
 		case field.Type == types.Timestamp:
 			texts[field.Name] = new(time.UnixMicro(values[n].(int64)).UTC().Format("2006-01-02T15:04:05.000000Z"))

@@ -70,11 +70,13 @@ func (s *snapshot) Bounds(ctx context.Context, env table.Env, files []*lake.File
 	}
 	// The text of a float is not that of the same value as a double.
 	logged := s.columns.logged.Fields[lake.IndexOf(s.columns.stored.Fields, column.Name)]
-	if !json.IsPlainPath(paths[1]) || strings.Contains(column.Name, "'") || column.Type == types.Double && notesOf(logged)[typeChangesKey] != nil {
+	if !json.IsPlainPath(paths[1]) || strings.Contains(column.Name, "'") ||
+		column.Type == types.Double && notesOf(logged)[typeChangesKey] != nil {
 		return bounds, nil
 	}
 	return bounds, s.statsValues(ctx, env, files, paths, func(i int, texts []string) {
-		bounds[i] = table.Bounds{NoNulls: texts[1] == "0", OnlyNulls: texts[1] == texts[0] && texts[0] != "" && !coerce.IsNested(column.Type),
+		bounds[i] = table.Bounds{NoNulls: texts[1] == "0", OnlyNulls: texts[1] == texts[0] &&
+			texts[0] != "" && !coerce.IsNested(column.Type),
 			Min: parseBound(texts[2], column.Type, -1), Max: parseBound(texts[3], column.Type, 1)}
 	})
 }

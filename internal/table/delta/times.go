@@ -25,7 +25,9 @@ type timeline struct {
 
 func (l *log) timelineOf(ctx context.Context, s *state) (*timeline, error) {
 	found, err := l.list(ctx, 0)
-	t := &timeline{log: l, commits: slices.DeleteFunc(found.commits, func(c commitFile) bool { return c.version > s.version }), recordedFrom: -1}
+	t := &timeline{log: l, commits: slices.DeleteFunc(found.commits, func(c commitFile) bool {
+		return c.version > s.version
+	}), recordedFrom: -1}
 	if s.metadata.enables(timestampsProperty) {
 		t.recordedFrom = s.metadata.number(timestampsSince+"Version", 0)
 	}

@@ -80,7 +80,8 @@ func (t *txn) checkOptions() error {
 	}
 	n, err := strconv.ParseInt(version, 10, 64)
 	if err != nil || app == "" {
-		return sparkerr.New("DELTA_INVALID_IDEMPOTENT_WRITES_OPTIONS", "An idempotent write needs both txnAppId and a whole number as txnVersion.")
+		return sparkerr.New("DELTA_INVALID_IDEMPOTENT_WRITES_OPTIONS",
+			"An idempotent write needs both txnAppId and a whole number as txnVersion.")
 	}
 	t.app = &appVersion{App: app, Version: n, Updated: time.Now().UnixMilli()}
 	return nil
@@ -90,7 +91,8 @@ func (t *txn) Base() *lake.Table { return t.base }
 
 func (t *txn) Define(d *lake.Definition) error {
 	if i := slices.IndexFunc(d.Transforms, func(transform string) bool { return transform != "" }); i >= 0 {
-		return sparkerr.New("DELTA_OPERATION_NOT_ALLOWED", "A Delta table cannot be partitioned by %s. Use a generated column.", d.Partitioning()[i])
+		return sparkerr.New("DELTA_OPERATION_NOT_ALLOWED",
+			"A Delta table cannot be partitioned by %s. Use a generated column.", d.Partitioning()[i])
 	} else if len(d.PartitionBy) > 0 && len(d.ClusterBy) > 0 {
 		return sparkerr.New("SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED", "A table cannot have both clusters and partitions.")
 	}
@@ -103,7 +105,8 @@ func (t *txn) Define(d *lake.Definition) error {
 	} else if t.start != nil {
 		m.ID, m.Created = t.metadata.ID, t.metadata.Created
 		// What the table's files and history depend on outlasts it.
-		for _, key := range []string{mappingProperty, maxColumnIDProperty, timestampsProperty, timestampsSince + "Version", timestampsSince + "Timestamp"} {
+		for _, key := range []string{mappingProperty, maxColumnIDProperty,
+			timestampsProperty, timestampsSince + "Version", timestampsSince + "Timestamp"} {
 			if value, ok := t.metadata.Properties[key]; ok {
 				m.Properties[key] = value
 			}
@@ -122,7 +125,8 @@ func (t *txn) Define(d *lake.Definition) error {
 	if err := t.setProperties(m, given); err != nil {
 		return err
 	}
-	if err := t.redefine(m, schema, len(d.ClusterBy) > 0, false); err != nil || d.KeepsNotes && d.ClusterBy == nil && t.base.ClusterBy == nil {
+	if err := t.redefine(m, schema, len(d.ClusterBy) > 0, false); err != nil ||
+		d.KeepsNotes && d.ClusterBy == nil && t.base.ClusterBy == nil {
 		return err
 	}
 	return t.cluster(d.ClusterBy)
@@ -212,7 +216,8 @@ func (t *txn) redefine(m *metadata, schema *types.Struct, clustered, keepsFiles 
 	needed := neededFeatures(m, schema, clustered)
 	if keepsFiles && slices.Contains(needed, "timestampNtz") && !t.protocol.has("timestampNtz") {
 		return sparkerr.New("DELTA_FEATURES_REQUIRE_MANUAL_ENABLEMENT",
-			"A TIMESTAMP_NTZ column would shut out older readers. To allow it, set the table property %stimestampNtz to supported.", featurePrefix)
+			"A TIMESTAMP_NTZ column would shut out older readers. To allow it, set the table property %stimestampNtz to supported.",
+			featurePrefix)
 	}
 	t.protocol, t.metadata = t.protocol.with(0, 0, needed), m
 	if t.columns, err = readSchema(t.protocol, m); err != nil {
@@ -223,7 +228,8 @@ func (t *txn) redefine(m *metadata, schema *types.Struct, clustered, keepsFiles 
 			return sparkerr.New("RESERVED_CDC_COLUMNS_ON_WRITE", "A table with a change feed cannot have a column `%s`.", f.Name)
 		}
 	}
-	if t.start != nil && t.columns.logged.String() == t.start.columns.logged.String() && slices.Equal(t.columns.partitionBy, t.start.columns.partitionBy) {
+	if t.start != nil && t.columns.logged.String() == t.start.columns.logged.String() &&
+		slices.Equal(t.columns.partitionBy, t.start.columns.partitionBy) {
 		return nil
 	}
 	return checkSchema(t.columns)
@@ -237,7 +243,8 @@ func (t *txn) cluster(names []string) error {
 	for _, name := range names {
 		i := lake.IndexOf(t.columns.logged.Fields, name)
 		if i < 0 {
-			return sparkerr.New("DELTA_COLUMN_NOT_FOUND_IN_SCHEMA", "The clustering column `%s` is not one of %q.", name, t.columns.logged.Names())
+			return sparkerr.New("DELTA_COLUMN_NOT_FOUND_IN_SCHEMA",
+				"The clustering column `%s` is not one of %q.", name, t.columns.logged.Names())
 		}
 		c.Columns = append(c.Columns, []string{t.columns.stored.Fields[i].Name})
 	}

@@ -55,14 +55,16 @@ func (s *snapshot) vacuum(job lake.Job, command *plan.Maintain) (plan.Relation, 
 			return nil
 		})
 	}
-	err = record("VACUUM START", "numFilesToDelete", map[string]string{"specifiedRetentionMillis": strconv.FormatInt(retention.Milliseconds(), 10)})
+	err = record("VACUUM START", "numFilesToDelete",
+		map[string]string{"specifiedRetentionMillis": strconv.FormatInt(retention.Milliseconds(), 10)})
 	if err != nil {
 		return nil, err
 	}
 	if err := s.log.fs.Remove(job.Ctx, s.log.root, unused); err != nil {
 		return nil, lake.WriteFailed(s.log.root, err)
 	}
-	return build.List("path", []string{s.log.uri(s.log.root)}), record("VACUUM END", "numDeletedFiles", map[string]string{"status": "COMPLETED"})
+	return build.List("path", []string{s.log.uri(s.log.root)}), record("VACUUM END",
+		"numDeletedFiles", map[string]string{"status": "COMPLETED"})
 }
 
 // unusedFiles returns those that are older than a moment, and have not been in the table since.

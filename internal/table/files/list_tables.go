@@ -61,7 +61,8 @@ func refuseTableFormat(ctx context.Context, files store.FS, dir string, entries 
 }
 
 func NotPlainFiles(format, dir string) error {
-	advice := map[string]string{"Delta Lake": "; load its folder alone, in the format delta", "Iceberg": "; load its folder alone, in the format iceberg"}
+	advice := map[string]string{"Delta Lake": "; load its folder alone, in the format delta",
+		"Iceberg": "; load its folder alone, in the format iceberg"}
 	return sparkerr.Unsupported("reading the files of the %s table in %s, which also hold the rows that it has deleted or replaced%s",
 		format, dir, advice[format])
 }

@@ -210,7 +210,8 @@ func (m *merger) fieldValue(f types.Field, set []plan.Assignment, depth int, old
 	packed := build.Call("named_struct")
 	for i, value := range values {
 		if value == nil {
-			if value, _ = oldField(inner.Fields[i].Name); value == nil {
+			value, _ = oldField(inner.Fields[i].Name)
+			if value == nil {
 				value = build.Literal(types.Void, nil)
 			}
 			value = store(value, inner.Fields[i])

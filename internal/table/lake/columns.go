@@ -23,7 +23,8 @@ func (c *Change) insertedRows(s *plan.Insert) (rows plan.Relation, where plan.Ex
 	for _, p := range s.Partition {
 		i := IndexOf(fields, p.Column)
 		if i < 0 || !slices.ContainsFunc(c.Base().PartitionBy, func(name string) bool { return strings.EqualFold(name, p.Column) }) {
-			return nil, nil, sparkerr.New("NON_PARTITION_COLUMN", "`%s` is not a partition column of the table, or is given twice.", p.Column)
+			return nil, nil, sparkerr.New("NON_PARTITION_COLUMN",
+				"`%s` is not a partition column of the table, or is given twice.", p.Column)
 		} else if p.Value != nil {
 			value := build.Cast(p.Value, fields[i].Type)
 			where = And(where, build.Call("<=>", build.Column(p.Column), value))

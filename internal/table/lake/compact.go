@@ -63,7 +63,8 @@ func inZOrder(rows plan.Relation, columns []string) plan.Relation {
 	var key plan.Expr = build.Literal(types.Long, int64(0))
 	for i, name := range columns {
 		rank := "_iskra_rank_" + strconv.Itoa(i)
-		share := &plan.Window{Func: build.Call("percent_rank"), Spec: plan.WindowSpec{OrderBy: []*plan.SortOrder{build.Ascending(build.Named(name))}}}
+		share := &plan.Window{Func: build.Call("percent_rank"),
+			Spec: plan.WindowSpec{OrderBy: []*plan.SortOrder{build.Ascending(build.Named(name))}}}
 		value := build.Cast(build.Call("*", share, build.Int(1<<bits-1)), types.Long)
 		ranked.Columns, drop.Names = append(ranked.Columns, build.As(value, rank)), append(drop.Names, rank)
 		for bit := range bits {

@@ -120,7 +120,8 @@ func crowd(s *site) {
 			merges++
 		}
 	}
-	if s.Logf("%d commits were tried, and %d merges made", len(made), merges); merges == 0 {
+	s.Logf("%d commits were tried, and %d merges made", len(made), merges)
+	if merges == 0 {
 		s.Error("no merge was made")
 	}
 }
@@ -145,7 +146,8 @@ func (s *site) writeUntilKilled(first, commits int, share float64) (answers []in
 		if _, err := fmt.Fscanln(lines, &n); err != nil {
 			break
 		}
-		if answers = append(answers, n); len(answers) == commits {
+		answers = append(answers, n)
+		if len(answers) == commits {
 			time.AfterFunc(time.Duration(share*float64(time.Since(last))), func() { _ = writer.Process.Kill() })
 		}
 	}

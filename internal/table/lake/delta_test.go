@@ -29,9 +29,11 @@ func TestDeltaRefusesWhatItCannotReadWhole(t *testing.T) {
 		condition sparkerr.Condition
 		mention   string
 	}{
-		"gap":            {func(s *site) { s.must(os.Remove(s.commitPath(1))) }, "TABLE $t", "DELTA_VERSIONS_NOT_CONTIGUOUS", ""},
-		"no beginning":   {func(s *site) { s.must(os.Remove(s.commitPath(0))) }, "TABLE $t", "DELTA_TRUNCATED_TRANSACTION_LOG", ""},
-		"cut commit":     {func(s *site) { s.must(os.Truncate(s.commitPath(2), 100)) }, "TABLE $t", "FAILED_READ_FILE.NO_HINT", "00002.json"},
+		"gap":          {func(s *site) { s.must(os.Remove(s.commitPath(1))) }, "TABLE $t", "DELTA_VERSIONS_NOT_CONTIGUOUS", ""},
+		"no beginning": {func(s *site) { s.must(os.Remove(s.commitPath(0))) }, "TABLE $t", "DELTA_TRUNCATED_TRANSACTION_LOG", ""},
+		"cut commit": {func(s *site) {
+			s.must(os.Truncate(s.commitPath(2), 100))
+		}, "TABLE $t", "FAILED_READ_FILE.NO_HINT", "00002.json"},
 		"reader feature": {protocol(`"hologram"`, `"hologram"`), "TABLE $t", sparkerr.NotSupported, "hologram"},
 		"catalog's own":  {protocol(`"catalogManaged"`, `"catalogManaged"`), "TABLE $t", sparkerr.NotSupported, "catalogManaged"},
 		"writer feature": {protocol("", `"hologram"`), "INSERT INTO $t VALUES (4)", sparkerr.NotSupported, "hologram"},
@@ -48,7 +50,8 @@ func TestDeltaRefusesWhatItCannotReadWhole(t *testing.T) {
 
 func TestDeltaCheckpointsStandForTheLog(t *testing.T) {
 	s := localSite(t, "delta")
-	s.run("CREATE TABLE $t $using PARTITIONED BY (k) TBLPROPERTIES ('delta.enableDeletionVectors' = 'true') AS SELECT id, id % 2 k FROM range(100)")
+	s.run("CREATE TABLE $t $using PARTITIONED BY (k) TBLPROPERTIES ('delta.enableDeletionVectors' = 'true') AS SELECT id, " +
+		"id % 2 k FROM range(100)")
 	once := func(version int) {
 		s.must(s.sql("SELECT -1L id, CAST(NULL AS LONG) k").Write().Format("delta").Mode(iskra.Append).
 			Option("txnAppId", "nightly").Option("txnVersion", fmt.Sprint(version)).Save(s.Context(), s.path))
@@ -72,7 +75,8 @@ func TestDeltaCheckpointsStandForTheLog(t *testing.T) {
 func TestDeltaChangeFeed(t *testing.T) {
 	for _, vectors := range []string{"false", "true"} {
 		s := localSite(t, "delta")
-		s.run("CREATE TABLE $t $using PARTITIONED BY (k) TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true', 'delta.enableDeletionVectors' = '"+
+		s.run("CREATE TABLE $t $using PARTITIONED BY (k) TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true', "+
+			"'delta.enableDeletionVectors' = '"+
 			vectors+"') AS SELECT int(id) id, int(id DIV 3) k FROM range(4)", "CREATE TABLE named $using LOCATION '$path'",
 			"MERGE INTO $t t USING VALUES (0), (1), (9) s(id) ON t.id = s.id WHEN MATCHED AND t.id = 0 THEN DELETE "+
 				"WHEN MATCHED THEN UPDATE SET k = 5 WHEN NOT MATCHED THEN INSERT (id, k) VALUES (s.id, 9)",

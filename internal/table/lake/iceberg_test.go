@@ -51,8 +51,9 @@ func TestIcebergPositionDeletesAndVectors(t *testing.T) {
 	for _, version := range []string{"2", "3"} {
 		t.Run(version, func(t *testing.T) {
 			s := localSite(t, "iceberg")
-			s.run("CREATE TEMP VIEW src AS SELECT id, id % 2 k, id % 1000 v FROM range(500000)", "CREATE TABLE $t $using PARTITIONED BY (k) "+
-				"TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'format-version' = '"+version+"') AS TABLE src")
+			s.run("CREATE TEMP VIEW src AS SELECT id, id % 2 k, id % 1000 v FROM range(500000)",
+				"CREATE TABLE $t $using PARTITIONED BY (k) "+
+					"TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'format-version' = '"+version+"') AS TABLE src")
 			for _, v := range []int64{3, 4, 5} {
 				s.byLibrary(func(txn *ice.Transaction) error {
 					return txn.Delete(s.Context(), iceberg.EqualTo(iceberg.Reference("v"), v), nil)
@@ -74,7 +75,9 @@ func TestIcebergEqualityDeletes(t *testing.T) {
 		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{field}, nil), strings.NewReader(rows))
 		s.must(err)
 		s.byLibrary(func(txn *ice.Transaction) error {
-			files, err := txn.WriteEqualityDeletes(s.Context(), []int{id}, func(yield func(arrow.RecordBatch, error) bool) { yield(batch, nil) })
+			files, err := txn.WriteEqualityDeletes(s.Context(), []int{id}, func(yield func(arrow.RecordBatch, error) bool) {
+				yield(batch, nil)
+			})
 			s.must(err)
 			return txn.NewRowDelta(nil).AddDeletes(files...).Commit(s.Context())
 		})
@@ -163,7 +166,8 @@ func TestIcebergCatalogs(t *testing.T) {
 			s.run("CREATE TABLE $t COMMENT 'kept' AS SELECT 1 id", "USE "+namespace, "INSERT INTO t VALUES (2)")
 			first := s.version()
 			s.expectFailure("CREATE TABLE t (a INT)", "TABLE_OR_VIEW_ALREADY_EXISTS", "")
-			s.run("CREATE OR REPLACE TABLE t PARTITIONED BY (k) AS SELECT 3 id, 'a' k", "ALTER TABLE t ADD COLUMNS (v INT)", "UPDATE t SET v = 4")
+			s.run("CREATE OR REPLACE TABLE t PARTITIONED BY (k) AS SELECT 3 id, 'a' k",
+				"ALTER TABLE t ADD COLUMNS (v INT)", "UPDATE t SET v = 4")
 			s.expectRows(s.another().Read().Format("iceberg").Load(s.table), "3, a, 4")
 			s.expect("SELECT * FROM t VERSION AS OF "+first, "1; 2")
 			s.expectRows(s.sql("SHOW TABLES").SelectExpr("tableName"), "t")

@@ -89,7 +89,8 @@ func (j Job) Merge(t *Table, s *plan.Merge) (plan.Relation, error) {
 	})
 	names, counts := []string{"num_affected_rows"}, []any{updated + deleted + inserted}
 	if s.Source != nil {
-		names, counts = append(names, "num_updated_rows", "num_deleted_rows", "num_inserted_rows"), append(counts, updated, deleted, inserted)
+		names, counts = append(names, "num_updated_rows", "num_deleted_rows", "num_inserted_rows"),
+			append(counts, updated, deleted, inserted)
 	}
 	var fields []types.Field
 	for _, name := range names {
@@ -149,7 +150,8 @@ func (m *merger) report(updated, deleted int64) {
 	case m.Source != nil:
 		condition, rows, prefix = m.On, &plan.Join{Left: m.Target, Right: m.Source}, "numTarget"
 		p.Operation = "MERGE"
-		p.Metrics["numTargetRowsUpdated"], p.Metrics["numTargetRowsDeleted"], p.Metrics["numTargetRowsInserted"] = updated, deleted, m.inserted
+		p.Metrics["numTargetRowsUpdated"], p.Metrics["numTargetRowsDeleted"], p.Metrics["numTargetRowsInserted"] = updated,
+			deleted, m.inserted
 		p.Metrics["numTargetFilesAdded"], p.Metrics["numTargetFilesRemoved"] = int64(len(p.Added)), int64(len(p.Removed))
 	case m.Clauses[0].Action == plan.UpdateRow:
 		p.Operation, p.Metrics["numUpdatedRows"] = "UPDATE", updated
@@ -324,7 +326,8 @@ func (m *merger) tally(changes plan.Relation) error {
 			case b.Columns[0].IsNull(row):
 				m.inserted++
 			case matched != nil && !seen.add(addresses[row]) && !mayRepeat:
-				return sparkerr.New(m.kind.condition("DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE", "MERGE_CARDINALITY_VIOLATION"),
+				return sparkerr.New(m.kind.condition("DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE",
+					"MERGE_CARDINALITY_VIOLATION"),
 					"Cannot perform MERGE, as multiple source rows matched the same row of %s. Leave one source row for each key.", m.table)
 			case clause == 0:
 			case m.Clauses[clause-1].Action == plan.DeleteRow:
@@ -346,7 +349,8 @@ func (m *merger) newRows(changes plan.Relation) (plan.Relation, error) {
 		keeping := m.clausesWhere(func(n int, c plan.MergeClause) bool { return c.Action == plan.UpdateRow && m.values[n][column] == nil })
 		if keeping != nil && len(m.updated) > 0 {
 			old := strings.Replace(valueColumn(column), "value", "old", 1)
-			kept, value = append(kept, build.As(build.Column(f.Name), old)), build.Call("when", clauseIn(keeping...), build.Column(old), value)
+			kept, value = append(kept, build.As(build.Column(f.Name), old)),
+				build.Call("when", clauseIn(keeping...), build.Column(old), value)
 		}
 		items = append(items, build.As(value, f.Name))
 	}

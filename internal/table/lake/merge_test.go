@@ -10,6 +10,9 @@ import (
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/fn"
+	"github.com/iskra-data/iskra/internal/connect/server"
+	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/engine/embedded"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/udf"
 )
@@ -18,8 +21,9 @@ import (
 func eachLayout(t *testing.T, test func(s *site, design string)) {
 	for name, design := range map[string]string{
 		"delta": "", "delta partitioned": "PARTITIONED BY (k)",
-		"delta with vectors": "PARTITIONED BY (k) TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.columnMapping.mode' = 'name')",
-		"iceberg":            "", "iceberg 3": "PARTITIONED BY (k, bucket(2, id)) TBLPROPERTIES ('format-version' = '3')",
+		"delta with vectors": "PARTITIONED BY (k) TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', " +
+			"'delta.columnMapping.mode' = 'name')",
+		"iceberg": "", "iceberg 3": "PARTITIONED BY (k, bucket(2, id)) TBLPROPERTIES ('format-version' = '3')",
 	} {
 		t.Run(name, func(t *testing.T) { test(localSite(t, strings.Fields(name)[0]), design) })
 	}
@@ -29,7 +33,8 @@ func TestMergeAgreesWithAJoin(t *testing.T) {
 	eachLayout(t, func(s *site, design string) {
 		s.run("CREATE TEMP VIEW old AS SELECT id, id % 3 k, id * 2 v, named_struct('a', id, 'b', 'x') st FROM range(400000)",
 			"CREATE TEMP VIEW src AS SELECT id * 7 id, id % 4 k, id v FROM range(30000, 70000)",
-			"CREATE TABLE $t $using "+design+" AS SELECT * FROM old WHERE id < 250000", "INSERT INTO $t SELECT * FROM old WHERE id >= 250000")
+			"CREATE TABLE $t $using "+design+" AS SELECT * FROM old WHERE id < 250000",
+			"INSERT INTO $t SELECT * FROM old WHERE id >= 250000")
 		s.expect(`MERGE INTO $t t USING src s ON t.id = s.id
 			WHEN MATCHED AND s.v % 5 = 0 THEN DELETE
 			WHEN MATCHED AND s.v % 5 < 3 THEN UPDATE SET k = s.k, t.st.b = 'y', v = t.v + s.v
@@ -41,7 +46,8 @@ func TestMergeAgreesWithAJoin(t *testing.T) {
 			if(t.id IS NOT NULL AND s.v % 5 < 3, named_struct('a', t.id, 'b', 'y'), t.st) st FROM old t FULL JOIN src s ON t.id = s.id
 			WHERE CASE WHEN t.id IS NULL THEN s.v % 2 = 0 WHEN s.id IS NULL THEN t.id >= 10 ELSE s.v % 5 != 0 END`)
 		s.expectSame("TABLE $t", "TABLE merged")
-		s.run("UPDATE $t SET v = k, k = v % 2 WHERE id % 1000 = 1", "DELETE FROM $t WHERE v < 0 OR id IN (SELECT id + 1 FROM src)", "DELETE FROM $t WHERE k = 3")
+		s.run("UPDATE $t SET v = k, k = v % 2 WHERE id % 1000 = 1",
+			"DELETE FROM $t WHERE v < 0 OR id IN (SELECT id + 1 FROM src)", "DELETE FROM $t WHERE k = 3")
 		s.expectSame("TABLE $t", `SELECT * FROM (SELECT id, if(id % 1000 = 1, v % 2, k) k, if(id % 1000 = 1, k, v) v, st FROM merged)
 			WHERE (v < 0 OR id IN (SELECT id + 1 FROM src) OR k = 3) IS NOT TRUE`)
 	})
@@ -101,18 +107,34 @@ func TestExpressionsNeverSeeDeletedRows(t *testing.T) {
 	})
 }
 
-func TestMergeFromGo(t *testing.T) {
+func mergeFromGo(s *site) {
+	s.run("CREATE TABLE stock $using AS SELECT * FROM VALUES ('a', 1), ('b', 2), ('c', 3), ('d', 4) AS t(item, n)")
+	source := s.sql("SELECT * FROM VALUES ('a', -1, 'x'), ('b', 5, 'y'), ('e', 6, 'z') AS t(item, n, note)")
+	total := fn.Col("stock.n").Plus(source.Col("n"))
+	s.must(source.As("s").MergeInto("stock", fn.Expr("stock.item = s.item")).
+		WhenMatchedDelete(total.Eq(fn.Lit(0))).
+		WhenMatchedUpdate(map[string]iskra.Column{"n": total}).
+		WhenNotMatchedInsertAll().
+		WhenNotMatchedBySourceDelete(fn.Expr("n > 3")).
+		WithSchemaEvolution().Merge(s.Context()))
+	s.expect("TABLE stock", "b, 7, null; c, 3, null; e, 6, z")
+}
+
+func TestMergeFromGo(t *testing.T) { eachFormat(t, mergeFromGo) }
+
+// The server gets the messages that a cluster would.
+func TestMergeFromGoOverSparkConnect(t *testing.T) {
 	eachFormat(t, func(s *site) {
-		s.run("CREATE TABLE stock $using AS SELECT * FROM VALUES ('a', 1), ('b', 2), ('c', 3), ('d', 4) AS t(item, n)")
-		source := s.sql("SELECT * FROM VALUES ('a', -1, 'x'), ('b', 5, 'y'), ('e', 6, 'z') AS t(item, n, note)")
-		total := fn.Col("stock.n").Plus(source.Col("n"))
-		s.must(source.As("s").MergeInto("stock", fn.Expr("stock.item = s.item")).
-			WhenMatchedDelete(total.Eq(fn.Lit(0))).
-			WhenMatchedUpdate(map[string]iskra.Column{"n": total}).
-			WhenNotMatchedInsertAll().
-			WhenNotMatchedBySourceDelete(fn.Expr("n > 3")).
-			WithSchemaEvolution().Merge(s.Context()))
-		s.expect("TABLE stock", "b, 7, null; c, 3, null; e, 6, z")
+		root, err := embedded.Open(s.Context(), engine.Options{Settings: map[string]string{"spark.sql.warehouse.dir": s.TempDir()}})
+		s.must(err)
+		defer root.Close()
+		running, err := server.Start(root, server.Options{})
+		s.must(err)
+		defer running.Close()
+		s.Session, err = iskra.Open(s.Context(), iskra.Remote(running.URL()))
+		s.must(err)
+		defer s.Close()
+		mergeFromGo(s)
 	})
 }
 
@@ -138,7 +160,8 @@ func TestALostRace(t *testing.T) {
 		{update, "DELETE FROM $t WHERE k = 1", "DELTA_CONCURRENT_DELETE_READ", "2, 0"},
 		{update, "ALTER TABLE $t ADD COLUMNS (more INT)", "DELTA_METADATA_CHANGED", "1, 0, null; 2, 0, null"},
 		{"MERGE INTO $t t USING (SELECT 3 k, interrupt(0) v) s ON t.k = s.k WHEN NOT MATCHED THEN INSERT *",
-			"MERGE INTO $t t USING (SELECT 3 k, 7 v) s ON t.k = s.k WHEN NOT MATCHED THEN INSERT *", "DELTA_CONCURRENT_APPEND", "1, 0; 2, 0; 3, 7"},
+			"MERGE INTO $t t USING (SELECT 3 k, 7 v) s ON t.k = s.k WHEN NOT MATCHED THEN INSERT *",
+			"DELTA_CONCURRENT_APPEND", "1, 0; 2, 0; 3, 7"},
 	} {
 		eachFormat(t, func(s *site) {
 			s.run("CREATE TABLE $t (k INT, v INT) $using PARTITIONED BY (k)", "INSERT INTO $t VALUES (1, 0), (2, 0)")

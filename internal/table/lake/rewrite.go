@@ -139,7 +139,8 @@ func (m *merger) feed(newRows plan.Relation) error {
 		if inserts := m.clausesWhere(func(_ int, c plan.MergeClause) bool { return c.Action == plan.InsertRow }); inserts != nil {
 			changeType = build.Call("when", clauseIn(inserts...), build.String("insert"), changeType)
 		}
-		operands = append(operands, &plan.WithColumns{Unary: build.Over(newRows), Columns: []*plan.Alias{build.As(changeType, clauseColumn)}})
+		operands = append(operands,
+			&plan.WithColumns{Unary: build.Over(newRows), Columns: []*plan.Alias{build.As(changeType, clauseColumn)}})
 	}
 	return m.record(unionOf(operands))
 }

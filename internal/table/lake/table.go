@@ -58,7 +58,8 @@ type Info struct {
 	Columns, Stored *types.Struct
 	ByID            bool
 	Defaults        map[int32]any
-	// Constants names the columns that have one value in each file. For those that are also Sparse, null means that the file has the column.
+	// Constants names the columns that have one value in each file.
+	// For those that are also Sparse, null means that the file has the column.
 	Constants, Sparse []string
 	plan.Design
 }
@@ -157,7 +158,8 @@ func (t *Table) Latest(ctx context.Context, env table.Env) (table.Table, error) 
 	case latest.Version() == t.Version():
 		return t, nil
 	case !holdsAll(latest.Stored, t.Stored) || !holdsAll(latest.Columns, t.Columns):
-		return nil, sparkerr.New(t.condition("DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS", "INCOMPATIBLE_TABLE_CHANGE_AFTER_ANALYSIS.COLUMNS_MISMATCH"),
+		return nil, sparkerr.New(t.condition("DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS",
+			"INCOMPATIBLE_TABLE_CHANGE_AFTER_ANALYSIS.COLUMNS_MISMATCH"),
 			"The columns of %s were %s when the frame was made, and are now %s. Read the table again.", t, t.Columns, latest.Columns)
 	}
 	return latest.withColumns(ctx, env, t.Columns, t.Stored)

@@ -99,8 +99,9 @@ func (s *site) take(c turn) {
 		"replace":   "INSERT INTO $t REPLACE WHERE " + c.filter() + " " + derived + "drawn",
 		"delete":    "DELETE FROM $t WHERE " + c.filter(),
 		"update":    "UPDATE $t SET v = v + 1 WHERE " + c.filter(),
-		"merge":     "MERGE INTO $t t USING (" + derived + "drawn) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
-		"compact":   "OPTIMIZE $t",
+		"merge": "MERGE INTO $t t USING (" + derived +
+			"drawn) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
+		"compact": "OPTIMIZE $t",
 	}[c.Action])
 }
 

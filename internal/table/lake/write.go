@@ -62,7 +62,8 @@ func (j Job) Create(f Format, location string, s *plan.CreateTable) error {
 			s.ClusterBy != nil && !slices.EqualFunc(s.ClusterBy, base.ClusterBy, strings.EqualFold):
 			return sparkerr.New(c.kind.condition("DELTA_METADATA_MISMATCH", "_LEGACY_ERROR_TEMP_1163"),
 				"The partition or clustering columns of the write, %q, do not match the table's, %q. To change them, overwrite "+
-					"with the option overwriteSchema.", append(s.Partitioning(), s.ClusterBy...), append(base.Partitioning(), base.ClusterBy...))
+					"with the option overwriteSchema.", append(s.Partitioning(), s.ClusterBy...),
+				append(base.Partitioning(), base.ClusterBy...))
 		}
 		if rows, err = c.byName(rows, true); err != nil {
 			return err
@@ -274,7 +275,8 @@ func (c *Change) replace(rows plan.Relation, where plan.Expr) (err error) {
 			return c.blameCheck(err)
 		}
 	}
-	deletion := &plan.Merge{Target: read(base), Clauses: []plan.MergeClause{{When: plan.NotMatchedBySource, Action: plan.DeleteRow, Condition: where}}}
+	deletion := &plan.Merge{Target: read(base),
+		Clauses: []plan.MergeClause{{When: plan.NotMatchedBySource, Action: plan.DeleteRow, Condition: where}}}
 	if _, err := c.merge(deletion); err != nil || rows == nil {
 		return err
 	}
@@ -318,7 +320,8 @@ func (j Job) Alter(t *Table, s *plan.AlterTable) error {
 		}
 	}
 	return j.Change(t.Format, t.Location, t.Options, func(c *Change) error {
-		if c.Pending.Operation = operation; operation == "" {
+		c.Pending.Operation = operation
+		if operation == "" {
 			return nil
 		}
 		return c.Txn.Alter(s)

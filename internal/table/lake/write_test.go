@@ -22,7 +22,8 @@ func TestEveryTypeComesBack(t *testing.T) {
 	eachFormat(t, func(s *site) {
 		s.run("CREATE TEMP VIEW src AS "+everyType, "CREATE TABLE $t $using PARTITIONED BY (b) AS TABLE src")
 		for _, query := range []string{"SELECT * FROM $t", "SELECT st.deep, st.a FROM $t WHERE id < 10",
-			"SELECT id FROM $t WHERE d > 1e9", "SELECT id FROM $t WHERE s >= 'é99998' OR s IS NULL", "SELECT id FROM $t WHERE small = 2599.99",
+			"SELECT id FROM $t WHERE d > 1e9", "SELECT id FROM $t WHERE s >= 'é99998' OR s IS NULL",
+			"SELECT id FROM $t WHERE small = 2599.99",
 			"SELECT id FROM $t WHERE ts = timestamp_micros(-5000000)", "SELECT id FROM $t WHERE day < DATE'1500-01-03' AND b",
 			"SELECT id FROM $t WHERE f = 0", "SELECT id FROM $t WHERE wide > 2599989e19"} {
 			s.expectSame(query, strings.ReplaceAll(query, "$t", "src"))
@@ -36,7 +37,8 @@ func TestPartitionValuesComeBack(t *testing.T) {
 		s.run(`CREATE TEMP VIEW src AS SELECT * FROM VALUES
 			(1, 'a/b c%20=é#?', DATE'0001-01-01', TIMESTAMP'1969-12-31 23:59:59.999999', -1.50, true, 1e-300), (2, NULL, NULL, NULL, NULL, NULL, NULL),
 			(3, repeat('..', 300), DATE'9999-12-31', TIMESTAMP'2024-03-10 02:30:00', 0.01, false, double('NaN')) AS t(id, s, d, ts, n, b, f)`,
-			"CREATE TABLE $t $using PARTITIONED BY (s, d, ts, n, b, f) AS TABLE src", "UPDATE $t SET id = -id", "SET TIME ZONE 'America/New_York'")
+			"CREATE TABLE $t $using PARTITIONED BY (s, d, ts, n, b, f) AS TABLE src",
+			"UPDATE $t SET id = -id", "SET TIME ZONE 'America/New_York'")
 		s.expectSame("SELECT -id id, s, d, unix_micros(ts) ts, n, b, f FROM $t",
 			"SELECT id, s, d, CASE id WHEN 1 THEN -1 WHEN 3 THEN 1710037800000000 END ts, n, b, f FROM src")
 	})
@@ -59,12 +61,14 @@ func TestOverwrites(t *testing.T) {
 			return s.sql("SELECT * FROM VALUES "+rows+" AS t(id, k)").Write().Format(s.format).Mode(iskra.Overwrite).
 				Option(option, value).Save(s.Context(), s.path)
 		}
-		s.run("CREATE TABLE $t (id INT, k STRING) $using PARTITIONED BY (k)", "INSERT INTO $t VALUES (1, 'a'), (2, 'b'), (3, 'b'), (4, NULL)")
+		s.run("CREATE TABLE $t (id INT, k STRING) $using PARTITIONED BY (k)",
+			"INSERT INTO $t VALUES (1, 'a'), (2, 'b'), (3, 'b'), (4, NULL)")
 		first := s.version()
 		s.must(overwrite("(5, 'a')", "replaceWhere", "k = 'a'"))
 		s.must(overwrite("(2, 'c')", "replaceWhere", "id <= 2"))
 		s.expect("TABLE $t", "2, c; 3, b; 4, null; 5, a")
-		s.expectError(overwrite("(9, 'z')", "replaceWhere", "k = 'a'"), s.either("DELTA_REPLACE_WHERE_MISMATCH", "INVALID_OPTIONS"), "(k = a)")
+		s.expectError(overwrite("(9, 'z')", "replaceWhere", "k = 'a'"),
+			s.either("DELTA_REPLACE_WHERE_MISMATCH", "INVALID_OPTIONS"), "(k = a)")
 		s.expectError(overwrite("(9, 'z')", "replaceWere", "k = 'a'"), "INVALID_OPTIONS", "replacewere")
 		s.must(overwrite("(6, 'b'), (7, NULL)", "partitionOverwriteMode", "dynamic"))
 		s.run("INSERT OVERWRITE $t PARTITION (k = 'c') VALUES (8)")
@@ -90,15 +94,18 @@ func TestSchemaIsCheckedAndEvolves(t *testing.T) {
 		s.must(wider.Option("mergeSchema", "true").Save(s.Context(), s.path))
 		s.expect("TABLE $t", "1, {1, null}, null; 2, {2, x}, [1]")
 		s.expectRows(old, "1, {1}; 2, {2}")
-		s.expectFailure("INSERT INTO $t (id) VALUES (3), (NULL)", s.either("DELTA_NOT_NULL_CONSTRAINT_VIOLATED", "NOT_NULL_ASSERT_VIOLATION"), "id")
+		s.expectFailure("INSERT INTO $t (id) VALUES (3), (NULL)",
+			s.either("DELTA_NOT_NULL_CONSTRAINT_VIOLATED", "NOT_NULL_ASSERT_VIOLATION"), "id")
 		if s.format == "delta" {
 			s.run("ALTER TABLE $t SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableTypeWidening' = 'true')")
 		}
-		s.run("ALTER TABLE $t RENAME COLUMN id TO key", "ALTER TABLE $t DROP COLUMN more", "ALTER TABLE $t ADD COLUMNS (more STRING, id INT)",
+		s.run("ALTER TABLE $t RENAME COLUMN id TO key", "ALTER TABLE $t DROP COLUMN more",
+			"ALTER TABLE $t ADD COLUMNS (more STRING, id INT)",
 			"ALTER TABLE $t ALTER COLUMN key TYPE BIGINT", "INSERT INTO $t VALUES (5000000000, NULL, 'm', 7)")
 		s.expect("SELECT key, more, id FROM $t WHERE key > 1", "2, null, null; 5000000000, m, 7")
 		_, err := s.text(old)
-		s.expectError(err, s.either("DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS", "INCOMPATIBLE_TABLE_CHANGE_AFTER_ANALYSIS"), "Read the table again")
+		s.expectError(err, s.either("DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS", "INCOMPATIBLE_TABLE_CHANGE_AFTER_ANALYSIS"),
+			"Read the table again")
 	})
 }
 
@@ -117,7 +124,8 @@ func TestLargeWritesAreCutIntoFiles(t *testing.T) {
 	eachFormat(t, func(s *site) {
 		const rows = "SELECT id, id % 2 k, named_struct('h', sha(string(id))) st FROM range(600000)"
 		s.run("CREATE TABLE $t $using PARTITIONED BY (k) TBLPROPERTIES " +
-			"('delta.targetFileSize' = '1000000', 'write.target-file-size-bytes' = '1000000', 'delta.columnMapping.mode' = 'id') AS " + rows)
+			"('delta.targetFileSize' = '1000000', 'write.target-file-size-bytes' = '1000000', 'delta.columnMapping.mode' = 'id') AS " +
+			rows)
 		s.expectSame("TABLE $t", rows)
 		s.expect("SELECT count(DISTINCT input_file_name()) > 2 FROM $t", "true")
 	})

@@ -129,6 +129,6 @@ func TestClusterLoadsWithASchema(t *testing.T) {
 	df, err := cluster.SQL(t.Context(), "SELECT t._c0 FROM '"+dir+"/plain.csv' WITH (header = false) t ORDER BY 1")
 	check(t, err)
 	wantRows(t, df, "a", "x")
-	wantError(t, failure[value.Row](t, cluster.Load(dir+"/delta")), sparkerr.NotSupported, "Delta Lake")
+	wantError(t, failure[value.Row](t, cluster.Load(dir+"/delta")), "DATA_SOURCE_NOT_FOUND", "delta") // the test's Spark lacks it
 	wantError(t, failure[value.Row](t, cluster.Load(dir+"/iceberg/data")), sparkerr.NotSupported, "Iceberg")
 }

@@ -25,6 +25,7 @@ func TestCluster(t *testing.T) {
 		TestErrorsNameTheLine,
 		TestMisuseIsAnError,
 		TestWriteModesAndPartitions,
+		TestWritesToTables,
 		TestExplainNamesTheSteps,
 		TestRandomColumnIsTheSameInEachAction,
 		TestEveryTypeTravels,

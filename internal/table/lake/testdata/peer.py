@@ -1,4 +1,4 @@
-"""Changes or reads a table with deltalake or pyiceberg. Each line of input is a turn of turns_test.go, and gets a line of JSON."""
+"""Changes or reads a table with deltalake or pyiceberg. Each line of input is a turn of turns_test.go, and gets an answer."""
 
 import datetime
 import decimal

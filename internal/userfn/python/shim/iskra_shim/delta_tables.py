@@ -236,7 +236,7 @@ class HashMap(dict[str, Any]):
 
 
 def adapt() -> None:
-    statics = {
+    statics: dict[str, Any] = {
         "forPath": lambda session, path, options=None: Table(session.session, {1: {1: path, 2: entries(options or {})}}),
         "forName": lambda session, name: Table(session.session, {2: name}),
         "isDeltaTable": lambda session, path: relation(session.session, {6: {1: path}}).frame.first()[0],

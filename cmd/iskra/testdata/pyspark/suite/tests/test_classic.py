@@ -73,10 +73,10 @@ def test_the_last_of_two_spellings_of_an_option_counts(spark, tmp_path):
 
 
 def test_an_overwrite_of_a_table_refuses_an_unknown_option(spark, tmp_path):
-    spark.range(2).write.option("path", str(tmp_path / "kept")).saveAsTable("kept")
+    spark.range(2).write.option("path", str(tmp_path / "guarded")).saveAsTable("guarded")
     writer = spark.range(1).write.mode("overwrite").option("replaceWhere", "id = 0")
     for write in writer.saveAsTable, writer.insertInto:
         with pytest.raises(Exception, match="replaceWhere"):
-            write("kept")
-    assert spark.table("kept").count() == 2
+            write("guarded")
+    assert spark.table("guarded").count() == 2
     spark.sql("DROP TABLE kept")
