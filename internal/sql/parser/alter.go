@@ -26,6 +26,8 @@ func (p *parser) alterTable(o plan.Origin) plan.Statement {
 	case p.accept("UNSET", "TBLPROPERTIES"):
 		p.accept("IF", "EXISTS")
 		alter.UnsetProperties = parenList(p, p.propertyKey)
+	case p.at("ADD", "PARTITION", "FIELD"), p.at("DROP", "PARTITION", "FIELD"):
+		p.refuse("changing the partitioning of an Iceberg table")
 	case p.at("ADD", "PARTITION"), p.at("ADD", "IF"):
 		p.pos++
 		alter.Lenient = p.accept("IF", "NOT", "EXISTS")

@@ -67,6 +67,7 @@ func runWriter(text string) {
 	}
 }
 
+// The REST catalog has no turn: SeaweedFS's own loses some of the commits that reach it at once, from any client.
 func TestFourProcessesWriteWhileSomeAreKilled(t *testing.T) {
 	for name, open := range map[string]func(*testing.T) *site{
 		"delta":         func(t *testing.T) *site { return localSite(t, "delta") },
