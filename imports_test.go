@@ -15,10 +15,10 @@ import (
 // ranks has every folder with Go code. Each may import only those after it.
 // A name that ends in /* stands for the folders in it, which may import each other.
 var ranks = strings.Fields(`
-	bench bench/* bench/internal/plain examples/* examples/manyfiles/spell examples/service/sales cmd/iskra
+	bench bench/* bench/internal/plain examples/* examples/manyfiles/spell examples/service/sales cmd/iskra cmd/iskra/internal/quickstart
 	internal/testkit/* internal/sql/fngen
 
-	iskratest udf fn . s3 iceberg
+	iskratest udf fn . s3 gcs azure iceberg postgres mysql sqlite excel
 	internal/connect/server internal/userfn/python internal/fugue
 
 	internal/engine/remote internal/engine/remote/sparkfiles internal/engine/embedded internal/engine/duck
@@ -28,9 +28,9 @@ var ranks = strings.Fields(`
 	internal/catalog internal/sql/repeatable internal/sql/builtin
 	internal/userfn/worker internal/userfn/worker/globals internal/userfn/grouping internal/userfn/resultcache
 
-	internal/table/providers internal/table/delta internal/table/lake internal/table/inmemory internal/table/files
+	internal/table/providers internal/table/database internal/table/delta internal/table/lake internal/table/inmemory internal/table/files
 	internal/format/formats internal/format/parquet internal/format/csv internal/format/json internal/format/avro
-	internal/format/text internal/format/detect internal/format internal/format/calendar internal/table internal/store
+	internal/format/text internal/format/detect internal/format internal/format/calendar internal/table internal/store/objects internal/store
 
 	internal/sql/ducksql internal/show internal/vector/arrowconv internal/engine
 	internal/plan/build internal/sql/parser internal/plan internal/userfn/transform internal/userfn/declarations
@@ -42,7 +42,7 @@ var ranks = strings.Fields(`
 // onlyFrom has the imports that few folders may have, whatever their rank.
 var onlyFrom = map[string][]string{
 	"C":                              {"internal/engine/duck", "bench/tpc"},
-	"unsafe":                         {"internal/engine/duck", "internal/vector", "internal/connect/pb"},
+	"unsafe":                         {"internal/engine/duck", "internal/vector", "internal/connect/pb", "cmd/iskra/internal/quickstart"},
 	module + "/internal/engine/duck": {"internal/engine/embedded", "bench/internal/plain"},
 	module + "/internal/sql/ir": {
 		"internal/sql/analyzer", "internal/sql/optimizer", "internal/sql/lower", "internal/engine/embedded",

@@ -48,3 +48,10 @@ func (s *Session) local(o plan.Origin, schema *types.Struct, batches []*vector.B
 	}
 	return DataFrame{s, &plan.Local{Node: plan.NewNode(o), Schema: schema, Batches: batches}}
 }
+
+// MapType lets a type of your own stand wherever iskra takes or gives Go values, as a column of C. Call it in an init function:
+//
+//	iskra.MapType(func(id uuid.UUID) (string, error) { return id.String(), nil }, uuid.Parse)
+//
+// For a column with nulls, use a pointer to T. If C is value.Decimal, a field's tag gives the digits.
+func MapType[T, C any](to func(T) (C, error), from func(C) (T, error)) { vector.MapType(to, from) }

@@ -81,7 +81,7 @@ func (r Reader) Load(paths ...string) DataFrame {
 	if r.err != nil {
 		return r.session.failed(o, r.err)
 	}
-	if len(paths) == 0 && r.options["path"] == "" {
+	if len(paths) == 0 && r.options["path"] == "" && r.format != plan.JDBC {
 		return r.session.failed(o, opaque.Misuse("There is no path to read."))
 	}
 	return DataFrame{r.session, &plan.Read{

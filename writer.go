@@ -68,14 +68,14 @@ func (w Writer) SingleFile() Writer {
 }
 
 // Save runs the query and writes its rows. The path may be empty if the option "path" gives it, or
-// for the format "noop", which drops the rows.
+// for the formats "jdbc", and "noop", which drops the rows.
 func (w Writer) Save(ctx context.Context, path string) error {
 	o := plan.Caller()
 	if w.mode > Ignore {
 		return o.Blame(opaque.Misuse("%d is not a SaveMode.", w.mode))
 	}
 	path = cmp.Or(path, w.write.Options["path"])
-	if path == "" && w.write.Format != "noop" {
+	if path == "" && w.write.Format != "noop" && w.write.Format != plan.JDBC {
 		return o.Blame(opaque.Misuse("The path to write is empty."))
 	}
 	w.write.Options = withOption(w.write.Options, "path", nil)

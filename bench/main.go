@@ -32,6 +32,7 @@ var workloads = []workload{
 	{"udf200", largeUserFunctions},
 	{"manyfiles", manyFiles},
 	{"lake", lakeTables},
+	{"database", databaseTables},
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
 	{"tpcds", tpc("tpcds")},
@@ -46,6 +47,7 @@ type bench struct {
 	spark    bool
 	sessions int
 	scale    string
+	postgres string
 	// clusterRows is the size of the cluster workload.
 	clusterRows int
 	// root is the module's folder, and scratch one that goes at the end.
@@ -74,6 +76,7 @@ func run() error {
 	flag.IntVar(&b.sessions, "sessions", 500_000, "visits in the web report's input")
 	flag.StringVar(&b.scale, "scale", "1", "scale factor of TPC-H and TPC-DS")
 	flag.IntVar(&b.clusterRows, "cluster-rows", 10_000_000, "rows in the cluster workload")
+	flag.StringVar(&b.postgres, "postgres", "", "the JDBC `URL`, with user and password, of a database in which to make the table iskra_bench")
 	chart := flag.String("chart", "", "draw the results of web, udf and tpch in this SVG `file`")
 	flag.Parse()
 	chosen := workloads

@@ -16,11 +16,7 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-const (
-	summaryPrefix = "snapshot-property."
-	// conflict stands for Iceberg's ValidationException and CommitFailedException, which have no condition.
-	conflict sparkerr.Condition = "ICEBERG_COMMIT_CONFLICT"
-)
+const summaryPrefix = "snapshot-property."
 
 func (t *txn) Commit(c *lake.Commit) error {
 	if t.Env.Shared != nil {
@@ -62,11 +58,11 @@ func (t *txn) Commit(c *lake.Commit) error {
 		if what, err := t.conflictWith(on, c); err != nil {
 			return err
 		} else if what != "" {
-			return sparkerr.New(conflict,
+			return sparkerr.New(sparkerr.IcebergConflict,
 				"Another writer of the Iceberg table %s has %s. Please try the operation again.", t.location, what)
 		}
 	}
-	return sparkerr.New(conflict, "The commit to the Iceberg table %s was turned down %d times.", t.location, attempts)
+	return sparkerr.New(sparkerr.IcebergConflict, "The commit to the Iceberg table %s was turned down %d times.", t.location, attempts)
 }
 
 // updatesOn writes the manifests of the commit, as the one that follows a version.

@@ -76,10 +76,8 @@ func (c *restClient) failed(name []string, err error) error {
 	case errors.Is(err, catalog.ErrTableAlreadyExists):
 		return sparkerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "The table %s already exists.", plan.QuoteName(full...))
 	}
-	return sparkerr.New(catalogFailure, "A request to the Iceberg catalog %s failed: %s.", c.name, secret.Hide(err.Error()))
+	return sparkerr.New(sparkerr.IcebergCatalog, "A request to the Iceberg catalog %s failed: %s.", c.name, secret.Hide(err.Error()))
 }
-
-const catalogFailure sparkerr.Condition = "ICEBERG_CATALOG_FAILURE"
 
 // answer is a catalog's description of a table. The library keeps two parts of it to itself: how to reach the
 // table's files, and the metadata of a table that is only staged.

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,6 +24,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/store"
+	"github.com/iskra-data/iskra/internal/store/objects"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -36,17 +34,12 @@ type client struct {
 	// providers names those of credentials, in the order to try them.
 	providers []string
 	api       plan.Pin
-	// checked has each conditionCheck that has passed.
-	checked sync.Map
+	checked   sync.Map
 	// regions has those of the buckets that have turned out to lie elsewhere.
 	regions sync.Map
 }
 
-// clients holds the latest few, so that queries share connections and credentials.
-var clients struct {
-	sync.Mutex
-	byConfig map[string]*client
-}
+var clients objects.Clients[client]
 
 // clientFor takes the result of bucketSettings.
 func clientFor(own map[string]string) (*client, error) {
@@ -54,16 +47,7 @@ func clientFor(own map[string]string) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprintf("%q %q", own, slices.DeleteFunc(os.Environ(), func(v string) bool { return !strings.HasPrefix(v, "AWS_") }))
-	clients.Lock()
-	defer clients.Unlock()
-	if clients.byConfig[key] == nil {
-		if clients.byConfig == nil || len(clients.byConfig) >= 32 {
-			clients.byConfig = map[string]*client{}
-		}
-		clients.byConfig[key] = &client{settings: own, providers: names}
-	}
-	return clients.byConfig[key], nil
+	return clients.For(own, []string{"AWS_"}, func() *client { return &client{settings: own, providers: names} }), nil
 }
 
 // regionalEndpoint matches the hosts of Amazon's that serve one region.
@@ -174,40 +158,15 @@ func call[In, Out any](
 	return out, err
 }
 
-// failure is a request that failed. It does not wrap the SDK's error, which holds the signed request.
-type failure struct {
-	status int
-	text   string
-}
-
-func (f *failure) Error() string { return f.text }
-
-func (f *failure) Is(target error) bool {
-	return target == fs.ErrNotExist && f.status == http.StatusNotFound || target == fs.ErrPermission && f.status == http.StatusForbidden
-}
-
-func statusOf(err error) int {
-	if f, ok := errors.AsType[*failure](err); ok {
-		return f.status
-	}
-	return 0
-}
-
 func (b *bucket) describe(err error, keys aws.Credentials) error {
-	f := &failure{text: err.Error()}
+	status, text := 0, err.Error()
 	if r, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
-		f.status, f.text = r.HTTPStatusCode(), r.Err.Error()
+		status, text = r.HTTPStatusCode(), r.Err.Error()
 	}
 	if answer, ok := errors.AsType[smithy.APIError](err); ok && answer.ErrorCode() == "NoSuchBucket" {
 		return sparkerr.New("PATH_NOT_FOUND", "The bucket %s does not exist.", b.root)
 	} else if ok {
-		f.text = fmt.Sprintf("S3 answers %d %s: %s", f.status, answer.ErrorCode(), strings.TrimSuffix(answer.ErrorMessage(), "."))
+		text = fmt.Sprintf("S3 answers %d %s: %s", status, answer.ErrorCode(), strings.TrimSuffix(answer.ErrorMessage(), "."))
 	}
-	for _, key := range []string{keys.SessionToken, keys.SecretAccessKey, keys.AccessKeyID} {
-		if key != "" {
-			f.text = strings.ReplaceAll(f.text, key, "***")
-		}
-	}
-	f.text = secret.Hide(f.text)
-	return f
+	return objects.Failed(status, text, keys.SessionToken, keys.SecretAccessKey, keys.AccessKeyID)
 }

@@ -9,18 +9,18 @@ package s3
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/middleware"
 	api "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/iskra-data/iskra/internal/store"
+	"github.com/iskra-data/iskra/internal/store/objects"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -29,15 +29,10 @@ func init() {
 	store.Register("s3a", open)
 }
 
-// bucket is a store.FS in which a folder is the objects whose keys start with its own and a slash.
-// Each read or write of a path has its own.
+// bucket is an [objects.Service].
 type bucket struct {
 	*client
-	name string
-	// root is the path of the bucket, with the scheme that the user gave.
-	root string
-	// lease is set while a write holds a folder.
-	lease atomic.Pointer[lease]
+	name, root string
 }
 
 func open(path string, settings map[string]string) (store.FS, string, error) {
@@ -60,90 +55,69 @@ func open(path string, settings map[string]string) (store.FS, string, error) {
 		return nil, "", err
 	}
 	b := &bucket{client: c, name: name, root: scheme + "://" + name}
-	path = b.root
-	for part := range strings.SplitSeq(key, "/") {
-		// Some servers would take these as a file system does, and others as names.
-		if part == "." || part == ".." {
-			return nil, "", sparkerr.Unsupported("%q as a part of an S3 path", part)
-		} else if part != "" {
-			path += "/" + part
-		}
-	}
-	return b, path, nil
+	files := &objects.Bucket{Service: b, Root: b.root, Skips: true, NoVersion: `"` + strings.Repeat("0", 32) + `"`,
+		PartSize: partSize, Checked: &c.checked}
+	return files.At(key)
 }
 
-func (b *bucket) key(path string) string { return strings.TrimPrefix(path[len(b.root):], "/") }
-
-// prefix returns what the keys in a folder start with.
-func (b *bucket) prefix(dir string) string { return b.key(store.Join(dir, "")) }
-
-func (b *bucket) Remote() bool { return true }
-
-func (b *bucket) URI(path string) string {
-	return b.root + (&url.URL{Path: path[len(b.root):]}).EscapedPath()
+func (b *bucket) Head(ctx context.Context, key string) (objects.Object, error) {
+	out, err := call(ctx, b, (*api.Client).HeadObject, &api.HeadObjectInput{Bucket: &b.name, Key: &key})
+	if err != nil {
+		return objects.Object{}, err
+	} else if strings.Contains(aws.ToString(out.ContentType), "directory") {
+		return objects.Object{}, fs.ErrNotExist
+	}
+	now, _ := middleware.GetServerTime(out.ResultMetadata)
+	return objects.Object{Key: key, Size: aws.ToInt64(out.ContentLength), Modified: aws.ToTime(out.LastModified),
+		Version: aws.ToString(out.ETag), Token: out.Metadata[tokenKey], Now: now}, nil
 }
 
-func (b *bucket) head(ctx context.Context, path string) (*api.HeadObjectOutput, error) {
-	return call(ctx, b, (*api.Client).HeadObject, &api.HeadObjectInput{Bucket: &b.name, Key: new(b.key(path))})
+// orNil is for a parameter that is not sent when it is empty.
+func orNil(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
 }
 
-// Stat takes an empty object with others below it for a folder, since some programs mark folders so.
-func (b *bucket) Stat(ctx context.Context, path string) (store.Entry, error) {
-	file, err := store.Entry{}, fs.ErrNotExist
-	if path != b.root {
-		var out *api.HeadObjectOutput
-		if out, err = b.head(ctx, path); err == nil && !strings.Contains(aws.ToString(out.ContentType), "directory") {
-			file = store.Entry{Path: path, Size: aws.ToInt64(out.ContentLength),
-				Modified: aws.ToTime(out.LastModified), Version: aws.ToString(out.ETag)}
-		} else if err == nil {
-			err = fs.ErrNotExist
-		}
+func (b *bucket) Get(ctx context.Context, key, version string, offset, count int64) (io.ReadCloser, string, error) {
+	out, err := call(ctx, b, (*api.Client).GetObject,
+		&api.GetObjectInput{Bucket: &b.name, Key: &key, Range: new(objects.Range(offset, count)), IfMatch: orNil(version)})
+	if err != nil {
+		return nil, "", err
 	}
-	if file.Size > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) && statusOf(err) != http.StatusForbidden {
-		return file, err
-	}
-	// The answer to HEAD has no body, so it is the listing that says why access is denied.
-	found := false
-	listErr := b.pages(ctx, &api.ListObjectsV2Input{Prefix: new(b.prefix(path)), MaxKeys: aws.Int32(1)},
-		func(page *api.ListObjectsV2Output) bool {
-			found = len(page.Contents) > 0
-			return !found
-		})
-	switch {
-	case found || listErr == nil && path == b.root:
-		return store.Entry{Path: path, Dir: true}, nil
-	case listErr == nil || err == nil && statusOf(listErr) == http.StatusForbidden:
-		return file, err
-	}
-	return store.Entry{}, listErr
+	return out.Body, aws.ToString(out.ContentRange), nil
 }
 
-// ReadAt asks for the version that was listed, so that parts of two versions never mix.
-func (b *bucket) ReadAt(ctx context.Context, file store.Entry, p []byte, offset int64) error {
-	get := func(ctx context.Context, byteRange string, start int64) (io.ReadCloser, error) {
-		in := &api.GetObjectInput{Bucket: &b.name, Key: new(b.key(file.Path)), Range: &byteRange}
-		if file.Version != "" {
-			in.IfMatch = &file.Version
-		}
-		out, err := call(ctx, b, (*api.Client).GetObject, in)
-		if status := statusOf(err); status == http.StatusPreconditionFailed || status == http.StatusRequestedRangeNotSatisfiable {
-			return nil, store.ErrChanged
-		} else if err != nil {
-			return nil, err
-		}
-		if out.ContentRange != nil && !strings.HasSuffix(*out.ContentRange, fmt.Sprint("/", file.Size)) {
-			out.Body.Close()
-			return nil, store.ErrChanged
-		}
-		if start > 0 && !strings.HasPrefix(aws.ToString(out.ContentRange), fmt.Sprintf("bytes %d-", start)) {
-			out.Body.Close()
-			return nil, errors.New("the server did not send the range that it was asked for")
-		}
-		return out.Body, nil
+func (b *bucket) List(ctx context.Context, q objects.Query, visit func([]objects.Object, bool) bool) error {
+	// XML cannot hold every character that a key can.
+	in := &api.ListObjectsV2Input{Bucket: &b.name, EncodingType: types.EncodingTypeUrl, Prefix: &q.Prefix, StartAfter: orNil(q.After)}
+	if q.Shallow {
+		in.Delimiter = new("/")
+	} else if q.Few {
+		in.MaxKeys = aws.Int32(1)
 	}
-	return store.FillRange(ctx, p, offset, get)
-}
-
-func (b *bucket) Open(ctx context.Context, file store.Entry, offset int64) (io.ReadCloser, error) {
-	return store.Stream(ctx, b, file, offset), nil
+	for {
+		page, err := call(ctx, b, (*api.Client).ListObjectsV2, in)
+		if err != nil {
+			return err
+		}
+		listed := make([]objects.Object, len(page.Contents))
+		for i, o := range page.Contents {
+			listed[i] = objects.Object{Key: aws.ToString(o.Key), Size: aws.ToInt64(o.Size),
+				Modified: aws.ToTime(o.LastModified), Version: aws.ToString(o.ETag)}
+			if page.EncodingType == types.EncodingTypeUrl {
+				if listed[i].Key, err = url.QueryUnescape(listed[i].Key); err != nil {
+					return err
+				}
+			}
+		}
+		if more := aws.ToBool(page.IsTruncated); !visit(listed, more) || !more {
+			return nil
+		}
+		if next := aws.ToString(page.NextContinuationToken); next == "" || next == aws.ToString(in.ContinuationToken) {
+			return errors.New("the server cut a listing short, and gave no way to go on")
+		}
+		in.ContinuationToken, in.StartAfter = page.NextContinuationToken, nil
+	}
 }

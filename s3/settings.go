@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/store/objects"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -51,15 +52,9 @@ var tuning = strings.Fields(`analytics. attempts. audit. authoritative. block. b
 // otherTuning is tuning for the connectors of Hadoop 2 and EMR, whose settings start with fs.s3.
 var otherTuning = strings.Fields(`impl block. buffer. consistent maxConnections maxRetries multipart. sleepTime`)
 
-func startsWithAny(name string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool {
-		return strings.HasPrefix(strings.ToLower(name), strings.ToLower(prefix))
-	})
-}
-
 func isKnown(name string) bool {
 	return slices.Contains(applied, name) || fixed[name] != nil ||
-		startsWithAny(name, refused) || startsWithAny(name, tuning)
+		objects.StartsWithAny(name, refused) || objects.StartsWithAny(name, tuning)
 }
 
 // ofLongerBucket reports whether what follows "bucket.logs." is for another bucket, as "eu.endpoint" is for logs.eu.
@@ -95,7 +90,7 @@ func bucketSettings(settings map[string]string, scheme, bucket string) (map[stri
 			values[name] = value
 		case choices != nil && !slices.ContainsFunc(choices, func(c string) bool { return strings.EqualFold(c, value) }):
 			return nil, sparkerr.Unsupported("any value but %s for the setting %s", strings.Join(choices, " or "), key)
-		case choices == nil && !startsWithAny(name, tuning):
+		case choices == nil && !objects.StartsWithAny(name, tuning):
 			return nil, sparkerr.Unsupported("the setting %s", key)
 		}
 	}
@@ -111,7 +106,7 @@ func checkOtherSettings(settings map[string]string, scheme string) error {
 		case strings.TrimSpace(settings[key]) == "":
 		case plain == "hadoop.security.credential.provider.path":
 			return sparkerr.Unsupported("the setting %s", key)
-		case ofOtherConnector && scheme == "s3" && !startsWithAny(name, otherTuning):
+		case ofOtherConnector && scheme == "s3" && !objects.StartsWithAny(name, otherTuning):
 			return sparkerr.Unsupported("the setting %s; those that start with %s also hold for s3://", key, s3aPrefix)
 		}
 	}

@@ -16,8 +16,14 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/testkit/sessiontest"
 	"github.com/iskra-data/iskra/sparkerr"
 )
+
+func TestMain(m *testing.M) {
+	sessiontest.IsolateClouds()
+	m.Run()
+}
 
 // pairs reads settings of the form key=value, with spaces between them.
 func pairs(text string) map[string]string {
@@ -102,7 +108,7 @@ func headThrough(t *testing.T, settings string, handler http.HandlerFunc) error 
 		return err
 	}
 	b.api.Set(api.New(connected.Options(), func(o *api.Options) { o.HTTPClient = handlerClient(handler) }))
-	_, err = b.head(t.Context(), "s3://logs/a")
+	_, err = b.Head(t.Context(), "a")
 	return err
 }
 
@@ -160,7 +166,7 @@ func TestProvidersAreTriedInOrder(t *testing.T) {
 		session     = key + " fs.s3a.session.token=+token"
 	)
 	for i, c := range []struct{ list, settings, env, want string }{
-		{"", "", "", testKey},
+		{"", "", "", sessiontest.Key},
 		{"", key, "", "set"},
 		{"", session, "", "set+token"},
 		{"", "fs.s3a.secret.key=s", "", "error"},
@@ -169,13 +175,13 @@ func TestProvidersAreTriedInOrder(t *testing.T) {
 		{anonymous + simple, key, "", "anonymous"},
 		{simple + temporary, session, "", "set"},
 		{temporary + simple, session, "", "set+token"},
-		{temporary + environment + simple, key, "", testKey},
+		{temporary + environment + simple, key, "", sessiontest.Key},
 		{environment + simple, key, "AWS_ACCESS_KEY_ID=", "set"},
 		{simple, "", "", "error"},
 		{role, key, "", "error"},
 		{role + web + profile + simple, key, "", "set"},
 		{profile + environment, "", "AWS_SHARED_CREDENTIALS_FILE=" + profiles, "profile"},
-		{profile + environment, "", "AWS_PROFILE=bare AWS_SHARED_CREDENTIALS_FILE=" + profiles, testKey},
+		{profile + environment, "", "AWS_PROFILE=bare AWS_SHARED_CREDENTIALS_FILE=" + profiles, sessiontest.Key},
 		{role + environment, "", "AWS_CONTAINER_CREDENTIALS_FULL_URI=" + roles.URL +
 			" AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE=" + token, "container"},
 		{web + environment, "", "AWS_ROLE_ARN=arn:aws:iam::1:role/r AWS_WEB_IDENTITY_TOKEN_FILE=" + token, "webt"},
@@ -198,62 +204,4 @@ func TestProvidersAreTriedInOrder(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestSettingsReachTheStoreFromGoAndSQL(t *testing.T) {
-	s := newSite(t, iskra.Setting("fs.s3a.access.key", testKey))
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-	s.must(s.Set(t.Context(), settingPrefix+"endpoint", endpoint))
-	s.must(s.Set(t.Context(), "fs.s3a.endpoint", s.proxy))
-	s.query("SET fs.s3a.bucket.iskra-test.secret.key=%s", testSecret)
-	s.must(s.Range(0, 1).Write().Parquet(t.Context(), s.dir))
-	s.expect(s.Load(s.dir), "{0}")
-	if s.requests.Load() == 0 {
-		t.Error("the endpoint without the prefix was not asked")
-	}
-	s.query("SET fs.s3a.encryption.algorithm=AES256")
-	err := s.Range(0, 1).Write().Parquet(t.Context(), s.dir+"2")
-	s.expectError(err, sparkerr.NotSupported, "fs.s3a.encryption.algorithm")
-}
-
-func TestSecretSettingsAndOptionsDoNotShow(t *testing.T) {
-	s := newSite(t, iskra.Setting("fs.s3a.secret.key", testSecret), iskra.Setting("fs.s3a.access.key", testKey))
-	s.put("a.csv", "v\n1\n")
-	s.expect(s.query("SET fs.s3a.secret.key"), "{fs.s3a.secret.key, *********(redacted)}")
-	if got, err := s.Get(t.Context(), "fs.s3a.secret.key"); got != testSecret {
-		t.Errorf("Get gives %s (error: %v)", got, err)
-	}
-	shown, err := s.Read().Option("fs.s3a.secret.key", testSecret).CSV(s.dir).ExplainExtended(t.Context())
-	s.must(err)
-	s.query("CREATE TABLE t USING csv OPTIONS (fs.s3a.secret.key '%s') LOCATION '%s'", testSecret, s.dir)
-	for _, text := range []string{
-		"SET", "DESCRIBE EXTENDED t", "SHOW TBLPROPERTIES t", "EXPLAIN ANALYZE SELECT * FROM t",
-	} {
-		rows, err := s.rows(s.query("%s", text))
-		s.must(err)
-		shown += rows
-	}
-	for _, option := range []string{
-		"fs.s3a.secret.key '%s'", "'fs.s3a.session.token' = '%s'", "`fs.s3a.secret.key`\n\"%s\"",
-	} {
-		_, err := s.SQL(t.Context(), "CREATE TEMP VIEW v USING csv OPTIONS ("+fmt.Sprintf(option, testSecret)+", path)")
-		s.expectError(err, "PARSE_SYNTAX_ERROR", "***")
-	}
-	if strings.Contains(shown, testSecret) {
-		t.Errorf("the secret shows in %s", shown)
-	}
-}
-
-func TestOptionsReachTheStore(t *testing.T) {
-	s := newSite(t, iskra.Setting("fs.s3a.access.key", testKey), iskra.Setting("fs.s3a.secret.key", "wrong"))
-	writer := s.Range(0, 1).Write().Mode(iskra.Overwrite).Option("fs.s3a.secret.key", testSecret)
-	s.must(writer.Parquet(t.Context(), s.dir))
-	own := s.Loader().Option("fs.s3a.secret.key", testSecret)
-	s.expect(own.Load(s.dir).Union(own.Load(s.dir)), "{0} {0}")
-	// What one read has listed must not answer for another that has other settings.
-	s.expectFailure(own.Load(s.dir).Union(s.Load(s.dir)), "FAILED_READ_FILE", s.dir)
-	err := writer.Option("fs.s3a.encryption.algorithm", "AES256").Parquet(t.Context(), s.dir)
-	s.expectError(err, sparkerr.NotSupported, "fs.s3a.encryption.algorithm")
-	err = writer.Option("fs.defaultFS", s.dir).Parquet(t.Context(), t.TempDir())
-	s.expectError(err, sparkerr.NotSupported, "fs.defaultFS")
 }

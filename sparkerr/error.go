@@ -29,6 +29,10 @@ const (
 	Bug Condition = "INTERNAL_ERROR"
 	// Cluster marks a cluster that cannot be reached, or a failure there for which Spark names no condition.
 	Cluster Condition = "CLUSTER_FAILURE"
+	// IcebergCatalog marks a failed request to an Iceberg catalog.
+	IcebergCatalog Condition = "ICEBERG_CATALOG_FAILURE"
+	// IcebergConflict marks a change that another writer's has made void. It can be run again.
+	IcebergConflict Condition = "ICEBERG_COMMIT_CONFLICT"
 )
 
 // Error is a failed query.
@@ -90,8 +94,10 @@ func (e *Error) SQLState() string {
 	switch e.Condition {
 	case NotSupported:
 		return "0A000"
-	case Cluster:
+	case Cluster, IcebergCatalog:
 		return "58000"
+	case IcebergConflict:
+		return "40000"
 	case Bug:
 	}
 	name, _, _ := strings.Cut(string(e.Condition), ".")

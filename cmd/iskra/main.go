@@ -14,9 +14,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/iskra-data/iskra/azure"
 	_ "github.com/iskra-data/iskra/cmd/iskra/internal/quickstart"
+	_ "github.com/iskra-data/iskra/excel"
+	_ "github.com/iskra-data/iskra/gcs"
 	_ "github.com/iskra-data/iskra/iceberg"
+	_ "github.com/iskra-data/iskra/mysql"
+	_ "github.com/iskra-data/iskra/postgres"
 	_ "github.com/iskra-data/iskra/s3"
+	_ "github.com/iskra-data/iskra/sqlite"
 )
 
 // The exit statuses.

@@ -224,7 +224,10 @@ func (c Action) Table(name []string, options map[string]string) (plan.Relation, 
 
 func (t *tableEntry) read() *plan.Read {
 	read := &plan.Read{Format: t.format, Paths: []string{t.location}, Options: t.options}
-	if !t.isLake() {
+	if t.format == plan.JDBC {
+		// It has the columns that the database has now.
+		read.Paths = nil
+	} else if !t.isLake() {
 		read.Schema, read.PartitionBy = t.schema, t.partitionBy
 	}
 	return read

@@ -95,6 +95,14 @@ func (c Action) insert(s *plan.Insert) error {
 	}
 	if err := formats.CheckInsertOptions(s.Options, s.Overwrite); err != nil {
 		return err
+	} else if t.format == plan.JDBC {
+		// Columns go by position, so they must be those of now.
+		listed, err := c.engine.Open(c.ctx, t.read())
+		if err != nil {
+			return err
+		}
+		t = new(*t)
+		t.schema = listed.Schema()
 	}
 	return c.insertInto(t, s)
 }
@@ -105,7 +113,7 @@ func (c Action) filesOf(view plan.Relation, name []string) (*tableEntry, error) 
 		view = text.Input
 	}
 	read, ok := view.(*plan.Read)
-	if !ok || read.Detect || len(read.Paths) != 1 || strings.ContainsAny(read.Paths[0], "*?[{") {
+	if !ok || read.Format != plan.JDBC && (read.Detect || len(read.Paths) != 1 || strings.ContainsAny(read.Paths[0], "*?[{")) {
 		return nil, notATable(name)
 	}
 	analyzed, err := c.engine.Resolve(read)
@@ -117,7 +125,7 @@ func (c Action) filesOf(view plan.Relation, name []string) (*tableEntry, error) 
 		return nil, err
 	}
 	t := &tableEntry{name: tableName{name: name[len(name)-1]}, schema: analyzed.Schema,
-		format: read.Format, options: read.Options, location: read.Paths[0]}
+		format: read.Format, options: read.Options, location: strings.Join(read.Paths, "")}
 	if folders := foldersOf(listed, nil); len(folders) > 0 && folders[0] != "" {
 		names := t.schema.Names()
 		t.partitionBy = names[len(names)-1-strings.Count(folders[0], "/"):]

@@ -145,6 +145,9 @@ func (c Action) fillTable(name tableName, old *tableEntry, s *plan.CreateTable) 
 	} else if t.isLake() {
 		return t, c.newLakeTable(t, s)
 	}
+	if t.format == plan.JDBC && s.Input != nil && s.Mode != plan.Overwrite {
+		return t, c.writeTable(t, c.input(s.Input), "", nil, plan.ErrorIfExists, nil)
+	}
 	// Files that no table owns are replaced only if the user named both them and the mode.
 	if replaces := old != nil && old.location == t.location && c.provider(old) == c.provider(t) ||
 		!t.managed && s.Mode == plan.Overwrite; !replaces && (t.managed || s.Input != nil) {
@@ -178,7 +181,12 @@ func (c Action) newTable(name tableName, s *plan.CreateTable) (*tableEntry, erro
 	t := &tableEntry{name: name, id: uuid.NewString(), schema: s.Schema, format: cmp.Or(s.Format, "parquet"),
 		options: s.Options, partitionBy: slices.Clone(s.PartitionBy),
 		location: filepath.Join(db.location, name.name), managed: s.Location == "", Notes: s.Notes}
-	if !t.managed {
+	if t.format == plan.JDBC {
+		t.location, t.managed = "", false
+		if s.Location != "" || s.PartitionBy != nil {
+			return nil, sparkerr.Unsupported("a location or partitions for a table in the format jdbc")
+		}
+	} else if !t.managed {
 		if t.location, _, err = c.locate(s.Location); err != nil {
 			return nil, err
 		}
@@ -201,6 +209,8 @@ func (c Action) newTable(name tableName, s *plan.CreateTable) (*tableEntry, erro
 			return nil, err
 		}
 		t.schema = analyzed.Schema
+	case t.schema != nil && t.format == plan.JDBC:
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1133", "A table in the format jdbc has the database's columns. Leave out the list.")
 	case t.schema != nil:
 	case t.managed:
 		return nil, sparkerr.New("UNABLE_TO_INFER_SCHEMA", "The table %s needs columns, a query or a location.", name)

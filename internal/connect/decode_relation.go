@@ -2,6 +2,7 @@ package connect
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -240,12 +241,13 @@ func (d *Request) read(m *pb.Relation, node plan.Node) plan.Relation {
 		return &plan.Table{Node: node, Name: tableName(table.UnparsedIdentifier), Options: lowerKeys(table.Options)}
 	}
 	source := r.GetDataSource()
-	if len(source.GetPredicates()) > 0 {
-		panic(unsupported("JDBC"))
-	}
 	return must(Intern(&d.reads, m, func() (read *plan.Read, err error) {
 		read = &plan.Read{Node: node, Format: formatName(source.GetFormat()),
 			Paths: source.GetPaths(), Options: lowerKeys(source.GetOptions())}
+		if len(source.GetPredicates()) > 0 {
+			text, _ := json.Marshal(source.GetPredicates()) // strings cannot fail
+			read.Options[plan.PredicatesOption] = string(text)
+		}
 		if source.GetSchema() != "" {
 			read.Schema, err = DecodeSchemaText(source.GetSchema())
 		}

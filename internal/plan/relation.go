@@ -88,6 +88,9 @@ type Read struct {
 	Pinned Pin
 }
 
+// JDBC is the format of a database's table, which has no path. Its option PredicatesOption has, as JSON, a condition for each partition.
+const JDBC, PredicatesOption = "jdbc", "iskra.predicates"
+
 // Locations returns the Paths, or where there are none, the option path.
 func (r *Read) Locations() []string {
 	if path, ok := r.Options["path"]; ok && len(r.Paths) == 0 {

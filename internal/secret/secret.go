@@ -9,7 +9,7 @@ import (
 
 // names matches a part of the name of a secret setting. It is Spark's default spark.redaction.regex, and the keys
 // of encryption and of Azure's accounts, and the credential of an Iceberg catalog.
-const names = `(?:secret|password|token|access[.-]?key|credential\b|encryption[.]key|account[.]key)`
+const names = `(?:secret|password|token|access[.-]?key|credential\b|encryption[.]key|account[.]key|private[.]key|sas\b)`
 
 // In each pattern, the second group is the secret.
 var patterns = sync.OnceValue(func() []*regexp.Regexp {
@@ -19,13 +19,20 @@ var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	const beforeString = `(?i)(` + key + `(?:` + quote + `\s*[=:]?|\s*[=:]|\s)\s*r?`
 	return []*regexp.Regexp{
 		regexp.MustCompile(`(?i)(https?://` + text + `*?\?)(` + text + `+)`),
+		regexp.MustCompile(`(?i)([?&;][\w.]*password=)([^&;\s'"]+)`),
 		// A key of AWS may hold a slash, so a password runs to the last @.
-		regexp.MustCompile(`(://)([^\s'"/:@]*(?::` + text + `*)?)@`),
+		regexp.MustCompile(`(\w*://)([^\s'"/:@]*(?::` + text + `*)?)@`),
+		// The option of the format jdbc, in SQL.
+		regexp.MustCompile(`(?i)([(,]\s*` + quote + `?password` + quote + `?\s*=?\s*')((?:[^'\\]|\\.|'')*)`),
+		regexp.MustCompile(`(?i)([(,]\s*` + quote + `?password` + quote + `?\s*=?\s*")((?:[^"\\]|\\.|"")*)`),
 		regexp.MustCompile(beforeString + `')((?:[^'\\]|\\.|'')*)`),
 		regexp.MustCompile(beforeString + `")((?:[^"\\]|\\.|"")*)`),
 		regexp.MustCompile(`(?i)(` + key + quote + `?\s*=\s*)([^\s'"]+)`),
 	}
 })
+
+// container matches the start of a path in Azure, which looks like that of a URL with a user.
+var container = regexp.MustCompile(`(?i)^(abfs|wasb)s?://[$\w-]+@$`)
 
 // Hide returns text with a star for each character of the user, password and query of any URL in it,
 // and of the value that follows the name of a file system's secret setting. Lines keep their lengths.
@@ -39,6 +46,9 @@ func Hide(text string) string {
 	for _, pattern := range patterns() {
 		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
 			parts := pattern.FindStringSubmatch(match)
+			if container.MatchString(match) {
+				return match
+			}
 			return parts[1] + strings.Map(star, parts[2]) + match[len(parts[1])+len(parts[2]):]
 		})
 	}

@@ -1,13 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -98,7 +98,7 @@ func WriteFile(ctx context.Context, files FS, stage, path string, data []byte, r
 func Beside(root, path string, settings map[string]string) (FS, string, error) {
 	kind := func(path string) string {
 		if match := scheme.FindStringSubmatch(path); match != nil && IsRemote(path) {
-			return strings.TrimRight(match[1], "an") // s3a and s3n
+			return cmp.Or(packages[match[1]], match[1])
 		}
 		return ""
 	}

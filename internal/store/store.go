@@ -71,6 +71,9 @@ type Driver func(path string, settings map[string]string) (FS, string, error)
 
 var drivers = map[string]Driver{"https": openWeb}
 
+// packages has the one that registers each scheme.
+var packages = map[string]string{"s3": "s3", "s3a": "s3", "gs": "gcs", "abfs": "azure", "abfss": "azure", "wasb": "azure", "wasbs": "azure"}
+
 // Register adds a scheme. Only a package's init function may call it.
 func Register(scheme string, driver Driver) { drivers[scheme] = driver }
 
@@ -92,9 +95,9 @@ func For(path string, settings map[string]string) (FS, string, error) {
 		name := strings.ToLower(match[1])
 		if driver := drivers[name]; driver != nil {
 			return driver(path, settings)
-		} else if name == "s3" || name == "s3a" {
+		} else if pkg := packages[name]; pkg != "" {
 			return nil, "", sparkerr.New(sparkerr.NotSupported,
-				`To use paths that start with %s, add this to the program: import _ "github.com/iskra-data/iskra/s3"`, match[0])
+				`To use paths that start with %s, add this to the program: import _ "github.com/iskra-data/iskra/%s"`, match[0], pkg)
 		}
 		return nil, "", sparkerr.Unsupported("paths that start with %s", match[0])
 	}

@@ -138,6 +138,8 @@ func (g *GoType) decoder(t types.Type, name subject) (decodeFunc, error) {
 	switch {
 	case g.kind == goPointer || g.kind == goNull:
 		return g.nullableDecoder(t, name)
+	case g.kind == goMapped:
+		return g.mappedDecoder(t, name)
 	case g.kind == goDynamic && g.Nullable:
 		return dynamicDecoder[any](t, name), nil
 	}

@@ -43,6 +43,11 @@ func (g *GoType) digest(src strided, digests []uint64) {
 		for i := range digests {
 			digests[i] = xxh3.HashString(*at[string](src, i))
 		}
+	case g.kind == goMapped:
+		for i := range digests {
+			column, _ := g.unmapped(src.from(i).base) // encoding reports a failure
+			g.elem.digest(strided{base: column.Addr().UnsafePointer()}, digests[i:i+1])
+		}
 	case g.kind == goPointer || g.kind == goNull:
 		for i := range digests {
 			if p := g.present(src.from(i).base); p != nil {

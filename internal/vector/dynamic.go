@@ -118,6 +118,12 @@ func Box(x any) (types.Type, any, error) {
 	g, err := GoTypeOf(reflect.TypeOf(x))
 	if err != nil {
 		return nil, nil, err
+	} else if g.kind == goMapped {
+		column, fault := g.unmapped(addressOf(reflect.ValueOf(x)))
+		if fault != nil {
+			return nil, nil, fault.in("literal").err()
+		}
+		return Box(column.Interface())
 	}
 	t := g.Type
 	switch x := x.(type) {
@@ -156,6 +162,12 @@ func (v *Vector) setValue(i int, x reflect.Value) *encodeFault {
 	g, err := GoTypeOf(x.Type())
 	if err != nil {
 		return faultf("ENCODER_NOT_FOUND", "the Go type %s has no Spark type", x.Type())
+	} else if g.kind == goMapped {
+		column, fault := g.unmapped(addressOf(x))
+		if fault != nil {
+			return fault
+		}
+		return v.setValue(i, column)
 	}
 	switch t := v.Type.(type) {
 	case *types.Array:

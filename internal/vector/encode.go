@@ -139,6 +139,12 @@ func (g *GoType) encodeOne(p unsafe.Pointer, v *Vector, row int) *encodeFault {
 			return g.elem.encode(strided{base: p}, v, row, 1)
 		}
 		v.SetNull(row)
+	case goMapped:
+		column, fault := g.unmapped(p)
+		if fault != nil {
+			return fault
+		}
+		return g.elem.encode(strided{base: column.Addr().UnsafePointer()}, v, row, 1)
 	case goSlice:
 		s := (*sliceHeader)(p)
 		if offset := v.SetList(row, s.len); s.len > 0 {

@@ -29,6 +29,7 @@ type GoType struct {
 	kind      goKind
 	key, elem *GoType
 	fields    []goField
+	mapping   *mapping
 	validAt   uintptr // the offset of a sql.Null's Valid
 }
 
@@ -55,6 +56,7 @@ const (
 	goMap
 	goStruct
 	goDynamic
+	goMapped // is converted to its elem
 )
 
 // decimal has the layout of value.Decimal.
@@ -171,8 +173,8 @@ func describeLeaf(t reflect.Type, dec types.Decimal) (GoType, bool) {
 // describe gives decimals the type dec. The types in open are those that t is a part of.
 func describe(t reflect.Type, dec types.Decimal, open []reflect.Type) (*GoType, error) {
 	g, ok := describeLeaf(t, dec)
-	g.rtype = t
-	if ok {
+	g.rtype, g.mapping = t, mappingOf(t)
+	if ok && g.mapping == nil {
 		return &g, nil
 	}
 	if slices.Contains(open, t) {
@@ -181,6 +183,8 @@ func describe(t reflect.Type, dec types.Decimal, open []reflect.Type) (*GoType, 
 	open = append(open, t)
 	var elem reflect.Type
 	switch kind := t.Kind(); {
+	case g.mapping != nil:
+		g.kind, elem = goMapped, g.mapping.column
 	case kind == reflect.Pointer:
 		g.kind, elem = goPointer, t.Elem()
 	case kind == reflect.Slice:
@@ -202,6 +206,8 @@ func describe(t reflect.Type, dec types.Decimal, open []reflect.Type) (*GoType, 
 	switch g.kind {
 	case goMap:
 		return &g, g.describeMap(dec, open)
+	case goMapped:
+		g.Type, g.Nullable = g.elem.Type, g.elem.Nullable
 	case goSlice:
 		if g.elem.Type != nil {
 			g.Type = &types.Array{Elem: g.elem.Type, ContainsNull: g.elem.Nullable}
@@ -255,7 +261,7 @@ func (g *GoType) addFields(t reflect.Type, offset uintptr, open []reflect.Type) 
 	for f := range t.Fields() {
 		name := f.Tag.Get("iskra")
 		_, leaf := describeLeaf(f.Type, types.Decimal{})
-		if f.Anonymous && name == "" && f.Type.Kind() == reflect.Struct && !leaf && !isSQLNull(f.Type) {
+		if f.Anonymous && name == "" && f.Type.Kind() == reflect.Struct && !leaf && !isSQLNull(f.Type) && mappingOf(f.Type) == nil {
 			if err := g.addFields(f.Type, offset+f.Offset, open); err != nil {
 				return err
 			}

@@ -66,7 +66,7 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 			defer c.providers.Outdate(c.tableEnv(), s.Location(), s.Options)
 			return nil, c.Job().Save(f, s)
 		}
-		if err := formats.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite && s.Format != "noop" {
+		if err := formats.CheckOverwrite(s.Options); err != nil && s.Mode == plan.Overwrite && s.Format != "noop" && s.Format != plan.JDBC {
 			return nil, err
 		}
 		return nil, c.write(s, c.input(s.Input))

@@ -28,9 +28,15 @@ var All = []format.Format{
 	{Name: "text", Extensions: []string{".txt", ".text", ".log"}, Open: text.Open, Create: text.Create},
 }
 
+// Register adds a format. Only a package's init function may call it.
+func Register(f format.Format) { All = append(All, f) }
+
+// optional has the package that brings each of the formats that a program may lack.
+var optional = map[string]string{"iceberg": "iceberg", "excel": "excel", "xlsx": "excel"}
+
 // unsupportedFiles and unsupportedOthers list the other formats that Spark programs name.
 var (
-	unsupportedFiles  = []string{"orc", "xml", "binaryfile"}
+	unsupportedFiles  = []string{"orc", "xml", "binaryfile", "xls", "xlsb", "ods"}
 	unsupportedOthers = []string{"jdbc", "delta", "hive", "kafka"}
 )
 
@@ -43,13 +49,13 @@ func IsFileFormat(name string) bool {
 // Named returns the format with this name, in any letter case.
 func Named(name string) (*format.Format, error) {
 	for i, f := range All {
-		if strings.EqualFold(f.Name, name) {
+		if strings.EqualFold(f.Name, name) || f.Name == optional[strings.ToLower(name)] {
 			return &All[i], nil
 		}
 	}
-	if strings.EqualFold(name, "iceberg") {
+	if pkg := optional[strings.ToLower(name)]; pkg != "" {
 		return nil, sparkerr.New(sparkerr.NotSupported,
-			`To use Iceberg tables, add this to the program: import _ "github.com/iskra-data/iskra/iceberg"`)
+			`To use the format %s, add this to the program: import _ "github.com/iskra-data/iskra/%s"`, name, pkg)
 	}
 	if slices.Contains(slices.Concat(unsupportedFiles, unsupportedOthers), strings.ToLower(name)) {
 		return nil, sparkerr.Unsupported("the format %s", name)

@@ -32,7 +32,7 @@ var knownOptions = strings.Fields(`
 	avroSchema avroSchemaUrl ignoreExtension positionalFieldMatching recordName recordNamespace recursiveFieldMaxDepth
 	enableStableIdentifiersForUnionType stableIdentifierPrefixForUnionType
 
-	decimalSeparator summaryRows
+	decimalSeparator summaryRows sheet range dataAddress
 
 	overwriteSchema optimizeWrite userMetadata checkpointLocation truncate`)
 

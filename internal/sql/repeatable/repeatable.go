@@ -36,11 +36,13 @@ func repeatableNode(node plan.Statement) bool {
 		return !meansNow(n.Text)
 	case *plan.Star, *plan.Alias, *plan.Cast, *plan.Extract, *plan.Param, *plan.SortOrder, *plan.Subquery, *plan.Lambda:
 		return true
-	case *plan.Local, *plan.Range, *plan.Read, *plan.OneRow, *plan.Values, *plan.TableFunc,
+	case *plan.Local, *plan.Range, *plan.OneRow, *plan.Values, *plan.TableFunc,
 		*plan.Project, *plan.WithColumns, *plan.Rename, *plan.ToDF, *plan.Drop, *plan.As, *plan.Hint,
 		*plan.Filter, *plan.Sort, *plan.Join, *plan.SetOp, *plan.FillNull, *plan.DropNull, *plan.Replace,
 		*plan.Select, *plan.With, *plan.LateralView:
 		return true
+	case *plan.Read:
+		return n.Format != plan.JDBC
 	case *plan.Table:
 		// In a SELECT of the script, it names an earlier step, which is judged apart. A caller's may be any view.
 		return n.ID == 0

@@ -13,6 +13,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/database"
 	"github.com/iskra-data/iskra/internal/table/delta"
 	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/table/inmemory"
@@ -33,7 +34,7 @@ func Register(create func() table.Provider) { optional = append(optional, create
 
 // New returns every provider. A format belongs to the first that accepts its name.
 func New() *Set {
-	s := &Set{providers: []table.Provider{inmemory.New(), delta.New()}}
+	s := &Set{providers: []table.Provider{inmemory.New(), delta.New(), database.Provider{}}}
 	for _, create := range optional {
 		s.providers = append(s.providers, create())
 	}

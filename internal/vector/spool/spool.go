@@ -74,6 +74,9 @@ func (r *Rows) Append(batches []*vector.Batch) error {
 	return fileError(f.Close())
 }
 
+// Remove deletes the file now. Otherwise it goes once r is garbage.
+func (r *Rows) Remove() { _ = os.Remove(r.path) }
+
 // Len returns the number of rows.
 func (r *Rows) Len() int64 { return r.count }
 

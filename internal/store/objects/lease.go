@@ -1,4 +1,4 @@
-package s3
+package objects
 
 import (
 	"context"
@@ -11,14 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/middleware"
-
 	"github.com/iskra-data/iskra/internal/store"
 )
 
-// leaseTerm is how long a lease that is not renewed keeps other writers out.
-var leaseTerm = 15 * time.Second
+// LeaseTerm is how long a lease that is not renewed keeps other writers out. Tests shorten it.
+var LeaseTerm = 15 * time.Second
 
 // leaseName lies in a folder that readers and overwrites pass over.
 const leaseName = store.StagePrefix + "lock/lease"
@@ -28,17 +25,17 @@ var errLeaseLost = errors.New("this write stalled, and another has taken over th
 // lease is an object that one writer has made by a conditional request, and keeps replacing.
 // Without it, a second writer would take the first for dead and remove its files.
 type lease struct {
-	*bucket
+	*Bucket
 	path string
 
 	mu sync.Mutex
-	// version is that of the object, or nil before it is made. renewed is when that version was sent.
-	version *string
+	// version is that of the object, or empty before it is made. renewed is when that version was sent.
+	version string
 	renewed time.Time
 }
 
 // Lock never makes a reader wait, since a reader may have no right to write.
-func (b *bucket) Lock(ctx context.Context, dir string, exclusive bool) (func(), error) {
+func (b *Bucket) Lock(ctx context.Context, dir string, exclusive bool) (func(), error) {
 	if !exclusive {
 		return func() {}, nil
 	}
@@ -46,9 +43,9 @@ func (b *bucket) Lock(ctx context.Context, dir string, exclusive bool) (func(), 
 }
 
 // lock takes the lease of dir. inParts is for checkConditions.
-func (b *bucket) lock(ctx context.Context, dir string, inParts bool) (func(), error) {
-	l := &lease{bucket: b, path: store.Join(dir, leaseName)}
-	if err := l.acquire(ctx); statusOf(err) == http.StatusNotImplemented {
+func (b *Bucket) lock(ctx context.Context, dir string, inParts bool) (func(), error) {
+	l := &lease{Bucket: b, path: store.Join(dir, leaseName)}
+	if err := l.acquire(ctx); StatusOf(err) == http.StatusNotImplemented {
 		return nil, b.noConditions("If-None-Match")
 	} else if err != nil {
 		return nil, err
@@ -63,7 +60,7 @@ func (b *bucket) lock(ctx context.Context, dir string, inParts bool) (func(), er
 	held, release := context.WithCancel(ctx)
 	var keeper sync.WaitGroup
 	keeper.Go(func() {
-		for store.Sleep(held, leaseTerm/5) == nil {
+		for store.Sleep(held, LeaseTerm/5) == nil {
 			// The write's next step meets a failure that lasts.
 			_ = l.renewAfter(ctx, 0)
 		}
@@ -87,23 +84,22 @@ func (l *lease) acquire(ctx context.Context) error {
 		if err := l.renewAfter(ctx, 0); !errors.Is(err, errLeaseLost) {
 			return err
 		}
-		for l.version = nil; l.version == nil; {
+		for l.version = ""; l.version == ""; {
 			if err := store.Sleep(ctx, store.Backoff(2)); err != nil {
 				return err
 			}
-			out, err := l.head(ctx, l.path)
+			o, err := l.Head(ctx, l.key(l.path))
 			if errors.Is(err, fs.ErrNotExist) {
 				break
 			} else if err != nil {
 				return err
 			}
-			if version := aws.ToString(out.ETag); version != seen {
-				seen, since = version, time.Now()
+			if o.Version != seen {
+				seen, since = o.Version, time.Now()
 			}
 			// Only the server's clock is compared with the server's. It counts whole seconds.
-			now, known := middleware.GetServerTime(out.ResultMetadata)
-			if time.Since(since) > leaseTerm || known && out.LastModified != nil && now.Sub(*out.LastModified) > leaseTerm+2*time.Second {
-				l.version = out.ETag
+			if time.Since(since) > LeaseTerm || !o.Now.IsZero() && !o.Modified.IsZero() && o.Now.Sub(o.Modified) > LeaseTerm+2*time.Second {
+				l.version = o.Version
 			}
 		}
 	}
@@ -117,24 +113,20 @@ func (l *lease) renewAfter(ctx context.Context, age time.Duration) error {
 		return nil
 	}
 	text, sent := rand.Text(), time.Now()
-	u := upload{bucket: l.bucket, path: l.path, body: io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))),
-		ifMatch: l.version, guard: context.Context.Err}
-	if l.version == nil {
-		u.ifNoneMatch = new("*")
-	}
-	version, err := u.run(ctx)
-	if status := statusOf(err); status == http.StatusPreconditionFailed || status == http.StatusNotFound && l.version != nil {
+	version, err := l.put(ctx, Upload{Key: l.key(l.path), Body: io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))),
+		IfVersion: l.version, IfAbsent: l.version == "", Guard: context.Context.Err})
+	if status := StatusOf(err); status == http.StatusPreconditionFailed || status == http.StatusNotFound && l.version != "" {
 		return errLeaseLost
 	} else if err == nil {
-		l.version, l.renewed = &version, sent
+		l.version, l.renewed = version, sent
 	}
 	return err
 }
 
 // checkLease fails unless any lease that b has taken is good for a while yet.
-func (b *bucket) checkLease(ctx context.Context) error {
+func (b *Bucket) checkLease(ctx context.Context) error {
 	if l := b.lease.Load(); l != nil && ctx.Err() == nil {
-		return l.renewAfter(ctx, leaseTerm/2)
+		return l.renewAfter(ctx, LeaseTerm/2)
 	}
 	return ctx.Err()
 }

@@ -1,4 +1,4 @@
-package s3
+package objects
 
 import (
 	"context"
@@ -21,14 +21,14 @@ type conditionCheck struct {
 	inParts bool
 }
 
-func (b *bucket) isChecked(inParts bool) bool {
-	_, checked := b.checked.Load(conditionCheck{b.name, inParts})
+func (b *Bucket) isChecked(inParts bool) bool {
+	_, checked := b.Checked.Load(conditionCheck{b.Root, inParts})
 	return checked
 }
 
-func (b *bucket) noConditions(header string) error {
+func (b *Bucket) noConditions(header string) error {
 	return sparkerr.Unsupported("this write to %s, whose server does not honour the conditional write %s; "+
-		"without it, two writers could lose each other's rows", b.root, header)
+		"without it, two writers could lose each other's rows", b.Root, header)
 }
 
 // checkConditions fails unless the store refuses the writes that it should, and accepts the one that it should.
@@ -36,16 +36,15 @@ func (l *lease) checkConditions(ctx context.Context, inParts bool) error {
 	if l.isChecked(inParts) {
 		return nil
 	}
-	for _, u := range []upload{{ifNoneMatch: new("*")}, {ifMatch: new(`"` + strings.Repeat("0", 32) + `"`)}} {
-		u.bucket, u.path, u.guard = l.bucket, l.path, context.Context.Err
-		u.body = io.NewSectionReader(strings.NewReader("check"), 0, 5)
+	for _, u := range []Upload{{IfAbsent: true, InParts: inParts}, {IfVersion: l.NoVersion}} {
+		u.Key, u.Body, u.Guard = l.key(l.path), io.NewSectionReader(strings.NewReader("check"), 0, 5), context.Context.Err
 		header := "If-Match"
-		if u.ifNoneMatch != nil {
-			header, u.forceParts = "If-None-Match", inParts
+		if u.IfAbsent {
+			header = "If-None-Match"
 		}
-		if _, err := u.run(ctx); err == nil || statusOf(err) == http.StatusNotImplemented {
+		if _, err := l.put(ctx, u); err == nil || StatusOf(err) == http.StatusNotImplemented {
 			return l.noConditions(header)
-		} else if statusOf(err) != http.StatusPreconditionFailed {
+		} else if StatusOf(err) != http.StatusPreconditionFailed {
 			return err
 		}
 	}
@@ -54,12 +53,12 @@ func (l *lease) checkConditions(ctx context.Context, inParts bool) error {
 	} else if err != nil {
 		return err
 	}
-	l.checked.Store(conditionCheck{l.name, inParts}, true)
+	l.Checked.Store(conditionCheck{l.Root, inParts}, true)
 	return nil
 }
 
 // checkBeforeCreating is checkConditions for a file that only its condition keeps from replacing another.
-func (b *bucket) checkBeforeCreating(ctx context.Context, path string, inParts bool) error {
+func (b *Bucket) checkBeforeCreating(ctx context.Context, path string, inParts bool) error {
 	if b.lease.Load() != nil || b.isChecked(inParts) {
 		return nil
 	}

@@ -1,6 +1,6 @@
 //go:build cgo
 
-package s3
+package objects_test
 
 import (
 	"net/http"
@@ -8,10 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -22,10 +18,7 @@ func (s *site) ignoring(method, header string) fault {
 	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method == method && r.Header.Get(header) != "" {
 			r.Header.Del(header)
-			// The header was signed.
-			keys := aws.Credentials{AccessKeyID: testKey, SecretAccessKey: testSecret}
-			hash := r.Header.Get("X-Amz-Content-Sha256")
-			if err := v4.NewSigner().SignHTTP(r.Context(), keys, r, hash, "s3", "us-east-1", time.Now()); err != nil {
+			if err := amazon.sign(r); err != nil {
 				s.Error(err)
 			}
 		}
@@ -39,11 +32,11 @@ func TestAStoreWithoutConditionalWritesIsRefused(t *testing.T) {
 			if status == http.StatusPreconditionFailed && header == "If-None-Match" {
 				continue // to a writer, that is a lease which another holds
 			}
-			s := newSite(t)
+			s := newSite(t, amazon)
 			s.put("t/a.csv", "1")
 			s.inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 				if status != http.StatusOK && r.Method == http.MethodPut && r.Header.Get(header) != "" {
-					refuse(w, status, "Refused", "No")
+					refuse(w, r, status, "Refused", "No")
 				} else {
 					s.ignoring(http.MethodPut, header)(w, r, server)
 				}
@@ -52,32 +45,32 @@ func TestAStoreWithoutConditionalWritesIsRefused(t *testing.T) {
 			var writers sync.WaitGroup
 			for range 2 {
 				writers.Go(func() {
-					s.expectError(w.Mode(iskra.Append).CSV(t.Context(), s.dir+"/t"), sparkerr.NotSupported, header)
+					s.ExpectError(w.Mode(iskra.Append).CSV(t.Context(), s.dir+"/t"), sparkerr.NotSupported, header)
 				})
 			}
 			writers.Wait()
-			s.expectError(w.CSV(t.Context(), s.dir+"/new"), sparkerr.NotSupported, header)
-			s.expectError(w.SingleFile().Save(t.Context(), s.dir+"/b.csv"), sparkerr.NotSupported, header)
+			s.ExpectError(w.CSV(t.Context(), s.dir+"/new"), sparkerr.NotSupported, header)
+			s.ExpectError(w.SingleFile().Save(t.Context(), s.dir+"/b.csv"), sparkerr.NotSupported, header)
 			if left := s.objects(s.dir); len(left) != 1 {
 				t.Errorf("the refused writes leave %v", left)
 			}
 			// These need no condition.
-			s.must(w.Mode(iskra.Overwrite).SingleFile().Save(t.Context(), s.dir+"/b.csv"))
-			s.expect(s.Read().CSV(s.dir+"/t"), "{1}")
+			s.Must(w.Mode(iskra.Overwrite).SingleFile().Save(t.Context(), s.dir+"/b.csv"))
+			s.Expect(s.Read().CSV(s.dir+"/t"), "{1}")
 		}
 	}
 }
 
 func TestConditionsAreCheckedForUploadsInParts(t *testing.T) {
-	s := newSite(t)
+	s := newSite(t, amazon)
 	s.inject(s.ignoring(http.MethodPost, "If-None-Match"))
-	s.must(s.Range(0, 1).Write().SingleFile().Save(t.Context(), s.dir+"/small.csv"))
+	s.Must(s.Range(0, 1).Write().SingleFile().Save(t.Context(), s.dir+"/small.csv"))
 	large := s.Range(0, 20_000).SelectExpr("lpad(id, 1000, '0')").Write().SingleFile()
-	s.expectError(large.Save(t.Context(), s.dir+"/large.txt"), sparkerr.NotSupported, "If-None-Match")
+	s.ExpectError(large.Save(t.Context(), s.dir+"/large.txt"), sparkerr.NotSupported, "If-None-Match")
 }
 
 func TestConditionsAreCheckedOnce(t *testing.T) {
-	s := newSite(t)
+	s := newSite(t, amazon)
 	var checks atomic.Int64
 	s.inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if strings.HasPrefix(r.Header.Get("If-Match"), `"00000000`) {
@@ -86,7 +79,7 @@ func TestConditionsAreCheckedOnce(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	for _, name := range []string{"/a", "/a", "/b"} {
-		s.must(s.Range(0, 1).Write().Mode(iskra.Append).CSV(t.Context(), s.dir+name))
+		s.Must(s.Range(0, 1).Write().Mode(iskra.Append).CSV(t.Context(), s.dir+name))
 	}
 	if checks.Load() != 1 {
 		t.Errorf("three writes check %d times", checks.Load())

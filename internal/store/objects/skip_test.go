@@ -1,6 +1,6 @@
 //go:build cgo
 
-package s3
+package objects_test
 
 import (
 	"path/filepath"
@@ -13,14 +13,14 @@ import (
 func TestOnlyTheNeededRowGroupsAreFetched(t *testing.T) {
 	// DuckDB ends a row group after this many rows.
 	const groups, perGroup = 20, 122_880
-	s, local := newSite(t, iskra.Threads(1)), filepath.Join(t.TempDir(), "f.parquet")
-	s.must(s.Range(0, groups*perGroup).SelectExpr("id", "int(id DIV 122880) AS sensor").SelectExpr("*",
+	s, local := newSite(t, amazon, iskra.Threads(1)), filepath.Join(t.TempDir(), "f.parquet")
+	s.Must(s.Range(0, groups*perGroup).SelectExpr("id", "int(id DIV 122880) AS sensor").SelectExpr("*",
 		"concat('n', 100 + sensor) AS name", "if(id = 5, double('NaN'), double(id)) AS level",
 		"CAST(sensor - 0.5 AS DECIMAL(12, 2)) AS price", "CAST(sensor - 0.5 AS DECIMAL(30, 2)) AS wide",
 		"date_from_unix_date(sensor) AS day", "timestamp_seconds(sensor) AS at",
 		"if(sensor = 3, 'checked', NULL) AS note", "hash(id) AS noise",
 	).Write().SingleFile().Parquet(t.Context(), local))
-	s.must(s.direct.Publish(t.Context(), local, s.dir+"/f.parquet", false))
+	s.Must(s.direct.Publish(t.Context(), local, s.dir+"/f.parquet", false))
 
 	// share returns the bytes that a query fetches, footer included, as a share of those for all rows of its columns.
 	share := func(column string, choose func(iskra.DataFrame) iskra.DataFrame) float64 {
@@ -28,10 +28,10 @@ func TestOnlyTheNeededRowGroupsAreFetched(t *testing.T) {
 			query := func(path string) iskra.DataFrame {
 				return choose(s.Read().Parquet(path)).SelectExpr("count(*)", "sum(hash(noise, "+column+"))")
 			}
-			want, err := s.rows(query(local))
-			s.must(err)
+			want, err := s.Rows(query(local))
+			s.Must(err)
 			s.fetched.Store(0)
-			s.expect(query(s.dir+"/f.parquet"), want)
+			s.Expect(query(s.dir+"/f.parquet"), want)
 			return s.fetched.Load()
 		}
 		return float64(fetch(choose)) / float64(fetch(func(df iskra.DataFrame) iskra.DataFrame { return df }))
@@ -51,6 +51,6 @@ func TestOnlyTheNeededRowGroupsAreFetched(t *testing.T) {
 	}
 	// These need row groups that the statistics alone would rule out.
 	remote := s.Read().Parquet(s.dir + "/f.parquet")
-	s.expect(remote.FilterExpr("level > 2457598").SelectExpr("id"), "{5} {2457599}")
-	s.expect(remote.FilterExpr("id = 140000").SelectExpr("_metadata.row_index"), "{140000}")
+	s.Expect(remote.FilterExpr("level > 2457598").SelectExpr("id"), "{5} {2457599}")
+	s.Expect(remote.FilterExpr("id = 140000").SelectExpr("_metadata.row_index"), "{140000}")
 }
