@@ -38,7 +38,7 @@ require (
 	github.com/substrait-io/substrait-go/v8 v8.1.1
 	github.com/twmb/avro v1.9.1
 	github.com/ulikunitz/xz v0.5.17
-	github.com/xuri/excelize/v2 v2.11.1
+	github.com/xuri/excelize/v2 v2.11.0 // v2.11.1 cuts a double to 15 digits
 	github.com/zeebo/xxh3 v1.1.0
 	golang.org/x/oauth2 v0.38.0
 	golang.org/x/sync v0.25.0

@@ -30,7 +30,8 @@ var ranks = strings.Fields(`
 
 	internal/table/providers internal/table/database internal/table/delta internal/table/lake internal/table/inmemory internal/table/files
 	internal/format/formats internal/format/parquet internal/format/csv internal/format/json internal/format/avro
-	internal/format/text internal/format/detect internal/format internal/format/calendar internal/table internal/store/objects internal/store
+	internal/format/text internal/format/detect internal/format internal/format/calendar
+	internal/table internal/store/objects internal/store
 
 	internal/sql/ducksql internal/show internal/vector/arrowconv internal/engine
 	internal/plan/build internal/sql/parser internal/plan internal/userfn/transform internal/userfn/declarations

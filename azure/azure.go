@@ -45,7 +45,8 @@ type bucket struct {
 func open(path string, settings map[string]string) (store.FS, string, error) {
 	match := pathStart.FindStringSubmatch(path)
 	if match == nil {
-		return nil, "", sparkerr.New("PATH_NOT_FOUND", "A path in Azure must start as abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/ does.")
+		return nil, "", sparkerr.New("PATH_NOT_FOUND",
+			"A path in Azure must start as abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/ does.")
 	}
 	c, err := clientFor(settings, strings.ToLower(match[2]), strings.ToLower(match[3]), strings.ToLower(match[4]))
 	if err != nil {
@@ -142,7 +143,8 @@ func (b *bucket) List(ctx context.Context, q objects.Query, visit func([]objects
 		for _, item := range value(page.Segment).BlobItems {
 			key, p := value(item.Name), value(item.Properties)
 			if !isFolder(item.Metadata) && (!q.Shallow || !strings.Contains(strings.TrimPrefix(key, q.Prefix), "/")) {
-				listed = append(listed, objects.Object{Key: key, Size: value(p.ContentLength), Modified: value(p.LastModified), Version: versionOf(p.ETag)})
+				listed = append(listed,
+					objects.Object{Key: key, Size: value(p.ContentLength), Modified: value(p.LastModified), Version: versionOf(p.ETag)})
 			}
 		}
 		if !visit(listed, pages.More()) {

@@ -49,8 +49,10 @@ func clientFor(session map[string]string, name, account, suffix string) (*client
 	get := func(setting string) string { return s.Get(setting+dfs, setting+blob, setting) }
 	c := config{account: account, url: "https://" + blob[1:], key: get("account.key"),
 		sas:      cmp.Or(s.Get("sas."+name+blob, "sas.fixed.token."+name+dfs), get("sas.fixed.token")),
-		provider: get("account.oauth.provider.type"), clientID: get("account.oauth2.client.id"), clientSecret: get("account.oauth2.client.secret"),
-		tokenURL: get("account.oauth2.client.endpoint"), tenant: get("account.oauth2.msi.tenant"), tokenFile: get("account.oauth2.token.file")}
+		provider: get("account.oauth.provider.type"), clientID: get("account.oauth2.client.id"),
+		clientSecret: get("account.oauth2.client.secret"),
+		tokenURL:     get("account.oauth2.client.endpoint"),
+		tenant:       get("account.oauth2.msi.tenant"), tokenFile: get("account.oauth2.token.file")}
 	c.provider = c.provider[strings.LastIndexByte(c.provider, '.')+1:]
 	switch auth := get("account.auth.type"); strings.ToLower(auth) {
 	case "oauth":
@@ -73,7 +75,8 @@ func clientFor(session map[string]string, name, account, suffix string) (*client
 	}
 	c.url += "/" + name
 	err := s.Check(func(setting, value string) bool {
-		ofAnother := strings.Contains(setting, ".core.") && (!strings.Contains(setting, "."+account+".") || strings.HasPrefix(setting, "sas."))
+		ofAnother := strings.Contains(setting, ".core.") &&
+			(!strings.Contains(setting, "."+account+".") || strings.HasPrefix(setting, "sas."))
 		return ofAnother || objects.StartsWithAny(setting, tuning) || strings.HasSuffix(value, ".FixedSASTokenProvider")
 	})
 	if err != nil {

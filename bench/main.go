@@ -76,7 +76,8 @@ func run() error {
 	flag.IntVar(&b.sessions, "sessions", 500_000, "visits in the web report's input")
 	flag.StringVar(&b.scale, "scale", "1", "scale factor of TPC-H and TPC-DS")
 	flag.IntVar(&b.clusterRows, "cluster-rows", 10_000_000, "rows in the cluster workload")
-	flag.StringVar(&b.postgres, "postgres", "", "the JDBC `URL`, with user and password, of a database in which to make the table iskra_bench")
+	flag.StringVar(&b.postgres, "postgres", "",
+		"the JDBC `URL`, with user and password, of a database in which to make the table iskra_bench")
 	chart := flag.String("chart", "", "draw the results of web, udf and tpch in this SVG `file`")
 	flag.Parse()
 	chosen := workloads

@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/iskra-data/iskra/internal/table"
 )
 
 // This file turns cells into text. A date is a number whose style shows it as one, and excelize's stream of rows has no
@@ -89,48 +92,58 @@ type grid struct {
 
 var decimalComma = regexp.MustCompile(`\d,\d`)
 
+// pass returns the rows of the range, as they are stored or as they are shown.
+func (w *workbook) pass(ctx context.Context, as excelize.Options) (all [][]string, _ error) {
+	rows, err := w.Rows(w.sheet)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for n, size := 1, 0; n <= w.bottom && rows.Next(); n++ {
+		row, err := rows.Columns(as)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		row = row[min(w.left-1, len(row)):min(w.right, len(row))]
+		if n < w.top {
+			row = nil
+		}
+		for _, cell := range row {
+			size += len(cell) + 16
+		}
+		all = append(all, row)
+		if size > maxExpanded {
+			return nil, tooLarge(w.path)
+		}
+	}
+	return all, rows.Error()
+}
+
 func (w *workbook) cells(ctx context.Context) (*grid, error) {
 	properties, err := w.GetWorkbookProps()
 	if err = cmp.Or(err, w.markStyles()); err != nil {
 		return nil, err
 	}
-	stored, err := w.Rows(w.sheet)
-	if err != nil {
+	g, shown := new(grid), [][]string{}
+	var passes errgroup.Group
+	for rows, as := range map[*[][]string]excelize.Options{&g.rows: raw, &shown: {}} {
+		passes.Go(func() error { return table.Guarded(func() (err error) { *rows, err = w.pass(ctx, as); return err }) })
+	}
+	if err := passes.Wait(); err != nil {
 		return nil, err
 	}
-	defer stored.Close()
-	shown, err := w.Rows(w.sheet)
-	if err != nil {
-		return nil, err
-	}
-	defer shown.Close()
-	g, size, checksBlanks := &grid{rows: make([][]string, w.top-1)}, 0, w.mayLackResults()
-	for n := 1; n <= w.bottom && stored.Next() && shown.Next(); n++ {
-		values, err := stored.Columns(raw)
-		looks, lookErr := shown.Columns()
-		if err = cmp.Or(err, lookErr, ctx.Err()); err != nil {
-			return nil, err
-		} else if n < w.top {
-			continue
-		}
-		row := values[min(w.left-1, len(values)):min(w.right, len(values))]
-		looks = append(looks, make([]string, max(0, len(values)-len(looks)))...)
+	checkResult := w.resultChecker()
+	for n, row := range g.rows {
+		looks := append(shown[n], make([]string, max(0, len(row)-len(shown[n])))...)
 		for i, value := range row {
-			if value == "" && checksBlanks {
-				if err := w.checkBlank(w.left+i, n); err != nil {
-					return nil, err
-				}
+			if err := checkResult(w.left+i, n+1, value); err != nil {
+				return nil, err
 			}
-			row[i] = textOf(value, looks[w.left-1+i], properties.Date1904 != nil && *properties.Date1904)
+			row[i] = textOf(value, looks[i], properties.Date1904 != nil && *properties.Date1904)
 			g.note(&row[i])
-			size += len(row[i]) + 1
 		}
-		if size > maxExpanded/4 {
-			return nil, tooLarge(w.path)
-		}
-		g.rows = append(g.rows, row)
 	}
-	return g, cmp.Or(stored.Error(), shown.Error())
+	return g, nil
 }
 
 func (g *grid) note(cell *string) {
@@ -231,7 +244,8 @@ func (g *grid) csv(path string) (text []byte, _ error) {
 				text = append(text, ',')
 			}
 		}
-		if text = append(text, '\n'); len(text) > maxExpanded {
+		text = append(text, '\n')
+		if len(text) > maxExpanded {
 			return nil, tooLarge(path)
 		}
 	}

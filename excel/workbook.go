@@ -56,12 +56,14 @@ func readSheet(ctx context.Context, f *format.File, o format.Options) ([]byte, e
 	// A part that is longer than it says fails as it is read.
 	var size uint64
 	for _, part := range parts.File {
-		if size += min(part.UncompressedSize64, maxExpanded+1); size > maxExpanded {
+		size += min(part.UncompressedSize64, maxExpanded+1)
+		if size > maxExpanded {
 			return nil, tooLarge(f.Path)
 		}
 	}
 	w := &workbook{path: f.Path}
-	if w.File, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxExpanded, UnzipXMLSizeLimit: maxExpanded}); err != nil {
+	if w.File, err = excelize.OpenReader(bytes.NewReader(data),
+		excelize.Options{UnzipSizeLimit: maxExpanded, UnzipXMLSizeLimit: maxExpanded}); err != nil {
 		return nil, err
 	}
 	defer w.Close()
@@ -126,29 +128,34 @@ func (w *workbook) isInUse(sheet string) bool {
 
 var raw = excelize.Options{RawCellValue: true}
 
-// mayLackResults reports whether some formula has no value beside it, as in a workbook that a program has written.
-func (w *workbook) mayLackResults() (lacks bool) {
+// hasText reports whether any part of the workbook has one of some texts.
+func (w *workbook) hasText(texts ...string) (has bool) {
 	w.Pkg.Range(func(_, part any) bool {
-		text, _ := part.([]byte)
-		lacks = slices.ContainsFunc([]string{"</f></c>", "</f><v/>", "</f><v />", "</f><v></v>"},
-			func(empty string) bool { return bytes.Contains(text, []byte(empty)) })
-		return !lacks
+		data, _ := part.([]byte)
+		has = slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(data, []byte(text)) })
+		return !has
 	})
-	return lacks
+	return has
 }
 
-// checkBlank refuses a cell that only seems to be empty.
-func (w *workbook) checkBlank(column, row int) error {
-	name, err := excelize.CoordinatesToCellName(column, row)
-	if err != nil {
-		return err
+// resultChecker returns a function that refuses a formula which has not been worked out. A program that writes one leaves
+// its value out, or empty, or gives 0 and asks for a calculation.
+func (w *workbook) resultChecker() func(column, row int, value string) error {
+	leftOut := w.hasText("</f></c>")
+	suspect := map[string]bool{"": leftOut || w.hasText("</f><v/>", "</f><v />", "</f><v></v>"),
+		"0": w.hasText(`fullCalcOnLoad="1"`) && w.hasText("</f><v>0</v>")}
+	return func(column, row int, value string) error {
+		if !suspect[value] {
+			return nil
+		}
+		name, _ := excelize.CoordinatesToCellName(column, row) // it was read from there
+		formula, err := w.GetCellFormula(w.sheet, name)
+		// That of a merged range is its first cell's, and a formula may give the empty string.
+		if own, _ := w.GetCellValue(w.sheet, name, raw); formula == "" || own != value || err != nil {
+			return err
+		} else if kind, _ := w.GetCellType(w.sheet, name); kind == excelize.CellTypeFormula && !leftOut {
+			return nil
+		}
+		return fmt.Errorf("the formula in %s has no saved result; open the workbook in a spreadsheet program, and save it", name)
 	}
-	formula, err := w.GetCellFormula(w.sheet, name)
-	// That of a merged range is its first cell's, and a formula may give the empty string.
-	if value, _ := w.GetCellValue(w.sheet, name, raw); formula == "" || value != "" || err != nil {
-		return err
-	} else if kind, _ := w.GetCellType(w.sheet, name); kind == excelize.CellTypeFormula {
-		return nil
-	}
-	return fmt.Errorf("the formula in %s has no saved result; open the workbook in a spreadsheet program, and save it", name)
 }

@@ -141,15 +141,30 @@ func (s *sheetWriter) add(b *vector.Batch) error {
 	for row := range b.Len {
 		for i, v := range b.Columns {
 			cells[i] = s.cellOf(v.Type, v.Get(row))
-			if text, isText := cells[i].(string); isText && len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
-				return fmt.Errorf("a value of `%s` is longer than the %d characters that a cell holds", s.schema.Fields[i].Name, excelize.TotalCellChars)
-			} else if !isText && cells[i] != nil && s.styles[i] != 0 {
+			if text, isText := cells[i].(string); isText {
+				if err := checkText(text); err != nil {
+					return fmt.Errorf("a value of `%s` %w", s.schema.Fields[i].Name, err)
+				}
+			} else if cells[i] != nil && s.styles[i] != 0 {
 				cells[i] = excelize.Cell{StyleID: s.styles[i], Value: cells[i]}
 			}
 		}
 		if err := s.addRow(cells); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkText refuses what excelize would cut or replace.
+func checkText(text string) error {
+	for _, r := range text {
+		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
+			return fmt.Errorf("has the character %U, which XML cannot hold", r)
+		}
+	}
+	if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
+		return fmt.Errorf("is longer than the %d characters that a cell holds", excelize.TotalCellChars)
 	}
 	return nil
 }
@@ -174,7 +189,8 @@ func (s *sheetWriter) cellOf(t types.Type, value any) any {
 			days = float64(v/1000) / millisPerDay
 		}
 	}
-	if days += daysBefore1970; firstDay <= days && days <= lastDay {
+	days += daysBefore1970
+	if firstDay <= days && days <= lastDay {
 		return days
 	}
 	text := cast.Style{Zone: cmp.Or(s.env.Conf.Zone, time.UTC)}.Text(t, value)

@@ -39,7 +39,8 @@ type client struct {
 var clients objects.Clients[client]
 
 // tuning starts the names that only tune the connector.
-var tuning = strings.Fields(`impl project.id auth.service.account.enable application.name batch. block.size bucket.delete checksum. client.type
+var tuning = strings.Fields(
+	`impl project.id auth.service.account.enable application.name batch. block.size bucket.delete checksum. client.type
 	copy. create.items glob. grpc. http. implicit.dir inputstream. io. lazy.init list. max. outputstream. path.encoding performance.
 	reported.permissions rewrite. status. trace. vectored.`)
 
@@ -72,7 +73,8 @@ func (c *client) connect() (*storage.Service, error) {
 	if _, refused := errors.AsType[*sparkerr.Error](err); refused {
 		return nil, err
 	} else if err != nil {
-		return nil, objects.Failed(0, "there are no credentials for Google Cloud Storage: "+err.Error(), c.key, c.clientSecret, c.refreshToken)
+		return nil, objects.Failed(0, "there are no credentials for Google Cloud Storage: "+err.Error(),
+			c.key, c.clientSecret, c.refreshToken)
 	}
 	var transport http.RoundTripper = objects.NewTransport()
 	if tokens != nil {

@@ -147,7 +147,8 @@ func (b *bucket) List(ctx context.Context, q objects.Query, visit func([]objects
 		for i, o := range page.Items {
 			listed[i] = objectOf(o)
 		}
-		if token = page.NextPageToken; !visit(listed, token != "") || token == "" {
+		token = page.NextPageToken
+		if !visit(listed, token != "") || token == "" {
 			return nil
 		}
 	}
@@ -162,8 +163,10 @@ func (b *bucket) Put(ctx context.Context, u objects.Upload) (version string, _ e
 		if err := u.Guard(ctx); err != nil {
 			return err
 		}
-		insert := api.Insert(b.name, &storage.Object{Name: u.Key, Metadata: map[string]string{tokenKey: u.Token}}).Name(u.Key).Context(lasting)
-		insert.Media(u.Reader(ctx), googleapi.ContentType("application/octet-stream"), googleapi.ChunkSize(int(min(chunkSize, u.Body.Size()+1))))
+		insert := api.Insert(b.name, &storage.Object{Name: u.Key, Metadata: map[string]string{tokenKey: u.Token}}).
+			Name(u.Key).Context(lasting)
+		insert.Media(u.Reader(ctx), googleapi.ContentType("application/octet-stream"),
+			googleapi.ChunkSize(int(min(chunkSize, u.Body.Size()+1))))
 		if u.IfAbsent || u.IfVersion != "" {
 			insert.IfGenerationMatch(generation(u.IfVersion))
 		}

@@ -47,7 +47,8 @@ func connect(c *database.Connection) (func(bool) *sql.DB, error) {
 		older = "verify_identity"
 	}
 	mode := cmp.Or(c.Take("sslMode"), older)
-	if config.TLSConfig = tlsModes[strings.ToLower(mode)]; config.TLSConfig == "" {
+	config.TLSConfig = tlsModes[strings.ToLower(mode)]
+	if config.TLSConfig == "" {
 		return nil, fmt.Errorf("there is no sslMode %s", mode)
 	}
 	c.Take(tuning...)

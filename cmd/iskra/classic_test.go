@@ -71,6 +71,10 @@ func TestExecUsesDeltaAndIcebergTables(t *testing.T) {
 	forEachPySpark(t, func(t *testing.T, python string) { runPytest(t, python, "lake") })
 }
 
+func TestExecUsesDatabasesAndWorkbooks(t *testing.T) {
+	forEachPySpark(t, func(t *testing.T, python string) { runPytest(t, python, "sources") })
+}
+
 func TestExecStandsInForSparksCommands(t *testing.T) {
 	t.Chdir("testdata/pyspark/submit")
 	forEachPySpark(t, func(t *testing.T, python string) {

@@ -80,7 +80,7 @@ func (d *Request) write(m *pb.WriteOperation) plan.Command {
 	if m.GetTable() != nil {
 		return d.writeTable(m, w)
 	}
-	if w.Path == "" && w.Format != "noop" {
+	if w.Path == "" && w.Format != "noop" && w.Format != plan.JDBC {
 		panic(rejected(plan.IllegalArgument, "A write in the format %s needs a path.", w.Format))
 	}
 	return w

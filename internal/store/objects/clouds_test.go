@@ -24,6 +24,7 @@ import (
 	"github.com/iskra-data/iskra"
 	_ "github.com/iskra-data/iskra/azure"
 	_ "github.com/iskra-data/iskra/gcs"
+	_ "github.com/iskra-data/iskra/iceberg"
 	"github.com/iskra-data/iskra/internal/testkit/sessiontest"
 	_ "github.com/iskra-data/iskra/s3"
 )

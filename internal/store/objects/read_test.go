@@ -36,7 +36,8 @@ func TestPaths(t *testing.T) {
 		s.Expect(s.Query("SELECT v FROM '%s/**/*.csv' WHERE v > 0", s.dir+"/t"), "{1} {2}")
 		s.Expect(s.Read().Option("header", true).CSV(s.dir+"/t2/e.csv", s.dir+"/t/k=1*", s.dir+"/t2/e.csv"), "{5} {0} {1} {5}")
 		s.Expect(s.Load(s.dir+"/t/k=1.5").SelectExpr("input_file_name()"), "{"+s.dir+"/t/k=1.5/b+c%20%C3%A9%2520.csv}")
-		for _, path := range []string{s.dir + "/t/k", s.dir + "/t/*.json", strings.Replace(c.root(), "iskra-test", "iskra-none", 1) + "/a.csv"} {
+		for _, path := range []string{s.dir + "/t/k", s.dir + "/t/*.json",
+			strings.Replace(c.root(), "iskra-test", "iskra-none", 1) + "/a.csv"} {
 			s.ExpectFailure(s.Load(path), "PATH_NOT_FOUND", path[:15])
 		}
 		s.ExpectFailure(s.Load(s.dir+"/t/../t2"), sparkerr.NotSupported, "..")

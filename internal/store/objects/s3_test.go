@@ -88,7 +88,8 @@ func TestCredentialsStayOutOfErrors(t *testing.T) {
 	s.ExpectFailure(s.Load(s.dir), "FAILED_READ_FILE", "no AWS credentials")
 	s.Must(s.Set(t.Context(), "spark.hadoop.fs.s3a.aws.credentials.provider", "AnonymousAWSCredentialsProvider"))
 	s.ExpectFailure(s.Load(s.dir), "FAILED_READ_FILE", "AccessDenied")
-	for name, value := range map[string]string{"aws.credentials.provider": "", "access.key": sessiontest.Key, "secret.key": sessiontest.Secret} {
+	for name, value := range map[string]string{"aws.credentials.provider": "",
+		"access.key": sessiontest.Key, "secret.key": sessiontest.Secret} {
 		s.Must(s.Set(t.Context(), "spark.hadoop.fs.s3a."+name, value))
 	}
 	s.Expect(s.Load(s.dir), "{1}")

@@ -329,6 +329,15 @@ func TestAListingIsReadToItsLastPage(t *testing.T) {
 	})
 }
 
+func TestAnIcebergTableIsChanged(t *testing.T) {
+	eachCloud(t, func(t *testing.T, c *cloud) {
+		s := newSite(t, c)
+		s.Query("CREATE TABLE iceberg.`%s` USING iceberg AS SELECT id FROM range(100)", s.dir)
+		s.Query("DELETE FROM iceberg.`%s` WHERE id >= 10", s.dir)
+		s.Expect(s.Load(s.dir).SelectExpr("sum(id)"), "{45}")
+	})
+}
+
 func TestDeltaWritersTakeTurns(t *testing.T) {
 	eachCloud(t, func(t *testing.T, c *cloud) {
 		s := newSite(t, c)

@@ -174,7 +174,8 @@ func decimalParser(t types.Decimal) parseFunc {
 var standard = dialect{name: "the database", quote: `"`, typeName: standardTypeName, column: func(d *Database, c Described) column {
 	t := map[string]types.Type{"bool": types.Boolean, "int8": types.Byte, "int16": types.Short, "uint8": types.Short, "int32": types.Int,
 		"uint16": types.Int, "int64": types.Long, "int": types.Long, "uint32": types.Long, "uint64": types.Long, "float32": types.Float,
-		"float64": types.Double, "time.Time": types.Timestamp, "date": types.Date, "[]uint8": types.Binary, "sql.RawBytes": types.Binary}[c.Type]
+		"float64": types.Double, "time.Time": types.Timestamp, "date": types.Date,
+		"[]uint8": types.Binary, "sql.RawBytes": types.Binary}[c.Type]
 	switch {
 	case t == nil && c.Size > 0 && (c.Type == "decimal" || c.Type == "numeric" || c.Type == "number"):
 		t = d.decimal(c.Size, c.Scale).Type

@@ -62,11 +62,13 @@ func (w *writer) encodeBinary(out io.Writer) error {
 			buf = binary.BigEndian.AppendUint16(buf, uint16(len(b.Columns)))
 			for i, v := range b.Columns {
 				// Until it is known, the length is -1, which stands for null.
-				if buf = append(buf, 0xff, 0xff, 0xff, 0xff); v.IsNull(row) {
+				buf = append(buf, 0xff, 0xff, 0xff, 0xff)
+				if v.IsNull(row) {
 					continue
 				}
 				start, fits := len(buf), false
-				if buf, fits = appendBinary(buf, v, row); !fits {
+				buf, fits = appendBinary(buf, v, row)
+				if !fits {
 					return w.misfit(i, v, row)
 				}
 				binary.BigEndian.PutUint32(buf[start-4:], uint32(len(buf)-start))
@@ -127,7 +129,8 @@ func appendNumeric(buf []byte, n vector.Int128, scale int) []byte {
 	for i := len(digits) + padding - 4*count; i < len(digits)+padding; i += 4 {
 		var group uint16
 		for j := i; j < i+4; j++ {
-			if group *= 10; j >= 0 && j < len(digits) {
+			group *= 10
+			if j >= 0 && j < len(digits) {
 				group += uint16(digits[j] - '0')
 			}
 		}
@@ -151,10 +154,13 @@ func (w *writer) encodeText(out io.Writer) error {
 				start, fits := len(buf), true
 				if v.IsNull(row) {
 					buf = append(buf, `\N`...)
-				} else if buf, fits = appendText(buf, v, row, w.zone); !fits {
-					return w.misfit(i, v, row)
-				} else if v.HasContent() && bytes.ContainsAny(buf[start:], "\\\t\n\r") {
-					buf = append(buf[:start], copyEscaper.Replace(string(buf[start:]))...)
+				} else {
+					buf, fits = appendText(buf, v, row, w.zone)
+					if !fits {
+						return w.misfit(i, v, row)
+					} else if v.HasContent() && bytes.ContainsAny(buf[start:], "\\\t\n\r") {
+						buf = append(buf[:start], copyEscaper.Replace(string(buf[start:]))...)
+					}
 				}
 				buf = append(buf, '\t')
 			}
@@ -228,10 +234,13 @@ func appendArray(buf []byte, v *vector.Vector, row int, zone *time.Location) (_ 
 		start := len(buf)
 		if elements.IsNull(i) {
 			buf, fits = append(buf, "NULL"...), !nested
-		} else if buf, fits = appendText(buf, elements, i, zone); nested {
-			fits = fits && len(buf)-start > len("{}")
 		} else {
-			buf = append(buf[:start], `"`+elementEscaper.Replace(string(buf[start:]))+`"`...)
+			buf, fits = appendText(buf, elements, i, zone)
+			if nested {
+				fits = fits && len(buf)-start > len("{}")
+			} else {
+				buf = append(buf[:start], `"`+elementEscaper.Replace(string(buf[start:]))+`"`...)
+			}
 		}
 	}
 	return append(buf, '}'), fits

@@ -164,7 +164,8 @@ func (Provider) Open(ctx context.Context, env table.Env, read *plan.Read) (table
 	if err != nil {
 		return nil, err
 	} else if read.Schema != nil && read.Schema.String() != t.schema.String() {
-		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1133", "The table has its own columns, %s. For other types, give customSchema.", t.schema)
+		return nil, sparkerr.New("_LEGACY_ERROR_TEMP_1133",
+			"The table has its own columns, %s. For other types, give customSchema.", t.schema)
 	}
 	if text := d.option(plan.PredicatesOption); text != "" {
 		return t, json.Unmarshal([]byte(text), &t.parts)
@@ -223,7 +224,8 @@ func (Provider) Write(ctx context.Context, env table.Env, write *plan.Write, out
 	}
 	name := strings.TrimSpace(d.option("dbtable"))
 	if !tableName.MatchString(name) || d.option("query") != "" {
-		return sparkerr.New(plan.IllegalArgument, "A write in the format jdbc needs the name of a table as the option dbtable, and no query.")
+		return sparkerr.New(plan.IllegalArgument,
+			"A write in the format jdbc needs the name of a table as the option dbtable, and no query.")
 	} else if write.PartitionBy != nil || write.Bucketed || write.Single {
 		return sparkerr.Unsupported("partitions, buckets or a single file in the format jdbc")
 	}

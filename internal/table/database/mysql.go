@@ -32,7 +32,8 @@ func mysqlColumn(d *Database, c Described) column {
 		return d.plain(mysqlNumbers[c.Type], exactly)
 	case c.Type == "bit" && c.Size == 1:
 		return column{Type: types.Boolean, parse: storing(func(b string) (bool, bool) { return b != "\x00" && b != "0", true })}
-	case c.Type == "bit" || c.Type == "geometry" || c.Type == "vector" || strings.HasSuffix(c.Type, "blob") || strings.HasSuffix(c.Type, "binary"):
+	case c.Type == "bit" || c.Type == "geometry" || c.Type == "vector" ||
+		strings.HasSuffix(c.Type, "blob") || strings.HasSuffix(c.Type, "binary"):
 		return d.plain(types.Binary, never)
 	}
 	switch c.Type {

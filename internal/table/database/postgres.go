@@ -227,7 +227,8 @@ func parseArray(v *vector.Vector, row int, text string, separator byte, parse pa
 var (
 	unescaper    = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 	coordinate   = regexp.MustCompile(`-?[\d.]+(e[-+]?\d+)?`)
-	intervalText = regexp.MustCompile(`^(?:([-+]?\d+) years? ?)?(?:([-+]?\d+) mons? ?)?(?:([-+]?\d+) days? ?)?(?:([-+]?)(\d+):(\d+):([\d.]+))?$`)
+	intervalText = regexp.MustCompile(
+		`^(?:([-+]?\d+) years? ?)?(?:([-+]?\d+) mons? ?)?(?:([-+]?\d+) days? ?)?(?:([-+]?)(\d+):(\d+):([\d.]+))?$`)
 )
 
 // javaShape and javaInterval give an array's element as Spark does, which is as PostgreSQL's Java driver prints it.

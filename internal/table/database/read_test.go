@@ -22,11 +22,13 @@ var tricky = []struct {
 	types  map[string]string
 	values string
 }{
-	{"string", map[string]string{postgres: "text", mysql: "varchar(9)", sqlite: "text COLLATE NOCASE"}, "a|A|a |b|B|é|e|É|ß|ss||_|%|😀|ｚ|10|9"},
+	{"string", map[string]string{postgres: "text", mysql: "varchar(9)", sqlite: "text COLLATE NOCASE"},
+		"a|A|a |b|B|é|e|É|ß|ss||_|%|😀|ｚ|10|9"},
 	{"string", map[string]string{postgres: "char(3)", mysql: "char(3)", sqlite: "text COLLATE RTRIM"}, "a|a  |A|b|"},
 	{"string", map[string]string{postgres: "varchar COLLATE folded", mysql: "varchar(9) CHARSET latin1"}, "a|A|é|E|b"},
 	{"double", map[string]string{postgres: "float8"}, "NaN|Infinity|-Infinity|0|-0|0.1"},
-	{"double", map[string]string{postgres: "float8", mysql: "double", sqlite: "real"}, "0.1|0.30000000000000004|0.3|-1e300|9007199254740992"},
+	{"double", map[string]string{postgres: "float8", mysql: "double", sqlite: "real"},
+		"0.1|0.30000000000000004|0.3|-1e300|9007199254740992"},
 	{"float", map[string]string{postgres: "real", mysql: "float"}, "0.1|1.1|16777216|-3"},
 	{"bigint", map[string]string{postgres: "bigint", mysql: "bigint", sqlite: "integer"}, "9007199254740993|9007199254740992|-1|0"},
 	{"bigint", map[string]string{postgres: "smallint", mysql: "tinyint unsigned"}, "0|1|200"},
@@ -66,7 +68,8 @@ func TestPushdownKeepsTheRows(t *testing.T) {
 		condition := func() string {
 			i := present[random.IntN(len(present))]
 			literal := func() string {
-				extra := map[string]string{"string": `|\0|\\|ж`, "double": "|NaN|-Infinity", "float": "|NaN", "bigint": "|-70000"}[tricky[i].spark]
+				extra := map[string]string{"string": `|\0|\\|ж`, "double": "|NaN|-Infinity",
+					"float": "|NaN", "bigint": "|-70000"}[tricky[i].spark]
 				return fmt.Sprintf("try_cast('%s' AS %s)", pick(tricky[i].values+extra), tricky[i].spark)
 			}
 			forms := "c = ?|c = ?|c < ?|c <= ?|c > ?|c >= ?|c <> ?|c <=> ?|c IN (?, ?)|c BETWEEN ? AND ?|c IS NULL|c IS NOT NULL|NOT c < ?"
@@ -102,7 +105,8 @@ func TestColumnsFiltersAndLimitsReachTheDatabase(t *testing.T) {
 
 func TestPartitionsGiveEachRowOnce(t *testing.T) {
 	eachDatabase(t, func(s *site) {
-		df := s.Range(0, 30_000).SelectExpr("id", "nullif(id % 1000, 7) - 100 AS k", "date_add(DATE'2024-01-01', int(nullif(id % 90, 3))) AS day")
+		df := s.Range(0, 30_000).SelectExpr("id", "nullif(id % 1000, 7) - 100 AS k",
+			"date_add(DATE'2024-01-01', int(nullif(id % 90, 3))) AS day")
 		s.Must(s.write(df, iskra.ErrorIfExists, "t"))
 		for _, options := range [][]string{
 			{"partitionColumn", "k", "lowerBound", "0", "upperBound", "500", "numPartitions", "7"},
@@ -169,7 +173,8 @@ func TestPasswordsDoNotShow(t *testing.T) {
 		s.Must(err)
 		for _, statement := range []string{"DESCRIBE EXTENDED kept", "SHOW CREATE TABLE kept", "SHOW TBLPROPERTIES kept",
 			"SHOW TABLE EXTENDED LIKE 'kept'", "EXPLAIN EXTENDED SELECT * FROM kept", "EXPLAIN ANALYZE SELECT * FROM kept",
-			"EXPLAIN INSERT INTO kept VALUES (1)", "CREATE TABLE bad USING jdbc OPTIONS (url '" + inURL + "', dbtable 'none', user 'iskra')",
+			"EXPLAIN INSERT INTO kept VALUES (1)",
+			"CREATE TABLE bad USING jdbc OPTIONS (url '" + inURL + "', dbtable 'none', user 'iskra')",
 			"CREATE TABLE bad USING jdbc OPTIONS (password '" + sessiontest.Secret + "', ,"} {
 			df, err := s.SQL(t.Context(), statement)
 			rows, _ := s.Rows(df)
@@ -181,7 +186,8 @@ func TestPasswordsDoNotShow(t *testing.T) {
 		s.ExpectFailure(s.read("t", "url", inURL+"-wrong"), "FAILED_JDBC.CONNECTION", "iskra")
 		s.ExpectFailure(s.read("t", "url", inURL+"%"), plan.IllegalArgument, "password")
 		s.ExpectFailure(s.read("t", "url", inURL+"&sslmode=none"), plan.IllegalArgument, "ssl")
-		s.ExpectFailure(s.read("t", "url", strings.Replace(s.url, "//", "//iskra:"+sessiontest.Secret+"@", 1)), sparkerr.NotSupported, "user")
+		s.ExpectFailure(s.read("t", "url", strings.Replace(s.url, "//", "//iskra:"+sessiontest.Secret+"@", 1)),
+			sparkerr.NotSupported, "user")
 		s.ExpectFailure(s.read("none", "url", inURL), "FAILED_JDBC", "none")
 	}
 }
@@ -192,5 +198,6 @@ func TestWhatWouldBeIgnoredIsRefused(t *testing.T) {
 	s.ExpectFailure(s.read("t", "url", "jdbc:oracle:thin:x"), sparkerr.NotSupported, "oracle")
 	s.ExpectFailure(s.read("t", "query", "SELECT 1"), plan.IllegalArgument, "dbtable")
 	s.ExpectFailure(s.read("", "query", "SELECT pg_sleep(60)::text", "queryTimeout", "1"), "FAILED_JDBC", "queryTimeout")
-	s.Expect(s.read("w", "prepareQuery", "WITH w AS (SELECT current_setting('my.name'))", "sessionInitStatement", "SET my.name = 'x'"), "{x}")
+	s.Expect(s.read("w", "prepareQuery", "WITH w AS (SELECT current_setting('my.name'))", "sessionInitStatement", "SET my.name = 'x'"),
+		"{x}")
 }

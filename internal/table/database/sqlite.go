@@ -34,7 +34,7 @@ func sqliteColumn(d *Database, c Described) (read column) {
 		read = d.plain(types.Long, exactly)
 	case has("char"), has("clob"), has("text"):
 		read = d.plain(types.String, byBytes)
-	case has("real"), has("floa"), has("doub"):
+	case has("real"), has("floa"), has("doub"): //nolint:misspell // SQLite's own rule
 		read = d.plain(types.Double, exactly)
 	case has("blob"):
 		read = d.plain(types.Binary, never)

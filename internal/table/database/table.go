@@ -69,7 +69,8 @@ func (d *Database) table(ctx context.Context, from source) (*Table, error) {
 	}
 	for _, c := range t.columns {
 		if c.Type == nil {
-			return nil, sparkerr.New("UNRECOGNIZED_SQL_TYPE", "The column `%s` has the type %s. Cast it in a query.", c.Name, c.Described.Type)
+			return nil, sparkerr.New("UNRECOGNIZED_SQL_TYPE",
+				"The column `%s` has the type %s. Cast it in a query.", c.Name, c.Described.Type)
 		} else if slices.Contains(t.schema.Names(), c.Name) {
 			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The query has several columns named `%s`.", c.Name)
 		}

@@ -73,7 +73,8 @@ func TestTypesAndValuesAreSparks(t *testing.T) {
 			}
 			query := "SELECT n, " + strings.Join(columns, ", ") + " FROM t"
 			texts := func(df iskra.DataFrame) []string {
-				all, err := iskra.Collect[string](t.Context(), df.OrderBy(fn.Col("n")).SelectExpr("explode(array("+strings.Join(items, ", ")+"))"))
+				all, err := iskra.Collect[string](t.Context(), df.OrderBy(fn.Col("n")).
+					SelectExpr("explode(array("+strings.Join(items, ", ")+"))"))
 				s.Must(err)
 				return all
 			}
@@ -111,7 +112,8 @@ func TestEveryTypeSurvivesAWriteAndARead(t *testing.T) {
 		arrays := sparkValues
 		if s.kind == postgres {
 			arrays = append(arrays[:len(arrays):len(arrays)], "array(double('NaN'), double('-Infinity'), -0D)", "array(float('NaN'))",
-				"array(DATE'-0043-03-15', DATE'0000-01-01', DATE'+12345-01-01')", "array(TIMESTAMP'1800-01-01 00:00:00Z')", "array(array(1, null))")
+				"array(DATE'-0043-03-15', DATE'0000-01-01', DATE'+12345-01-01')",
+				"array(TIMESTAMP'1800-01-01 00:00:00Z')", "array(array(1, null))")
 		}
 		for _, array := range arrays {
 			frames := []iskra.DataFrame{s.Query("SELECT explode(array_append(%s, null)) AS `a \"b$`", array)}
@@ -165,7 +167,8 @@ func TestAValueThatWouldChangeIsRefused(t *testing.T) {
 			s.ExpectError(s.write(s.Query("SELECT %s AS a", item), iskra.Append, "t"), "UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "`a`")
 		}
 		for _, item := range map[string][]string{postgres: {`'a\0'`, "array(array(1), array())", "array(array(1), array(1, 2))"},
-			mysql: {"double('NaN')", "TIMESTAMP'1960-01-01'", "DATE'+12345-01-01'"}, sqlite: {"double('NaN')", "DATE'+12345-01-01'"}}[s.kind] {
+			mysql:  {"double('NaN')", "TIMESTAMP'1960-01-01'", "DATE'+12345-01-01'"},
+			sqlite: {"double('NaN')", "DATE'+12345-01-01'"}}[s.kind] {
 			if err := s.write(s.Query("SELECT %s AS a", item), iskra.Overwrite, "t"); err == nil {
 				got, _ := s.Rows(s.read("t"))
 				s.Errorf("%s is written as %s", item, got)

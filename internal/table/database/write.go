@@ -129,7 +129,8 @@ func (d *Database) definition(t Target) (string, error) {
 		delete(given, strings.ToLower(f.Name))
 	}
 	for name := range given {
-		return "", sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "createTableColumnTypes has `%s`, which is no column of the rows.", name)
+		return "", sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
+			"createTableColumnTypes has `%s`, which is no column of the rows.", name)
 	}
 	return " (" + strings.Join(columns, ", ") + ") " + d.option("createTableOptions"), nil
 }
@@ -252,7 +253,8 @@ func (w *writer) upsert(table string) error {
 	}
 	bad := "SELECT 1 FROM " + fresh + " GROUP BY " + keys + " HAVING count(*) > 1 OR " + w.each(key, "$ IS NULL", " OR ") + " LIMIT 1"
 	if err := w.tx.QueryRowContext(w.ctx, bad).Scan(new(int)); err == nil {
-		return sparkerr.New("MERGE_CARDINALITY_VIOLATION", "The key %q is null in a row, or the same in several. Nothing was written.", w.Key)
+		return sparkerr.New("MERGE_CARDINALITY_VIOLATION",
+			"The key %q is null in a row, or the same in several. Nothing was written.", w.Key)
 	} else if !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}

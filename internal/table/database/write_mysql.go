@@ -35,14 +35,16 @@ func (w *writer) inMySQL(definition string) error {
 		if err := w.QueryRowContext(w.ctx, "SELECT GET_LOCK(?, 86400)", tag).Scan(&locked); err != nil || !locked {
 			return cmp.Or(err, errors.New("another write of the table has not ended"))
 		}
-		if old = w.columnsOf(name); old == nil || w.Mode == plan.Overwrite && !w.KeepsTable {
+		old = w.columnsOf(name)
+		if old == nil || w.Mode == plan.Overwrite && !w.KeepsTable {
 			return w.replaceInMySQL(definition, strings.TrimSuffix(name, own)+tag, old != nil)
 		}
 	}
 	var statement string
 	// A view has more columns here, and is left to its tables.
 	if w.QueryRowContext(w.ctx, "SHOW CREATE TABLE "+name).Scan(new(string), &statement) == nil && withoutRollback.MatchString(statement) {
-		return sparkerr.Unsupported("adding rows to %s, whose %s cannot undo a write that fails", name, withoutRollback.FindString(statement))
+		return sparkerr.Unsupported("adding rows to %s, whose %s cannot undo a write that fails",
+			name, withoutRollback.FindString(statement))
 	}
 	return w.write(definition, old)
 }

@@ -21,42 +21,20 @@ import (
 
 	"github.com/iskra-data/iskra"
 	_ "github.com/iskra-data/iskra/iceberg"
+	"github.com/iskra-data/iskra/internal/testkit/sessiontest"
 	_ "github.com/iskra-data/iskra/s3"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-// The credentials that .ci/seaweed takes.
-const testKey, testSecret = "iskra-test", "iskra-test-secret"
-
-// TestMain keeps the user's own AWS settings from sending a test anywhere but to its server.
 func TestMain(m *testing.M) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			os.Unsetenv(name)
-		}
-	}
-	for name, value := range map[string]string{"AWS_ENDPOINT_URL": os.Getenv("ISKRA_TEST_S3"), "AWS_REGION": "us-east-1",
-		"AWS_ACCESS_KEY_ID": testKey, "AWS_SECRET_ACCESS_KEY": testSecret, "AWS_REQUEST_CHECKSUM_CALCULATION": "when_required",
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull} {
-		os.Setenv(name, value)
-	}
+	sessiontest.IsolateClouds()
+	os.Setenv("AWS_REGION", "us-east-1")
+	os.Setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required")
 	if job := os.Getenv(writerVariable); job != "" {
 		runWriter(job)
 		return
 	}
 	m.Run()
-}
-
-// needs returns a variable that .ci/run sets. Without it the test is skipped, or in CI fails.
-func needs(t *testing.T, variable, what string) string {
-	t.Helper()
-	value := os.Getenv(variable)
-	if value == "" && os.Getenv("CI") == "true" {
-		t.Fatalf("%s is not set", variable)
-	} else if value == "" {
-		t.Skipf("set %s to %s", variable, what)
-	}
-	return value
 }
 
 // site is a session and one table, which its SQL calls $t. The word $using stands for USING and the format.
@@ -98,7 +76,7 @@ func (s *site) another() *iskra.Session {
 
 // toS3 sends a signed request to the test server. If it does no good, the test's next request says so.
 func toS3(t *testing.T, method, path, target, body string) {
-	address := needs(t, "ISKRA_TEST_S3", "the URL of a server that .ci/seaweed has started")
+	address := sessiontest.Needs(t, "ISKRA_TEST_S3", "the URL of a server that .ci/seaweed has started")
 	request, err := http.NewRequestWithContext(t.Context(), method, address+path, strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
@@ -109,7 +87,7 @@ func toS3(t *testing.T, method, path, target, body string) {
 		request.Header.Set("X-Amz-Target", target)
 		request.Header.Set("Content-Type", "application/x-amz-json-1.1")
 	}
-	keys := aws.Credentials{AccessKeyID: testKey, SecretAccessKey: testSecret}
+	keys := aws.Credentials{AccessKeyID: sessiontest.Key, SecretAccessKey: sessiontest.Secret}
 	if err := signer.NewSigner().SignHTTP(t.Context(), keys, request, hash, "s3", "us-east-1", time.Now()); err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +107,7 @@ func s3Site(t *testing.T, format string) *site {
 
 // restSite has its table in a new namespace of the REST catalog named lake.
 func restSite(t *testing.T) *site {
-	address := needs(t, "ISKRA_TEST_ICEBERG", "the URL of the REST catalog that .ci/seaweed has started")
+	address := sessiontest.Needs(t, "ISKRA_TEST_ICEBERG", "the URL of the REST catalog that .ci/seaweed has started")
 	toS3(t, http.MethodPost, "/", "S3Tables.CreateTableBucket", `{"name": "iskra-tables"}`)
 	const key = "spark.sql.catalog.lake"
 	s := openSite(t, "iceberg", "", map[string]string{key: "org.apache.iceberg.spark.SparkCatalog", key + ".type": "rest",

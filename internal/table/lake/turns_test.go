@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/iskra-data/iskra"
+
+	"github.com/iskra-data/iskra/internal/testkit/sessiontest"
 )
 
 // iskra and another library take turns at changing a table. Both must read what a map holds, at every version.
@@ -159,7 +161,7 @@ func (s *site) takeTurns(python, design string, seed uint64, ours, theirs string
 }
 
 func TestTurnsWithDeltaRS(t *testing.T) {
-	python := needs(t, "ISKRA_TEST_PYTHON", "a Python that has the packages of bench/peers/environment.yml")
+	python := sessiontest.Needs(t, "ISKRA_TEST_PYTHON", "a Python that has the packages of bench/peers/environment.yml")
 	const all = "append append merge merge delete update replace overwrite compact"
 	for seed, design := range []string{"", "PARTITIONED BY (k) TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true')",
 		"PARTITIONED BY (k) TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.checkpointInterval' = '4')"} {
@@ -175,7 +177,7 @@ func TestTurnsWithDeltaRS(t *testing.T) {
 }
 
 func TestTurnsWithPyIceberg(t *testing.T) {
-	python := needs(t, "ISKRA_TEST_PYICEBERG", "a Python that has the packages of .ci/pyiceberg.yml")
+	python := sessiontest.Needs(t, "ISKRA_TEST_PYICEBERG", "a Python that has the packages of .ci/pyiceberg.yml")
 	const both = "append append merge merge delete replace overwrite"
 	for seed, design := range []string{"", "PARTITIONED BY (k)"} {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

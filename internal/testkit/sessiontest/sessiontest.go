@@ -31,7 +31,8 @@ func Needs(t testing.TB, variable, what string) string {
 func IsolateClouds() {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
-		if cloud, _, _ := strings.Cut(name, "_"); cloud == "AWS" || cloud == "AZURE" || cloud == "GOOGLE" || name == "STORAGE_EMULATOR_HOST" {
+		if cloud, _, _ := strings.Cut(name, "_"); cloud == "AWS" ||
+			cloud == "AZURE" || cloud == "GOOGLE" || name == "STORAGE_EMULATOR_HOST" {
 			os.Unsetenv(name)
 		}
 	}

@@ -102,6 +102,8 @@ func Read(ctx context.Context, env table.Env, read *plan.Read, cluster Cluster) 
 		if err := r.findJSONLayout(ctx); err != nil {
 			return nil, err
 		}
+	case "excel":
+		return nil, sparkerr.Unsupported("Load of a workbook on a cluster")
 	case "parquet":
 		r.setDefault("mergeschema", "true")
 	}
