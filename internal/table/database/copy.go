@@ -66,7 +66,8 @@ func (w *writer) encodeBinary(out io.Writer) error {
 				if v.IsNull(row) {
 					continue
 				}
-				start, fits := len(buf), false
+				start := len(buf)
+				var fits bool
 				buf, fits = appendBinary(buf, v, row)
 				if !fits {
 					return w.misfit(i, v, row)
@@ -151,7 +152,8 @@ func (w *writer) encodeText(out io.Writer) error {
 		buf = buf[:0]
 		for row := range b.Len {
 			for i, v := range b.Columns {
-				start, fits := len(buf), true
+				start := len(buf)
+				var fits bool
 				if v.IsNull(row) {
 					buf = append(buf, `\N`...)
 				} else {

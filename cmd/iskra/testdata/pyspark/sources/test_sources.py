@@ -25,6 +25,7 @@ def test_jdbc(spark, tmp_path):
 
 def test_excel(spark, tmp_path):
     rows = [("007", datetime.date(2024, 2, 29))]
-    spark.createDataFrame(rows, "code string, day date").write.format("excel").option("sheet", "Q1").save(str(tmp_path / "report"))
+    report = spark.createDataFrame(rows, "code string, day date")
+    report.write.format("excel").option("sheet", "Q1").save(str(tmp_path / "report"))
     read = spark.read.format("excel").option("dataAddress", "'Q1'!A1").load(str(tmp_path / "report"))
     assert [tuple(row) for row in read.collect()] == rows
