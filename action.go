@@ -67,11 +67,7 @@ func (df DataFrame) PrintSchema(ctx context.Context) error {
 
 // Count returns the number of rows.
 func (df DataFrame) Count(ctx context.Context) (int64, error) {
-	counts, err := Collect[int64](ctx, df.GroupBy().Count())
-	if err != nil {
-		return 0, err
-	}
-	return counts[0], nil
+	return only[int64](ctx, df.GroupBy().Count())
 }
 
 // Collect returns all of df's rows, as one of these:
@@ -238,6 +234,13 @@ func (df DataFrame) explain(ctx context.Context, command plan.Explain) (string, 
 func (df DataFrame) Cache(ctx context.Context) error {
 	o := plan.Caller()
 	return df.session.run(ctx, &plan.Cache{Origin: o, Input: df.plan(o)})
+}
+
+// Checkpoint computes df's rows now, and returns a frame that reads them. Unlike a cache, that has no plan behind it,
+// so it keeps a loop's plans short, and does not change with its sources. It is Spark's localCheckpoint.
+func (df DataFrame) Checkpoint(ctx context.Context) (DataFrame, error) {
+	o := plan.Caller()
+	return df.session.execute(ctx, &plan.Checkpoint{Origin: o, Input: df.plan(o)})
 }
 
 // Unpersist frees the rows that [DataFrame.Cache] keeps.

@@ -12,6 +12,8 @@ import (
 
 // Column is an expression that has a value for each row. Start one with fn.Col, fn.Lit or
 // [DataFrame.Col]. Unless a method says otherwise, a null operand gives null.
+//
+// An operand of type any is a Column, or a Go value as for fn.Lit: x.Le(30). A string is text, and never a column's name.
 type Column opaque.Column
 
 func column(e plan.Expr) Column { return Column(opaque.Wrap(e)) }
@@ -20,70 +22,70 @@ func invalid(o plan.Origin, err error) Column { return column(&plan.Invalid{Orig
 
 func (c Column) expr(o plan.Origin) plan.Expr { return opaque.Column(c).Expr(o) }
 
-func call(name string, args ...Column) Column {
+func call(name string, args ...any) Column {
 	o := plan.Caller()
-	return column(&plan.Call{Origin: o, Name: name, Args: opaque.Exprs(o, args)})
+	return column(&plan.Call{Origin: o, Name: name, Args: opaque.Literals(o, args)})
 }
 
 // Plus is c + other.
-func (c Column) Plus(other Column) Column { return call("+", c, other) }
+func (c Column) Plus(other any) Column { return call("+", c, other) }
 
 // Minus is c - other.
-func (c Column) Minus(other Column) Column { return call("-", c, other) }
+func (c Column) Minus(other any) Column { return call("-", c, other) }
 
 // Times is c * other.
-func (c Column) Times(other Column) Column { return call("*", c, other) }
+func (c Column) Times(other any) Column { return call("*", c, other) }
 
 // Div is c / other. Integers divide to a double.
-func (c Column) Div(other Column) Column { return call("/", c, other) }
+func (c Column) Div(other any) Column { return call("/", c, other) }
 
 // Mod is c % other, which has the sign of c.
-func (c Column) Mod(other Column) Column { return call("%", c, other) }
+func (c Column) Mod(other any) Column { return call("%", c, other) }
 
 // Eq is c = other.
-func (c Column) Eq(other Column) Column { return call("=", c, other) }
+func (c Column) Eq(other any) Column { return call("=", c, other) }
 
 // Ne is c != other.
-func (c Column) Ne(other Column) Column { return c.Eq(other).Not() }
+func (c Column) Ne(other any) Column { return c.Eq(other).Not() }
 
 // EqNullSafe is c <=> other, for which a null equals a null and nothing else.
-func (c Column) EqNullSafe(other Column) Column { return call("<=>", c, other) }
+func (c Column) EqNullSafe(other any) Column { return call("<=>", c, other) }
 
 // Lt is c < other.
-func (c Column) Lt(other Column) Column { return call("<", c, other) }
+func (c Column) Lt(other any) Column { return call("<", c, other) }
 
 // Le is c <= other.
-func (c Column) Le(other Column) Column { return call("<=", c, other) }
+func (c Column) Le(other any) Column { return call("<=", c, other) }
 
 // Gt is c > other.
-func (c Column) Gt(other Column) Column { return call(">", c, other) }
+func (c Column) Gt(other any) Column { return call(">", c, other) }
 
 // Ge is c >= other.
-func (c Column) Ge(other Column) Column { return call(">=", c, other) }
+func (c Column) Ge(other any) Column { return call(">=", c, other) }
 
 // And is c AND other. It is false if either is, even where the other is null.
-func (c Column) And(other Column) Column { return call("and", c, other) }
+func (c Column) And(other any) Column { return call("and", c, other) }
 
 // Or is c OR other. It is true if either is, even where the other is null.
-func (c Column) Or(other Column) Column { return call("or", c, other) }
+func (c Column) Or(other any) Column { return call("or", c, other) }
 
 // BitAnd is c & other.
-func (c Column) BitAnd(other Column) Column { return call("&", c, other) }
+func (c Column) BitAnd(other any) Column { return call("&", c, other) }
 
 // BitOr is c | other.
-func (c Column) BitOr(other Column) Column { return call("|", c, other) }
+func (c Column) BitOr(other any) Column { return call("|", c, other) }
 
 // BitXor is c ^ other.
-func (c Column) BitXor(other Column) Column { return call("^", c, other) }
+func (c Column) BitXor(other any) Column { return call("^", c, other) }
 
 // Contains tests whether other is a part of the string c.
-func (c Column) Contains(other Column) Column { return call("contains", c, other) }
+func (c Column) Contains(other any) Column { return call("contains", c, other) }
 
 // StartsWith tests whether the string c starts with other.
-func (c Column) StartsWith(other Column) Column { return call("startswith", c, other) }
+func (c Column) StartsWith(other any) Column { return call("startswith", c, other) }
 
 // EndsWith tests whether the string c ends with other.
-func (c Column) EndsWith(other Column) Column { return call("endswith", c, other) }
+func (c Column) EndsWith(other any) Column { return call("endswith", c, other) }
 
 // Neg is -c.
 func (c Column) Neg() Column { return call("negative", c) }
@@ -101,23 +103,26 @@ func (c Column) IsNotNull() Column { return call("isnotnull", c) }
 func (c Column) IsNaN() Column { return call("isnan", c) }
 
 // Like matches c to a SQL pattern, in which % is any text and _ any one character.
-func (c Column) Like(pattern string) Column { return call("like", c, lit(pattern)) }
+func (c Column) Like(pattern string) Column { return call("like", c, pattern) }
 
 // ILike is [Column.Like] without regard to case.
-func (c Column) ILike(pattern string) Column { return call("ilike", c, lit(pattern)) }
+func (c Column) ILike(pattern string) Column { return call("ilike", c, pattern) }
 
 // RLike tests whether a regular expression, in Java's syntax, matches a part of c.
-func (c Column) RLike(pattern string) Column { return call("rlike", c, lit(pattern)) }
-
-func lit(value any) Column { return column(opaque.Literal(plan.Caller(), value)) }
+func (c Column) RLike(pattern string) Column { return call("rlike", c, pattern) }
 
 // Between tests whether lower <= c <= upper.
-func (c Column) Between(lower, upper Column) Column { return c.Ge(lower).And(c.Le(upper)) }
+func (c Column) Between(lower, upper any) Column { return c.Ge(lower).And(c.Le(upper)) }
 
 // IsIn tests whether c equals one of the values, which are Columns or Go values.
-// A lone slice stands for its elements.
+// A lone slice stands for its elements, and a lone DataFrame for its rows.
 func (c Column) IsIn(values ...any) Column {
 	o := plan.Caller()
+	if len(values) == 1 {
+		if df, ok := values[0].(DataFrame); ok {
+			return df.subquery(o, plan.InSubquery, c.expr(o))
+		}
+	}
 	return column(&plan.Call{Origin: o, Name: "in", Args: append([]plan.Expr{c.expr(o)}, opaque.Literals(o, flatten(values))...)})
 }
 
@@ -131,21 +136,21 @@ func flatten(values []any) []any {
 }
 
 // Substr returns length characters of c, from start on. The first is at 1, and the last at -1.
-func (c Column) Substr(start, length Column) Column { return call("substr", c, start, length) }
+func (c Column) Substr(start, length any) Column { return call("substr", c, start, length) }
 
 // When adds a case to a column that fn.When started.
-func (c Column) When(condition, value Column) Column { return c.addCase("When", condition, value) }
+func (c Column) When(condition Column, value any) Column { return c.addCase("When", condition, value) }
 
 // Otherwise gives the value for where no case of fn.When holds. Without it, that value is null.
-func (c Column) Otherwise(value Column) Column { return c.addCase("Otherwise", value) }
+func (c Column) Otherwise(value any) Column { return c.addCase("Otherwise", value) }
 
-func (c Column) addCase(method string, args ...Column) Column {
+func (c Column) addCase(method string, args ...any) Column {
 	o := plan.Caller()
 	cases, ok := c.expr(o).(*plan.Call)
 	if !ok || cases.Name != "when" || len(cases.Args)%2 != 0 {
 		return invalid(o, opaque.Misuse("%s can only follow When.", method))
 	}
-	return column(&plan.Call{Origin: o, Name: "when", Args: slices.Concat(cases.Args, opaque.Exprs(o, args))})
+	return column(&plan.Call{Origin: o, Name: "when", Args: slices.Concat(cases.Args, opaque.Literals(o, args))})
 }
 
 // Cast converts c to the type t. A value that does not convert is an error, or null with ANSI mode off.
@@ -169,18 +174,18 @@ func (c Column) As(name string, more ...string) Column {
 }
 
 // GetItem returns an array's element, counted from 0, or a map's value for a key.
-func (c Column) GetItem(key Column) Column {
+func (c Column) GetItem(key any) Column {
 	o := plan.Caller()
-	return column(&plan.Extract{Origin: o, Base: c.expr(o), Key: key.expr(o)})
+	return column(&plan.Extract{Origin: o, Base: c.expr(o), Key: opaque.Literal(o, key)})
 }
 
 // GetField returns a struct's field, or an array of that field of each struct in an array.
-func (c Column) GetField(name string) Column { return c.GetItem(lit(name)) }
+func (c Column) GetField(name string) Column { return c.GetItem(name) }
 
 // WithField adds a field to a struct, or replaces it. A name such as "a.b" reaches into a nested struct.
-func (c Column) WithField(name string, value Column) Column {
+func (c Column) WithField(name string, value any) Column {
 	o := plan.Caller()
-	return c.updateField(o, name, value.expr(o))
+	return c.updateField(o, name, opaque.Literal(o, value))
 }
 
 // DropFields removes fields from a struct. It skips a name that no field has.

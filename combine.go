@@ -39,6 +39,24 @@ func (df DataFrame) JoinUsing(right DataFrame, how JoinType, columns ...string) 
 	return df.join(o, right, how, &plan.Join{Using: slices.Clone(columns)})
 }
 
+// JoinAsOf gives each row of df the closest row of right, among those that are equal in the named columns. how is [Inner] or [Left].
+// match compares a column of df, which comes first, with one of right:
+//
+//	events.JoinAsOf(rates, iskra.Left, fn.Col("time").Ge(fn.Col("day")), "currency")
+//
+// Ge finds the latest rate that is not after the event, and Le the earliest that is not before it. Gt and Lt pass over
+// an equal time. Of right rows with the same time, the last counts. The columns are as for [DataFrame.JoinUsing].
+func (df DataFrame) JoinAsOf(right DataFrame, how JoinType, match Column, columns ...string) DataFrame {
+	o, m := plan.Caller(), new(plan.Closest)
+	if err := m.Add(match.expr(o), func(plan.Expr) bool { return true }); err != nil || m.LeftTime == nil || m.LeftKeys != nil {
+		return df.session.failed(o, plan.ErrMatch)
+	} else if how > Left {
+		return df.session.failed(o, opaque.Misuse("An as-of join is Inner or Left."))
+	}
+	m.Use(columns)
+	return df.join(o, right, how, &plan.Join{Match: m, Using: slices.Clone(columns)})
+}
+
 // CrossJoin pairs each row of df with each row of right.
 func (df DataFrame) CrossJoin(right DataFrame) DataFrame {
 	return df.pair(plan.Caller(), right, &plan.Join{Type: plan.CrossJoin})

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 
 	"github.com/iskra-data/iskra/internal/conf"
-	"github.com/iskra-data/iskra/internal/engine/remote"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -28,7 +27,7 @@ func (s *Session) FromDB(ctx context.Context, db *sql.DB, query string, args ...
 	if err != nil {
 		return s.failed(o, err), o.Blame(err)
 	}
-	if _, onCluster := s.engine.(*remote.Session); onCluster {
+	if s.onCluster {
 		batches, err := t.ReadAll(ctx)
 		return s.local(o, t.Schema(), batches, err), o.Blame(err)
 	}
@@ -87,7 +86,7 @@ func (w Writer) toDB(ctx context.Context, o plan.Origin, db *sql.DB, table strin
 	}
 	target := database.Target{Name: d.Quoted(name), Mode: saveModes[w.mode], Key: key, KeepsTable: true, Schema: schema}
 	return o.Blame(d.Write(ctx, target, func(visit func(*vector.Batch) error) error {
-		stream, err := w.df.query(ctx, o)
+		stream, err := w.df.query(w.reporting(ctx), o)
 		if err != nil {
 			return err
 		}

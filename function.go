@@ -22,7 +22,7 @@ func (f Function) Call(args ...Column) Column {
 
 // Named returns the function under another name, which shows in column names and errors.
 func (f Function) Named(name string) Function {
-	return f.with(func(declared *plan.Function) { declared.Name = name })
+	return f.with(func(declared *plan.Function) { declared.Name, declared.Site = name, "" })
 }
 
 // Nondeterministic marks a function whose result does not depend on its arguments alone, or whose side effects must

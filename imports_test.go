@@ -18,10 +18,10 @@ var ranks = strings.Fields(`
 	bench bench/* bench/internal/plain examples/* examples/manyfiles/spell examples/service/sales cmd/iskra cmd/iskra/internal/quickstart
 	internal/testkit/* internal/sql/fngen
 
-	iskratest udf fn . s3 gcs azure iceberg postgres mysql sqlite excel
+	iskratest sqldriver udf fn . s3 gcs azure iceberg postgres mysql sqlite excel
 	internal/connect/server internal/userfn/python internal/fugue
 
-	internal/engine/remote internal/engine/remote/sparkfiles internal/engine/embedded internal/engine/duck
+	internal/engine/observed internal/engine/remote internal/engine/remote/sparkfiles internal/engine/embedded internal/engine/duck
 	internal/connect internal/connect/pb internal/opaque
 
 	internal/sql/lower internal/engine/profile internal/sql/optimizer internal/sql/ordering internal/sql/analyzer internal/sql/ir

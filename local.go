@@ -17,6 +17,12 @@ import (
 // sql.Null values are nullable. Any other T gives the one column "value".
 func FromSlice[T any](s *Session, rows []T) DataFrame {
 	schema, batches, err := vector.EncodeRows(rows)
+	if record, _ := vector.RecordOf[T](false); err == nil && s != nil && s.snakeCase {
+		// A value.Row has names of its own.
+		if renamed, err := record.Schema(true); err == nil {
+			schema = renamed
+		}
+	}
 	return s.local(plan.Caller(), schema, batches, err)
 }
 

@@ -6,7 +6,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/engine/observed"
 	"github.com/iskra-data/iskra/internal/engine/remote"
 	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -15,7 +17,10 @@ import (
 )
 
 // Session makes DataFrames and runs them. It has its own settings, views and registered functions.
-type Session struct{ engine engine.Engine }
+type Session struct {
+	engine               engine.Engine
+	onCluster, snakeCase bool
+}
 
 // Option configures [Open].
 type Option struct{ apply func(*engine.Options) }
@@ -34,6 +39,10 @@ func MemoryLimit(bytes int64) Option {
 func Setting(key, value string) Option {
 	return Option{func(o *engine.Options) { o.Settings[key] = value }}
 }
+
+// SnakeCase names the column of a struct's field PageViews page_views, unless it has a tag. That holds for [FromSlice] and
+// for what Go functions return, at any depth. In the other direction, such a field always matches.
+func SnakeCase() Option { return Setting(conf.SnakeCase.Key, "true") }
 
 // Warehouse keeps the catalog's databases, tables and views in a local folder, where later runs and other
 // processes find them. Without it they last as long as the program. A cluster has its own catalog, and refuses it.
@@ -73,7 +82,8 @@ func Open(ctx context.Context, options ...Option) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{e}, nil
+	return &Session{engine: observed.Wrap(e, config.Hooks), onCluster: config.Remote != "",
+		snakeCase: config.Settings[conf.SnakeCase.Key] == "true"}, nil
 }
 
 func checkContext(ctx context.Context) error {
@@ -97,11 +107,34 @@ func (s *Session) NewSession(ctx context.Context) (*Session, error) {
 	if err := s.ready(ctx); err != nil {
 		return nil, err
 	}
-	e, err := s.engine.NewSession(ctx)
+	return s.child(s.engine.NewSession(ctx))
+}
+
+// Restricted returns a Session for SQL that end users type. It runs only queries, on these frames under these names. It opens
+// no other table, path or database, calls none of your functions, writes nothing and changes no setting.
+// It shares this session's cache and settings, and needs no closing.
+func (s *Session) Restricted(ctx context.Context, views map[string]DataFrame) (*Session, error) {
+	if err := s.ready(ctx); err != nil {
+		return nil, err
+	}
+	o, bound := plan.Caller(), map[string]plan.Relation{}
+	for name, df := range views {
+		checked, err := s.execute(ctx, df.planIn(s, o))
+		if err != nil {
+			return nil, err
+		}
+		bound[plan.ViewName([]string{name})] = checked.rel
+	}
+	return s.child(s.engine.Restrict(bound))
+}
+
+func (s *Session) child(e engine.Engine, err error) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{e}, nil
+	child := *s
+	child.engine = e
+	return &child, nil
 }
 
 // Close stops the session's queries and frees what it holds.

@@ -14,7 +14,7 @@ type Transformer opaque.Transformer
 
 // Named returns the transformer under another name, which shows in plans and errors.
 func (t Transformer) Named(name string) Transformer {
-	return t.with(func(declared *transform.Func) { declared.Name = name })
+	return t.with(func(declared *transform.Func) { declared.Name, declared.Site = name, "" })
 }
 
 func (t Transformer) with(change func(*transform.Func)) Transformer {
@@ -120,7 +120,20 @@ func Partitions(n int, spread Spread) TransformOption {
 // a key always, and another where the function returns one row for each that it gets, in the same order.
 func OutputSchema(expression string) TransformOption {
 	return TransformOption{func(s *transformSpec) error {
-		s.node.Schema = expression
+		s.node.Schema, s.node.Keep = expression, transform.KeepNothing
+		return nil
+	}}
+}
+
+// KeepInput is an [OutputSchema] of the input's columns, and then the function's own. One that has an input column's name replaces it.
+func KeepInput() TransformOption { return keep(transform.KeepInput) }
+
+// KeepKeys is an [OutputSchema] of the columns of [PartitionBy], and then the function's own.
+func KeepKeys() TransformOption { return keep(transform.KeepKeys) }
+
+func keep(what transform.Keep) TransformOption {
+	return TransformOption{func(s *transformSpec) error {
+		s.node.Schema, s.node.Keep = "", what
 		return nil
 	}}
 }

@@ -2,9 +2,12 @@ package iskra
 
 import (
 	"math"
+	"slices"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/types"
 )
 
 // WindowSpec says which rows a window function sees for each row.
@@ -36,13 +39,34 @@ func (w WindowSpec) OrderBy(keys ...Column) WindowSpec {
 // RowsBetween gives the frame by position: (-1, CurrentRow) is the row before and this one.
 func (w WindowSpec) RowsBetween(start, end int64) WindowSpec { return w.frame(false, start, end) }
 
-// RangeBetween gives the frame by the sort key's value: (-10, CurrentRow) reaches back to keys 10 less.
-func (w WindowSpec) RangeBetween(start, end int64) WindowSpec { return w.frame(true, start, end) }
+// RangeBetween gives the frame by the sort key's value: (-10, CurrentRow) reaches back to keys 10 less. An end is a number,
+// or for a date or a timestamp, a time.Duration or value.Months. Each 24 hours is a day of the session's time zone.
+func (w WindowSpec) RangeBetween(start, end any) WindowSpec { return w.frame(true, start, end) }
 
-func (w WindowSpec) frame(byRange bool, start, end int64) WindowSpec {
+func (w WindowSpec) frame(byRange bool, start, end any) WindowSpec {
 	o := plan.Caller()
-	w.spec.Frame = &plan.Frame{Range: byRange, Lower: bound(o, start), Upper: bound(o, end)}
+	// Only an interval of days alone suits a date, and both ends must have one type.
+	inDays := !slices.ContainsFunc([]any{start, end}, func(offset any) bool {
+		span, _ := offset.(time.Duration)
+		return span%(24*time.Hour) != 0
+	})
+	w.spec.Frame = &plan.Frame{Range: byRange, Lower: boundOf(o, start, inDays), Upper: boundOf(o, end, inDays)}
 	return w
+}
+
+func boundOf(o plan.Origin, offset any, inDays bool) plan.Bound {
+	switch offset := offset.(type) {
+	case int:
+		return bound(o, int64(offset))
+	case int64:
+		return bound(o, offset)
+	case time.Duration:
+		if inDays {
+			days := types.DayTimeInterval{Start: types.Day, End: types.Day}
+			return plan.Bound{Kind: plan.Following, Offset: &plan.Literal{Origin: o, Type: days, Value: offset.Microseconds()}}
+		}
+	}
+	return plan.Bound{Kind: plan.Following, Offset: opaque.Literal(o, offset)}
 }
 
 func bound(o plan.Origin, offset int64) plan.Bound {

@@ -24,9 +24,10 @@ var saveModes = [...]plan.SaveMode{ErrorIfExists: plan.ErrorIfExists, Overwrite:
 
 // Writer saves a DataFrame as files or as a table, with Spark's options and defaults.
 type Writer struct {
-	df    DataFrame
-	mode  SaveMode
-	write plan.Write
+	df     DataFrame
+	mode   SaveMode
+	write  plan.Write
+	report *QueryReport
 }
 
 // Write returns a Writer. Until a format is chosen it is Parquet, or for a single file, the one that its name shows.
@@ -80,7 +81,7 @@ func (w Writer) Save(ctx context.Context, path string) error {
 	}
 	w.write.Options = withOption(w.write.Options, "path", nil)
 	w.write.Origin, w.write.Input, w.write.Path, w.write.Mode = o, w.df.plan(o), path, saveModes[w.mode]
-	return w.df.session.run(ctx, &w.write)
+	return w.df.session.run(w.reporting(ctx), &w.write)
 }
 
 // SaveAsTable creates a table in the catalog, or as the mode says, adds to it or replaces it. Columns go by name.
@@ -91,7 +92,7 @@ func (w Writer) SaveAsTable(ctx context.Context, table string) error {
 	if err != nil {
 		return o.Blame(err)
 	}
-	return w.df.session.run(ctx,
+	return w.df.session.run(w.reporting(ctx),
 		&plan.CreateTable{Origin: o, Name: name, Input: w.df.plan(o), Mode: saveModes[w.mode], Format: w.write.Format,
 			Location: w.write.Options["path"], Options: withOption(w.write.Options, "path", nil),
 			Design: plan.Design{PartitionBy: w.write.PartitionBy}})
@@ -107,7 +108,7 @@ func (w Writer) InsertInto(ctx context.Context, table string) error {
 	if err != nil {
 		return o.Blame(err)
 	}
-	return w.df.session.run(ctx,
+	return w.df.session.run(w.reporting(ctx),
 		&plan.Insert{Origin: o, Name: name, Input: w.df.plan(o), Overwrite: w.mode == Overwrite, Options: w.write.Options})
 }
 

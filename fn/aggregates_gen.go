@@ -33,8 +33,8 @@ func CountIf(condition iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT approx_count_distinct(x) FROM VALUES ('a'), ('b'), ('a') AS t(x)  -- 2
-func ApproxCountDistinct(expr iskra.Column, relativeSD ...iskra.Column) iskra.Column {
-	return Call("approx_count_distinct", then(relativeSD, expr)...)
+func ApproxCountDistinct(expr iskra.Column, relativeSD ...any) iskra.Column {
+	return Call("approx_count_distinct", then(lits(relativeSD), expr)...)
 }
 
 // Sum returns the sum of the values.
@@ -125,13 +125,13 @@ func MaxBy(expr, key iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT first(x), first(x, true) FROM VALUES (NULL), (3), (6), (NULL) AS t(x)  -- NULL | 3
-func First(expr iskra.Column, ignoreNulls ...iskra.Column) iskra.Column {
-	return Call("first", then(ignoreNulls, expr)...)
+func First(expr iskra.Column, ignoreNulls ...any) iskra.Column {
+	return Call("first", then(lits(ignoreNulls), expr)...)
 }
 
 // FirstValue is another name for [First].
-func FirstValue(expr iskra.Column, ignoreNulls ...iskra.Column) iskra.Column {
-	return Call("first_value", then(ignoreNulls, expr)...)
+func FirstValue(expr iskra.Column, ignoreNulls ...any) iskra.Column {
+	return Call("first_value", then(lits(ignoreNulls), expr)...)
 }
 
 // Last returns the last value. With ignoreNulls it skips nulls. It may also be given ignoreNulls.
@@ -140,13 +140,13 @@ func FirstValue(expr iskra.Column, ignoreNulls ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT last(x), last(x, true) FROM VALUES (NULL), (3), (6), (NULL) AS t(x)  -- NULL | 6
-func Last(expr iskra.Column, ignoreNulls ...iskra.Column) iskra.Column {
-	return Call("last", then(ignoreNulls, expr)...)
+func Last(expr iskra.Column, ignoreNulls ...any) iskra.Column {
+	return Call("last", then(lits(ignoreNulls), expr)...)
 }
 
 // LastValue is another name for [Last].
-func LastValue(expr iskra.Column, ignoreNulls ...iskra.Column) iskra.Column {
-	return Call("last_value", then(ignoreNulls, expr)...)
+func LastValue(expr iskra.Column, ignoreNulls ...any) iskra.Column {
+	return Call("last_value", then(lits(ignoreNulls), expr)...)
 }
 
 // AnyValue returns one of the values. With ignoreNulls it skips nulls. It may also be given
@@ -155,8 +155,8 @@ func LastValue(expr iskra.Column, ignoreNulls ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT any_value(x), any_value(x, true) FROM VALUES (NULL), (3), (6), (NULL) AS t(x)  -- NULL | 3
-func AnyValue(expr iskra.Column, ignoreNulls ...iskra.Column) iskra.Column {
-	return Call("any_value", then(ignoreNulls, expr)...)
+func AnyValue(expr iskra.Column, ignoreNulls ...any) iskra.Column {
+	return Call("any_value", then(lits(ignoreNulls), expr)...)
 }
 
 // Mode returns the most frequent value. Of several it returns the least if deterministic is true,
@@ -166,8 +166,8 @@ func AnyValue(expr iskra.Column, ignoreNulls ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT mode(x) FROM VALUES ('b'), ('a'), ('b') AS t(x)  -- b
-func Mode(optional ...iskra.Column) iskra.Column {
-	return Call("mode", optional...)
+func Mode(optional ...any) iskra.Column {
+	return Call("mode", lits(optional)...)
 }
 
 // BoolAnd reports whether all values are true.
@@ -259,23 +259,23 @@ func CollectSet(expr iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT listagg(x, '/') WITHIN GROUP (ORDER BY x) FROM VALUES ('up'), (NULL), ('down') AS t(x)  -- down/up
-func Listagg(expr iskra.Column, delimiter ...iskra.Column) iskra.Column {
-	return Call("listagg", then(delimiter, expr)...)
+func Listagg(expr iskra.Column, delimiter ...any) iskra.Column {
+	return Call("listagg", then(lits(delimiter), expr)...)
 }
 
 // ListaggDistinct is [Listagg] over the distinct values.
-func ListaggDistinct(expr iskra.Column, delimiter ...iskra.Column) iskra.Column {
-	return callDistinct("listagg", then(delimiter, expr)...)
+func ListaggDistinct(expr iskra.Column, delimiter ...any) iskra.Column {
+	return callDistinct("listagg", then(lits(delimiter), expr)...)
 }
 
 // StringAgg is another name for [Listagg].
-func StringAgg(expr iskra.Column, delimiter ...iskra.Column) iskra.Column {
-	return Call("string_agg", then(delimiter, expr)...)
+func StringAgg(expr iskra.Column, delimiter ...any) iskra.Column {
+	return Call("string_agg", then(lits(delimiter), expr)...)
 }
 
 // StringAggDistinct is [StringAgg] over the distinct values.
-func StringAggDistinct(expr iskra.Column, delimiter ...iskra.Column) iskra.Column {
-	return callDistinct("string_agg", then(delimiter, expr)...)
+func StringAggDistinct(expr iskra.Column, delimiter ...any) iskra.Column {
+	return callDistinct("string_agg", then(lits(delimiter), expr)...)
 }
 
 // VarSamp returns the sample variance.
@@ -470,8 +470,8 @@ func Median(expr iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT percentile(x, array(0.25, 1)) FROM VALUES (10), (20), (30), (80) AS t(x)  -- [17.5, 80.0]
-func Percentile(expr, percentage iskra.Column, frequency ...iskra.Column) iskra.Column {
-	return Call("percentile", then(frequency, expr, percentage)...)
+func Percentile(expr iskra.Column, percentage any, frequency ...any) iskra.Column {
+	return Call("percentile", then(lits(frequency), expr, Lit(percentage))...)
 }
 
 // PercentileCont returns the exact percentile of the key of WITHIN GROUP, interpolating between
@@ -500,13 +500,13 @@ func PercentileDisc(percentage iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT percentile_approx(x, 0.5) FROM VALUES (10), (20), (30), (80) AS t(x)  -- 20
-func PercentileApprox(expr, percentage iskra.Column, accuracy ...iskra.Column) iskra.Column {
-	return Call("percentile_approx", then(accuracy, expr, percentage)...)
+func PercentileApprox(expr iskra.Column, percentage any, accuracy ...any) iskra.Column {
+	return Call("percentile_approx", then(lits(accuracy), expr, Lit(percentage))...)
 }
 
 // ApproxPercentile is another name for [PercentileApprox].
-func ApproxPercentile(expr, percentage iskra.Column, accuracy ...iskra.Column) iskra.Column {
-	return Call("approx_percentile", then(accuracy, expr, percentage)...)
+func ApproxPercentile(expr iskra.Column, percentage any, accuracy ...any) iskra.Column {
+	return Call("approx_percentile", then(lits(accuracy), expr, Lit(percentage))...)
 }
 
 // HistogramNumeric returns an approximate histogram of at most nBins bins, each with its centre x and

@@ -18,8 +18,8 @@ func Array(elements ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	array_repeat('ho', 3)  -- [ho, ho, ho]
-func ArrayRepeat(element, count iskra.Column) iskra.Column {
-	return Call("array_repeat", element, count)
+func ArrayRepeat(element, count any) iskra.Column {
+	return Call("array_repeat", Lit(element), Lit(count))
 }
 
 // ArrayAppend returns array with element added at the end.
@@ -27,8 +27,8 @@ func ArrayRepeat(element, count iskra.Column) iskra.Column {
 // In SQL:
 //
 //	array_append(array(4, 5), 6)  -- [4, 5, 6]
-func ArrayAppend(array, element iskra.Column) iskra.Column {
-	return Call("array_append", array, element)
+func ArrayAppend(array iskra.Column, element any) iskra.Column {
+	return Call("array_append", array, Lit(element))
 }
 
 // ArrayPrepend returns array with element added at the start.
@@ -36,8 +36,8 @@ func ArrayAppend(array, element iskra.Column) iskra.Column {
 // In SQL:
 //
 //	array_prepend(array(4, 5), 3)  -- [3, 4, 5]
-func ArrayPrepend(array, element iskra.Column) iskra.Column {
-	return Call("array_prepend", array, element)
+func ArrayPrepend(array iskra.Column, element any) iskra.Column {
+	return Call("array_prepend", array, Lit(element))
 }
 
 // ArrayInsert returns array with element added at pos, counted from 1, or from the end if negative.
@@ -46,8 +46,8 @@ func ArrayPrepend(array, element iskra.Column) iskra.Column {
 // In SQL:
 //
 //	array_insert(array('x', 'z'), 2, 'y')  -- [x, y, z]
-func ArrayInsert(array, pos, element iskra.Column) iskra.Column {
-	return Call("array_insert", array, pos, element)
+func ArrayInsert(array iskra.Column, pos, element any) iskra.Column {
+	return Call("array_insert", array, Lit(pos), Lit(element))
 }
 
 // Sequence returns an array of the integers, dates or timestamps from start up to and including stop.
@@ -57,8 +57,8 @@ func ArrayInsert(array, pos, element iskra.Column) iskra.Column {
 //
 //	sequence(10, 4, -3)  -- [10, 7, 4]
 //	sequence(DATE '2024-01-31', DATE '2024-03-31', INTERVAL 1 MONTH)  -- [2024-01-31, 2024-02-29, 2024-03-31]
-func Sequence(start, stop iskra.Column, step ...iskra.Column) iskra.Column {
-	return Call("sequence", then(step, start, stop)...)
+func Sequence(start, stop any, step ...any) iskra.Column {
+	return Call("sequence", then(lits(step), Lit(start), Lit(stop))...)
 }
 
 // Get returns the element of array at index, counted from 0, or null if there is none.
@@ -66,8 +66,8 @@ func Sequence(start, stop iskra.Column, step ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	get(array('x', 'y'), 1)  -- y
-func Get(array, index iskra.Column) iskra.Column {
-	return Call("get", array, index)
+func Get(array iskra.Column, index any) iskra.Column {
+	return Call("get", array, Lit(index))
 }
 
 // ElementAt returns the value of a map's key, or the element of an array at an index counted from 1,
@@ -77,8 +77,8 @@ func Get(array, index iskra.Column) iskra.Column {
 //
 //	element_at(array('x', 'y', 'z'), -1)  -- z
 //	element_at(map('x', 7), 'x')  -- 7
-func ElementAt(collection, key iskra.Column) iskra.Column {
-	return Call("element_at", collection, key)
+func ElementAt(collection iskra.Column, key any) iskra.Column {
+	return Call("element_at", collection, Lit(key))
 }
 
 // TryElementAt is element_at, but gives null for an index outside the array.
@@ -86,8 +86,8 @@ func ElementAt(collection, key iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_element_at(array('x', 'y'), 2)  -- y
-func TryElementAt(collection, key iskra.Column) iskra.Column {
-	return Call("try_element_at", collection, key)
+func TryElementAt(collection iskra.Column, key any) iskra.Column {
+	return Call("try_element_at", collection, Lit(key))
 }
 
 // Size returns the number of elements of an array or map. With ANSI mode off, that of null is -1.
@@ -119,8 +119,8 @@ func ArraySize(array iskra.Column) iskra.Column {
 // In SQL:
 //
 //	array_contains(array(4, 5), 5)  -- true
-func ArrayContains(array, element iskra.Column) iskra.Column {
-	return Call("array_contains", array, element)
+func ArrayContains(array iskra.Column, element any) iskra.Column {
+	return Call("array_contains", array, Lit(element))
 }
 
 // ArrayPosition returns the position of the first element in array, counted from 1, or 0 if there is
@@ -129,8 +129,8 @@ func ArrayContains(array, element iskra.Column) iskra.Column {
 // In SQL:
 //
 //	array_position(array('x', 'y', 'y'), 'y')  -- 2
-func ArrayPosition(array, element iskra.Column) iskra.Column {
-	return Call("array_position", array, element)
+func ArrayPosition(array iskra.Column, element any) iskra.Column {
+	return Call("array_position", array, Lit(element))
 }
 
 // ArrayRemove returns array without the elements that equal element.
@@ -138,8 +138,8 @@ func ArrayPosition(array, element iskra.Column) iskra.Column {
 // In SQL:
 //
 //	array_remove(array(4, 5, 4), 4)  -- [5]
-func ArrayRemove(array, element iskra.Column) iskra.Column {
-	return Call("array_remove", array, element)
+func ArrayRemove(array iskra.Column, element any) iskra.Column {
+	return Call("array_remove", array, Lit(element))
 }
 
 // ArrayMin returns the least element of array that is not null.
@@ -166,8 +166,8 @@ func ArrayMax(array iskra.Column) iskra.Column {
 // In SQL:
 //
 //	slice(array(4, 5, 6, 7), -3, 2)  -- [5, 6]
-func Slice(array, start, length iskra.Column) iskra.Column {
-	return Call("slice", array, start, length)
+func Slice(array iskra.Column, start, length any) iskra.Column {
+	return Call("slice", array, Lit(start), Lit(length))
 }
 
 // ArrayCompact returns array without its null elements.
@@ -194,8 +194,8 @@ func Flatten(arrays iskra.Column) iskra.Column {
 // In SQL:
 //
 //	sort_array(array(5, NULL, 4))  -- [null, 4, 5]
-func SortArray(array iskra.Column, ascendingOrder ...iskra.Column) iskra.Column {
-	return Call("sort_array", then(ascendingOrder, array)...)
+func SortArray(array iskra.Column, ascendingOrder ...any) iskra.Column {
+	return Call("sort_array", then(lits(ascendingOrder), array)...)
 }
 
 // Shuffle returns the elements of array in a random order. It may also be given seed.
@@ -203,8 +203,8 @@ func SortArray(array iskra.Column, ascendingOrder ...iskra.Column) iskra.Column 
 // In SQL:
 //
 //	sort_array(shuffle(array(6, 4, 5)))  -- [4, 5, 6]
-func Shuffle(array iskra.Column, seed ...iskra.Column) iskra.Column {
-	return Call("shuffle", then(seeded(seed), array)...)
+func Shuffle(array iskra.Column, seed ...any) iskra.Column {
+	return Call("shuffle", then(seeded(lits(seed)), array)...)
 }
 
 // ArrayJoin joins the elements of array with delimiter. Nulls are left out, unless there is a
@@ -213,8 +213,8 @@ func Shuffle(array iskra.Column, seed ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	array_join(array('x', NULL, 'z'), '-', '?')  -- x-?-z
-func ArrayJoin(array, delimiter iskra.Column, nullReplacement ...iskra.Column) iskra.Column {
-	return Call("array_join", then(nullReplacement, array, delimiter)...)
+func ArrayJoin(array iskra.Column, delimiter any, nullReplacement ...any) iskra.Column {
+	return Call("array_join", then(lits(nullReplacement), array, Lit(delimiter))...)
 }
 
 // ArraysZip returns an array whose nth struct holds the nth element of each array, or null where one

@@ -19,13 +19,13 @@ func BitCount(n iskra.Column) iskra.Column {
 // In SQL:
 //
 //	bit_get(13, 2)  -- 1
-func BitGet(n, pos iskra.Column) iskra.Column {
-	return Call("bit_get", n, pos)
+func BitGet(n iskra.Column, pos any) iskra.Column {
+	return Call("bit_get", n, Lit(pos))
 }
 
 // Getbit is another name for [BitGet].
-func Getbit(n, pos iskra.Column) iskra.Column {
-	return Call("getbit", n, pos)
+func Getbit(n iskra.Column, pos any) iskra.Column {
+	return Call("getbit", n, Lit(pos))
 }
 
 // ShiftLeft moves the bits of base n places to the left. n counts modulo the width of base, 32 or 64
@@ -34,8 +34,8 @@ func Getbit(n, pos iskra.Column) iskra.Column {
 // In SQL:
 //
 //	shiftleft(3, 4)  -- 48
-func ShiftLeft(base, n iskra.Column) iskra.Column {
-	return Call("shiftleft", base, n)
+func ShiftLeft(base iskra.Column, n any) iskra.Column {
+	return Call("shiftleft", base, Lit(n))
 }
 
 // ShiftRight moves the bits of base n places to the right, and keeps its sign. n counts modulo the
@@ -44,8 +44,8 @@ func ShiftLeft(base, n iskra.Column) iskra.Column {
 // In SQL:
 //
 //	shiftright(-48, 4)  -- -3
-func ShiftRight(base, n iskra.Column) iskra.Column {
-	return Call("shiftright", base, n)
+func ShiftRight(base iskra.Column, n any) iskra.Column {
+	return Call("shiftright", base, Lit(n))
 }
 
 // ShiftRightUnsigned moves the bits of base n places to the right, and fills with zeros. n counts
@@ -54,8 +54,8 @@ func ShiftRight(base, n iskra.Column) iskra.Column {
 // In SQL:
 //
 //	shiftrightunsigned(-48, 28)  -- 15
-func ShiftRightUnsigned(base, n iskra.Column) iskra.Column {
-	return Call("shiftrightunsigned", base, n)
+func ShiftRightUnsigned(base iskra.Column, n any) iskra.Column {
+	return Call("shiftrightunsigned", base, Lit(n))
 }
 
 // Hash returns the 32-bit Murmur3 hash of the values, which Spark also partitions by.
@@ -105,8 +105,8 @@ func SHA(data iskra.Column) iskra.Column {
 // In SQL:
 //
 //	sha2('a', 224)  -- abd37534c7d9a2efb9465de931cd7055ffdb8879563ae98078d6d6d5
-func SHA2(data, bits iskra.Column) iskra.Column {
-	return Call("sha2", data, bits)
+func SHA2(data iskra.Column, bits any) iskra.Column {
+	return Call("sha2", data, Lit(bits))
 }
 
 // CRC32 returns the CRC-32 checksum of data.
@@ -125,8 +125,8 @@ func CRC32(data iskra.Column) iskra.Column {
 // In SQL:
 //
 //	hex(aes_encrypt('a', '1234567812345678', 'ECB'))  -- AA127E9CED2E104CCB526C01CAE42379
-func AESEncrypt(input, key iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("aes_encrypt", then(optional, input, key)...)
+func AESEncrypt(input iskra.Column, key any, optional ...any) iskra.Column {
+	return Call("aes_encrypt", then(lits(optional), input, Lit(key))...)
 }
 
 // AESDecrypt decrypts what aes_encrypt made with the same key, mode and aad. It may also be given mode
@@ -135,8 +135,8 @@ func AESEncrypt(input, key iskra.Column, optional ...iskra.Column) iskra.Column 
 // In SQL:
 //
 //	aes_decrypt(aes_encrypt('a', '1234567812345678'), '1234567812345678')  -- a
-func AESDecrypt(input, key iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("aes_decrypt", then(optional, input, key)...)
+func AESDecrypt(input iskra.Column, key any, optional ...any) iskra.Column {
+	return Call("aes_decrypt", then(lits(optional), input, Lit(key))...)
 }
 
 // TryAESDecrypt is aes_decrypt that gives null in place of an error. It may also be given mode =
@@ -145,6 +145,6 @@ func AESDecrypt(input, key iskra.Column, optional ...iskra.Column) iskra.Column 
 // In SQL:
 //
 //	try_aes_decrypt('a', 'short key') IS NULL  -- true
-func TryAESDecrypt(input, key iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("try_aes_decrypt", then(optional, input, key)...)
+func TryAESDecrypt(input iskra.Column, key any, optional ...any) iskra.Column {
+	return Call("try_aes_decrypt", then(lits(optional), input, Lit(key))...)
 }

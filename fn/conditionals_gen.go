@@ -9,8 +9,8 @@ import "github.com/iskra-data/iskra"
 // In SQL:
 //
 //	if(3 > 2, 'more', 'less')  -- more
-func If(condition, yes, no iskra.Column) iskra.Column {
-	return Call("if", condition, yes, no)
+func If(condition iskra.Column, yes, no any) iskra.Column {
+	return Call("if", condition, Lit(yes), Lit(no))
 }
 
 // Coalesce returns the first of its arguments that is not null.
@@ -50,8 +50,8 @@ func Nvl2(expr, present, absent iskra.Column) iskra.Column {
 // In SQL:
 //
 //	nullif('n/a', 'n/a') IS NULL  -- true
-func NullIf(expr, other iskra.Column) iskra.Column {
-	return Call("nullif", expr, other)
+func NullIf(expr iskra.Column, other any) iskra.Column {
+	return Call("nullif", expr, Lit(other))
 }
 
 // NullIfZero returns expr, or null if that is zero.

@@ -183,8 +183,8 @@ func MonthName(date iskra.Column) iskra.Column {
 //
 //	extract(SECOND FROM TIMESTAMP '2032-08-15 21:43:05.9')  -- 5.900000
 //	extract(HOUR FROM INTERVAL '2 07:30' DAY TO MINUTE)  -- 7
-func Extract(field, source iskra.Column) iskra.Column {
-	return Call("extract", field, source)
+func Extract(field any, source iskra.Column) iskra.Column {
+	return Call("extract", Lit(field), source)
 }
 
 // DatePart is extract with the field as a string.
@@ -192,8 +192,8 @@ func Extract(field, source iskra.Column) iskra.Column {
 // In SQL:
 //
 //	date_part('doy', DATE '2032-12-31')  -- 366
-func DatePart(field, source iskra.Column) iskra.Column {
-	return Call("date_part", field, source)
+func DatePart(field any, source iskra.Column) iskra.Column {
+	return Call("date_part", Lit(field), source)
 }
 
 // DateAdd returns the date num_days after start_date.
@@ -201,8 +201,8 @@ func DatePart(field, source iskra.Column) iskra.Column {
 // In SQL:
 //
 //	date_add('2032-02-27', 3)  -- 2032-03-01
-func DateAdd(startDate, numDays iskra.Column) iskra.Column {
-	return Call("date_add", startDate, numDays)
+func DateAdd(startDate iskra.Column, numDays any) iskra.Column {
+	return Call("date_add", startDate, Lit(numDays))
 }
 
 // DateSub returns the date num_days before start_date.
@@ -210,8 +210,8 @@ func DateAdd(startDate, numDays iskra.Column) iskra.Column {
 // In SQL:
 //
 //	date_sub('2032-03-01', 1)  -- 2032-02-29
-func DateSub(startDate, numDays iskra.Column) iskra.Column {
-	return Call("date_sub", startDate, numDays)
+func DateSub(startDate iskra.Column, numDays any) iskra.Column {
+	return Call("date_sub", startDate, Lit(numDays))
 }
 
 // DateDiff returns the number of days from startDate to endDate.
@@ -228,8 +228,8 @@ func DateDiff(endDate, startDate iskra.Column) iskra.Column {
 // In SQL:
 //
 //	add_months('2031-12-31', 2)  -- 2032-02-29
-func AddMonths(startDate, numMonths iskra.Column) iskra.Column {
-	return Call("add_months", startDate, numMonths)
+func AddMonths(startDate iskra.Column, numMonths any) iskra.Column {
+	return Call("add_months", startDate, Lit(numMonths))
 }
 
 // MonthsBetween returns the months from timestamp2 to timestamp1. Unless both are the same day of the
@@ -239,8 +239,8 @@ func AddMonths(startDate, numMonths iskra.Column) iskra.Column {
 // In SQL:
 //
 //	months_between('2032-04-11', '2032-01-10')  -- 3.03225806
-func MonthsBetween(timestamp1, timestamp2 iskra.Column, roundOff ...iskra.Column) iskra.Column {
-	return Call("months_between", then(roundOff, timestamp1, timestamp2)...)
+func MonthsBetween(timestamp1, timestamp2 iskra.Column, roundOff ...any) iskra.Column {
+	return Call("months_between", then(lits(roundOff), timestamp1, timestamp2)...)
 }
 
 // LastDay returns the last day of a date's month.
@@ -258,8 +258,8 @@ func LastDay(date iskra.Column) iskra.Column {
 // In SQL:
 //
 //	next_day('2032-08-15', 'Sun')  -- 2032-08-22
-func NextDay(startDate, dayOfWeek iskra.Column) iskra.Column {
-	return Call("next_day", startDate, dayOfWeek)
+func NextDay(startDate iskra.Column, dayOfWeek any) iskra.Column {
+	return Call("next_day", startDate, Lit(dayOfWeek))
 }
 
 // Trunc returns the first day of a date's YEAR, QUARTER, MONTH or WEEK, and null for another fmt.
@@ -267,8 +267,8 @@ func NextDay(startDate, dayOfWeek iskra.Column) iskra.Column {
 // In SQL:
 //
 //	trunc('2032-08-15', 'quarter')  -- 2032-07-01
-func Trunc(date, fmt iskra.Column) iskra.Column {
-	return Call("trunc", date, fmt)
+func Trunc(date iskra.Column, fmt any) iskra.Column {
+	return Call("trunc", date, Lit(fmt))
 }
 
 // DateTrunc returns the start of the unit fmt that holds a timestamp, and null for an unknown unit.
@@ -277,8 +277,8 @@ func Trunc(date, fmt iskra.Column) iskra.Column {
 // In SQL:
 //
 //	date_trunc('hour', '2032-08-15 21:43:05')  -- 2032-08-15 21:00:00
-func DateTrunc(fmt, ts iskra.Column) iskra.Column {
-	return Call("date_trunc", fmt, ts)
+func DateTrunc(fmt any, ts iskra.Column) iskra.Column {
+	return Call("date_trunc", Lit(fmt), ts)
 }
 
 // TimestampAdd moves a timestamp by a quantity of units. The unit is YEAR, QUARTER, MONTH, WEEK, DAY,
@@ -287,8 +287,8 @@ func DateTrunc(fmt, ts iskra.Column) iskra.Column {
 // In SQL:
 //
 //	timestampadd(WEEK, -2, TIMESTAMP '2032-03-10 08:00:00')  -- 2032-02-25 08:00:00
-func TimestampAdd(unit string, quantity, ts iskra.Column) iskra.Column {
-	return Call("timestampadd", Lit(unit), quantity, ts)
+func TimestampAdd(unit string, quantity any, ts iskra.Column) iskra.Column {
+	return Call("timestampadd", Lit(unit), Lit(quantity), ts)
 }
 
 // TimestampDiff returns the whole units from start to end, by the session's clocks. The unit is YEAR,
@@ -307,8 +307,8 @@ func TimestampDiff(unit string, start, end iskra.Column) iskra.Column {
 // In SQL:
 //
 //	to_date('15/Aug/2032', 'dd/MMM/yyyy')  -- 2032-08-15
-func ToDate(str iskra.Column, fmt ...iskra.Column) iskra.Column {
-	return Call("to_date", then(fmt, str)...)
+func ToDate(str iskra.Column, fmt ...any) iskra.Column {
+	return Call("to_date", then(lits(fmt), str)...)
 }
 
 // TryToDate is to_date, with null for a text that it cannot read. It may also be given fmt.
@@ -316,8 +316,8 @@ func ToDate(str iskra.Column, fmt ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_to_date('2031-02-29') IS NULL  -- true
-func TryToDate(str iskra.Column, fmt ...iskra.Column) iskra.Column {
-	return Call("try_to_date", then(fmt, str)...)
+func TryToDate(str iskra.Column, fmt ...any) iskra.Column {
+	return Call("try_to_date", then(lits(fmt), str)...)
 }
 
 // ToTimestamp reads a timestamp by the datetime pattern fmt, or without one as a cast does. It may
@@ -326,8 +326,8 @@ func TryToDate(str iskra.Column, fmt ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	to_timestamp('15.8.2032 9:43 PM', 'd.M.y h:mm a')  -- 2032-08-15 21:43:00
-func ToTimestamp(str iskra.Column, fmt ...iskra.Column) iskra.Column {
-	return Call("to_timestamp", then(fmt, str)...)
+func ToTimestamp(str iskra.Column, fmt ...any) iskra.Column {
+	return Call("to_timestamp", then(lits(fmt), str)...)
 }
 
 // TryToTimestamp is to_timestamp, with null for a text that it cannot read. It may also be given fmt.
@@ -335,8 +335,8 @@ func ToTimestamp(str iskra.Column, fmt ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_to_timestamp('25:00', 'HH:mm') IS NULL  -- true
-func TryToTimestamp(str iskra.Column, fmt ...iskra.Column) iskra.Column {
-	return Call("try_to_timestamp", then(fmt, str)...)
+func TryToTimestamp(str iskra.Column, fmt ...any) iskra.Column {
+	return Call("try_to_timestamp", then(lits(fmt), str)...)
 }
 
 // ToTimestampLTZ reads a timestamp by the datetime pattern fmt, or without one as a cast does.
@@ -345,8 +345,8 @@ func TryToTimestamp(str iskra.Column, fmt ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	to_timestamp_ltz('2032-08-15 12:00:00+02:00')  -- 2032-08-15 10:00:00
-func ToTimestampLTZ(str iskra.Column, fmt ...iskra.Column) iskra.Column {
-	return Call("to_timestamp_ltz", then(fmt, str)...)
+func ToTimestampLTZ(str iskra.Column, fmt ...any) iskra.Column {
+	return Call("to_timestamp_ltz", then(lits(fmt), str)...)
 }
 
 // ToTimestampNTZ reads a timestamp without a time zone by the datetime pattern fmt, or without one as
@@ -355,8 +355,8 @@ func ToTimestampLTZ(str iskra.Column, fmt ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	to_timestamp_ntz('2032-08-15 12:00:00+02:00')  -- 2032-08-15 12:00:00
-func ToTimestampNTZ(str iskra.Column, fmt ...iskra.Column) iskra.Column {
-	return Call("to_timestamp_ntz", then(fmt, str)...)
+func ToTimestampNTZ(str iskra.Column, fmt ...any) iskra.Column {
+	return Call("to_timestamp_ntz", then(lits(fmt), str)...)
 }
 
 // DateFormat prints a timestamp by the datetime pattern fmt, in the session's time zone.
@@ -364,8 +364,8 @@ func ToTimestampNTZ(str iskra.Column, fmt ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	date_format('2032-08-15 21:43:05', 'EEE d MMM, h:mm a')  -- Sun 15 Aug, 9:43 PM
-func DateFormat(timestamp, fmt iskra.Column) iskra.Column {
-	return Call("date_format", timestamp, fmt)
+func DateFormat(timestamp iskra.Column, fmt any) iskra.Column {
+	return Call("date_format", timestamp, Lit(fmt))
 }
 
 // FromUnixTime prints seconds since 1970 by the datetime pattern fmt, in the session's time zone.
@@ -374,8 +374,8 @@ func DateFormat(timestamp, fmt iskra.Column) iskra.Column {
 // In SQL:
 //
 //	from_unixtime(2000000000)  -- 2033-05-18 03:33:20
-func FromUnixTime(unixTime iskra.Column, fmt ...iskra.Column) iskra.Column {
-	return Call("from_unixtime", then(fmt, unixTime)...)
+func FromUnixTime(unixTime iskra.Column, fmt ...any) iskra.Column {
+	return Call("from_unixtime", then(lits(fmt), unixTime)...)
 }
 
 // ToUnixTimestamp returns the seconds since 1970 of a date, a timestamp, or a text in the datetime
@@ -384,8 +384,8 @@ func FromUnixTime(unixTime iskra.Column, fmt ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	to_unix_timestamp('19700102', 'yyyyMMdd')  -- 86400
-func ToUnixTimestamp(timeExp iskra.Column, fmt ...iskra.Column) iskra.Column {
-	return Call("to_unix_timestamp", then(fmt, timeExp)...)
+func ToUnixTimestamp(timeExp iskra.Column, fmt ...any) iskra.Column {
+	return Call("to_unix_timestamp", then(lits(fmt), timeExp)...)
 }
 
 // UnixTimestamp is to_unix_timestamp, of the instant at which the query started if it has no argument.
@@ -394,8 +394,8 @@ func ToUnixTimestamp(timeExp iskra.Column, fmt ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	unix_timestamp('2033-05-18 03:33:20')  -- 2000000000
-func UnixTimestamp(optional ...iskra.Column) iskra.Column {
-	return Call("unix_timestamp", optional...)
+func UnixTimestamp(optional ...any) iskra.Column {
+	return Call("unix_timestamp", lits(optional)...)
 }
 
 // MakeDate returns the date with these fields.
@@ -403,8 +403,8 @@ func UnixTimestamp(optional ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	make_date(2032, 2, 29)  -- 2032-02-29
-func MakeDate(year, month, day iskra.Column) iskra.Column {
-	return Call("make_date", year, month, day)
+func MakeDate(year, month, day any) iskra.Column {
+	return Call("make_date", Lit(year), Lit(month), Lit(day))
 }
 
 // MakeInterval returns a calendar interval, which keeps months, days and time apart. It may also be
@@ -414,8 +414,8 @@ func MakeDate(year, month, day iskra.Column) iskra.Column {
 // In SQL:
 //
 //	make_interval(0, 14, 1, 2, 0, 90)  -- 1 years 2 months 9 days 1 hours 30 minutes
-func MakeInterval(optional ...iskra.Column) iskra.Column {
-	return Call("make_interval", optional...)
+func MakeInterval(optional ...any) iskra.Column {
+	return Call("make_interval", lits(optional)...)
 }
 
 // TryMakeInterval is make_interval, with null for an overflow. It may also be given months = 0,
@@ -424,8 +424,8 @@ func MakeInterval(optional ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_make_interval(200000000) IS NULL  -- true
-func TryMakeInterval(years iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("try_make_interval", then(optional, years)...)
+func TryMakeInterval(years iskra.Column, optional ...any) iskra.Column {
+	return Call("try_make_interval", then(lits(optional), years)...)
 }
 
 // MakeYMInterval returns a year-month interval. It may also be given years = 0, then months = 0.
@@ -433,8 +433,8 @@ func TryMakeInterval(years iskra.Column, optional ...iskra.Column) iskra.Column 
 // In SQL:
 //
 //	make_ym_interval(3, -5)  -- INTERVAL '2-7' YEAR TO MONTH
-func MakeYMInterval(optional ...iskra.Column) iskra.Column {
-	return Call("make_ym_interval", optional...)
+func MakeYMInterval(optional ...any) iskra.Column {
+	return Call("make_ym_interval", lits(optional)...)
 }
 
 // MakeDTInterval returns a day-time interval. It may also be given days = 0, then hours = 0, then mins
@@ -443,8 +443,8 @@ func MakeYMInterval(optional ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	make_dt_interval(2, 25, 0, 1.5)  -- INTERVAL '3 01:00:01.5' DAY TO SECOND
-func MakeDTInterval(optional ...iskra.Column) iskra.Column {
-	return Call("make_dt_interval", optional...)
+func MakeDTInterval(optional ...any) iskra.Column {
+	return Call("make_dt_interval", lits(optional)...)
 }
 
 // MakeTimestamp returns the timestamp with these fields, in timezone or else the session's. Given only
@@ -454,8 +454,8 @@ func MakeDTInterval(optional ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	make_timestamp(2032, 8, 15, 21, 43, 5.25)  -- 2032-08-15 21:43:05.25
-func MakeTimestamp(year iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("make_timestamp", then(optional, year)...)
+func MakeTimestamp(year iskra.Column, optional ...any) iskra.Column {
+	return Call("make_timestamp", then(lits(optional), year)...)
 }
 
 // TryMakeTimestamp is make_timestamp, with null for a field out of range. It may also be given month,
@@ -464,8 +464,8 @@ func MakeTimestamp(year iskra.Column, optional ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_make_timestamp(2032, 4, 31, 0, 0, 0) IS NULL  -- true
-func TryMakeTimestamp(year iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("try_make_timestamp", then(optional, year)...)
+func TryMakeTimestamp(year iskra.Column, optional ...any) iskra.Column {
+	return Call("try_make_timestamp", then(lits(optional), year)...)
 }
 
 // MakeTimestampLTZ returns the timestamp with these fields, in timezone or else the session's.
@@ -474,8 +474,8 @@ func TryMakeTimestamp(year iskra.Column, optional ...iskra.Column) iskra.Column 
 // In SQL:
 //
 //	make_timestamp_ltz(2032, 8, 15, 21, 43, 5.25)  -- 2032-08-15 21:43:05.25
-func MakeTimestampLTZ(year, month, day, hour, min, sec iskra.Column, timezone ...iskra.Column) iskra.Column {
-	return Call("make_timestamp_ltz", then(timezone, year, month, day, hour, min, sec)...)
+func MakeTimestampLTZ(year iskra.Column, month, day, hour, min, sec any, timezone ...any) iskra.Column {
+	return Call("make_timestamp_ltz", then(lits(timezone), year, Lit(month), Lit(day), Lit(hour), Lit(min), Lit(sec))...)
 }
 
 // TryMakeTimestampLTZ is make_timestamp_ltz, with null for a field out of range. It may also be given
@@ -484,8 +484,8 @@ func MakeTimestampLTZ(year, month, day, hour, min, sec iskra.Column, timezone ..
 // In SQL:
 //
 //	try_make_timestamp_ltz(2032, 4, 31, 0, 0, 0) IS NULL  -- true
-func TryMakeTimestampLTZ(year, month, day, hour, min, sec iskra.Column, timezone ...iskra.Column) iskra.Column {
-	return Call("try_make_timestamp_ltz", then(timezone, year, month, day, hour, min, sec)...)
+func TryMakeTimestampLTZ(year iskra.Column, month, day, hour, min, sec any, timezone ...any) iskra.Column {
+	return Call("try_make_timestamp_ltz", then(lits(timezone), year, Lit(month), Lit(day), Lit(hour), Lit(min), Lit(sec))...)
 }
 
 // MakeTimestampNTZ returns the timestamp with these fields, without a time zone.
@@ -493,8 +493,8 @@ func TryMakeTimestampLTZ(year, month, day, hour, min, sec iskra.Column, timezone
 // In SQL:
 //
 //	make_timestamp_ntz(2032, 8, 15, 21, 43, 5.25)  -- 2032-08-15 21:43:05.25
-func MakeTimestampNTZ(year, month, day, hour, min, sec iskra.Column) iskra.Column {
-	return Call("make_timestamp_ntz", year, month, day, hour, min, sec)
+func MakeTimestampNTZ(year iskra.Column, month, day, hour, min, sec any) iskra.Column {
+	return Call("make_timestamp_ntz", year, Lit(month), Lit(day), Lit(hour), Lit(min), Lit(sec))
 }
 
 // TryMakeTimestampNTZ is make_timestamp_ntz, with null for a field out of range.
@@ -502,8 +502,8 @@ func MakeTimestampNTZ(year, month, day, hour, min, sec iskra.Column) iskra.Colum
 // In SQL:
 //
 //	try_make_timestamp_ntz(2032, 4, 31, 0, 0, 0) IS NULL  -- true
-func TryMakeTimestampNTZ(year, month, day, hour, min, sec iskra.Column) iskra.Column {
-	return Call("try_make_timestamp_ntz", year, month, day, hour, min, sec)
+func TryMakeTimestampNTZ(year iskra.Column, month, day, hour, min, sec any) iskra.Column {
+	return Call("try_make_timestamp_ntz", year, Lit(month), Lit(day), Lit(hour), Lit(min), Lit(sec))
 }
 
 // UnixSeconds returns the seconds from 1970-01-01 00:00:00 UTC to a timestamp, rounded down.
@@ -585,8 +585,8 @@ func DateFromUnixDate(days iskra.Column) iskra.Column {
 // In SQL:
 //
 //	from_utc_timestamp('2031-07-01 12:00:00', 'Asia/Kolkata')  -- 2031-07-01 17:30:00
-func FromUTCTimestamp(timestamp, timezone iskra.Column) iskra.Column {
-	return Call("from_utc_timestamp", timestamp, timezone)
+func FromUTCTimestamp(timestamp iskra.Column, timezone any) iskra.Column {
+	return Call("from_utc_timestamp", timestamp, Lit(timezone))
 }
 
 // ToUTCTimestamp is the inverse of from_utc_timestamp: it takes a timestamp's reading in UTC as a time
@@ -595,8 +595,8 @@ func FromUTCTimestamp(timestamp, timezone iskra.Column) iskra.Column {
 // In SQL:
 //
 //	to_utc_timestamp('2031-07-01 12:00:00', 'Europe/Kyiv')  -- 2031-07-01 09:00:00
-func ToUTCTimestamp(timestamp, timezone iskra.Column) iskra.Column {
-	return Call("to_utc_timestamp", timestamp, timezone)
+func ToUTCTimestamp(timestamp iskra.Column, timezone any) iskra.Column {
+	return Call("to_utc_timestamp", timestamp, Lit(timezone))
 }
 
 // ConvertTimezone returns what clocks in targetTz show when those in sourceTz show sourceTs. Given two
@@ -606,8 +606,8 @@ func ToUTCTimestamp(timestamp, timezone iskra.Column) iskra.Column {
 // In SQL:
 //
 //	convert_timezone('Asia/Tokyo', '-03:00', '2031-01-01 06:00:00')  -- 2030-12-31 18:00:00
-func ConvertTimezone(sourceTz, targetTz iskra.Column, sourceTs ...iskra.Column) iskra.Column {
-	return Call("convert_timezone", then(sourceTs, sourceTz, targetTz)...)
+func ConvertTimezone(sourceTz, targetTz any, sourceTs ...any) iskra.Column {
+	return Call("convert_timezone", then(lits(sourceTs), Lit(sourceTz), Lit(targetTz))...)
 }
 
 // Window puts each row in the time windows that hold it, as the column `window` with the fields start
@@ -617,8 +617,8 @@ func ConvertTimezone(sourceTz, targetTz iskra.Column, sourceTs ...iskra.Column) 
 // In SQL:
 //
 //	SELECT window.start, count(*) FROM VALUES ('2032-01-01 10:05:00'), ('2032-01-01 10:25:00'), ('2032-01-01 11:10:00') AS clicks(t) GROUP BY window(t, '1 hour') ORDER BY 1  -- 2032-01-01 10:00:00 | 2; 2032-01-01 11:00:00 | 1
-func Window(timeColumn, windowDuration iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("window", then(optional, timeColumn, windowDuration)...)
+func Window(timeColumn iskra.Column, windowDuration any, optional ...any) iskra.Column {
+	return Call("window", then(lits(optional), timeColumn, Lit(windowDuration))...)
 }
 
 // SessionWindow groups rows into sessions that end gap_duration after their last row, as the column
@@ -627,8 +627,8 @@ func Window(timeColumn, windowDuration iskra.Column, optional ...iskra.Column) i
 // In SQL:
 //
 //	SELECT session_window.end, count(*) FROM VALUES ('2032-01-01 10:05:00'), ('2032-01-01 10:25:00'), ('2032-01-01 11:10:00') AS clicks(t) GROUP BY session_window(t, '30 minutes') ORDER BY 1  -- 2032-01-01 10:55:00 | 2; 2032-01-01 11:40:00 | 1
-func SessionWindow(timeColumn, gapDuration iskra.Column) iskra.Column {
-	return Call("session_window", timeColumn, gapDuration)
+func SessionWindow(timeColumn iskra.Column, gapDuration any) iskra.Column {
+	return Call("session_window", timeColumn, Lit(gapDuration))
 }
 
 // WindowTime returns the last microsecond of a window.

@@ -1,7 +1,7 @@
 // Package fn has Spark's built-in functions, and the ways to start a column: [Col], [Lit] and [Expr].
 //
-// Each function is named as in SQL, in Go's spelling: date_trunc is [DateTrunc]. Its arguments are
-// columns, but for those that Spark requires to be constant, which are Go values. Optional
+// Each function is named as in SQL, in Go's spelling: date_trunc is [DateTrunc]. An argument of type any is
+// a Column, or a Go value as for [Lit]: Lpad(code, 5, "0"). A string is text, and never a column's name. Optional
 // arguments are a trailing variadic parameter. docs/functions.md lists them all.
 package fn
 
@@ -44,26 +44,26 @@ func Expr(text string, args ...any) iskra.Column {
 
 // When starts a CASE, which gives value where condition is true.
 // Go on with [iskra.Column.When] and [iskra.Column.Otherwise].
-func When(condition, value iskra.Column) iskra.Column { return Call("when", condition, value) }
+func When(condition iskra.Column, value any) iskra.Column { return Call("when", condition, Lit(value)) }
 
 // Trim removes spaces, or the optional characters, from both ends of str.
-func Trim(str iskra.Column, characters ...iskra.Column) iskra.Column {
+func Trim(str iskra.Column, characters ...any) iskra.Column {
 	return trim("trim", str, characters)
 }
 
 // Ltrim is [Trim] for the start of str alone.
-func Ltrim(str iskra.Column, characters ...iskra.Column) iskra.Column {
+func Ltrim(str iskra.Column, characters ...any) iskra.Column {
 	return trim("ltrim", str, characters)
 }
 
 // Rtrim is [Trim] for the end of str alone.
-func Rtrim(str iskra.Column, characters ...iskra.Column) iskra.Column {
+func Rtrim(str iskra.Column, characters ...any) iskra.Column {
 	return trim("rtrim", str, characters)
 }
 
 // trim puts the characters first, where SQL has them.
-func trim(name string, str iskra.Column, characters []iskra.Column) iskra.Column {
-	return Call(name, append(slices.Clip(characters), str)...)
+func trim(name string, str iskra.Column, characters []any) iskra.Column {
+	return Call(name, append(lits(characters), str)...)
 }
 
 // InputFileName returns the URI of the file that a row was read from.

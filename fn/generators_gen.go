@@ -63,8 +63,8 @@ func InlineOuter(input iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT sum(col1) FROM stack(2, 'x', 4, 'y', 5)  -- 9
-func Stack(n iskra.Column, values ...iskra.Column) iskra.Column {
-	return Call("stack", then(values, n)...)
+func Stack(n any, values ...iskra.Column) iskra.Column {
+	return Call("stack", then(values, Lit(n))...)
 }
 
 // JSONTuple returns one row with the text of each named field of a JSON object, in columns named c0,

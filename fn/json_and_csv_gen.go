@@ -10,8 +10,8 @@ import "github.com/iskra-data/iskra"
 // In SQL:
 //
 //	from_json('{"id": 7, "tags": ["x"]}', 'id INT, tags ARRAY<STRING>')  -- {7, [x]}
-func FromJSON(json, schema iskra.Column, options ...iskra.Column) iskra.Column {
-	return Call("from_json", then(options, json, schema)...)
+func FromJSON(json iskra.Column, schema any, options ...any) iskra.Column {
+	return Call("from_json", then(lits(options), json, Lit(schema))...)
 }
 
 // ToJSON returns a struct, an array or a map as JSON. It may also be given options.
@@ -19,8 +19,8 @@ func FromJSON(json, schema iskra.Column, options ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	to_json(named_struct('id', 7, 'tags', array('x')))  -- {"id":7,"tags":["x"]}
-func ToJSON(value iskra.Column, options ...iskra.Column) iskra.Column {
-	return Call("to_json", then(options, value)...)
+func ToJSON(value iskra.Column, options ...any) iskra.Column {
+	return Call("to_json", then(lits(options), value)...)
 }
 
 // SchemaOfJSON returns the type that is inferred for a constant JSON text. It may also be given
@@ -29,8 +29,8 @@ func ToJSON(value iskra.Column, options ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	schema_of_json('{"id": 7, "tags": ["x"]}')  -- STRUCT<id: BIGINT, tags: ARRAY<STRING>>
-func SchemaOfJSON(json iskra.Column, options ...iskra.Column) iskra.Column {
-	return Call("schema_of_json", then(options, json)...)
+func SchemaOfJSON(json any, options ...any) iskra.Column {
+	return Call("schema_of_json", then(lits(options), Lit(json))...)
 }
 
 // GetJSONObject returns the text of what path selects in json, or null. A path is $ followed by .name,
@@ -39,8 +39,8 @@ func SchemaOfJSON(json iskra.Column, options ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	get_json_object('{"tags": ["x", "y"]}', '$.tags[1]')  -- y
-func GetJSONObject(json, path iskra.Column) iskra.Column {
-	return Call("get_json_object", json, path)
+func GetJSONObject(json iskra.Column, path any) iskra.Column {
+	return Call("get_json_object", json, Lit(path))
 }
 
 // JSONArrayLength returns the number of elements of a JSON array, or null for any other text.
@@ -67,8 +67,8 @@ func JSONObjectKeys(json iskra.Column) iskra.Column {
 // In SQL:
 //
 //	from_csv('7;x', 'id INT, tag STRING', map('sep', ';'))  -- {7, x}
-func FromCSV(csv, schema iskra.Column, options ...iskra.Column) iskra.Column {
-	return Call("from_csv", then(options, csv, schema)...)
+func FromCSV(csv iskra.Column, schema any, options ...any) iskra.Column {
+	return Call("from_csv", then(lits(options), csv, Lit(schema))...)
 }
 
 // ToCSV returns a struct as one record of CSV. It may also be given options.
@@ -76,8 +76,8 @@ func FromCSV(csv, schema iskra.Column, options ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	to_csv(struct(7, 'x,y'))  -- 7,"x,y"
-func ToCSV(value iskra.Column, options ...iskra.Column) iskra.Column {
-	return Call("to_csv", then(options, value)...)
+func ToCSV(value iskra.Column, options ...any) iskra.Column {
+	return Call("to_csv", then(lits(options), value)...)
 }
 
 // SchemaOfCSV returns the struct type that is inferred for a constant record of CSV. It may also be
@@ -86,6 +86,6 @@ func ToCSV(value iskra.Column, options ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	schema_of_csv('7,2.5,x')  -- STRUCT<_c0: INT, _c1: DOUBLE, _c2: STRING>
-func SchemaOfCSV(csv iskra.Column, options ...iskra.Column) iskra.Column {
-	return Call("schema_of_csv", then(options, csv)...)
+func SchemaOfCSV(csv any, options ...any) iskra.Column {
+	return Call("schema_of_csv", then(lits(options), Lit(csv))...)
 }

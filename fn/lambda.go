@@ -10,7 +10,7 @@ import (
 )
 
 // The Go functions that these take run once, to build an expression. For Go code that runs on
-// each value, use package udf.
+// each value, use package udf. A type C is Column, or any, as in the method iskra.Column.Plus.
 
 // Transform returns the array of f of each element.
 func Transform(array iskra.Column, f func(x iskra.Column) iskra.Column) iskra.Column {
@@ -18,7 +18,7 @@ func Transform(array iskra.Column, f func(x iskra.Column) iskra.Column) iskra.Co
 }
 
 // TransformIndexed is [Transform] with each element's index, counted from 0.
-func TransformIndexed(array iskra.Column, f func(x, i iskra.Column) iskra.Column) iskra.Column {
+func TransformIndexed[C any](array iskra.Column, f func(x iskra.Column, i C) iskra.Column) iskra.Column {
 	return Call("transform", array, lambda2(f))
 }
 
@@ -28,7 +28,7 @@ func Filter(array iskra.Column, keep func(x iskra.Column) iskra.Column) iskra.Co
 }
 
 // FilterIndexed is [Filter] with each element's index, counted from 0.
-func FilterIndexed(array iskra.Column, keep func(x, i iskra.Column) iskra.Column) iskra.Column {
+func FilterIndexed[C any](array iskra.Column, keep func(x iskra.Column, i C) iskra.Column) iskra.Column {
 	return Call("filter", array, lambda2(keep))
 }
 
@@ -44,10 +44,10 @@ func Forall(array iskra.Column, test func(x iskra.Column) iskra.Column) iskra.Co
 
 // Aggregate folds the elements from left to right, beginning with start.
 // An optional finish converts the result.
-func Aggregate(
-	array, start iskra.Column, merge func(acc, x iskra.Column) iskra.Column, finish ...func(acc iskra.Column) iskra.Column,
+func Aggregate[C any](
+	array iskra.Column, start any, merge func(acc iskra.Column, x C) iskra.Column, finish ...func(acc iskra.Column) iskra.Column,
 ) iskra.Column {
-	args := []iskra.Column{array, start, lambda2(merge)}
+	args := []iskra.Column{array, Lit(start), lambda2(merge)}
 	for _, f := range finish {
 		args = append(args, lambda1(f))
 	}
@@ -55,27 +55,27 @@ func Aggregate(
 }
 
 // ArraySortFunc sorts an array by compare, which is negative, 0 or positive as a comes before, with or after b.
-func ArraySortFunc(array iskra.Column, compare func(a, b iskra.Column) iskra.Column) iskra.Column {
+func ArraySortFunc[C any](array iskra.Column, compare func(a iskra.Column, b C) iskra.Column) iskra.Column {
 	return Call("array_sort", array, lambda2(compare))
 }
 
 // ZipWith returns the array of f of the elements at each index. The shorter array is padded with nulls.
-func ZipWith(left, right iskra.Column, f func(x, y iskra.Column) iskra.Column) iskra.Column {
+func ZipWith[C any](left, right iskra.Column, f func(x iskra.Column, y C) iskra.Column) iskra.Column {
 	return Call("zip_with", left, right, lambda2(f))
 }
 
 // TransformKeys returns the map with f of each entry as that entry's key.
-func TransformKeys(m iskra.Column, f func(key, value iskra.Column) iskra.Column) iskra.Column {
+func TransformKeys[C any](m iskra.Column, f func(key iskra.Column, value C) iskra.Column) iskra.Column {
 	return Call("transform_keys", m, lambda2(f))
 }
 
 // TransformValues returns the map with f of each entry as that entry's value.
-func TransformValues(m iskra.Column, f func(key, value iskra.Column) iskra.Column) iskra.Column {
+func TransformValues[C any](m iskra.Column, f func(key iskra.Column, value C) iskra.Column) iskra.Column {
 	return Call("transform_values", m, lambda2(f))
 }
 
 // MapFilter returns the map of the entries for which keep is true.
-func MapFilter(m iskra.Column, keep func(key, value iskra.Column) iskra.Column) iskra.Column {
+func MapFilter[C any](m iskra.Column, keep func(key iskra.Column, value C) iskra.Column) iskra.Column {
 	return Call("map_filter", m, lambda2(keep))
 }
 
@@ -88,8 +88,11 @@ func lambda1(f func(x iskra.Column) iskra.Column) iskra.Column {
 	return lambda(1, f == nil, func(v []iskra.Column) iskra.Column { return f(v[0]) })
 }
 
-func lambda2(f func(x, y iskra.Column) iskra.Column) iskra.Column {
-	return lambda(2, f == nil, func(v []iskra.Column) iskra.Column { return f(v[0], v[1]) })
+func lambda2[C any](f func(iskra.Column, C) iskra.Column) iskra.Column {
+	if _, takesColumn := any(iskra.Column{}).(C); !takesColumn {
+		return column(&plan.Invalid{Origin: plan.Caller(), Err: opaque.Misuse("The function to apply must take two Columns.")})
+	}
+	return lambda(2, f == nil, func(v []iskra.Column) iskra.Column { return f(v[0], any(v[1]).(C)) })
 }
 
 // lastVariable makes names unique, so that a variable hides neither a column nor an outer variable.

@@ -91,8 +91,8 @@ func MapEntries(m iskra.Column) iskra.Column {
 // In SQL:
 //
 //	map_contains_key(map('x', 4), 'y')  -- false
-func MapContainsKey(m, key iskra.Column) iskra.Column {
-	return Call("map_contains_key", m, key)
+func MapContainsKey(m iskra.Column, key any) iskra.Column {
+	return Call("map_contains_key", m, Lit(key))
 }
 
 // StrToMap splits text into entries at pairDelim, and each into a key and a value at keyValueDelim.
@@ -101,6 +101,6 @@ func MapContainsKey(m, key iskra.Column) iskra.Column {
 // In SQL:
 //
 //	str_to_map('x=4;y', ';', '=')  -- {x -> 4, y -> null}
-func StrToMap(text iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("str_to_map", then(optional, text)...)
+func StrToMap(text iskra.Column, optional ...any) iskra.Column {
+	return Call("str_to_map", then(lits(optional), text)...)
 }

@@ -31,13 +31,13 @@ func Bround(x iskra.Column, scale ...int) iskra.Column {
 //
 //	ceil(4.2)  -- 5
 //	ceil(4.21, 1)  -- 4.3
-func Ceil(x iskra.Column, scale ...iskra.Column) iskra.Column {
-	return Call("ceil", then(scale, x)...)
+func Ceil(x iskra.Column, scale ...any) iskra.Column {
+	return Call("ceil", then(lits(scale), x)...)
 }
 
 // Ceiling is another name for [Ceil].
-func Ceiling(x iskra.Column, scale ...iskra.Column) iskra.Column {
-	return Call("ceiling", then(scale, x)...)
+func Ceiling(x iskra.Column, scale ...any) iskra.Column {
+	return Call("ceiling", then(lits(scale), x)...)
 }
 
 // Floor rounds x down to a whole number, or to scale places after the point. It may also be given
@@ -47,8 +47,8 @@ func Ceiling(x iskra.Column, scale ...iskra.Column) iskra.Column {
 //
 //	floor(-4.2)  -- -5
 //	floor(4.29, 1)  -- 4.2
-func Floor(x iskra.Column, scale ...iskra.Column) iskra.Column {
-	return Call("floor", then(scale, x)...)
+func Floor(x iskra.Column, scale ...any) iskra.Column {
+	return Call("floor", then(lits(scale), x)...)
 }
 
 // Rint rounds x to a whole number, with ties to the even one.
@@ -147,8 +147,8 @@ func Log1p(x iskra.Column) iskra.Column {
 // In SQL:
 //
 //	log(4, 64)  -- 3.0
-func Log(base iskra.Column, x ...iskra.Column) iskra.Column {
-	return Call("log", then(x, base)...)
+func Log(base any, x ...any) iskra.Column {
+	return Call("log", then(lits(x), Lit(base))...)
 }
 
 // Power returns base to the power of exponent.
@@ -156,13 +156,13 @@ func Log(base iskra.Column, x ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	power(3, 4)  -- 81.0
-func Power(base, exponent iskra.Column) iskra.Column {
-	return Call("power", base, exponent)
+func Power(base, exponent any) iskra.Column {
+	return Call("power", Lit(base), Lit(exponent))
 }
 
 // Pow is another name for [Power].
-func Pow(base, exponent iskra.Column) iskra.Column {
-	return Call("pow", base, exponent)
+func Pow(base, exponent any) iskra.Column {
+	return Call("pow", Lit(base), Lit(exponent))
 }
 
 // Pi returns π.
@@ -332,8 +332,8 @@ func Radians(x iskra.Column) iskra.Column {
 // In SQL:
 //
 //	degrees(atan2(1, -1))  -- 135.0
-func Atan2(y, x iskra.Column) iskra.Column {
-	return Call("atan2", y, x)
+func Atan2(y, x any) iskra.Column {
+	return Call("atan2", Lit(y), Lit(x))
 }
 
 // Hypot returns sqrt(x² + y²), with no overflow on the way.
@@ -341,8 +341,8 @@ func Atan2(y, x iskra.Column) iskra.Column {
 // In SQL:
 //
 //	hypot(5, 12)  -- 13.0
-func Hypot(x, y iskra.Column) iskra.Column {
-	return Call("hypot", x, y)
+func Hypot(x, y any) iskra.Column {
+	return Call("hypot", Lit(x), Lit(y))
 }
 
 // Bin returns the binary digits of n, in two's complement if it is negative.
@@ -379,8 +379,8 @@ func Unhex(str iskra.Column) iskra.Column {
 // In SQL:
 //
 //	conv('ff', 16, 8)  -- 377
-func Conv(num, fromBase, toBase iskra.Column) iskra.Column {
-	return Call("conv", num, fromBase, toBase)
+func Conv(num iskra.Column, fromBase, toBase any) iskra.Column {
+	return Call("conv", num, Lit(fromBase), Lit(toBase))
 }
 
 // Signum returns -1.0, 0.0 or 1.0 as x is negative, zero or positive.
@@ -412,6 +412,6 @@ func Factorial(n iskra.Column) iskra.Column {
 // In SQL:
 //
 //	width_bucket(35, 0, 100, 10)  -- 4
-func WidthBucket(value, min, max, numBucket iskra.Column) iskra.Column {
-	return Call("width_bucket", value, min, max, numBucket)
+func WidthBucket(value iskra.Column, min, max, numBucket any) iskra.Column {
+	return Call("width_bucket", value, Lit(min), Lit(max), Lit(numBucket))
 }

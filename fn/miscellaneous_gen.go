@@ -9,13 +9,13 @@ import "github.com/iskra-data/iskra"
 // In SQL:
 //
 //	rand(1)  -- 0.6363787615254752
-func Rand(seed ...iskra.Column) iskra.Column {
-	return Call("rand", seeded(seed)...)
+func Rand(seed ...any) iskra.Column {
+	return Call("rand", seeded(lits(seed))...)
 }
 
 // Random is another name for [Rand].
-func Random(seed ...iskra.Column) iskra.Column {
-	return Call("random", seeded(seed)...)
+func Random(seed ...any) iskra.Column {
+	return Call("random", seeded(lits(seed))...)
 }
 
 // Randn returns a random number from the standard normal distribution. It may also be given seed.
@@ -23,8 +23,8 @@ func Random(seed ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	randn(1)  -- 1.6845611254444919
-func Randn(seed ...iskra.Column) iskra.Column {
-	return Call("randn", seeded(seed)...)
+func Randn(seed ...any) iskra.Column {
+	return Call("randn", seeded(lits(seed))...)
 }
 
 // Uniform returns a random number between min and max, which is an integer if both of them are.
@@ -33,8 +33,8 @@ func Randn(seed ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	uniform(0, 10, 1)  -- 6
-func Uniform(min, max iskra.Column, seed ...iskra.Column) iskra.Column {
-	return Call("uniform", then(seeded(seed), min, max)...)
+func Uniform(min, max any, seed ...any) iskra.Column {
+	return Call("uniform", then(seeded(lits(seed)), Lit(min), Lit(max))...)
 }
 
 // RandStr returns a string of length random letters and digits. It may also be given seed.
@@ -42,8 +42,8 @@ func Uniform(min, max iskra.Column, seed ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	randstr(10, 1)  -- fYxVfArnv7
-func RandStr(length int, seed ...iskra.Column) iskra.Column {
-	return Call("randstr", then(seeded(seed), Lit(length))...)
+func RandStr(length int, seed ...any) iskra.Column {
+	return Call("randstr", then(seeded(lits(seed)), Lit(length))...)
 }
 
 // UUID returns a random UUID of version 4. It may also be given seed.
@@ -51,8 +51,8 @@ func RandStr(length int, seed ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	length(uuid())  -- 36
-func UUID(seed ...iskra.Column) iskra.Column {
-	return Call("uuid", seeded(seed)...)
+func UUID(seed ...any) iskra.Column {
+	return Call("uuid", seeded(lits(seed))...)
 }
 
 // TypeOf returns the name of value's type, without evaluating it.
@@ -70,8 +70,8 @@ func TypeOf(value iskra.Column) iskra.Column {
 // In SQL:
 //
 //	assert_true(2 > 1, 'wrong order') IS NULL  -- true
-func AssertTrue(condition iskra.Column, message ...iskra.Column) iskra.Column {
-	return Call("assert_true", then(message, condition)...)
+func AssertTrue(condition iskra.Column, message ...any) iskra.Column {
+	return Call("assert_true", then(lits(message), condition)...)
 }
 
 // RaiseError fails the query with message.
@@ -79,8 +79,8 @@ func AssertTrue(condition iskra.Column, message ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	if(2 > 1, 'fine', raise_error('wrong order'))  -- fine
-func RaiseError(message iskra.Column) iskra.Column {
-	return Call("raise_error", message)
+func RaiseError(message any) iskra.Column {
+	return Call("raise_error", Lit(message))
 }
 
 // Version returns the version of Spark whose answers iskra gives, and the word iskra in place of a

@@ -9,8 +9,8 @@ import "github.com/iskra-data/iskra"
 // In SQL:
 //
 //	mod(7.5, 2)  -- 1.5
-func Mod(left, right iskra.Column) iskra.Column {
-	return Call("mod", left, right)
+func Mod(left iskra.Column, right any) iskra.Column {
+	return Call("mod", left, Lit(right))
 }
 
 // Pmod returns the remainder of a division, never negative if right is positive.
@@ -18,8 +18,8 @@ func Mod(left, right iskra.Column) iskra.Column {
 // In SQL:
 //
 //	pmod(-7, 3)  -- 2
-func Pmod(left, right iskra.Column) iskra.Column {
-	return Call("pmod", left, right)
+func Pmod(left, right any) iskra.Column {
+	return Call("pmod", Lit(left), Lit(right))
 }
 
 // TryAdd returns left + right, or null on overflow.
@@ -27,8 +27,8 @@ func Pmod(left, right iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_add(127Y, 1Y) IS NULL  -- true
-func TryAdd(left, right iskra.Column) iskra.Column {
-	return Call("try_add", left, right)
+func TryAdd(left iskra.Column, right any) iskra.Column {
+	return Call("try_add", left, Lit(right))
 }
 
 // TrySubtract returns left - right, or null on overflow.
@@ -36,8 +36,8 @@ func TryAdd(left, right iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_subtract(5, 8)  -- -3
-func TrySubtract(left, right iskra.Column) iskra.Column {
-	return Call("try_subtract", left, right)
+func TrySubtract(left iskra.Column, right any) iskra.Column {
+	return Call("try_subtract", left, Lit(right))
 }
 
 // TryMultiply returns left * right, or null on overflow.
@@ -45,8 +45,8 @@ func TrySubtract(left, right iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_multiply(100000, 100000) IS NULL  -- true
-func TryMultiply(left, right iskra.Column) iskra.Column {
-	return Call("try_multiply", left, right)
+func TryMultiply(left iskra.Column, right any) iskra.Column {
+	return Call("try_multiply", left, Lit(right))
 }
 
 // TryDivide returns left / right, or null if right is zero.
@@ -54,8 +54,8 @@ func TryMultiply(left, right iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_divide(1, 0) IS NULL  -- true
-func TryDivide(left, right iskra.Column) iskra.Column {
-	return Call("try_divide", left, right)
+func TryDivide(left iskra.Column, right any) iskra.Column {
+	return Call("try_divide", left, Lit(right))
 }
 
 // TryMod returns left % right, or null if right is zero.
@@ -63,8 +63,8 @@ func TryDivide(left, right iskra.Column) iskra.Column {
 // In SQL:
 //
 //	try_mod(9, 4)  -- 1
-func TryMod(left, right iskra.Column) iskra.Column {
-	return Call("try_mod", left, right)
+func TryMod(left iskra.Column, right any) iskra.Column {
+	return Call("try_mod", left, Lit(right))
 }
 
 // Negative returns expr with the opposite sign.

@@ -10,8 +10,8 @@ import "github.com/iskra-data/iskra"
 // In SQL:
 //
 //	'harbour' LIKE 'h_r%'  -- true
-func Like(str, pattern iskra.Column, escapeChar ...iskra.Column) iskra.Column {
-	return Call("like", then(escapeChar, str, pattern)...)
+func Like(str iskra.Column, pattern any, escapeChar ...any) iskra.Column {
+	return Call("like", then(lits(escapeChar), str, Lit(pattern))...)
 }
 
 // ILike is like `like`, but ignores letter case. It may also be given escapeChar.
@@ -19,8 +19,8 @@ func Like(str, pattern iskra.Column, escapeChar ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	'Harbour' ILIKE '%BOUR'  -- true
-func ILike(str, pattern iskra.Column, escapeChar ...iskra.Column) iskra.Column {
-	return Call("ilike", then(escapeChar, str, pattern)...)
+func ILike(str iskra.Column, pattern any, escapeChar ...any) iskra.Column {
+	return Call("ilike", then(lits(escapeChar), str, Lit(pattern))...)
 }
 
 // RLike reports whether the regular expression, in Java's syntax, matches anywhere in str.
@@ -28,18 +28,18 @@ func ILike(str, pattern iskra.Column, escapeChar ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	'room 101' RLIKE '[0-9]+$'  -- true
-func RLike(str, regexp iskra.Column) iskra.Column {
-	return Call("rlike", str, regexp)
+func RLike(str iskra.Column, regexp any) iskra.Column {
+	return Call("rlike", str, Lit(regexp))
 }
 
 // Regexp is another name for [RLike].
-func Regexp(str, regexp iskra.Column) iskra.Column {
-	return Call("regexp", str, regexp)
+func Regexp(str iskra.Column, regexp any) iskra.Column {
+	return Call("regexp", str, Lit(regexp))
 }
 
 // RegexpLike is another name for [RLike].
-func RegexpLike(str, regexp iskra.Column) iskra.Column {
-	return Call("regexp_like", str, regexp)
+func RegexpLike(str iskra.Column, regexp any) iskra.Column {
+	return Call("regexp_like", str, Lit(regexp))
 }
 
 // RegexpReplace replaces each match in str from position on with rep, in which $1 and ${name} stand
@@ -48,8 +48,8 @@ func RegexpLike(str, regexp iskra.Column) iskra.Column {
 // In SQL:
 //
 //	regexp_replace('Doe, Jan', '(.+), (.+)', '$2 $1')  -- Jan Doe
-func RegexpReplace(str, regexp, rep iskra.Column, position ...int) iskra.Column {
-	return Call("regexp_replace", then(lits(position), str, regexp, rep)...)
+func RegexpReplace(str iskra.Column, regexp, rep any, position ...int) iskra.Column {
+	return Call("regexp_replace", then(lits(position), str, Lit(regexp), Lit(rep))...)
 }
 
 // RegexpExtract returns group idx of the first match in str, or the empty string. Group 0 is the whole
@@ -58,8 +58,8 @@ func RegexpReplace(str, regexp, rep iskra.Column, position ...int) iskra.Column 
 // In SQL:
 //
 //	regexp_extract('size=42;', '=([0-9]+)')  -- 42
-func RegexpExtract(str, regexp iskra.Column, idx ...iskra.Column) iskra.Column {
-	return Call("regexp_extract", then(idx, str, regexp)...)
+func RegexpExtract(str iskra.Column, regexp any, idx ...any) iskra.Column {
+	return Call("regexp_extract", then(lits(idx), str, Lit(regexp))...)
 }
 
 // RegexpExtractAll returns group idx of each match in str. It may also be given idx = 1.
@@ -67,8 +67,8 @@ func RegexpExtract(str, regexp iskra.Column, idx ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	regexp_extract_all('a=1 b=2', '(.)=')  -- [a, b]
-func RegexpExtractAll(str, regexp iskra.Column, idx ...iskra.Column) iskra.Column {
-	return Call("regexp_extract_all", then(idx, str, regexp)...)
+func RegexpExtractAll(str iskra.Column, regexp any, idx ...any) iskra.Column {
+	return Call("regexp_extract_all", then(lits(idx), str, Lit(regexp))...)
 }
 
 // RegexpSubstr returns the first match in str, or null if there is none or it is empty.
@@ -76,8 +76,8 @@ func RegexpExtractAll(str, regexp iskra.Column, idx ...iskra.Column) iskra.Colum
 // In SQL:
 //
 //	regexp_substr('room 101', '[0-9]+')  -- 101
-func RegexpSubstr(str, regexp iskra.Column) iskra.Column {
-	return Call("regexp_substr", str, regexp)
+func RegexpSubstr(str iskra.Column, regexp any) iskra.Column {
+	return Call("regexp_substr", str, Lit(regexp))
 }
 
 // RegexpCount returns the number of matches in str.
@@ -85,8 +85,8 @@ func RegexpSubstr(str, regexp iskra.Column) iskra.Column {
 // In SQL:
 //
 //	regexp_count('banana', 'an')  -- 2
-func RegexpCount(str, regexp iskra.Column) iskra.Column {
-	return Call("regexp_count", str, regexp)
+func RegexpCount(str iskra.Column, regexp any) iskra.Column {
+	return Call("regexp_count", str, Lit(regexp))
 }
 
 // RegexpInstr returns the position of the first match in str, counted from 1, or 0. As in Spark,
@@ -95,8 +95,8 @@ func RegexpCount(str, regexp iskra.Column) iskra.Column {
 // In SQL:
 //
 //	regexp_instr('room 101', '[0-9]')  -- 6
-func RegexpInstr(str, regexp iskra.Column, idx ...iskra.Column) iskra.Column {
-	return Call("regexp_instr", then(idx, str, regexp)...)
+func RegexpInstr(str iskra.Column, regexp any, idx ...any) iskra.Column {
+	return Call("regexp_instr", then(lits(idx), str, Lit(regexp))...)
 }
 
 // Split splits str around the matches of a regular expression, into at most limit parts if that is
@@ -105,6 +105,6 @@ func RegexpInstr(str, regexp iskra.Column, idx ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	split('a, b;c', '[,;] *')  -- [a, b, c]
-func Split(str, regex iskra.Column, limit ...iskra.Column) iskra.Column {
-	return Call("split", then(limit, str, regex)...)
+func Split(str iskra.Column, regex any, limit ...any) iskra.Column {
+	return Call("split", then(lits(limit), str, Lit(regex))...)
 }

@@ -19,8 +19,8 @@ func Concat(values ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	concat_ws('/', 'usr', NULL, array('local', 'bin'))  -- usr/local/bin
-func ConcatWs(sep iskra.Column, values ...iskra.Column) iskra.Column {
-	return Call("concat_ws", then(values, sep)...)
+func ConcatWs(sep any, values ...iskra.Column) iskra.Column {
+	return Call("concat_ws", then(values, Lit(sep))...)
 }
 
 // Elt returns the nth of the inputs, counted from 1. Past the end it fails, or is null with ANSI mode
@@ -38,8 +38,8 @@ func Elt(n iskra.Column, inputs ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	repeat('ha', 3)  -- hahaha
-func Repeat(str, n iskra.Column) iskra.Column {
-	return Call("repeat", str, n)
+func Repeat(str iskra.Column, n any) iskra.Column {
+	return Call("repeat", str, Lit(n))
 }
 
 // Space returns n spaces.
@@ -57,8 +57,8 @@ func Space(n iskra.Column) iskra.Column {
 // In SQL:
 //
 //	lpad('42', 5, '0')  -- 00042
-func Lpad(str, len iskra.Column, pad ...iskra.Column) iskra.Column {
-	return Call("lpad", then(pad, str, len)...)
+func Lpad(str iskra.Column, len any, pad ...any) iskra.Column {
+	return Call("lpad", then(lits(pad), str, Lit(len))...)
 }
 
 // Rpad cuts str to len characters, or fills it on the right with pad. A binary is measured in bytes,
@@ -67,8 +67,8 @@ func Lpad(str, len iskra.Column, pad ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	rpad('to', 7, '.:')  -- to.:.:.
-func Rpad(str, len iskra.Column, pad ...iskra.Column) iskra.Column {
-	return Call("rpad", then(pad, str, len)...)
+func Rpad(str iskra.Column, len any, pad ...any) iskra.Column {
+	return Call("rpad", then(lits(pad), str, Lit(len))...)
 }
 
 // Substring returns len characters of str, or bytes of a binary, from pos on. Positions start at 1,
@@ -78,13 +78,13 @@ func Rpad(str, len iskra.Column, pad ...iskra.Column) iskra.Column {
 //
 //	substring('harbour', 2, 3)  -- arb
 //	substring('harbour', -3)  -- our
-func Substring(str, pos iskra.Column, len ...iskra.Column) iskra.Column {
-	return Call("substring", then(len, str, pos)...)
+func Substring(str iskra.Column, pos any, len ...any) iskra.Column {
+	return Call("substring", then(lits(len), str, Lit(pos))...)
 }
 
 // Substr is another name for [Substring].
-func Substr(str, pos iskra.Column, len ...iskra.Column) iskra.Column {
-	return Call("substr", then(len, str, pos)...)
+func Substr(str iskra.Column, pos any, len ...any) iskra.Column {
+	return Call("substr", then(lits(len), str, Lit(pos))...)
 }
 
 // Left returns the first len characters of str, or bytes of a binary.
@@ -92,8 +92,8 @@ func Substr(str, pos iskra.Column, len ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	left('harbour', 3)  -- har
-func Left(str, len iskra.Column) iskra.Column {
-	return Call("left", str, len)
+func Left(str iskra.Column, len any) iskra.Column {
+	return Call("left", str, Lit(len))
 }
 
 // Right returns the last len characters of str.
@@ -101,8 +101,8 @@ func Left(str, len iskra.Column) iskra.Column {
 // In SQL:
 //
 //	right('harbour', 3)  -- our
-func Right(str, len iskra.Column) iskra.Column {
-	return Call("right", str, len)
+func Right(str iskra.Column, len any) iskra.Column {
+	return Call("right", str, Lit(len))
 }
 
 // Overlay returns input with len characters from pos on replaced. By default len is the length of the
@@ -111,8 +111,8 @@ func Right(str, len iskra.Column) iskra.Column {
 // In SQL:
 //
 //	overlay('cold tea', 'iced', 1)  -- iced tea
-func Overlay(input, replace, pos iskra.Column, len ...iskra.Column) iskra.Column {
-	return Call("overlay", then(len, input, replace, pos)...)
+func Overlay(input, replace iskra.Column, pos any, len ...any) iskra.Column {
+	return Call("overlay", then(lits(len), input, replace, Lit(pos))...)
 }
 
 // SplitPart splits str at each delimiter and returns part partNum, counted from 1, or from -1 at the
@@ -121,8 +121,8 @@ func Overlay(input, replace, pos iskra.Column, len ...iskra.Column) iskra.Column
 // In SQL:
 //
 //	split_part('a/b/c', '/', -1)  -- c
-func SplitPart(str, delimiter, partNum iskra.Column) iskra.Column {
-	return Call("split_part", str, delimiter, partNum)
+func SplitPart(str iskra.Column, delimiter, partNum any) iskra.Column {
+	return Call("split_part", str, Lit(delimiter), Lit(partNum))
 }
 
 // SubstringIndex returns what comes before occurrence count of delim in str. A negative count gives
@@ -131,8 +131,8 @@ func SplitPart(str, delimiter, partNum iskra.Column) iskra.Column {
 // In SQL:
 //
 //	substring_index('a/b/c', '/', 2)  -- a/b
-func SubstringIndex(str, delim, count iskra.Column) iskra.Column {
-	return Call("substring_index", str, delim, count)
+func SubstringIndex(str iskra.Column, delim, count any) iskra.Column {
+	return Call("substring_index", str, Lit(delim), Lit(count))
 }
 
 // Btrim removes spaces, or any of the characters of trimStr, from both ends of str. It may also be
@@ -141,8 +141,8 @@ func SubstringIndex(str, delim, count iskra.Column) iskra.Column {
 // In SQL:
 //
 //	btrim('[a]', '][')  -- a
-func Btrim(str iskra.Column, trimStr ...iskra.Column) iskra.Column {
-	return Call("btrim", then(trimStr, str)...)
+func Btrim(str iskra.Column, trimStr ...any) iskra.Column {
+	return Call("btrim", then(lits(trimStr), str)...)
 }
 
 // Contains reports whether right occurs in left. Both are strings, or both are binaries.
@@ -177,8 +177,8 @@ func EndsWith(left, right iskra.Column) iskra.Column {
 // In SQL:
 //
 //	instr('harbour', 'r')  -- 3
-func Instr(str, substr iskra.Column) iskra.Column {
-	return Call("instr", str, substr)
+func Instr(str iskra.Column, substr any) iskra.Column {
+	return Call("instr", str, Lit(substr))
 }
 
 // Locate returns the position of the first substr in str from pos on, counted from 1, or 0 if there is
@@ -187,13 +187,13 @@ func Instr(str, substr iskra.Column) iskra.Column {
 // In SQL:
 //
 //	locate('r', 'harbour', 4)  -- 7
-func Locate(substr, str iskra.Column, pos ...iskra.Column) iskra.Column {
-	return Call("locate", then(pos, substr, str)...)
+func Locate(substr any, str iskra.Column, pos ...any) iskra.Column {
+	return Call("locate", then(lits(pos), Lit(substr), str)...)
 }
 
 // Position is another name for [Locate].
-func Position(substr, str iskra.Column, pos ...iskra.Column) iskra.Column {
-	return Call("position", then(pos, substr, str)...)
+func Position(substr any, str iskra.Column, pos ...any) iskra.Column {
+	return Call("position", then(lits(pos), Lit(substr), str)...)
 }
 
 // FindInSet returns the position of str among the comma-separated items of strArray, counted from 1,
@@ -212,8 +212,8 @@ func FindInSet(str, strArray iskra.Column) iskra.Column {
 // In SQL:
 //
 //	replace('1-2-3', '-', '+')  -- 1+2+3
-func Replace(str, search iskra.Column, replace ...iskra.Column) iskra.Column {
-	return Call("replace", then(replace, str, search)...)
+func Replace(str iskra.Column, search any, replace ...any) iskra.Column {
+	return Call("replace", then(lits(replace), str, Lit(search))...)
 }
 
 // Levenshtein returns the edit distance of two strings, or -1 if that is more than threshold. It may
@@ -222,8 +222,8 @@ func Replace(str, search iskra.Column, replace ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	levenshtein('café', 'cake')  -- 2
-func Levenshtein(left, right iskra.Column, threshold ...iskra.Column) iskra.Column {
-	return Call("levenshtein", then(threshold, left, right)...)
+func Levenshtein(left, right iskra.Column, threshold ...any) iskra.Column {
+	return Call("levenshtein", then(lits(threshold), left, right)...)
 }
 
 // Length returns the number of characters in a string, or of bytes in a binary.
@@ -344,8 +344,8 @@ func Reverse(value iskra.Column) iskra.Column {
 // In SQL:
 //
 //	translate('1.234,5', ',.', '.')  -- 1234.5
-func Translate(input, from, to iskra.Column) iskra.Column {
-	return Call("translate", input, from, to)
+func Translate(input iskra.Column, from, to any) iskra.Column {
+	return Call("translate", input, Lit(from), Lit(to))
 }
 
 // Mask replaces capitals, small letters, digits and other characters, each kind with its own
@@ -355,8 +355,8 @@ func Translate(input, from, to iskra.Column) iskra.Column {
 // In SQL:
 //
 //	mask('Flat 12b')  -- Xxxx nnx
-func Mask(str iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("mask", then(optional, str)...)
+func Mask(str iskra.Column, optional ...any) iskra.Column {
+	return Call("mask", then(lits(optional), str)...)
 }
 
 // Quote returns str between single quotes, with a backslash before each one inside.
@@ -393,8 +393,8 @@ func LuhnCheck(str iskra.Column) iskra.Column {
 // In SQL:
 //
 //	sentences('It rains. Stay in!')  -- [[It, rains], [Stay, in]]
-func Sentences(str iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("sentences", then(optional, str)...)
+func Sentences(str iskra.Column, optional ...any) iskra.Column {
+	return Call("sentences", then(lits(optional), str)...)
 }
 
 // Base64 returns bin in base64, in lines of 76 characters.
@@ -421,8 +421,8 @@ func Unbase64(str iskra.Column) iskra.Column {
 // In SQL:
 //
 //	hex(encode('é', 'ISO-8859-1'))  -- E9
-func Encode(str, charset iskra.Column) iskra.Column {
-	return Call("encode", str, charset)
+func Encode(str iskra.Column, charset any) iskra.Column {
+	return Call("encode", str, Lit(charset))
 }
 
 // ToBinary returns the bytes that str holds in the format 'hex', which is the default, 'base64' or
@@ -486,13 +486,13 @@ func TryValidateUTF8(str iskra.Column) iskra.Column {
 // In SQL:
 //
 //	format_string('%-5s|%03d|%.2f', 'tea', 7, 2.5D)  -- tea  |007|2.50
-func FormatString(strfmt iskra.Column, args ...iskra.Column) iskra.Column {
-	return Call("format_string", then(args, strfmt)...)
+func FormatString(strfmt any, args ...iskra.Column) iskra.Column {
+	return Call("format_string", then(args, Lit(strfmt))...)
 }
 
 // Printf is another name for [FormatString].
-func Printf(strfmt iskra.Column, args ...iskra.Column) iskra.Column {
-	return Call("printf", then(args, strfmt)...)
+func Printf(strfmt any, args ...iskra.Column) iskra.Column {
+	return Call("printf", then(args, Lit(strfmt))...)
 }
 
 // FormatNumber formats x with grouped thousands and d places, or by the pattern d of Java's
@@ -502,8 +502,8 @@ func Printf(strfmt iskra.Column, args ...iskra.Column) iskra.Column {
 //
 //	format_number(1234567.891, 2)  -- 1,234,567.89
 //	format_number(0.256, '0.0%')  -- 25.6%
-func FormatNumber(x, d iskra.Column) iskra.Column {
-	return Call("format_number", x, d)
+func FormatNumber(x iskra.Column, d any) iskra.Column {
+	return Call("format_number", x, Lit(d))
 }
 
 // ToNumber reads expr as a decimal in the format fmt, which is made of 0, 9, `.`, `,`, $, S, MI and
@@ -532,13 +532,13 @@ func TryToNumber(expr iskra.Column, fmt string) iskra.Column {
 //
 //	to_char(-1250.5, '9,999.00MI')  -- 1,250.50-
 //	to_char(X'0AFF', 'hex')  -- 0AFF
-func ToChar(expr, format iskra.Column) iskra.Column {
-	return Call("to_char", expr, format)
+func ToChar(expr iskra.Column, format any) iskra.Column {
+	return Call("to_char", expr, Lit(format))
 }
 
 // ToVarchar is another name for [ToChar].
-func ToVarchar(expr, format iskra.Column) iskra.Column {
-	return Call("to_varchar", expr, format)
+func ToVarchar(expr iskra.Column, format any) iskra.Column {
+	return Call("to_varchar", expr, Lit(format))
 }
 
 // Collation returns the name of a string's collation, which in iskra is always the binary one.

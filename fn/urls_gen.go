@@ -10,8 +10,8 @@ import "github.com/iskra-data/iskra"
 // In SQL:
 //
 //	parse_url('https://example.com/find?q=tea&page=2', 'QUERY', 'page')  -- 2
-func ParseURL(url, partToExtract iskra.Column, key ...iskra.Column) iskra.Column {
-	return Call("parse_url", then(key, url, partToExtract)...)
+func ParseURL(url iskra.Column, partToExtract any, key ...any) iskra.Column {
+	return Call("parse_url", then(lits(key), url, Lit(partToExtract))...)
 }
 
 // TryParseURL is like parse_url, but is null for an invalid URL even in ANSI mode. It may also be
@@ -20,8 +20,8 @@ func ParseURL(url, partToExtract iskra.Column, key ...iskra.Column) iskra.Column
 // In SQL:
 //
 //	try_parse_url('https://example.com/a b', 'HOST') IS NULL  -- true
-func TryParseURL(url, partToExtract iskra.Column, key ...iskra.Column) iskra.Column {
-	return Call("try_parse_url", then(key, url, partToExtract)...)
+func TryParseURL(url iskra.Column, partToExtract any, key ...any) iskra.Column {
+	return Call("try_parse_url", then(lits(key), url, Lit(partToExtract))...)
 }
 
 // URLEncode escapes str as an HTML form does, with + for a space.

@@ -55,8 +55,8 @@ func CumeDist() iskra.Column {
 // In SQL:
 //
 //	SELECT ntile(3) OVER (ORDER BY score) FROM VALUES (10), (20), (20), (30) AS t(score) ORDER BY score, 1  -- 1; 1; 2; 3
-func Ntile(buckets ...iskra.Column) iskra.Column {
-	return Call("ntile", buckets...)
+func Ntile(buckets ...any) iskra.Column {
+	return Call("ntile", lits(buckets)...)
 }
 
 // Lead returns input from the row that is offset rows later, or default if there is none. It may also
@@ -65,8 +65,8 @@ func Ntile(buckets ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT lead(score, 1, 0) OVER (ORDER BY score) FROM VALUES (10), (20), (20), (30) AS t(score) ORDER BY score, 1  -- 20; 20; 30; 0
-func Lead(input iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("lead", then(optional, input)...)
+func Lead(input iskra.Column, optional ...any) iskra.Column {
+	return Call("lead", then(lits(optional), input)...)
 }
 
 // Lag returns input from the row that is offset rows earlier, or default if there is none. It may also
@@ -75,8 +75,8 @@ func Lead(input iskra.Column, optional ...iskra.Column) iskra.Column {
 // In SQL:
 //
 //	SELECT lag(score, 1, 0) OVER (ORDER BY score) FROM VALUES (10), (20), (20), (30) AS t(score) ORDER BY score, 1  -- 0; 10; 20; 20
-func Lag(input iskra.Column, optional ...iskra.Column) iskra.Column {
-	return Call("lag", then(optional, input)...)
+func Lag(input iskra.Column, optional ...any) iskra.Column {
+	return Call("lag", then(lits(optional), input)...)
 }
 
 // NthValue returns input from the frame's row number offset, counted from 1, or null if there is none.

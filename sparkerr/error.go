@@ -8,6 +8,7 @@ package sparkerr
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -39,7 +40,7 @@ const (
 type Error struct {
 	Condition Condition
 	Message   string
-	// Params holds Spark's message parameters, where they are known.
+	// Params holds Spark's message parameters. The embedded engine has those that the constants list.
 	Params   map[string]string
 	Position Position
 	// Cause is the underlying error, such as the one that a user's function returned.
@@ -52,6 +53,17 @@ func New(condition Condition, format string, args ...any) *Error {
 	e := &Error{Condition: condition, Message: err.Error()}
 	if wrapper, ok := err.(interface{ Unwrap() error }); ok {
 		e.Cause = wrapper.Unwrap()
+	}
+	return e
+}
+
+// With sets some of e's Params, given as names and values in turn, and returns e.
+func (e *Error) With(params ...string) *Error {
+	if e.Params == nil {
+		e.Params = map[string]string{}
+	}
+	for pair := range slices.Chunk(params, 2) {
+		e.Params[pair[0]] = pair[len(pair)-1]
 	}
 	return e
 }
@@ -96,6 +108,8 @@ func (e *Error) SQLState() string {
 		return "0A000"
 	case Cluster, IcebergCatalog:
 		return "58000"
+	case Forbidden:
+		return "42501"
 	case IcebergConflict:
 		return "40000"
 	case Bug:

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/iskra-data/iskra"
+	"github.com/iskra-data/iskra/internal/opaque"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/userfn/transform"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -21,6 +22,9 @@ import (
 // columns of [iskra.OutputSchema], or else the input's, and takes them from each batch by name.
 func Arrow(f func(ctx context.Context, batches iter.Seq[arrow.RecordBatch], yield func(arrow.RecordBatch) bool) error) iskra.Transformer {
 	return declare(f, 1, func(b *binding) (opener, error) {
+		if b.Keep != transform.KeepNothing {
+			return nil, opaque.Misuse("A function of Arrow batches has no columns of its own. Give it an OutputSchema.")
+		}
 		schema, err := transform.ParseSchema(cmp.Or(b.Signature.Schema, "*"), b.Inputs[0], b.Names)
 		if err != nil {
 			return nil, err

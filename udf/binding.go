@@ -24,7 +24,7 @@ func declareFunc(f any, bind func(transform.Signature) (*transform.Bound, error)
 	if reflect.ValueOf(f).IsNil() {
 		return iskra.Transformer(opaque.NewTransformer(nil, errNil))
 	}
-	declared := &transform.Func{Name: nameOf(f), Bind: bind}
+	declared := &transform.Func{Name: nameOf(f), Site: siteOf(f), Bind: bind}
 	declared.Ref = declarations.Declare(declared)
 	return iskra.Transformer(opaque.NewTransformer(declared, nil))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"reflect"
 	"regexp"
 	"runtime"
@@ -98,7 +99,10 @@ func signatureOf[R any](f any, params []param) (*plan.Function, *vector.GoType, 
 	if err != nil {
 		return nil, nil, err
 	}
-	declared := &plan.Function{Name: nameOf(f), Result: result.Type}
+	declared := &plan.Function{Name: nameOf(f), Site: siteOf(f), Result: result.Type}
+	if renamed := result.SnakeCase(); !types.Equal(renamed, result.Type) {
+		declared.SnakeCase = renamed
+	}
 	for _, p := range params {
 		if p.err != nil {
 			return nil, nil, p.err
@@ -138,6 +142,16 @@ func nameOf(f any) string {
 		return "udf"
 	}
 	return name
+}
+
+// siteOf returns the file and line of a function literal, and "" for any other.
+func siteOf(f any) string {
+	code := runtime.FuncForPC(reflect.ValueOf(f).Pointer())
+	if !literalSuffix.MatchString(strings.TrimSuffix(code.Name(), "-fm")) {
+		return ""
+	}
+	file, line := code.FileLine(code.Entry())
+	return fmt.Sprintf("%s:%d", path.Base(file), line)
 }
 
 // param is a parameter of a user's function.

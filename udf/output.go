@@ -135,12 +135,14 @@ func withRoomFor(own, column types.Type) types.Type {
 
 // sourcesOf sets b's Schema for a function that returns records.
 func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []source {
-	own, err := record.Schema()
+	own, err := record.Schema(b.SnakeCase)
 	if b.failed(err) {
 		return nil
 	}
 	schema := own
-	if b.Signature.Schema != "" {
+	if b.Keep != transform.KeepNothing {
+		schema = keptBefore(b, record, own)
+	} else if b.Signature.Schema != "" {
 		if schema, err = transform.ParseSchema(b.Signature.Schema, starColumns(&b.Signature), b.Names); b.failed(err) {
 			return nil
 		}
@@ -175,6 +177,22 @@ func sourcesOf[T any](b *binding, record *vector.Record[T], fromRows bool) []sou
 		}
 	}
 	return sources
+}
+
+// keptBefore returns the columns that b keeps, and then those of the function's own that are not among them.
+func keptBefore[T any](b *binding, record *vector.Record[T], own *types.Struct) *types.Struct {
+	schema := types.StructOf(slices.Clone(b.Key.Fields)...)
+	if b.Keep == transform.KeepInput {
+		schema = starColumns(&b.Signature)
+	}
+	for j, field := range own.Fields {
+		if i, err := record.Find(j, schema); err != nil {
+			schema.Fields = append(schema.Fields, field)
+		} else if !storable(field.Type, schema.Fields[i].Type) {
+			schema.Fields[i].Type = field.Type
+		}
+	}
+	return schema
 }
 
 // columnFor returns the output column for field j, or -1 for an input column that the schema leaves out.

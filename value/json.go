@@ -3,6 +3,7 @@ package value
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 )
 
 // MarshalJSON returns an object with a member for each column, in their order.
@@ -24,14 +25,14 @@ func object[K any](keys []K, values []any) ([]byte, error) {
 	}
 	text := []byte{'{'}
 	for i, key := range keys {
-		name, err := json.Marshal(key)
+		name, err := json.Marshal(finite(key))
 		if err == nil && name[0] != '"' {
 			name, err = json.Marshal(string(name))
 		}
 		if err != nil {
 			return nil, err
 		}
-		member, err := json.Marshal(values[i])
+		member, err := json.Marshal(finite(values[i]))
 		if err != nil {
 			return nil, err
 		}
@@ -41,4 +42,27 @@ func object[K any](keys []K, values []any) ([]byte, error) {
 		text = fmt.Appendf(text, "%s:%s", name, member)
 	}
 	return append(text, '}'), nil
+}
+
+// finite replaces the numbers that JSON lacks by the strings that Spark writes for them.
+func finite(value any) any {
+	switch v := value.(type) {
+	case float32:
+		if text, is := finite(float64(v)).(string); is {
+			return text
+		}
+	case float64:
+		if math.IsNaN(v) {
+			return "NaN"
+		} else if math.IsInf(v, 0) {
+			return map[bool]string{true: "Infinity", false: "-Infinity"}[v > 0]
+		}
+	case []any:
+		elements := make([]any, len(v))
+		for i, element := range v {
+			elements[i] = finite(element)
+		}
+		return elements
+	}
+	return value
 }

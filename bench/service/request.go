@@ -27,7 +27,7 @@ func reportRequests(ctx context.Context) {
 	s := must(iskra.Open(ctx, iskra.Remote("")))
 	defer s.Close()
 	orders := sales.Sample(s, rows)
-	server := httptest.NewServer(must(sales.Handler(ctx, orders)))
+	server := httptest.NewServer(must(sales.Handler(ctx, orders, new(sales.Metrics))))
 	defer server.Close()
 	must(0, orders.CreateTempView(ctx, "orders"))
 	db := must(plain.Open())

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +21,9 @@ func isNotNameRune(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !un
 // complete returns the names that can replace the word before the cursor, and the text on either side.
 func (s *shell) complete(ctx context.Context, line string, cursor int) (head string, names []string, tail string) {
 	before, tail := string([]rune(line)[:cursor]), string([]rune(line)[cursor:])
+	if quote := strings.LastIndexByte(before, '\''); strings.Count(before, "'")%2 == 1 {
+		return before[:quote+1], pathsFrom(before[quote+1:]), tail
+	}
 	head = strings.TrimRightFunc(before, func(r rune) bool { return !isNotNameRune(r) })
 	if strings.TrimSpace(before) == "" {
 		return before, []string{"  "}, tail // indentation, typed or pasted
@@ -61,4 +67,19 @@ func (s *shell) candidates(ctx context.Context, before, after string, withFuncti
 	}
 	functions, _ := s.ask(ctx, &plan.Show{Kind: plan.ShowFunctions}, "function")
 	return slices.Concat(names, tables, functions)
+}
+
+// pathsFrom returns the local paths that start with a text, with a slash after a folder's. Hidden ones need their dot.
+func pathsFrom(text string) (paths []string) {
+	dir, start := filepath.Split(text)
+	entries, _ := os.ReadDir(cmp.Or(dir, "."))
+	for _, e := range entries {
+		if name := e.Name(); strings.HasPrefix(name, start) && (start != "" || name[0] != '.') {
+			if info, err := os.Stat(dir + name); err == nil && info.IsDir() {
+				name += "/"
+			}
+			paths = append(paths, dir+strings.ReplaceAll(name, "'", `\'`))
+		}
+	}
+	return paths
 }

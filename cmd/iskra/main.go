@@ -91,13 +91,7 @@ func rootCommand() *cobra.Command {
 	formats := []cobra.Completion{string(tableFormat), string(csvFormat), string(jsonlFormat)}
 	// It fails only for a flag that does not exist.
 	_ = root.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
-	root.AddCommand(&cobra.Command{
-		Use:     "sql [flags] [--] TEXT",
-		Short:   "Run SQL statements, split by semicolons, and print each result",
-		Example: `  iskra sql "SELECT country, count(*) FROM 'clicks.csv' GROUP BY ALL"`,
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return opts.runScript(cmd, args[0]) },
-	})
+	root.AddCommand(opts.sqlCommand())
 	root.AddCommand(opts.serveCommand())
 	root.AddCommand(opts.runCommand())
 	root.AddCommand(opts.execCommand())

@@ -16,6 +16,14 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
+// terminalSize returns zeros for any other stream.
+func terminalSize(stream any) (width, height int) {
+	if f, ok := stream.(*os.File); ok {
+		width, height, _ = term.GetSize(int(f.Fd()))
+	}
+	return max(0, width), max(0, height)
+}
+
 // progressDelay keeps the bar from flashing up for a short query.
 const progressDelay = time.Second
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/iskra-data/iskra/internal/fugue"
 	"github.com/iskra-data/iskra/internal/opaque"
@@ -19,7 +20,7 @@ import (
 	"github.com/iskra-data/iskra/value"
 )
 
-// scriptOptions holds the flags of iskra run.
+// scriptOptions holds the flags of iskra run, and the parameters of iskra sql.
 type scriptOptions struct {
 	*options
 	params        map[string]any
@@ -35,10 +36,22 @@ func (o *options) runCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return script.run(cmd, args[0]) },
 	}
-	cmd.Flags().FuncP("param", "p", "set a parameter, as `name=text` or name:=JSON; may be repeated", script.setParam)
+	script.registerParams(cmd.Flags())
 	cmd.Flags().StringVar(&script.checkpointDir, "checkpoint-dir", "", "keep the files of CHECKPOINT and YIELD FILE in this `folder`")
 	o.registerPython(cmd.Flags())
 	return cmd
+}
+
+func (o *scriptOptions) registerParams(flags *pflag.FlagSet) {
+	flags.FuncP("param", "p", "set a parameter, as `name=text` or name:=JSON; may be repeated", o.setParam)
+}
+
+func (o *scriptOptions) sqlParams() plan.Params {
+	named := map[string]plan.Expr{}
+	for name, value := range o.params {
+		named[name] = opaque.Literal(plan.Origin{}, value)
+	}
+	return plan.Params{Named: named}
 }
 
 func (o *scriptOptions) setParam(s string) error {
@@ -100,10 +113,7 @@ func (o *scriptOptions) run(cmd *cobra.Command, path string) (err error) {
 			defer pool.Close()
 			return o.runFugue(ctx, r, string(script), o.functionsFor(path, pool))
 		}
-		r.params.Named = map[string]plan.Expr{}
-		for name, value := range o.params {
-			r.params.Named[name] = opaque.Literal(plan.Origin{}, value)
-		}
+		r.params = o.sqlParams()
 		return r.runScript(ctx, strings.TrimPrefix(string(script), "\ufeff"))
 	})
 }

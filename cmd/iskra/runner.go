@@ -10,6 +10,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -25,14 +26,18 @@ type runner struct {
 	format         format
 	stdout, stderr io.Writer
 	params         plan.Params
+	// output, if set, is the file for the last statement's result.
+	output string
+	// interactive has a table fitted to the terminal.
+	interactive bool
 }
 
 // runScript stops at the first statement that fails.
 func (r *runner) runScript(ctx context.Context, script string) error {
 	pieces, _ := parser.Split(script)
-	for _, piece := range pieces {
+	for i, piece := range pieces {
 		sql := &plan.SQL{Node: plan.NewNode(plan.Origin{}), Text: piece.Text, Params: r.params}
-		if err := r.runStatement(ctx, sql); ctx.Err() != nil {
+		if err := r.run(ctx, sql, r.output != "" && i == len(pieces)-1); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			return placeInScript(err, piece, script)
@@ -53,6 +58,10 @@ func placeInScript(err error, piece parser.Piece, script string) error {
 }
 
 func (r *runner) runStatement(ctx context.Context, rel plan.Relation) error {
+	return r.run(ctx, rel, false)
+}
+
+func (r *runner) run(ctx context.Context, rel plan.Relation, saves bool) error {
 	out := r.stdout
 	if isTerminal(r.stderr) {
 		bar := newProgressBar(r.stderr)
@@ -66,6 +75,9 @@ func (r *runner) runStatement(ctx context.Context, rel plan.Relation) error {
 		if rel, err = r.engine.Execute(ctx, sql); err != nil || rel == nil {
 			return err
 		}
+	}
+	if saves {
+		return r.save(ctx, rel)
 	}
 	rows, err := r.engine.Query(ctx, rel)
 	if err != nil {
@@ -86,6 +98,9 @@ func (r *runner) runStatement(ctx context.Context, rel plan.Relation) error {
 		return err
 	}
 	printer := r.format.printer(out, rows.Schema(), zone)
+	if width, height := terminalSize(r.stdout); r.interactive && r.format == tableFormat && width > 0 {
+		printer = &fittedPrinter{out: out, schema: rows.Schema(), style: cast.Style{Zone: zone, Show: true}, width: width, height: height}
+	}
 	if err := eachBatch(rows, printer.print); err != nil {
 		printer.stop()
 		return err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/peterh/liner"
 
@@ -39,6 +40,7 @@ func runShell(ctx context.Context, r *runner) error {
 	line := liner.NewLiner()
 	defer line.Close()
 	s := &shell{runner: r, editor: line}
+	r.interactive = true
 	line.SetCtrlCAborts(true)
 	line.SetMultiLineMode(true)
 	line.SetTabCompletionStyle(liner.TabPrints)
@@ -53,7 +55,7 @@ func runShell(ctx context.Context, r *runner) error {
 		}
 		s.history = file
 	}
-	fmt.Fprintf(r.stderr, "iskra %s.\nEnd a statement with ; and leave with Ctrl-D. Tab completes names.\n", version())
+	fmt.Fprintf(r.stderr, "iskra %s.\nEnd a statement with ; and leave with Ctrl-D. Type help for more.\n", version())
 
 	// The editor cannot be interrupted at a prompt, so the loop is left behind when the terminal goes away.
 	done := make(chan error, 1)
@@ -91,8 +93,11 @@ func (s *shell) loop(ctx context.Context) error {
 			return nil
 		case err != nil:
 			return err
-		case s.lines == nil && slices.Contains([]string{"exit", "quit"}, strings.ToLower(strings.Trim(line, "; \t"))):
+		case s.lines == nil && isWord(line, "exit", "quit"):
 			return nil
+		case s.lines == nil && isWord(line, "help", "?"):
+			fmt.Fprint(s.stdout, shellHelp)
+			continue
 		}
 		s.lines = append(s.lines, line)
 		script := strings.Join(s.lines, "\n")
@@ -104,13 +109,34 @@ func (s *shell) loop(ctx context.Context) error {
 	}
 }
 
+// isWord also takes the spellings of other shells, such as .help.
+func isWord(line string, words ...string) bool {
+	return slices.Contains(words, strings.ToLower(strings.Trim(line, `.\; `+"\t")))
+}
+
+const shellHelp = `Statements are Spark SQL, and end with a semicolon.
+
+  FROM 'sales/*.csv' LIMIT 5;          read files; Tab completes a path
+  SUMMARIZE 'sales.parquet';           each column's type, range and nulls
+  CREATE TEMP VIEW sales AS FROM '…';  name a query
+  SHOW TABLES;  DESCRIBE sales;        list views; list columns
+  SHOW FUNCTIONS LIKE '*date*';        find a function
+  DESCRIBE FUNCTION EXTENDED round;    see how it is used
+
+Tab completes names, Ctrl-R searches the history, Ctrl-C cancels, and Ctrl-D leaves.
+A large result is fitted to the terminal. To get all of it, use: iskra sql -o FILE
+`
+
 func (s *shell) runInterruptibly(ctx context.Context, script string) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
+	start := time.Now()
 	if err := s.runScript(ctx, script); errors.Is(err, context.Canceled) {
 		fmt.Fprintln(s.stderr, "Cancelled.")
 	} else if err != nil {
 		fmt.Fprintln(s.stderr, err)
+	} else if s.interactive && strings.TrimSpace(script) != "" {
+		fmt.Fprintf(s.stderr, "%.3f s\n", time.Since(start).Seconds())
 	}
 }
 

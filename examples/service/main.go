@@ -2,12 +2,15 @@
 //
 //	go run ./examples/service &
 //	curl 'http://127.0.0.1:8080/top?region=r3&min=500'
+//	curl http://127.0.0.1:8080/sql -d 'SELECT region, sum(cents) FROM orders GROUP BY ALL'
+//	curl http://127.0.0.1:8080/metrics
 package main
 
 import (
 	"context"
 	"flag"
 	"log"
+	"log/slog"
 	"net/http"
 	"os"
 	"os/signal"
@@ -29,7 +32,8 @@ func main() {
 func run(address, path string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	s, err := iskra.Open(ctx, iskra.MemoryLimit(1<<30))
+	metrics := new(sales.Metrics)
+	s, err := iskra.Open(ctx, iskra.MemoryLimit(1<<30), iskra.Logger(slog.Default()), iskra.OnQuery(metrics.Count))
 	if err != nil {
 		return err
 	}
@@ -38,7 +42,7 @@ func run(address, path string) error {
 	if path != "" {
 		orders = s.Load(path)
 	}
-	handler, err := sales.Handler(ctx, orders)
+	handler, err := sales.Handler(ctx, orders, metrics)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func showSample(ctx context.Context, s *iskra.Session, w io.Writer) error {
 		return err
 	}
 	return report(in).
-		Filter(fn.Col("country").Eq(fn.Lit("Country 0")).And(fn.Col("state").Eq(fn.Lit("Län 0")))).
+		Filter(fn.Col("country").Eq("Country 0").And(fn.Col("state").Eq("Län 0"))).
 		OrderBy(fn.Cols(keys...)...).
 		ShowTo(ctx, w, iskra.ShowOptions{})
 }

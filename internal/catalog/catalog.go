@@ -115,11 +115,13 @@ func (c *Catalog) lock() (unlock func()) {
 }
 
 func noDatabase(name ...string) error {
-	return sparkerr.New("SCHEMA_NOT_FOUND", "The database `%s` cannot be found.", strings.Join(name, "`.`"))
+	return sparkerr.New("SCHEMA_NOT_FOUND", "The database `%s` cannot be found.", strings.Join(name, "`.`")).
+		With("schemaName", plan.QuoteName(catalogName, name[len(name)-1]))
 }
 
 func noTable(name []string) error {
-	return sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view `%s` cannot be found.", strings.Join(name, "`.`"))
+	return sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view `%s` cannot be found.", strings.Join(name, "`.`")).
+		With("relationName", plan.QuoteName(name...))
 }
 
 // databaseName returns the database that name stands for, whether or not it exists.

@@ -175,9 +175,11 @@ func (c Action) listedColumns(schema *types.Struct, names []string) (*types.Stru
 		i := c.conf.FieldIndex(schema.Fields, name)
 		switch {
 		case i < 0:
-			return nil, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "The column `%s` is not one of %q.", name, schema.Names())
+			return nil, sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "The column `%s` is not one of %q.", name, schema.Names()).
+				With("objectName", plan.QuoteName(name))
 		case c.conf.FieldIndex(listed.Fields, name) >= 0:
-			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The column `%s` is listed twice.", name)
+			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The column `%s` is listed twice.", name).
+				With("columnName", plan.QuoteName(name))
 		}
 		listed.Fields = append(listed.Fields, schema.Fields[i])
 	}

@@ -71,7 +71,8 @@ func (c Action) replace(name []string, change func(name tableName, old *tableEnt
 }
 
 func tableExists(name tableName) error {
-	return sparkerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "The table or view %s already exists.", name)
+	return sparkerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "The table or view %s already exists.", name).
+		With("relationName", plan.QuoteName(name.database, name.name))
 }
 
 func notATable(name []string) error {
@@ -234,7 +235,8 @@ func (c Action) newTable(name tableName, s *plan.CreateTable) (*tableEntry, erro
 func (c Action) checkUniqueNames(fields []types.Field) error {
 	for i, f := range fields {
 		if c.conf.FieldIndex(fields, f.Name) != i {
-			return sparkerr.New("COLUMN_ALREADY_EXISTS", "A table or view cannot have two columns named `%s`.", f.Name)
+			return sparkerr.New("COLUMN_ALREADY_EXISTS", "A table or view cannot have two columns named `%s`.", f.Name).
+				With("columnName", plan.QuoteName(f.Name))
 		}
 	}
 	return nil

@@ -62,6 +62,10 @@ var (
 	ExcludedRules = text("spark.iskra.optimizer.excludedRules", "")
 	// PurePython declares that Python row functions are pure, so that their results may be remembered.
 	PurePython = flag("spark.iskra.python.pureFunctions", false)
+	// SnakeCase has the columns of Go's struct fields named so.
+	SnakeCase = flag("spark.iskra.go.snakeCase", false)
+	// StandardInput, if set, is the file that the path - stands for.
+	StandardInput = text("spark.iskra.standardInput", "")
 	// WorkingDirectory, if set, replaces the process's as the start of relative paths.
 	WorkingDirectory = text("spark.iskra.workingDirectory", "")
 	// LocalPartitions, unless it is 0, is how many partitions Spark would make of local rows. The groups of

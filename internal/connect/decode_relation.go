@@ -42,6 +42,8 @@ func (d *Request) build(m *pb.Relation, node plan.Node) plan.Relation {
 		return &plan.TableFunc{Node: node, Call: build.Call(f.GetFunctionName(), d.exprs(f.GetArguments())...)}
 	case *pb.Relation_Join:
 		return d.join(r.Join, node)
+	case *pb.Relation_AsOfJoin:
+		return d.asOfJoin(r.AsOfJoin, node)
 	case *pb.Relation_LateralJoin:
 		j := r.LateralJoin
 		join := d.join(&pb.Join{Left: j.GetLeft(), Right: j.GetRight(), JoinCondition: j.GetJoinCondition(), JoinType: j.GetJoinType()},
@@ -312,6 +314,22 @@ func (d *Request) join(m *pb.Join, node plan.Node) *plan.Join {
 	}
 	return &plan.Join{Node: node, Left: d.relation(m.Left), Right: d.relation(m.Right),
 		Type: kind, On: d.optional(m.JoinCondition), Using: m.UsingColumns}
+}
+
+// asOfJoin takes each equality of keys to have the left side's first, as the pandas API has it.
+func (d *Request) asOfJoin(m *pb.AsOfJoin, node plan.Node) *plan.Join {
+	kind, known := map[string]plan.JoinType{"inner": plan.InnerJoin, "left": plan.LeftJoin, "leftouter": plan.LeftJoin,
+		"left_outer": plan.LeftJoin}[strings.ToLower(m.GetJoinType())]
+	if !known || !slices.Contains([]string{"backward", "forward", "nearest"}, m.GetDirection()) {
+		panic(unsupported("an as-of join of the type %q and the direction %q", m.GetJoinType(), m.GetDirection()))
+	}
+	match := &plan.Closest{LeftTime: d.expr(m.LeftAsOf), RightTime: d.expr(m.RightAsOf), Tolerance: d.optional(m.Tolerance),
+		Strict: !m.AllowExactMatches, Forward: m.Direction == "forward", Nearest: m.Direction == "nearest"}
+	match.Use(m.UsingColumns)
+	if on := d.optional(m.JoinExpr); on != nil && match.Add(on, func(plan.Expr) bool { return true }) != nil {
+		panic(unsupported("an as-of join on anything but equal keys"))
+	}
+	return &plan.Join{Node: node, Left: d.relation(m.Left), Right: d.relation(m.Right), Type: kind, Using: m.UsingColumns, Match: match}
 }
 
 func (d *Request) setOp(m *pb.SetOperation, node plan.Node) plan.Relation {

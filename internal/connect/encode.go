@@ -30,9 +30,11 @@ type Encoder struct {
 	err       error
 	relations map[plan.Relation]encoded
 	variables []string // of the lambdas around the current expression
-	nodes     int
-	depth     int
-	deepest   int
+	// subqueries has those in the expressions of the current relation.
+	subqueries []*pb.Relation
+	nodes      int
+	depth      int
+	deepest    int
 }
 
 type encoded struct {
@@ -74,6 +76,8 @@ func (e *Encoder) Relation(rel plan.Relation) *pb.Relation {
 		return new(pb.Relation)
 	}
 	e.depth++
+	outer := e.subqueries
+	e.subqueries = nil
 	var message *pb.Relation
 	if e.OnRelation != nil {
 		var err error
@@ -83,6 +87,10 @@ func (e *Encoder) Relation(rel plan.Relation) *pb.Relation {
 	if message == nil {
 		message = e.relation(rel)
 	}
+	if e.subqueries != nil {
+		message = &pb.Relation{RelType: &pb.Relation_WithRelations{WithRelations: &pb.WithRelations{Root: message, References: e.subqueries}}}
+	}
+	e.subqueries = outer
 	if id := rel.PlanID(); id != 0 {
 		message = &pb.Relation{Common: &pb.RelationCommon{PlanId: &id}, RelType: message.RelType}
 	}
@@ -146,6 +154,9 @@ func (e *Encoder) relation(rel plan.Relation) *pb.Relation {
 	case *plan.Hint:
 		out.RelType = &pb.Relation_Hint{Hint: &pb.Hint{Input: e.Relation(r.Input), Name: r.Name, Parameters: e.Exprs(r.Args)}}
 	case *plan.Join:
+		if r.Match != nil {
+			return e.Relation(build.AsOfBySorting(r))
+		}
 		return e.join(r)
 	case *plan.SetOp:
 		return e.setOp(r, r.Operands)

@@ -91,6 +91,11 @@ func (e *Encoder) expr(expr plan.Expr) *pb.Expression {
 		out.ExprType = &pb.Expression_LambdaFunction_{LambdaFunction: e.lambda(x)}
 	case *plan.Window:
 		out.ExprType = &pb.Expression_Window_{Window: e.window(x)}
+	case *plan.Subquery:
+		query := e.Relation(x.Query)
+		e.subqueries = append(e.subqueries, query)
+		out.ExprType = &pb.Expression_SubqueryExpression{SubqueryExpression: &pb.SubqueryExpression{
+			PlanId: x.Query.PlanID(), SubqueryType: encodedSubqueries[x.Kind], InSubqueryValues: e.Exprs(x.Values)}}
 	case *plan.ExprText:
 		text, err := boundText(x)
 		e.fail(x.Origin, err)
@@ -100,6 +105,9 @@ func (e *Encoder) expr(expr plan.Expr) *pb.Expression {
 	}
 	return out
 }
+
+var encodedSubqueries = [...]pb.SubqueryExpression_SubqueryType{plan.ScalarSubquery: pb.SubqueryExpression_SUBQUERY_TYPE_SCALAR,
+	plan.ExistsSubquery: pb.SubqueryExpression_SUBQUERY_TYPE_EXISTS, plan.InSubquery: pb.SubqueryExpression_SUBQUERY_TYPE_IN}
 
 func optionalID(id int64) *int64 {
 	if id == 0 {

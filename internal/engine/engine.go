@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
@@ -24,8 +25,26 @@ type Engine interface {
 	// NewSession returns an engine with its own settings and views, that shares this one's
 	// threads and memory.
 	NewSession(ctx context.Context) (Engine, error)
+	// Restrict returns an engine that can only query these views, by their lower-case names.
+	Restrict(views map[string]plan.Relation) (Engine, error)
+	// Memory returns what the engine holds now.
+	Memory(ctx context.Context) (Memory, error)
 	// Close stops the running queries and frees what the session holds.
 	Close() error
+}
+
+// Memory is in bytes.
+type Memory struct{ Used, Limit, Spilled int64 }
+
+// Report is the underlying type of iskra.QueryReport.
+type Report struct {
+	Text, Caller            string
+	Start                   time.Time
+	Elapsed                 time.Duration
+	Rows                    int64
+	Files                   []string
+	BytesRead, BytesSpilled int64
+	Err                     error
 }
 
 // Stream is the rows of a running query.
@@ -50,6 +69,8 @@ type Options struct {
 	Warehouse bool
 	// Settings holds initial values by Spark's keys.
 	Settings map[string]string
+	// Hooks are for package observed.
+	Hooks []func(context.Context, Report)
 }
 
 type progressKey struct{}

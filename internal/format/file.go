@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/table"
@@ -51,12 +52,15 @@ func (f *File) Failed(err error) error {
 		return err
 	case f.InLog && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrChanged)):
 		return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST", "This version of the table has the file %s of %d bytes, which has "+
-			"been deleted or changed. VACUUM and the expiry of snapshots delete the files of old versions.", f.Path, f.Size)
+			"been deleted or changed. VACUUM and the expiry of snapshots delete the files of old versions.", f.Path, f.Size).
+			With("path", f.FS.URI(f.Path))
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, store.ErrChanged):
 		return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST",
-			"%s has changed or gone since it was listed. Read the path again to see what it holds now.", f.Path)
+			"%s has changed or gone since it was listed. Read the path again to see what it holds now.", f.Path).
+			With("path", f.FS.URI(f.Path))
 	}
-	return sparkerr.New("FAILED_READ_FILE.NO_HINT", "Cannot read %s: %w.", f.Path, err)
+	return sparkerr.New("FAILED_READ_FILE.NO_HINT", "Cannot read %s: %w.", f.Path, err).
+		With("path", f.FS.URI(f.Path))
 }
 
 // Open returns the file's content from offset on, decompressed and converted from charset.
@@ -70,6 +74,7 @@ func (f *File) Open(ctx context.Context, offset int64, charset encoding.Encoding
 	if err != nil {
 		return nil, nil, f.Failed(err)
 	}
+	raw = engine.UsageOf(ctx).Counting(raw)
 	stop := context.AfterFunc(ctx, func() { raw.Close() })
 	r, done = raw, func() {
 		if stop() {
@@ -101,6 +106,7 @@ func (f *File) Open(ctx context.Context, offset int64, charset encoding.Encoding
 // ReadAt returns n of the file's own bytes.
 func (f *File) ReadAt(ctx context.Context, offset, n int64) ([]byte, error) {
 	data := make([]byte, n)
+	engine.UsageOf(ctx).Read(len(data))
 	return data, f.Failed(f.FS.ReadAt(ctx, f.Entry, data, offset))
 }
 

@@ -15,7 +15,8 @@ func CheckUniqueNames(env table.Env, fields []types.Field) error {
 	for _, f := range fields {
 		name := env.Conf.FoldName(f.Name)
 		if seen[name] {
-			return sparkerr.New("COLUMN_ALREADY_EXISTS", "Files cannot hold two columns named `%s`. Rename one of them.", f.Name)
+			return sparkerr.New("COLUMN_ALREADY_EXISTS", "Files cannot hold two columns named `%s`. Rename one of them.", f.Name).
+				With("columnName", "`"+f.Name+"`")
 		}
 		seen[name] = true
 	}

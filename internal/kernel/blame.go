@@ -2,13 +2,12 @@ package kernel
 
 import (
 	"errors"
+	"fmt"
 	"runtime/debug"
 
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 )
-
-const failedFunction sparkerr.Condition = "FAILED_EXECUTE_UDF"
 
 // Blamed returns a user's function as a kernel whose errors and panics name it.
 func Blamed(name string, run Func) Func {
@@ -18,13 +17,16 @@ func Blamed(name string, run Func) Func {
 			case nil:
 			case error:
 				// It can be the engine's, which has found no room for a result.
-				err = sparkerr.New(failedFunction, "The function %s panicked: %w\n%s", name, r, debug.Stack())
+				err = sparkerr.New(sparkerr.FunctionFailed, "The function %s panicked: %w\n%s", name, r, debug.Stack()).
+					With("functionName", name, "reason", fmt.Sprint(r))
 			default:
-				err = sparkerr.New(failedFunction, "The function %s panicked: %v\n%s", name, r, debug.Stack())
+				err = sparkerr.New(sparkerr.FunctionFailed, "The function %s panicked: %v\n%s", name, r, debug.Stack()).
+					With("functionName", name, "reason", fmt.Sprint(r))
 			}
 		}()
-		if err = run(args, out); err != nil && !errors.Is(err, failedFunction) {
-			err = sparkerr.New(failedFunction, "The function %s failed: %w", name, err)
+		if err = run(args, out); err != nil && !errors.Is(err, sparkerr.FunctionFailed) {
+			err = sparkerr.New(sparkerr.FunctionFailed, "The function %s failed: %w", name, err).
+				With("functionName", name, "reason", err.Error())
 		}
 		return err
 	}

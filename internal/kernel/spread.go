@@ -58,7 +58,7 @@ func (s *spreader) batch(args []*vector.Vector, out *vector.Vector) error {
 	results, errs := make([]*vector.Vector, parts), make([]error, parts)
 	var others sync.WaitGroup
 	for i := 1; i < parts; i++ {
-		errs[i] = sparkerr.New(failedFunction, "A function ended its goroutine.")
+		errs[i] = sparkerr.New(sparkerr.FunctionFailed, "A function ended its goroutine.")
 		others.Go(func() {
 			defer s.busy.Add(-1)
 			results[i], errs[i] = s.part(args, out, start(i), start(i+1))

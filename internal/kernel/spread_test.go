@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/iskra-data/iskra/internal/vector"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -58,7 +59,7 @@ func TestAPanicOnAnotherThreadIsAnError(t *testing.T) {
 		return n
 	}), 2)
 	err := run(numbers(100), vector.New(types.Long, 100))
-	if !errors.Is(err, failedFunction) || !strings.Contains(err.Error(), "last panicked: no more") {
+	if !errors.Is(err, sparkerr.FunctionFailed) || !strings.Contains(err.Error(), "last panicked: no more") {
 		t.Errorf("got %v", err)
 	}
 }

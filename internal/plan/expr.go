@@ -235,8 +235,12 @@ type UDF struct {
 type Function struct {
 	Name string
 	// Params are the types that the arguments are cast to. A nil type takes the argument as it is.
-	Params   []types.Type
-	Result   types.Type
+	Params []types.Type
+	Result types.Type
+	// SnakeCase, if set, is Result under the setting of that name.
+	SnakeCase types.Type
+	// Site is the file and line of a function that has no name of its own.
+	Site     string
 	Volatile bool
 	// Pure is the user's word that calls may be left out or repeated.
 	Pure bool

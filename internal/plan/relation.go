@@ -291,6 +291,8 @@ type Join struct {
 	Natural     bool
 	// Lateral lets Right refer to Left's columns.
 	Lateral bool
+	// Match is set for an as-of join, which is inner or left.
+	Match *Closest
 }
 
 // Inputs returns the two sides.

@@ -46,6 +46,7 @@ func (*TableFunc) isRelation()     {}
 func (*Tail) isRelation()          {}
 func (*ToDF) isRelation()          {}
 func (*Transform) isRelation()     {}
+func (*Overview) isRelation()      {}
 func (*Transpose) isRelation()     {}
 func (*Unpivot) isRelation()       {}
 func (*Values) isRelation()        {}

@@ -9,6 +9,9 @@ type Summary struct {
 	Statistics []string
 }
 
+// Overview is SUMMARIZE, which has a row about each column.
+type Overview struct{ Unary }
+
 // Covariance is one row with the sample covariance of two columns, in the column cov. A null counts as 0.
 type Covariance struct {
 	Unary

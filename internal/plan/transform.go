@@ -16,8 +16,9 @@ type Transform struct {
 	Partitions int
 	Spread     Spread
 	Func       *transform.Func
-	// Schema and Params go into the function's transform.Signature.
+	// These go into the function's transform.Signature.
 	Schema, Params string
+	Keep           transform.Keep
 }
 
 // TransformSide is an input of a Transform. All have the same number of Keys.

@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -88,6 +89,9 @@ var scheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+)://`)
 func For(path string, settings map[string]string) (FS, string, error) {
 	if path == "" {
 		return nil, "", sparkerr.New("PATH_NOT_FOUND", "The path is empty.")
+	}
+	if path == "-" {
+		path = cmp.Or(settings[conf.StandardInput.Key], path)
 	}
 	if strings.HasPrefix(path, "file:///") || strings.HasPrefix(path, "file:/") && !strings.HasPrefix(path, "file://") {
 		path = strings.TrimPrefix(path, "file:")

@@ -53,13 +53,13 @@ func (r *Record[T]) Names() (names []string) {
 }
 
 // Schema returns the columns that values are stored as.
-func (r *Record[T]) Schema() (*types.Struct, error) {
+func (r *Record[T]) Schema(snakeCase bool) (*types.Struct, error) {
 	schema := &types.Struct{}
 	for _, f := range r.fields {
 		if f.Type == nil || !r.IsStruct() && r.goType.IsRecord() {
 			return nil, sparkerr.New("ENCODER_NOT_FOUND", "The Go type %s does not say what columns it has. Use a struct.", r.goType.rtype)
 		}
-		schema.Fields = append(schema.Fields, types.Field{Name: f.name, Type: f.Type, Nullable: f.Nullable})
+		schema.Fields = append(schema.Fields, f.field(snakeCase))
 	}
 	return schema, nil
 }

@@ -21,7 +21,7 @@ type Way struct {
 // Ways all have the same plan.
 var Ways = []Way{{"chain", chain}, {"fold", fold}, {"paths", paths}, {"glob", glob}}
 
-var liked = fn.Col("rating").Gt(fn.Lit(0.1))
+var liked = fn.Col("rating").Gt(0.1)
 
 // chain adds one union for each file, and filters afterwards.
 func chain(s *iskra.Session, files Files) iskra.DataFrame {

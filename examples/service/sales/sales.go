@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log"
 	"net/http"
 	"strconv"
 	"time"
@@ -34,13 +33,13 @@ func Sample(s *iskra.Session, n int64) iskra.DataFrame {
 func Top(ctx context.Context, orders iskra.DataFrame, region string, minCents int64) ([]Total, error) {
 	cents := fn.Col("cents")
 	return iskra.Collect[Total](ctx, orders.
-		Filter(fn.Col("region").Eq(fn.Lit(region)).And(cents.Ge(fn.Lit(minCents)))).
+		Filter(fn.Col("region").Eq(region).And(cents.Ge(minCents))).
 		GroupBy("product").Agg(fn.Count(cents).As("orders"), fn.Sum(cents).As("cents")).
 		OrderBy(cents.Desc(), fn.Col("product")).Limit(5))
 }
 
-// Handler caches the orders, and serves GET /top?region=r3&min=500.
-func Handler(ctx context.Context, orders iskra.DataFrame) (http.Handler, error) {
+// Handler caches the orders, and serves GET /top?region=r3&min=500, POST /sql and GET /metrics.
+func Handler(ctx context.Context, orders iskra.DataFrame, metrics *Metrics) (http.Handler, error) {
 	if err := orders.Cache(ctx); err != nil {
 		return nil, err
 	}
@@ -48,7 +47,13 @@ func Handler(ctx context.Context, orders iskra.DataFrame) (http.Handler, error) 
 	if _, err := orders.Count(ctx); err != nil {
 		return nil, err
 	}
+	restricted, err := orders.Session().Restricted(ctx, map[string]iskra.DataFrame{"orders": orders})
+	if err != nil {
+		return nil, err
+	}
 	mux := http.NewServeMux()
+	mux.HandleFunc("POST /sql", func(w http.ResponseWriter, r *http.Request) { serveSQL(w, r, restricted) })
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) { metrics.serve(w, r, orders.Session()) })
 	mux.HandleFunc("GET /top", func(w http.ResponseWriter, r *http.Request) { serveTop(w, r, orders) })
 	return mux, nil
 }
@@ -68,7 +73,6 @@ func serveTop(w http.ResponseWriter, r *http.Request, orders iskra.DataFrame) {
 	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled):
 		http.Error(w, "the query was stopped", http.StatusServiceUnavailable)
 	case err != nil:
-		log.Print(err)
 		http.Error(w, "the query failed", http.StatusInternalServerError)
 	default:
 		w.Header().Set("Content-Type", "application/json")

@@ -14,13 +14,14 @@ import (
 )
 
 func TestHandler(t *testing.T) {
-	s, err := iskra.Open(t.Context(), iskra.Remote(""))
+	metrics := new(Metrics)
+	s, err := iskra.Open(t.Context(), iskra.Remote(""), iskra.OnQuery(metrics.Count))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer s.Close()
 	handler, err := Handler(t.Context(), s.FromRows("region string, product string, cents bigint",
-		[][]any{{"north", "tea", 300}, {"north", "tea", 500}, {"north", "jam", 700}, {"o'hare", "jam", 100}}))
+		[][]any{{"north", "tea", 300}, {"north", "tea", 500}, {"north", "jam", 700}, {"o'hare", "jam", 100}}), metrics)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,6 +44,17 @@ func TestHandler(t *testing.T) {
 	requests.Wait()
 	for _, query := range []string{"min=1", "region=north&min=x", "region=%ff&min=1"} {
 		check(t.Context(), query, http.StatusBadRequest, "")
+	}
+	for request, want := range map[string]string{"POST /sql SELECT sum(cents) AS c FROM orders": `[{"c":1600}]`,
+		"POST /sql FROM 'main.go'": "reads only the views", "POST /sql SELECT x FROM orders": "`x`", "GET /metrics ": "iskra_running_queries 0"} {
+		parts, w := strings.SplitN(request, " ", 3), httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), parts[0], parts[1], strings.NewReader(parts[2])))
+		if !strings.Contains(w.Body.String(), want) {
+			t.Errorf("%s gives %s, want %s", request, w.Body, want)
+		}
+	}
+	if metrics.failures.Load() != 2 {
+		t.Errorf("%d queries count as failed", metrics.failures.Load())
 	}
 	gone, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -23,6 +23,10 @@ import (
 // Conn is one query's connection. It owns that query's callbacks, errors and temporary tables.
 // Its statements run one at a time.
 type Conn struct {
+	// RowsChanged is how many rows the last statement of Exec has stored.
+	RowsChanged int64
+	measured    func(read, spilled int64)
+
 	db     *Database
 	handle c.Connection
 	ctx    context.Context

@@ -93,10 +93,15 @@ func (r *result) fetch() (c.DataChunk, error) {
 func (r *result) finish() error {
 	defer r.close()
 	var changed C.uint64_t
-	return r.conn.check(func(e *unsafe.Pointer) C.int { return C.duckdb_v2_result_drain(r.handle, &changed, e) })
+	err := r.conn.check(func(e *unsafe.Pointer) C.int { return C.duckdb_v2_result_drain(r.handle, &changed, e) })
+	r.conn.RowsChanged = int64(changed)
+	return err
 }
 
-func (r *result) close() { C.duckdb_v2_result_destroy(&r.handle) }
+func (r *result) close() {
+	C.duckdb_v2_result_destroy(&r.handle)
+	r.conn.measure()
+}
 
 // Exec runs statements for their effect.
 func (conn *Conn) Exec(sql string) error {

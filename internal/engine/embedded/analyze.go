@@ -4,6 +4,7 @@ package embedded
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/iskra-data/iskra/internal/catalog"
@@ -15,6 +16,7 @@ import (
 	"github.com/iskra-data/iskra/internal/sql/optimizer"
 	"github.com/iskra-data/iskra/internal/sql/ordering"
 	"github.com/iskra-data/iskra/internal/table"
+	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/vector"
 )
 
@@ -39,7 +41,7 @@ func (q *query) optimizeFor(rel plan.Relation, files bool) (*ir.Query, error) {
 // resolve returns rel as it was written, which is enough to check or describe it.
 func (q *query) resolve(rel plan.Relation) (*analyzer.Result, error) {
 	q.followWrites()
-	if q.profiler == nil && q.opening == nil { // a profiler times each read apart
+	if q.profiler == nil && q.opening == nil && q.OnlyViews() == nil { // a profiler times each read apart
 		env, stop := q.providers.OpenAhead(q.ctx, q.tableEnv(), readsIn(rel, map[plan.Relation]bool{}, nil))
 		q.opening = &env
 		defer func() { stop(); q.opening = nil }()
@@ -82,6 +84,19 @@ func (q *query) Open(ctx context.Context, read *plan.Read) (table.Table, error) 
 		return q.substitute.table, nil
 	}
 	return t, nil
+}
+
+// Revalidate has a view's files listed again if another process has replaced any. What is cached stays as it is.
+func (q *query) Revalidate(read *plan.Read) {
+	if !read.Pinned.IsSet() || read.Frozen || q.onlyChecks {
+		return
+	}
+	t, err := q.providers.Open(q.ctx, q.tableEnv(), read)
+	if listed, ok := t.(*files.Table); err == nil && ok && !slices.Contains(q.CachedReads(), read) && listed.IsStale(q.ctx) {
+		for _, location := range read.Locations() {
+			q.providers.Outdate(q.tableEnv(), location, read.Options)
+		}
+	}
 }
 
 func (q *query) Table(name []string, options map[string]string) (plan.Relation, []string, error) {

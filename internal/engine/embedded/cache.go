@@ -81,6 +81,7 @@ func (q *query) fill(entry *cacheEntry) error {
 
 // store fills a table with rel's rows.
 func (q *query) store(rel plan.Relation, table string) (*ir.Query, error) {
+	defer q.unrestricted()()
 	optimized, err := q.optimize(rel)
 	if err != nil {
 		return nil, err
@@ -109,6 +110,7 @@ func (in *instance) drop(table string) {
 // identify is resolve that also sets the Fingerprint.
 func (q *query) identify(rel plan.Relation) (*analyzer.Result, error) {
 	q.fingerprints = true
+	defer q.unrestricted()()
 	return q.resolve(rel)
 }
 

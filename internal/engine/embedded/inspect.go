@@ -3,14 +3,18 @@
 package embedded
 
 import (
+	"context"
 	"encoding/hex"
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
+	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/sql/ordering"
+	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -57,4 +61,22 @@ func (c command) listFiles(rel plan.Relation) (plan.Relation, error) {
 		rows = append(rows, []any{file.URI, file.Size})
 	}
 	return build.Rows(append(build.TextColumns("path"), types.Field{Name: "size", Type: types.Long}), rows...), nil
+}
+
+func (s *session) Memory(ctx context.Context) (engine.Memory, error) {
+	m := engine.Memory{Used: s.memory.InGo(), Limit: s.memory.Limit}
+	q, err := s.begin(ctx)
+	if err != nil {
+		return m, err
+	}
+	defer q.end()
+	items := []ducksql.Item{{Expr: ducksql.T("memory_usage_bytes")}, {Expr: ducksql.T("temporary_storage_bytes")}}
+	byUse := &ducksql.Select{From: &ducksql.TableFunc{Name: "duckdb_memory"}, Items: items}
+	err = q.tableEnv().Query(q.ctx, byUse, []types.Type{types.Long, types.Long}, func(b *vector.Batch) error {
+		for _, row := range b.Rows() {
+			m.Used, m.Spilled = m.Used+row[0].(int64), m.Spilled+row[1].(int64)
+		}
+		return nil
+	})
+	return m, err
 }

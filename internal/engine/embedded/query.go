@@ -6,10 +6,12 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/iskra-data/iskra/internal/catalog"
 	"github.com/iskra-data/iskra/internal/conf"
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/sql/ir"
@@ -48,6 +50,11 @@ type query struct {
 	lowered ir.Rel
 	// profiler is set for EXPLAIN ANALYZE.
 	profiler *profiler
+	// ownPlans counts the calls of unrestricted that are in force.
+	ownPlans int
+	usage    *engine.Usage
+	// copied counts the rows that have gone to a writer.
+	copied atomic.Int64
 }
 
 func (s *session) begin(ctx context.Context) (*query, error) {
@@ -66,7 +73,7 @@ func (s *session) begin(ctx context.Context) (*query, error) {
 	s.catalog.SetCurrent(settings)
 	ctx, cancel := context.WithCancelCause(conf.NewContext(ctx, settings))
 	stop := context.AfterFunc(s.life, func() { cancel(errClosed) })
-	q := &query{session: s, ctx: ctx, conf: settings, cleanups: []func(){func() {
+	q := &query{session: s, ctx: ctx, conf: settings, usage: engine.UsageOf(ctx), cleanups: []func(){func() {
 		stop()
 		cancel(nil)
 		// The session has reported its own closing, and has no caller left to tell.

@@ -38,8 +38,13 @@ func (q *query) connectionSetup(program *lower.Program) []string {
 		// The reader would hold a whole row group as it is in the file, beside the decoded values.
 		setup = append(setup, "SET SESSION disable_parquet_prefetching = true")
 	}
+	if q.measures() {
+		setup = append(setup, duck.Measuring)
+	}
 	return setup
 }
+
+func (q *query) measures() bool { return q.usage != nil && q.usage.Measures && q.profiler == nil }
 
 // connect returns a connection on which the program's stages have run.
 func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn, error) {
@@ -55,6 +60,12 @@ func (q *query) connect(ctx context.Context, program *lower.Program) (*duck.Conn
 	}()
 	if program.Repeatable && program.BatchRows > 1 {
 		conn.PreferSmallBatches()
+	}
+	if q.measures() {
+		conn.Measure(func(read, spilled int64) {
+			q.usage.BytesRead.Add(read)
+			q.usage.BytesSpilled.Store(max(spilled, q.usage.BytesSpilled.Load()))
+		})
 	}
 	q.startJobs(conn, program.Jobs)
 	if q.profiler != nil {
@@ -79,7 +90,9 @@ func (q *query) exec(ctx context.Context, program *lower.Program, print func(duc
 		return err
 	}
 	defer conn.Close()
-	return q.translate(conn.Exec(print(conn)))
+	err = conn.Exec(print(conn))
+	q.copied.Add(conn.RowsChanged)
+	return q.translate(err)
 }
 
 // running is a query whose rows are being read.

@@ -25,7 +25,12 @@ func (q *query) write(w *plan.Write, input plan.Relation) error {
 		return q.each(optimized, func(*vector.Batch) error { return nil })
 	}
 	return q.attempt(optimized).run(func(program *lower.Program) error {
-		return q.providers.Write(q.ctx, q.tableEnv(), w, q.output(optimized, program))
+		q.copied.Store(0)
+		err := q.providers.Write(q.ctx, q.tableEnv(), w, q.output(optimized, program))
+		if err == nil {
+			q.usage.Wrote(q.copied.Load())
+		}
+		return err
 	})
 }
 
@@ -43,7 +48,7 @@ func (q *query) output(optimized *ir.Query, program *lower.Program) table.Output
 			return q.exec(ctx, program, func(l ducksql.Linker) string { return q.printCopy(sql, path, options, l) })
 		},
 		Stream: func(ctx context.Context, sql ducksql.Query, ts []types.Type, visit func(*vector.Batch) error) error {
-			return q.stream(ctx, program, sql, ts, visit)
+			return q.stream(ctx, program, sql, ts, func(b *vector.Batch) error { q.copied.Add(int64(b.Len)); return visit(b) })
 		},
 	}
 	if optimized.Partition != nil {

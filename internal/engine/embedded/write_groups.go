@@ -97,6 +97,7 @@ func (w *groupWriter) add(b *vector.Batch) error {
 	for _, v := range b.Columns {
 		bytes += v.RowsSize(0, b.Len)
 	}
+	w.copied.Add(int64(b.Len))
 	w.mu.Lock()
 	for _, group := range groups {
 		for group >= int64(len(w.rows)) {

@@ -85,6 +85,13 @@ func (b *Budget) MostClaimed() int64 { return b.Limit - b.Limit/4 }
 // Hold counts n more bytes of rows that can spill, and reports whether they fit. A negative n gives bytes back.
 func (b *Budget) Hold(n int64) bool { return b.held.Add(n) <= b.Rows() }
 
+// InGo returns the bytes of rows that Go holds.
+func (b *Budget) InGo() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.held.Load() + b.claimed
+}
+
 // Scarce reports whether claims have taken most of Go's share.
 func (b *Budget) Scarce() bool {
 	b.mu.Lock()

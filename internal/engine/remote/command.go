@@ -61,6 +61,13 @@ func (s *Session) run(ctx context.Context, command plan.Command) (plan.Relation,
 		return nil, s.cache(ctx, c)
 	case *plan.Uncache:
 		return nil, s.uncache(ctx, c.Input)
+	case *plan.Checkpoint:
+		return s.checkpoint(ctx, c)
+	case *plan.Lookup:
+		return s.lookUp(ctx, c)
+	case *plan.Refresh:
+		_, err := s.runText(ctx, &pb.SQL{Query: "REFRESH TABLE " + plan.QuoteName(c.Name...)})
+		return nil, err
 	case *plan.RegisterFunction:
 		return nil, s.registerFunction(ctx, c)
 	case *plan.Set:

@@ -142,6 +142,8 @@ func (s *Session) command(ctx context.Context, c *pb.Command) (result *pb.Relati
 		}
 		if sql := response.GetSqlCommandResult(); sql != nil {
 			result = sql.Relation
+		} else if kept := response.GetCheckpointCommandResult(); kept != nil {
+			result = &pb.Relation{RelType: &pb.Relation_CachedRemoteRelation{CachedRemoteRelation: kept.Relation}}
 		}
 	}
 }

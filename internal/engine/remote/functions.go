@@ -1,9 +1,11 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect"
@@ -93,11 +95,14 @@ func callOf(f *pb.CommonInlineUserDefinedFunction) *pb.Expression {
 }
 
 func (s *Session) function(ctx context.Context, kind worker.Kind, f *plan.Function) (*pb.CommonInlineUserDefinedFunction, error) {
-	job, err := worker.NewJob(f.Name, f.Ref, nil)
+	job, err := worker.NewJob(cmp.Or(f.Site, f.Name), f.Ref, nil)
 	if err != nil {
 		return nil, err
 	}
 	python := worker.PythonFunction{Kind: kind, Name: f.Name, Job: job, Result: f.Result}
+	if f.SnakeCase != nil && s.snakeCase() {
+		python.Result = f.SnakeCase
+	}
 	// A date becomes a timestamp in the session's time zone.
 	if slices.ContainsFunc(f.Params, func(t types.Type) bool {
 		return coerce.Contains(t, func(t types.Type) bool { return t == types.Timestamp })
@@ -196,4 +201,10 @@ func (s *Session) schemaWith(ctx context.Context, e *connect.Encoder, rel plan.R
 		return nil, e.Err()
 	}
 	return s.schema(ctx, &message{encoded: encoded})
+}
+
+func (s *Session) snakeCase() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return strings.EqualFold(s.settings[conf.SnakeCase.Key], "true")
 }

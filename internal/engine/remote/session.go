@@ -119,6 +119,14 @@ func (s *Session) NewSession(ctx context.Context) (engine.Engine, error) {
 	return s.open(ctx, uuid.NewString(), settings)
 }
 
+// Restrict is refused, since only Spark sees what a name resolves to.
+func (*Session) Restrict(map[string]plan.Relation) (engine.Engine, error) {
+	return nil, sparkerr.Unsupported("a restricted session on a cluster")
+}
+
+// Memory is not known.
+func (*Session) Memory(context.Context) (engine.Memory, error) { return engine.Memory{}, nil }
+
 var errClosed = sparkerr.New("INVALID_HANDLE.SESSION_CLOSED", "The session is closed.")
 
 // begin returns a context that also ends with the session. Close waits until done is called.

@@ -167,6 +167,9 @@ func (s *Session) runText(ctx context.Context, sql *pb.SQL) (result *pb.Relation
 
 // statement runs SQL as Spark's sql() does.
 func (s *Session) statement(ctx context.Context, sql *plan.SQL) (plan.Relation, error) {
+	if parser.HasAsOfJoin(sql.Text) {
+		return nil, sparkerr.Unsupported("ASOF JOIN in SQL on a cluster, which would make a plain join of it; use DataFrame.JoinAsOf")
+	}
 	outline, err := parser.OutlineStatement(sql.Text)
 	if err != nil {
 		_, err := s.sql(ctx, sql)

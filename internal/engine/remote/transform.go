@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -37,7 +38,7 @@ func (s *Session) transform(ctx context.Context, e *connect.Encoder, t *plan.Tra
 	if err != nil {
 		return nil, err
 	}
-	signature := transform.Signature{Schema: t.Schema, Params: t.Params, Names: settings.Names}
+	signature := transform.Signature{Schema: t.Schema, Params: t.Params, Keep: t.Keep, SnakeCase: s.snakeCase(), Names: settings.Names}
 	sides, err := s.sides(ctx, e, t, settings.Names)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func (s *Session) transform(ctx context.Context, e *connect.Encoder, t *plan.Tra
 		return nil, err
 	}
 	stream := newStream(t, sides, signature, bound)
-	job, err := worker.NewJob(t.Func.Name, t.Func.Ref, stream.Groups)
+	job, err := worker.NewJob(cmp.Or(t.Func.Site, t.Func.Name), t.Func.Ref, stream.Groups)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,13 @@ func load(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 		return nil, err
 	}
 	schema := c.HeaderSchema()
-	if in.Schema == nil && o.Has("inferSchema") && !c.Dialect.InferSchema {
+	given, err := in.GivenTypes(env.Conf.Names, schema)
+	if err != nil {
+		return nil, err
+	} else if in.Schema == nil && o.Has("inferSchema") && !c.Dialect.InferSchema {
+		for i, t := range given {
+			schema.Fields[i].Type = t
+		}
 		return c, c.useSchema(schema)
 	}
 	normalizer, err := detect.NewNormalizer(c.Dialect, o)
@@ -51,13 +57,16 @@ func load(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	if in.Schema != nil {
 		places = c.PlacesOf(in.Schema)
 	}
-	found, err := c.SurveyAll(ctx, in, WithoutSpellings(o), normalizer, normalizer.Surveys(len(schema.Fields), in.Schema, places))
+	found, err := c.SurveyAll(ctx, in, WithoutSpellings(o), normalizer, normalizer.Surveys(len(schema.Fields), in.Schema, places, given))
 	if err != nil {
 		return nil, err
 	}
 	spellings, err := normalizer.Settle(found, schema, c.firstPath)
 	if err != nil {
 		return nil, err
+	}
+	for i, t := range given {
+		schema.Fields[i].Type = t
 	}
 	if err := c.useSchema(cmp.Or(in.Schema, schema)); err != nil {
 		return nil, err

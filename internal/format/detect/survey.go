@@ -121,17 +121,21 @@ func readingsOf(t types.Type) Reading {
 }
 
 // Surveys returns a survey with no values for each field of a record. A schema may be nil; its columns are at places.
-func (s *Normalizer) Surveys(width int, schema *types.Struct, places []int) []Survey {
-	if schema == nil {
-		return make([]Survey, width)
+// Without one, some fields may be given a type.
+func (s *Normalizer) Surveys(width int, schema *types.Struct, places []int, given map[int]types.Type) []Survey {
+	blank := make([]Survey, width)
+	if schema != nil {
+		blank, given = slices.Repeat([]Survey{{RuledOut: AnyReading, Given: types.String}}, width), map[int]types.Type{}
+		for i, f := range schema.Fields {
+			given[places[i]] = f.Type
+		}
 	}
-	blank := slices.Repeat([]Survey{{RuledOut: AnyReading, Given: types.String}}, width)
-	for i, f := range schema.Fields {
-		if 0 <= places[i] && places[i] < width {
-			blank[places[i]].Given = f.Type
+	for i := range blank {
+		if t := given[i]; t != nil {
+			blank[i] = Survey{RuledOut: AnyReading, Given: t}
 			// That option is left to the decoder.
-			if f.Type != types.TimestampNTZ || s.dialect.TimestampNTZ.Pattern == "" {
-				blank[places[i]].RuledOut &^= readingsOf(f.Type)
+			if t != types.TimestampNTZ || s.dialect.TimestampNTZ.Pattern == "" {
+				blank[i].RuledOut &^= readingsOf(t)
 			}
 		}
 	}

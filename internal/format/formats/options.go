@@ -32,7 +32,7 @@ var knownOptions = strings.Fields(`
 	avroSchema avroSchemaUrl ignoreExtension positionalFieldMatching recordName recordNamespace recursiveFieldMaxDepth
 	enableStableIdentifiersForUnionType stableIdentifierPrefixForUnionType
 
-	decimalSeparator summaryRows sheet range dataAddress
+	columnTypes decimalSeparator summaryRows sheet range dataAddress
 
 	overwriteSchema optimizeWrite userMetadata checkpointLocation truncate`)
 
@@ -87,7 +87,7 @@ func CheckReadOptions(read *plan.Read) error {
 }
 
 func RefuseLoadOptions(o format.Options) error {
-	for _, name := range []string{"decimalSeparator", "summaryRows"} {
+	for _, name := range []string{"columnTypes", "decimalSeparator", "summaryRows"} {
 		if o.Has(name) {
 			return sparkerr.New("INVALID_OPTIONS", "The option %s is for Load. Give it to Loader, or in SQL write "+
 				"FROM 'path' WITH (%[1]s = …).", name)

@@ -199,7 +199,8 @@ func (r *boundedReader) ReadMap() (thrift.Map, error) {
 }
 
 func badFooter(f *format.File, err error) error {
-	return sparkerr.New("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "%s is not a whole Parquet file: %w.", f.Path, err)
+	return sparkerr.New("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "%s is not a whole Parquet file: %w.", f.Path, err).
+		With("path", f.FS.URI(f.Path))
 }
 
 // trailer is the length of what follows a footer: its size, and the magic.

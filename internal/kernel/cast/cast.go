@@ -3,6 +3,7 @@ package cast
 
 import (
 	"errors"
+	"fmt"
 	"time"
 	"unicode/utf8"
 
@@ -188,7 +189,8 @@ func (c Cast) explain(err error, v *vector.Vector, i int) error {
 	value, from, to := Style{Zone: c.Zone}.Appender(v, c.From)(nil, i), types.SQL(c.From), types.SQL(c.To)
 	switch kind {
 	case malformed:
-		return sparkerr.New("CAST_INVALID_INPUT", `The %s value '%.200s' is not a valid %s. %s`, from, value, to, advice)
+		return sparkerr.New("CAST_INVALID_INPUT", `The %s value '%.200s' is not a valid %s. %s`, from, value, to, advice).
+			With("expression", fmt.Sprintf("'%.200s'", value), "sourceType", `"`+from+`"`, "targetType", `"`+to+`"`)
 	case overflow:
 		return sparkerr.New("CAST_OVERFLOW", `The %s value %s is outside the range of %s. %s`, from, value, to, advice)
 	case outOfRange:

@@ -129,7 +129,8 @@ func (s *selection) regrouper(g *grouping) *regrouper {
 		}
 		return sparkerr.New("MISSING_AGGREGATION",
 			"The column %s is neither grouped nor aggregated. Add it to GROUP BY, or use any_value() if any of its values will do.",
-			plan.QuoteName(ref.Name))
+			plan.QuoteName(ref.Name)).
+			With("expression", `"`+ref.Name+`"`)
 	}}
 }
 

@@ -42,6 +42,10 @@ type Catalog interface {
 	Cached(Fingerprint) table.Table
 	// ReservedIDs is how many of the lowest column IDs are not to be used.
 	ReservedIDs() ir.ID
+	// Revalidate is called before Open for a read inside a view.
+	Revalidate(read *plan.Read)
+	// OnlyViews returns nil, unless the query is to read nothing but these.
+	OnlyViews() map[string]plan.Relation
 }
 
 // Result is an analyzed plan, and what was found on the way.
@@ -65,6 +69,8 @@ type analyzer struct {
 	lastID           ir.ID
 	leaves           int
 	planDepth        int
+	viewDepth        int
+	onlyViews        map[string]plan.Relation
 	exprDepth        int
 	exprNodes        int
 	volatiles        int
@@ -95,7 +101,7 @@ type env struct {
 }
 
 func newAnalyzer(ctx context.Context, c *conf.Query, catalog Catalog) *analyzer {
-	return &analyzer{ctx: ctx, conf: c, current: c, catalog: catalog, lastID: catalog.ReservedIDs(),
+	return &analyzer{ctx: ctx, conf: c, current: c, catalog: catalog, lastID: catalog.ReservedIDs(), onlyViews: catalog.OnlyViews(),
 		shared: map[sharedKey]*sharedScope{}, views: map[string]plan.Relation{}, functions: map[string]*plan.Function{},
 		seeds: seeds{PCG: rand.NewPCG(rand.Uint64(), 0), borrowed: true}}
 }
@@ -148,7 +154,8 @@ func (a *analyzer) resolve(rel plan.Relation, e env) (*scope, error) {
 		return a.setOp(r, e)
 	case *plan.Transform:
 		return a.transform(r, e)
-	case *plan.Covariance, *plan.Correlation, *plan.Quantiles, *plan.Crosstab, *plan.FrequentItems, *plan.SampleBy, *plan.Transpose:
+	case *plan.Covariance, *plan.Correlation, *plan.Quantiles, *plan.Crosstab, *plan.FrequentItems, *plan.SampleBy, *plan.Transpose,
+		*plan.Overview:
 		return a.statistic(r, e)
 	default:
 	}
@@ -222,7 +229,7 @@ func (a *analyzer) unary(rel plan.Relation, x *resolver) (*scope, error) {
 		return x.summary(r)
 	case *plan.Correlation, *plan.Covariance, *plan.Crosstab, *plan.Encoded, *plan.Failed, *plan.FrequentItems, *plan.InStatement,
 		*plan.Join, *plan.Local, *plan.OneRow, *plan.Quantiles, *plan.Range, *plan.Read, *plan.SQL, *plan.SampleBy, *plan.SetOp,
-		*plan.Table, *plan.TableFunc, *plan.Transform, *plan.Transpose, *plan.Values, *plan.With, *plan.WithViews:
+		*plan.Table, *plan.TableFunc, *plan.Transform, *plan.Transpose, *plan.Values, *plan.With, *plan.WithViews, *plan.Overview:
 		// These are for resolve, or for another engine.
 	}
 	return nil, sparkerr.Internal("the analyzer has no case for %T", rel)

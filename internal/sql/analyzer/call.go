@@ -45,7 +45,9 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		}
 		return x.groupingCall(name, c.Args)
 	}
-	if name == "input_file_name" && plain && len(c.Args) == 0 && x.in != nil {
+	if x.isConfined() && strings.HasPrefix(name, "input_file_") {
+		return nil, x.forbidden(name)
+	} else if name == "input_file_name" && plain && len(c.Args) == 0 && x.in != nil {
 		return x.fileName(x.in.rel)
 	}
 	if f := pandasFunctions[name]; f != nil && !c.ByName {
@@ -137,7 +139,8 @@ func unknownFunction(name string) error {
 		return sparkerr.Unsupported("the function %s (%s)", plan.QuoteName(name), feature)
 	}
 	return sparkerr.New("UNRESOLVED_ROUTINE", "Cannot resolve the function %s. Did you mean one of the following? [%s].",
-		plan.QuoteName(name), strings.Join(suggest.Closest(name, builtin.Names(), 3), ", "))
+		plan.QuoteName(name), strings.Join(suggest.Closest(name, builtin.Names(), 3), ", ")).
+		With("routineName", plan.QuoteName(name))
 }
 
 func notForWindow(name string) error {

@@ -25,7 +25,8 @@ func (x *resolver) withColumns(r *plan.WithColumns) (*scope, error) {
 	for i, alias := range r.Columns {
 		name := alias.Names[0]
 		if slices.ContainsFunc(r.Columns[:i], func(other *plan.Alias) bool { return x.conf.SameName(other.Names[0], name) }) {
-			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The column %s is given twice.", plan.QuoteName(name))
+			return nil, sparkerr.New("COLUMN_ALREADY_EXISTS", "The column %s is given twice.", plan.QuoteName(name)).
+				With("columnName", plan.QuoteName(name))
 		}
 		if err := s.addAll([]plan.Expr{alias}); err != nil {
 			return nil, err

@@ -164,7 +164,8 @@ func (x *resolver) param(p *plan.Param) (ir.Expr, error) {
 		}
 	}
 	if value == nil {
-		return nil, sparkerr.New("UNBOUND_SQL_PARAMETER", "The parameter %s has no value.", name)
+		return nil, sparkerr.New("UNBOUND_SQL_PARAMETER", "The parameter %s has no value.", name).
+			With("name", strings.TrimPrefix(name, ":"))
 	}
 	x.dependsOn(value)
 	return x.constants(env{}).expr(value)
@@ -296,7 +297,8 @@ func (a *analyzer) fieldIndex(t *types.Struct, name string) (int, error) {
 	matches := func(f types.Field) bool { return a.conf.SameName(f.Name, name) }
 	i := slices.IndexFunc(t.Fields, matches)
 	if i < 0 {
-		return 0, sparkerr.New("FIELD_NOT_FOUND", "No such struct field %s in `%s`.", plan.QuoteName(name), strings.Join(t.Names(), "`, `"))
+		return 0, sparkerr.New("FIELD_NOT_FOUND", "No such struct field %s in `%s`.", plan.QuoteName(name), strings.Join(t.Names(), "`, `")).
+			With("fieldName", plan.QuoteName(name))
 	}
 	if slices.ContainsFunc(t.Fields[i+1:], matches) {
 		return 0, sparkerr.New("AMBIGUOUS_REFERENCE_TO_FIELDS", "The struct has more than one field named %s.", plan.QuoteName(name))

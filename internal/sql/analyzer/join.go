@@ -9,6 +9,9 @@ import (
 )
 
 func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
+	if r.Match != nil {
+		return a.asOfJoin(r, e)
+	}
 	before, start := e.correlations(), e.outerUses()
 	left, err := a.relation(r.Left, e)
 	if err != nil {
@@ -58,7 +61,11 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 		}
 	}
 	l, rt := joinSides(r.Type, left, right)
-	return &scope{rel: node, columns: slices.Concat(l.columns, rt.columns), hidden: nearest(l.hidden, rt.hidden), inputs: sides}, nil
+	return bothSides(node, l, rt, sides), nil
+}
+
+func bothSides(node *ir.Join, left, right scope, inputs []*scope) *scope {
+	return &scope{rel: node, columns: slices.Concat(left.columns, right.columns), hidden: nearest(left.hidden, right.hidden), inputs: inputs}
 }
 
 // hoistSubqueries computes the condition's subqueries on the left side. DuckDB allows none in that of a lateral join.

@@ -16,6 +16,11 @@ import (
 )
 
 func (a *analyzer) read(r *plan.Read) (*scope, error) {
+	if a.isConfined() {
+		return nil, a.forbidden("files or databases")
+	} else if a.viewDepth > 0 {
+		a.catalog.Revalidate(r)
+	}
 	table, err := a.catalog.Open(a.ctx, r)
 	if err != nil {
 		return nil, err

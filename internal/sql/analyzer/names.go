@@ -40,7 +40,8 @@ func (a *analyzer) find(columns []*column, parts []string) (match, error) {
 		}
 		slices.Sort(names)
 		return match{}, sparkerr.New("AMBIGUOUS_REFERENCE", "Reference %s is ambiguous, could be: [%s].",
-			plan.QuoteName(parts...), strings.Join(names, ", "))
+			plan.QuoteName(parts...), strings.Join(names, ", ")).
+			With("name", plan.QuoteName(parts...))
 	}
 	return match{found[0], parts[used-1], parts[used:]}, nil
 }
@@ -81,7 +82,8 @@ func (a *analyzer) findBelow(s *scope, attr *plan.Attr) (match, error) {
 func unresolved(attr *plan.Attr, candidates []*column) error {
 	name := plan.QuoteName(attr.Parts...)
 	if len(candidates) == 0 {
-		return sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column with the name %s cannot be resolved.", name)
+		return sparkerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "A column with the name %s cannot be resolved.", name).
+			With("objectName", name)
 	}
 	names := make([]string, len(candidates))
 	for i, c := range candidates {
@@ -92,7 +94,8 @@ func unresolved(attr *plan.Attr, candidates []*column) error {
 	}
 	return sparkerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
 		"A column with the name %s cannot be resolved. Did you mean one of the following? [%s].",
-		name, strings.Join(suggest.Closest(name, names, 5), ", "))
+		name, strings.Join(suggest.Closest(name, names, 5), ", ")).
+		With("objectName", name)
 }
 
 // outerScope is the query that contains a subquery.

@@ -2,11 +2,13 @@ package analyzer
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -31,6 +33,8 @@ func (a *analyzer) statistic(rel plan.Relation, e env) (*scope, error) {
 		steps, err = frequentItems(r)
 	case *plan.SampleBy:
 		steps, err = sampleBy(r)
+	case *plan.Overview:
+		steps, err = x.overview(r)
 	case *plan.Transpose:
 		steps, err = plan.Once(a.ctx, &r.Pinned, func() (plan.Relation, error) { return x.transpose(r) })
 	default:
@@ -44,14 +48,39 @@ func (a *analyzer) statistic(rel plan.Relation, e env) (*scope, error) {
 
 // fieldsOf returns the columns of rel, without making it part of the query.
 func (x *resolver) fieldsOf(rel plan.Relation) ([]types.Field, error) {
-	if x.env.bound != nil {
-		rel = plan.BindNames(rel, x.env.bound.Views, x.env.bound.Functions)
-	}
-	analyzed, err := Analyze(x.ctx, rel, x.conf, x.catalog)
+	apart := newAnalyzer(x.ctx, x.conf, x.catalog)
+	apart.viewDepth = x.viewDepth
+	s, err := apart.relation(rel, env{bound: x.env.bound, params: x.env.params})
 	if err != nil {
 		return nil, err
 	}
-	return analyzed.Schema().Fields, nil
+	return (&ir.Query{Columns: refs(s.columns)}).Schema().Fields, nil
+}
+
+// overview aggregates once, and turns that row into one for each column.
+func (x *resolver) overview(r *plan.Overview) (plan.Relation, error) {
+	fields, err := x.fieldsOf(r.Input)
+	if err != nil {
+		return nil, err
+	}
+	names, rows, all := make([]string, len(fields)), make([]plan.Expr, len(fields)), build.Call("count", build.Int(1))
+	for i, f := range fields {
+		names[i] = fmt.Sprint("c", i)
+		value, text := build.Column(names[i]), func(e plan.Expr) plan.Expr { return build.Cast(e, types.String) }
+		least, most := text(build.Call("min", value)), text(build.Call("max", value))
+		if !coerce.IsOrderable(f.Type) || coerce.Contains(f.Type, func(t types.Type) bool { return t == types.Binary }) {
+			least, most = build.Literal(types.String, nil), build.Literal(types.String, nil)
+		}
+		var distinct plan.Expr = &plan.Call{Name: "count", Args: []plan.Expr{value}, Distinct: true}
+		if !coerce.IsOrderable(f.Type) {
+			distinct = build.Literal(types.Long, nil)
+		}
+		rows[i] = build.Call("struct", build.As(build.String(f.Name), "column"), build.As(build.String(f.Type.String()), "type"),
+			build.As(least, "min"), build.As(most, "max"), build.As(build.Call("-", all, build.Call("count", value)), "nulls"),
+			build.As(distinct, "distinct"), build.As(all, "rows"))
+	}
+	summed := build.Aggregate(&plan.ToDF{Unary: build.Over(r.Input), Names: names}, nil, build.As(build.Call("array", rows...), "all"))
+	return build.Project(summed, build.Call("inline", build.Column("all"))), nil
 }
 
 // asDoubles returns the named columns of input, which must be numbers, as doubles.

@@ -82,18 +82,22 @@ func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []stri
 			return s, r.Name, err
 		}
 	}
+	if a.isConfined() {
+		s, err = a.givenView(r, e)
+		return s, r.Name, err
+	}
 	name := plan.ViewName(r.Name)
 	if e.bound != nil && e.bound.Views[name] != nil {
 		view, qualifier := e.bound.Views[name], r.Name
 		if plan.NamesTable(view) {
 			qualifier = view.(*plan.Table).Name
 		}
-		s, err = a.relation(view, env{bound: e.bound, level: e.level})
+		s, err = a.view(view, env{bound: e.bound, level: e.level})
 		return s, qualifier, err
 	}
 	if view := a.catalog.View(name); view != nil {
 		a.views[name] = view
-		s, err = a.relation(view, env{level: e.level})
+		s, err = a.view(view, env{level: e.level})
 		return s, r.Name, err
 	}
 	if rows, fullName, err := a.catalog.Table(r.Name, nil); err != nil {
@@ -110,11 +114,15 @@ func (a *analyzer) lookupTable(r *plan.Table, e env) (s *scope, qualifier []stri
 		s, err = a.relation(&plan.Read{Node: r.Node, Format: format, Paths: r.Name[1:]}, e)
 		return s, r.Name[1:], err
 	}
-	return nil, nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(r.Name...))
+	return nil, nil, sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(r.Name...)).
+		With("relationName", plan.QuoteName(r.Name...))
 }
 
 // tableWithOptions reads an older version of a Delta or Iceberg table, or its changes.
 func (a *analyzer) tableWithOptions(r *plan.Table, e env) (*scope, []string, error) {
+	if a.isConfined() {
+		return nil, nil, a.forbidden("versions or options of a table")
+	}
 	key, name, options := plan.ViewName(r.Name), r.Name, map[string]string{}
 	maps.Copy(options, r.Options)
 	isView := a.catalog.View(key) != nil
@@ -139,7 +147,8 @@ func (a *analyzer) tableWithOptions(r *plan.Table, e env) (*scope, []string, err
 	rows, fullName, err := a.catalog.Table(name, options)
 	if rows == nil {
 		return nil, nil, cmp.Or[error](err,
-			sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(name...)))
+			sparkerr.New("TABLE_OR_VIEW_NOT_FOUND", "The table or view %s cannot be found.", plan.QuoteName(name...)).
+				With("relationName", plan.QuoteName(name...)))
 	} else if len(r.Name) < len(fullName) {
 		a.views[key] = &plan.Table{Name: fullName}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/ir"
 	"github.com/iskra-data/iskra/internal/userfn/transform"
@@ -20,7 +21,7 @@ type transformSide struct {
 }
 
 func (a *analyzer) transform(r *plan.Transform, e env) (*scope, error) {
-	signature := transform.Signature{Schema: r.Schema, Params: r.Params, Names: a.conf.Names}
+	signature := transform.Signature{Schema: r.Schema, Params: r.Params, Keep: r.Keep, SnakeCase: conf.SnakeCase.In(a.conf), Names: a.conf.Names}
 	sides := make([]*transformSide, len(r.Sides))
 	for i, side := range r.Sides {
 		in, err := a.relation(side.Input, e)

@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -33,7 +34,8 @@ func (x *resolver) udf(f *plan.Function, args []plan.Expr, origin plan.Origin) (
 func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin) (ir.Expr, error) {
 	if len(args) != len(f.Params) {
 		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
-			"The function %s requires %d parameters but the actual number is %d.", plan.QuoteName(f.Name), len(f.Params), len(args))
+			"The function %s requires %d parameters but the actual number is %d.", plan.QuoteName(f.Name), len(f.Params), len(args)).
+			With("functionName", plan.QuoteName(f.Name))
 	}
 	// A value that does not fit its Go type is an error, even with ANSI mode off.
 	strict := *a.conf
@@ -65,12 +67,18 @@ func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin)
 	if err != nil {
 		return nil, err
 	}
-	return ir.NewUDF(ir.UDF{Func: f, Run: run, Args: args, Origin: origin}), nil
+	call := ir.NewUDF(ir.UDF{Func: f, Run: run, Args: args, Origin: origin})
+	if f.SnakeCase != nil && conf.SnakeCase.In(a.conf) {
+		return a.bind(&builtin.Call{Name: "cast", Target: f.SnakeCase, Conf: a.conf}, []operand{{expr: call}}, ir.Call{Implicit: true})
+	}
+	return call, nil
 }
 
 // registered returns the user's function that a lower-case name stands for, or nil.
 func (x *resolver) registered(name string) (f *plan.Function) {
-	if x.env.bound != nil {
+	if x.isConfined() {
+		return nil
+	} else if x.env.bound != nil {
 		f = x.env.bound.Functions[name]
 	}
 	if f == nil {

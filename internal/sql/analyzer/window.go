@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
@@ -142,6 +141,11 @@ func (x *resolver) frame(frame *plan.Frame, over *ir.Over) (string, error) {
 			return "", err
 		}
 	}
+	if frame.Range {
+		if err := firstError(x.inZone(&lower, over), x.inZone(&upper, over)); err != nil {
+			return "", err
+		}
+	}
 	// Spark allows these frames, which are empty. DuckDB does only if both ends are offsets.
 	if lower.Kind == plan.Following && upper.Kind == plan.CurrentRow {
 		upper, err = x.noOffset(lower)
@@ -161,6 +165,7 @@ func (x *resolver) frame(frame *plan.Frame, over *ir.Over) (string, error) {
 
 // noOffset returns the current row, as a bound of the same kind and type as other.
 func (x *resolver) noOffset(other ir.Bound) (ir.Bound, error) {
+	other.Micros = nil
 	difference, err := x.apply("-", other.Offset, other.Offset)
 	if err == nil {
 		other.Offset, err = x.foldedCast(difference, other.Offset.Type)
@@ -266,9 +271,6 @@ func (x *resolver) offsetType(t types.Type, isRange bool, orderBy []ir.Order) (t
 	case coerce.IsNumeric(key) && (coerce.IsNumeric(t) || t == types.String || coerce.IsANSIInterval(t)),
 		coerce.IsANSIInterval(key) && coerce.Tightest(key, t, true) != nil:
 		return key, nil
-	case key == types.Timestamp && x.conf.Zone != time.UTC &&
-		(coerce.Is[types.YearMonthInterval](t) || t == types.CalendarInterval || isDayTime && days.Start == types.Day):
-		return nil, sparkerr.Unsupported("a RANGE frame of days or months over timestamps in a time zone other than UTC")
 	case key == types.Date && (t == types.Int || coerce.Is[types.YearMonthInterval](t) || isDayTime && days.End == types.Day),
 		coerce.IsTimestamp(key) && (coerce.IsANSIInterval(t) || t == types.CalendarInterval):
 		return t, nil

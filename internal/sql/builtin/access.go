@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -174,7 +175,8 @@ func lowerArrayItem(c *Call, raises bool) ducksql.Expr {
 func raiseOutOfBounds(c *Call, condition sparkerr.Condition, lenient string, index ducksql.Expr) ducksql.Expr {
 	return c.Raise(c.Type, func(args []any) error {
 		return sparkerr.New(condition, "The index %d is outside an array of %d elements. `%s` gives null instead.",
-			args[0], args[1], lenient)
+			args[0], args[1], lenient).
+			With("indexValue", fmt.Sprint(args[0]), "arraySize", fmt.Sprint(args[1]))
 	}, index, c.T("len($1)"))
 }
 

@@ -282,7 +282,8 @@ func (c *Call) WrongType(i int, wanted string) error {
 // WrongArity returns the error for a wrong number of arguments.
 func (c *Call) WrongArity(wanted string) error {
 	return sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
-		"The function `%s` requires %s parameters but the actual number is %d.", c.Name, wanted, len(c.Args))
+		"The function `%s` requires %s parameters but the actual number is %d.", c.Name, wanted, len(c.Args)).
+		With("functionName", "`"+c.Name+"`")
 }
 
 // Quoted returns t as error messages show it.

@@ -112,7 +112,8 @@ func userRaised(args []any) error {
 	if !ok {
 		message = "null"
 	}
-	return sparkerr.New("USER_RAISED_EXCEPTION", "%s", message)
+	return sparkerr.New("USER_RAISED_EXCEPTION", "%s", message).
+		With("errorMessage", message)
 }
 
 func currentUser() string {

@@ -76,15 +76,37 @@ func wrappers(f *builtin.Func) (all []wrapper) {
 
 const columnType = "iskra.Column"
 
+// onColumns lists the functions whose later arguments are nearly always columns too. PySpark takes a string there for
+// a column's name, so they take no Go values, which would have another meaning.
+var onColumns = strings.Fields(`min_by max_by corr covar_samp covar_pop regr_count regr_avgx regr_avgy regr_sxx regr_syy regr_sxy
+	regr_slope regr_intercept regr_r2 array_union array_intersect array_except arrays_overlap map_from_arrays datediff date_diff
+	nvl ifnull nvl2 nanvl equal_null find_in_set contains startswith endswith`)
+
+// subjects has the place of the argument that is a column, where that is not the first alone. With none, any may be a Go value.
+var subjects = map[string][]int{"date_trunc": {1}, "extract": {1}, "date_part": {1}, "locate": {1}, "position": {1}, "overlay": {0, 1},
+	"levenshtein": {0, 1}, "months_between": {0, 1}, "timestampadd": {2}, "timestampdiff": {1, 2}, "convert_timezone": nil,
+	"concat_ws": nil, "format_string": nil, "raise_error": nil, "rand": nil, "randn": nil, "uuid": nil, "uniform": nil, "log": nil,
+	"power": nil, "pow": nil, "pmod": nil, "atan2": nil, "hypot": nil, "sequence": nil, "make_date": nil, "ntile": nil, "stack": nil,
+	"schema_of_json": nil, "schema_of_csv": nil, "schema_of_xml": nil, "array_repeat": nil}
+
 var constTypes = map[*coerce.Want]string{
 	builtin.Boolean: "bool", builtin.Int: "int", builtin.Long: "int64", builtin.Double: "float64", builtin.String: "string",
 }
 
-func goType(p builtin.Param) string {
+// goType is any for a parameter that takes a Column or a Go value. One that repeats stays a Column, so that a slice can be spread.
+func (w wrapper) goType(p builtin.Param) string {
 	if name, ok := constTypes[p.Type]; ok && p.Const {
 		return name
 	}
-	return columnType
+	places, listed := subjects[w.Name]
+	if !listed {
+		places = []int{0}
+	}
+	isSubject := slices.ContainsFunc(places, func(i int) bool { return w.Params[i].Name == p.Name })
+	if isSubject || p.Variadic || slices.Contains(onColumns, w.Name) {
+		return columnType
+	}
+	return "any"
 }
 
 func paramName(p builtin.Param) string {
@@ -117,9 +139,9 @@ func (w wrapper) print(code *strings.Builder) {
 	fixed, rest := w.split()
 	var params, args []string
 	for i, p := range fixed {
-		name, t := paramName(p), goType(p)
+		name, t := paramName(p), w.goType(p)
 		params = append(params, name)
-		if i+1 == len(fixed) || goType(fixed[i+1]) != t {
+		if i+1 == len(fixed) || w.goType(fixed[i+1]) != t {
 			params[i] += " " + t
 		}
 		if t != columnType {
@@ -128,12 +150,12 @@ func (w wrapper) print(code *strings.Builder) {
 		args = append(args, name)
 	}
 	if len(rest) > 0 {
-		name, t := paramName(rest[0]), goType(rest[0])
+		name, t := paramName(rest[0]), w.goType(rest[0])
 		if len(rest) > 1 {
 			name = "optional"
 		}
-		if slices.ContainsFunc(rest, func(p builtin.Param) bool { return goType(p) != t }) {
-			t = columnType
+		if slices.ContainsFunc(rest, func(p builtin.Param) bool { return w.goType(p) != t }) {
+			t = map[bool]string{true: columnType, false: "any"}[rest[len(rest)-1].Variadic]
 		}
 		params = append(params, name+" ..."+t)
 		if t != columnType {

@@ -167,6 +167,8 @@ type Frame struct {
 type Bound struct {
 	Kind   plan.BoundKind
 	Offset *Literal
+	// Micros, if set, is the length of Offset for each row.
+	Micros Expr
 }
 
 // Order is a sort key.

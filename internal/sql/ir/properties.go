@@ -234,6 +234,10 @@ func (d *Deriver) join(r *Join) Properties {
 		return p
 	}
 	p.columns, p.Key = &columnList{inherited: []*columnList{left.columns, right.columns}}, nil
+	if r.AsOf {
+		p.Key = left.Key
+		return p
+	}
 	// In a full join, a row of either side alone can have nothing but nulls as its key.
 	if left.Key != nil && right.Key != nil && r.Type != plan.FullJoin {
 		p.Key = slices.Concat(left.Key, right.Key)

@@ -152,6 +152,8 @@ type Join struct {
 	On          Expr
 	// Lateral lists the columns of Left that Right uses.
 	Lateral []*Ref
+	// AsOf marks a left join that keeps only the closest match. On compares columns: first the times, and then any keys.
+	AsOf bool
 }
 
 // SetOp combines its operands, whose columns have the types of Columns, from left to right.

@@ -86,6 +86,10 @@ func (c *Call) mapArgs(f func(Expr) Expr) Expr {
 		for i := range over.OrderBy {
 			over.OrderBy[i].Expr = m.one(over.OrderBy[i].Expr)
 		}
+		if f := over.Frame; f != nil && (f.Lower.Micros != nil || f.Upper.Micros != nil) {
+			over.Frame = new(*f)
+			over.Frame.Lower.Micros, over.Frame.Upper.Micros = m.one(f.Lower.Micros), m.one(f.Upper.Micros)
+		}
 		mapped.Over = &over
 	}
 	if !m.changed {

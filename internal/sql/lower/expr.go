@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -267,7 +268,7 @@ func (s *step) udf(u *ir.UDF) ducksql.Expr {
 	for i, arg := range u.Args {
 		args[i] = s.expr(arg)
 	}
-	blamed := kernel.Blamed(u.Func.Name, u.Run)
+	blamed := kernel.Blamed(cmp.Or(u.Func.Site, u.Func.Name), u.Run)
 	if !u.Func.Aggregate {
 		blamed = kernel.InParts(blamed)
 	}

@@ -102,7 +102,14 @@ var joinKeywords = map[plan.JoinType]string{
 func (l *lowerer) join(rel *ir.Join, r request) (*block, error) {
 	s := l.newStep(request{need: r.need})
 	node := &ducksql.Join{Keyword: joinKeywords[rel.Type], On: ducksql.Lit(true)}
-	if rel.On != nil {
+	if rel.AsOf {
+		var parts []ducksql.Expr
+		for _, part := range ir.Conjuncts(rel.On) {
+			c := part.(*ir.Call)
+			parts = append(parts, ducksql.T("$1 "+c.Bound.Func.Name+" $2", s.key(c.Args[0]), s.key(c.Args[1])))
+		}
+		node.Keyword, node.On = "ASOF LEFT JOIN", ducksql.And(parts...)
+	} else if rel.On != nil {
 		node.On = ducksql.And(sqlOf(s.conditions(ir.Conjuncts(rel.On), &ir.Join{Left: rel.Left, Right: rel.Right}))...)
 	} else if node.Keyword == "JOIN" {
 		node.Keyword, node.On = "CROSS JOIN", nil

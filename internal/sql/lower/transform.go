@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
@@ -12,7 +13,7 @@ import (
 
 // transform feeds each side to a job in a stage of its own, and scans the job's output.
 func (l *lowerer) transform(rel *ir.Transform, r request) (*block, error) {
-	job := &grouping.Job{Name: rel.Plan.Func.Name, Origin: rel.Plan.Origin, Bound: rel.Bound, Key: rel.Key,
+	job := &grouping.Job{Name: cmp.Or(rel.Plan.Func.Site, rel.Plan.Func.Name), Origin: rel.Plan.Origin, Bound: rel.Bound, Key: rel.Key,
 		Zip: rel.Plan.Zip, Partitions: rel.Partitions, InputPartitions: rel.InputPartitions, Wanted: needed(rel.Columns, r.need)}
 	l.program.Jobs, l.program.Repeatable = append(l.program.Jobs, job), false
 	keyed := len(rel.Sides[0].Keys) > 0

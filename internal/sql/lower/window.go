@@ -18,13 +18,16 @@ func (l *lowerer) window(rel *ir.Window, r request) (*block, error) {
 			continue
 		}
 		call := d.Expr.(*ir.Call)
-		over := &ducksql.Window{OrderBy: s.orders(call.Over.OrderBy), Frame: frame(call.Over)}
+		over := &ducksql.Window{OrderBy: s.orders(call.Over.OrderBy), Frame: s.frame(call.Over)}
 		for _, key := range call.Over.PartitionBy {
 			over.PartitionBy = append(over.PartitionBy, s.key(key))
 		}
 		if call.ShowsTies() {
 			ties := s.orders(rel.Ties)
 			over.OrderBy, inputs = append(over.OrderBy, ties...), append(inputs, orderExprs(ties)...)
+		}
+		if f := call.Over.Frame; f != nil && (f.Lower.Micros != nil || f.Upper.Micros != nil) {
+			inputs = append(inputs, over.Frame)
 		}
 		s.ordered = s.ordered && len(over.OrderBy)+len(over.PartitionBy) == 0
 		keys = append(append(keys, over.PartitionBy...), orderExprs(over.OrderBy)...)
@@ -105,7 +108,7 @@ var boundWords = map[plan.BoundKind]string{
 	plan.Following: " FOLLOWING", plan.UnboundedFollowing: "UNBOUNDED FOLLOWING",
 }
 
-func frame(over *ir.Over) *ducksql.Template {
+func (s *step) frame(over *ir.Over) *ducksql.Template {
 	f := over.Frame
 	if f == nil {
 		return nil
@@ -119,7 +122,9 @@ func frame(over *ir.Over) *ducksql.Template {
 		if bound.Offset != nil {
 			t.Text += []string{"$1", "$2"}[i]
 			t.Args[i] = &ducksql.Literal{Type: bound.Offset.Type, Value: bound.Offset.Value}
-			if f.Range && coerce.IsDatetime(ir.TypeOf(over.OrderBy[0].Expr)) {
+			if bound.Micros != nil {
+				t.Args[i] = ducksql.F("to_microseconds", s.key(bound.Micros))
+			} else if f.Range && coerce.IsDatetime(ir.TypeOf(over.OrderBy[0].Expr)) {
 				t.Args[i] = asInterval(t.Args[i], bound.Offset.Type)
 			}
 		}

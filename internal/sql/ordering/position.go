@@ -75,7 +75,7 @@ func (p *pass) derivePosition(slot *ir.Rel) []ir.Order {
 	case *ir.Window:
 		return p.windowPosition(r)
 	case *ir.Join:
-		if !r.Type.ShowsRight() {
+		if !r.Type.ShowsRight() || r.AsOf {
 			return p.position(&r.Left)
 		}
 		return slices.Concat(orNull(p.shortPosition(&r.Left), !r.Type.FiltersLeft()),

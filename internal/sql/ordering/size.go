@@ -28,7 +28,7 @@ func (p *pass) isSmall(rel ir.Rel) bool {
 
 func (p *pass) isLargeProduct(rel ir.Rel) bool {
 	join, ok := rel.(*ir.Join)
-	if !ok || join.On != nil && slices.ContainsFunc(ir.Conjuncts(join.On), ir.IsJoinKey) {
+	if !ok || join.AsOf || join.On != nil && slices.ContainsFunc(ir.Conjuncts(join.On), ir.IsJoinKey) {
 		return false
 	}
 	pairs := p.properties.Of(join).MaxRows

@@ -44,6 +44,11 @@ func (p *parser) statement() plan.Statement {
 		return p.describe()
 	case "SHOW":
 		return p.show()
+	case "SUMMARIZE":
+		if p.pos++; p.isQuery(0) || p.at("(") {
+			return &plan.Overview{Unary: unary(o, p.query())}
+		}
+		return &plan.Overview{Unary: unary(o, p.table())}
 	case "EXPLAIN":
 		return p.explain()
 	case "SET":

@@ -223,7 +223,8 @@ func (p *parser) unexpected(wanted string) {
 	} else if wanted != "" {
 		near += ": expected " + wanted
 	}
-	p.fail(p.origin(), syntaxError, "Syntax error at or near %s.", near)
+	token, _, _ := strings.Cut(near, ": ")
+	panic(failure{p.origin().Blame(sparkerr.New(syntaxError, "Syntax error at or near %s.", near).With("error", token))})
 }
 
 func (p *parser) tooDeep(o plan.Origin) {

@@ -48,6 +48,9 @@ func (p *parser) extended(rel plan.Relation) plan.Relation {
 
 // extension parses one join, pivot or unpivot of rel, or returns nil.
 func (p *parser) extension(rel plan.Relation) plan.Relation {
+	if p.isAsOf(0) {
+		return p.join(rel)
+	}
 	switch p.peek(0).key {
 	case "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL":
 		return p.join(rel)
@@ -70,10 +73,16 @@ func (p *parser) joinOperand() (rel plan.Relation, lateral bool) {
 
 func (p *parser) join(left plan.Relation) plan.Relation {
 	o := p.origin()
+	asOf := p.accept("ASOF")
 	join := &plan.Join{Node: node(o), Left: left, Natural: p.accept("NATURAL"), Type: p.joinType()}
+	if asOf || p.accept("ASOF") {
+		join.Match = new(plan.Closest)
+	}
 	p.expect("JOIN")
 	join.Right, join.Lateral = p.joinOperand()
 	switch {
+	case join.Match != nil && (join.Natural || join.Lateral || join.Type != plan.InnerJoin && join.Type != plan.LeftJoin):
+		p.fail(o, "INCOMPATIBLE_JOIN_TYPES", "An ASOF join must be INNER or LEFT.")
 	case join.Natural && (join.Lateral || join.Type == plan.CrossJoin):
 		p.fail(o, "INCOMPATIBLE_JOIN_TYPES", "A NATURAL join cannot be LATERAL or CROSS.")
 	case join.Natural:

@@ -62,7 +62,12 @@ func (p *parser) isClause(i int) bool {
 	case "UNPIVOT":
 		return p.is(i+1, "(", "INCLUDE", "EXCLUDE")
 	}
-	return p.isPhrase(i)
+	return p.isPhrase(i) || p.isAsOf(i)
+}
+
+// isAsOf reports whether an as-of join starts here. Spark 4.1 would take the word for an alias, and make a plain join.
+func (p *parser) isAsOf(i int) bool {
+	return p.is(i, "ASOF") && p.is(i+1, "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")
 }
 
 // isTableAlias is isName but for the few keywords that Spark never takes as a table's alias.

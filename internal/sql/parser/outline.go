@@ -82,3 +82,14 @@ func (p *parser) markBare() {
 		p.outline.Marks[len(p.outline.Marks)-1].Bare = true
 	}
 }
+
+// HasAsOfJoin reports whether a text has the words of one. It need not be a statement that iskra can parse.
+func HasAsOfJoin(sql string) bool {
+	has, _ := parse(sql, func(p *parser) (has bool) {
+		for ; p.peek(0).kind != endToken; p.next() {
+			has = has || p.isAsOf(1) && !p.at("AS")
+		}
+		return has
+	})
+	return has
+}

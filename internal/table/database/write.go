@@ -87,7 +87,8 @@ func exists(t Target) error {
 	if t.Mode == plan.Ignore {
 		return nil
 	}
-	return sparkerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "The table %s already exists. Use the mode append or overwrite.", t.Name)
+	return sparkerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "The table %s already exists. Use the mode append or overwrite.", t.Name).
+		With("relationName", t.Name)
 }
 
 // columnsOf returns nil for a table that cannot be read. If it is there all the same, the attempt to create it says why.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/store"
@@ -152,12 +153,16 @@ func (t *target) save(ctx context.Context, env table.Env, job *format.WriteJob, 
 		return err
 	}
 	if t.Single {
+		engine.UsageOf(ctx).Wrote(0, t.path)
 		return t.publishWhole(ctx, files[0].Path)
 	}
 	root := filepath.Join(stage, "table")
 	names, err := arrange(job, files, root, w.Suffix())
 	if err != nil {
 		return err
+	}
+	for _, name := range names {
+		engine.UsageOf(ctx).Wrote(0, store.Join(t.path, filepath.ToSlash(name)))
 	}
 	if old, err := t.fs.Stat(ctx, t.path); !inside && (err != nil || !old.Dir) {
 		err := t.publishWhole(ctx, root)

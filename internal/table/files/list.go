@@ -184,7 +184,8 @@ func (l *lister) addMatches(ctx context.Context, files store.FS, path string) er
 		return err
 	}
 	if len(matches) == 0 {
-		return sparkerr.New("PATH_NOT_FOUND", "Nothing matches the path %s.", path)
+		return sparkerr.New("PATH_NOT_FOUND", "Nothing matches the path %s.", path).
+			With("path", uri(path))
 	}
 	if base, ok := l.read.Options["basepath"]; ok {
 		if _, r.base, err = store.For(base, l.env.Conf.Values); err != nil {
@@ -324,4 +325,12 @@ func (l *lister) addFile(f *format.File, dir string, r root) error {
 		l.summaries = append(l.summaries, f)
 	}
 	return nil
+}
+
+// uri returns a path as Spark's errors have it.
+func uri(path string) string {
+	if store.IsRemote(path) {
+		return secret.Hide(path)
+	}
+	return "file:" + path
 }

@@ -61,7 +61,7 @@ func (Provider) Open(ctx context.Context, env table.Env, read *plan.Read) (table
 	if read.Schema != nil {
 		in.Schema = WithoutColumns(env, read.Schema, partitions)
 	}
-	r, err := kind.Open(ctx, format.ForFiles(env, files), in)
+	r, err := openWithTypes(ctx, format.ForFiles(env, files), kind, in)
 	if err != nil {
 		return nil, err
 	}
@@ -94,4 +94,22 @@ func withRows(files []*format.File) []*format.File {
 		return files
 	}
 	return slices.DeleteFunc(slices.Clone(files), empty)
+}
+
+// openWithTypes opens the files once more if they do not have the types of the option columnTypes. CSV takes those in at once.
+func openWithTypes(ctx context.Context, env table.Env, kind *format.Format, in *format.Input) (format.Reader, error) {
+	r, err := kind.Open(ctx, env, in)
+	if err != nil {
+		return nil, err
+	}
+	schema, differs := types.StructOf(slices.Clone(r.FileSchema().Fields)...), false
+	given, err := in.GivenTypes(env.Conf.Names, schema)
+	for i, t := range given {
+		schema.Fields[i].Type, differs = t, differs || !types.Equal(schema.Fields[i].Type, t)
+	}
+	if !differs {
+		return r, err
+	}
+	in.Schema = schema
+	return kind.Open(ctx, env, in)
 }

@@ -3,7 +3,9 @@ package files
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -96,4 +98,22 @@ func (t *Table) Stats(ctx context.Context, columns []int) table.Stats {
 		stats.Bytes += f.Size
 	}
 	return stats
+}
+
+// IsStale reports whether a file has changed or gone since it was listed. Of many remote ones, it asks about a few.
+func (t *Table) IsStale(ctx context.Context) bool {
+	const mostRequests = 4
+	step := 1
+	if format.AnyRemote(t.files) {
+		step = (len(t.files) + mostRequests - 1) / mostRequests
+	}
+	for i := 0; i < len(t.files); i += step {
+		f := t.files[i]
+		now, err := f.FS.Stat(ctx, f.Path)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && (now.Size != f.Size || now.Version != f.Version ||
+			f.Version == "" && !now.Modified.Equal(f.Modified)) {
+			return true
+		}
+	}
+	return false
 }

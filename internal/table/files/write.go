@@ -74,7 +74,8 @@ func (Provider) Write(ctx context.Context, env table.Env, write *plan.Write, out
 	case errors.Is(err, errExists) && write.Mode == plan.Append:
 		return sparkerr.New("PATH_ALREADY_EXISTS", "Cannot append to %s: rows can be added only to a folder, as new files in it.", path)
 	case errors.Is(err, errExists):
-		return sparkerr.New("PATH_ALREADY_EXISTS", "The path %s exists. To replace it, use the mode overwrite.", path)
+		return sparkerr.New("PATH_ALREADY_EXISTS", "The path %s exists. To replace it, use the mode overwrite.", path).
+			With("outputPath", uri(path))
 	case err == nil, errors.As(err, &known), ctx.Err() != nil:
 		return err
 	}

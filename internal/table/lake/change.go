@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/parquet"
 	"github.com/iskra-data/iskra/internal/kernel/cast"
@@ -138,7 +139,11 @@ func (c *Change) writeParts(rows plan.Relation, dir string, fields []types.Field
 	if err != nil {
 		return nil, WriteFailed(c.rules.Root, err)
 	}
-	return slices.DeleteFunc(parts, func(p Part) bool { return p.Rows == 0 }), nil
+	parts = slices.DeleteFunc(parts, func(p Part) bool { return p.Rows == 0 })
+	for _, p := range parts {
+		engine.UsageOf(c.Ctx).Wrote(p.Rows, p.Path)
+	}
+	return parts, nil
 }
 
 var notPlain = regexp.MustCompile(`[^\w.-]`)

@@ -34,6 +34,14 @@ func TestCluster(t *testing.T) {
 		TestFromSliceLosesNothing,
 		TestArrowTypesIn,
 		TestArrowOut,
+		TestGoValuesAreOperands,
+		TestRangesOfDaysFollowTheZone,
+		TestAsOfJoinFindsTheClosestRow,
+		TestSubqueriesAreColumns,
+		TestStatisticsAndCheckpoints,
+		TestCatalogReports,
+		TestErrorsHaveSparksParameters,
+		TestLoadTakesSomeTypes,
 	} {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
 		t.Run(name, test)

@@ -121,3 +121,5 @@ func (t *emptyTable) Concat(others []table.Table) table.Table {
 	}
 	return &all
 }
+func (*Catalog) Revalidate(*plan.Read)               {}
+func (*Catalog) OnlyViews() map[string]plan.Relation { return nil }

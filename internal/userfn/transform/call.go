@@ -27,7 +27,7 @@ func Blame(name string, key *types.Struct, g *Group, err error) error {
 	if known, ok := errors.AsType[*sparkerr.Error](err); ok && error(known) == err { //nolint:errorlint // a wrapper's words must stay
 		condition, message = known.Condition, known.Message
 	}
-	return &sparkerr.Error{Condition: condition, Cause: err,
+	return &sparkerr.Error{Condition: condition, Cause: err, Params: map[string]string{"functionName": name, "reason": message},
 		Message: fmt.Sprintf("The function `%s` failed%s: %s", name, describeKey(key, g.Key), message)}
 }
 

@@ -18,6 +18,8 @@ import (
 // All that varies between its uses is in the Signature, which is plain data.
 type Func struct {
 	Name string
+	// Site is the file and line of a function that has no name of its own.
+	Site string
 	Bind func(Signature) (*Bound, error)
 	// Ref is how a worker process finds the function.
 	Ref declarations.Ref
@@ -33,8 +35,21 @@ type Signature struct {
 	Schema string
 	// Params is JSON, or empty.
 	Params string
+	Keep   Keep
+	// SnakeCase names the columns of struct fields that have no tag so.
+	SnakeCase bool
 	conf.Names
 }
+
+// Keep says which columns come before a function's own, where there is no schema expression.
+type Keep uint8
+
+// The kinds of Keep.
+const (
+	KeepNothing Keep = iota
+	KeepKeys
+	KeepInput
+)
 
 // Bound is a Func for one Signature. Making one starts nothing: it may be wanted only for its Schema.
 type Bound struct {

@@ -13,18 +13,20 @@ import (
 type failure struct {
 	Condition sparkerr.Condition
 	Message   string
+	Params    map[string]string
 }
 
 // maxMessage keeps a panic with a huge value within what Spark passes on.
 const maxMessage = 16 << 10
 
 func encodeFailure(err error) []byte {
-	f := failure{"FAILED_EXECUTE_UDF", err.Error()}
+	f := failure{"FAILED_EXECUTE_UDF", err.Error(), nil}
 	if e, ok := errors.AsType[*sparkerr.Error](err); ok {
-		f = failure{e.Condition, e.Message}
+		f = failure{e.Condition, e.Message, e.Params}
 	}
 	if len(f.Message) > maxMessage {
 		f.Message = f.Message[:maxMessage/2] + " … " + f.Message[len(f.Message)-maxMessage/2:]
+		f.Params = nil
 	}
 	text, _ := json.Marshal(f)
 	return text
@@ -33,7 +35,7 @@ func encodeFailure(err error) []byte {
 func decodeFailure(payload []byte) *sparkerr.Error {
 	var f failure
 	if json.Unmarshal(payload, &f) == nil && f.Condition != "" {
-		return &sparkerr.Error{Condition: f.Condition, Message: f.Message}
+		return &sparkerr.Error{Condition: f.Condition, Message: f.Message, Params: f.Params}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/iskra-data/iskra/internal/conf"
@@ -16,12 +17,12 @@ import (
 func BindFunction(ctx context.Context, c *conf.Query, f *plan.Function, args []types.Type) (kernel.Func, error) {
 	run, err := resultcache.Bind(f, args)
 	if f.ByRow {
-		run = kernel.Spread(f.Name, run, c.Threads)
+		run = kernel.Spread(cmp.Or(f.Site, f.Name), run, c.Threads)
 	}
 	if err != nil || !conf.LocalWorkers.In(c) || f.Ref.Declaration == nil {
 		return run, err
 	}
-	job, err := NewJob(f.Name, f.Ref, nil)
+	job, err := NewJob(cmp.Or(f.Site, f.Name), f.Ref, nil)
 	given, result, env := columns(args...), columns(f.Result), localVariables(c.Values)
 	return func(args []*vector.Vector, out *vector.Vector) error {
 		at := 0
@@ -51,7 +52,7 @@ func BindTransform(c *conf.Query, f *transform.Func, signature transform.Signatu
 	for range signature.Inputs {
 		g.AddInput(bound)
 	}
-	job, err := NewJob(f.Name, f.Ref, g)
+	job, err := NewJob(cmp.Or(f.Site, f.Name), f.Ref, g)
 	return &transform.Bound{Schema: bound.Schema, Reads: bound.Reads, RowWise: bound.RowWise,
 		Open: func(ctx context.Context) (transform.Runner, error) {
 			return &localRunner{ctx, g, localVariables(c.Values), job, bound.Schema}, nil

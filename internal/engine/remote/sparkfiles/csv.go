@@ -64,8 +64,12 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 		}
 		places = c.PlacesOf(in.Schema)
 	}
+	givenTypes, err := in.GivenTypes(r.env.Conf.Names, c.HeaderSchema())
+	if err != nil {
+		return nil, err
+	}
 	plain := csvformat.WithoutSpellings(r.options)
-	found, err := c.SurveyAll(ctx, in, plain, s, s.Surveys(len(c.First.Fields), in.Schema, places))
+	found, err := c.SurveyAll(ctx, in, plain, s, s.Surveys(len(c.First.Fields), in.Schema, places, givenTypes))
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +91,7 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 	spares := columns[len(schema.Fields):]
 	if in.Schema == nil {
 		for i := range schema.Fields {
-			places = append(places, i)
+			places, schema.Fields[i].Type = append(places, i), cmp.Or(givenTypes[i], schema.Fields[i].Type)
 		}
 	} else {
 		named := slices.DeleteFunc(in.Schema.Names(), func(name string) bool { return name == c.Dialect.CorruptColumn })

@@ -95,6 +95,9 @@ func Read(ctx context.Context, env table.Env, read *plan.Read, cluster Cluster) 
 		}
 		name = kind.Name
 	}
+	if name != "csv" && r.options.Has("columnTypes") {
+		return nil, sparkerr.Unsupported("the option columnTypes for %s on a cluster; give a schema", name)
+	}
 	switch name {
 	case "csv":
 		return r.loadCSV(ctx)
