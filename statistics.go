@@ -42,7 +42,8 @@ func (df DataFrame) Crosstab(rows, columns string) DataFrame {
 	return df.with(&plan.Crosstab{Unary: df.input(), Rows: rows, Columns: columns})
 }
 
-// FreqItems returns one row with an array for each column. It has every value that makes up at least the share support, and may have others.
+// FreqItems returns one row with an array for each column.
+// It has every value that makes up at least the share support, and may have others.
 func (df DataFrame) FreqItems(support float64, columns ...string) DataFrame {
 	return df.with(&plan.FrequentItems{Unary: df.input(), Columns: slices.Clone(columns), Support: support})
 }
@@ -73,7 +74,8 @@ func (df DataFrame) RandomSplit(seed int64, weights ...float64) []DataFrame {
 	for i, weight := range weights {
 		in := df.input()
 		parts[i] = df.with(&plan.Sample{Unary: in, Lower: below / total, Upper: (below + weight) / total, Seed: seed, FixedOrder: true})
-		if below += weight; !(slices.Min(weights) >= 0 && total > 0) {
+		below += weight
+		if !(slices.Min(weights) >= 0 && total > 0) {
 			parts[i] = df.session.failed(in.Origin, opaque.Misuse("The weights %v must not be negative, nor all 0.", weights))
 		}
 	}

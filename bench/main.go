@@ -33,6 +33,7 @@ var workloads = []workload{
 	{"manyfiles", manyFiles},
 	{"lake", lakeTables},
 	{"database", databaseTables},
+	{"asof", asOfJoin},
 	{"startup", startUp},
 	{"tpch", tpc("tpch")},
 	{"tpcds", tpc("tpcds")},

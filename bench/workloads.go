@@ -90,3 +90,11 @@ func tpc(suite string) func(*bench) error {
 		return r.print()
 	}
 }
+
+func asOfJoin(b *bench) error {
+	program, err := b.build("./bench/asof")
+	if err != nil {
+		return err
+	}
+	return b.raceAndPrint("2M events and 35,000 rates", peer{name: "all", command: []string{program, b.scratch}})
+}

@@ -112,7 +112,7 @@ func (e *Error) SQLState() string {
 		return "42501"
 	case IcebergConflict:
 		return "40000"
-	case Bug:
+	default:
 	}
 	name, _, _ := strings.Cut(string(e.Condition), ".")
 	if _, rest, ok := strings.Cut(sqlStates, "\n"+name+" "); ok {

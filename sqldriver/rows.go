@@ -29,7 +29,8 @@ func openRows(ctx context.Context, df iskra.DataFrame) (_ driver.Rows, err error
 	r := new(rows)
 	r.pull, r.stop = iter.Pull2(iskra.Rows[value.Row](ctx, df))
 	r.row, err, r.more = r.pull()
-	if r.schema = r.row.Schema; !r.more {
+	r.schema = r.row.Schema
+	if !r.more {
 		r.schema, err = df.Schema(ctx)
 	}
 	if err != nil {

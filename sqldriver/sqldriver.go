@@ -109,7 +109,8 @@ func (conn) CheckNamedValue(arg *driver.NamedValue) error {
 func (c conn) frame(ctx context.Context, text string, args []driver.NamedValue) (iskra.DataFrame, error) {
 	values := make([]any, len(args))
 	for i, arg := range args {
-		if values[i] = arg.Value; arg.Name != "" {
+		values[i] = arg.Value
+		if arg.Name != "" {
 			values[i] = sql.Named(arg.Name, arg.Value)
 		}
 	}

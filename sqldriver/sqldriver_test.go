@@ -33,7 +33,8 @@ func TestValuesAndColumns(t *testing.T) {
 		got += fmt.Sprintf("%s %s %v|", c.DatabaseTypeName(), c.ScanType(), *cells[i].(*any))
 	}
 	if want := `TINYINT int64 1|BIGINT int64 2|FLOAT float64 1.5|DECIMAL string 1.50|DATE time.Time 2024-02-29 00:00:00 +0000 UTC|` +
-		`ARRAY string ["NaN"]|STRUCT string {"a":["x"]}|STRING string <nil>|INTERVAL SECOND int64 ` + fmt.Sprint(int64(time.Second), "|"); got != want {
+		`ARRAY string ["NaN"]|STRUCT string {"a":["x"]}|STRING string <nil>|INTERVAL SECOND int64 ` +
+		fmt.Sprint(int64(time.Second), "|"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

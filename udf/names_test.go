@@ -42,7 +42,8 @@ func TestKeepInputAndKeys(t *testing.T) {
 	s.Expect(sales.Transform(shares, iskra.PartitionBy("shop"), iskra.KeepInput()).SelectExpr("to_json(struct(*))").Limit(1),
 		`{{"shop":"a","amount":0.5,"note":"x","share":0.25}}`)
 	count := udf.Rows(func(rows []sale) []struct{ RowCount int } { return []struct{ RowCount int }{{len(rows)}} })
-	s.Expect(sales.Transform(count, iskra.PartitionBy("shop"), iskra.KeepKeys()).SelectExpr("to_json(struct(*))"), `{{"shop":"a","row_count":2}}`)
+	s.Expect(sales.Transform(count, iskra.PartitionBy("shop"), iskra.KeepKeys()).
+		SelectExpr("to_json(struct(*))"), `{{"shop":"a","row_count":2}}`)
 	if _, err := s.Rows(sales.Transform(count, iskra.PartitionBy("shop"), iskra.KeepInput())); err == nil {
 		t.Error("one row keeps the columns of two")
 	}

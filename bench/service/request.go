@@ -15,6 +15,7 @@ import (
 	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/bench/internal/plain"
 	"github.com/iskra-data/iskra/examples/service/sales"
+	"github.com/iskra-data/iskra/sqldriver"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -30,6 +31,12 @@ func reportRequests(ctx context.Context) {
 	server := httptest.NewServer(must(sales.Handler(ctx, orders, new(sales.Metrics))))
 	defer server.Close()
 	must(0, orders.CreateTempView(ctx, "orders"))
+	pool := sqldriver.OpenDB(s)
+	defer pool.Close()
+	observed := must(iskra.Open(ctx, iskra.Remote(""), iskra.OnQuery(new(sales.Metrics).Count)))
+	defer observed.Close()
+	observedOrders := sales.Sample(observed, rows)
+	must(0, observedOrders.Cache(ctx))
 	db := must(plain.Open())
 	defer db.Close()
 	must(0, db.Exec(fmt.Sprintf(`CREATE TABLE orders AS SELECT 'r' || id %% 20 AS region, 'p' || id %% 97 AS product,
@@ -63,6 +70,13 @@ func reportRequests(ctx context.Context) {
 		{"SQL", func(region string, minCents int64) int64 {
 			df := must(s.SQL(ctx, fmt.Sprintf(topSQL, "?", "?"), region, minCents))
 			return must(iskra.Collect[struct{ Total int64 }](ctx, df))[0].Total
+		}},
+		{"SQL through database/sql", func(region string, minCents int64) (total int64) {
+			must(0, pool.QueryRowContext(ctx, fmt.Sprintf(topSQL, "?", "?"), region, minCents).Scan(&total, new(string), new(int64)))
+			return total
+		}},
+		{"DataFrame with a hook", func(region string, minCents int64) int64 {
+			return must(sales.Top(ctx, observedOrders, region, minCents))[0].Cents
 		}},
 		{"DuckDB over HTTP", overHTTP(plainServer)},
 		{"the service", overHTTP(server)},

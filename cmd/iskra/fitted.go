@@ -88,7 +88,8 @@ func (p *fittedPrinter) fit(lines [][]string) (columns, cut int) {
 	}
 	fitting := func(cut int) (n int) {
 		for used := 1; n < len(widths); n++ {
-			if used += min(widths[n], cut) + 1; used > p.width {
+			used += min(widths[n], cut) + 1
+			if used > p.width {
 				break
 			}
 		}

@@ -37,7 +37,8 @@ func (o *options) sqlCommand() *cobra.Command {
 	}
 	script.registerParams(cmd.Flags())
 	cmd.Flags().FuncP("output", "o", "write the last result to this `file`, in the format that its name shows", func(s string) error {
-		if output = s; formats.ByExtension(s) == nil {
+		output = s
+		if formats.ByExtension(s) == nil {
 			return errors.New("want a name that shows a format, such as out.parquet or out.csv.gz")
 		}
 		return nil

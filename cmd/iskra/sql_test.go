@@ -22,10 +22,12 @@ func TestAPipeBecomesAFile(t *testing.T) {
 		stdin, want string
 		args        []string
 	}{
-		{sales, "", []string{"-o", "out.parquet", "-p", "shop=north", "SELECT amount FROM '-' JOIN (FROM '-' LIMIT 1) t(s, a) ON s = :shop"}},
+		{sales, "", []string{"-o", "out.parquet", "-p", "shop=north",
+			"SELECT amount FROM '-' JOIN (FROM '-' LIMIT 1) t(s, a) ON s = :shop"}},
 		{sales, "CAST_INVALID_INPUT", []string{"-o", "out.parquet", "SELECT int(shop) FROM '-'"}},
 		{"", "column,type,min,max,nulls,distinct,rows\namount,double,1.5,2.0,1,2,3\n", []string{"SUMMARIZE 'out.parquet'"}},
-		{`{"a": [1]}`, "a,array<bigint>,[1],[1],0,1,1\nm,\"map<int,int>\",,,0,,1\n", []string{"SUMMARIZE SELECT *, map(1, 2) AS m FROM '-'"}},
+		{`{"a": [1]}`, "a,array<bigint>,[1],[1],0,1,1\nm,\"map<int,int>\",,,0,,1\n",
+			[]string{"SUMMARIZE SELECT *, map(1, 2) AS m FROM '-'"}},
 		{"x\n", "_c0\nx\n", []string{"FROM csv.`-`"}},
 		{"", "out.parquet or", []string{"-o", "out", "SELECT 1"}},
 	} {
@@ -68,7 +70,8 @@ func TestTheShellInATerminal(t *testing.T) {
 		var seen []byte
 		for want := regexp.MustCompile(step[1] + `(?s:.*)iskra> `); !want.Match(seen); {
 			more, err := screen.ReadBytes(' ')
-			if seen = append(seen, more...); err != nil {
+			seen = append(seen, more...)
+			if err != nil {
 				t.Fatalf("after %q, the screen lacks %s:\n%s", step[0], step[1], seen)
 			}
 		}

@@ -23,7 +23,7 @@ func main() {
 
 	// s.Load("orders/*.csv") would read files.
 	orders := s.FromRows("email STRING, amount INT", [][]any{{"ana@a.example", 30}, {"bo@b.example", 5}, {"cy@a.example", 10}})
-	totals := orders.WithColumn("domain", domain.Call(fn.Col("email"))).
+	totals := orders.Filter(fn.Col("amount").Gt(0)).WithColumn("domain", domain.Call(fn.Col("email"))).
 		GroupBy("domain").Agg(fn.Sum(fn.Col("amount")).As("total"))
 	if err := totals.OrderBy(fn.Col("domain")).Show(ctx); err != nil {
 		log.Fatal(err)

@@ -88,7 +88,8 @@ func (e *Encoder) Relation(rel plan.Relation) *pb.Relation {
 		message = e.relation(rel)
 	}
 	if e.subqueries != nil {
-		message = &pb.Relation{RelType: &pb.Relation_WithRelations{WithRelations: &pb.WithRelations{Root: message, References: e.subqueries}}}
+		message = &pb.Relation{
+			RelType: &pb.Relation_WithRelations{WithRelations: &pb.WithRelations{Root: message, References: e.subqueries}}}
 	}
 	e.subqueries = outer
 	if id := rel.PlanID(); id != 0 {

@@ -110,7 +110,8 @@ func (w *sqlWriter) param(mark parser.Mark, params plan.Params) {
 		}
 	}
 	if value == nil {
-		w.fail(p.Origin, sparkerr.New("UNBOUND_SQL_PARAMETER", "The parameter %s has no value.", name).With("name", strings.TrimPrefix(name, ":")))
+		w.fail(p.Origin, sparkerr.New("UNBOUND_SQL_PARAMETER", "The parameter %s has no value.", name).
+			With("name", strings.TrimPrefix(name, ":")))
 	} else if elements, elem, isList := listOf(value); !mark.WholeList || !isList {
 		w.expr(value)
 	} else if len(elements) > 0 {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/secret"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -44,6 +45,14 @@ func (f *File) compressed() bool { return CodecOf(f.Path) != nil && f.inflated.L
 // textSize returns the size of what Open reads from.
 func (f *File) textSize() int64 { return cmp.Or(f.inflated.Load(), &f.Entry).Size }
 
+// ShownURI returns the file as Spark's errors name it.
+func (f *File) ShownURI() string {
+	if store.IsRemote(f.Path) {
+		return secret.Hide(f.Path)
+	}
+	return store.Local{}.URI(f.Path)
+}
+
 // Failed returns err as an error that names the file.
 func (f *File) Failed(err error) error {
 	var known *sparkerr.Error
@@ -53,14 +62,14 @@ func (f *File) Failed(err error) error {
 	case f.InLog && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrChanged)):
 		return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST", "This version of the table has the file %s of %d bytes, which has "+
 			"been deleted or changed. VACUUM and the expiry of snapshots delete the files of old versions.", f.Path, f.Size).
-			With("path", f.FS.URI(f.Path))
+			With("path", f.ShownURI())
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, store.ErrChanged):
 		return sparkerr.New("FAILED_READ_FILE.FILE_NOT_EXIST",
 			"%s has changed or gone since it was listed. Read the path again to see what it holds now.", f.Path).
-			With("path", f.FS.URI(f.Path))
+			With("path", f.ShownURI())
 	}
 	return sparkerr.New("FAILED_READ_FILE.NO_HINT", "Cannot read %s: %w.", f.Path, err).
-		With("path", f.FS.URI(f.Path))
+		With("path", f.ShownURI())
 }
 
 // Open returns the file's content from offset on, decompressed and converted from charset.

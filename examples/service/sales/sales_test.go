@@ -46,7 +46,8 @@ func TestHandler(t *testing.T) {
 		check(t.Context(), query, http.StatusBadRequest, "")
 	}
 	for request, want := range map[string]string{"POST /sql SELECT sum(cents) AS c FROM orders": `[{"c":1600}]`,
-		"POST /sql FROM 'main.go'": "reads only the views", "POST /sql SELECT x FROM orders": "`x`", "GET /metrics ": "iskra_running_queries 0"} {
+		"POST /sql FROM 'main.go'":       "reads only the views",
+		"POST /sql SELECT x FROM orders": "`x`", "GET /metrics ": "iskra_running_queries 0"} {
 		parts, w := strings.SplitN(request, " ", 3), httptest.NewRecorder()
 		handler.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), parts[0], parts[1], strings.NewReader(parts[2])))
 		if !strings.Contains(w.Body.String(), want) {

@@ -136,7 +136,8 @@ func textOf(statement plan.Statement) string {
 		case *plan.Write:
 			name, inputs = name+" "+s.Path, []plan.Relation{s.Input}
 		}
-		if steps, statement = append(steps, name), nil; len(inputs) > 0 {
+		steps, statement = append(steps, name), nil
+		if len(inputs) > 0 {
 			statement = inputs[0]
 		}
 	}

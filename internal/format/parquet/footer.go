@@ -200,7 +200,7 @@ func (r *boundedReader) ReadMap() (thrift.Map, error) {
 
 func badFooter(f *format.File, err error) error {
 	return sparkerr.New("FAILED_READ_FILE.CANNOT_READ_FILE_FOOTER", "%s is not a whole Parquet file: %w.", f.Path, err).
-		With("path", f.FS.URI(f.Path))
+		With("path", f.ShownURI())
 }
 
 // trailer is the length of what follows a footer: its size, and the magic.

@@ -17,7 +17,8 @@ func withColumns(input plan.Relation, columns ...*plan.Alias) plan.Relation {
 // LastOfEach keeps, of the right rows that have the same keys and time, the last.
 func LastOfEach(right plan.Relation, m *plan.Closest) plan.Relation {
 	const place, rank = "_iskra_place", "_iskra_rank"
-	window := plan.WindowSpec{PartitionBy: append(slices.Clip(m.RightKeys), m.RightTime), OrderBy: []*plan.SortOrder{Descending(Column(place))}}
+	window := plan.WindowSpec{PartitionBy: append(slices.Clip(m.RightKeys), m.RightTime),
+		OrderBy: []*plan.SortOrder{Descending(Column(place))}}
 	ranked := withColumns(withColumns(right, As(Call("monotonically_increasing_id"), place)),
 		As(&plan.Window{Func: Call("row_number"), Spec: window}, rank))
 	return &plan.Drop{Unary: Over(Filter(ranked, Call("=", Column(rank), Int(1)))), Names: []string{place, rank}}
@@ -32,7 +33,8 @@ func AsOfBySorting(j *plan.Join) plan.Relation {
 	var keys []plan.Expr
 	for i, key := range m.RightKeys {
 		name := fmt.Sprint("_iskra_key", i)
-		temporary, items, keys = append(temporary, name), append(items, As(key, name)), append(keys, Call("coalesce", m.LeftKeys[i], Column(name)))
+		temporary, items, keys = append(temporary, name), append(items, As(key, name)),
+			append(keys, Call("coalesce", m.LeftKeys[i], Column(name)))
 	}
 	id := Call("monotonically_increasing_id")
 	// No IDs are equal, so this has each row of either side once.

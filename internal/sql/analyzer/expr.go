@@ -297,7 +297,8 @@ func (a *analyzer) fieldIndex(t *types.Struct, name string) (int, error) {
 	matches := func(f types.Field) bool { return a.conf.SameName(f.Name, name) }
 	i := slices.IndexFunc(t.Fields, matches)
 	if i < 0 {
-		return 0, sparkerr.New("FIELD_NOT_FOUND", "No such struct field %s in `%s`.", plan.QuoteName(name), strings.Join(t.Names(), "`, `")).
+		return 0, sparkerr.New("FIELD_NOT_FOUND",
+			"No such struct field %s in `%s`.", plan.QuoteName(name), strings.Join(t.Names(), "`, `")).
 			With("fieldName", plan.QuoteName(name))
 	}
 	if slices.ContainsFunc(t.Fields[i+1:], matches) {

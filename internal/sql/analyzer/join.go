@@ -65,7 +65,8 @@ func (a *analyzer) join(r *plan.Join, e env) (*scope, error) {
 }
 
 func bothSides(node *ir.Join, left, right scope, inputs []*scope) *scope {
-	return &scope{rel: node, columns: slices.Concat(left.columns, right.columns), hidden: nearest(left.hidden, right.hidden), inputs: inputs}
+	return &scope{rel: node, columns: slices.Concat(left.columns, right.columns),
+		hidden: nearest(left.hidden, right.hidden), inputs: inputs}
 }
 
 // hoistSubqueries computes the condition's subqueries on the left side. DuckDB allows none in that of a lateral join.

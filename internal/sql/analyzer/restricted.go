@@ -15,7 +15,8 @@ import (
 func (a *analyzer) isConfined() bool { return a.onlyViews != nil && a.viewDepth == 0 }
 
 func (a *analyzer) forbidden(what string) error {
-	return sparkerr.New(sparkerr.Forbidden, "This session cannot use %s. It reads only the views %q.", what, slices.Sorted(maps.Keys(a.onlyViews)))
+	return sparkerr.New(sparkerr.Forbidden,
+		"This session cannot use %s. It reads only the views %q.", what, slices.Sorted(maps.Keys(a.onlyViews)))
 }
 
 // view analyzes the inside of one.

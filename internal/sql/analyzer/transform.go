@@ -21,7 +21,8 @@ type transformSide struct {
 }
 
 func (a *analyzer) transform(r *plan.Transform, e env) (*scope, error) {
-	signature := transform.Signature{Schema: r.Schema, Params: r.Params, Keep: r.Keep, SnakeCase: conf.SnakeCase.In(a.conf), Names: a.conf.Names}
+	signature := transform.Signature{Schema: r.Schema, Params: r.Params,
+		Keep: r.Keep, SnakeCase: conf.SnakeCase.In(a.conf), Names: a.conf.Names}
 	sides := make([]*transformSide, len(r.Sides))
 	for i, side := range r.Sides {
 		in, err := a.relation(side.Input, e)

@@ -82,7 +82,8 @@ func (x *resolver) registered(name string) (f *plan.Function) {
 		f = x.env.bound.Functions[name]
 	}
 	if f == nil {
-		if f = x.catalog.Function(name); f == nil {
+		f = x.catalog.Function(name)
+		if f == nil {
 			return nil
 		}
 		x.functions[name] = f

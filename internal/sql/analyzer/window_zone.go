@@ -15,8 +15,9 @@ import (
 func (x *resolver) inZone(bound *ir.Bound, over *ir.Over) error {
 	if bound.Offset == nil || ir.TypeOf(over.OrderBy[0].Expr) != types.Timestamp || datetime.IsUTC(x.conf.Zone) {
 		return nil
-	} else if span, ok := bound.Offset.Type.(types.DayTimeInterval); ok && span.Start != types.Day || !coerce.IsANSIInterval(bound.Offset.Type) &&
-		bound.Offset.Type != types.CalendarInterval {
+	} else if span, ok := bound.Offset.Type.(types.DayTimeInterval); ok && span.Start != types.Day ||
+		!coerce.IsANSIInterval(bound.Offset.Type) &&
+			bound.Offset.Type != types.CalendarInterval {
 		return nil
 	} else if micros, ok := bound.Offset.Value.(int64); ok && micros < (24*time.Hour).Microseconds() {
 		return nil
@@ -30,7 +31,8 @@ func (x *resolver) inZone(bound *ir.Bound, over *ir.Over) error {
 		furthest = "min"
 	}
 	// Spark's frames only move on, even in the hour that a clock repeats.
-	soFar := &ir.Over{PartitionBy: over.PartitionBy, OrderBy: over.OrderBy, Frame: &ir.Frame{Range: true, Upper: ir.Bound{Kind: plan.CurrentRow}}}
+	soFar := &ir.Over{PartitionBy: over.PartitionBy, OrderBy: over.OrderBy,
+		Frame: &ir.Frame{Range: true, Upper: ir.Bound{Kind: plan.CurrentRow}}}
 	end, err := x.bind(&builtin.Call{Name: furthest, Func: builtin.Lookup(furthest), Conf: x.conf},
 		[]operand{{expr: b.call("unix_micros", b.call(step, key.Expr, bound.Offset))}}, ir.Call{Over: soFar})
 	if err != nil || b.err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/iskra-data/iskra/internal/sql/builtin"
@@ -36,7 +37,7 @@ func TestTheRestIsWrappedByHand(t *testing.T) {
 	}
 	for _, family := range builtin.Families() {
 		for _, f := range family.Funcs {
-			if byHand(&f) && !bytes.Contains(source, []byte("\nfunc "+goName(f.Name)+"(")) {
+			if byHand(&f) && !regexp.MustCompile(`\nfunc `+goName(f.Name)+`[[(]`).Match(source) {
 				t.Errorf("package fn lacks %s", goName(f.Name))
 			}
 		}

@@ -36,7 +36,8 @@ type lookUp struct {
 
 // lookUps returns the ways to see the input of agg as one.
 func lookUps(agg *ir.Aggregate) (ways []lookUp) {
-	if join, ok := ir.Unwrap(agg.Input).(*ir.Join); ok && join.On != nil && join.Lateral == nil && !join.AsOf && join.Type == plan.LeftJoin {
+	if join, ok := ir.Unwrap(agg.Input).(*ir.Join); ok && join.On != nil &&
+		join.Lateral == nil && !join.AsOf && join.Type == plan.LeftJoin {
 		on := ir.Conjuncts(join.On)
 		return []lookUp{{join.Left, join.Right, plan.LeftJoin, on}, {join.Right, join.Left, plan.RightJoin, on}}
 	}

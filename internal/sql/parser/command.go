@@ -45,7 +45,8 @@ func (p *parser) statement() plan.Statement {
 	case "SHOW":
 		return p.show()
 	case "SUMMARIZE":
-		if p.pos++; p.isQuery(0) || p.at("(") {
+		p.pos++
+		if p.isQuery(0) || p.at("(") {
 			return &plan.Overview{Unary: unary(o, p.query())}
 		}
 		return &plan.Overview{Unary: unary(o, p.table())}

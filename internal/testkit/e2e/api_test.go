@@ -51,7 +51,8 @@ func TestRangesOfDaysFollowTheZone(t *testing.T) {
 		name := fmt.Sprint("n", len(sums))
 		df, sums = df.WithColumn(name, fn.Count(at).Over(frame)), append(sums, fn.Sum(fn.Hash(at, fn.Col(name))))
 	}
-	s.Expect(df.Agg(append(sums, fn.Min(fn.NullIf(fn.Col("n1"), 0)), fn.Max(fn.Col("n0")))...), "{-62582000386, 50413331971, 40287770352, 39668261685, 1, 76}")
+	s.Expect(df.Agg(append(sums, fn.Min(fn.NullIf(fn.Col("n1"), 0)), fn.Max(fn.Col("n0")))...),
+		"{-62582000386, 50413331971, 40287770352, 39668261685, 1, 76}")
 	days := s.Query("SELECT explode(sequence(DATE'2024-01-01', DATE'2024-01-04')) AS at")
 	s.Expect(days.Select(fn.Count(at).Over(iskra.Window().OrderBy(at).RangeBetween(-2*day, 0))), "{1} {2} {3} {3}")
 }
@@ -61,7 +62,8 @@ func TestAsOfJoinFindsTheClosestRow(t *testing.T) {
 	events := s.Range(0, 6000).SelectExpr("id", "nullif(id % 5, 4) AS k", "nullif(int(pmod(hash(id), 400)), 9) AS t")
 	rates := s.Range(0, 500).SelectExpr("nullif(id % 6, 3) AS k", "nullif(pmod(hash(id, 1), 300) + 50L, 60) AS since", "id AS rate")
 	at, since := events.Col("t"), rates.Col("since")
-	for closest, match := range map[string]iskra.Column{"since": at.Ge(since), " since": at.Gt(since), "-since": at.Le(since), " -since": at.Lt(since)} {
+	for closest, match := range map[string]iskra.Column{"since": at.Ge(since),
+		" since": at.Gt(since), "-since": at.Le(since), " -since": at.Lt(since)} {
 		for _, keys := range [][]string{{"k"}, nil} {
 			on := match
 			if keys != nil {
@@ -74,7 +76,8 @@ func TestAsOfJoinFindsTheClosestRow(t *testing.T) {
 				sum, err := s.Rows(summary(want))
 				s.Must(err)
 				// The filter must not change which row is the closest.
-				s.Expect(summary(events.JoinAsOf(rates, how, match, keys...).Filter(fn.Nvl(rates.Col("rate"), fn.Lit(1)).Mod(2).Eq(1))), sum)
+				s.Expect(summary(events.JoinAsOf(rates, how, match, keys...).Filter(fn.Nvl(rates.Col("rate"), fn.Lit(1)).Mod(2).Eq(1))),
+					sum)
 			}
 		}
 	}
@@ -181,7 +184,8 @@ func TestErrorsHaveSparksParameters(t *testing.T) {
 		expect(failure[value.Row](t, df), sparkerr.Condition(c[1]), c[2])
 	}
 	expect(s.Range(0, 1).Write().Parquet(t.Context(), dir), sparkerr.PathExists, "outputPath=file:DIR")
-	expect(failure[value.Row](t, s.Read().SchemaDDL("a int").Parquet(dir+"/bad.parquet")), sparkerr.ReadFailed, "path=file://DIR/bad.parquet")
+	expect(failure[value.Row](t, s.Read().SchemaDDL("a int").Parquet(dir+"/bad.parquet")),
+		sparkerr.ReadFailed, "path=file://DIR/bad.parquet")
 }
 
 func TestLoadTakesSomeTypes(t *testing.T) {

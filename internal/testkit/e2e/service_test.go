@@ -35,25 +35,30 @@ func TestEachQueryIsReported(t *testing.T) {
 		return reports[0]
 	}
 	dir, rows := t.TempDir(), s.Range(0, 300_000).SelectExpr("id", "sha1(string(id)) AS text", "id % 600 AS p")
-	for i, w := range []iskra.Writer{rows.Write(), rows.Write().Format("csv").Option("maxRecordsPerFile", 100_000), rows.Write().PartitionBy("p"),
+	for i, w := range []iskra.Writer{rows.Write(), rows.Write().Format("csv").
+		Option("maxRecordsPerFile", 100_000), rows.Write().PartitionBy("p"),
 		rows.Write().Option("maxRecordsPerFile", 70_000), rows.Write().Format("delta"), rows.Write().SingleFile()} {
 		var own iskra.QueryReport
 		path := filepath.Join(dir, fmt.Sprint(i))
 		s.Must(w.Report(&own).Save(t.Context(), path))
 		last("Write "+path+" of Project of Range", 300_000)
 		files, _ := filepath.Glob(path + []string{"/part*", "/part*", "/*/part*", "/part*", "/part*", ""}[i])
-		if slices.Sort(own.Files); own.Rows != 300_000 || !slices.Equal(own.Files, files) || !strings.Contains(own.Caller, "service_test.go") {
+		slices.Sort(own.Files)
+		if own.Rows != 300_000 || !slices.Equal(own.Files, files) || !strings.Contains(own.Caller, "service_test.go") {
 			t.Errorf("write %d reports %+v", i, own)
 		}
 	}
-	for query, least := range map[string]int64{"SELECT max(upper(text)) FROM parquet.`%s/0`": 6e6, "SELECT max(_c1) FROM csv.`%s/1`": 12e6} {
+	for query, least := range map[string]int64{"SELECT max(upper(text)) FROM parquet.`%s/0`": 6e6,
+		"SELECT max(_c1) FROM csv.`%s/1`": 12e6} {
 		collect[string](t, s.Query(query, dir))
 		if r := last("SELECT max(", 1); r.BytesRead < least || r.BytesRead > 3*least || r.BytesSpilled != 0 {
 			t.Errorf("%s reports %+v", query, r)
 		}
 	}
-	for range iskra.Rows[string](t.Context(), s.Query("SELECT repeat(sha1(string(id)), 3) AS t FROM range(1500000) ORDER BY t")) {
-		if stats, err := s.Stats(t.Context()); err != nil || len(stats.Running) != 1 || stats.MemoryUsed == 0 || stats.MemoryLimit != 128<<20 {
+	for _, err := range iskra.Rows[string](t.Context(), s.Query("SELECT repeat(sha1(string(id)), 3) AS t FROM range(1500000) ORDER BY t")) {
+		s.Must(err)
+		if stats, err := s.Stats(t.Context()); err != nil || len(stats.Running) != 1 ||
+			stats.MemoryUsed == 0 || stats.MemoryLimit != 128<<20 {
 			t.Errorf("the stats are %+v (error: %v)", stats, err)
 		}
 		break
@@ -83,7 +88,8 @@ func TestAViewFollowsReplacedFiles(t *testing.T) {
 				if single {
 					w = w.SingleFile()
 				}
-				if s.Must(w.Save(t.Context(), path)); n == 0 {
+				s.Must(w.Save(t.Context(), path))
+				if n == 0 {
 					s.Must(s.Load(path).CreateOrReplaceTempView(t.Context(), "v"))
 				}
 				s.Expect(s.Query("SELECT count(*), max(id) FROM v"), fmt.Sprintf("{%d, %d}", 10+n, 9+n))
@@ -129,9 +135,10 @@ func TestARestrictedSessionReadsItsViews(t *testing.T) {
 
 func TestARestrictedSessionReachesNothingElse(t *testing.T) {
 	host, s, dir := restrictedSite(t)
-	for source := range strings.SplitSeq(strings.ReplaceAll("private|default.private|private_view|global_temp.v|IDENTIFIER('private')|'DIR/files'|"+
-		"'DIR/none'|parquet.`DIR/files`|delta.`DIR`|'x' WITH (format = 'jdbc')|'https://127.0.0.1:1/a.csv'|private VERSION AS OF 0|"+
-		"mine VERSION AS OF 0|table_changes('private', 0)|(SELECT input_file_name() FROM files)", "DIR", dir), "|") {
+	for source := range strings.SplitSeq(
+		strings.ReplaceAll("private|default.private|private_view|global_temp.v|IDENTIFIER('private')|'DIR/files'|"+
+			"'DIR/none'|parquet.`DIR/files`|delta.`DIR`|'x' WITH (format = 'jdbc')|'https://127.0.0.1:1/a.csv'|private VERSION AS OF 0|"+
+			"mine VERSION AS OF 0|table_changes('private', 0)|(SELECT input_file_name() FROM files)", "DIR", dir), "|") {
 		for _, query := range []string{"FROM %s", "SELECT (SELECT count(*) FROM %s)", "WITH unused AS (FROM %s) SELECT 1",
 			"FROM mine, LATERAL (FROM %s)", "SELECT 1 LIMIT (SELECT count(*) FROM %s)", "SUMMARIZE FROM %s",
 			"SELECT * FROM explode((SELECT array(count(*)) FROM %s))"} {
@@ -146,7 +153,8 @@ func TestARestrictedSessionReachesNothingElse(t *testing.T) {
 	ctx, mine := t.Context(), s.Table("mine")
 	_, restrictErr := s.Restricted(ctx, nil)
 	_, explainErr := mine.Explain(ctx)
-	for _, err := range []error{mine.Write().Parquet(ctx, dir+"/out"), mine.Cache(ctx), mine.CreateTempView(ctx, "v"), s.Set(ctx, "a.b", "c"),
+	for _, err := range []error{mine.Write().Parquet(ctx, dir+"/out"),
+		mine.Cache(ctx), mine.CreateTempView(ctx, "v"), s.Set(ctx, "a.b", "c"),
 		restrictErr, explainErr} {
 		s.ExpectError(err, sparkerr.Forbidden, "only queries")
 	}
@@ -154,14 +162,16 @@ func TestARestrictedSessionReachesNothingElse(t *testing.T) {
 }
 
 // commands has a statement of each kind.
-const commands = `CREATE TABLE t (a INT) USING parquet; CREATE TABLE t AS FROM mine; CREATE TABLE t LIKE private; CREATE VIEW v AS FROM mine;
+const commands = `
+	CREATE TABLE t (a INT) USING parquet; CREATE TABLE t AS FROM mine; CREATE TABLE t LIKE private; CREATE VIEW v AS FROM mine;
 	CREATE OR REPLACE TABLE private USING delta AS FROM mine; CREATE TEMP VIEW v USING csv OPTIONS (path 'a'); CREATE DATABASE d;
-	CREATE GLOBAL TEMP VIEW v AS FROM mine; DROP TABLE private; DROP VIEW private_view; DROP DATABASE d; USE default; SET CATALOG spark_catalog;
-	ALTER TABLE private RENAME TO t; ALTER TABLE private ADD COLUMN c INT; TRUNCATE TABLE private; INSERT INTO private FROM private;
-	INSERT OVERWRITE private FROM mine; WITH w AS (FROM mine) INSERT INTO private FROM w; UPDATE private SET id = 1; DELETE FROM private;
-	MERGE INTO private USING mine ON true WHEN MATCHED THEN DELETE; OPTIMIZE private; VACUUM private; RESTORE private TO VERSION AS OF 0;
-	DESCRIBE private; DESCRIBE EXTENDED mine; DESCRIBE HISTORY private; DESCRIBE DETAIL private; DESCRIBE DATABASE default; DESCRIBE FUNCTION abs;
-	SHOW TABLES; SHOW VIEWS; SHOW DATABASES; SHOW COLUMNS IN private; SHOW TBLPROPERTIES private; SHOW PARTITIONS private; SHOW FUNCTIONS;
+	CREATE GLOBAL TEMP VIEW v AS FROM mine; DROP TABLE private; DROP VIEW private_view; DROP DATABASE d; USE default;
+	SET CATALOG spark_catalog; ALTER TABLE private RENAME TO t; ALTER TABLE private ADD COLUMN c INT; TRUNCATE TABLE private;
+	INSERT INTO private FROM private; INSERT OVERWRITE private FROM mine; WITH w AS (FROM mine) INSERT INTO private FROM w;
+	UPDATE private SET id = 1; DELETE FROM private; MERGE INTO private USING mine ON true WHEN MATCHED THEN DELETE;
+	OPTIMIZE private; VACUUM private; RESTORE private TO VERSION AS OF 0; DESCRIBE private; DESCRIBE EXTENDED mine;
+	DESCRIBE HISTORY private; DESCRIBE DETAIL private; DESCRIBE DATABASE default; DESCRIBE FUNCTION abs; SHOW TABLES; SHOW VIEWS;
+	SHOW DATABASES; SHOW COLUMNS IN private; SHOW TBLPROPERTIES private; SHOW PARTITIONS private; SHOW FUNCTIONS;
 	EXPLAIN FROM files; EXPLAIN ANALYZE FROM files; CACHE TABLE mine; UNCACHE TABLE cached; CLEAR CACHE; REFRESH TABLE private;
 	MSCK REPAIR TABLE private; ANALYZE TABLE private COMPUTE STATISTICS; SET; SET a.b; SET a.b = c; SET TIME ZONE 'UTC'; RESET`
 
