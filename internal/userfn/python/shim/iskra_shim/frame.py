@@ -264,6 +264,7 @@ def adapt() -> None:
     if VERSION >= (4, 0):
         ConnectFrame.__base__.__new__ = staticmethod(connect_frame)
         return
+    DataFrame._joinAsOf = lambda *_, **__: refuse("merge_asof", "it needs PySpark 4")  # type: ignore[method-assign]
     with_plan = ConnectFrame.withPlan
 
     def with_held_plan(plan: Any, session: Any) -> Any:
