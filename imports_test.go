@@ -25,7 +25,7 @@ var ranks = strings.Fields(`
 	internal/connect internal/connect/pb internal/opaque
 
 	internal/sql/lower internal/engine/profile internal/sql/optimizer internal/sql/ordering internal/sql/analyzer internal/sql/ir
-	internal/catalog internal/sql/repeatable internal/sql/builtin
+	internal/script internal/catalog internal/sql/repeatable internal/sql/builtin
 	internal/userfn/worker internal/userfn/worker/globals internal/userfn/grouping internal/userfn/resultcache
 
 	internal/table/providers internal/table/database internal/table/delta internal/table/lake internal/table/inmemory internal/table/files

@@ -53,7 +53,7 @@ func (t *txn) update(updates ...ice.Update) error {
 
 func (t *txn) Define(d *lake.Definition) (err error) {
 	if len(d.ClusterBy) > 0 || len(d.Generated) > 0 {
-		return sparkerr.Unsupported("CLUSTER BY or a generated column in an Iceberg table")
+		return sparkerr.Unsupported("CLUSTER BY, a default or a generated column in an Iceberg table")
 	} else if len(d.Schema.Fields) == 0 {
 		return sparkerr.New("UNABLE_TO_INFER_SCHEMA", "The table %s needs columns.", t.location)
 	}
@@ -189,6 +189,11 @@ func (t *txn) Alter(s *plan.AlterTable) (err error) {
 	switch {
 	case s.Constraint != "":
 		return sparkerr.Unsupported("a constraint on an Iceberg table")
+	case s.Column != nil && (s.Column.Default != nil || s.Column.DropDefault),
+		slices.ContainsFunc(s.AddColumns, func(f types.Field) bool { return parser.Note(f.Metadata, parser.DefaultKey) != "" }):
+		return sparkerr.Unsupported("a default in an Iceberg table")
+	case s.Comment != nil:
+		return t.setProperties(map[string]string{"comment": *s.Comment})
 	case s.SetProperties != nil:
 		return t.setProperties(s.SetProperties)
 	case s.UnsetProperties != nil:

@@ -32,6 +32,8 @@ type Resolved struct {
 	Schema *types.Struct
 	// Views is as in a plan.WithViews.
 	Views map[string]plan.Relation
+	// Temporary names the variables and the temporary SQL functions that it uses.
+	Temporary []string
 }
 
 // Action is a session's catalog for the length of one query or command.
@@ -59,6 +61,8 @@ func (c Action) RunCommand(command plan.Command, sql *plan.SQL) (plan.Relation, 
 	switch s := command.(type) {
 	case *plan.CreateDatabase:
 		return nil, c.createDatabase(s)
+	case *plan.AlterDatabase:
+		return nil, c.alterDatabase(s)
 	case *plan.DropDatabase:
 		return nil, c.dropDatabase(s)
 	case *plan.Use:
@@ -91,6 +95,10 @@ func (c Action) RunCommand(command plan.Command, sql *plan.SQL) (plan.Relation, 
 		return nil, nil
 	case *plan.Describe:
 		return c.describe(s)
+	case *plan.CreateFunction:
+		return nil, c.createFunction(s)
+	case *plan.DropFunction:
+		return nil, c.dropFunction(s)
 	case *plan.DescribeFunction:
 		return c.describeFunction(s)
 	case *plan.Show:
@@ -98,7 +106,8 @@ func (c Action) RunCommand(command plan.Command, sql *plan.SQL) (plan.Relation, 
 	case *plan.Lookup:
 		return c.lookup(s)
 	case *plan.Write, *plan.Cache, *plan.Uncache, *plan.Checkpoint, *plan.Set, *plan.Reset, *plan.Inspect, *plan.Explain,
-		*plan.CountPartitions, *plan.ListFiles:
+		*plan.CountPartitions, *plan.ListFiles, *plan.DeclareVariables, *plan.SetVariables, *plan.DropVariable, *plan.ExecuteImmediate,
+		*plan.Script:
 	}
 	return nil, sparkerr.Internal("%T is the engine's command, not the catalog's", command)
 }

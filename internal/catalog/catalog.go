@@ -71,7 +71,10 @@ func (c *Catalog) NewSession() *Session {
 	return &Session{catalog: c, views: map[string]plan.Relation{}, functions: map[string]*plan.Function{}}
 }
 
-type database struct{ comment, location string }
+type database struct {
+	location string
+	plan.Notes
+}
 
 // tableName is in lower case, but for that of a table in an Iceberg catalog. Only such a one has a catalog.
 type tableName struct{ catalog, database, name string }
@@ -104,6 +107,8 @@ type tableEntry struct {
 	managed  bool
 	// movedFrom is the location while the folder is being moved, and uri is set where the location is no path.
 	movedFrom, uri string
+	// absent is as in a plan.Read. It is set only for a query.
+	absent map[string]any
 	// unlisted marks a table that is named by its path, or is in an Iceberg catalog. It may not exist.
 	unlisted bool
 	plan.Notes
@@ -148,7 +153,7 @@ func (c Action) findDatabase(name []string) (string, database, error) {
 		return "", database{}, err
 	}
 	all, err := c.entries()
-	found := &database{comment: "default database"}
+	found := &database{Notes: plan.Notes{Comment: "default database"}}
 	if err == nil && key != defaultDatabase {
 		found, err = all.database(key)
 	}
@@ -230,7 +235,7 @@ func (t *tableEntry) read() *plan.Read {
 		// It has the columns that the database has now.
 		read.Paths = nil
 	} else if !t.isLake() {
-		read.Schema, read.PartitionBy = t.schema, t.partitionBy
+		read.Schema, read.PartitionBy, read.Absent = t.schema, t.partitionBy, t.absent
 	}
 	return read
 }

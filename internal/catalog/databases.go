@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -30,7 +31,7 @@ func (c Action) createDatabase(s *plan.CreateDatabase) error {
 	if err = cmp.Or(err, checkName(name)); err != nil {
 		return err
 	}
-	db := &database{comment: s.Comment}
+	db := &database{Notes: s.Notes}
 	if s.Location != "" {
 		db.location, err = c.localFolder(s.Location)
 	} else if db.location, err = c.warehouse(); err == nil {
@@ -48,6 +49,33 @@ func (c Action) createDatabase(s *plan.CreateDatabase) error {
 		return sparkerr.New("SCHEMA_ALREADY_EXISTS", "The database `%s` already exists.", name)
 	}
 	return err
+}
+
+func (c Action) alterDatabase(s *plan.AlterDatabase) error {
+	onlyChecks := s.Comment == nil && s.SetProperties == nil && s.UnsetProperties == nil
+	if c.external(s.Name) != nil && !onlyChecks {
+		return sparkerr.Unsupported("changing a namespace of an Iceberg catalog")
+	}
+	name, _, missing := c.findDatabase(s.Name)
+	all, err := c.entries()
+	if err = cmp.Or(missing, err); err != nil || onlyChecks {
+		return err
+	} else if name == defaultDatabase {
+		return sparkerr.Unsupported("changing the default database")
+	}
+	return all.changeDatabase(name, s.NoteChanges)
+}
+
+func (c Action) describeDatabase(s *plan.Lookup) (plan.Relation, error) {
+	name, db, err := c.findDatabase(s.Name)
+	rows := [][]any{{"Catalog Name", catalogName}, {"Namespace Name", name}, {"Comment", db.Comment},
+		{"Location", "file:" + db.location}, {"Owner", ""}}
+	if text := pairs(db.Properties, "(%s,%s)", ", "); s.Extended && text != "" {
+		rows = append(rows, []any{"Properties", "(" + text + ")"})
+	} else if s.Extended {
+		rows = append(rows, []any{"Properties", ""})
+	}
+	return build.Rows(append(build.TextColumns("info_name"), optionalText("info_value")), rows...), err
 }
 
 func (c Action) dropDatabase(s *plan.DropDatabase) error {
@@ -71,10 +99,16 @@ func (c Action) dropDatabase(s *plan.DropDatabase) error {
 	if err = cmp.Or(err, unusable); err != nil {
 		return err
 	}
-	if removed, err := all.removeDatabase(name); err != nil {
+	functions, err := all.functionNames(name)
+	for i := 0; i < len(functions) && s.Cascade && err == nil; i++ {
+		err = all.putFunction(tableName{database: name, name: functions[i]}, nil)
+	}
+	if err != nil {
+		return err
+	} else if removed, err := all.removeDatabase(name); err != nil {
 		return err
 	} else if !removed {
-		return sparkerr.New("SCHEMA_NOT_EMPTY", "The database `%s` has tables or views. Add CASCADE to drop them too.", name)
+		return sparkerr.New("SCHEMA_NOT_EMPTY", "The database `%s` has tables, views or functions. Add CASCADE to drop them too.", name)
 	}
 	// The folder stays if it holds what the catalog did not put there.
 	_ = os.Remove(db.location)

@@ -4,13 +4,13 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-// entries holds the databases, and the tables and permanent views. It is safe for concurrent use.
+// entries holds the databases, and the tables, permanent views and SQL functions. It is safe for concurrent use.
 type entries interface {
 	// database and table return nil for a name that has none. The default database is not among them.
 	database(name string) (*database, error)
@@ -19,9 +19,15 @@ type entries interface {
 	databaseNames() ([]string, error)
 	tableNames(database string) ([]string, error)
 
+	// function returns the statement that made a SQL function, or nil, which putFunction takes for removing one.
+	function(name tableName) (*viewText, error)
+	functionNames(database string) ([]string, error)
+	putFunction(name tableName, text *viewText) error
+
 	// addDatabase reports whether the name was free, and removeDatabase whether the database was empty.
 	addDatabase(name string, db *database) (bool, error)
 	removeDatabase(name string) (bool, error)
+	changeDatabase(name string, changes plan.NoteChanges) error
 
 	// hold keeps other commands from changing what a name stands for, until release is called.
 	hold(ctx context.Context, name tableName) (release func(), err error)
@@ -39,11 +45,13 @@ type inMemory struct {
 	mu        sync.Mutex
 	databases map[string]*database
 	tables    map[tableName]*tableEntry
+	functions map[tableName]*viewText
 	busy      map[tableName]bool
 }
 
 func newInMemory() *inMemory {
-	return &inMemory{databases: map[string]*database{}, tables: map[tableName]*tableEntry{}, busy: map[tableName]bool{}}
+	return &inMemory{databases: map[string]*database{}, tables: map[tableName]*tableEntry{},
+		functions: map[tableName]*viewText{}, busy: map[tableName]bool{}}
 }
 
 func (m *inMemory) lock() (unlock func()) {
@@ -66,15 +74,38 @@ func (m *inMemory) databaseNames() ([]string, error) {
 	return slices.Sorted(maps.Keys(m.databases)), nil
 }
 
-func (m *inMemory) tableNames(database string) (names []string, _ error) {
+func (m *inMemory) tableNames(database string) ([]string, error) {
 	defer m.lock()()
-	for key := range m.tables {
+	return namesIn(database, m.tables), nil
+}
+
+func namesIn[T any](database string, objects map[tableName]T) (names []string) {
+	for key := range objects {
 		if key.database == database {
 			names = append(names, key.name)
 		}
 	}
-	slices.SortFunc(names, strings.Compare)
-	return names, nil
+	slices.Sort(names)
+	return names
+}
+
+func (m *inMemory) function(name tableName) (*viewText, error) {
+	defer m.lock()()
+	return m.functions[name], nil
+}
+
+func (m *inMemory) functionNames(database string) ([]string, error) {
+	defer m.lock()()
+	return namesIn(database, m.functions), nil
+}
+
+func (m *inMemory) putFunction(name tableName, text *viewText) error {
+	defer m.lock()()
+	m.functions[name] = text
+	if text == nil {
+		delete(m.functions, name)
+	}
+	return nil
 }
 
 func (m *inMemory) addDatabase(name string, db *database) (bool, error) {
@@ -86,12 +117,20 @@ func (m *inMemory) addDatabase(name string, db *database) (bool, error) {
 	return true, nil
 }
 
+func (m *inMemory) changeDatabase(name string, changes plan.NoteChanges) error {
+	defer m.lock()()
+	old := m.databases[name]
+	if old == nil {
+		return noDatabase(name)
+	}
+	m.databases[name] = &database{old.location, changes.Apply(old.Notes)}
+	return nil
+}
+
 func (m *inMemory) removeDatabase(name string) (bool, error) {
 	defer m.lock()()
-	for _, key := range slices.Concat(slices.Collect(maps.Keys(m.tables)), slices.Collect(maps.Keys(m.busy))) {
-		if key.database == name {
-			return false, nil
-		}
+	if slices.Concat(namesIn(name, m.tables), namesIn(name, m.busy), namesIn(name, m.functions)) != nil {
+		return false, nil
 	}
 	delete(m.databases, name)
 	return true, nil

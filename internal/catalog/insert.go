@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/internal/table/files"
 	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -142,31 +143,62 @@ func (c Action) insertInto(t *tableEntry, s *plan.Insert) error {
 		return slices.Contains(t.partitionBy[:fixed], f.Name)
 	})...)
 	var options map[string]string
-	conform := &plan.Conform{Unary: build.Over(c.input(s.Input)), Schema: schema}
+	var rows plan.Relation
 	switch {
-	case s.Input == nil:
-		if !t.managed {
-			return sparkerr.New("_LEGACY_ERROR_TEMP_1266", "The external table %s cannot be truncated.", t.name)
-		}
-		conform.Input, options = &plan.Local{Schema: schema}, map[string]string{overwriteModeOption: "static"}
-	case s.ByName:
-		conform.Match = plan.MatchByName
-	case s.Columns != nil:
-		if conform.Schema, err = c.listedColumns(schema, s.Columns); err != nil {
+	case s.IfNotExists && fixed < len(t.partitionBy):
+		return sparkerr.New("UNSUPPORTED_FEATURE.INSERT_PARTITION_SPEC_IF_NOT_EXISTS",
+			"IF NOT EXISTS needs a value for each partition column.")
+	case s.IfNotExists && t.partitions != nil && len(t.partitions.among([]string{t.folderOf(path)})) > 0:
+		return nil
+	case s.Input != nil:
+		if rows, err = c.conformed(s, schema); err != nil {
 			return err
 		}
-		conform = &plan.Conform{Unary: build.Over(conform), Schema: schema, Match: plan.MatchByName}
+	case !t.managed:
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1266", "The external table %s cannot be truncated.", t.name)
+	default:
+		rows, options = &plan.Local{Schema: schema}, map[string]string{overwriteModeOption: "static"}
 	}
 	mode := plan.Append
 	if s.Overwrite {
 		mode = plan.Overwrite
 	}
 	defer c.engine.TablesChanged()
-	err = c.writeTable(t, conform, path, t.partitionBy[fixed:], mode, options)
+	err = c.writeTable(t, rows, path, t.partitionBy[fixed:], mode, options)
 	if e, ok := errors.AsType[*sparkerr.Error](err); ok && e.Condition == "CAST_OVERFLOW" && e.Position.SQL == "" {
 		return sparkerr.New("CAST_OVERFLOW_IN_TABLE_INSERT", "A value does not fit its column of %s: %s", t.name, e.Message)
 	}
 	return err
+}
+
+// conformed returns an insert's rows with the columns of a schema.
+func (c Action) conformed(s *plan.Insert, schema *types.Struct) (rows plan.Relation, err error) {
+	rows, given := c.input(s.Input), schema
+	if s.Columns != nil {
+		if given, err = c.listedColumns(schema, s.Columns); err != nil {
+			return nil, err
+		}
+	}
+	if !s.ByName {
+		defaults := make([]plan.Expr, len(given.Fields))
+		for i, f := range given.Fields {
+			defaults[i] = noted(f, parser.DefaultKey)
+		}
+		rows = c.input(build.WithDefaults(s.Input, defaults, func(query plan.Relation) bool {
+			_, err := c.engine.Resolve(c.input(query))
+			return err == nil
+		}))
+		rows = (&plan.Conform{Unary: build.Over(rows), Schema: given})
+		if s.Columns == nil {
+			return rows, nil
+		}
+	}
+	rows, err = c.withDefaultColumns(rows, schema)
+	return &plan.Conform{Unary: build.Over(rows), Schema: schema, Match: plan.MatchByName}, err
+}
+
+func (t *tableEntry) folderOf(path string) string {
+	return strings.TrimPrefix(path, strings.TrimSuffix(t.location, "/")+"/")
 }
 
 func (c Action) listedColumns(schema *types.Struct, names []string) (*types.Struct, error) {
@@ -188,32 +220,39 @@ func (c Action) listedColumns(schema *types.Struct, names []string) (*types.Stru
 
 // partitionPath returns the folder that a PARTITION clause's values name, and how many columns have one.
 func (c Action) partitionPath(t *tableEntry, clause []plan.PartitionValue) (path string, fixed int, err error) {
-	columns := t.schema.Fields[len(t.schema.Fields)-len(t.partitionBy):]
-	values := make([]plan.Expr, len(columns))
-	for _, entry := range clause {
-		i := c.conf.FieldIndex(columns, entry.Column)
-		if i < 0 || values[i] != nil {
-			return "", 0, sparkerr.New("PARTITIONS_NOT_FOUND",
-				"`%s` is not a partition column of %s, or is given twice.", entry.Column, t.name)
-		}
-		if entry.Value != nil {
-			values[i] = &plan.Cast{Input: build.Cast(entry.Value, columns[i].Type), Type: types.String}
-			fixed++
-		}
-	}
-	if fixed == 0 {
-		return t.location, 0, nil
-	} else if slices.Contains(values[:fixed], nil) {
+	folders, err := c.partitionFolders(t, clause)
+	fixed = len(slices.DeleteFunc(slices.Clone(folders), func(f string) bool { return f == "" }))
+	if fixed == 0 || err != nil {
+		return t.location, 0, err
+	} else if slices.Contains(folders[:fixed], "") {
 		return "", 0, sparkerr.Unsupported("a value for a partition column after one that has none")
 	}
-	rows, err := c.engine.Rows(c.input(build.Project(&plan.OneRow{}, values[:fixed]...)))
-	if err != nil {
-		return "", 0, err
+	return strings.TrimSuffix(t.location, "/") + "/" + strings.Join(folders[:fixed], "/"), fixed, nil
+}
+
+// partitionFolders returns for each partition column the name, such as a=1, that a clause gives it, or "".
+func (c Action) partitionFolders(t *tableEntry, clause []plan.PartitionValue) ([]string, error) {
+	columns := t.schema.Fields[len(t.schema.Fields)-len(t.partitionBy):]
+	folders := make([]string, len(columns))
+	var places []int
+	var values []plan.Expr
+	for _, entry := range clause {
+		i := c.conf.FieldIndex(columns, entry.Column)
+		if i < 0 || slices.Contains(places, i) {
+			return nil, sparkerr.New("PARTITIONS_NOT_FOUND",
+				"`%s` is not a partition column of %s, or is given twice.", entry.Column, t.name)
+		} else if f := columns[i]; entry.Value != nil {
+			stored := &plan.Cast{Input: build.Cast(entry.Value, f.Type), Type: f.Type, Into: f.Name, Metadata: f.Metadata}
+			places, values = append(places, i), append(values, build.Cast(stored, types.String))
+		}
 	}
-	path = strings.TrimSuffix(t.location, "/")
-	for i, value := range rows[0] {
-		text, _ := value.(string)
-		path += "/" + files.PartitionFolder(columns[i].Name, text)
+	if places == nil {
+		return folders, nil
 	}
-	return path, fixed, nil
+	rows, err := c.engine.Rows(c.input(build.Project(&plan.OneRow{}, values...)))
+	for n := 0; n < len(places) && err == nil; n++ {
+		text, _ := rows[0][n].(string)
+		folders[places[n]] = files.PartitionFolder(columns[places[n]].Name, text)
+	}
+	return folders, err
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -160,6 +159,15 @@ func (c Action) alterLake(entry *tableEntry, s *plan.AlterTable) error {
 		return err
 	} else if s.Partitions != nil {
 		return sparkerr.New("DELTA_OPERATION_NOT_ALLOWED", "The partitions of %s follow its rows. To drop one, use DELETE.", entry.name)
+	} else if s.ClusterBy != nil {
+		return sparkerr.Unsupported("changing the clustering of a Delta or an Iceberg table")
+	}
+	if column := s.Column; column != nil && column.Type != nil && column.Comment != nil {
+		return sparkerr.Unsupported("a type and a comment in one change to a column of a Delta or an Iceberg table")
+	} else if column != nil && column.Default != nil {
+		if _, _, err := c.changedColumn(t.Columns, column); err != nil {
+			return err
+		}
 	}
 	defer c.changed(t.Location, t.Options)
 	return c.Job().Alter(t, s)
@@ -220,13 +228,12 @@ func (c Action) maintain(s *plan.Maintain) (_ plan.Relation, err error) {
 }
 
 // lakePartitions returns the rows of SHOW PARTITIONS.
-func (c Action) lakePartitions(entry *tableEntry) (plan.Relation, error) {
+func (c Action) lakePartitions(entry *tableEntry) ([]string, error) {
 	t, err := c.openLake(entry)
 	if err != nil {
 		return nil, err
 	} else if t.Transforms != nil {
 		return nil, sparkerr.Unsupported("SHOW PARTITIONS on an Iceberg table")
 	}
-	folders, err := t.PartitionFolders()
-	return build.List("partition", folders), err
+	return t.PartitionFolders()
 }

@@ -83,6 +83,12 @@ func (c Action) listFiles(read *plan.Read) (table.Table, error) {
 }
 
 func (c Action) tableRows(t *tableEntry) (plan.Relation, error) {
+	absent, err := c.absentValues(t)
+	if err != nil {
+		return nil, err
+	}
+	t = new(*t)
+	t.absent = absent
 	read := c.listingOf(t)
 	listed, err := c.listFiles(read)
 	if listed == nil || err != nil {
@@ -114,7 +120,7 @@ func (c Action) listingOf(t *tableEntry) *plan.Read {
 }
 
 func (t *tableEntry) readFolders(folders []string) *plan.Read {
-	read := &plan.Read{Format: t.format, Schema: t.schema, Options: map[string]string{}, PartitionBy: t.partitionBy}
+	read := &plan.Read{Format: t.format, Schema: t.schema, Options: map[string]string{}, PartitionBy: t.partitionBy, Absent: t.absent}
 	maps.Copy(read.Options, t.options)
 	read.Options["basepath"] = t.location
 	glob := regexp.MustCompile(`[*?\[\]{}\\]`)

@@ -11,7 +11,6 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/secret"
-	"github.com/iskra-data/iskra/internal/sql/builtin"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -29,11 +28,9 @@ func (c Action) lookup(s *plan.Lookup) (plan.Relation, error) {
 	case plan.ShowPartitions, plan.ShowProperties:
 		return c.showOfTable(s)
 	case plan.DescribeDatabase:
-		name, db, err := c.findDatabase(s.Name)
-		return build.Rows(append(build.TextColumns("info_name"), optionalText("info_value")), [][]any{
-			{"Catalog Name", catalogName}, {"Namespace Name", name},
-			{"Comment", db.comment}, {"Location", "file:" + db.location}, {"Owner", ""},
-		}...), err
+		return c.describeDatabase(s)
+	case plan.ShowCreate:
+		return c.showCreate(s.Name)
 	case plan.ListDatabases, plan.GetDatabase:
 		return c.listDatabases(s)
 	case plan.ListTables, plan.GetTable:
@@ -115,7 +112,7 @@ func (c Action) listDatabases(s *plan.Lookup) (plan.Relation, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, []any{name, catalogName, db.comment, "file:" + db.location})
+		rows = append(rows, []any{name, catalogName, db.Comment, "file:" + db.location})
 	}
 	return build.Rows(build.TextColumns("name", "catalog", "description", "locationUri"), rows...), nil
 }
@@ -278,16 +275,28 @@ func (c Action) showOfTable(s *plan.Lookup) (plan.Relation, error) {
 	case len(t.partitionBy) == 0:
 		return nil, sparkerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY",
 			"`%s` is not a partitioned table.", strings.Join(s.Name, "`.`"))
-	case t.isLake():
+	}
+	folders, err := c.matchingPartitions(t, s.Partition)
+	return build.List("partition", folders), err
+}
+
+// matchingPartitions returns the folders that have the values of a clause.
+func (c Action) matchingPartitions(t *tableEntry, clause []plan.PartitionValue) (folders []string, err error) {
+	if t.isLake() && clause != nil {
+		return nil, sparkerr.Unsupported("a PARTITION clause in a report on a Delta or an Iceberg table")
+	} else if t.isLake() {
 		return c.lakePartitions(t)
 	}
-	return build.List("partition", t.partitions.all()), nil
+	wanted, err := c.partitionFolders(t, clause)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(t.partitions.all(), func(folder string) bool {
+		return !slices.EqualFunc(wanted, strings.Split(folder, "/"), func(want, has string) bool { return want == "" || want == has })
+	}), nil
 }
 
 func (c Action) show(s *plan.Show) (plan.Relation, error) {
-	c.mu.Lock()
-	functions := slices.Sorted(maps.Keys(c.functions))
-	c.mu.Unlock()
 	switch s.Kind {
 	case plan.ShowTables, plan.ShowViews:
 		return c.showTables(s)
@@ -304,22 +313,21 @@ func (c Action) show(s *plan.Show) (plan.Relation, error) {
 		return build.List("namespace", matching(names, s.Pattern)), err
 	case plan.ShowCatalogs:
 		return build.List("catalog", matching(c.catalogNames(), s.Pattern)), nil
-	case plan.ShowSystemFunctions:
-		functions = builtin.Names()
-	case plan.ShowFunctions:
-		functions = append(functions, builtin.Names()...)
-	case plan.ShowUserFunctions:
+	case plan.ShowFunctions, plan.ShowUserFunctions, plan.ShowSystemFunctions:
 	}
-	slices.Sort(functions)
-	return build.List("function", matching(slices.Compact(functions), s.Pattern)), nil
+	return c.showFunctions(s)
 }
 
-// matching keeps the names that fit one of the |-separated patterns, in which * is any text.
 func matching(names []string, pattern string) []string {
+	matches := matcher(pattern)
+	return slices.DeleteFunc(names, func(name string) bool { return !matches(name) })
+}
+
+// matcher tests whether a name fits one of the |-separated patterns, in which * is any text. All fit the empty one.
+func matcher(pattern string) func(string) bool {
 	if pattern == "" {
-		return names
+		return func(string) bool { return true }
 	}
 	expr := strings.NewReplacer(`\*`, ".*", `\|`, "|").Replace(regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSpace(pattern), "")))
-	re := regexp.MustCompile("(?i)^(" + expr + ")$")
-	return slices.DeleteFunc(names, func(name string) bool { return !re.MatchString(name) })
+	return regexp.MustCompile("(?i)^(" + expr + ")$").MatchString
 }

@@ -18,8 +18,9 @@ import (
 // This file has the JSON of a warehouse's entries. A change to it needs a new formatVersion.
 
 type storedDatabase struct {
-	Comment  string `json:"comment,omitempty"`
-	Location string `json:"location"`
+	Comment    string            `json:"comment,omitempty"`
+	Location   string            `json:"location"`
+	Properties map[string]string `json:"properties,omitempty"`
 }
 
 type storedTable struct {
@@ -40,11 +41,11 @@ type storedTable struct {
 	View        *viewText         `json:"view,omitempty"`
 }
 
-// viewText is a permanent view as its user wrote it.
+// viewText is a permanent view as its user wrote it, or the whole statement that made a function.
 type viewText struct {
 	Query   string   `json:"query"`
 	Columns []string `json:"columns,omitempty"`
-	// Tables has the full name of each table that the query names in short.
+	// Tables has the full name of each table that the query names in short, and of each such function, whose key ends in ().
 	Tables map[string]string `json:"tables,omitempty"`
 }
 
@@ -90,6 +91,11 @@ func (v *viewText) relation() (plan.Relation, error) {
 	if v.Columns != nil {
 		rel = &plan.ToDF{Unary: build.Over(rel), Names: v.Columns}
 	}
+	tables, err := v.bound()
+	return plan.BindViews(rel, tables), err
+}
+
+func (v *viewText) bound() (map[string]plan.Relation, error) {
 	tables := map[string]plan.Relation{}
 	for short, full := range v.Tables {
 		shortName, err := parser.Name(short)
@@ -102,11 +108,11 @@ func (v *viewText) relation() (plan.Relation, error) {
 		}
 		tables[plan.ViewName(shortName)] = &plan.Table{Name: fullName}
 	}
-	return plan.BindViews(rel, tables), nil
+	return tables, nil
 }
 
-func newViewText(s *plan.CreatePermanentView, tables map[string]plan.Relation) *viewText {
-	v := &viewText{Query: s.Text, Columns: s.Columns, Tables: map[string]string{}}
+func newViewText(text string, columns []string, tables map[string]plan.Relation) *viewText {
+	v := &viewText{Query: text, Columns: columns, Tables: map[string]string{}}
 	for key, bound := range tables {
 		v.Tables[plan.QuoteName(strings.Split(key, "\x00")...)] = plan.QuoteName(bound.(*plan.Table).Name...)
 	}

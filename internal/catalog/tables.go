@@ -81,9 +81,13 @@ func notATable(name []string) error {
 
 func (c Action) createTable(s *plan.CreateTable) (err error) {
 	if s.Like != nil {
-		if s, err = c.likeAnother(s); err != nil {
-			return err
-		}
+		s, err = c.likeAnother(s)
+	}
+	if err == nil {
+		s, err = c.withCheckedDefaults(s)
+	}
+	if err != nil {
+		return err
 	}
 	old, err := c.findTable(s.Name)
 	switch {

@@ -61,7 +61,7 @@ func (c Action) createView(v *plan.CreateView) error {
 			return err
 		}
 		followAppends(v.Input)
-		rel = withTables(rel, analyzed)
+		rel = plan.BindViews(rel, analyzed.tables())
 	}
 	views, unlock := c.viewsFor(key)
 	old := views[key]
@@ -91,11 +91,33 @@ func (c Action) dropView(v *plan.DropView) error {
 	return nil
 }
 
-// withTables binds the names of the tables in rel to the database that they are in now.
-func withTables(rel plan.Relation, analyzed *Resolved) plan.Relation {
-	tables := maps.Clone(analyzed.Views)
+func (c Action) alterTemporaryView(s *plan.AlterTable) error {
+	last := len(s.Name) - 1
+	if s.Query != nil {
+		return c.createView(&plan.CreateView{Name: s.Name[last], Input: s.Query.Input, Replace: true, Global: last > 0})
+	} else if s.RenameTo == nil {
+		return sparkerr.New("EXPECT_PERMANENT_VIEW_NOT_TEMP", "A temporary view has only a name and a query to change.")
+	} else if len(s.RenameTo) > 1 {
+		return sparkerr.New("_LEGACY_ERROR_TEMP_1074", "A temporary view's new name has one part.")
+	}
+	from, to := plan.ViewName(s.Name), plan.ViewName(append(s.Name[:last:last], s.RenameTo...))
+	views, unlock := c.viewsFor(from)
+	defer unlock()
+	if views[to] != nil {
+		return sparkerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "The temporary view `%s` already exists.", s.RenameTo[0])
+	} else if views[from] == nil {
+		return noTable(s.Name)
+	}
+	views[to] = views[from]
+	delete(views, from)
+	return nil
+}
+
+// tables binds the names of the tables in a query to the database that they are in now.
+func (r *Resolved) tables() map[string]plan.Relation {
+	tables := maps.Clone(r.Views)
 	maps.DeleteFunc(tables, func(_ string, bound plan.Relation) bool { return !plan.NamesTable(bound) })
-	return plan.BindViews(rel, tables)
+	return tables
 }
 
 func (c Action) createPermanentView(s *plan.CreatePermanentView) error {
@@ -120,27 +142,42 @@ func (c Action) createPermanentView(s *plan.CreatePermanentView) error {
 		if err = cmp.Or(checkName(name.name), err); err != nil {
 			return nil, err
 		}
-		for key, bound := range analyzed.Views {
-			if !plan.NamesTable(bound) {
-				return nil, sparkerr.New("INVALID_TEMP_OBJ_REFERENCE",
-					"The permanent view %s cannot read the temporary view %q.", name, key)
-			} else if slices.Equal(bound.(*plan.Table).Name, name.parts()) {
+		if err := analyzed.checkLasts(name); err != nil {
+			return nil, err
+		}
+		for _, bound := range analyzed.Views {
+			if slices.Equal(bound.(*plan.Table).Name, name.parts()) {
 				return nil, sparkerr.New("RECURSIVE_VIEW", "The view %s would refer to itself.", name)
 			}
 		}
 		followAppends(s.Input)
 		t := &tableEntry{name: name, id: uuid.NewString(), schema: analyzed.Schema, Notes: s.Notes,
-			view: plan.BindViews(rel, analyzed.Views), viewText: newViewText(s, analyzed.Views)}
+			view: plan.BindViews(rel, analyzed.Views), viewText: newViewText(s.Text, s.Columns, analyzed.Views)}
 		if err := checkStorable(t); err != nil && c.lasts() {
 			return nil, err
 		}
 		for i, f := range t.schema.Fields {
 			if comment, ok := s.ColumnComments[f.Name]; ok {
-				t.schema.Fields[i].Metadata = parser.CommentMetadata(comment)
+				t.schema.Fields[i].Metadata = parser.WithNote(f.Metadata, "comment", &comment)
 			}
 		}
 		return t, c.arrangeColumns(t)
 	})
+}
+
+// checkLasts refuses a view or a function of a database that uses what only this session has.
+func (r *Resolved) checkLasts(name tableName) error {
+	temporary := r.Temporary
+	for key, bound := range r.Views {
+		if !plan.NamesTable(bound) {
+			temporary = append(temporary, key)
+		}
+	}
+	if temporary == nil {
+		return nil
+	}
+	return sparkerr.New("INVALID_TEMP_OBJ_REFERENCE",
+		"%s is permanent, and cannot use %q, which is temporary.", name, slices.Min(temporary))
 }
 
 // followAppends has the paths that a view's SQL text names see new rows, as its tables do. The text has just been parsed.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -134,7 +135,21 @@ func (w *warehouse) database(name string) (*database, error) {
 	if data, err := w.read(w.path("databases", name+".json"), &stored); data == nil || err != nil {
 		return nil, err
 	}
-	return &database{comment: stored.Comment, location: w.absolute(stored.Location)}, nil
+	return &database{w.absolute(stored.Location), plan.Notes{Comment: stored.Comment, Properties: stored.Properties}}, nil
+}
+
+func (w *warehouse) writeDatabase(name string, db *database) error {
+	return w.write(w.path("databases", name+".json"), storedDatabase{db.Comment, w.relative(db.location), db.Properties})
+}
+
+func (w *warehouse) changeDatabase(name string, changes plan.NoteChanges) error {
+	return w.change(func() error {
+		old, err := w.database(name)
+		if old == nil {
+			return cmp.Or(err, noDatabase(name))
+		}
+		return w.writeDatabase(name, &database{old.location, changes.Apply(old.Notes)})
+	})
 }
 
 func (w *warehouse) addDatabase(name string, db *database) (added bool, err error) {
@@ -144,7 +159,7 @@ func (w *warehouse) addDatabase(name string, db *database) (added bool, err erro
 		if !added || err != nil {
 			return err
 		}
-		return w.write(w.path("databases", name+".json"), storedDatabase{db.comment, w.relative(db.location)})
+		return w.writeDatabase(name, db)
 	})
 	return added, err
 }
@@ -152,8 +167,9 @@ func (w *warehouse) addDatabase(name string, db *database) (added bool, err erro
 func (w *warehouse) removeDatabase(name string) (removed bool, err error) {
 	err = w.change(func() error {
 		tables, err := w.tableNames(name)
-		removed = tables == nil
-		if !removed || err != nil {
+		functions, unlisted := w.functionNames(name)
+		removed = tables == nil && functions == nil
+		if err = cmp.Or(err, unlisted); !removed || err != nil {
 			return err
 		}
 		return os.RemoveAll(w.path("databases", name+".json"))
@@ -188,6 +204,30 @@ func (w *warehouse) table(name tableName) (*tableEntry, error) {
 		t.partitions, err = w.partitions(&t)
 	}
 	return &t, err
+}
+
+func (w *warehouse) functionPath(name tableName) string {
+	return w.path("functions", name.database+"."+name.name+".json")
+}
+
+func (w *warehouse) functionNames(database string) ([]string, error) {
+	return w.names("functions", database+".")
+}
+
+func (w *warehouse) function(name tableName) (text *viewText, err error) {
+	if checkName(name.database) == nil && checkName(name.name) == nil {
+		_, err = w.read(w.functionPath(name), &text)
+	}
+	return text, err
+}
+
+func (w *warehouse) putFunction(name tableName, text *viewText) error {
+	return w.change(func() error {
+		if text == nil {
+			return os.RemoveAll(w.functionPath(name))
+		}
+		return w.write(w.functionPath(name), text)
+	})
 }
 
 func (w *warehouse) partitionsPath(t *tableEntry) string {

@@ -16,6 +16,7 @@ var (
 	SizeOfNull            = flag("spark.sql.legacy.sizeOfNull", true)
 	AllowPrecisionLoss    = flag("spark.sql.decimalOperations.allowPrecisionLoss", true)
 	FailAmbiguousSelfJoin = flag("spark.sql.analyzer.failAmbiguousSelfJoin", true)
+	Substitute            = flag("spark.sql.variable.substitute", true)
 	RecursionLevels       = integer("spark.sql.cteRecursionLevelLimit", 100)
 	ShufflePartitions     = anyValue(integer("spark.sql.shuffle.partitions", 200))
 	Adaptive              = anyValue(flag("spark.sql.adaptive.enabled", true))

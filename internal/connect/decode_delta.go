@@ -161,11 +161,12 @@ func deltaCommand(m *pb.DeltaCommand) plan.Command {
 		return maintain(plan.GenerateManifest, c.Generate.GetTable())
 	case *pb.DeltaCommand_UpgradeTableProtocol:
 		u := c.UpgradeTableProtocol
-		return &plan.AlterTable{Name: deltaName(u.GetTable()), SetProperties: map[string]string{
-			"delta.minReaderVersion": fmt.Sprint(u.GetReaderVersion()), "delta.minWriterVersion": fmt.Sprint(u.GetWriterVersion())}}
+		return &plan.AlterTable{Name: deltaName(u.GetTable()), NoteChanges: plan.NoteChanges{SetProperties: map[string]string{
+			"delta.minReaderVersion": fmt.Sprint(u.GetReaderVersion()), "delta.minWriterVersion": fmt.Sprint(u.GetWriterVersion())}}}
 	case *pb.DeltaCommand_AddFeatureSupport:
 		feature := "delta.feature." + c.AddFeatureSupport.GetFeatureName()
-		return &plan.AlterTable{Name: deltaName(c.AddFeatureSupport.GetTable()), SetProperties: map[string]string{feature: "supported"}}
+		return &plan.AlterTable{Name: deltaName(c.AddFeatureSupport.GetTable()),
+			NoteChanges: plan.NoteChanges{SetProperties: map[string]string{feature: "supported"}}}
 	}
 	panic(unsupported("Delta's %s", Variant(m, "command_type")))
 }

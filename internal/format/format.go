@@ -30,6 +30,8 @@ type Input struct {
 	// ByID has Parquet find the Schema's fields by their IDs. Defaults has the value, by ID, of a field that a file lacks.
 	ByID     bool
 	Defaults map[int32]any
+	// Absent is as in a plan.Read.
+	Absent map[string]any
 }
 
 // Reader reads the files of one table.

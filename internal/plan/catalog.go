@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,9 +13,33 @@ import (
 // CreateDatabase adds a database to the catalog.
 type CreateDatabase struct {
 	Origin
-	Name              []string
-	Comment, Location string
-	IfNotExists       bool
+	Name     []string
+	Location string
+	Notes
+	IfNotExists bool
+}
+
+// AlterDatabase changes the notes on one.
+type AlterDatabase struct {
+	Origin
+	Name []string
+	NoteChanges
+}
+
+// NoteChanges is what ALTER or COMMENT ON does to [Notes].
+type NoteChanges struct {
+	Comment         *string
+	SetProperties   map[string]string
+	UnsetProperties []string
+}
+
+// Apply returns the changed notes.
+func (c NoteChanges) Apply(old Notes) Notes {
+	changed := Notes{Comment: *cmp.Or(c.Comment, &old.Comment), Properties: map[string]string{}}
+	maps.Copy(changed.Properties, old.Properties)
+	maps.Copy(changed.Properties, c.SetProperties)
+	maps.DeleteFunc(changed.Properties, func(key, _ string) bool { return slices.Contains(c.UnsetProperties, key) })
+	return changed
 }
 
 // DropDatabase removes a database, which must be empty unless Cascade is set.
@@ -83,7 +109,7 @@ func PartitionTransform(function string, size int) string {
 	return ""
 }
 
-// Generated is a column that is computed by SQL, or else is an identity column.
+// Generated is a column that is computed by SQL, or else is an identity column. With both SQL and TakesValues, it has a default.
 type Generated struct {
 	SQL         string
 	Start, Step int64
@@ -123,18 +149,23 @@ type CreatePermanentView struct {
 // AlterTable makes the one change that is set. With none, it only checks that the table exists.
 type AlterTable struct {
 	Origin
-	Name, RenameTo  []string
-	AddColumns      []types.Field
-	SetProperties   map[string]string
-	UnsetProperties []string
-	// Partitions are added, or with Drop dropped. Lenient passes over those for which that is already so.
-	Partitions    [][]PartitionValue
-	Drop, Lenient bool
+	Name, RenameTo []string
+	AddColumns     []types.Field
+	NoteChanges
+	Column *AlterColumn
+	// Partitions are added, or with Drop dropped, or with Move the first is given the second's values.
+	// Lenient passes over those for which that is already so.
+	Partitions          [][]PartitionValue
+	Drop, Move, Lenient bool
+	// ClusterBy is empty, and not nil, for NONE.
+	ClusterBy []string
+	// View marks ALTER VIEW, which may give it a new query.
+	View  bool
+	Query *CreatePermanentView
 
 	// The rest are for Delta and Iceberg. Constraint is added, with the SQL text Check, or else dropped.
 	Constraint, Check string
 	DropColumns       []string
-	Column            *AlterColumn
 }
 
 // AlterColumn makes the one change that is set.
@@ -143,6 +174,9 @@ type AlterColumn struct {
 	Type           types.Type
 	Comment        *string
 	Nullable       *bool
+	// Default is the text of an expression.
+	Default     *string
+	DropDefault bool
 }
 
 // DropTable removes a table or a temporary view.
@@ -164,6 +198,8 @@ type Insert struct {
 	// Columns, if set, are the table's columns that Input's go to.
 	Columns           []string
 	ByName, Overwrite bool
+	// IfNotExists leaves the Partition as it is, if the table has it.
+	IfNotExists bool
 	// Partition gives some partition columns one value for all rows.
 	Partition []PartitionValue
 	// Only limits an overwrite to the rows that meet it, and Dynamic to the partitions that get rows.
@@ -194,6 +230,9 @@ type Lookup struct {
 	Name []string
 	// Pattern is the key, for ShowProperties.
 	Pattern string
+	// Partition narrows ShowPartitions.
+	Partition []PartitionValue
+	Extended  bool
 }
 
 // LookupKind is what a Lookup reports.
@@ -204,6 +243,7 @@ const (
 	ShowCurrentDatabase LookupKind = iota
 	ShowPartitions
 	ShowProperties
+	ShowCreate
 	DescribeDatabase
 	ListDatabases
 	GetDatabase
@@ -215,6 +255,7 @@ const (
 )
 
 func (*CreateDatabase) isCommand()      {}
+func (*AlterDatabase) isCommand()       {}
 func (*DropDatabase) isCommand()        {}
 func (*Use) isCommand()                 {}
 func (*CreateTable) isCommand()         {}

@@ -105,8 +105,11 @@ type Reset struct {
 // Describe lists the columns of a query or a Table.
 type Describe struct {
 	Origin
-	Input    Relation
-	Extended bool
+	Input            Relation
+	Extended, AsJSON bool
+	// Column or Partition narrows the report on a table.
+	Column    []string
+	Partition []PartitionValue
 }
 
 // DescribeFunction shows a function's documentation.

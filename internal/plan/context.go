@@ -9,6 +9,8 @@ type WithViews struct {
 	// Views and Functions have lower-case keys.
 	Views     map[string]Relation
 	Functions map[string]*Function
+	// Variables has their values of that moment, by ViewName.
+	Variables map[string]*Literal
 }
 
 // InStatement is the query inside a SQL command, which has that statement's parameters and frames.
@@ -27,14 +29,16 @@ func NamesTable(bound Relation) bool {
 func ViewName(parts []string) string { return strings.ToLower(strings.Join(parts, "\x00")) }
 
 // BindViews returns rel with its table names bound to views.
-func BindViews(rel Relation, views map[string]Relation) Relation { return BindNames(rel, views, nil) }
+func BindViews(rel Relation, views map[string]Relation) Relation {
+	return BindNames(rel, views, nil, nil)
+}
 
-// BindNames is BindViews that also binds the names of registered functions.
-func BindNames(rel Relation, views map[string]Relation, functions map[string]*Function) Relation {
-	if len(views)+len(functions) == 0 {
+// BindNames is BindViews that also binds the names of registered functions and of variables.
+func BindNames(rel Relation, views map[string]Relation, functions map[string]*Function, variables map[string]*Literal) Relation {
+	if len(views)+len(functions)+len(variables) == 0 {
 		return rel
 	}
-	return &WithViews{Unary: Unary{Node: NewNode(rel.Where()), Input: rel}, Views: views, Functions: functions}
+	return &WithViews{Unary: Unary{Node: NewNode(rel.Where()), Input: rel}, Views: views, Functions: functions, Variables: variables}
 }
 
 // WithinSQL returns a command's query with the parameters and frames of its text, which may be nil.

@@ -102,6 +102,8 @@ type Cast struct {
 	Try   bool
 	// Into, if set, is the column that is to store the value. Structs then match by name, and a failure is an error in any mode.
 	Into string
+	// Metadata is that column's, which may limit the lengths of texts.
+	Metadata string
 	// Partial lets such a struct lack fields.
 	Partial bool
 }
@@ -258,6 +260,8 @@ type Function struct {
 	Open func(ctx context.Context, args []types.Type, names []string) (kernel.Func, error)
 	// Table makes it a table function, which needs no other field but its Name.
 	Table func(ctx context.Context, args []TableArgument) (*TableUse, error)
+	// SQL makes it one that CREATE FUNCTION has made, which needs no other field but its Name.
+	SQL *SQLFunction
 	// Ref is how a worker process finds the function.
 	Ref declarations.Ref
 }

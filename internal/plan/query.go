@@ -8,6 +8,7 @@ type Select struct {
 	Filter   Expr
 	Group    *Grouping
 	Having   Expr
+	Qualify  Expr
 	Windows  []NamedWindow
 	// OrderBy is here, and not in a Sort above, because it may use the block's aggregates.
 	// An ordinal is an int Literal, and ORDER BY ALL is the Attr "all".

@@ -77,6 +77,8 @@ type Read struct {
 	Schema  *types.Struct
 	// PartitionBy, if set, is the partition columns that a catalog knows. Folders with others are passed over.
 	PartitionBy []string
+	// Absent has the values, by name, of columns of the Schema that a Parquet file lacks. Any other is null.
+	Absent map[string]any
 	// Detect asks for Load's behaviour in place of Spark's defaults.
 	Detect bool
 	// Frozen keeps the first listing, even after the engine has written to those paths.
@@ -140,7 +142,10 @@ type SQL struct {
 	Frames map[string]Relation
 	// Locate, if set, says where the user wrote the byte of Text at an offset.
 	Locate func(offset int) Origin
-	Pinned Pin
+	// InScript marks a step of BEGIN … END, where SET assigns a variable. Nesting counts the EXECUTE IMMEDIATEs round it.
+	InScript bool
+	Nesting  int
+	Pinned   Pin
 }
 
 // Inputs returns the Frames.

@@ -4,6 +4,7 @@ package embedded
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -118,7 +119,13 @@ func (q *query) Resolve(rel plan.Relation) (*catalog.Resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &catalog.Resolved{Schema: analyzed.Schema(), Views: analyzed.Views}, nil
+	temporary := slices.Collect(maps.Keys(analyzed.Variables))
+	for name, f := range analyzed.Functions {
+		if f.SQL != nil {
+			temporary = append(temporary, name)
+		}
+	}
+	return &catalog.Resolved{Schema: analyzed.Schema(), Views: analyzed.Views, Temporary: temporary}, nil
 }
 
 func (q *query) Rows(rel plan.Relation) ([][]any, error) {

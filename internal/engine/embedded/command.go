@@ -6,11 +6,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 
 	"github.com/iskra-data/iskra/internal/format/formats"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
-	"github.com/iskra-data/iskra/internal/sql/analyzer"
+	"github.com/iskra-data/iskra/internal/script"
 	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -25,11 +26,13 @@ func (s *session) Execute(ctx context.Context, statement plan.Statement) (_ plan
 	c := command{query: q}
 	run := statement
 	if sql, ok := statement.(*plan.SQL); ok {
-		parsed, err := analyzer.Parse(sql)
+		parsed, err := q.Parse(sql)
 		if err != nil {
 			return nil, err
 		}
-		if _, isCommand := parsed.(plan.Command); isCommand {
+		if _, isCommand := parsed.(plan.Command); isCommand && q.OnlyViews() != nil {
+			return nil, errOnlyQueries
+		} else if isCommand {
 			c.sql, run = sql, parsed
 		}
 	}
@@ -60,7 +63,7 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		if err != nil {
 			return nil, err
 		}
-		return plan.BindNames(s, analyzed.Views, analyzed.Functions), nil
+		return plan.BindNames(s, analyzed.Views, analyzed.Functions, analyzed.Variables), nil
 	case *plan.Write:
 		if f, ok := c.providers.For(s.Format).(lake.Format); ok {
 			defer c.providers.Outdate(c.tableEnv(), s.Location(), s.Options)
@@ -77,6 +80,9 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 	case *plan.Checkpoint:
 		return c.checkpoint(s.Input)
 	case *plan.Set:
+		if c.sql != nil && s.Value != nil && c.Variable(strings.Split(s.Key, ".")) != nil {
+			return nil, sparkerr.New("UNSUPPORTED_FEATURE.SET_VARIABLE_USING_SET", "%s is a variable. Use SET VAR.", s.Key)
+		}
 		return c.set(s)
 	case *plan.Reset:
 		return nil, c.change(func(values map[string]string) {
@@ -94,6 +100,9 @@ func (c command) run(statement plan.Statement) (plan.Relation, error) {
 		}
 		return c.explain(c.input(s.Input), s.Extended)
 	case plan.Command:
+		if result, ran, err := (script.Statement{Engine: scripting{c.query}, Scope: c.scope(), SQL: c.sql}).Run(s); ran {
+			return result, err
+		}
 		return c.RunCommand(s, c.sql)
 	}
 	return nil, sparkerr.Internal("the engine has no case for %T", statement)

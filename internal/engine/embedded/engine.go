@@ -24,6 +24,7 @@ import (
 	"github.com/iskra-data/iskra/internal/engine/duck"
 	"github.com/iskra-data/iskra/internal/engine/memory"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/script"
 	"github.com/iskra-data/iskra/internal/table/providers"
 	"github.com/iskra-data/iskra/internal/tempdir"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -54,8 +55,9 @@ func (in *instance) release() error {
 
 type session struct {
 	*instance
-	catalog *catalog.Session
-	salt    uint64
+	catalog   *catalog.Session
+	salt      uint64
+	variables script.Scope
 	// life ends when the session closes, and with it every query.
 	life context.Context
 	end  context.CancelFunc

@@ -7,7 +7,6 @@ import (
 
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/plan"
-	"github.com/iskra-data/iskra/internal/sql/analyzer"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -53,20 +52,11 @@ func (r *restricted) Query(ctx context.Context, rel plan.Relation) (engine.Strea
 
 var errOnlyQueries = sparkerr.New(sparkerr.Forbidden, "This session runs only queries.")
 
-func (r *restricted) Execute(ctx context.Context, statement plan.Statement) (_ plan.Relation, err error) {
-	parsed := statement
-	switch s := statement.(type) {
-	case *plan.Set:
-		// This is Session.Get, since SQL arrives as text.
-		if s.Value == nil {
-			return r.session.Execute(ctx, s)
-		}
-	case *plan.SQL:
-		if parsed, err = analyzer.Parse(s); err != nil {
-			return nil, err
-		}
-	}
-	if _, isQuery := parsed.(plan.Relation); !isQuery {
+// Execute leaves a command in SQL to be refused once it has been parsed.
+func (r *restricted) Execute(ctx context.Context, statement plan.Statement) (plan.Relation, error) {
+	if get, ok := statement.(*plan.Set); ok && get.Value == nil {
+		return r.session.Execute(ctx, get) // this is Session.Get
+	} else if _, isQuery := statement.(plan.Relation); !isQuery {
 		return nil, errOnlyQueries
 	}
 	return r.session.Execute(r.within(ctx), statement)

@@ -52,6 +52,13 @@ func (c *conversion) field(group *stored, want types.Field, at func(int) ducksql
 	}
 	if found < 0 && c.defaults != nil {
 		return &ducksql.Literal{Type: result, Value: c.defaults[IDOf(want).ID]}
+	} else if value := c.absent[want.Name]; found < 0 && group == c.layout.root {
+		for _, i := range path {
+			if fields, ok := value.([]any); ok {
+				value = fields[i]
+			}
+		}
+		return &ducksql.Literal{Type: result, Value: value}
 	} else if found < 0 {
 		return ducksql.Null(result)
 	}

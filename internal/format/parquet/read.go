@@ -29,7 +29,8 @@ type Reader struct {
 	env    table.Env
 	mapper schemaMapper
 	fields *types.Struct
-	// byID and defaults are as in a [format.Input].
+	// These are as in a [format.Input].
+	absent   map[string]any
 	byID     bool
 	defaults map[int32]any
 }
@@ -65,7 +66,7 @@ func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	if err := cmp.Or(badDates, badINT96); err != nil {
 		return nil, err
 	}
-	p := &Reader{env: env, fields: in.Schema, byID: in.ByID, defaults: in.Defaults, mapper: schemaMapper{
+	p := &Reader{env: env, fields: in.Schema, byID: in.ByID, defaults: in.Defaults, absent: in.Absent, mapper: schemaMapper{
 		inferNTZ:    conf.ParquetInferNTZ.In(env.Conf),
 		nanosAsLong: conf.ParquetNanosAsLong.In(env.Conf),
 		detect:      in.Detect,
@@ -397,6 +398,8 @@ func (r *fileRun) position(files int) ducksql.Expr {
 // ReadsPaths marks a [format.FieldReader].
 func (*Reader) ReadsPaths() {}
 
-func (*Reader) ReadsLike(format.Reader) bool { return true }
+func (p *Reader) ReadsLike(other format.Reader) bool {
+	return p.absent == nil && other.(*Reader).absent == nil
+}
 
 const CommonSummary = "_common_metadata"

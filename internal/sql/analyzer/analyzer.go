@@ -42,6 +42,13 @@ type Catalog interface {
 	Cached(Fingerprint) table.Table
 	// ReservedIDs is how many of the lowest column IDs are not to be used.
 	ReservedIDs() ir.ID
+	// StoredFunction is Function for those of databases, which come after the built-in ones.
+	StoredFunction(name []string) (*plan.Function, error)
+	// Variable returns the value of one, or nil.
+	Variable(name []string) *plan.Literal
+	// Parse and Expand take SQL as the session has it, with its ${name} replaced.
+	Parse(sql *plan.SQL) (plan.Statement, error)
+	Expand(text string) (string, error)
 	// Revalidate is called before Open for a read inside a view.
 	Revalidate(read *plan.Read)
 	// OnlyViews returns nil, unless the query is to read nothing but these.
@@ -55,6 +62,8 @@ type Result struct {
 	Views map[string]plan.Relation
 	// Functions holds the registered functions that it calls.
 	Functions map[string]*plan.Function
+	// Variables holds the values that it has taken.
+	Variables map[string]*plan.Literal
 	// Fingerprint and Files, which the plan reads, are set if the catalog has a cache.
 	Fingerprint Fingerprint
 	Files       []table.File
@@ -69,6 +78,8 @@ type analyzer struct {
 	lastID           ir.ID
 	leaves           int
 	planDepth        int
+	callDepth        int
+	variables        map[string]*plan.Literal
 	viewDepth        int
 	onlyViews        map[string]plan.Relation
 	exprDepth        int
@@ -94,6 +105,8 @@ type env struct {
 	tables *binding
 	bound  *plan.WithViews
 	outer  *outerScope
+	// arguments is set in the body of a SQL function.
+	arguments *arguments
 	// level counts the subqueries and recursive CTEs around the relation.
 	level int
 	// These are correlations() and outerUses() before the relation's input was analyzed.
@@ -103,7 +116,8 @@ type env struct {
 func newAnalyzer(ctx context.Context, c *conf.Query, catalog Catalog) *analyzer {
 	return &analyzer{ctx: ctx, conf: c, current: c, catalog: catalog, lastID: catalog.ReservedIDs(), onlyViews: catalog.OnlyViews(),
 		shared: map[sharedKey]*sharedScope{}, views: map[string]plan.Relation{}, functions: map[string]*plan.Function{},
-		seeds: seeds{PCG: rand.NewPCG(rand.Uint64(), 0), borrowed: true}}
+		variables: map[string]*plan.Literal{},
+		seeds:     seeds{PCG: rand.NewPCG(rand.Uint64(), 0), borrowed: true}}
 }
 
 // Analyze resolves rel.
@@ -118,7 +132,7 @@ func Analyze(ctx context.Context, rel plan.Relation, c *conf.Query, catalog Cata
 	}
 	return &Result{
 		Query: ir.Query{Rel: s.rel, Columns: refs(s.columns), LastID: a.lastID},
-		Views: a.views, Functions: a.functions, Fingerprint: s.fingerprint, Files: a.files,
+		Views: a.views, Functions: a.functions, Variables: a.variables, Fingerprint: s.fingerprint, Files: a.files,
 	}, nil
 }
 

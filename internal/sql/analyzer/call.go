@@ -31,8 +31,10 @@ type operand struct {
 func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 	name := strings.ToLower(c.Name)
 	plain := spec == nil && !c.Distinct && c.Filter == nil && c.Nulls == plan.DefaultNulls && c.WithinGroup == nil
-	if f := x.registered(name); f != nil && (plain || f.Aggregate) {
-		if f.Table != nil {
+	if f, err := x.registered(name); err != nil {
+		return nil, err
+	} else if f != nil && (plain || f.Aggregate) {
+		if f.Table != nil || f.SQL != nil && f.SQL.IsTable {
 			return nil, sparkerr.New("NOT_A_SCALAR_FUNCTION", "%s is a table function, and belongs in a FROM clause.", plan.QuoteName(name))
 		} else if f.Aggregate {
 			return x.aggregateUDF(f, *c, spec)
@@ -415,6 +417,9 @@ func (a *analyzer) bind(bound *builtin.Call, operands []operand, node ir.Call) (
 	}
 	if bound.Conf == nil {
 		bound.Conf = a.conf
+	}
+	if err := a.padCompared(bound.Func.Name, operands); err != nil {
+		return nil, err
 	}
 	for i := range operands {
 		bound.Args = append(bound.Args, a.arg(&operands[i]))

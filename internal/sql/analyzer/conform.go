@@ -28,6 +28,9 @@ func (x *resolver) conform(r *plan.Conform) (*scope, error) {
 	values := c.fields(have, func(i int) ir.Expr { return x.in.columns[i].ref() }, r.Schema)
 	defs, columns := extension{analyzer: x.analyzer}, make([]*column, len(values))
 	for i, f := range r.Schema.Fields {
+		if c.err == nil && r.Match != plan.MatchLoosely {
+			values[i] = c.fitted(values[i], f)
+		}
 		if ref, ok := values[i].(*ir.Ref); ok && ref.Name == f.Name && types.Equal(ref.Type, f.Type) && ref.Metadata == f.Metadata {
 			columns[i] = x.in.has(ref.ID)
 			continue
@@ -107,15 +110,8 @@ func (c *conformer) value(e ir.Expr, want types.Type, name string) ir.Expr {
 
 // byName reorders the fields of the structs in e. It returns nil where the types are not of one kind.
 func (c *conformer) byName(e ir.Expr, want types.Type, name string) ir.Expr {
-	mapParts := func(function string, e ir.Expr, arity, part int, t types.Type) ir.Expr {
-		return c.keep(c.bind(&builtin.Call{Name: function},
-			[]operand{{expr: e}, {arity: arity, lambda: func(args []builtin.Arg) (ir.Expr, error) {
-				vars := make([]*ir.Var, len(args))
-				for i, arg := range args {
-					vars[i] = &ir.Var{Info: ir.Info{Type: arg.Type, Nullable: arg.Nullable, Flags: ir.Varies}, Name: "x"}
-				}
-				return ir.NewLambda(vars, c.value(vars[part], t, name)), nil
-			}}}, ir.Call{}))
+	as := func(t types.Type) func(ir.Expr) ir.Expr {
+		return func(part ir.Expr) ir.Expr { return c.value(part, t, name) }
 	}
 	switch want := want.(type) {
 	case *types.Struct:
@@ -125,15 +121,27 @@ func (c *conformer) byName(e ir.Expr, want types.Type, name string) ir.Expr {
 		}
 	case *types.Array:
 		if coerce.Is[*types.Array](ir.TypeOf(e)) {
-			return mapParts("transform", e, 1, 0, want.Elem)
+			return c.mapParts("transform", e, 1, 0, as(want.Elem))
 		}
 	case *types.Map:
 		if coerce.Is[*types.Map](ir.TypeOf(e)) {
-			return mapParts("transform_values", mapParts("transform_keys", e, 2, 0, want.Key), 2, 1, want.Value)
+			return c.mapParts("transform_values", c.mapParts("transform_keys", e, 2, 0, as(want.Key)), 2, 1, as(want.Value))
 		}
 	default:
 	}
 	return nil
+}
+
+// mapParts calls a higher-order function with a lambda that applies f to one of its variables.
+func (b *builder) mapParts(function string, e ir.Expr, arity, part int, f func(ir.Expr) ir.Expr) ir.Expr {
+	return b.keep(b.bind(&builtin.Call{Name: function},
+		[]operand{{expr: e}, {arity: arity, lambda: func(args []builtin.Arg) (ir.Expr, error) {
+			vars := make([]*ir.Var, len(args))
+			for i, arg := range args {
+				vars[i] = &ir.Var{Info: ir.Info{Type: arg.Type, Nullable: arg.Nullable, Flags: ir.Varies}, Name: "x"}
+			}
+			return ir.NewLambda(vars, f(vars[part])), nil
+		}}}, ir.Call{}))
 }
 
 // canStore is Spark's ANSI store assignment.

@@ -151,7 +151,11 @@ func (x *resolver) parse(e plan.Expr) (*resolver, plan.Expr, error) {
 	}
 	inner := *x
 	inner.env.params = text.Params
-	parsed, err := parser.Expr(text.Text)
+	sql, err := x.catalog.Expand(text.Text)
+	if err != nil {
+		return nil, nil, text.Blame(err)
+	}
+	parsed, err := parser.Expr(sql)
 	return &inner, parsed, text.Blame(err)
 }
 
@@ -211,6 +215,9 @@ func (x *resolver) explicitCast(c *plan.Cast) (ir.Expr, error) {
 	if c.Into != "" {
 		store := conformer{builder: builder{analyzer: x.analyzer}, match: plan.MatchByName, anyCast: true, needsAll: !c.Partial}
 		value := store.value(input, c.Type, c.Into)
+		if store.err == nil {
+			value = store.fitted(value, types.Field{Type: c.Type, Metadata: c.Metadata})
+		}
 		return value, store.err
 	}
 	name := "cast"

@@ -56,7 +56,7 @@ func (a *analyzer) foldConditions(args []ir.Expr) {
 // rowsOf runs a query whose few rows the analysis depends on. It is analyzed apart, since the optimizer changes its tree.
 func (x *resolver) rowsOf(rel plan.Relation) ([][]any, error) {
 	if x.env.bound != nil {
-		rel = plan.BindNames(rel, x.env.bound.Views, x.env.bound.Functions)
+		rel = plan.BindNames(rel, x.env.bound.Views, x.env.bound.Functions, x.env.bound.Variables)
 	}
 	return x.catalog.Rows(rel)
 }

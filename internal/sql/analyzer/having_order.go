@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -203,4 +204,25 @@ func (s *selection) checkOrderUsesOutputs() error {
 		}
 	}
 	return nil
+}
+
+// resolveQualify adds the condition as an output. A name in it is an input's column, or else an alias.
+func (s *selection) resolveQualify(e plan.Expr) error {
+	condition, err := s.expr(e)
+	if errors.Is(err, sparkerr.Condition("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW")) {
+		if condition, err = s.after(havingClause).expr(e); err == nil && s.selects(ir.HasWindow) {
+			err = sparkerr.Unsupported("an alias inside a window of QUALIFY, beside a window in the select list")
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case ir.TypeOf(condition) != types.Boolean:
+		return sparkerr.New("DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "The condition of QUALIFY must be a boolean.")
+	case !ir.Has(condition, ir.HasWindow) && !s.selects(ir.HasWindow):
+		return sparkerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR", "QUALIFY needs a window function, in its condition or in the select list.")
+	}
+	s.qualifies = true
+	return firstError(forbid(condition, ir.HasGenerator, "QUALIFY"),
+		s.add(item{expr: condition, names: []string{"qualify"}, origin: e.Where()}))
 }

@@ -76,6 +76,8 @@ func (x *resolver) items(e plan.Expr) ([]item, error) {
 	case *plan.Attr:
 		if name, ok := ownName(p, resolved); ok {
 			it.names = []string{name}
+		} else if x.namesValue(p) {
+			it.names = p.Parts[len(p.Parts)-1:]
 		}
 	case *plan.Cast:
 		if attr, ok := p.Input.(*plan.Attr); ok && p.Into == "" {

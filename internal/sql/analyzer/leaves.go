@@ -38,6 +38,9 @@ func (a *analyzer) read(r *plan.Read) (*scope, error) {
 	for _, c := range s.hidden {
 		c.metadata = true
 	}
+	if r.Schema != nil {
+		return a.withPadding(s)
+	}
 	return s, nil
 }
 
@@ -122,7 +125,9 @@ func literalBatch(schema *types.Struct, rows [][]ir.Expr) *vector.Batch {
 
 func (a *analyzer) tableFunc(r *plan.TableFunc, e env) (*scope, error) {
 	x, name := a.constants(e), strings.ToLower(r.Call.Name)
-	if f := x.tableFunction(r); f != nil {
+	if f := x.tableFunction(r); f != nil && f.SQL != nil {
+		return x.sqlTableFunction(f, r.Call)
+	} else if f != nil {
 		return x.userTable(r, f)
 	} else if name == "range" {
 		return x.rangeFunc(r.Call.Args)

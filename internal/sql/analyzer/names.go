@@ -144,6 +144,11 @@ func (x *resolver) attr(attr *plan.Attr) (ir.Expr, error) {
 	case attr.PlanID != 0:
 		return nil, x.missingFromPlan(attr)
 	}
+	for _, find := range []func([]string) (ir.Expr, error){x.argument, x.variable} {
+		if value, err := find(attr.Parts); value != nil || err != nil {
+			return value, err
+		}
+	}
 	return nil, unresolved(attr, slices.Concat(x.aliases, x.in.columns))
 }
 

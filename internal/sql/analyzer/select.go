@@ -20,6 +20,8 @@ type selection struct {
 	// sortsPartitions says that orderBy is a SORT BY.
 	sortsPartitions bool
 	distinct        bool
+	// qualifies says that the last output is the condition of QUALIFY.
+	qualifies bool
 }
 
 // output is an item and the columns that it becomes.
@@ -83,6 +85,11 @@ func (x *resolver) selectBlock(r *plan.Select) (*scope, error) {
 	s.sortsPartitions = r.SortsPartitions
 	if err := s.resolveOrderBy(r.OrderBy); err != nil {
 		return nil, err
+	}
+	if r.Qualify != nil {
+		if err := s.resolveQualify(r.Qualify); err != nil {
+			return nil, r.Qualify.Where().Blame(err)
+		}
 	}
 	return s.build()
 }
@@ -167,6 +174,9 @@ func (s *selection) build() (*scope, error) {
 		result.rel, result.hidden, result.seesInput, result.group = s.group.rel(), nil, false, s.group
 	}
 	result.rel, result.columns = s.compute(result.rel), s.columns()
+	if last := len(result.columns) - 1; s.qualifies {
+		result.rel, result.columns = &ir.Filter{Input: result.rel, Condition: result.columns[last].ref()}, result.columns[:last]
+	}
 	if s.distinct {
 		var err error
 		if result.rel, err = distinct(result.rel, result.columns); err != nil {

@@ -17,7 +17,7 @@ import (
 func (x *resolver) tableFunction(r *plan.TableFunc) *plan.Function {
 	if r.Func != nil {
 		return r.Func
-	} else if f := x.registered(strings.ToLower(r.Call.Name)); f != nil && f.Table != nil {
+	} else if f, _ := x.registered(strings.ToLower(r.Call.Name)); f != nil && (f.Table != nil || f.SQL != nil && f.SQL.IsTable) {
 		return f
 	}
 	return nil
@@ -152,7 +152,7 @@ func (x *resolver) lateralUserTable(r *plan.Join) (*scope, error) {
 		return nil, nil
 	}
 	f := x.tableFunction(call)
-	if f == nil || slices.ContainsFunc(call.Call.Args, func(arg plan.Expr) bool {
+	if f == nil || f.SQL != nil || slices.ContainsFunc(call.Call.Args, func(arg plan.Expr) bool {
 		_, value := splitName(arg)
 		_, isTable := value.(*plan.TableArg)
 		return isTable

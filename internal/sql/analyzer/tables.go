@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"strings"
 
@@ -21,15 +20,8 @@ type binding struct {
 	next *binding
 }
 
-// Parse returns the statement that a SQL node holds. It is parsed once, so that the files
-// that it names are listed once.
-func Parse(sql *plan.SQL) (plan.Statement, error) {
-	statement, err := plan.Once(context.Background(), &sql.Pinned, func() (plan.Statement, error) { return parser.SQL(sql) })
-	return statement, sql.Blame(err)
-}
-
 func (a *analyzer) sql(r *plan.SQL, outside env) (*scope, error) {
-	statement, err := Parse(r)
+	statement, err := a.catalog.Parse(r)
 	if err != nil {
 		return nil, err
 	}

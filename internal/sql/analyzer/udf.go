@@ -1,6 +1,8 @@
 package analyzer
 
 import (
+	"strings"
+
 	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
@@ -12,7 +14,9 @@ import (
 )
 
 func (x *resolver) udf(f *plan.Function, args []plan.Expr, origin plan.Origin) (ir.Expr, error) {
-	if f.Aggregate {
+	if f.SQL != nil {
+		return x.sqlFunction(f, &plan.Call{Origin: origin, Args: args})
+	} else if f.Aggregate {
 		return x.aggregateUDF(f, plan.Call{Origin: origin, Args: args}, nil)
 	}
 	if f.Open != nil {
@@ -75,19 +79,42 @@ func (a *analyzer) bindUDF(f *plan.Function, args []ir.Expr, origin plan.Origin)
 }
 
 // registered returns the user's function that a lower-case name stands for, or nil.
-func (x *resolver) registered(name string) (f *plan.Function) {
+func (x *resolver) registered(name string) (f *plan.Function, err error) {
 	if x.isConfined() {
-		return nil
+		return nil, nil
 	} else if x.env.bound != nil {
 		f = x.env.bound.Functions[name]
 	}
 	if f == nil {
 		f = x.catalog.Function(name)
-		if f == nil {
-			return nil
+		if f != nil {
+			x.functions[name] = f
+		} else {
+			f, err = x.storedFunction(name)
+			if f == nil {
+				return nil, err
+			}
 		}
-		x.functions[name] = f
 	}
-	x.dependsOn(f)
-	return f
+	if f.SQL != nil {
+		x.dependsOn(f.SQL.Definition)
+	} else {
+		x.dependsOn(f)
+	}
+	return f, err
+}
+
+// storedFunction binds a name to its database as a table's is bound, so that it keeps its meaning after USE.
+func (x *resolver) storedFunction(name string) (*plan.Function, error) {
+	key, parts := name+"()", strings.Split(name, ".")
+	if builtin.Lookup(name) != nil {
+		return nil, nil
+	} else if x.env.bound != nil && x.env.bound.Views[key] != nil {
+		parts = x.env.bound.Views[key].(*plan.Table).Name
+	}
+	f, err := x.catalog.StoredFunction(parts)
+	if f != nil && len(parts) < 3 {
+		x.views[key] = &plan.Table{Name: strings.Split(f.Name, ".")}
+	}
+	return f, err
 }

@@ -20,7 +20,7 @@ func LiteralText(t types.Type, value any, zone *time.Location) string {
 	if value == nil {
 		return "NULL"
 	}
-	return literalSQL(t, value, zone)
+	return LiteralSQL(t, value, zone)
 }
 
 var (
@@ -28,8 +28,8 @@ var (
 	literalEscapes  = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 )
 
-// literalSQL returns a literal as SQL that reads back with the same type.
-func literalSQL(t types.Type, value any, zone *time.Location) string {
+// LiteralSQL returns a literal as SQL that reads back with the same type.
+func LiteralSQL(t types.Type, value any, zone *time.Location) string {
 	switch {
 	case value == nil && t == types.Void:
 		return "NULL"
@@ -57,7 +57,7 @@ func literalSQL(t types.Type, value any, zone *time.Location) string {
 func nestedLiteralSQL(t types.Type, value any, zone *time.Location) string {
 	var name string
 	var parts []string
-	add := func(t types.Type, value any) { parts = append(parts, literalSQL(t, value, zone)) }
+	add := func(t types.Type, value any) { parts = append(parts, LiteralSQL(t, value, zone)) }
 	switch t := t.(type) {
 	case *types.Array:
 		name = "ARRAY"

@@ -1,9 +1,12 @@
 package builtin
 
 import (
+	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -22,6 +25,24 @@ func planFuncs() []Func {
 					NullsFirst: key[2].Literal.Value == true})
 			}
 			return ducksql.SortKey(keys)
+		},
+	}, {
+		Name: "shown as", GoName: "-", Traits: Safe | Hidden,
+		Doc:     "returns a value, and has a constant text as its column's name.",
+		Params:  []Param{{Name: "expr"}, {Name: "text", Type: String, Const: true}},
+		Result:  TypeOf(0),
+		Lower:   SQL("$1"),
+		Display: func(c *Call, _ []string) string { return c.Args[1].Literal.Value.(string) },
+	}, {
+		Name: "within length", GoName: "-", Traits: Hidden,
+		Doc:    "returns a text for a column of n characters. It drops spaces past those, and fails on anything else.",
+		Params: []Param{{Name: "str", Type: String}, {Name: "n", Type: Int, Const: true}},
+		Result: Always(types.String),
+		Lower: func(c *Call) ducksql.Expr {
+			return c.T("CASE WHEN length(rtrim($1, ' ')) > $2 THEN $3 ELSE left($1, $2) END", c.Raise(types.String, func(args []any) error {
+				return sparkerr.New("EXCEED_LIMIT_LENGTH", "A text of %d characters does not fit a CHAR or VARCHAR of %d.",
+					utf8.RuneCountInString(args[0].(string)), args[1]).With("limit", fmt.Sprint(args[1]))
+			}, c.AllSQL()...))
 		},
 	}, {
 		Name: "nth_extreme", GoName: "-", Kind: Aggregate, Traits: Safe | Hidden,

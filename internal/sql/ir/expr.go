@@ -82,6 +82,8 @@ type Literal struct {
 	Value any
 	// Zone is the one in which a timestamp shows in a column's name.
 	Zone *time.Location
+	// Shown, if set, stands for the value there.
+	Shown string
 }
 
 // Lit returns a Literal.

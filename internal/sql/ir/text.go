@@ -13,7 +13,7 @@ import (
 func Text(e Expr) string {
 	switch e := e.(type) {
 	case *Literal:
-		return builtin.LiteralText(e.Type, e.Value, cmp.Or(e.Zone, time.UTC))
+		return cmp.Or(e.Shown, builtin.LiteralText(e.Type, e.Value, cmp.Or(e.Zone, time.UTC)))
 	case *Ref:
 		if e.Outer {
 			return "outer(" + e.Name + ")"

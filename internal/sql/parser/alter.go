@@ -1,6 +1,8 @@
 package parser
 
 import (
+	"strings"
+
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/types"
 )
@@ -18,14 +20,17 @@ func (p *parser) alterTable(o plan.Origin) plan.Statement {
 		} else {
 			alter.AddColumns = list(p, p.addedColumn)
 		}
-	case p.at("SET", "TBLPROPERTIES"):
-		var notes plan.Notes
-		p.pos++
-		p.note(&notes)
-		alter.SetProperties = notes.Properties
-	case p.accept("UNSET", "TBLPROPERTIES"):
-		p.accept("IF", "EXISTS")
-		alter.UnsetProperties = parenList(p, p.propertyKey)
+	case p.noteChanges(&alter.NoteChanges, "TBLPROPERTIES"):
+	case p.accept("CLUSTER", "BY", "NONE"):
+		alter.ClusterBy = []string{}
+	case p.accept("CLUSTER", "BY"):
+		alter.ClusterBy = parenList(p, p.name)
+	case p.at("PARTITION"):
+		alter.Move, alter.Partitions = true, [][]plan.PartitionValue{p.partitionValues()}
+		if !p.accept("RENAME", "TO") {
+			p.refuse("ALTER TABLE … PARTITION … %s %s", p.peek(0).key, p.peek(1).key)
+		}
+		alter.Partitions = append(alter.Partitions, p.namedPartition())
 	case p.at("ADD", "PARTITION", "FIELD"), p.at("DROP", "PARTITION", "FIELD"):
 		p.refuse("changing the partitioning of an Iceberg table")
 	case p.at("ADD", "PARTITION"), p.at("ADD", "IF"):
@@ -47,7 +52,7 @@ func (p *parser) alterTable(o plan.Origin) plan.Statement {
 		if !p.accept("CHECK") {
 			p.refuse("a constraint other than CHECK")
 		}
-		alter.Check = p.sqlInParens()
+		alter.Check = inParens(p, p.exprText)
 	case p.accept("DROP", "CONSTRAINT"):
 		alter.Lenient, alter.Constraint = p.accept("IF", "EXISTS"), p.name()
 	case p.accept("DROP", "COLUMN"), p.accept("DROP", "COLUMNS"):
@@ -71,6 +76,58 @@ func (p *parser) alterTable(o plan.Origin) plan.Statement {
 	return alter
 }
 
+// noteChanges parses SET or UNSET of properties, if that comes next.
+func (p *parser) noteChanges(changes *plan.NoteChanges, keywords ...string) bool {
+	if !p.is(0, "SET", "UNSET") || !p.is(1, keywords...) {
+		return false
+	} else {
+		p.pos += 2
+		if p.is(-2, "SET") {
+			changes.SetProperties = p.properties()
+			return true
+		}
+	}
+	p.accept("IF", "EXISTS")
+	changes.UnsetProperties = parenList(p, p.propertyKey)
+	return true
+}
+
+func (p *parser) alterView(o plan.Origin) plan.Statement {
+	alter := &plan.AlterTable{Origin: o, Name: p.qualifiedName(), View: true}
+	switch {
+	case p.accept("RENAME", "TO"):
+		alter.RenameTo = p.qualifiedName()
+	case p.noteChanges(&alter.NoteChanges, "TBLPROPERTIES"):
+	case p.at("WITH", "SCHEMA"):
+		p.refuse("ALTER VIEW … WITH SCHEMA")
+	default:
+		p.accept("AS")
+		alter.Query = p.viewQuery(&plan.CreatePermanentView{Origin: o, Name: alter.Name, Mode: plan.Overwrite})
+	}
+	return alter
+}
+
+func (p *parser) alterDatabase(o plan.Origin) plan.Statement {
+	alter := &plan.AlterDatabase{Origin: o, Name: p.qualifiedName()}
+	if !p.noteChanges(&alter.NoteChanges, "DBPROPERTIES", "PROPERTIES") {
+		p.refuse("ALTER DATABASE … %s %s", p.peek(0).key, p.peek(1).key)
+	}
+	return alter
+}
+
+func (p *parser) commentOn(o plan.Origin) plan.Statement {
+	kind := p.expectAny("TABLE", "DATABASE", "SCHEMA", "NAMESPACE")
+	name, changes := p.qualifiedName(), plan.NoteChanges{Comment: new("")}
+	p.expect("IS")
+	if !p.accept("NULL") {
+		*changes.Comment = p.text()
+	}
+	if kind == "TABLE" {
+		return &plan.AlterTable{Origin: o, Name: name, NoteChanges: changes}
+	}
+	return &plan.AlterDatabase{Origin: o, Name: name, NoteChanges: changes}
+}
+
 func (p *parser) changedColumn() string {
 	name := p.name()
 	if p.at(".") {
@@ -83,13 +140,29 @@ func (p *parser) alterColumn() *plan.AlterColumn {
 	c := &plan.AlterColumn{Name: p.changedColumn()}
 	switch {
 	case p.accept("TYPE"):
-		c.Type = p.dataType()
+		var f types.Field
+		p.declaredType(&f)
+		if f.Metadata != "" {
+			p.refuse("changing a column to CHAR or VARCHAR")
+		}
+		c.Type = f.Type
 	case p.accept("COMMENT"):
 		c.Comment = new(p.text())
 	case p.accept("SET", "NOT", "NULL"):
 		c.Nullable = new(false)
 	case p.accept("DROP", "NOT", "NULL"):
 		c.Nullable = new(true)
+	case p.accept("SET", "DEFAULT"):
+		c.Default = new(p.exprText())
+	case p.accept("DROP", "DEFAULT"):
+		c.DropDefault = true
+	case p.isName(0) && p.isName(1) && strings.EqualFold(p.peek(0).text, c.Name):
+		// Hive's form repeats the name and the type.
+		p.pos++
+		c.Type = p.dataType()
+		if p.accept("COMMENT") {
+			c.Comment = new(p.text())
+		}
 	default:
 		p.refuse("ALTER COLUMN … %s", p.peek(0).key)
 	}

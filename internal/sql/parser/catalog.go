@@ -39,6 +39,8 @@ func (p *parser) catalogStatement() plan.Statement {
 		return p.createPermanentView(o, plan.Overwrite)
 	case p.accept("DROP", "TABLE"):
 		return &plan.DropTable{Origin: o, IfExists: p.accept("IF", "EXISTS"), Name: p.qualifiedName(), Purge: p.accept("PURGE")}
+	case p.at("INSERT", "OVERWRITE", "LOCAL", "DIRECTORY"), p.at("INSERT", "OVERWRITE", "DIRECTORY") && (p.isString(3) || p.is(3, "USING")):
+		return p.insertDirectory(o)
 	case p.accept("INSERT"):
 		return p.insert(o)
 	case p.accept("TRUNCATE", "TABLE"):
@@ -49,6 +51,24 @@ func (p *parser) catalogStatement() plan.Statement {
 		return &plan.Refresh{Origin: o, Name: p.qualifiedName(), Partitions: true}
 	case p.accept("ALTER", "TABLE"):
 		return p.alterTable(o)
+	case p.accept("ALTER", "VIEW"):
+		return p.alterView(o)
+	case p.at("ALTER") && p.isDatabase(1):
+		p.pos += 2
+		return p.alterDatabase(o)
+	case p.accept("COMMENT", "ON"):
+		return p.commentOn(o)
+	case p.at("REFRESH") && p.isString(1):
+		p.pos++
+		return &plan.Refresh{Origin: o, Path: p.text()}
+	case p.accept("ANALYZE", "TABLES"):
+		check := &plan.AlterDatabase{Origin: o}
+		if p.acceptAny("FROM", "IN") != "" {
+			check.Name = p.qualifiedName()
+		}
+		p.expect("COMPUTE", "STATISTICS")
+		p.accept("NOSCAN")
+		return check
 	case p.accept("ANALYZE", "TABLE"):
 		return p.analyzeTable(o)
 	}
@@ -64,19 +84,18 @@ func (p *parser) lookup(o plan.Origin) plan.Statement {
 		return &plan.Lookup{Origin: o, Kind: plan.ShowCurrentDatabase}
 	case p.is(0, "DESC", "DESCRIBE") && p.isDatabase(1) && p.isName(2):
 		p.pos += 2
-		if p.acceptOption("EXTENDED") {
-			p.refuse("DESCRIBE DATABASE EXTENDED")
-		}
-		return &plan.Lookup{Origin: o, Kind: plan.DescribeDatabase, Name: p.qualifiedName()}
+		return &plan.Lookup{Origin: o, Kind: plan.DescribeDatabase, Extended: p.acceptOption("EXTENDED"), Name: p.qualifiedName()}
+	case p.accept("SHOW", "CREATE", "TABLE"):
+		return &plan.Lookup{Origin: o, Kind: plan.ShowCreate, Name: p.qualifiedName()}
 	case p.accept("SHOW", "PARTITIONS"), p.accept("SHOW", "TBLPROPERTIES"):
 		lookup := &plan.Lookup{Origin: o, Kind: plan.ShowPartitions}
 		if p.is(-1, "TBLPROPERTIES") {
 			lookup.Kind = plan.ShowProperties
 		}
 		lookup.Name = p.qualifiedName()
-		if p.at("PARTITION") {
-			p.refuse("SHOW of a single partition")
-		} else if p.at("(") && lookup.Kind == plan.ShowProperties {
+		if lookup.Kind == plan.ShowPartitions {
+			lookup.Partition = p.partitionValues()
+		} else if p.at("(") {
 			lookup.Pattern = inParens(p, p.propertyKey)
 		}
 		return lookup
@@ -99,8 +118,11 @@ func (p *parser) createDatabase(o plan.Origin) plan.Statement {
 			create.Comment = p.text()
 		case p.accept("LOCATION"):
 			create.Location = p.location()
-		case p.is(0, "WITH", "DEFAULT"):
-			p.refuse("properties or a collation on a database")
+		case p.accept("WITH"):
+			p.expectAny("DBPROPERTIES", "PROPERTIES")
+			create.Properties = p.properties()
+		case p.at("DEFAULT"):
+			p.refuse("collations")
 		default:
 			return create
 		}
@@ -121,17 +143,22 @@ func (p *parser) note(notes *plan.Notes) bool {
 	case p.accept("COMMENT"):
 		notes.Comment = p.text()
 	case p.accept("TBLPROPERTIES"):
-		notes.Properties = map[string]string{}
-		parenList(p, func() string {
-			key := p.propertyKey()
-			p.accept("=")
-			notes.Properties[key] = p.optionValue()
-			return key
-		})
+		notes.Properties = p.properties()
 	default:
 		return false
 	}
 	return true
+}
+
+func (p *parser) properties() map[string]string {
+	properties := map[string]string{}
+	parenList(p, func() string {
+		key := p.propertyKey()
+		p.accept("=")
+		properties[key] = p.optionValue()
+		return key
+	})
+	return properties
 }
 
 func (p *parser) propertyKey() string {
@@ -154,23 +181,50 @@ func (p *parser) createPermanentView(o plan.Origin, mode plan.SaveMode) plan.Sta
 	}
 	for p.note(&v.Notes) {
 	}
+	// That is the default, which SHOW CREATE TABLE spells out.
+	p.accept("WITH", "SCHEMA", "COMPENSATION")
 	if p.is(0, "WITH", "PARTITIONED", "DEFAULT") {
 		p.refuse("a %s clause on a view", p.peek(0).key)
 	}
 	p.expect("AS")
+	return p.viewQuery(v)
+}
+
+func (p *parser) viewQuery(v *plan.CreatePermanentView) *plan.CreatePermanentView {
 	start := p.peek(0).offset
 	v.Input = p.query()
 	v.Text = p.sql[start:p.since(start).End]
 	return v
 }
 
+func (p *parser) insertDirectory(o plan.Origin) plan.Statement {
+	p.pos += 2
+	write, local := &plan.Write{Origin: o, Mode: plan.Overwrite}, p.accept("LOCAL")
+	p.pos++
+	if p.isString(0) {
+		write.Path = p.location()
+	}
+	if !p.accept("USING") {
+		p.refuse("INSERT OVERWRITE DIRECTORY in Hive's formats; add USING and a format")
+	}
+	write.Format, write.Options = strings.ToLower(strings.Join(p.qualifiedName(), ".")), p.options("OPTIONS")
+	if _, both := write.Options["path"]; both == (write.Path != "") {
+		p.fail(o, "_LEGACY_ERROR_TEMP_0049", "Give the directory once: after DIRECTORY, or as the option path.")
+	} else if scheme, _, isURL := strings.Cut(write.Location(), "://"); local && isURL && scheme != "file" {
+		p.fail(o, "LOCAL_MUST_WITH_SCHEMA_FILE", "A LOCAL directory cannot be at %s://.", scheme)
+	}
+	write.Input = p.query()
+	return write
+}
+
 func (p *parser) insert(o plan.Origin) *plan.Insert {
 	insert := &plan.Insert{Origin: o, Overwrite: p.expectAny("INTO", "OVERWRITE") == "OVERWRITE"}
 	if insert.Overwrite && (p.at("LOCAL", "DIRECTORY") || p.at("DIRECTORY") && (p.isString(1) || p.is(1, "USING"))) {
-		p.refuse("INSERT OVERWRITE DIRECTORY")
+		p.refuse("INSERT OVERWRITE DIRECTORY after WITH; put the WITH before its query")
 	}
 	p.accept("TABLE")
 	insert.Name, insert.Partition = p.qualifiedName(), p.partitionValues()
+	insert.IfNotExists = insert.Overwrite && insert.Partition != nil && p.accept("IF", "NOT", "EXISTS")
 	switch {
 	case !insert.Overwrite && p.accept("REPLACE", "WHERE"):
 		insert.Overwrite, insert.Only = true, p.expr()

@@ -75,14 +75,7 @@ func (p *parser) where(o plan.Origin, target plan.Relation, clause plan.MergeCla
 func (p *parser) assignment() plan.Assignment {
 	field := p.qualifiedName()
 	p.expect("=")
-	return plan.Assignment{Field: field, Value: p.assignedValue()}
-}
-
-func (p *parser) assignedValue() plan.Expr {
-	if p.at("DEFAULT") && (p.atEnd(1) || p.is(1, ",", ")", "WHEN", "WHERE")) {
-		p.refuse("DEFAULT as a value")
-	}
-	return p.expr()
+	return plan.Assignment{Field: field, Value: p.expr()}
 }
 
 func (p *parser) merge(o plan.Origin) plan.Statement {
@@ -137,7 +130,7 @@ func (p *parser) mergeClause() (c plan.MergeClause) {
 func (p *parser) insertedValues() (set []plan.Assignment) {
 	o, fields := p.origin(), parenList(p, p.qualifiedName)
 	p.expect("VALUES")
-	values := parenList(p, p.assignedValue)
+	values := parenList(p, p.expr)
 	if len(values) != len(fields) {
 		p.fail(o, "_LEGACY_ERROR_TEMP_0006", "The INSERT lists %d columns, and has %d values.", len(fields), len(values))
 	}

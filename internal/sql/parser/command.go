@@ -15,6 +15,11 @@ func (p *parser) statement() plan.Statement {
 	if p.peek(0).kind == endToken {
 		p.fail(o, "PARSE_EMPTY_STATEMENT", "The statement is empty.")
 	}
+	if p.atScript() {
+		return p.script(o)
+	} else if statement := p.variableStatement(o); statement != nil {
+		return statement
+	}
 	if statement := p.catalogStatement(); statement != nil {
 		return statement
 	}
@@ -59,11 +64,9 @@ func (p *parser) statement() plan.Statement {
 		return &plan.Reset{Origin: o, Key: unquoteSetting(p.rawText())}
 	case "ALTER", "ANALYZE", "TRUNCATE", "MSCK", "REPAIR", "REPLACE", "LOAD", "COMMENT", "EXECUTE", "ADD", "LIST", "START":
 		p.refuseStatement()
-	case "REORG", "REFRESH", "DECLARE", "CALL", "GRANT", "REVOKE", "COMMIT", "ROLLBACK",
+	case "REORG", "REFRESH", "CALL", "GRANT", "REVOKE", "COMMIT", "ROLLBACK",
 		"EXPORT", "IMPORT", "LOCK", "UNLOCK", "DFS":
 		p.refuse("%s statements", key)
-	case "BEGIN":
-		p.refuse("SQL scripting")
 	}
 	return p.query()
 }
@@ -212,11 +215,17 @@ func (p *parser) describe() plan.Statement {
 	}
 	p.acceptOption("TABLE")
 	extended := p.acceptOption("EXTENDED", "FORMATTED")
-	table := p.table()
-	if p.isName(0) {
-		p.refuse("DESCRIBE of a column, of a partition or AS JSON")
+	d := &plan.Describe{Origin: o, Input: p.table(), Extended: extended, Partition: p.partitionValues()}
+	if p.isName(0) && !p.at("AS", "JSON") {
+		d.Column = p.qualifiedName()
 	}
-	return &plan.Describe{Origin: o, Input: table, Extended: extended}
+	d.AsJSON = p.accept("AS", "JSON")
+	if d.AsJSON && !extended {
+		p.fail(o, "DESCRIBE_JSON_NOT_EXTENDED", "AS JSON needs DESCRIBE EXTENDED.")
+	} else if d.Column != nil && (d.AsJSON || d.Partition != nil) || d.Partition != nil && extended {
+		p.refuse("DESCRIBE EXTENDED of a partition, or DESCRIBE of a column with PARTITION or AS JSON")
+	}
+	return d
 }
 
 func (p *parser) functionName() string {
@@ -255,8 +264,8 @@ func (p *parser) show() plan.Statement {
 		show.Kind = plan.ShowUserFunctions
 	case p.accept("SYSTEM", "FUNCTIONS"):
 		show.Kind = plan.ShowSystemFunctions
-	case p.is(0, "CREATE", "PROCEDURES"):
-		p.refuse("SHOW %s statements", p.peek(0).key)
+	case p.at("PROCEDURES"):
+		p.refuse("SHOW PROCEDURES statements")
 	default:
 		p.unexpected("TABLES, VIEWS, COLUMNS, FUNCTIONS, DATABASES or CATALOGS")
 	}
@@ -320,7 +329,7 @@ func (p *parser) set() plan.Statement {
 	case p.accept("TIME", "ZONE"):
 		set.Key, set.Value = conf.TimeZone.Key, new(p.timeZone())
 		return set
-	case p.is(0, "VAR", "VARIABLE", "ROLE") && (p.isName(1) || p.isString(1) || p.is(1, "(")):
+	case p.at("ROLE") && (p.isName(1) || p.isString(1) || p.is(1, "(")):
 		p.refuse("SET %s", p.peek(0).key)
 	case p.at("-", "V"):
 		p.refuse("SET -v")

@@ -109,13 +109,11 @@ func (p *parser) transform(function string) (column, transform string) {
 	return column, transform
 }
 
-// sqlInParens returns the text of an expression.
-func (p *parser) sqlInParens() string {
-	return inParens(p, func() string {
-		start := p.peek(0).offset
-		p.expr()
-		return p.sql[start:p.since(start).End]
-	})
+// exprText passes an expression, and returns its text.
+func (p *parser) exprText() string {
+	start := p.peek(0).offset
+	p.expr()
+	return p.sql[start:p.since(start).End]
 }
 
 // generated parses what follows GENERATED.
@@ -126,7 +124,7 @@ func (p *parser) generated() plan.Generated {
 	}
 	p.expect("AS")
 	if p.at("(") && !g.TakesValues {
-		return plan.Generated{SQL: p.sqlInParens()}
+		return plan.Generated{SQL: inParens(p, p.exprText)}
 	}
 	p.expect("IDENTITY")
 	signed := func() int64 {
@@ -148,13 +146,8 @@ func (p *parser) generated() plan.Generated {
 
 // tableColumn notes in a design, if there is one, how the column is generated.
 func (p *parser) tableColumn(name string, design *plan.Design) types.Field {
-	start := p.pos
-	field := types.Field{Name: name, Type: p.dataType(), Nullable: true}
-	for i := start - p.pos; i < 0; i++ {
-		if p.is(i, "CHAR", "CHARACTER", "VARCHAR") && p.is(i+1, "(") {
-			p.refuse("CHAR and VARCHAR columns in a table; use STRING")
-		}
-	}
+	field := types.Field{Name: name, Nullable: true}
+	p.declaredType(&field)
 	for {
 		switch {
 		case p.accept("NOT", "NULL"):
@@ -164,9 +157,11 @@ func (p *parser) tableColumn(name string, design *plan.Design) types.Field {
 				design.Generated = map[string]plan.Generated{}
 			}
 			design.Generated[name] = p.generated()
-		case p.at("COMMENT"):
-			field.Metadata = p.comment()
-		case p.is(0, "DEFAULT", "GENERATED", "PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "CONSTRAINT"):
+		case p.accept("COMMENT"):
+			field.Metadata = WithNote(field.Metadata, "comment", new(p.text()))
+		case p.accept("DEFAULT"):
+			field.Metadata = WithNote(field.Metadata, DefaultKey, new(p.exprText()))
+		case p.is(0, "GENERATED", "PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "CONSTRAINT"):
 			p.refuse("a %s clause on a column", p.peek(0).key)
 		default:
 			return field

@@ -30,14 +30,21 @@ type parser struct {
 	markers  int // positional parameters so far
 
 	named map[string]plan.Expr // the parameters, for IDENTIFIER
+	// evaluate, if set, gives the text of any other argument of IDENTIFIER.
+	evaluate func(plan.Expr) (string, error)
+	inScript bool
+	// sizes gathers those of the strings in a type.
+	sizes []Size
 
 	ctes []*visibleCTE // those in scope, from the outermost WITH RECURSIVE on
 
 	outline *Outline // nil unless one is asked for
 }
 
-func newParser(sql string, locate func(int) plan.Origin, named map[string]plan.Expr) *parser {
-	p := &parser{sql: sql, locate: locate, named: named, tokens: make([]token, 0, min(len(sql)/4+1, 1024))}
+func newParser(node *plan.SQL, evaluate func(plan.Expr) (string, error)) *parser {
+	sql := node.Text
+	p := &parser{sql: sql, locate: node.Locate, named: node.Params.Named, evaluate: evaluate, inScript: node.InScript,
+		tokens: make([]token, 0, min(len(sql)/4+1, 1024))}
 	if !utf8.ValidString(sql) {
 		panic(failure{sparkerr.New(syntaxError, "The SQL text is not valid UTF-8.")})
 	}
@@ -54,9 +61,6 @@ func newParser(sql string, locate func(int) plan.Origin, named map[string]plan.E
 			return p
 		case t.kind == unclosedToken && t.text[0] == '/':
 			p.fail(p.originOf(&t), "UNCLOSED_BRACKETED_COMMENT", "This comment has no closing */.")
-		case t.kind == stringToken && hasVariable(t.text), t.key == "$" && strings.HasPrefix(sql[t.end():], "{"):
-			p.check(p.originOf(&t), sparkerr.Unsupported(
-				"the substitution of ${name}, which Spark does even inside strings; use a parameter, or write '$' '{name}'"))
 		case t.key == "WHEN":
 			p.lastWhen = last
 		case t.key == "(":
@@ -67,28 +71,24 @@ func newParser(sql string, locate func(int) plan.Origin, named map[string]plan.E
 		case t.key == ")" && len(open) > 0:
 			opener := open[len(open)-1]
 			p.tokens[opener].closer, open = last, open[:len(open)-1]
-			if opener > 0 && p.tokens[opener-1].key == "IDENTIFIER" {
+			if opener > 0 && p.tokens[opener-1].key == "IDENTIFIER" && !p.atScript() {
 				p.inlineIdentifier(opener - 1)
 			}
 		}
 	}
 }
 
-// hasVariable reports whether s holds ${name}, with no space in the name.
-func hasVariable(s string) bool {
-	for word := range strings.FieldsSeq(s) {
-		if _, rest, _ := strings.Cut(word, "${"); strings.LastIndexByte(rest, '}') > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // inlineIdentifier replaces IDENTIFIER('a.b'), the tokens from start on, with `a`.`b`.
 func (p *parser) inlineIdentifier(start int) {
 	name, ok := p.joinedText(p.tokens[start+2:])
-	if !ok {
+	if !ok && p.evaluate == nil {
 		return
+	} else if !ok {
+		e, err := Expr(p.sql[p.tokens[start+1].end():p.tokens[len(p.tokens)-1].offset])
+		if err == nil {
+			name, err = p.evaluate(e)
+		}
+		p.check(p.originOf(&p.tokens[start]), err)
 	}
 	keyword, l := p.tokens[start], lexer{sql: name}
 	p.tokens = p.tokens[:start]

@@ -52,16 +52,19 @@ func (p *parser) dataType() types.Type {
 	}
 	o, name := p.origin(), p.next()
 	t, ok := atomicType(name.key)
+	size := Size{Length: -1}
 	if name.key == "CHAR" || name.key == "CHARACTER" || name.key == "VARCHAR" {
 		if !p.at("(") {
 			p.fail(o, "DATATYPE_MISSING_SIZE", "The type %s needs a length, as in %[1]s(10).", name.key)
 		}
-		inParens(p, p.integer)
+		size = Size{inParens(p, p.integer), name.key != "VARCHAR"}
 	} else if !ok || p.at("(") {
 		p.fail(o, "UNSUPPORTED_DATATYPE", "There is no type %s.", p.sql[name.offset:max(name.offset, p.typeEnd())])
 	}
 	if t == types.String && p.at("COLLATE") {
 		p.refuse("collations")
+	} else if t == types.String {
+		p.sizes = append(p.sizes, size)
 	}
 	return t
 }

@@ -1,9 +1,12 @@
 package parser
 
 import (
+	"errors"
 	"testing"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/testkit/fuzztest"
+	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
 
@@ -27,13 +30,34 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		_, err := Statement(sql)
-		if _, outlineErr := OutlineStatement(sql); fuzztest.Accepted(t, err) && outlineErr != nil {
+		if _, outlineErr := OutlineStatement(sql); fuzztest.Accepted(t, err) && outlineErr != nil &&
+			!errors.Is(outlineErr, sparkerr.NotSupported) {
 			t.Errorf("a statement has no outline: %v", outlineErr)
 		}
 		_, err = Expr(sql)
 		fuzztest.Accepted(t, err)
 		_, err = Name(sql)
 		fuzztest.Accepted(t, err)
+	})
+}
+
+func FuzzScript(f *testing.F) {
+	settings := &conf.Query{Values: map[string]string{"a": "${b}${b}", "b": "1", "loop": "${loop}"}}
+	fuzztest.Text(f, []string{
+		"BEGIN DECLARE x INT DEFAULT ${a}; l: WHILE x < 5 DO IF x = 2 THEN LEAVE l; ELSEIF true THEN SET x = 1; END IF; END WHILE l; END",
+		"BEGIN DECLARE c CONDITION FOR SQLSTATE '22012'; DECLARE EXIT HANDLER FOR c, " +
+			"NOT FOUND BEGIN END; FOR r AS FROM t DO SELECT 1; END FOR; END",
+		"BEGIN CASE 1 WHEN 1 THEN REPEAT SELECT CASE WHEN a THEN b END; UNTIL true END REPEAT; ELSE SELECT '${hivevar:b}'; END CASE; END",
+		"CREATE TEMP FUNCTION f(a INT DEFAULT 1) RETURNS TABLE (b INT) RETURN SELECT a", "EXECUTE IMMEDIATE 'a' INTO b USING 1 AS c",
+		"CREATE TABLE t (a STRUCT<b: CHAR(1)> DEFAULT NULL)",
+		"«BEGIN »SELECT 1;« END;»", "BEGIN «SELECT 1;» END", "«${»a«}»", "«${a}»${loop}",
+	}, func(t *testing.T, script string) {
+		script, err := Substitute(script, settings)
+		if fuzztest.Accepted(t, err) {
+			Split(script)
+			_, err = Statement(script)
+			fuzztest.Accepted(t, err)
+		}
 	})
 }
 

@@ -55,6 +55,9 @@ func (p *parser) isClause(i int) bool {
 	switch p.peek(i).key {
 	case "FROM", "WHERE", "HAVING", "LIMIT", "OFFSET", "SELECT", "FOR":
 		return p.isOperand(i + 1)
+	case "QUALIFY":
+		return p.isOperand(i+1) && !p.isClause(i+1) &&
+			!p.is(i+1, "JOIN", "ON", "USING", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL")
 	case "WINDOW":
 		return p.isName(i+1) && p.is(i+2, "AS")
 	case "PIVOT", "TABLESAMPLE":

@@ -30,9 +30,12 @@ type Mark struct {
 	Bare bool
 }
 
-// OutlineStatement is [Statement] with an outline.
+// OutlineStatement is [Statement] with an outline. It refuses a text whose parts are known only when it runs.
 func OutlineStatement(sql string) (*Outline, error) {
 	return parse(sql, func(p *parser) *Outline {
+		if p.atScript() || p.at("EXECUTE", "IMMEDIATE") || reference.MatchString(sql) {
+			p.refuse("the outline of a script, or of a text with ${name}")
+		}
 		p.outline = new(Outline)
 		p.outline.Statement = p.statement()
 		return p.outline

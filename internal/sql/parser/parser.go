@@ -27,7 +27,12 @@ func Statement(sql string) (plan.Statement, error) { return parse(sql, (*parser)
 
 // SQL parses the statement that a node holds.
 func SQL(node *plan.SQL) (plan.Statement, error) {
-	return parseAt(node, (*parser).statement)
+	return Evaluating(node, nil)
+}
+
+// Evaluating is SQL with a function that gives the value of an argument of IDENTIFIER.
+func Evaluating(node *plan.SQL, evaluate func(plan.Expr) (string, error)) (plan.Statement, error) {
+	return parseAt(node, evaluate, (*parser).statement)
 }
 
 // Expr parses an expression, which may have an alias.
@@ -66,10 +71,10 @@ func Schema(sql string) (*types.Struct, error) {
 type failure struct{ err error }
 
 func parse[T any](sql string, rule func(*parser) T) (T, error) {
-	return parseAt(&plan.SQL{Text: sql}, rule)
+	return parseAt(&plan.SQL{Text: sql}, nil, rule)
 }
 
-func parseAt[T any](node *plan.SQL, rule func(*parser) T) (result T, err error) {
+func parseAt[T any](node *plan.SQL, evaluate func(plan.Expr) (string, error), rule func(*parser) T) (result T, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -79,7 +84,7 @@ func parseAt[T any](node *plan.SQL, rule func(*parser) T) (result T, err error) 
 			panic(r)
 		}
 	}()
-	p := newParser(node.Text, node.Locate, node.Params.Named)
+	p := newParser(node, evaluate)
 	parsed := rule(p)
 	for p.accept(";") {
 	}

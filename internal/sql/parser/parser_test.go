@@ -196,14 +196,8 @@ func TestTypes(t *testing.T) {
 func TestRefusesByName(t *testing.T) {
 	for sql, feature := range map[string]string{
 		"from t insert into u select a":          "INSERT",
-		"show create table t":                    "SHOW CREATE",
-		"begin select 1; end":                    "scripting",
 		"select transform(a) using 'cat' from t": "TRANSFORM",
 		"select a collate utf8_lcase from t":     "collations",
-		"select 'on ${day}'":                     "substitution",
-		"select ${n}":                            "substitution",
-		"select a::variant":                      "VARIANT",
-		"select a:b from t":                      "VARIANT",
 		"select * from identifier(:name)":        "IDENTIFIER",
 		"select identifier(lower('A'))":          "IDENTIFIER",
 	} {

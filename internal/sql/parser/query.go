@@ -180,6 +180,9 @@ func (p *parser) selectBlock(from plan.Relation) plan.Relation {
 		s.Having = p.expr()
 	}
 	s.Windows = p.windows()
+	if p.accept("QUALIFY") {
+		s.Qualify = p.expr()
+	}
 	return s
 }
 

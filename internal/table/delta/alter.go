@@ -23,6 +23,10 @@ func (t *txn) Alter(s *plan.AlterTable) (err error) {
 		if slices.ContainsFunc(s.AddColumns, func(f types.Field) bool { return !f.Nullable }) {
 			return sparkerr.New("DELTA_OPERATION_NOT_ALLOWED", "An added column cannot be NOT NULL, since the old rows lack it.")
 		}
+		if slices.ContainsFunc(s.AddColumns, func(f types.Field) bool { return note[string](f, parser.DefaultKey) != "" }) {
+			return sparkerr.New("DELTA_OPERATION_NOT_ALLOWED",
+				"An added column cannot have a default, since the old rows lack it. Add the column, and then SET DEFAULT.")
+		}
 		schema.Fields = append(schema.Fields, s.AddColumns...)
 	case s.DropColumns != nil:
 		for _, name := range s.DropColumns {
@@ -36,6 +40,8 @@ func (t *txn) Alter(s *plan.AlterTable) (err error) {
 		}
 	case s.Column != nil:
 		err = t.alterColumn(m, schema, s.Column)
+	case s.Comment != nil:
+		m.Description = *s.Comment
 	case s.Constraint != "":
 		err = t.alterConstraint(m, s)
 	default:
@@ -117,6 +123,8 @@ func (t *txn) alterColumn(m *metadata, schema *types.Struct, c *plan.AlterColumn
 		f.Name = c.RenameTo
 	case c.Comment != nil:
 		*f = withNote(*f, "comment", *c.Comment)
+	case c.Default != nil || c.DropDefault:
+		f.Metadata = parser.WithNote(f.Metadata, parser.DefaultKey, c.Default)
 	case c.Nullable != nil:
 		if !*c.Nullable {
 			err = t.checkRows(build.Call("isnotnull", build.Column(f.Name)), "DELTA_NEW_NOT_NULL_VIOLATION", "NOT NULL")

@@ -12,6 +12,7 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
@@ -155,8 +156,8 @@ func neededFeatures(m *metadata, schema *types.Struct, clustered bool) (needed [
 	for name, used := range map[string]bool{
 		"appendOnly": m.enables("delta.appendOnly"), "checkConstraints": hasConstraint, "changeDataFeed": m.hasFeed(),
 		"invariants":       hasNote(invariantKey) || anyField(schema, func(f types.Field) bool { return !f.Nullable }),
-		"generatedColumns": hasNote(generationKey),
-		"identityColumns":  hasNote(identityPrefix + "start"), "columnMapping": m.mapping() != "none",
+		"generatedColumns": hasNote(generationKey), "allowColumnDefaults": hasNote(parser.DefaultKey),
+		"identityColumns": hasNote(identityPrefix + "start"), "columnMapping": m.mapping() != "none",
 		"deletionVectors": m.enables(vectorsProperty), "inCommitTimestamp": m.enables(timestampsProperty),
 		"timestampNtz": coerce.Contains(schema, func(t types.Type) bool { return t == types.TimestampNTZ }),
 		"v2Checkpoint": strings.EqualFold(m.Properties["delta.checkpointPolicy"], "v2"),

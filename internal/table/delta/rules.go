@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/internal/store"
 	"github.com/iskra-data/iskra/internal/table/lake"
 	"github.com/iskra-data/iskra/sparkerr"
@@ -64,7 +64,7 @@ func addGenerator(r *lake.Rules, column int, f types.Field) {
 		r.Generators[column] = lake.Generator{Kind: lake.Computed, Value: &plan.ExprText{Text: sql}}
 		check := fmt.Sprintf("%s <=> CAST((%s\n) AS %s)", plan.QuoteName(f.Name), sql, types.SQL(coerce.AsNullable(f.Type)))
 		r.Checks = append(r.Checks, lake.Check{Name: "Generated Column", SQL: check})
-	} else if sql := note[string](f, defaultKey); sql != "" {
+	} else if sql := note[string](f, parser.DefaultKey); sql != "" {
 		r.Generators[column] = lake.Generator{Kind: lake.Default, Value: &plan.ExprText{Text: sql}}
 	} else if step := note[int64](f, identityPrefix+"step"); step != 0 {
 		wide := func(n int64) plan.Expr { return build.Cast(build.Literal(types.Long, n), types.Decimal{Precision: 20}) }
@@ -81,8 +81,6 @@ func addGenerator(r *lake.Rules, column int, f types.Field) {
 	}
 }
 
-var varchar = regexp.MustCompile(`^varchar\((\d+)\)$`)
-
 func addFieldChecks(r *lake.Rules, path []string, f types.Field) error {
 	if text := note[string](f, invariantKey); text != "" {
 		var invariant struct{ Expression struct{ Expression string } }
@@ -91,12 +89,8 @@ func addFieldChecks(r *lake.Rules, path []string, f types.Field) error {
 		}
 		r.Checks = append(r.Checks, lake.Check{SQL: invariant.Expression.Expression})
 	}
-	if text := note[string](f, lengthKey); text != "" {
-		match := varchar.FindStringSubmatch(text)
-		if match == nil || len(path) > 1 {
-			return sparkerr.Unsupported("writing the column `%s`, of the type %s", f.Name, text)
-		}
-		r.Checks = append(r.Checks, lake.Check{Name: text, SQL: fmt.Sprintf("nvl(length(%s), 0) <= %s", plan.QuoteName(f.Name), match[1])})
+	if text := note[string](f, parser.DeclaredKey); text != "" && len(path) > 1 {
+		return sparkerr.Unsupported("writing the field `%s`, of the type %s", f.Name, text)
 	}
 	return nil
 }

@@ -27,8 +27,6 @@ const (
 	typeChangesKey  = "delta.typeChanges"
 	identityPrefix  = "delta.identity."
 	highWaterKey    = identityPrefix + "highWaterMark"
-	defaultKey      = "CURRENT_DEFAULT"
-	lengthKey       = "__CHAR_VARCHAR_TYPE_STRING"
 )
 
 // notes is a field's metadata.
@@ -72,7 +70,9 @@ func withNote(f types.Field, key string, value any) types.Field {
 func withoutOwnNotes(schema *types.Struct) *types.Struct {
 	return mapFields(schema, func(_ []string, f types.Field) types.Field {
 		n := notesOf(f)
-		maps.DeleteFunc(n, func(key string, _ json.RawMessage) bool { return strings.HasPrefix(key, "delta.") || key == defaultKey })
+		maps.DeleteFunc(n, func(key string, _ json.RawMessage) bool {
+			return strings.HasPrefix(key, "delta.") || key == parser.DefaultKey || key == parser.AbsentKey
+		})
 		f.Metadata = n.text()
 		return f
 	})

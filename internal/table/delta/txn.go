@@ -160,9 +160,11 @@ func withGenerated(schema *types.Struct, generated map[string]plan.Generated) (*
 		g, ok := generated[f.Name]
 		switch {
 		case !ok:
+		case g.SQL != "" && g.TakesValues:
+			schema.Fields[i] = withNote(f, parser.DefaultKey, g.SQL)
 		case g.SQL != "":
-			for other := range generated {
-				if lake.Mentions(g.SQL, types.Field{Name: other}) {
+			for other, o := range generated {
+				if (o.SQL == "" || !o.TakesValues) && lake.Mentions(g.SQL, types.Field{Name: other}) {
 					return nil, sparkerr.New("DELTA_INVALID_GENERATED_COLUMN_REFERENCES",
 						"The expression of the generated column `%s` must be valid, and use no generated column.", f.Name)
 				}

@@ -39,7 +39,8 @@ func (Provider) Open(ctx context.Context, env table.Env, read *plan.Read) (table
 	if err != nil {
 		return nil, err
 	}
-	in := &format.Input{Files: withRows(files), Summaries: listing.summaries, Options: read.Options, Detect: read.Detect}
+	in := &format.Input{Files: withRows(files), Summaries: listing.summaries,
+		Options: read.Options, Detect: read.Detect, Absent: read.Absent}
 	if len(in.Files) == 0 {
 		in.Files = files
 	}

@@ -91,7 +91,8 @@ func FindPartitions(env table.Env, read *plan.Read, found []Listed) ([]*format.F
 		fields[i] = types.Field{Name: name, Type: types.Void, Nullable: true}
 		if read.Schema != nil {
 			if j := env.Conf.FieldIndex(read.Schema.Fields, name); j >= 0 {
-				fields[i].Name, fields[i].Type = read.Schema.Fields[j].Name, read.Schema.Fields[j].Type
+				fields[i] = read.Schema.Fields[j]
+				fields[i].Nullable = true
 				continue
 			}
 		}

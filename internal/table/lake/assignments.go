@@ -35,7 +35,12 @@ func (m *merger) resolveClauses() (err error) {
 				"Of the clauses of one kind in a MERGE, only the last may have no condition.")
 		}
 		for _, a := range c.Set {
-			sets[n] = append(sets[n], plan.Assignment{Field: m.unqualified(a.Field, qualifiers), Value: a.Value})
+			a.Field = m.unqualified(a.Field, qualifiers)
+			if build.IsDefault(a.Value) && len(a.Field) == 1 &&
+				IndexOf(slices.Concat(source.Fields, m.rules.Schema.Fields), "default") < 0 {
+				a.Value = m.defaultOf(a.Field[0])
+			}
+			sets[n] = append(sets[n], a)
 		}
 		if c.All {
 			if sets[n], err = m.everyColumn(c, source); err != nil {
@@ -187,7 +192,8 @@ func (m *merger) fieldValues(s *types.Struct, set []plan.Assignment, depth int, 
 func (m *merger) fieldValue(f types.Field, set []plan.Assignment, depth int, old oldValue) (plan.Expr, error) {
 	name := plan.QuoteName(set[0].Field[:depth+1]...)
 	store := func(value plan.Expr, f types.Field) plan.Expr {
-		return &plan.Cast{Origin: value.Where(), Input: value, Type: coerce.AsNullable(f.Type), Into: f.Name, Partial: m.evolves()}
+		return &plan.Cast{Origin: value.Where(), Input: value, Type: coerce.AsNullable(f.Type),
+			Into: f.Name, Metadata: f.Metadata, Partial: m.evolves()}
 	}
 	inner, isStruct := f.Type.(*types.Struct)
 	switch whole := slices.ContainsFunc(set, func(a plan.Assignment) bool { return len(a.Field) == depth+1 }); {

@@ -47,9 +47,25 @@ func (c *Change) insertedRows(s *plan.Insert) (rows plan.Relation, where plan.Ex
 	}
 	rows = s.Input
 	if !s.ByName {
+		defaults := make([]plan.Expr, len(fields))
+		for i, f := range fields {
+			defaults[i] = c.defaultOf(f.Name)
+		}
+		rows = build.WithDefaults(rows, defaults, func(query plan.Relation) bool {
+			_, err := c.Columns(c.Within(query))
+			return err == nil
+		})
 		rows = &plan.Conform{Unary: build.Over(rows), Schema: types.StructOf(fields...), AnyCast: c.kind.isDelta()}
 	}
 	return c.Within(build.Project(rows, fixed...)), where, nil
+}
+
+// defaultOf returns what the word DEFAULT stands for.
+func (c *Change) defaultOf(column string) plan.Expr {
+	if g := c.rules.Generators[IndexOf(c.rules.Schema.Fields, column)]; g.Kind == Default && g.Value != nil {
+		return g.Value
+	}
+	return build.Literal(types.Void, nil)
 }
 
 // byName gives rows the table's columns, and the table any that it may take from them. A frame's types may have to be exact.
@@ -125,7 +141,7 @@ func (c *Change) generated(rows plan.Relation, when func(column int) (plan.Expr,
 			if err != nil {
 				return nil, err
 			} else if lacking != nil {
-				value := &plan.Cast{Input: g.Value, Type: coerce.AsNullable(f.Type), Into: f.Name}
+				value := &plan.Cast{Input: g.Value, Type: coerce.AsNullable(f.Type), Into: f.Name, Metadata: f.Metadata}
 				step.Columns = append(step.Columns, build.As(build.Call("when", lacking, value, build.Column(f.Name)), f.Name))
 				c.Pending.Generated[i] = true
 			}

@@ -102,6 +102,16 @@ func TestDeltaConstraintsAndGeneratedColumns(t *testing.T) {
 	s.expect("SELECT n, day FROM $t", "10, 2024-01-01; 15, 2025-05-05")
 }
 
+func TestDeltaDefaultsAndLengths(t *testing.T) {
+	s := localSite(t, "delta")
+	s.run("CREATE TABLE $t (id INT, code CHAR(3) DEFAULT 'a', note VARCHAR(2)) $using", "INSERT INTO $t (id) VALUES (1), (2)",
+		"ALTER TABLE $t ALTER COLUMN code SET DEFAULT 'b'", "INSERT INTO $t VALUES (3, DEFAULT, 'x   ')",
+		"UPDATE $t SET code = DEFAULT WHERE id = 2")
+	s.expectFailure("INSERT INTO $t (code) VALUES ('long')", "EXCEED_LIMIT_LENGTH", "3")
+	s.expectFailure("UPDATE $t SET note = 'long'", "EXCEED_LIMIT_LENGTH", "2")
+	s.expect("SELECT id, length(code), code = 'b', length(note) FROM $t", "1, 3, false, NULL; 2, 3, true, NULL; 3, 3, true, 2")
+}
+
 func TestDeltaRestoreOptimizeAndVacuum(t *testing.T) {
 	s := localSite(t, "delta")
 	s.run("CREATE TABLE $t $using AS SELECT 1 id", "INSERT INTO $t VALUES (2)", "DELETE FROM $t WHERE id = 1",

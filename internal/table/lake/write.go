@@ -141,6 +141,9 @@ func (j Job) Insert(t *Table, s *plan.Insert) error {
 		if err := c.loadRules(); err != nil {
 			return err
 		}
+		if s.IfNotExists {
+			return sparkerr.Unsupported("INSERT … IF NOT EXISTS on a Delta or an Iceberg table")
+		}
 		rows, where, err := c.insertedRows(s)
 		if err != nil {
 			return err

@@ -42,6 +42,8 @@ func TestCluster(t *testing.T) {
 		TestCatalogReports,
 		TestErrorsHaveSparksParameters,
 		TestLoadTakesSomeTypes,
+		TestScriptsTakeParameters,
+		TestInsertOverwritesADirectory,
 	} {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
 		t.Run(name, test)

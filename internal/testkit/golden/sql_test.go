@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/engine"
 	"github.com/iskra-data/iskra/internal/engine/embedded"
 	"github.com/iskra-data/iskra/internal/sql/builtin"
@@ -23,6 +24,9 @@ func openEmbedded(t *testing.T) Target {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { e.Close() })
+	if err := (Target{Engine: e}).set(t.Context(), conf.Warehouse.Key+"="+t.TempDir()); err != nil {
+		t.Fatal(err)
+	}
 	return Target{Engine: e}
 }
 

@@ -121,5 +121,9 @@ func (t *emptyTable) Concat(others []table.Table) table.Table {
 	}
 	return &all
 }
-func (*Catalog) Revalidate(*plan.Read)               {}
-func (*Catalog) OnlyViews() map[string]plan.Relation { return nil }
+func (*Catalog) Revalidate(*plan.Read)                           {}
+func (*Catalog) OnlyViews() map[string]plan.Relation             { return nil }
+func (*Catalog) StoredFunction([]string) (*plan.Function, error) { return nil, nil }
+func (*Catalog) Variable([]string) *plan.Literal                 { return nil }
+func (*Catalog) Expand(text string) (string, error)              { return text, nil }
+func (*Catalog) Parse(sql *plan.SQL) (plan.Statement, error)     { return parser.SQL(sql) }
