@@ -29,7 +29,7 @@ var ranks = strings.Fields(`
 	internal/userfn/worker internal/userfn/worker/globals internal/userfn/grouping internal/userfn/resultcache
 
 	internal/table/providers internal/table/database internal/table/delta internal/table/lake internal/table/inmemory internal/table/files
-	internal/format/formats internal/format/parquet internal/format/csv internal/format/json internal/format/avro
+	internal/format/formats internal/format/parquet internal/format/csv internal/format/json internal/format/xml internal/format/avro
 	internal/format/text internal/format/detect internal/format internal/format/calendar
 	internal/table internal/store/objects internal/store
 
@@ -38,7 +38,7 @@ var ranks = strings.Fields(`
 	internal/kernel/* internal/kernel internal/userfn/guard internal/sql/coerce
 	internal/conf internal/kernel/datetime internal/kernel/number internal/kernel/decimal internal/kernel/word
 	internal/vector/spool internal/engine/memory internal/vector
-	value types sparkerr internal/secret internal/suggest internal/tempdir`)
+	value internal/variant types sparkerr internal/secret internal/suggest internal/tempdir`)
 
 // onlyFrom has the imports that few folders may have, whatever their rank.
 var onlyFrom = map[string][]string{

@@ -33,7 +33,7 @@ type writer struct {
 
 func create(env table.Env, schema *types.Struct, o format.Options) (format.Writer, error) {
 	for _, f := range schema.Fields {
-		if coerce.IsNested(f.Type) || f.Type == types.Binary {
+		if coerce.IsNested(f.Type) || f.Type == types.Binary || format.IsParquetOnly(f.Type) {
 			return nil, format.UnsupportedType("Excel", f)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"encoding/json"
+	"fmt"
 	"io"
 	"iter"
 	"reflect"
@@ -62,7 +63,7 @@ func (r *rows) Next(dest []driver.Value) (err error) {
 	return nil
 }
 
-// driverValue gives a decimal as text, and whatever has parts as JSON.
+// driverValue gives a decimal or a time of day as text, and whatever has parts as JSON.
 func driverValue(v any) (driver.Value, error) {
 	switch v := v.(type) {
 	case nil, bool, int64, float64, string, []byte, time.Time:
@@ -71,8 +72,8 @@ func driverValue(v any) (driver.Value, error) {
 		return reflect.ValueOf(v).Int(), nil
 	case float32:
 		return float64(v), nil
-	case value.Decimal:
-		return v.String(), nil
+	case value.Decimal, value.TimeOfDay:
+		return fmt.Sprint(v), nil
 	case value.Date:
 		return v.Time(), nil
 	case value.TimestampNTZ:

@@ -1,6 +1,6 @@
 // Package types describes Spark's data types and schemas.
 //
-// Atomic, Decimal and interval types are plain values that compare with ==.
+// Atomic, Decimal, Time and interval types are plain values that compare with ==.
 // Arrays, maps and structs are pointers; compare those with [Equal].
 // A type is never changed once built.
 package types
@@ -39,11 +39,12 @@ const (
 	Timestamp                      // an instant in microseconds, shown in the session's time zone
 	TimestampNTZ                   // a date and a time of day, with no time zone
 	CalendarInterval               // months, days and microseconds
+	Variant                        // a value that has its own type, as in JSON
 )
 
 var atomicNames = [...]string{
 	"void", "boolean", "tinyint", "smallint", "int", "bigint", "float", "double",
-	"string", "binary", "date", "timestamp", "timestamp_ntz", "interval",
+	"string", "binary", "date", "timestamp", "timestamp_ntz", "interval", "variant",
 }
 
 // String returns Spark's short spelling, such as "bigint".
@@ -62,6 +63,15 @@ type Decimal struct{ Precision, Scale int }
 
 // String returns Spark's short spelling, such as "decimal(10,2)".
 func (t Decimal) String() string { return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale) }
+
+// MaxTimePrecision is the most digits that a Time has after the point of its seconds.
+const MaxTimePrecision = 6
+
+// Time is a time of day, in no time zone.
+type Time struct{ Precision int }
+
+// String returns Spark's short spelling, such as "time(6)".
+func (t Time) String() string { return fmt.Sprintf("time(%d)", t.Precision) }
 
 // Unit is a field of an interval type.
 type Unit uint8
@@ -171,6 +181,7 @@ func (t *Struct) Names() []string {
 }
 
 func (Atomic) isType()            {}
+func (Time) isType()              {}
 func (Decimal) isType()           {}
 func (YearMonthInterval) isType() {}
 func (DayTimeInterval) isType()   {}

@@ -72,6 +72,8 @@ func storable(from, to types.Type) bool {
 		})
 	case types.Decimal:
 		return coerce.Is[types.Decimal](to) || coerce.IsFloating(to)
+	case types.Time:
+		return f == to
 	case types.DayTimeInterval:
 		return coerce.Is[types.DayTimeInterval](to)
 	case types.YearMonthInterval:

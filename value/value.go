@@ -1,7 +1,7 @@
 // Package value holds Go types for the Spark values that Go has no type for.
 //
 // They work wherever iskra takes or gives Go values: in struct fields, in the signatures of
-// Go functions, and as literals. In JSON, a [Date], [TimestampNTZ] or [Decimal] is its text in quotes.
+// Go functions, and as literals. In JSON, a [Date], [TimestampNTZ], [TimeOfDay] or [Decimal] is its text in quotes.
 package value
 
 import (
@@ -68,6 +68,35 @@ func (t *TimestampNTZ) UnmarshalText(text []byte) error {
 	return err
 }
 
+// TimeOfDay is a value of the time type. The zero TimeOfDay is midnight.
+type TimeOfDay struct{ nanos int64 }
+
+// NewTimeOfDay returns what a clock in t's time zone shows at t, to the microsecond.
+func NewTimeOfDay(t time.Time) TimeOfDay {
+	hour, minute, second := t.Clock()
+	return TimeOfDay{int64(hour*3600+minute*60+second)*1e9 + int64(t.Nanosecond()/1000*1000)}
+}
+
+// Duration returns the time since midnight.
+func (t TimeOfDay) Duration() time.Duration { return time.Duration(t.nanos) }
+
+// String returns the time as in "09:05:00.25".
+func (t TimeOfDay) String() string {
+	return time.Unix(0, t.nanos).UTC().Format(time.TimeOnly + ".999999")
+}
+
+// MarshalText returns the text of [TimeOfDay.String].
+func (t TimeOfDay) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads a time such as "09:05:00.25".
+func (t *TimeOfDay) UnmarshalText(text []byte) error {
+	clock, err := time.Parse(time.TimeOnly, string(text))
+	if err == nil {
+		*t = NewTimeOfDay(clock)
+	}
+	return err
+}
+
 // Months is a value of a year-month interval type. A day-time interval is a [time.Duration].
 type Months int32
 
@@ -84,6 +113,7 @@ type Interval struct {
 //	tinyint, smallint, int, bigint     int8, int16, int32, int64
 //	float, double, decimal             float32, float64, Decimal
 //	date, timestamp, timestamp_ntz     Date, time.Time, TimestampNTZ
+//	time, variant                      TimeOfDay, Variant
 //	the intervals                      Months, time.Duration, Interval
 //	array, map, struct                 []any, Map, Row
 type Row struct {

@@ -51,7 +51,7 @@ func jsonScalar(text cast.Appender, t types.Type) cast.Appender {
 			}
 			return quoted(buf, i)
 		}
-	case coerce.IsNumeric(t), t == types.Boolean, t == types.Void:
+	case coerce.IsNumeric(t), t == types.Boolean, t == types.Void, t == types.Variant:
 		return text
 	}
 	return quoted

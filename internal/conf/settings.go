@@ -17,6 +17,8 @@ var (
 	AllowPrecisionLoss    = flag("spark.sql.decimalOperations.allowPrecisionLoss", true)
 	FailAmbiguousSelfJoin = flag("spark.sql.analyzer.failAmbiguousSelfJoin", true)
 	Substitute            = flag("spark.sql.variable.substitute", true)
+	TimeEnabled           = flag("spark.sql.timeType.enabled", false)
+	TimeParserPolicy      = choice("spark.sql.legacy.timeParserPolicy", "CORRECTED", "LEGACY", "EXCEPTION")
 	RecursionLevels       = integer("spark.sql.cteRecursionLevelLimit", 100)
 	ShufflePartitions     = anyValue(integer("spark.sql.shuffle.partitions", 200))
 	Adaptive              = anyValue(flag("spark.sql.adaptive.enabled", true))
@@ -107,7 +109,6 @@ func (q *Query) HasCatalog(name string) bool {
 // Only the default is supported for these, so nothing reads them.
 var _ = []any{
 	fixed(text("spark.sql.storeAssignmentPolicy", "ANSI")),
-	fixed(text("spark.sql.legacy.timeParserPolicy", "CORRECTED")),
 	fixed(flag("spark.sql.crossJoin.enabled", true)),
 	fixed(flag("spark.sql.files.ignoreCorruptFiles", false)),
 	fixed(flag("spark.sql.files.ignoreMissingFiles", false)),
@@ -139,3 +140,6 @@ func (q *Query) PythonBatchRows() int {
 	}
 	return 10_000
 }
+
+// LegacyTimeParser reports whether datetime patterns are those of Spark 2.
+func LegacyTimeParser(q *Query) bool { return strings.EqualFold(TimeParserPolicy.In(q), "LEGACY") }

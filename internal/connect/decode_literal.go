@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
@@ -81,7 +82,10 @@ func scalarLiteral(m *pb.Expression_Literal) *plan.Literal {
 	case *pb.Expression_Literal_DayTimeInterval:
 		return build.Literal(types.DayTimeInterval{Start: types.Day, End: types.Second}, l.DayTimeInterval)
 	case *pb.Expression_Literal_Time_:
-		panic(unsupported("the TIME type"))
+		if nanos := l.Time.GetNano(); nanos < 0 || nanos >= int64(24*time.Hour) {
+			panic(malformed("%d ns is not a time of day.", nanos))
+		}
+		return build.Literal(must(decodeTime(l.Time.Precision)), l.Time.GetNano()/1000*1000)
 	}
 	panic(lacking(m, Variant(m, "literal_type")))
 }

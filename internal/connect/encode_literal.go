@@ -2,8 +2,10 @@ package connect
 
 import (
 	"github.com/iskra-data/iskra/internal/connect/pb"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/plan/build"
+	"github.com/iskra-data/iskra/internal/variant"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -40,6 +42,9 @@ func hasOwnFields(t types.Type) bool {
 
 // constantParts returns the call that builds a nested value.
 func constantParts(t types.Type, value any) (function string, args []*plan.Literal) {
+	if t == types.Variant {
+		return variantParts(variant.Of(string(value.([]byte))))
+	}
 	switch t := t.(type) {
 	case *types.Array:
 		return "array", encodeEach(value.([]any), func(elem any) *plan.Literal { return build.Literal(t.Elem, elem) })
@@ -58,7 +63,29 @@ func constantParts(t types.Type, value any) (function string, args []*plan.Liter
 	return "struct", args
 }
 
-// literalMessage returns nil for a nested value, other than an array of booleans, numbers or strings.
+// variantParts returns a call whose result can be cast to the variant, which has no literal.
+func variantParts(v variant.Value) (function string, args []*plan.Literal) {
+	switch kind := v.Kind(); kind {
+	case variant.Null:
+		return "parse_json", []*plan.Literal{build.String("null")}
+	case variant.Object, variant.Array:
+		items, members := v.Items(), vector.Map{Keys: []any{}, Values: []any{}}
+		for i := range items.Len {
+			stored, _ := new(variant.Builder).Extract(nil, items.Value(i)) // it is no larger than the whole
+			if members.Values = append(members.Values, stored); kind == variant.Object {
+				members.Keys = append(members.Keys, items.Key(i))
+			}
+		}
+		if kind == variant.Array {
+			return "to_variant_object", []*plan.Literal{build.Literal(types.ArrayOf(types.Variant), members.Values)}
+		}
+		return "to_variant_object", []*plan.Literal{build.Literal(types.MapOf(types.String, types.Variant), members)}
+	default:
+		return "coalesce", []*plan.Literal{build.Literal(cast.Scalar(v))}
+	}
+}
+
+// literalMessage returns nil for a variant or a nested value, other than an array of booleans, numbers or strings.
 func literalMessage(t types.Type, value any) *pb.Expression_Literal {
 	out := new(pb.Expression_Literal)
 	switch v := value.(type) {
@@ -90,6 +117,9 @@ func literalMessage(t types.Type, value any) *pb.Expression_Literal {
 		default:
 			out.LiteralType = &pb.Expression_Literal_DayTimeInterval{DayTimeInterval: v}
 		}
+		if t, ok := t.(types.Time); ok {
+			out.LiteralType = &pb.Expression_Literal_Time_{Time: &pb.Expression_Literal_Time{Nano: v, Precision: new(int32(t.Precision))}}
+		}
 	case float32:
 		out.LiteralType = &pb.Expression_Literal_Float{Float: v}
 	case float64:
@@ -97,6 +127,9 @@ func literalMessage(t types.Type, value any) *pb.Expression_Literal {
 	case string:
 		out.LiteralType = &pb.Expression_Literal_String_{String_: v}
 	case []byte:
+		if t == types.Variant {
+			return nil
+		}
 		out.LiteralType = &pb.Expression_Literal_Binary{Binary: v}
 	case vector.Int128:
 		d := t.(types.Decimal)

@@ -230,7 +230,12 @@ func (w *sqlWriter) literal(l *plan.Literal) {
 	case string:
 		w.print(QuoteString(v))
 	case []byte:
-		fmt.Fprintf(w, "X'%X'", v)
+		if t == types.Variant {
+			function, args := constantParts(t, v)
+			cast(function, "(", asExprs(args), ")")
+		} else {
+			fmt.Fprintf(w, "X'%X'", v)
+		}
 	case bool:
 		w.print(v)
 	case int8:
@@ -246,7 +251,11 @@ func (w *sqlWriter) literal(l *plan.Literal) {
 			w.print(v)
 		}
 	case int64:
-		w.long(t, v)
+		if coerce.Is[types.Time](t) {
+			cast("TIME '", string(datetime.AppendTime(nil, v)), "'")
+		} else {
+			w.long(t, v)
+		}
 	case float32:
 		w.float(float64(v), 32)
 	case float64:

@@ -3,6 +3,7 @@
 package connect
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/iskra-data/iskra/internal/connect/pb"
@@ -19,6 +20,8 @@ func EncodeType(t types.Type) *pb.DataType {
 	case types.Decimal:
 		return &pb.DataType{Kind: &pb.DataType_Decimal_{Decimal: &pb.DataType_Decimal{
 			Precision: new(int32(t.Precision)), Scale: new(int32(t.Scale))}}}
+	case types.Time:
+		return &pb.DataType{Kind: &pb.DataType_Time_{Time: &pb.DataType_Time{Precision: new(int32(t.Precision))}}}
 	case types.YearMonthInterval:
 		return &pb.DataType{Kind: &pb.DataType_YearMonthInterval_{YearMonthInterval: &pb.DataType_YearMonthInterval{
 			StartField: new(int32(t.Start)), EndField: new(int32(t.End))}}}
@@ -73,6 +76,8 @@ func encodeAtomic(t types.Atomic) *pb.DataType {
 		out.Kind = &pb.DataType_Timestamp_{Timestamp: &pb.DataType_Timestamp{}}
 	case types.TimestampNTZ:
 		out.Kind = &pb.DataType_TimestampNtz{TimestampNtz: &pb.DataType_TimestampNTZ{}}
+	case types.Variant:
+		out.Kind = &pb.DataType_Variant_{Variant: &pb.DataType_Variant{}}
 	case types.CalendarInterval:
 		out.Kind = &pb.DataType_CalendarInterval_{CalendarInterval: &pb.DataType_CalendarInterval{}}
 	}
@@ -115,6 +120,10 @@ func DecodeType(t *pb.DataType) (types.Type, error) {
 		return types.TimestampNTZ, nil
 	case *pb.DataType_CalendarInterval_:
 		return types.CalendarInterval, nil
+	case *pb.DataType_Variant_:
+		return types.Variant, nil
+	case *pb.DataType_Time_:
+		return decodeTime(k.Time.Precision)
 	case *pb.DataType_Char_:
 		return parser.Type(fmt.Sprintf("CHAR(%d)", k.Char.GetLength()))
 	case *pb.DataType_VarChar_:
@@ -147,6 +156,10 @@ func DecodeType(t *pb.DataType) (types.Type, error) {
 		return DecodeSchema(t)
 	}
 	return nil, sparkerr.Unsupported("the type %s", Variant(t, "kind"))
+}
+
+func decodeTime(precision *int32) (types.Type, error) {
+	return parser.Type(fmt.Sprintf("TIME(%d)", *cmp.Or(precision, new(int32(types.MaxTimePrecision)))))
 }
 
 // DecodeSchema is DecodeType for a type that must be a struct.

@@ -5,6 +5,7 @@ package format
 import (
 	"context"
 
+	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/types"
@@ -76,4 +77,9 @@ type Sharer interface {
 	// ReadsLike reports whether it gives the same rows as other, which has the same format, options,
 	// settings and schema, would give for the files of other.
 	ReadsLike(other Reader) bool
+}
+
+// IsParquetOnly reports whether t is or contains a variant or a time, which most formats lack.
+func IsParquetOnly(t types.Type) bool {
+	return coerce.Has(t, types.Variant) || coerce.Contains(t, coerce.Is[types.Time])
 }

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -208,4 +209,26 @@ func (r *LineReader) ErrorAt(condition sparkerr.Condition, problem string) error
 func (r *LineReader) NotUTF8() error {
 	return r.ErrorAt("MALFORMED_CHARACTER_CODING",
 		"the text is not UTF-8. Name its character set, such as windows-1252 or UTF-16, in the option encoding.")
+}
+
+// ErrorAtOffset returns an error that names the line and column at an offset in the file's text, which it reads again.
+func (r *LineReader) ErrorAtOffset(condition sparkerr.Condition, offset int64, problem string) error {
+	in, done, err := r.File.Open(r.Ctx, 0, r.Charset)
+	if err != nil {
+		return err
+	}
+	defer done()
+	line, column, text := 1, 1, bufio.NewReaderSize(io.LimitReader(in, offset), LineBuffer)
+	for last := rune(0); ; {
+		c, _, err := text.ReadRune()
+		switch {
+		case err != nil:
+			return sparkerr.New(condition, "%s, line %d, column %d: %s", r.Path, line, column, problem)
+		case c == '\r' || c == '\n' && last != '\r':
+			line, column = line+1, 1
+		case c != '\n' && c != '\uFEFF':
+			column++
+		}
+		last = c
+	}
 }

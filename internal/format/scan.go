@@ -33,6 +33,15 @@ type Scan struct {
 	NewReader          func() PieceReader
 }
 
+// Select sets Types to those of some columns of a schema, and returns these columns.
+func (s *Scan) Select(schema *types.Struct, columns []int) *types.Struct {
+	wanted := new(types.Struct)
+	for _, i := range columns {
+		wanted.Fields, s.Types = append(wanted.Fields, schema.Fields[i]), append(s.Types, schema.Fields[i].Type)
+	}
+	return wanted
+}
+
 func (s *Scan) From(ctx context.Context) ducksql.From {
 	if s.Numbered {
 		s.Types = append(s.Types, types.Int)

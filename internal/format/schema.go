@@ -89,9 +89,3 @@ func UnsupportedType(format string, f types.Field) error {
 	return sparkerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
 		"%s cannot hold the column `%s` of the type %s.", format, f.Name, types.SQL(f.Type))
 }
-
-// HasOtherKeys reports whether t is a map whose keys are not strings.
-func HasOtherKeys(t types.Type) bool {
-	m, ok := t.(*types.Map)
-	return ok && m.Key != types.String
-}

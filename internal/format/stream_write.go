@@ -20,12 +20,13 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// StreamWriter writes a format whose files are a header and then some bytes for each row.
+// StreamWriter writes a format whose files are a header, some bytes for each row, and a footer.
 type StreamWriter struct {
 	Extension string
 	codec     *codec
 	charset   encoding.Encoding
 	Header    []byte
+	Footer    []byte
 	Threads   int
 	Bind      Binder
 	// container, if set, wraps each file and takes the rows one by one.
@@ -163,6 +164,9 @@ func (s *fileSequence) write(bytes []byte) error {
 }
 
 func (s *fileSequence) close() (err error) {
+	if s.layers != nil && len(s.Footer) > 0 {
+		err = s.write(s.Footer)
+	}
 	for _, layer := range slices.Backward(s.layers) {
 		err = cmp.Or(err, layer.Close())
 	}

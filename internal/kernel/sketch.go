@@ -91,9 +91,11 @@ const stateOverhead = 128
 // Holder returns k in the form that the engine runs.
 func (k *Sketch) Holder() *Holder {
 	return &Holder{Name: k.Name, Params: []types.Type{k.Input}, Result: k.Result, RefSize: sketchRefSize, OverLists: k.overLists,
-		NewTable: func(id int64, budget *memory.Budget) StateTable {
-			return &sketchTable{Sketch: k, id: id, states: make([]*heldState, 1), claim: memory.Claim{Budget: budget}}
-		}}
+		NewTable: func(id int64, budget *memory.Budget) StateTable { return k.newTable(id, budget) }}
+}
+
+func (k *Sketch) newTable(id int64, budget *memory.Budget) *sketchTable {
+	return &sketchTable{Sketch: k, id: id, states: make([]*heldState, 1), claim: memory.Claim{Budget: budget}}
 }
 
 func (t *sketchTable) Close() {

@@ -13,7 +13,9 @@ func checkType(t types.Type, depth int) error {
 	var parts []types.Type
 	switch t := t.(type) {
 	case types.Atomic:
-		valid = t <= types.CalendarInterval
+		valid = t <= types.Variant
+	case types.Time:
+		valid = 0 <= t.Precision && t.Precision <= types.MaxTimePrecision
 	case types.Decimal:
 		valid = 0 <= t.Scale && max(1, t.Scale) <= t.Precision && t.Precision <= types.MaxPrecision
 	case types.YearMonthInterval:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/iskra-data/iskra/sparkerr"
@@ -65,4 +66,14 @@ func QuoteName(parts ...string) string {
 		quoted[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
 	}
 	return strings.Join(quoted, ".")
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// QuoteIfNeeded is QuoteName for one part, which stays bare if it can.
+func QuoteIfNeeded(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return QuoteName(name)
 }

@@ -222,6 +222,8 @@ func (g *GoType) leafDecoder(t types.Type, name subject) decodeFunc {
 		return decodeTexts(AsString)
 	case g.kind == goBytes && (same || t == types.String):
 		return decodeTexts(func(b []byte) []byte { return b })
+	case g.kind == goVariant && same:
+		return decodeTexts(variantOf)
 	case g.kind == goTime && (same || t == types.TimestampNTZ):
 		return convert(func(micros int64) time.Time { return time.UnixMicro(micros).UTC() })
 	case g.kind == goTime && t == types.Date:

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/iskra-data/iskra/internal/variant"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 	"github.com/iskra-data/iskra/value"
@@ -62,6 +63,8 @@ func (v *Vector) dynamic(i int, t types.Type) (any, error) {
 			d.unscaled = Int128From(v.integer(i))
 		}
 		return *(*value.Decimal)(unsafe.Pointer(&d)), nil
+	case types.Time:
+		return raw[value.TimeOfDay](v)[i], nil
 	case types.YearMonthInterval:
 		return raw[value.Months](v)[i], nil
 	case types.DayTimeInterval:
@@ -79,10 +82,17 @@ func (v *Vector) dynamic(i int, t types.Type) (any, error) {
 		return time.UnixMicro(raw[int64](v)[i]).UTC(), nil
 	case types.TimestampNTZ:
 		return raw[value.TimestampNTZ](v)[i], nil
+	case types.Variant:
+		return variantOf([]byte(v.String(i))), nil
 	case types.CalendarInterval:
 		return raw[value.Interval](v)[i], nil
 	}
 	return v.getScalar(i), nil
+}
+
+func variantOf(stored []byte) value.Variant {
+	metadata, _ := variant.Split(AsString(stored))
+	return value.Variant{Metadata: stored[:len(metadata):len(metadata)], Value: stored[len(metadata):]}
 }
 
 func (v *Vector) dynamicList(i int, child *Vector, t types.Type) (values []any, err error) {

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/iskra-data/iskra/internal/variant"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 	"github.com/iskra-data/iskra/value"
@@ -123,6 +124,8 @@ func (g *GoType) encodeOne(p unsafe.Pointer, v *Vector, row int) *encodeFault {
 		v.SetString(row, s)
 	case goBytes:
 		v.SetBytes(row, *(*[]byte)(p))
+	case goVariant:
+		return encodeVariant(*(*value.Variant)(p), v, row)
 	case goTime:
 		t := (*time.Time)(p)
 		if t.Before(firstInstant) || t.After(lastInstant) {
@@ -184,6 +187,18 @@ func encodeInteger(x reflect.Value, v *Vector, row int) *encodeFault {
 	if v.integer(row) != n {
 		return faultf("CAST_OVERFLOW", "%d does not fit the type %s", n, types.SQL(v.Type))
 	}
+	return nil
+}
+
+func encodeVariant(x value.Variant, v *Vector, row int) *encodeFault {
+	if x.Metadata == nil && x.Value == nil {
+		x = value.Variant{Metadata: []byte(variant.NoKeys), Value: []byte{0}}
+	}
+	stored, err := variant.Join(nil, AsString(x.Metadata), AsString(x.Value))
+	if err != nil {
+		return faultf("MALFORMED_VARIANT", "it is no valid variant")
+	}
+	v.SetBytes(row, stored)
 	return nil
 }
 

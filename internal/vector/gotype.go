@@ -50,6 +50,7 @@ const (
 	goTime
 	goDuration
 	goDecimal
+	goVariant
 	goPointer
 	goNull
 	goSlice
@@ -161,6 +162,10 @@ func describeLeaf(t reflect.Type, dec types.Decimal) (GoType, bool) {
 		return GoType{Type: types.Date}, true
 	case like(reflect.TypeFor[value.TimestampNTZ]()):
 		return GoType{Type: types.TimestampNTZ}, true
+	case like(reflect.TypeFor[value.TimeOfDay]()):
+		return GoType{Type: types.Time{Precision: types.MaxTimePrecision}}, true
+	case t == reflect.TypeFor[value.Variant]():
+		return GoType{Type: types.Variant, kind: goVariant}, true
 	case like(reflect.TypeFor[value.Decimal]()):
 		return GoType{Type: dec, kind: goDecimal}, true
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
@@ -312,10 +317,10 @@ func isIntegral(t types.Type) bool {
 	return t == types.Byte || t == types.Short || t == types.Int || t == types.Long
 }
 
-// sameKind reports whether a and b differ at most in a decimal's digits or an interval's units.
+// sameKind reports whether a and b differ at most in their digits or an interval's units.
 func sameKind(a, b types.Type) bool {
 	switch a.(type) {
-	case types.Decimal, types.YearMonthInterval, types.DayTimeInterval:
+	case types.Decimal, types.Time, types.YearMonthInterval, types.DayTimeInterval:
 		return reflect.TypeOf(a) == reflect.TypeOf(b)
 	default:
 	}

@@ -32,7 +32,7 @@ var atomicLayouts = [...]layout{
 	types.Float: float32Layout, types.Double: float64Layout,
 	types.String: stringLayout, types.Binary: stringLayout,
 	types.Date: int32Layout, types.Timestamp: int64Layout, types.TimestampNTZ: int64Layout,
-	types.CalendarInterval: intervalLayout,
+	types.CalendarInterval: intervalLayout, types.Variant: stringLayout,
 }
 
 func layoutOf(t types.Type) layout {
@@ -51,7 +51,7 @@ func layoutOf(t types.Type) layout {
 		return int128Layout
 	case types.YearMonthInterval:
 		return int32Layout
-	case types.DayTimeInterval:
+	case types.DayTimeInterval, types.Time:
 		return int64Layout
 	case *types.Array, *types.Map:
 		return listLayout

@@ -104,7 +104,7 @@ func (v *Vector) getScalar(i int) any {
 	case intervalLayout:
 		return raw[Interval](v)[i]
 	default:
-		if v.Type == types.Binary {
+		if v.Type == types.Binary || v.Type == types.Variant {
 			return append([]byte{}, v.String(i)...)
 		}
 		return strings.Clone(v.String(i))

@@ -13,6 +13,8 @@
 //	string, binary                      string, []byte
 //	date                                int32, days since 1970
 //	timestamp, timestamp_ntz            int64, microseconds since 1970
+//	time                                int64, nanoseconds since midnight
+//	variant                             []byte, as package variant stores it
 //	year-month, day-time interval       int32 months, int64 microseconds
 //	calendar interval                   Interval
 //	array, struct, map                  []any, []any, Map (boxed only)

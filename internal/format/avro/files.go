@@ -212,7 +212,9 @@ func (r *pieceReader) failed(err error) error {
 
 func Create(env table.Env, schema *types.Struct, o format.Options) (format.Writer, error) {
 	for _, f := range schema.Fields {
-		if coerce.Contains(f.Type, func(t types.Type) bool { return t == types.CalendarInterval || format.HasOtherKeys(t) }) {
+		if coerce.Contains(f.Type, func(t types.Type) bool {
+			return t == types.CalendarInterval || coerce.HasOtherKeys(t) || format.IsParquetOnly(t)
+		}) {
 			return nil, format.UnsupportedType("Avro", f)
 		}
 	}

@@ -134,7 +134,7 @@ func (c *Reader) useSchema(schema *types.Struct) (err error) {
 
 func CheckTypes(schema *types.Struct) error {
 	for _, f := range schema.Fields {
-		if coerce.IsNested(f.Type) || f.Type == types.CalendarInterval || f.Type == types.Void {
+		if coerce.IsNested(f.Type) || f.Type == types.CalendarInterval || f.Type == types.Void || format.IsParquetOnly(f.Type) {
 			return format.UnsupportedType("CSV", f)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	jsonformat "github.com/iskra-data/iskra/internal/format/json"
 	"github.com/iskra-data/iskra/internal/format/parquet"
 	"github.com/iskra-data/iskra/internal/format/text"
+	xmlformat "github.com/iskra-data/iskra/internal/format/xml"
 	"github.com/iskra-data/iskra/internal/table"
 	"github.com/iskra-data/iskra/sparkerr"
 )
@@ -24,6 +25,7 @@ var All = []format.Format{
 	{Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Open: parquet.Open, Create: parquet.Create},
 	{Name: "csv", Extensions: []string{".csv", ".tsv", ".tab", ".psv"}, Open: csvformat.Open, Create: csvformat.Create},
 	{Name: "json", Extensions: []string{".json", ".jsonl", ".ndjson", ".geojson"}, Open: jsonformat.Open, Create: jsonformat.Create},
+	{Name: "xml", Extensions: []string{".xml"}, Open: xmlformat.Open, Create: xmlformat.Create},
 	{Name: "avro", Extensions: []string{".avro"}, Open: avro.Open, Create: avro.Create},
 	{Name: "text", Extensions: []string{".txt", ".text", ".log"}, Open: text.Open, Create: text.Create},
 }
@@ -34,9 +36,12 @@ func Register(f format.Format) { All = append(All, f) }
 // optional has the package that brings each of the formats that a program may lack.
 var optional = map[string]string{"iceberg": "iceberg", "excel": "excel", "xlsx": "excel"}
 
+// sparkXML is the name of the package that Spark took the format from.
+const sparkXML = "com.databricks.spark.xml"
+
 // unsupportedFiles and unsupportedOthers list the other formats that Spark programs name.
 var (
-	unsupportedFiles  = []string{"orc", "xml", "binaryfile", "xls", "xlsb", "ods"}
+	unsupportedFiles  = []string{"orc", "binaryfile", "xls", "xlsb", "ods"}
 	unsupportedOthers = []string{"jdbc", "delta", "hive", "kafka"}
 )
 
@@ -49,7 +54,7 @@ func IsFileFormat(name string) bool {
 // Named returns the format with this name, in any letter case.
 func Named(name string) (*format.Format, error) {
 	for i, f := range All {
-		if strings.EqualFold(f.Name, name) || f.Name == optional[strings.ToLower(name)] {
+		if strings.EqualFold(f.Name, name) || f.Name == optional[strings.ToLower(name)] || f.Name == "xml" && name == sparkXML {
 			return &All[i], nil
 		}
 	}

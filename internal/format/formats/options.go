@@ -29,6 +29,9 @@ var knownOptions = strings.Fields(`
 	allowBackslashEscapingAnyCharacter allowUnquotedControlChars primitivesAsString prefersDecimal inferTimestamp
 	dropFieldIfAllNull ignoreNullFields pretty writeNonAsciiCharacterAsCodePoint useUnsafeRow
 
+	rowTag rootTag declaration arrayElementName attributePrefix valueTag excludeAttribute ignoreNamespace
+	ignoreSurroundingSpaces wildcardColName indent validateName rowValidationXSDPath
+
 	avroSchema avroSchemaUrl ignoreExtension positionalFieldMatching recordName recordNamespace recursiveFieldMaxDepth
 	enableStableIdentifiersForUnionType stableIdentifierPrefixForUnionType
 

@@ -51,7 +51,9 @@ func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	if err != nil {
 		return nil, err
 	}
-	if j.fields == nil {
+	if name := j.dialect.SingleVariant; j.fields == nil && name != "" {
+		j.fields = types.StructOf(types.Field{Name: name, Type: types.Variant, Nullable: true})
+	} else if j.fields == nil {
 		err = j.infer(ctx, env, in.Files)
 		if in.Detect && j.layout == jsonLines && !in.Options.Has("multiLine") && errors.Is(err, format.MalformedRecord) {
 			// The first line can mislead, but if no layout fits, its fault is the likelier one.
@@ -69,7 +71,7 @@ func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 		}
 	}
 	for _, f := range j.fields.Fields {
-		if coerce.Contains(f.Type, format.HasOtherKeys) {
+		if coerce.Contains(f.Type, coerce.HasOtherKeys) {
 			return nil, sparkerr.New("INVALID_JSON_SCHEMA_MAP_TYPE",
 				"The keys of a map read from JSON are strings, but `%s` has the type %s.", f.Name, types.SQL(f.Type))
 		}
@@ -105,7 +107,7 @@ func newReader(ctx context.Context, env table.Env, in *format.Input) (*Reader, e
 	switch {
 	case in.Detect && dialect.MultiLine:
 		j.layout = jsonSequence
-	case dialect.MultiLine && j.strict():
+	case dialect.MultiLine && j.strict() && dialect.SingleVariant == "":
 		j.layout = jsonFirst
 	case dialect.MultiLine:
 		j.layout = jsonWhole
@@ -158,7 +160,7 @@ func (j *Reader) hasMore(rest string) bool {
 
 func checkTypes(env table.Env, schema *types.Struct) error {
 	for _, f := range schema.Fields {
-		if coerce.Contains(f.Type, func(t types.Type) bool { return t == types.CalendarInterval }) {
+		if coerce.Contains(f.Type, func(t types.Type) bool { return t == types.CalendarInterval || coerce.Is[types.Time](t) }) {
 			return format.UnsupportedType("JSON", f)
 		}
 	}
@@ -223,10 +225,7 @@ func (j *Reader) FileSchema() *types.Struct { return j.fields }
 func (j *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) (ducksql.From, error) {
 	s := &format.Scan{Name: "json", Numbered: request.Numbered, Position: request.Position,
 		Pieces: j.Pieces(request.Files, j.layout == jsonLines), RowSize: int64(20*len(j.fields.Fields) + 3)}
-	wanted := new(types.Struct)
-	for _, i := range request.Columns {
-		wanted.Fields, s.Types = append(wanted.Fields, j.fields.Fields[i]), append(s.Types, j.fields.Fields[i].Type)
-	}
+	wanted := s.Select(j.fields, request.Columns)
 	if len(request.Columns) == 1 && wanted.Fields[0].Name == j.dialect.CorruptColumn {
 		return nil, format.OnlyCorruptColumn(j.dialect.CorruptColumn)
 	}

@@ -1,10 +1,8 @@
 package json
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -12,7 +10,6 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/json"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/vector"
-	"github.com/iskra-data/iskra/sparkerr"
 )
 
 const (
@@ -97,7 +94,7 @@ func (r *recordReader) nextObject() (string, bool) {
 
 func (r *recordReader) stop(problem string) (string, bool) {
 	if r.Err == nil {
-		r.Err = r.malformed(r.Position(), problem)
+		r.Err = r.ErrorAtOffset(format.MalformedRecord, r.Position(), problem)
 	}
 	return "", false
 }
@@ -197,7 +194,7 @@ func (s *objectScanner) scan(text []byte) int {
 func (r *recordReader) check(document string, fault *json.Fault, consumed int) error {
 	mode := r.table.dialect.Mode
 	if fault == nil && mode == record.Unset && consumed < len(document) && r.table.hasMore(document[consumed:]) {
-		return r.malformed(r.Offset+int64(consumed), "text follows the record on its line. Load reads several records on a line; "+
+		return r.ErrorAtOffset(format.MalformedRecord, r.Offset+int64(consumed), "text follows the record on its line. Load reads several records on a line; "+
 			"with the option mode at PERMISSIVE, the rest is passed over.")
 	}
 	if fault == nil || !r.table.strict() {
@@ -213,27 +210,5 @@ func (r *recordReader) check(document string, fault *json.Fault, consumed int) e
 	if mode == record.Unset {
 		problem += format.ReadOnHint
 	}
-	return r.malformed(r.Offset+int64(fault.Offset), problem)
-}
-
-// malformed returns an error that names the line and column at an offset in the file's text, which it reads again.
-func (r *recordReader) malformed(offset int64, problem string) error {
-	in, done, err := r.File.Open(r.Ctx, 0, r.Charset)
-	if err != nil {
-		return err
-	}
-	defer done()
-	line, column, text := 1, 1, bufio.NewReaderSize(io.LimitReader(in, offset), format.LineBuffer)
-	for last := rune(0); ; {
-		c, _, err := text.ReadRune()
-		switch {
-		case err != nil:
-			return sparkerr.New(format.MalformedRecord, "%s, line %d, column %d: %s", r.Path, line, column, problem)
-		case c == '\r' || c == '\n' && last != '\r':
-			line, column = line+1, 1
-		case c != '\n' && c != '\uFEFF':
-			column++
-		}
-		last = c
-	}
+	return r.ErrorAtOffset(format.MalformedRecord, r.Offset+int64(fault.Offset), problem)
 }

@@ -108,6 +108,8 @@ func (c *conversion) differsOnlyInNames(from *stored, to types.Type) bool {
 func (c *conversion) value(e ducksql.Expr, from *stored, to types.Type, name string) ducksql.Expr {
 	if from.held == asRefused {
 		return c.fail(from.err, to)
+	} else if to == types.Variant && (from.typ == types.Variant || coerce.Is[*types.Struct](from.typ)) {
+		return c.variant(e, from, name) // Spark 4.0 does not mark the group
 	}
 	if coerce.Contains(to, coerce.Is[*types.Struct]) && c.differsOnlyInNames(from, to) {
 		return ducksql.Renamed(e, to, ducksql.ByIndex)
@@ -197,7 +199,7 @@ func (c *conversion) leaf(e ducksql.Expr, from *stored, to types.Type, name stri
 		return rebaseTimestamps(e, c.layout.int96)
 	case to == types.Timestamp && coerce.IsTimestamp(from.typ):
 		return rebaseTimestamps(e, c.layout.dates)
-	case from.typ == to, coerce.IsTimestamp(from.typ) && coerce.IsTimestamp(to),
+	case from.typ == to, coerce.IsTimestamp(from.typ) && coerce.IsTimestamp(to), from.held == asTime && coerce.Is[types.Time](to),
 		from.typ == types.Int && coerce.Is[types.YearMonthInterval](to),
 		from.typ == types.Long && coerce.Is[types.DayTimeInterval](to):
 		return e
@@ -218,6 +220,8 @@ func (c *conversion) toStorage(e ducksql.Expr, from *stored, name string) ducksq
 	switch from.held {
 	case asOther:
 		return ducksql.As(e, from.typ)
+	case asTime:
+		return ducksql.T("epoch_us($1) * 1000", e)
 	case asZoned:
 		// DuckDB's cast goes through its time zones, which is slow, but unlike epoch_us it keeps the extremes.
 		usual := ducksql.F("make_timestamp", ducksql.F("epoch_us", e))

@@ -8,7 +8,7 @@ import (
 
 // DuckDB goes by a column's converted type, and for most logical types by nothing else: it would read a
 // decimal that has only a logical type as its unscaled integer. It also fails on a file that has a BSON
-// column, or a map under the old annotation. It is given such a file as a copy with another schema.
+// column, or a map under the old annotation, and it has its own form of a variant. It is given such a file as a copy with another schema.
 
 // normalizedSchema returns the elements of a tree as DuckDB needs them, or nil if they need no change.
 func normalizedSchema(root *node) []element {
@@ -18,7 +18,7 @@ func normalizedSchema(root *node) []element {
 	visit = func(n *node, inMap bool) {
 		e := n.element
 		converted := e.normalConverted(inMap)
-		changed = changed || converted != e.converted()
+		changed = changed || converted != e.converted() || e.Logical.Variant != nil
 		e.Converted = &converted
 		if converted == convertedNone {
 			e.Converted = nil

@@ -62,6 +62,7 @@ const (
 	asZoned        // TIMESTAMPTZ
 	asNanos        // nanoseconds, with or without a zone
 	asUUID
+	asTime
 	asOnlyField // a repeated struct of one field shows as that field
 	asRefused
 )
@@ -189,7 +190,9 @@ func (m *schemaMapper) value(n *node) *stored {
 		}
 		return s
 	case n.Logical.Variant != nil:
-		return m.refuse(&n.element, "VARIANT")
+		s := m.group(n)
+		s.typ = types.Variant
+		return s
 	case converted == convertedList || n.Logical.List != nil:
 		item := n.children[0]
 		if len(n.children) != 1 || item.Repetition != repeated {
@@ -267,7 +270,7 @@ func (m *schemaMapper) leaf(e *element) *stored {
 	case logical.Unknown != nil:
 		return &stored{typ: physicalTypes[*e.Physical], held: asOther}
 	case logical.Time != nil || converted == convertedTimeMillis || converted == convertedTimeMicros:
-		return m.refuse(e, "TIME")
+		return m.time(e)
 	case logical.Geometry != nil || logical.Geography != nil:
 		return m.refuse(e, "GEOMETRY or GEOGRAPHY")
 	case logical.UUID != nil:
@@ -301,6 +304,17 @@ func (m *schemaMapper) decimal(e *element, precision, scale int32) *stored {
 		return m.illegal(e, fmt.Sprintf("a DECIMAL(%d,%d)", precision, scale), "")
 	}
 	return &stored{typ: types.Decimal{Precision: int(precision), Scale: int(scale)}}
+}
+
+func (m *schemaMapper) time(e *element) *stored {
+	t, s := e.Logical.Time, &stored{typ: types.Time{Precision: types.MaxTimePrecision}, held: asTime}
+	switch {
+	case t == nil || t.UTC || t.Unit.Nanos != nil:
+		return m.illegal(e, "a TIME in UTC or in nanoseconds", "")
+	case t.Unit.Millis != nil:
+		return m.unlessDetected(e, "a TIME in milliseconds", " Read it with Load.", s)
+	}
+	return s
 }
 
 func (m *schemaMapper) timestamp(e *element) *stored {

@@ -67,7 +67,7 @@ func checkFields(fields []types.Field) error {
 	seen := map[string]bool{}
 	for _, f := range fields {
 		name := strings.ToLower(f.Name)
-		if name == "" || seen[name] || strings.ContainsRune(name, 0) {
+		if name == "" || seen[name] || strings.ContainsRune(name, 0) || strings.HasSuffix(name, twinMark) {
 			return sparkerr.Unsupported(
 				"writing Parquet with the name %q, which is empty, has a NUL, or differs from another at most in case", f.Name)
 		}
@@ -78,14 +78,15 @@ func checkFields(fields []types.Field) error {
 
 func (w *writer) Suffix() string { return w.ending }
 
-// forParquet gives a value the names and types that the file is to have.
-func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
-	if coerce.Contains(t, coerce.Is[*types.Struct]) &&
-		!coerce.Contains(t, func(t types.Type) bool { return t == types.Timestamp || t == types.Void }) {
+// forParquet gives a value the names and types that the file is to have. twin chooses the part of a variant.
+func forParquet(e ducksql.Expr, t types.Type, twin bool) ducksql.Expr {
+	if coerce.Contains(t, coerce.Is[*types.Struct]) && !coerce.Contains(t, func(t types.Type) bool {
+		return t == types.Timestamp || t == types.Void || t == types.Variant || coerce.Is[types.Time](t)
+	}) {
 		return ducksql.Renamed(e, t, ducksql.AsInType)
 	}
 	as := func(t types.Type) func(ducksql.Expr) ducksql.Expr {
-		return func(x ducksql.Expr) ducksql.Expr { return forParquet(x, t) }
+		return func(x ducksql.Expr) ducksql.Expr { return forParquet(x, t, twin) }
 	}
 	switch t := t.(type) {
 	case *types.Array:
@@ -93,17 +94,17 @@ func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
 	case *types.Map:
 		return mapEntries(e, as(t.Key), as(t.Value))
 	case *types.Struct:
-		fields := make([]ducksql.Expr, len(t.Fields))
-		for i, f := range t.Fields {
-			fields[i] = forParquet(ducksql.Field(e, i), f.Type)
-		}
-		return unlessNull(e, &ducksql.Struct{Args: fields, Names: t.Names()})
+		return unlessNull(e, fileFields(t, func(i int) ducksql.Expr { return ducksql.Field(e, i) }))
+	case types.Time:
+		return ducksql.T("TIME '00:00:00' + to_microseconds($1 // 1000)", e)
 	default:
 	}
 	switch t {
 	case types.Timestamp:
 		// DuckDB takes the largest and the least timestamp for infinities, which have no epoch.
 		return ducksql.T("coalesce(make_timestamptz(epoch_us($1)), CAST($1 AS TIMESTAMPTZ))", e)
+	case types.Variant:
+		return variantPart(e, twin)
 	case types.Void:
 		// Spark reads a void only from Parquet's own type for it, which DuckDB gives an untyped null.
 		return ducksql.T("NULL")
@@ -113,8 +114,9 @@ func forParquet(e ducksql.Expr, t types.Type) ducksql.Expr {
 
 func (w *writer) selectFrom(rows ducksql.From) *ducksql.Select {
 	q := &ducksql.Select{From: rows}
-	for i, f := range w.schema.Fields {
-		q.Items = append(q.Items, ducksql.Item{Expr: forParquet(ducksql.Column(i), f.Type), As: ducksql.Ident(f.Name)})
+	columns := fileFields(w.schema, func(i int) ducksql.Expr { return ducksql.Column(i) })
+	for i, name := range columns.Names {
+		q.Items = append(q.Items, ducksql.Item{Expr: columns.Args[i], As: ducksql.Ident(name)})
 	}
 	return q
 }
@@ -128,6 +130,14 @@ func (w *writer) groupOf(job *format.WriteJob) ducksql.Expr {
 }
 
 func (w *writer) Write(ctx context.Context, job *format.WriteJob) ([]format.Written, error) {
+	files, err := w.write(ctx, job)
+	for i := 0; i < len(files) && err == nil && coerce.Has(w.schema, types.Variant); i++ {
+		err = joinTwins(files[i].Path)
+	}
+	return files, err
+}
+
+func (w *writer) write(ctx context.Context, job *format.WriteJob) ([]format.Written, error) {
 	q := w.selectFrom(job.Rows())
 	options := []ducksql.Option{
 		{Name: "FORMAT", Value: ducksql.Lit("parquet")},

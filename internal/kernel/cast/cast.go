@@ -51,12 +51,18 @@ func (c Cast) Kernel() kernel.Func {
 		return allNull
 	case coerce.SameShape(c.From, c.To) || c.From == types.String && c.To == types.Binary:
 		return unchanged
+	case c.From == types.Variant:
+		return FromVariant(c, nil)
+	case c.To == types.Variant:
+		return ToVariant(c.From)
 	case c.To == types.String:
 		return c.toString()
 	case c.From == types.String:
 		return c.fromString()
 	case coerce.IsNested(c.To):
 		return c.nested()
+	case coerce.Is[types.Time](c.From):
+		return c.fromTime()
 	case coerce.IsIntegral(c.To):
 		return c.toIntegral()
 	case coerce.IsANSIInterval(c.To):

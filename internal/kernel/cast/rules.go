@@ -62,6 +62,12 @@ func (c Cast) Allowed() bool {
 	switch {
 	case from == to || from == types.Void || to == types.String:
 		return true
+	case from == types.Variant:
+		return FitsVariant(to)
+	case to == types.Variant:
+		return FitsVariant(from) && !coerce.Contains(from, func(t types.Type) bool { return coerce.Is[*types.Struct](t) || coerce.Is[*types.Map](t) })
+	case coerce.Is[types.Time](from):
+		return isExact(to) || coerce.Is[types.Time](to)
 	case from == types.String:
 		return to != types.Void && !coerce.IsNested(to)
 	case coerce.IsANSIInterval(from):
@@ -102,7 +108,7 @@ func (c Cast) widens() bool {
 	case from == to || from == types.Void || sameIntervalKind(from, to):
 		return true
 	case to == types.String:
-		return !coerce.IsNested(from)
+		return !coerce.IsNested(from) && from != types.Variant
 	case isExact(from) && coerce.Is[types.Decimal](to):
 		return holds(to.(types.Decimal), coerce.DecimalFor(from))
 	case coerce.Is[types.Decimal](from):
@@ -125,6 +131,8 @@ func (c Cast) Safe() bool {
 		switch {
 		case from == to || from == types.Void:
 			return true
+		case from == types.Variant || to == types.Variant:
+			return c.Mode == Try || to == types.Variant
 		case to == types.String:
 			return !hasBinary(from)
 		case !c.raises() || to == types.Binary || sameIntervalKind(from, to):

@@ -15,6 +15,8 @@ func (c Cast) fromString() kernel.Func {
 	switch to := c.To.(type) {
 	case types.Decimal:
 		return rows(c, func(s string) (vector.Int128, error) { return parseDecimal(s, to) })
+	case types.Time:
+		return parsed(c, datetime.ParseTime)
 	case types.YearMonthInterval:
 		return rows(c, func(s string) (int32, error) { return interval.ParseYearMonth(s, to) })
 	case types.DayTimeInterval:

@@ -8,6 +8,7 @@ import (
 	"github.com/iskra-data/iskra/internal/kernel/decimal"
 	"github.com/iskra-data/iskra/internal/kernel/interval"
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/variant"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -69,6 +70,8 @@ func (s Style) Present(v *vector.Vector, t types.Type) Appender {
 			add = decimal.AppendJava
 		}
 		return AppendEach(v, func(buf []byte, n vector.Int128) []byte { return add(buf, n, t.Scale) })
+	case types.Time:
+		return AppendEach(v, datetime.AppendTime)
 	case types.YearMonthInterval:
 		return AppendEach(v, func(buf []byte, months int32) []byte { return interval.AppendYearMonth(buf, months, t) })
 	case types.DayTimeInterval:
@@ -104,6 +107,8 @@ func (s Style) atomic(v *vector.Vector, t types.Atomic) Appender {
 		return AppendEach(v, func(buf []byte, micros int64) []byte { return datetime.AppendTimestamp(buf, micros, zone) })
 	case types.CalendarInterval:
 		return AppendEach(v, interval.AppendCalendar)
+	case types.Variant:
+		return func(buf []byte, i int) []byte { return AppendJSON(buf, variant.Of(v.String(i)), time.UTC) }
 	case types.String, types.Binary:
 	}
 	if t == types.Binary && s.Show {

@@ -66,6 +66,23 @@ func (c Cast) toTimestamp() kernel.Func {
 	})
 }
 
+// fromTime gives fewer digits of a time, or its seconds.
+func (c Cast) fromTime() kernel.Func {
+	switch to := c.To.(type) {
+	case types.Time:
+		unit := int64(decimal.Pow10(9 - to.Precision).Lo)
+		return total(func(nanos int64) int64 { return nanos - nanos%unit })
+	case types.Decimal:
+		return rows(c, func(nanos int64) (vector.Int128, error) {
+			n, ok := decimal.Rescale(vector.Int128From(nanos), 9, to)
+			return n, errUnless(ok, outOfRange)
+		})
+	default:
+		width := widthOf(to)
+		return rows(c, func(nanos int64) (int64, error) { return nanos / 1e9, errUnless(fitsWidth(nanos/1e9, width), overflow) })
+	}
+}
+
 // lastUnit returns the months or microseconds in the smallest field of an interval type.
 func lastUnit(t types.Type) int64 {
 	if t, ok := t.(types.YearMonthInterval); ok {

@@ -29,7 +29,7 @@ func integers(v *vector.Vector) func(int) int64 {
 	switch t := v.Type.(type) {
 	case types.YearMonthInterval:
 		return widened[int32](v)
-	case types.DayTimeInterval:
+	case types.DayTimeInterval, types.Time:
 		return widened[int64](v)
 	case types.Decimal:
 		switch {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/kernel/interval"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -30,13 +31,15 @@ type Column struct {
 func Columns(o *Options, schema *types.Struct) (columns []Column, width int, err error) {
 	for _, f := range schema.Fields {
 		c := Column{Name: f.Name, Type: f.Type, Field: width}
-		if err := o.CheckCorruptColumn(f); err != nil {
+		if err := o.CheckColumn(f); err != nil {
 			return nil, 0, err
 		}
 		switch {
 		case f.Name == o.CorruptColumn:
 			c.Field = Corrupt
-		case coerce.IsNested(f.Type) || f.Type == types.Void:
+		case f.Type == types.Variant:
+			return nil, 0, sparkerr.Unsupported("reading CSV as a variant")
+		case coerce.IsNested(f.Type) || f.Type == types.Void || coerce.Is[types.Time](f.Type):
 			return nil, 0, sparkerr.New("UNSUPPORTED_DATATYPE", "CSV cannot hold the column %s of the type %s.", f.Name, types.SQL(f.Type))
 		default:
 			width++
@@ -212,6 +215,8 @@ func (o *Options) storer(t types.Type, v *vector.Vector) func(row int, text stri
 			return into(v, shortDecimal[int64](o, t))
 		}
 		return into(v, func(s string) (vector.Int128, bool) { return o.parseDecimal(s, t) })
+	case types.Time:
+		return into(v, datetime.ParseTime) // the name of a partition
 	case types.YearMonthInterval:
 		return into(v, func(s string) (int32, bool) { n, err := interval.ParseYearMonth(s, t); return n, err == nil })
 	case types.DayTimeInterval:

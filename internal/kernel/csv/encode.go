@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/iskra-data/iskra/internal/kernel/cast"
+	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/kernel/word"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/vector"
@@ -31,6 +32,9 @@ type Encoder struct {
 
 // NewEncoder returns an Encoder for rows of schema.
 func NewEncoder(o *Options, schema *types.Struct) (*Encoder, error) {
+	if coerce.Contains(schema, coerce.Is[types.Time]) {
+		return nil, record.ErrTime
+	}
 	e := &Encoder{o: o, schema: schema}
 	e.special['\n'], e.special['\r'], e.special[o.Quote] = true, true, o.escapeQuotes
 	if len(o.Sep) == 1 {

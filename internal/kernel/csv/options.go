@@ -65,6 +65,9 @@ func (r *optionReader) char(name, usual string) byte {
 // Like Spark, it passes over names that it does not know.
 func ParseOptions(values map[string]string, settings *conf.Query) (*Options, error) {
 	r := &optionReader{record.NewOptionReader(values)}
+	if r.Has("singleVariantColumn") {
+		return nil, sparkerr.Unsupported("the option singleVariantColumn for CSV")
+	}
 	o := &Options{
 		Options:      r.Shared(settings),
 		Sep:          r.separator(),

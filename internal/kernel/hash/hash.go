@@ -100,7 +100,7 @@ func (h hasher) present(v *vector.Vector, t types.Type) rowHash {
 		if t != types.Long && t != types.Timestamp && t != types.TimestampNTZ {
 			return h.atomic(v, t)
 		}
-	case types.DayTimeInterval, *types.Map:
+	case types.DayTimeInterval, types.Time, *types.Map:
 	}
 	values := vector.Slice[int64](v)
 	return func(seed uint64, i int) uint64 { return h.Long(seed, uint64(values[i])) }

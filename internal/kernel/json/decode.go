@@ -9,6 +9,10 @@ import (
 
 	"github.com/iskra-data/iskra/internal/kernel/interval"
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/kernel/quote"
+	"github.com/iskra-data/iskra/internal/kernel/record"
+	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/variant"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
 )
@@ -19,6 +23,8 @@ type Schema struct {
 	root *node
 	// corrupt is the index of the column for malformed documents, or -1.
 	corrupt int
+	// hasVariant turns off the quick way, which goes by the places in a document.
+	hasVariant bool
 }
 
 // node is a type within a Schema.
@@ -37,12 +43,15 @@ type node struct {
 	lowerIndex map[string]int
 }
 
-// NewSchema prepares a struct, an array or a map for decoding. The keys of maps must be strings.
+// NewSchema prepares a struct, an array, a map or a variant for decoding. The keys of maps must be strings.
 func NewSchema(o *Options, t types.Type) (*Schema, error) {
-	s := &Schema{o: o, root: newNode(t), corrupt: -1}
+	s := &Schema{o: o, root: newNode(t), corrupt: -1, hasVariant: coerce.Has(t, types.Variant) || o.SingleVariant != ""}
+	if coerce.Contains(t, coerce.Is[types.Time]) {
+		return nil, record.ErrTime
+	}
 	if columns, ok := t.(*types.Struct); ok {
 		for i, f := range columns.Fields {
-			if err := o.CheckCorruptColumn(f); err != nil {
+			if err := o.CheckColumn(f); err != nil {
 				return nil, err
 			}
 			if f.Name == o.CorruptColumn {
@@ -82,16 +91,7 @@ func newNode(t types.Type) *node {
 	return n
 }
 
-// cell is a converted value. A document is converted into cells before it is stored, since
-// a vector's rows are written once, while a field may come twice and an array may fail half way.
-type cell struct {
-	present bool
-	// The fields of a struct are adjacent cells from first on. The count elements of an array, or
-	// keys of a map, are linked by next. A key's value is in the cell after it.
-	first, count, next int
-	bits               vector.Int128
-	text               string
-}
+type cell = record.Cell
 
 // outcome says how far a value was converted.
 type outcome uint8
@@ -108,10 +108,13 @@ type Decoder struct {
 	walker walker
 	schema *Schema
 	file   bool
-	cells  []cell
+	cells  record.Cells
 	// rows holds the cell of each row of the last document.
 	rows      []int
 	respelled []byte
+	builder   variant.Builder
+	// variants holds those of the last document.
+	variants []byte
 }
 
 // NewDecoder returns a Decoder that acts like from_json.
@@ -133,6 +136,9 @@ func NewFileDecoder(schema *Schema) *Decoder {
 // Parse converts a document, which must not change until its rows are stored, and returns their number.
 // A blank document has none. A malformed one has a Fault, and the rows that PERMISSIVE gives.
 func (d *Decoder) Parse(document string) (rows int, fault *Fault) {
+	if d.schema.hasVariant {
+		return d.parseAny(document)
+	}
 	d.begin(document)
 	if length := d.walker.walk(document); length > 0 && d.convertValues() {
 		d.pos = length
@@ -143,6 +149,7 @@ func (d *Decoder) Parse(document string) (rows int, fault *Fault) {
 
 func (d *Decoder) begin(document string) {
 	d.reset(document)
+	d.variants = d.variants[:0]
 	d.cells, d.rows = append(d.cells[:0], cell{}), append(d.rows[:0], 0)
 }
 
@@ -155,13 +162,22 @@ func (d *Decoder) parseAny(document string) (rows int, fault *Fault) {
 	case t == end:
 		return 0, nil
 	case t == failed:
+	case root.t == types.Variant:
+		d.variant(0)
+	case isStruct && d.schema.o.SingleVariant != "":
+		first := d.allocate(len(root.children))
+		if d.fill(0, first, 0); len(root.index) == 0 {
+			d.skipChildren()
+		} else {
+			d.variant(first + root.index[d.schema.o.SingleVariant])
+		}
 	case t == nullValue:
 		d.fail(root.mismatch)
 	case t == beginArray && isStruct && d.file:
 		d.parseRows()
 	case t == beginObject && isArray && root.children[0].index != nil:
 		if element := d.allocate(1); d.object(root.children[0], element) != lost {
-			d.cells[0] = cell{present: true, first: element, count: 1}
+			d.cells[0] = cell{Present: true, First: element, Count: 1}
 		}
 	default:
 		d.convert(root, 0)
@@ -177,9 +193,9 @@ func (d *Decoder) parseRows() {
 		return
 	}
 	d.rows = d.rows[:0]
-	for at := d.cells[0].first; len(d.rows) < d.cells[0].count; at = d.cells[at].next {
+	for at := d.cells[0].First; len(d.rows) < d.cells[0].Count; at = d.cells[at].Next {
 		d.rows = append(d.rows, at)
-		if !d.cells[at].present {
+		if !d.cells[at].Present {
 			d.fail(d.schema.root.mismatch)
 			d.rows = append(d.rows[:0], at)
 			return
@@ -200,8 +216,10 @@ func (d *Decoder) convert(n *node, at int) outcome {
 	if d.token == fieldName && d.next() == failed {
 		return lost
 	}
-	if d.token == nullValue || d.token == end {
-		d.cells[at].present = false
+	if n.atomic == types.Variant && d.token != end {
+		return d.variant(at)
+	} else if d.token == nullValue || d.token == end {
+		d.cells[at].Present = false
 		return whole
 	}
 	switch n.t.(type) {
@@ -219,7 +237,7 @@ func (d *Decoder) convert(n *node, at int) outcome {
 		}
 	default:
 		if value, ok := d.scalar(n.t); ok {
-			value.next = d.cells[at].next
+			value.Next = d.cells[at].Next
 			d.cells[at] = value
 			return whole
 		}
@@ -227,7 +245,7 @@ func (d *Decoder) convert(n *node, at int) outcome {
 	if d.token == stringValue {
 		text, ok := d.readString()
 		if ok && text == "" && d.schema.o.EmptyIsNull && n.name != "" {
-			d.cells[at].present = false
+			d.cells[at].Present = false
 			return whole
 		}
 	}
@@ -237,7 +255,7 @@ func (d *Decoder) convert(n *node, at int) outcome {
 
 func (d *Decoder) fill(at, first, count int) {
 	c := &d.cells[at]
-	c.present, c.first, c.count = true, first, count
+	c.Present, c.First, c.Count = true, first, count
 }
 
 func (d *Decoder) object(n *node, at int) outcome {
@@ -257,7 +275,7 @@ func (d *Decoder) object(n *node, at int) outcome {
 			field = guess
 		} else if index, ok := n.index[name]; ok && known {
 			field = index
-		} else if index, ok := d.otherCase(n, name); ok && known && !d.cells[first+index].present {
+		} else if index, ok := d.otherCase(n, name); ok && known && !d.cells[first+index].Present {
 			field = index
 		} else {
 			known = false
@@ -286,7 +304,7 @@ func (d *Decoder) otherCase(n *node, name string) (field int, ok bool) {
 func (d *Decoder) link(last, n int) int {
 	at := d.allocate(n)
 	if last > 0 {
-		d.cells[last].next = at
+		d.cells[last].Next = at
 	}
 	return at
 }
@@ -324,7 +342,7 @@ func (d *Decoder) entries(value *node, at int) outcome {
 		}
 		key, _ := d.name()
 		last = d.link(last, 2)
-		d.cells[last].text = valid(key)
+		d.cells[last].Text = valid(key)
 		converted := d.convert(value, last+1)
 		result = max(result, converted)
 		if converted == lost && !d.skipChildren() {
@@ -332,12 +350,6 @@ func (d *Decoder) entries(value *node, at int) outcome {
 		}
 	}
 }
-
-func integer[T int32 | int64](n T, ok bool) (cell, bool) {
-	return cell{present: true, bits: vector.Int128From(int64(n))}, ok
-}
-
-func float(f float64) cell { return cell{present: true, bits: vector.Int128{Lo: math.Float64bits(f)}} }
 
 func (d *Decoder) scalar(t types.Type) (cell, bool) {
 	switch {
@@ -357,23 +369,23 @@ func (d *Decoder) scalar(t types.Type) (cell, bool) {
 	case d.token == intValue || d.token == floatValue:
 		return d.fromNumber(t)
 	case d.token == trueValue:
-		return integer[int32](1, t == types.Boolean)
+		return record.Integer[int32](1, t == types.Boolean)
 	}
-	return integer[int32](0, t == types.Boolean && d.token == falseValue)
+	return record.Integer[int32](0, t == types.Boolean && d.token == falseValue)
 }
 
 // asString gives the text of a value that is not a string.
 func (d *Decoder) asString() (cell, bool) {
 	if start := d.start; d.file && !d.schema.o.Reformat && d.token != endArray && d.token != endObject {
 		ok := d.skipChildren()
-		return cell{present: true, text: d.src[start:d.pos]}, ok
+		return cell{Present: true, Text: d.src[start:d.pos]}, ok
 	}
 	// The value's own strings are decoded into d.decoded meanwhile.
 	var ok bool
-	d.respelled, ok = d.appendValue(d.respelled[:0], escapePairs)
+	d.respelled, ok = d.appendValue(d.respelled[:0], quote.Pairs)
 	first := len(d.decoded)
 	d.decoded = append(d.decoded, d.respelled...)
-	return cell{present: true, text: vector.AsString(d.decoded[first:])}, ok
+	return cell{Present: true, Text: vector.AsString(d.decoded[first:])}, ok
 }
 
 func (d *Decoder) fromNumber(t types.Type) (cell, bool) {
@@ -382,13 +394,13 @@ func (d *Decoder) fromNumber(t types.Type) (cell, bool) {
 	}
 	switch t {
 	case types.Double:
-		return float(parseFloat(d.text, 64)), true
+		return record.Float(parseFloat(d.text, 64)), true
 	case types.Float:
-		return float(parseFloat(d.text, 32)), true
+		return record.Float(parseFloat(d.text, 32)), true
 	}
 	if t, ok := t.(types.Decimal); ok {
 		n, err := number.ParseDecimal(d.text, t)
-		return cell{present: true, bits: n}, err == nil
+		return cell{Present: true, Bits: n}, err == nil
 	}
 	if d.token != intValue {
 		return cell{}, false
@@ -397,15 +409,15 @@ func (d *Decoder) fromNumber(t types.Type) (cell, bool) {
 	switch t {
 	case types.Byte:
 		// Jackson takes a byte as signed or unsigned.
-		return integer(n, n >= math.MinInt8 && n <= math.MaxUint8)
+		return record.Integer(n, n >= math.MinInt8 && n <= math.MaxUint8)
 	case types.Short:
-		return integer(n, n == int64(int16(n)))
+		return record.Integer(n, n == int64(int16(n)))
 	case types.Int:
-		return integer(n, n == int64(int32(n)))
+		return record.Integer(n, n == int64(int32(n)))
 	case types.Timestamp:
-		return integer(n*1_000_000, err == nil)
+		return record.Integer(n*1_000_000, err == nil)
 	}
-	return integer(n, err == nil && t == types.Long)
+	return record.Integer(n, err == nil && t == types.Long)
 }
 
 var nonNumbers = []string{"NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF"}
@@ -413,41 +425,41 @@ var nonNumbers = []string{"NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "
 func (d *Decoder) fromString(t types.Type, text string) (cell, bool) {
 	switch o := d.schema.o; t {
 	case types.String:
-		return cell{present: true, text: text}, true
+		return cell{Present: true, Text: text}, true
 	case types.Binary:
 		first := len(d.decoded)
 		var err error
 		d.decoded, err = base64.StdEncoding.AppendDecode(d.decoded, vector.AsBytes(strings.TrimSpace(text)))
-		return cell{present: true, text: vector.AsString(d.decoded[first:])}, err == nil
+		return cell{Present: true, Text: vector.AsString(d.decoded[first:])}, err == nil
 	case types.Float, types.Double:
 		if !d.nonNumbers || !slices.Contains(nonNumbers, text) {
 			return cell{}, false
 		}
-		return float(parseFloat(text, 64)), true
+		return record.Float(parseFloat(text, 64)), true
 	case types.Date:
 		days, ok := o.ParseDate(text)
 		if !ok {
 			days, ok = o.ParseDayCount(text)
 		}
-		return integer(days, ok)
+		return record.Integer(days, ok)
 	case types.Timestamp:
-		return integer(o.ParseTimestamp(text))
+		return record.Integer(o.ParseTimestamp(text))
 	case types.TimestampNTZ:
-		return integer(o.ParseTimestampNTZ(text))
+		return record.Integer(o.ParseTimestampNTZ(text))
 	case types.CalendarInterval:
 		v, err := interval.ParseCalendar(text)
-		return cell{present: err == nil, bits: vector.Int128{Lo: uint64(v.Micros), Hi: int64(v.Months)<<32 | int64(uint32(v.Days))}}, true
+		return cell{Present: err == nil, Bits: vector.Int128{Lo: uint64(v.Micros), Hi: int64(v.Months)<<32 | int64(uint32(v.Days))}}, true
 	}
 	switch t := t.(type) {
 	case types.Decimal:
 		n, err := number.ParseDecimal(d.schema.o.PlainDecimal(text), t)
-		return cell{present: true, bits: n}, err == nil && number.Trim(text) == text
+		return cell{Present: true, Bits: n}, err == nil && number.Trim(text) == text
 	case types.YearMonthInterval:
 		n, err := interval.ParseYearMonth(text, t)
-		return integer(n, err == nil)
+		return record.Integer(n, err == nil)
 	case types.DayTimeInterval:
 		n, err := interval.ParseDayTime(text, t)
-		return integer(n, err == nil)
+		return record.Integer(n, err == nil)
 	default:
 	}
 	return cell{}, false

@@ -36,7 +36,9 @@ func (p *place) follow(n *node, index int) {
 // DecodeLines stores the regular records that text starts with, one on each line, in the rows of columns from row on.
 // It returns their length, and the next row.
 func (d *Decoder) DecodeLines(text string, columns []*vector.Vector, row int) (length, next int) {
-	d.begin("")
+	if d.begin(""); d.schema.hasVariant {
+		return 0, row
+	}
 	length = d.walker.eachLine(text, func(text string) bool {
 		d.src, d.decoded, d.cells = text, d.decoded[:0], d.cells[:1]
 		if row == vector.MaxRows || !d.convertValues() {
@@ -58,9 +60,9 @@ func (d *Decoder) convertValues() bool {
 			return false
 		case parent == nil:
 		case !p.isElement:
-			at = d.cells[parent.cell].first + p.index
+			at = d.cells[parent.cell].First + p.index
 		case v.token == fieldName:
-			d.cells[d.addItem(parent, 2)].text = d.src[v.start+1 : v.end-1]
+			d.cells[d.addItem(parent, 2)].Text = d.src[v.start+1 : v.end-1]
 			continue
 		case parent.keyed:
 			at = parent.last + 1
@@ -77,7 +79,7 @@ func (d *Decoder) convertValues() bool {
 // addItem adds n cells to the array or map that is open at p.
 func (d *Decoder) addItem(p *place, n int) int {
 	p.last = d.link(p.last, n)
-	d.cells[p.cell].count++
+	d.cells[p.cell].Count++
 	return p.last
 }
 
@@ -96,7 +98,7 @@ func (d *Decoder) convertRegular(v value, at int) bool {
 		return v.token == n.opener
 	case stringValue:
 		if n.atomic == types.String {
-			c.present, c.text = true, d.src[v.start+1:v.end-1]
+			c.Present, c.Text = true, d.src[v.start+1:v.end-1]
 			return true
 		}
 	case intValue, floatValue:
@@ -110,7 +112,7 @@ func (d *Decoder) convertRegular(v value, at int) bool {
 	}
 	d.seek(v)
 	converted, ok := d.scalar(n.t)
-	converted.next = c.next
+	converted.Next = c.Next
 	*c = converted
 	return ok
 }
@@ -119,14 +121,14 @@ func (d *Decoder) convertRegular(v value, at int) bool {
 func fromPlain(p number.Plain, t types.Atomic, c *cell) (ok bool) {
 	switch n := p.Unscaled(); t {
 	case types.Long, types.Int:
-		c.bits, ok = vector.Int128From(n), p.Scale == 0 && (t == types.Long || n == int64(int32(n)))
+		c.Bits, ok = vector.Int128From(n), p.Scale == 0 && (t == types.Long || n == int64(int32(n)))
 	case types.Double:
 		var f float64
 		f, ok = p.Double()
 		// The integer -0 is 0.
-		c.bits.Lo, ok = math.Float64bits(f), ok && (n != 0 || !p.Negative)
+		c.Bits.Lo, ok = math.Float64bits(f), ok && (n != 0 || !p.Negative)
 	default:
 	}
-	c.present = ok
+	c.Present = ok
 	return ok
 }

@@ -5,8 +5,10 @@ import (
 
 	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/kernel/quote"
 	"github.com/iskra-data/iskra/internal/kernel/record"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
+	"github.com/iskra-data/iskra/internal/variant"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
@@ -32,10 +34,12 @@ func NewEncoder(o *Options, t types.Type) (*Encoder, error) {
 		return ok && coerce.Contains(m.Key, func(t types.Type) bool { return t == types.Binary })
 	}) {
 		return nil, sparkerr.Unsupported("writing a map with binary keys as JSON")
+	} else if coerce.Contains(t, coerce.Is[types.Time]) {
+		return nil, record.ErrTime
 	}
-	e := &Encoder{o: o, t: t, escapeFrom: escapeNothing}
+	e := &Encoder{o: o, t: t, escapeFrom: quote.Nothing}
 	if o.nonASCIIAsCodePoints {
-		e.escapeFrom = escapeNonASCII
+		e.escapeFrom = quote.NonASCII
 	}
 	return e, o.CheckWriting()
 }
@@ -94,7 +98,7 @@ func (e *Encoder) object(t *types.Struct, fields []*vector.Vector, newLine strin
 	// Each lead is a comma, any white space, and a key.
 	leads, values := make([][]byte, len(fields)), make([]appender, len(fields))
 	for i, f := range t.Fields {
-		leads[i] = append(appendQuoted(l.item(nil, false), f.Name, e.escapeFrom), l.colon...)
+		leads[i] = append(quote.Append(l.item(nil, false), f.Name, e.escapeFrom), l.colon...)
 		values[i] = e.present(f.Type, fields[i], l.beforeItem)
 	}
 	return func(buf []byte, row int) []byte {
@@ -154,7 +158,7 @@ func (e *Encoder) present(t types.Type, v *vector.Vector, newLine string) append
 func (e *Encoder) quoted(text appender) appender {
 	return func(buf []byte, row int) []byte {
 		e.text = text(e.text[:0], row)
-		return appendQuoted(buf, vector.AsString(e.text), e.escapeFrom)
+		return quote.Append(buf, vector.AsString(e.text), e.escapeFrom)
 	}
 }
 
@@ -176,13 +180,15 @@ func (e *Encoder) scalar(t types.Type, v *vector.Vector) appender {
 	}
 	switch t {
 	case types.String:
-		return func(buf []byte, row int) []byte { return appendQuoted(buf, v.String(row), e.escapeFrom) }
+		return func(buf []byte, row int) []byte { return quote.Append(buf, v.String(row), e.escapeFrom) }
 	case types.Binary:
 		return e.quoted(cast.AppendEach(v, base64.StdEncoding.AppendEncode))
+	case types.Variant:
+		return func(buf []byte, row int) []byte { return cast.AppendJSON(buf, variant.Of(v.String(row)), e.o.Zone) }
 	case types.Float:
-		return cast.AppendEach(v, func(buf []byte, f float32) []byte { return appendFloat(buf, f, number.AppendFloat) })
+		return cast.AppendEach(v, func(buf []byte, f float32) []byte { return quote.AppendFloat(buf, f, number.AppendFloat) })
 	case types.Double:
-		return cast.AppendEach(v, func(buf []byte, f float64) []byte { return appendFloat(buf, f, number.AppendDouble) })
+		return cast.AppendEach(v, func(buf []byte, f float64) []byte { return quote.AppendFloat(buf, f, number.AppendDouble) })
 	case types.Date:
 		return e.quotedTime(e.o.Date, cast.AppendEach(v, e.o.AppendDate))
 	case types.Timestamp:

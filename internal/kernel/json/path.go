@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/kernel/quote"
 	"github.com/iskra-data/iskra/internal/vector"
 )
 
@@ -124,9 +125,9 @@ func (s *selector) write(how style) bool {
 	case s.token == beginArray && how == flattened:
 		return s.visitAll(nil, how) > 0
 	}
-	escapeFrom := rune(escapePairs)
+	escapeFrom := rune(quote.Pairs)
 	if s.gathering > 0 {
-		escapeFrom = escapeNothing
+		escapeFrom = quote.Nothing
 	}
 	s.separate()
 	s.out, _ = s.appendValue(s.out, escapeFrom)

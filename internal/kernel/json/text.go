@@ -1,13 +1,13 @@
 package json
 
 import (
-	"math"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/kernel/quote"
 	"github.com/iskra-data/iskra/internal/kernel/word"
 	"github.com/iskra-data/iskra/internal/vector"
 )
@@ -25,9 +25,9 @@ func (s *scanner) finishString(keep bool) bool {
 
 // skipPlain returns the first index from i on at which a string could end, or has an escape or a
 // control character. It tests eight bytes at a time, and so stops short of the last few.
-func skipPlain(src string, i int, quote byte) int {
+func skipPlain(src string, i int, closer byte) int {
 	for ; i+8 <= len(src); i += 8 {
-		if found := word.MayHave(word.Of(src, i), quote, '\\'); found != 0 {
+		if found := word.MayHave(word.Of(src, i), closer, '\\'); found != 0 {
 			return i + word.First(found)
 		}
 	}
@@ -35,12 +35,12 @@ func skipPlain(src string, i int, quote byte) int {
 }
 
 // scanString consumes a string up to its closing quote. With keep, it sets s.text.
-func (s *scanner) scanString(quote byte, keep bool) bool {
+func (s *scanner) scanString(closer byte, keep bool) bool {
 	src, first, run := s.src, len(s.decoded), s.pos
 	s.loneSurrogate = false
-	for i := skipPlain(src, s.pos, quote); i < len(src); i = skipPlain(src, i+1, quote) {
+	for i := skipPlain(src, s.pos, closer); i < len(src); i = skipPlain(src, i+1, closer) {
 		switch c := src[i]; {
-		case c == quote:
+		case c == closer:
 			s.pos, s.text = i+1, src[run:i]
 			if len(s.decoded) > first {
 				s.decoded = append(s.decoded, s.text...)
@@ -122,14 +122,6 @@ func (s *scanner) appendRune(buf []byte, r rune) []byte {
 	return append(buf, 0xed, 0x80|byte(r>>6)&0x3f, 0x80|byte(r)&0x3f)
 }
 
-// decodeRune is utf8.DecodeRuneInString for a text that may hold half a surrogate pair.
-func decodeRune(text string) (rune, int) {
-	if len(text) >= 3 && text[0] == 0xed && text[1] >= 0xa0 {
-		return 0xd000 | rune(text[1]&0x3f)<<6 | rune(text[2]&0x3f), 3
-	}
-	return utf8.DecodeRuneInString(text)
-}
-
 // valid returns text with ? for each half of a surrogate pair, as Java encodes it.
 func valid(text string) string {
 	if strings.IndexByte(text, 0xed) < 0 || utf8.ValidString(text) {
@@ -137,7 +129,7 @@ func valid(text string) string {
 	}
 	var buf []byte
 	for text != "" {
-		r, size := decodeRune(text)
+		r, size := quote.DecodeRune(text)
 		text = text[size:]
 		if utf16.IsSurrogate(r) {
 			r = '?'
@@ -147,63 +139,10 @@ func valid(text string) string {
 	return string(buf)
 }
 
-// The characters from which appendQuoted writes escapes.
-const (
-	escapeNonASCII = utf8.RuneSelf
-	escapePairs    = 0x10000
-	escapeNothing  = utf8.MaxRune + 1
-)
-
-// appendQuoted appends text as a JSON string.
-func appendQuoted(buf []byte, text string, escapeFrom rune) []byte {
-	buf = append(buf, '"')
-	run, i := 0, 0
-	// Words with nothing to escape are passed over whole.
-	for ; len(text) >= 8 && i < len(text); i += 8 {
-		w := word.Of(text, min(i, len(text)-8))
-		if word.MayHave(w, '"', '\\') != 0 || escapeFrom != escapeNothing && w&word.Tops != 0 {
-			break
-		}
-	}
-	for i < len(text) {
-		r, size := rune(text[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = decodeRune(text[i:])
-		}
-		if r < ' ' || r == '"' || r == '\\' || r >= escapeFrom || escapeFrom == escapePairs && utf16.IsSurrogate(r) {
-			buf, run = appendEscape(append(buf, text[run:i]...), r), i+size
-		}
-		i += size
-	}
-	return append(append(buf, text[run:]...), '"')
-}
-
-func appendEscape(buf []byte, r rune) []byte {
-	if r >= escapePairs {
-		high, low := utf16.EncodeRune(r)
-		return appendEscape(appendEscape(buf, high), low)
-	}
-	if r < utf8.RuneSelf {
-		if at := strings.IndexByte("\"\\\b\f\n\r\t", byte(r)); at >= 0 {
-			return append(buf, '\\', `"\bfnrt`[at])
-		}
-	}
-	const digits = "0123456789ABCDEF"
-	return append(buf, '\\', 'u', digits[r>>12], digits[r>>8&15], digits[r>>4&15], digits[r&15])
-}
-
 // parseFloat reads the text of a number token. One that is too large is an infinity.
 func parseFloat(text string, bits int) float64 {
 	f, _ := strconv.ParseFloat(text, bits)
 	return f
-}
-
-// appendFloat appends a float or double, in quotes if it is not finite.
-func appendFloat[T float32 | float64](buf []byte, f T, format func([]byte, T) []byte) []byte {
-	if math.IsNaN(float64(f)) || math.IsInf(float64(f), 0) {
-		return append(format(append(buf, '"'), f), '"')
-	}
-	return format(buf, f)
 }
 
 // appendValue appends the current value in Jackson's spelling: with no white space, with numbers
@@ -224,13 +163,13 @@ func (s *scanner) appendValue(buf []byte, escapeFrom rune) ([]byte, bool) {
 			buf, depth = append(buf, "{}[]"[t-beginObject]), depth-1
 		case fieldName:
 			name, _ := s.name()
-			buf, comma = append(appendQuoted(buf, name, escapeFrom), ':'), false
+			buf, comma = append(quote.Append(buf, name, escapeFrom), ':'), false
 		case stringValue:
 			text, ok := s.readString()
 			if !ok {
 				return buf, false
 			}
-			buf = appendQuoted(buf, text, escapeFrom)
+			buf = quote.Append(buf, text, escapeFrom)
 		case intValue:
 			digits := strings.TrimLeft(s.text, "-0")
 			if digits == "" {
@@ -240,7 +179,7 @@ func (s *scanner) appendValue(buf []byte, escapeFrom rune) ([]byte, bool) {
 			}
 			buf = append(buf, digits...)
 		case floatValue:
-			buf = appendFloat(buf, parseFloat(s.text, 64), number.AppendDouble)
+			buf = quote.AppendFloat(buf, parseFloat(s.text, 64), number.AppendDouble)
 		default:
 			buf = append(buf, s.text...)
 		}

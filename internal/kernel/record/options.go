@@ -1,4 +1,4 @@
-// Package record holds what Spark's CSV and JSON formats share: how options are read,
+// Package record holds what Spark's CSV, JSON and XML formats share: how options are read,
 // the parse modes, and the formats of dates and timestamps.
 package record
 
@@ -13,6 +13,9 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 	"github.com/iskra-data/iskra/types"
 )
+
+// ErrTime is for a column of that type.
+var ErrTime = sparkerr.New("UNSUPPORTED_DATATYPE", "JSON, CSV and XML have no TIME type. Use a string, and cast it.")
 
 // Mode says what becomes of a malformed record.
 type Mode uint8
@@ -35,10 +38,12 @@ func ParseMode(name string) (Mode, error) {
 	return mode, nil
 }
 
-// Options is the options that both formats have.
+// Options is the options that all three formats have.
 type Options struct {
 	Mode          Mode
 	CorruptColumn string
+	// SingleVariant, if set, names the column that gets each whole document.
+	SingleVariant string
 	Zone          *time.Location
 	Locale
 	// PreferNTZ says that a timestamp that names no zone is inferred to have none.
@@ -46,10 +51,14 @@ type Options struct {
 	Date, Timestamp, TimestampNTZ TimeFormat
 }
 
-// CheckCorruptColumn returns an error if f is the column for malformed records, and cannot hold them.
-func (o *Options) CheckCorruptColumn(f types.Field) error {
-	if f.Name == o.CorruptColumn && f.Type != types.String {
+// CheckColumn returns an error if the options rule out a column.
+func (o *Options) CheckColumn(f types.Field) error {
+	switch {
+	case f.Name == o.CorruptColumn && f.Type != types.String:
 		return sparkerr.New("INVALID_CORRUPT_RECORD_TYPE", "The column %s for corrupt records must be a string, not %s.", f.Name, f.Type)
+	case f.Name != o.CorruptColumn && o.SingleVariant != "" && (f.Name != o.SingleVariant || f.Type != types.Variant):
+		return sparkerr.New("INVALID_SINGLE_VARIANT_COLUMN",
+			"With the option singleVariantColumn, the schema has that variant, and at most the column for corrupt records.")
 	}
 	return nil
 }
@@ -101,10 +110,11 @@ func (r *OptionReader) Flag(name string, usual bool) bool {
 	return value
 }
 
-// Shared reads the options that both formats have.
+// Shared reads the options that all three formats have.
 func (r *OptionReader) Shared(settings *conf.Query) Options {
 	o := Options{
 		CorruptColumn: r.Text("columnNameOfCorruptRecord", conf.CorruptRecordColumn.In(settings)),
+		SingleVariant: r.Text("singleVariantColumn", ""),
 		Zone:          settings.Zone,
 		PreferNTZ:     strings.EqualFold(conf.TimestampType.In(settings), "TIMESTAMP_NTZ"),
 		Date:          r.timeFormat("dateFormat", types.Date, "yyyy-MM-dd"),
@@ -124,9 +134,6 @@ func (r *OptionReader) Shared(settings *conf.Query) Options {
 		if !o.IsDefault() && datetime.HasWords(format.Pattern) {
 			r.Fail(sparkerr.Unsupported("the names of months, days or eras in the locale %s", r.Text("locale", "")))
 		}
-	}
-	if r.Has("singleVariantColumn") {
-		r.Fail(sparkerr.Unsupported("the option singleVariantColumn"))
 	}
 	return o
 }

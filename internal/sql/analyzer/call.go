@@ -65,7 +65,6 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		return nil, sparkerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
 			"The function %s requires 2 parameters but the actual number is %d.", plan.QuoteName(name), len(c.Args))
 	}
-	f, c = withTimeLiteral(f, c, name)
 	if err := checkClauses(f, c, spec != nil); err != nil {
 		return nil, err
 	}
@@ -104,21 +103,6 @@ func (x *resolver) call(c *plan.Call, spec *plan.WindowSpec) (ir.Expr, error) {
 		return call, err
 	}
 	return x.checkAggregate(call.(*ir.Call))
-}
-
-// withTimeLiteral passes a TIME literal as its text, to the few functions that can take it so.
-func withTimeLiteral(f *builtin.Func, c *plan.Call, name string) (*builtin.Func, *plan.Call) {
-	if len(c.Args) < 2 {
-		return f, c
-	}
-	l, ok := c.Args[1].(*plan.TypedLiteral)
-	if !ok || l.Type != nil || builtin.WithTimeLiteral(name) == nil {
-		return f, c
-	}
-	changed := *c
-	changed.Args = slices.Clone(c.Args)
-	changed.Args[1] = &plan.Literal{Origin: l.Origin, Type: types.String, Value: l.Text}
-	return builtin.WithTimeLiteral(name), &changed
 }
 
 func (x *resolver) insideOf(f *builtin.Func, windowed bool) *resolver {

@@ -163,5 +163,5 @@ func canStore(from, to types.Type) bool {
 	}
 	both := func(is func(types.Type) bool) bool { return is(from) && is(to) }
 	return to == types.String && !coerce.IsNested(from) || both(coerce.IsNumeric) || both(coerce.IsDatetime) ||
-		both(coerce.Is[types.DayTimeInterval]) || both(coerce.Is[types.YearMonthInterval])
+		both(coerce.Is[types.Time]) || both(coerce.Is[types.DayTimeInterval]) || both(coerce.Is[types.YearMonthInterval])
 }

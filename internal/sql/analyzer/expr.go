@@ -179,8 +179,6 @@ func (x *resolver) typedLiteral(l *plan.TypedLiteral) (ir.Expr, error) {
 	var value any
 	var ok bool
 	switch now, zone := x.conf.Now, x.conf.Zone; l.Type {
-	case nil:
-		return nil, sparkerr.Unsupported("the TIME type")
 	case types.Date:
 		if value, ok = datetime.SpecialDate(l.Text, now, zone); !ok {
 			value, ok = datetime.ParseDate(l.Text)

@@ -87,6 +87,12 @@ func (x *resolver) items(e plan.Expr) ([]item, error) {
 			}
 		} else if alias, ok := p.Input.(*plan.Alias); ok {
 			it.castOf = alias.Names[0]
+		} else if call, ok := ir.Args(resolved)[0].(*ir.Call); ok {
+			it.castOf = builtin.LastKey(call.Bound)
+		}
+	case *plan.Call:
+		if call, ok := resolved.(*ir.Call); ok && builtin.LastKey(call.Bound) != "" {
+			it.names = []string{builtin.LastKey(call.Bound)}
 		}
 	default:
 	}

@@ -221,7 +221,7 @@ func (x *resolver) correlate(ref *ir.Ref) {
 }
 
 // bareFunctions may be called without parentheses, where no column has their name.
-var bareFunctions = []string{"current_date", "current_timestamp", "current_user"}
+var bareFunctions = []string{"current_date", "current_time", "current_timestamp", "current_user"}
 
 func (x *resolver) bareFunction(attr *plan.Attr) (e ir.Expr, ok bool, err error) {
 	name := strings.ToLower(attr.Parts[0])

@@ -186,6 +186,9 @@ func checkComparable(columns []*column) error {
 		if coerce.Contains(c.Type, coerce.Is[*types.Map]) {
 			return sparkerr.New("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE",
 				"Rows with a map cannot be compared, and the column %s is %s.", plan.QuoteName(c.Name), builtin.Quoted(c.Type))
+		} else if coerce.Has(c.Type, types.Variant) {
+			return sparkerr.New("UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE",
+				"Rows with a variant cannot be compared, and the column %s is %s.", plan.QuoteName(c.Name), builtin.Quoted(c.Type))
 		}
 	}
 	return nil

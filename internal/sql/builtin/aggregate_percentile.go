@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -88,13 +89,15 @@ func bindFractions(c *Call, i int, t types.Type) (types.Type, error) {
 	} else {
 		values = []any{value}
 	}
-	f := fractions{array: array}
+	// Spark reads a null among doubles as 0, and casts no other array that has one.
+	from, _ := cmp.Or(c.Args[i].From, c.Args[i].Type).(*types.Array)
+	f, nullIsZero := fractions{array: array}, from != nil && from.Elem == types.Double
 	for _, value := range values {
 		p, ok := value.(float64)
 		switch {
-		case !ok && array:
+		case !ok && array && !nullIsZero:
 			return nil, c.WrongType(i, `"ARRAY<DOUBLE NOT NULL>"`)
-		case !ok:
+		case !ok && !array:
 			return nil, c.Mismatch("UNEXPECTED_NULL", "The percentage must not be null.")
 		case !(p >= 0 && p <= 1):
 			return nil, c.Mismatch("VALUE_OUT_OF_RANGE", "The percentage must be from 0 to 1, but is %v.", p)

@@ -16,6 +16,12 @@ func sketch(c *Call, input Arg, newState func() kernel.SketchState) ducksql.Expr
 	return c.Aggregate(&ducksql.Aggregate{Name: c.Name, Holder: k.Holder(), Args: []ducksql.Expr{input.SQL}, Distinct: c.Distinct})
 }
 
+// rowSketch is sketch for a state that reads its input itself.
+func rowSketch(c *Call, input Arg, newState func() kernel.RowState) ducksql.Expr {
+	holder := kernel.RowSketch(c.Name, input.Type, c.Type, newState)
+	return c.Aggregate(&ducksql.Aggregate{Name: c.Name, Holder: holder, Args: []ducksql.Expr{input.SQL}, Distinct: c.Distinct})
+}
+
 // percentileState is a group of percentile_approx, whose values have the type t.
 type percentileState struct {
 	summary   stats.Summary

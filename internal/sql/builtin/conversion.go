@@ -27,6 +27,7 @@ func conversionFuncs() []Func {
 		castFunc("string", types.String, "array(1, NULL)", "[1, null]"),
 		castFunc("binary", types.Binary, "'raw'", "raw"),
 		castFunc("date", types.Date, "'2024-3-9'", "2024-03-09"),
+		timeCastFunc(),
 		castFunc("timestamp", types.Timestamp, "'2024-03-09T08:30'", "2024-03-09 08:30:00"),
 	}
 }
@@ -81,6 +82,10 @@ func castResult(c *Call, to types.Type) (types.Type, error) {
 	conversion := castOf(c, to)
 	if !conversion.Allowed() {
 		return nil, castRefusal(c, conversion)
+	} else if coerce.Is[types.Time](to) && conversion.From != to {
+		if err := needTime(c); err != nil {
+			return nil, err
+		}
 	}
 	c.Nullable, c.Safe = c.Nullable || conversion.MayBeNull(), conversion.Safe()
 	if l := c.Args[0].Literal; l != nil && !c.Safe {
@@ -191,6 +196,8 @@ func castIsNative(conversion cast.Cast) bool {
 	switch {
 	case from == to:
 		return true
+	case to == types.Variant:
+		return false
 	case to == types.String:
 		return from == types.Boolean || coerce.IsIntegral(from)
 	case coerce.IsDatetime(from) && coerce.IsDatetime(to):

@@ -56,7 +56,7 @@ func csvOptions(c *Call, i int) (*csv.Options, error) {
 }
 
 func fromCSVResult(c *Call) (types.Type, error) {
-	t, err := schemaArg(c)
+	t, err := schemaArg(c, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -109,8 +109,8 @@ func toCSVResult(c *Call) (types.Type, error) {
 		c.Coerce(0, types.StructOf())
 	}
 	schema, ok := c.Args[0].Type.(*types.Struct)
-	if !ok {
-		return nil, c.Mismatch("UNSUPPORTED_INPUT_TYPE", "`%s` takes a struct, not %s.", c.Name, Quoted(c.Args[0].Type))
+	if !ok || coerce.Has(schema, types.Variant) {
+		return nil, c.Mismatch("UNSUPPORTED_INPUT_TYPE", "`%s` takes a struct with no variant, not %s.", c.Name, Quoted(c.Args[0].Type))
 	}
 	return types.String, prepareEncoding(c, func() (recordEncoder, error) { return csv.NewEncoder(options, schema) })
 }

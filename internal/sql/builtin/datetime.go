@@ -19,7 +19,7 @@ import (
 
 func datetimeFuncs() []Func {
 	funcs := slices.Concat(currentTimeFuncs(), datetimeFieldFuncs(), calendarFuncs(), datetimeTextFuncs(),
-		makeDatetimeFuncs(), epochFuncs(), timeZoneFuncs(), timeWindowFuncs(), timeLiteralFuncs())
+		makeDatetimeFuncs(), epochFuncs(), timeZoneFuncs(), timeWindowFuncs(), timeFuncs())
 	for i, f := range funcs {
 		funcs[i].Lower = func(c *Call) ducksql.Expr { return ifFinite(c, f.Lower(c)) }
 	}

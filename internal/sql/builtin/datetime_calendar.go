@@ -158,8 +158,9 @@ func moveDateResult(c *Call) (types.Type, error) {
 func lowerNextDay(c *Call) ducksql.Expr {
 	lenient := lenientCall(c)
 	weekday := loadText(c, 1, func(text string) (time.Weekday, error) {
+		upper := strings.ToUpper(text)
 		for day := range time.Weekday(7) {
-			if name, n := day.String(), len(text); (n == 2 || n == 3 || n == len(name)) && strings.EqualFold(name[:n], text) {
+			if name, n := strings.ToUpper(day.String()), len(upper); (n == 2 || n == 3 || n == len(name)) && name[:n] == upper {
 				return day, nil
 			}
 		}

@@ -25,9 +25,15 @@ func datetimeFieldFuncs() []Func {
 	}
 	ofClock := func(name string, unit int64, want string) Func {
 		return Func{
-			Name: name, Doc: "returns the " + name + " of a timestamp, in the session's time zone.",
-			Params: []Param{{Name: "timestamp", Type: AnyTimestamp}}, Result: Always(types.Int), Traits: Safe,
-			Lower:    lowerClockField(unit, 0),
+			Name: name, Doc: "returns the " + name + " of a time, or of a timestamp in the session's time zone.",
+			Params: []Param{{Name: "timestamp"}}, Traits: Safe, Lower: lowerExtract,
+			Result: func(c *Call) (types.Type, error) {
+				if c.State = lowerClockField(unit, 0); isTime(c.Args[0].Type) {
+					c.State = fieldOfTime(unit, 0)
+					return types.Int, needTime(c)
+				}
+				return types.Int, c.Want(0, AnyTimestamp)
+			},
 			Examples: []Example{{name + "('2032-08-15 21:43:05.9')", want}},
 		}
 	}
@@ -149,7 +155,13 @@ func extractResult(c *Call) (types.Type, error) {
 	switch dateField, isDateField := extractDateFields[field]; {
 	case isUnit && intervalHas(source, unit):
 		return extractFromInterval(c, unit), nil
-	case isAnyInterval(source) || !isUnit && !isDateField:
+	case isTime(source) && unit == types.Second:
+		c.State = fieldOfTime(1, 1)
+		return secondsOfMinute, needTime(c)
+	case isTime(source) && unit > types.Day:
+		c.State = fieldOfTime(interval.Size(unit), 1)
+		return types.Int, needTime(c)
+	case isAnyInterval(source) || isTime(source) || !isUnit && !isDateField:
 		return nil, sparkerr.New("INVALID_EXTRACT_FIELD", "The type %s has no field `%s`.", Quoted(source), value)
 	case isDateField:
 		c.State = lowerDateField(dateField, 1)

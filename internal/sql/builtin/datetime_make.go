@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/iskra-data/iskra/internal/kernel"
@@ -59,10 +60,6 @@ func makeDatetimeFuncs() []Func {
 		try := f
 		try.Name, try.GoName, try.Doc = "try_"+f.Name, "Try"+f.GoName, "is "+f.Name+", with null for a field out of range."
 		try.Examples = []Example{{try.Name + "(2032, 4, 31, 0, 0, 0) IS NULL", "true"}}
-		if f.Name == "make_timestamp" {
-			// Spark leaves the zone out of this one column name.
-			try.Display = func(c *Call, args []string) string { return c.Written(c.Name, args[:min(len(args), 6)]) }
-		}
 		funcs = append(funcs, f, try)
 	}
 	return funcs
@@ -70,11 +67,12 @@ func makeDatetimeFuncs() []Func {
 
 func makeTimestampFunc(suffix, goSuffix string, t types.Type, doc string) Func {
 	f := Func{
-		Name: "make_timestamp" + suffix, GoName: "MakeTimestamp" + goSuffix, Doc: "returns the timestamp with these fields, " + doc,
+		Name: "make_timestamp" + suffix, GoName: "MakeTimestamp" + goSuffix, Doc: "returns the timestamp with these fields, or of a date and a time, " + doc,
 		Result: func(c *Call) (types.Type, error) { return t, bindMakeTimestamp(c) }, Lower: lowerMakeTimestamp,
+		Display: displayMakeTimestamp,
 	}
 	for i, name := range []string{"year", "month", "day", "hour", "min", "sec"} {
-		f.Params = append(f.Params, Param{Name: name, Optional: i > 0 && suffix == ""})
+		f.Params = append(f.Params, Param{Name: name, Optional: i > 1 || i > 0 && suffix == ""})
 	}
 	if t == types.Timestamp {
 		f.Params = append(f.Params, Param{Name: "timezone", Type: String, Optional: true})
@@ -88,12 +86,14 @@ func bindMakeTimestamp(c *Call) error {
 	case 1:
 		return c.Want(0, coerce.Only(Date))
 	case 2, 3:
-		if c.Args[1].Type != types.Void {
-			return cmp.Or(c.Want(0, coerce.Only(Date)), c.WrongType(1, `"TIME"`))
+		if ntz := strings.HasSuffix(c.Func.Name, "_ntz"); ntz && len(c.Args) > 2 {
+			return c.WrongArity("2 or 6")
+		} else if c.Nullable = c.Nullable || ntz; len(c.Args) > 2 {
+			return cmp.Or(c.Want(0, coerce.Only(Date)), c.Want(1, anyTime), c.Want(2, String))
 		}
-		return c.Want(0, coerce.Only(Date))
+		return cmp.Or(c.Want(0, coerce.Only(Date)), c.Want(1, anyTime))
 	case 4, 5:
-		return c.WrongArity("1, 6 or 7")
+		return c.WrongArity("1, 2, 3, 6 or 7")
 	}
 	c.Nullable = c.Nullable || lenientCall(c)
 	return cmp.Or(c.Want(0, Int), c.Want(1, Int), c.Want(2, Int), c.Want(3, Int), c.Want(4, Int),
@@ -134,7 +134,7 @@ func lowerMakeTimestamp(c *Call) ducksql.Expr {
 	case 1:
 		return c.Cast(c.Args[0], c.Type).SQL
 	case 2, 3:
-		return ducksql.Null(c.Type) // a date and a null time of day
+		return lowerDateAtTime(c)
 	}
 	zones, lenient := fixedText(zoneFor(c, c.Type), nil), lenientCall(c)
 	if len(c.Args) == 7 {

@@ -17,9 +17,9 @@ import (
 	"github.com/iskra-data/iskra/types"
 )
 
-// This file has what the functions of JSON and of CSV share.
+// This file has what the functions of JSON, CSV and XML share.
 
-func documentFuncs() []Func { return slices.Concat(jsonFuncs(), csvFuncs()) }
+func documentFuncs() []Func { return slices.Concat(jsonFuncs(), csvFuncs(), xmlFuncs()) }
 
 var documentOptions = Param{Name: "options", Optional: true}
 
@@ -55,6 +55,10 @@ func optionValues(c *Call, i int) (map[string]string, error) {
 		// Of two keys that differ only in case, the last counts.
 		values[strings.ToLower(key.(string))] = text
 	}
+	// Spark's functions take a mode that they do not know for their usual one.
+	if _, unknown := record.ParseMode(values["mode"]); unknown != nil {
+		delete(values, "mode")
+	}
 	// The option means nothing for a string, but Spark still checks it.
 	for _, name := range []string{"encoding", "charset"} {
 		if charset, given := values[name]; given {
@@ -64,18 +68,18 @@ func optionValues(c *Call, i int) (map[string]string, error) {
 	return values, err
 }
 
-// schemaArg returns the type that the second argument spells, with every value nullable.
-func schemaArg(c *Call) (types.Type, error) {
+// schemaArg returns the type that argument i spells, with every value nullable.
+func schemaArg(c *Call, i int) (types.Type, error) {
 	var value any
-	if arg := c.Args[1]; arg.Type == types.String && arg.constant() {
+	if arg := c.Args[i]; arg.Type == types.String && arg.constant() {
 		var err error
-		if value, err = c.Const(1); err != nil {
+		if value, err = c.Const(i); err != nil {
 			return nil, err
 		}
 	}
 	text, ok := value.(string)
 	if !ok {
-		return nil, sparkerr.New("INVALID_SCHEMA.NON_STRING_LITERAL", `The schema "%s" is not a constant string.`, c.Args[1].text())
+		return nil, sparkerr.New("INVALID_SCHEMA.NON_STRING_LITERAL", `The schema "%s" is not a constant string.`, c.Args[i].text())
 	}
 	t, err := parser.FunctionSchema(text)
 	if err != nil {

@@ -168,9 +168,15 @@ func TypeOf(i int) func(*Call) (types.Type, error) {
 	return func(c *Call) (types.Type, error) { return c.Args[i].Type, nil }
 }
 
-// StopsAtNull reports whether Spark leaves out the function's other arguments once it has met a null one.
-func (f *Func) StopsAtNull() bool {
-	var usual Func
-	variadic := slices.ContainsFunc(f.Params, func(p Param) bool { return p.Variadic || p.Lambda != nil })
-	return f.Kind == Scalar && f.Nulls == usual.Nulls && !f.Has(Lazy) && !variadic
+// StoppingArgs returns how many of the first arguments make Spark leave out the later ones by being null.
+func (f *Func) StoppingArgs() int {
+	switch {
+	case f.Kind != Scalar || f.Has(Lazy) || slices.ContainsFunc(f.Params, func(p Param) bool { return p.Variadic || p.Lambda != nil }):
+		return 0
+	case f.Nulls == NullIfAny:
+		return len(f.Params)
+	case f.Nulls == MaybeNull:
+		return 1
+	}
+	return 0
 }

@@ -112,6 +112,8 @@ func hashResult(result types.Type) func(*Call) (types.Type, error) {
 		for _, arg := range c.Args {
 			if coerce.Contains(arg.Type, coerce.Is[*types.Map]) {
 				return nil, c.Mismatch("HASH_MAP_TYPE", "Equal maps can have different hashes. Hash array_sort(map_entries(m)) instead.")
+			} else if coerce.Has(arg.Type, types.Variant) {
+				return nil, c.Mismatch("HASH_VARIANT_TYPE", "Equal variants can have different bytes. Hash to_json(v) instead.")
 			}
 		}
 		return result, nil

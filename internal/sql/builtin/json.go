@@ -18,7 +18,7 @@ func jsonFuncs() []Func {
 	return []Func{{
 		Name:   "from_json",
 		GoName: "FromJSON",
-		Doc: "parses json as a struct, an array or a map. What does not fit schema is null, " +
+		Doc: "parses json as a struct, an array, a map or a variant. What does not fit schema is null, " +
 			"or an error if the option mode is FAILFAST.",
 		Params: []Param{text, {Name: "schema"}, documentOptions},
 		Result: fromJSONResult,
@@ -34,7 +34,7 @@ func jsonFuncs() []Func {
 	}, {
 		Name:     "to_json",
 		GoName:   "ToJSON",
-		Doc:      "returns a struct, an array or a map as JSON.",
+		Doc:      "returns a struct, an array, a map or a variant as JSON.",
 		Params:   []Param{{Name: "value"}, documentOptions},
 		Result:   toJSONResult,
 		Nulls:    MaybeNull,
@@ -124,14 +124,14 @@ func jsonOptions(c *Call, i int) (*json.Options, error) {
 }
 
 func needDocumentType(c *Call, t types.Type) error {
-	if coerce.IsNested(t) {
+	if coerce.IsNested(t) || t == types.Variant {
 		return nil
 	}
-	return c.Mismatch("INVALID_JSON_SCHEMA", "The type %s is not a struct, an array or a map.", Quoted(t))
+	return c.Mismatch("INVALID_JSON_SCHEMA", "The type %s is not a struct, an array, a map or a variant.", Quoted(t))
 }
 
 func fromJSONResult(c *Call) (types.Type, error) {
-	t, err := schemaArg(c)
+	t, err := schemaArg(c, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func fromJSONResult(c *Call) (types.Type, error) {
 	if err := needDocumentType(c, t); err != nil {
 		return nil, err
 	}
-	if coerce.Contains(t, func(t types.Type) bool { m, ok := t.(*types.Map); return ok && m.Key != types.String }) {
+	if coerce.Contains(t, coerce.HasOtherKeys) {
 		return nil, c.Mismatch("INVALID_JSON_MAP_KEY_TYPE", "The keys of the maps in %s must be strings.", Quoted(t))
 	}
 	strict, err := failsFast(c, options.Mode)

@@ -39,6 +39,10 @@ func LiteralSQL(t types.Type, value any, zone *time.Location) string {
 		return nestedLiteralSQL(t, value, zone)
 	case t == types.Binary:
 		return fmt.Sprintf("X'%X'", value)
+	case t == types.Variant:
+		return "PARSE_JSON(" + LiteralSQL(types.String, cast.Style{}.Text(t, value), zone) + ")"
+	case coerce.Is[types.Time](t):
+		return "TIME '" + cast.Style{}.Text(t, value) + "'"
 	}
 	text := cast.Style{Zone: zone, Scientific: true}.Text(t, value)
 	switch f, _ := value.(float64); {

@@ -243,8 +243,8 @@ func createMapResult(c *Call) (types.Type, error) {
 }
 
 func checkedMap(c *Call, key, value types.Type, valueContainsNull bool) (types.Type, error) {
-	if coerce.Contains(key, coerce.Is[*types.Map]) {
-		return nil, c.Mismatch("INVALID_MAP_KEY_TYPE", "A map's key cannot be or contain a map, but is %s.", Quoted(key))
+	if coerce.Contains(key, coerce.Is[*types.Map]) || coerce.Has(key, types.Variant) {
+		return nil, c.Mismatch("INVALID_MAP_KEY_TYPE", "A map's key cannot be or contain a map or a variant, but is %s.", Quoted(key))
 	}
 	return &types.Map{Key: key, Value: value, ValueContainsNull: valueContainsNull}, nil
 }

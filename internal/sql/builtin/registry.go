@@ -29,9 +29,11 @@ func Families() []Family {
 			{"Maps and structs", append(mapFuncs(), fieldUpdateFuncs()...)},
 			{"Higher-order functions", lambdaFuncs()},
 			{"Generators", generatorFuncs()},
-			{"JSON and CSV", documentFuncs()},
+			{"JSON, CSV and XML", documentFuncs()},
+			{"Variants", variantFuncs()},
 			{"XPath", xpathFuncs()},
 			{"Aggregates", aggregateFuncs()},
+			{"Sketches", sketchFuncs()},
 			{"Window functions", windowFuncs()},
 			{"Miscellaneous", miscFuncs()},
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/kernel"
+	"github.com/iskra-data/iskra/internal/kernel/cast"
 	"github.com/iskra-data/iskra/internal/kernel/format"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/internal/sql/ducksql"
@@ -109,8 +110,11 @@ func printfReader(v *vector.Vector, t types.Type) func(int) format.Value {
 	switch {
 	case t == types.Date || coerce.Is[types.YearMonthInterval](t):
 		t = types.Int
-	case coerce.IsTimestamp(t) || coerce.Is[types.DayTimeInterval](t):
+	case coerce.IsTimestamp(t) || coerce.Is[types.DayTimeInterval](t) || isTime(t):
 		t = types.Long
+	case t == types.Variant:
+		text := cast.Style{}.Present(v, t)
+		return func(i int) format.Value { return format.Value{Type: types.String, Text: string(text(nil, i))} }
 	}
 	switch {
 	case t == types.String:

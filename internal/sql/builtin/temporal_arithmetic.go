@@ -71,7 +71,7 @@ func isAnyInterval(t types.Type) bool {
 
 // temporalArithmetic resolves an operator, if one of its operands is a date, a timestamp or an interval.
 func temporalArithmetic(c *Call, op string, try bool) (t types.Type, handled bool, err error) {
-	if !slices.ContainsFunc(c.Args, func(a Arg) bool { return coerce.IsDatetime(a.Type) || isAnyInterval(a.Type) }) {
+	if !slices.ContainsFunc(c.Args, func(a Arg) bool { return coerce.IsDatetime(a.Type) || isAnyInterval(a.Type) || isTime(a.Type) }) {
 		return nil, false, nil
 	}
 	o := &temporalOp{op: op, try: try}
@@ -141,6 +141,9 @@ func (o *temporalOp) typeNull(c *Call) {
 }
 
 func (o *temporalOp) resolveSum(c *Call) (types.Type, error) {
+	if (isTime(c.Args[0].Type) || isTime(c.Args[1].Type)) && c.Args[0].Type != types.Date {
+		return o.resolveTimeSum(c)
+	}
 	o.typeNull(c)
 	left, right := c.Args[0].Type, c.Args[1].Type
 	if isAnyInterval(left) && isAnyInterval(right) {

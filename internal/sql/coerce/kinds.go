@@ -62,9 +62,12 @@ func Contains(t types.Type, match func(types.Type) bool) bool {
 	return false
 }
 
+// Has reports whether t is or contains the type part.
+func Has(t, part types.Type) bool { return Contains(t, func(t types.Type) bool { return t == part }) }
+
 // IsOrderable reports whether values of t can be compared and sorted.
 func IsOrderable(t types.Type) bool {
-	return !Contains(t, func(t types.Type) bool { return Is[*types.Map](t) || t == types.CalendarInterval })
+	return !Contains(t, func(t types.Type) bool { return Is[*types.Map](t) || t == types.CalendarInterval || t == types.Variant })
 }
 
 // SameShape reports whether a and b differ at most in nullability and field names,
@@ -117,4 +120,10 @@ func DecimalFor(t types.Type) types.Decimal {
 		return d
 	}
 	return decimalFor[t]
+}
+
+// HasOtherKeys reports whether t is a map whose keys are not strings.
+func HasOtherKeys(t types.Type) bool {
+	m, ok := t.(*types.Map)
+	return ok && m.Key != types.String
 }

@@ -172,6 +172,9 @@ func nested(a, b types.Type, ansi bool, common func(a, b types.Type, ansi bool) 
 // CastMayBeNull reports whether Spark marks a cast of a non-null value as nullable.
 // It does so whether or not ANSI mode turns that null into an error.
 func CastMayBeNull(from, to types.Type) bool {
+	if from == types.Variant || to == types.Variant {
+		return to != types.Variant || from == types.String
+	}
 	if d, ok := to.(types.Decimal); ok && from != to && from != types.Void {
 		return !fitsDecimal(from, d)
 	}
@@ -180,7 +183,8 @@ func CastMayBeNull(from, to types.Type) bool {
 		return false
 	case from == types.String:
 		return to != types.Binary
-	case from == types.Timestamp && (to == types.Byte || to == types.Short || to == types.Int):
+	case from == types.Timestamp && (to == types.Byte || to == types.Short || to == types.Int),
+		Is[types.Time](from) && (to == types.Byte || to == types.Short):
 		return true
 	case IsFloating(from) && to == types.Timestamp:
 		return true

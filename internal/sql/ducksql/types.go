@@ -14,7 +14,7 @@ var storage = [...]string{
 	types.Byte: "TINYINT", types.Short: "SMALLINT", types.Int: "INTEGER", types.Long: "BIGINT",
 	types.Float: "FLOAT", types.Double: "DOUBLE", types.String: "VARCHAR", types.Binary: "BLOB",
 	types.Date: "DATE", types.Timestamp: "TIMESTAMP", types.TimestampNTZ: "TIMESTAMP",
-	types.CalendarInterval: "INTERVAL",
+	types.CalendarInterval: "INTERVAL", types.Variant: "BLOB",
 }
 
 // TypeName returns the DuckDB type that stores t.
@@ -28,7 +28,7 @@ func typeName(t types.Type, naming Naming) string {
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
 	case types.YearMonthInterval:
 		return "INTEGER"
-	case types.DayTimeInterval:
+	case types.DayTimeInterval, types.Time:
 		return "BIGINT"
 	case *types.Array:
 		return typeName(t.Elem, naming) + "[]"

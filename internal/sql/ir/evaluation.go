@@ -35,28 +35,34 @@ func yieldAlwaysRead(e Expr, yield func(*Ref) bool) (more bool) {
 	return !slices.ContainsFunc(args, func(arg Expr) bool { return !yieldAlwaysRead(arg, yield) })
 }
 
-// DecidingOperand returns the operand of c whose nulls must keep the other from being evaluated:
-// in a + 1/b, Spark does not divide where a is null.
+// DecidingOperands returns the arguments of c whose nulls must keep argument i from being evaluated:
+// in a + 1/b and in pow(a, 1/b), Spark does not divide where a is null.
 // A mere overflow is not guarded against, as that would slow down all sums of products.
-func DecidingOperand(c *Call) (index int, decides bool) {
-	f := c.Bound.Func
-	if len(c.Args) != 2 || !f.Has(builtin.LeftFirst|builtin.RightFirst) || Has(c, HasSubquery) {
-		return 0, false
+func DecidingOperands(c *Call, i int) (deciding []int) {
+	from, to := 0, i
+	switch f := c.Bound.Func; {
+	case !Has(c.Args[i], MayReject) || Has(c, HasSubquery):
+		return nil
+	case f.Has(builtin.RightFirst):
+		from, to = i+1, len(c.Args)
+	case f.Has(builtin.LeftFirst):
+	case !Has(c.Args[i], Varies) || f.Has(builtin.Inspects):
+		return nil
+	default:
+		to = min(i, f.StoppingArgs())
 	}
-	if f.Has(builtin.RightFirst) {
-		index = 1
+	for j := from; j < to; j++ {
+		if c.Args[j].Facts().Nullable {
+			deciding = append(deciding, j)
+		}
 	}
-	return index, c.Args[index].Facts().Nullable && Has(c.Args[1-index], MayReject)
+	return deciding
 }
 
 // SkipsArgument reports whether e leaves out its argument i on some rows.
 func SkipsArgument(e Expr, i int) bool {
 	c, ok := e.(*Call)
-	if !ok {
-		return false
-	}
-	first, decides := DecidingOperand(c)
-	return i != first && (decides || c.Bound.Func.Has(builtin.Lazy))
+	return ok && (i > 0 && c.Bound.Func.Has(builtin.Lazy) || i < len(c.Args) && DecidingOperands(c, i) != nil)
 }
 
 // IsRiskyCondition reports whether e is a constant condition that may raise an error, such as 1/0 > 1.

@@ -202,9 +202,12 @@ func (s *step) checkKey(t types.Type) {
 	}
 }
 
-// unfitKey refuses the type whose values DuckDB does not tell apart as Spark does: it takes 30 days for a month.
+// unfitKey refuses the types whose values DuckDB does not tell apart as Spark does. It takes 30 days for a month,
+// and one variant can be stored in many ways.
 func unfitKey(t types.Type) error {
-	if coerce.Contains(t, func(t types.Type) bool { return t == types.CalendarInterval }) {
+	if coerce.Has(t, types.Variant) {
+		return sparkerr.New("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "Variants cannot be compared, so they cannot be a key. Cast them first.")
+	} else if coerce.Contains(t, func(t types.Type) bool { return t == types.CalendarInterval }) {
 		return sparkerr.Unsupported("grouping by a calendar interval, or finding the distinct ones; cast it to a string")
 	}
 	return nil

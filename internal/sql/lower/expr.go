@@ -151,25 +151,46 @@ func (s *step) expr(e ir.Expr) ducksql.Expr {
 // call lowers a scalar function. In `a + 1/b` Spark does not divide where a is null, and DuckDB does.
 func (s *step) call(c *ir.Call) ducksql.Expr {
 	operands := s.operands(c)
-	first, needed := s.decidingOperand(c)
-	if !needed {
+	// guards lists, for each operand, those that it decides about.
+	var guards [][]int
+	for i := range operands {
+		for _, j := range s.decidingOperands(c, i) {
+			if guards == nil {
+				guards = make([][]int, len(operands))
+			}
+			guards[j] = append(guards[j], i)
+		}
+	}
+	return s.guarded(c, operands, guards, 0)
+}
+
+// guarded binds each deciding operand from the jth on, so that it is evaluated once.
+func (s *step) guarded(c *ir.Call, operands []builtin.Operand, guards [][]int, j int) ducksql.Expr {
+	for j < len(guards) && guards[j] == nil {
+		j++
+	}
+	if j >= len(guards) {
 		return s.emit(c, operands)
 	}
-	return ducksql.Let(operands[first].SQL, func(value ducksql.Expr) ducksql.Expr {
-		operands[first].SQL = value
-		operands[1-first].SQL = ducksql.When(ducksql.T("$1 IS NOT NULL", value), operands[1-first].SQL)
-		return s.emit(c, operands)
+	return ducksql.Let(operands[j].SQL, func(value ducksql.Expr) ducksql.Expr {
+		operands[j].SQL = value
+		for _, i := range guards[j] {
+			operands[i].SQL = ducksql.When(ducksql.T("$1 IS NOT NULL", value), operands[i].SQL)
+		}
+		return s.guarded(c, operands, guards, j+1)
 	})
 }
 
-// decidingOperand is ir.DecidingOperand, except in a comparison that DuckDB may join on, which must stay as it is.
-func (s *step) decidingOperand(c *ir.Call) (first int, needed bool) {
-	first, needed = ir.DecidingOperand(c)
-	if !needed || s.filtering == nil || c.Type != types.Boolean {
-		return first, needed
+// decidingOperands is ir.DecidingOperands, except in a comparison that DuckDB may join on, which must stay as it is.
+func (s *step) decidingOperands(c *ir.Call, i int) []int {
+	deciding := ir.DecidingOperands(c, i)
+	if deciding == nil || s.filtering == nil || c.Type != types.Boolean {
+		return deciding
 	}
-	_, _, equality := ir.Equality(c)
-	return first, !equality && c.Args[first].Facts().Sources&^c.Args[1-first].Facts().Sources == 0
+	if _, _, equality := ir.Equality(c); equality || c.Args[deciding[0]].Facts().Sources&^c.Args[i].Facts().Sources != 0 {
+		return nil
+	}
+	return deciding
 }
 
 func (s *step) operands(c *ir.Call) []builtin.Operand {

@@ -81,13 +81,13 @@ func skipAfterNulls(e ir.Expr) ir.Expr {
 	}
 	e = ir.MapArgs(e, skipAfterNulls)
 	c, ok := e.(*ir.Call)
-	if !ok || !c.Bound.Func.StopsAtNull() {
+	if !ok || c.Bound.Func.StoppingArgs() == 0 {
 		return e
 	}
 	guarded := *c
 	guarded.Args = slices.Clone(c.Args)
 	for i, arg := range c.Args {
-		earlier := c.Args[:i]
+		earlier := c.Args[:min(i, c.Bound.Func.StoppingArgs())]
 		if c.Bound.Func.Has(builtin.RightFirst) {
 			earlier = c.Args[i+1:]
 		}

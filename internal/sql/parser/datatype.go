@@ -7,7 +7,7 @@ import (
 
 // atColumnList tells "a int" from a type on its own.
 func (p *parser) atColumnList() bool {
-	if _, ok := p.fieldAt(1); ok && p.at("INTERVAL") || p.is(1, "COLLATE") || p.at("TIMESTAMP", "WITHOUT") {
+	if _, ok := p.fieldAt(1); ok && p.at("INTERVAL") || p.is(1, "COLLATE") || p.is(1, "WITHOUT") {
 		return false
 	}
 	return p.isName(1) || p.is(1, ":", "-")
@@ -38,7 +38,9 @@ func (p *parser) dataType() types.Type {
 	switch {
 	case p.is(0, "ARRAY", "MAP", "STRUCT"):
 		return nested(p, p.complexType)
-	case p.is(0, "VARIANT", "TIME", "GEOMETRY", "GEOGRAPHY"):
+	case p.accept("TIME"):
+		return p.timeType()
+	case p.is(0, "GEOMETRY", "GEOGRAPHY"):
 		p.refuse("the %s type", p.peek(0).key)
 	case p.acceptAny("DECIMAL", "DEC", "NUMERIC") != "":
 		return p.decimalType()
@@ -97,6 +99,8 @@ func atomicType(key string) (types.Atomic, bool) {
 		return types.String, true
 	case "BINARY":
 		return types.Binary, true
+	case "VARIANT":
+		return types.Variant, true
 	case "DATE":
 		return types.Date, true
 	case "TIMESTAMP", "TIMESTAMP_LTZ":
@@ -105,6 +109,17 @@ func atomicType(key string) (types.Atomic, bool) {
 		return types.TimestampNTZ, true
 	}
 	return types.Void, key == "VOID"
+}
+
+func (p *parser) timeType() types.Type {
+	o, t := p.origin(), types.Time{Precision: types.MaxTimePrecision}
+	if p.at("(") {
+		t.Precision = inParens(p, p.integer)
+	}
+	if p.accept("WITHOUT", "TIME", "ZONE"); t.Precision > types.MaxTimePrecision {
+		p.fail(o, "UNSUPPORTED_TIME_PRECISION", "A time has at most %d digits after the point.", types.MaxTimePrecision)
+	}
+	return t
 }
 
 func (p *parser) decimalType() types.Type {

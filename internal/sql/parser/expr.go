@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -312,11 +313,39 @@ func (p *parser) suffixed() plan.Expr {
 		case p.at("COLLATE") && p.isName(1) && p.isOperand(1):
 			p.refuse("collations")
 		case p.at(":") && (p.isName(1) || p.is(1, "[")):
-			p.refuse("VARIANT paths such as column:field")
+			e = p.variantPath(e)
 		default:
 			return e
 		}
 	}
+}
+
+// variantPath parses one such as :a.b[0]['c d'], whose column is named after its last key.
+func (p *parser) variantPath(base plan.Expr) plan.Expr {
+	o, path, name := p.originOf(p.next()), "$", ""
+	for first := true; first || p.at("[") && (p.isString(1) || p.peek(1).kind == numberToken) || p.at(".") && p.isName(1); first = false {
+		bracket := p.accept("[")
+		switch {
+		case bracket && !p.isString(0):
+			path += fmt.Sprintf("[%d]", p.integer())
+			p.expect("]")
+			continue
+		case bracket:
+			name = p.text()
+			p.expect("]")
+		default:
+			p.accept(".")
+			name = p.identifier()
+		}
+		if !bracket && !strings.ContainsAny(name, ".[") && name != "" {
+			path += "." + name
+		} else if strings.Contains(name, "'") {
+			path += `["` + name + `"]`
+		} else {
+			path += "['" + name + "']"
+		}
+	}
+	return call(o, "variant path", base, stringLiteral(o, path), stringLiteral(o, name))
 }
 
 func (p *parser) primary() plan.Expr {

@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/plan"
 	"github.com/iskra-data/iskra/internal/vector"
 	"github.com/iskra-data/iskra/types"
@@ -143,7 +144,9 @@ func (p *parser) typedLiteral() plan.Expr {
 			return literal(o, types.Binary, value)
 		}
 	case "TIME":
-		return &plan.TypedLiteral{Origin: o, Text: text}
+		if nanos, ok := datetime.ParseTime(text); ok {
+			return literal(o, types.Time{Precision: types.MaxTimePrecision}, nanos)
+		}
 	default:
 		p.fail(o, "UNSUPPORTED_TYPED_LITERAL", "There are no literals of type %s. "+
 			"A string may follow DATE, TIMESTAMP, TIMESTAMP_LTZ, TIMESTAMP_NTZ, INTERVAL or X.", name.text)

@@ -160,6 +160,7 @@ func neededFeatures(m *metadata, schema *types.Struct, clustered bool) (needed [
 		"identityColumns": hasNote(identityPrefix + "start"), "columnMapping": m.mapping() != "none",
 		"deletionVectors": m.enables(vectorsProperty), "inCommitTimestamp": m.enables(timestampsProperty),
 		"timestampNtz": coerce.Contains(schema, func(t types.Type) bool { return t == types.TimestampNTZ }),
+		"variantType":  coerce.Has(schema, types.Variant),
 		"v2Checkpoint": strings.EqualFold(m.Properties["delta.checkpointPolicy"], "v2"),
 		"clustering":   clustered, "domainMetadata": clustered,
 	} {

@@ -24,7 +24,6 @@ var features = map[string]struct{ reader, writer int }{
 
 	"deletionVectors": {3, 7}, "timestampNtz": {3, 7}, "v2Checkpoint": {3, 7}, "vacuumProtocolCheck": {3, 7},
 	"typeWidening": {3, 7}, "typeWidening-preview": {3, 7},
-	// A column of that type is refused where the schema is read.
 	"variantType": {3, 7}, "variantType-preview": {3, 7}, "variantShredding": {3, 7}, "variantShredding-preview": {3, 7},
 
 	"domainMetadata": {1, 7}, "clustering": {1, 7}, "rowTracking": {1, 7}, "inCommitTimestamp": {1, 7}, "allowColumnDefaults": {1, 7},

@@ -187,14 +187,16 @@ func checkSchema(c *columns) (err error) {
 		return sparkerr.New("DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION", "A table needs a column that it is not partitioned by.")
 	}
 	for n, i := range c.partitionBy {
-		if f := c.logged.Fields[i]; coerce.IsNested(f.Type) || f.Type == types.Void || slices.Contains(c.partitionBy[:n], i) {
+		if f := c.logged.Fields[i]; coerce.IsNested(f.Type) || f.Type == types.Void || f.Type == types.Variant || slices.Contains(c.partitionBy[:n], i) {
 			return sparkerr.New("DELTA_INVALID_PARTITION_COLUMN_TYPE",
 				"The column `%s` of the type %s cannot be a partition column, or is named twice.", f.Name, types.SQL(f.Type))
 		}
 	}
-	isInterval := func(t types.Type) bool { return coerce.IsANSIInterval(t) || t == types.CalendarInterval }
+	isForeign := func(t types.Type) bool {
+		return coerce.IsANSIInterval(t) || t == types.CalendarInterval || coerce.Is[types.Time](t)
+	}
 	anyField(c.logged, func(f types.Field) bool {
-		if coerce.Contains(f.Type, isInterval) {
+		if coerce.Contains(f.Type, isForeign) {
 			err = sparkerr.New("DELTA_UNSUPPORTED_DATA_TYPES",
 				"Delta Lake cannot hold the column `%s` of the type %s.", f.Name, types.SQL(f.Type))
 		} else if c.mapping == "none" && strings.ContainsAny(f.Name, " ,;{}()\n\t=") {

@@ -145,9 +145,13 @@ func partitionType(env table.Env, text string, load bool) types.Type {
 		return types.Date
 	} else if ok && partitionTimestamp.MatchString(plain) {
 		return types.Timestamp
+	} else if _, ok := datetime.ParseTime(plain); ok && conf.TimeEnabled.In(env.Conf) && partitionTime.MatchString(plain) {
+		return types.Time{Precision: types.MaxTimePrecision}
 	}
 	return types.String
 }
+
+var partitionTime = regexp.MustCompile(`^\d\d:\d\d:\d\d(\.\d{1,6})?$`)
 
 func widerPartition(a, b types.Type) types.Type {
 	switch {
@@ -178,7 +182,7 @@ func storePartitions(env table.Env, o format.Options, files []*format.File, fiel
 	}
 	columns := make([]csv.Column, len(fields))
 	for i, f := range fields {
-		if coerce.IsNested(f.Type) || f.Type == types.CalendarInterval {
+		if coerce.IsNested(f.Type) || f.Type == types.CalendarInterval || f.Type == types.Variant {
 			return badPartitionType(f)
 		}
 		columns[i] = csv.Column{Name: f.Name, Type: f.Type, Field: i}

@@ -187,7 +187,7 @@ func partitionColumns(env table.Env, schema *types.Struct, names []string) (colu
 		case name == "" || name[0] == '.':
 			return nil, sparkerr.Unsupported("the partition column `%s`, whose folders readers would pass over", name)
 		}
-		if t := schema.Fields[i].Type; coerce.IsNested(t) || t == types.CalendarInterval || t == types.Void {
+		if t := schema.Fields[i].Type; coerce.IsNested(t) || t == types.CalendarInterval || t == types.Void || t == types.Variant {
 			return nil, badPartitionType(schema.Fields[i])
 		}
 		columns = append(columns, i)

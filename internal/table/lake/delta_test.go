@@ -109,7 +109,7 @@ func TestDeltaDefaultsAndLengths(t *testing.T) {
 		"UPDATE $t SET code = DEFAULT WHERE id = 2")
 	s.expectFailure("INSERT INTO $t (code) VALUES ('long')", "EXCEED_LIMIT_LENGTH", "3")
 	s.expectFailure("UPDATE $t SET note = 'long'", "EXCEED_LIMIT_LENGTH", "2")
-	s.expect("SELECT id, length(code), code = 'b', length(note) FROM $t", "1, 3, false, NULL; 2, 3, true, NULL; 3, 3, true, 2")
+	s.expect("SELECT id, length(code), code = 'b', length(note) FROM $t", "1, 3, false, null; 2, 3, true, null; 3, 3, true, 2")
 }
 
 func TestDeltaRestoreOptimizeAndVacuum(t *testing.T) {

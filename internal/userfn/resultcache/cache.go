@@ -50,7 +50,9 @@ type digest = xxh3.Uint128
 // Takes reports whether a memo can serve a function of these arguments.
 // Most functions that take nothing make something up, such as an ID, and are not marked for it.
 func Takes(args []types.Type) bool {
-	return len(args) > 0 && !slices.ContainsFunc(args, func(t types.Type) bool { return coerce.IsNested(t) || t == types.CalendarInterval })
+	return len(args) > 0 && !slices.ContainsFunc(args, func(t types.Type) bool {
+		return coerce.IsNested(t) || t == types.CalendarInterval || t == types.Variant
+	})
 }
 
 // New returns evaluate behind a cache of its results.

@@ -41,7 +41,7 @@ func convert(v *vector.Vector, to types.Type, zone string) (*vector.Vector, erro
 			}
 		}
 		return out, err
-	case types.DayTimeInterval, types.YearMonthInterval:
+	case types.DayTimeInterval, types.YearMonthInterval, types.Time:
 		return v, nil
 	case types.Atomic, types.Decimal:
 	}

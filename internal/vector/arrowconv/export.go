@@ -30,6 +30,7 @@ var atomicTypes = map[types.Type]arrow.DataType{
 	types.Date:             arrow.FixedWidthTypes.Date32,
 	types.Timestamp:        &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
 	types.TimestampNTZ:     &arrow.TimestampType{Unit: arrow.Microsecond},
+	types.Variant:          variantType,
 	types.CalendarInterval: arrow.FixedWidthTypes.MonthDayNanoInterval,
 }
 
@@ -51,6 +52,8 @@ func exportField(name string, t types.Type, nullable bool) arrow.Field {
 	switch t := t.(type) {
 	case types.Decimal:
 		f.Type = &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
+	case types.Time:
+		f.Type = arrow.FixedWidthTypes.Time64ns
 	case types.YearMonthInterval:
 		f.Type = arrow.FixedWidthTypes.MonthInterval
 	case types.DayTimeInterval:
@@ -106,6 +109,9 @@ func exportValues(t arrow.DataType, v *vector.Vector, rows []int) (buffers []*me
 	var values *memory.Buffer
 	switch t.ID() {
 	case arrow.STRUCT:
+		if isVariant(t) {
+			v, rows = variantParts(v, rows)
+		}
 		children, err = exportChildren(t, v, rows)
 		return nil, children, err
 	case arrow.LIST, arrow.MAP:

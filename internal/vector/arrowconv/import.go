@@ -3,6 +3,7 @@ package arrowconv
 import (
 	"errors"
 	"fmt"
+	"time"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -24,6 +25,7 @@ var sparkTypes = map[arrow.Type]types.Type{
 	arrow.FLOAT16: types.Float, arrow.FLOAT32: types.Float, arrow.FLOAT64: types.Double,
 	arrow.STRING: types.String, arrow.LARGE_STRING: types.String, arrow.STRING_VIEW: types.String,
 	arrow.BINARY: types.Binary, arrow.LARGE_BINARY: types.Binary, arrow.BINARY_VIEW: types.Binary, arrow.FIXED_SIZE_BINARY: types.Binary,
+	arrow.TIME32: types.Time{Precision: types.MaxTimePrecision}, arrow.TIME64: types.Time{Precision: types.MaxTimePrecision},
 	arrow.DATE32: types.Date, arrow.DATE64: types.Date,
 	arrow.DURATION:                types.DayTimeInterval{Start: types.Day, End: types.Second},
 	arrow.INTERVAL_MONTHS:         types.YearMonthInterval{Start: types.Year, End: types.Month},
@@ -46,6 +48,9 @@ func importFields(fields []arrow.Field) (*types.Struct, error) {
 }
 
 func importType(t arrow.DataType) (types.Type, error) {
+	if isVariant(t) {
+		return types.Variant, nil
+	}
 	switch t := t.(type) {
 	case *arrow.TimestampType:
 		if t.TimeZone == "" {
@@ -169,6 +174,9 @@ func valueCopier(a arrow.Array, v *vector.Vector, nullable bool) copyFunc {
 	case array.ExtensionArray:
 		return valueCopier(a.Storage(), v, nullable)
 	case *array.Struct:
+		if v.Type == types.Variant {
+			return variantCopier(a, v)
+		}
 		return structCopier(a, v)
 	case array.ListLike:
 		return listCopier(a, v)
@@ -226,6 +234,12 @@ func fixedCopier(a arrow.Array, v *vector.Vector) copyFunc {
 	case *array.Timestamp:
 		unit := a.DataType().(*arrow.TimestampType).Unit
 		return tryStore(v, func(i int) (int64, error) { return micros(int64(a.Value(i)), unit) })
+	case *array.Time32:
+		unit := a.DataType().(*arrow.Time32Type).Unit
+		return tryStore(v, func(i int) (int64, error) { return timeOfDay(int64(a.Value(i)), unit) })
+	case *array.Time64:
+		unit := a.DataType().(*arrow.Time64Type).Unit
+		return tryStore(v, func(i int) (int64, error) { return timeOfDay(int64(a.Value(i)), unit) })
 	case *array.Duration:
 		unit := a.DataType().(*arrow.DurationType).Unit
 		return tryStore(v, func(i int) (int64, error) { return micros(int64(a.Value(i)), unit) })
@@ -264,6 +278,14 @@ func micros(n int64, unit arrow.TimeUnit) (int64, error) {
 		return 0, fmt.Errorf("%d %s is out of range", n, unit)
 	}
 	return n * factor, nil
+}
+
+func timeOfDay(n int64, unit arrow.TimeUnit) (int64, error) {
+	ofDay, err := micros(n, unit)
+	if err == nil && (ofDay < 0 || ofDay >= (24*time.Hour).Microseconds()) {
+		err = fmt.Errorf("%d %s is not a time of day", n, unit)
+	}
+	return ofDay * 1000, err
 }
 
 func days(millis int64) (int32, error) {

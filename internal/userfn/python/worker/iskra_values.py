@@ -90,6 +90,10 @@ def strings(column: pa.Array) -> list[Any]:
     return values if len(values) == len(column) else [piece.decode() for piece in pieces(column)]
 
 
+def is_variant(kind: pa.DataType) -> bool:
+    return pa.types.is_struct(kind) and kind.num_fields == 2 and kind.field(1).metadata == {b"variant": b"true"}
+
+
 def read(column: pa.Array, binary: type) -> list[Any]:
     """Returns the values that Spark hands to a function."""
     from pyspark.sql import types
@@ -110,6 +114,8 @@ def read(column: pa.Array, binary: type) -> list[Any]:
         else:
             elements = read(column.values, binary)
             values = [elements[start:end] for start, end in spans]
+    elif is_variant(kind):
+        values = list(map(types.VariantVal, *map(pieces, column.flatten())))
     elif pa.types.is_struct(kind):
         values = read_rows([field.name for field in kind], column.flatten(), len(column), binary)
     elif pa.types.is_integer(kind) or pa.types.is_floating(kind):
@@ -197,6 +203,8 @@ def build(values: Values, kind: pa.DataType) -> pa.Array:
         lists = [v or () for v in values]
         buffers, children = [offsets(lists)], [build([e for v in lists for e in v], kind.value_type)]
     elif pa.types.is_struct(kind):
+        if is_variant(kind):
+            values = [v and (v["value"], v["metadata"]) for v in only(values, dict)]
         values = only(values, tuple)
         for v in values:
             if v is not None and len(v) != kind.num_fields:
