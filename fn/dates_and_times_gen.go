@@ -131,7 +131,7 @@ func WeekOfYear(date iskra.Column) iskra.Column {
 	return Call("weekofyear", date)
 }
 
-// Hour returns the hour of a timestamp, in the session's time zone.
+// Hour returns the hour of a time, or of a timestamp in the session's time zone.
 //
 // In SQL:
 //
@@ -140,7 +140,7 @@ func Hour(timestamp iskra.Column) iskra.Column {
 	return Call("hour", timestamp)
 }
 
-// Minute returns the minute of a timestamp, in the session's time zone.
+// Minute returns the minute of a time, or of a timestamp in the session's time zone.
 //
 // In SQL:
 //
@@ -149,7 +149,7 @@ func Minute(timestamp iskra.Column) iskra.Column {
 	return Call("minute", timestamp)
 }
 
-// Second returns the second of a timestamp, in the session's time zone.
+// Second returns the second of a time, or of a timestamp in the session's time zone.
 //
 // In SQL:
 //
@@ -447,9 +447,9 @@ func MakeDTInterval(optional ...any) iskra.Column {
 	return Call("make_dt_interval", lits(optional)...)
 }
 
-// MakeTimestamp returns the timestamp with these fields, in timezone or else the session's. Given only
-// a date, it returns the start of that day. It may also be given month, then day, then hour, then min,
-// then sec, then timezone.
+// MakeTimestamp returns the timestamp with these fields, or of a date and a time, in timezone or else
+// the session's. Given only a date, it returns the start of that day. It may also be given month,
+// then day, then hour, then min, then sec, then timezone.
 //
 // In SQL:
 //
@@ -468,42 +468,44 @@ func TryMakeTimestamp(year iskra.Column, optional ...any) iskra.Column {
 	return Call("try_make_timestamp", then(lits(optional), year)...)
 }
 
-// MakeTimestampLTZ returns the timestamp with these fields, in timezone or else the session's.
-// It may also be given timezone.
+// MakeTimestampLTZ returns the timestamp with these fields, or of a date and a time, in timezone or
+// else the session's. It may also be given day, then hour, then min, then sec, then timezone.
 //
 // In SQL:
 //
 //	make_timestamp_ltz(2032, 8, 15, 21, 43, 5.25)  -- 2032-08-15 21:43:05.25
-func MakeTimestampLTZ(year iskra.Column, month, day, hour, min, sec any, timezone ...any) iskra.Column {
-	return Call("make_timestamp_ltz", then(lits(timezone), year, Lit(month), Lit(day), Lit(hour), Lit(min), Lit(sec))...)
+func MakeTimestampLTZ(year iskra.Column, month any, optional ...any) iskra.Column {
+	return Call("make_timestamp_ltz", then(lits(optional), year, Lit(month))...)
 }
 
 // TryMakeTimestampLTZ is make_timestamp_ltz, with null for a field out of range. It may also be given
-// timezone.
+// day, then hour, then min, then sec, then timezone.
 //
 // In SQL:
 //
 //	try_make_timestamp_ltz(2032, 4, 31, 0, 0, 0) IS NULL  -- true
-func TryMakeTimestampLTZ(year iskra.Column, month, day, hour, min, sec any, timezone ...any) iskra.Column {
-	return Call("try_make_timestamp_ltz", then(lits(timezone), year, Lit(month), Lit(day), Lit(hour), Lit(min), Lit(sec))...)
+func TryMakeTimestampLTZ(year iskra.Column, month any, optional ...any) iskra.Column {
+	return Call("try_make_timestamp_ltz", then(lits(optional), year, Lit(month))...)
 }
 
-// MakeTimestampNTZ returns the timestamp with these fields, without a time zone.
+// MakeTimestampNTZ returns the timestamp with these fields, or of a date and a time, without a time
+// zone. It may also be given day, then hour, then min, then sec.
 //
 // In SQL:
 //
 //	make_timestamp_ntz(2032, 8, 15, 21, 43, 5.25)  -- 2032-08-15 21:43:05.25
-func MakeTimestampNTZ(year iskra.Column, month, day, hour, min, sec any) iskra.Column {
-	return Call("make_timestamp_ntz", year, Lit(month), Lit(day), Lit(hour), Lit(min), Lit(sec))
+func MakeTimestampNTZ(year iskra.Column, month any, optional ...any) iskra.Column {
+	return Call("make_timestamp_ntz", then(lits(optional), year, Lit(month))...)
 }
 
-// TryMakeTimestampNTZ is make_timestamp_ntz, with null for a field out of range.
+// TryMakeTimestampNTZ is make_timestamp_ntz, with null for a field out of range. It may also be given
+// day, then hour, then min, then sec.
 //
 // In SQL:
 //
 //	try_make_timestamp_ntz(2032, 4, 31, 0, 0, 0) IS NULL  -- true
-func TryMakeTimestampNTZ(year iskra.Column, month, day, hour, min, sec any) iskra.Column {
-	return Call("try_make_timestamp_ntz", year, Lit(month), Lit(day), Lit(hour), Lit(min), Lit(sec))
+func TryMakeTimestampNTZ(year iskra.Column, month any, optional ...any) iskra.Column {
+	return Call("try_make_timestamp_ntz", then(lits(optional), year, Lit(month))...)
 }
 
 // UnixSeconds returns the seconds from 1970-01-01 00:00:00 UTC to a timestamp, rounded down.
@@ -638,4 +640,61 @@ func SessionWindow(timeColumn iskra.Column, gapDuration any) iskra.Column {
 //	SELECT max(window_time(w)) FROM (SELECT window(t, '1 day') AS w FROM VALUES ('2032-01-01 10:05:00'), ('2032-01-01 10:25:00'), ('2032-01-01 11:10:00') AS clicks(t) )  -- 2032-01-01 23:59:59.999999
 func WindowTime(windowColumn iskra.Column) iskra.Column {
 	return Call("window_time", windowColumn)
+}
+
+// CurrentTime returns the time of day in the session's time zone when the query started. It may also
+// be given precision = 6.
+//
+// In SQL:
+//
+//	typeof(current_time(3))  -- time(3)
+func CurrentTime(precision ...int) iskra.Column {
+	return Call("current_time", lits(precision)...)
+}
+
+// MakeTime returns the time of day with these fields.
+//
+// In SQL:
+//
+//	make_time(21, 43, 5.25)  -- 21:43:05.25
+func MakeTime(hour iskra.Column, minute, second any) iskra.Column {
+	return Call("make_time", hour, Lit(minute), Lit(second))
+}
+
+// ToTime reads a time of day by a datetime pattern, or without one as a cast does. It may also be
+// given format.
+//
+// In SQL:
+//
+//	to_time('9.43 PM', 'h.mm a')  -- 21:43:00
+func ToTime(str iskra.Column, format ...any) iskra.Column {
+	return Call("to_time", then(lits(format), str)...)
+}
+
+// TryToTime is to_time, with null for a text that it cannot read. It may also be given format.
+//
+// In SQL:
+//
+//	try_to_time('25:00') IS NULL  -- true
+func TryToTime(str iskra.Column, format ...any) iskra.Column {
+	return Call("try_to_time", then(lits(format), str)...)
+}
+
+// TimeTrunc rounds a time of day down to a unit: HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND.
+//
+// In SQL:
+//
+//	time_trunc('MINUTE', TIME '21:43:05')  -- 21:43:00
+func TimeTrunc(unit iskra.Column, time any) iskra.Column {
+	return Call("time_trunc", unit, Lit(time))
+}
+
+// TimeDiff returns the whole units from start to end: HOUR, MINUTE, SECOND, MILLISECOND or
+// MICROSECOND.
+//
+// In SQL:
+//
+//	time_diff('HOUR', TIME '09:30', TIME '12:29')  -- 2
+func TimeDiff(unit iskra.Column, start, end any) iskra.Column {
+	return Call("time_diff", unit, Lit(start), Lit(end))
 }

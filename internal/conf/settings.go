@@ -1,6 +1,11 @@
 package conf
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
+	"github.com/iskra-data/iskra/types"
+)
 
 // This file declares each setting that iskra reads, with its type and Spark's default.
 
@@ -19,6 +24,7 @@ var (
 	Substitute            = flag("spark.sql.variable.substitute", true)
 	TimeEnabled           = flag("spark.sql.timeType.enabled", false)
 	TimeParserPolicy      = choice("spark.sql.legacy.timeParserPolicy", "CORRECTED", "LEGACY", "EXCEPTION")
+	TimestampType         = choice("spark.sql.timestampType", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ")
 	RecursionLevels       = integer("spark.sql.cteRecursionLevelLimit", 100)
 	ShufflePartitions     = anyValue(integer("spark.sql.shuffle.partitions", 200))
 	Adaptive              = anyValue(flag("spark.sql.adaptive.enabled", true))
@@ -80,7 +86,6 @@ var (
 
 // The embedded engine takes only the default for these. A cluster takes any value.
 var (
-	TimestampType       = fixed(text("spark.sql.timestampType", "TIMESTAMP_LTZ"))
 	DefaultFormat       = fixed(text("spark.sql.sources.default", "parquet"))
 	InferPartitionTypes = fixed(flag("spark.sql.sources.partitionColumnTypeInference.enabled", true))
 )
@@ -141,5 +146,18 @@ func (q *Query) PythonBatchRows() int {
 	return 10_000
 }
 
-// LegacyTimeParser reports whether datetime patterns are those of Spark 2.
-func LegacyTimeParser(q *Query) bool { return strings.EqualFold(TimeParserPolicy.In(q), "LEGACY") }
+// Patterns returns old if datetime patterns are those of Spark 2, and otherwise the current dialect.
+func (q *Query) Patterns(old datetime.Dialect) datetime.Dialect {
+	if strings.EqualFold(TimeParserPolicy.In(q), "LEGACY") {
+		return old
+	}
+	return datetime.Current
+}
+
+// Timestamp returns the type that the word TIMESTAMP stands for.
+func (q *Query) Timestamp() types.Atomic {
+	if strings.EqualFold(TimestampType.In(q), "TIMESTAMP_NTZ") {
+		return types.TimestampNTZ
+	}
+	return types.Timestamp
+}

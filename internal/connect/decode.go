@@ -46,6 +46,9 @@ type Client struct {
 	// Report runs a command that changes nothing, and returns its rows.
 	Report func(ctx context.Context, command plan.Statement) (plan.Relation, error)
 
+	// SpellType returns a type in DDL as the session means it. It may be nil.
+	SpellType func(ctx context.Context, text string) string
+
 	// reads keeps a DataFrame's list of files, and texts its parsed SQL.
 	reads, texts Interner
 }
@@ -75,6 +78,13 @@ type Observation struct {
 	PlanID int64
 	// Metrics is an aggregation of the observed rows.
 	Metrics *plan.Aggregate
+}
+
+func (d *Request) spelled(ddl string) string {
+	if d.SpellType == nil {
+		return ddl
+	}
+	return d.SpellType(d.ctx, ddl)
 }
 
 // NewRequest starts to decode a request.

@@ -142,7 +142,7 @@ func (d *Request) cast(m *pb.Expression_Cast) plan.Expr {
 	if m.GetType() != nil {
 		cast.Type = must(DecodeType(m.GetType()))
 	} else {
-		cast.Type = must(parser.TypeOrJSON(m.GetTypeStr()))
+		cast.Type = must(parser.TypeOrJSON(d.spelled(m.GetTypeStr())))
 	}
 	return cast
 }

@@ -251,7 +251,7 @@ func (d *Request) read(m *pb.Relation, node plan.Node) plan.Relation {
 			read.Options[plan.PredicatesOption] = string(text)
 		}
 		if source.GetSchema() != "" {
-			read.Schema, err = DecodeSchemaText(source.GetSchema())
+			read.Schema, err = DecodeSchemaText(d.spelled(source.GetSchema()))
 		}
 		return read, err
 	}))

@@ -64,7 +64,7 @@ func (a *analysis) answer(r *pb.AnalyzePlanRequest, out *pb.AnalyzePlanResponse)
 		out.Result = &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: &pb.AnalyzePlanResponse_SparkVersion{Version: sparkVersion}}
 	case *pb.AnalyzePlanRequest_DdlParse:
 		var t types.Type
-		if t, a.err = parser.Type(q.DdlParse.GetDdlString()); a.err == nil {
+		if t, a.err = parser.Type(a.spellType(a.ctx, q.DdlParse.GetDdlString())); a.err == nil {
 			out.Result = &pb.AnalyzePlanResponse_DdlParse{DdlParse: &pb.AnalyzePlanResponse_DDLParse{Parsed: connect.EncodeType(t)}}
 		}
 	case *pb.AnalyzePlanRequest_JsonToDdl:

@@ -4,8 +4,10 @@ import (
 	"context"
 	"strings"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/connect/pb"
 	"github.com/iskra-data/iskra/internal/plan"
+	"github.com/iskra-data/iskra/internal/sql/parser"
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
@@ -141,4 +143,13 @@ func (c *session) get(ctx context.Context, pair *pb.KeyValue) error {
 		pair.Value = &value
 	}
 	return nil
+}
+
+// spellType follows spark.sql.timestampType. It asks for that only where it could matter.
+func (c *session) spellType(ctx context.Context, ddl string) string {
+	pair := &pb.KeyValue{Key: conf.TimestampType.Key}
+	if !strings.Contains(strings.ToUpper(ddl), "TIMESTAMP") || strings.HasPrefix(ddl, "{") || c.get(ctx, pair) != nil {
+		return ddl
+	}
+	return parser.SpellType(ddl, &conf.Query{Values: map[string]string{pair.Key: pair.GetValue()}})
 }

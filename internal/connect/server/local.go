@@ -93,7 +93,7 @@ func (c *session) readLocal(ctx context.Context, rows *plan.Local, m *pb.Relatio
 		}
 		schemaText = string(text)
 	}
-	if rows.Schema, err = localSchema(schemaText); err != nil {
+	if rows.Schema, err = localSchema(c.spellType(ctx, schemaText)); err != nil {
 		return err
 	}
 	if data := inline.GetData(); len(data) > 0 {

@@ -81,7 +81,7 @@ func (s *Server) enter(ctx context.Context, r request, create bool) (*session, e
 		c = &session{id: key.id, serverID: newUUID(), operations: map[string]*operation{},
 			stored: map[string]any{}, levels: map[string]*pb.StorageLevel{}}
 		c.Engine, c.Local, c.TempDir, c.Frames = e, c.local, s.temp.Path, &s.frames
-		c.Report = e.Execute
+		c.Report, c.SpellType = e.Execute, c.spellType
 		if s.options.Python != nil {
 			c.python = s.options.Python(e)
 			c.Functions = c.python

@@ -52,8 +52,10 @@ func (q *query) Parse(sql *plan.SQL) (plan.Statement, error) {
 		if err != nil {
 			return nil, err
 		}
-		return parser.Evaluating(&plan.SQL{Text: text, Params: sql.Params, Locate: sql.Locate, InScript: sql.InScript},
-			func(e plan.Expr) (string, error) { return q.identifier(e, sql) })
+		node := &plan.SQL{Text: text, Params: sql.Params, Locate: sql.Locate, InScript: sql.InScript}
+		evaluate := func(e plan.Expr) (string, error) { return q.identifier(e, sql) }
+		node.Text = parser.SpellStatement(node, q.conf, evaluate)
+		return parser.Evaluating(node, evaluate)
 	})
 	return statement, sql.Blame(err)
 }

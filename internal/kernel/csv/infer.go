@@ -3,6 +3,7 @@ package csv
 import (
 	"slices"
 
+	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
 	"github.com/iskra-data/iskra/types"
 )
@@ -117,7 +118,7 @@ func (o *Options) infer(soFar types.Type, s string) types.Type {
 		}
 		fallthrough
 	case atomic == types.Date:
-		if o.preferDate && o.isDate(s) {
+		if o.preferDate && o.Dialect == datetime.Current && o.isDate(s) {
 			return types.Date
 		}
 		fallthrough

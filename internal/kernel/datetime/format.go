@@ -14,6 +14,8 @@ type Formatter struct {
 	layout   layout
 	rest     []step
 	dateOnly bool
+	// legacy, if set, takes the place of the rest.
+	legacy *legacyPattern
 }
 
 // NewFormatter compiles a pattern for values of type t: a date, or either timestamp.
@@ -79,6 +81,9 @@ func (f *Formatter) Append(buf []byte, micros int64, zone *time.Location) []byte
 
 func (f *Formatter) append(buf []byte, m moment, seconds int64, zone *time.Location) []byte {
 	m.year, m.month, m.day = Civil(m.days)
+	if f.legacy != nil {
+		return f.legacy.append(buf, m, seconds, zone)
+	}
 	steps := f.steps
 	if uint(m.year) <= 9999 {
 		buf, steps = f.layout.append(buf, &m), f.rest

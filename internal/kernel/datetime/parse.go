@@ -12,6 +12,8 @@ type Parser struct {
 	steps   []step
 	// layout is empty unless it stands for all the steps.
 	layout layout
+	// legacy, if set, takes the place of both.
+	legacy *legacyPattern
 }
 
 // NewParser compiles a pattern.
@@ -34,6 +36,9 @@ func (p *Parser) String() string { return p.pattern }
 func (p *Parser) Date(text string) (int32, bool) {
 	if days, _, ok := p.layout.read(text); ok {
 		return int32(days), true
+	} else if p.legacy != nil {
+		micros, ok := p.legacy.read(text, time.UTC)
+		return DateOf(micros, time.UTC), ok
 	}
 	var r reading
 	days, _, ok := r.all(p.steps, text)
@@ -44,6 +49,8 @@ func (p *Parser) Date(text string) (int32, bool) {
 func (p *Parser) Timestamp(text string, zone *time.Location) (int64, bool) {
 	if days, ofDay, ok := p.layout.read(text); ok {
 		return FromLocal(days*Day+ofDay, zone), true
+	} else if p.legacy != nil {
+		return p.legacy.read(text, zone)
 	}
 	var r reading
 	days, ofDay, ok := r.all(p.steps, text)

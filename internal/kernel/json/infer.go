@@ -287,13 +287,8 @@ func (in *Inferrer) stringType(text string) types.Type {
 	if !in.o.inferTimestamp {
 		return types.String
 	}
-	if in.o.PreferNTZ {
-		if _, ok := in.o.ParseTimestampNTZ(text); ok {
-			return types.TimestampNTZ
-		}
-	}
-	if in.o.IsTimestamp(text) {
-		return types.Timestamp
+	if t := in.o.TimestampType(text); t != nil {
+		return t
 	}
 	return types.String
 }

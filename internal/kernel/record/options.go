@@ -46,6 +46,7 @@ type Options struct {
 	SingleVariant string
 	Zone          *time.Location
 	Locale
+	Dialect datetime.Dialect
 	// PreferNTZ says that a timestamp that names no zone is inferred to have none.
 	PreferNTZ                     bool
 	Date, Timestamp, TimestampNTZ TimeFormat
@@ -116,10 +117,11 @@ func (r *OptionReader) Shared(settings *conf.Query) Options {
 		CorruptColumn: r.Text("columnNameOfCorruptRecord", conf.CorruptRecordColumn.In(settings)),
 		SingleVariant: r.Text("singleVariantColumn", ""),
 		Zone:          settings.Zone,
-		PreferNTZ:     strings.EqualFold(conf.TimestampType.In(settings), "TIMESTAMP_NTZ"),
-		Date:          r.timeFormat("dateFormat", types.Date, "yyyy-MM-dd"),
-		Timestamp:     r.timeFormat("timestampFormat", types.Timestamp, "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"),
-		TimestampNTZ:  r.timeFormat("timestampNTZFormat", types.TimestampNTZ, "yyyy-MM-dd'T'HH:mm:ss.SSS"),
+		PreferNTZ:     settings.Timestamp() == types.TimestampNTZ,
+		Dialect:       settings.Patterns(datetime.Fast),
+		Date:          r.timeFormat(settings.Patterns(datetime.Fast), "dateFormat", types.Date, "yyyy-MM-dd"),
+		Timestamp:     r.timeFormat(settings.Patterns(datetime.Fast), "timestampFormat", types.Timestamp, "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"),
+		TimestampNTZ:  r.timeFormat(settings.Patterns(datetime.Fast), "timestampNTZFormat", types.TimestampNTZ, "yyyy-MM-dd'T'HH:mm:ss.SSS"),
 	}
 	var err error
 	o.Mode, err = ParseMode(r.Text("mode", ""))

@@ -22,13 +22,18 @@ type TimeFormat struct {
 	readErr, writeErr error
 }
 
-func (r *OptionReader) timeFormat(name string, t types.Type, usual string) TimeFormat {
+func (r *OptionReader) timeFormat(dialect datetime.Dialect, name string, t types.Type, usual string) TimeFormat {
 	f := TimeFormat{Pattern: r.Text(name, "")}
-	f.fallback = f.Pattern == "" || t != types.TimestampNTZ && r.Flag("enableDateTimeParsingFallback", false)
-	if f.Pattern != "" {
-		f.Parser, f.readErr = datetime.NewParser(f.Pattern)
+	if t == types.TimestampNTZ {
+		dialect = datetime.Current
+	} else if dialect != datetime.Current {
+		f.Pattern = cmp.Or(f.Pattern, usual)
 	}
-	f.formatter, f.writeErr = datetime.NewFormatter(cmp.Or(f.Pattern, usual), t)
+	f.fallback = f.Pattern == "" || t != types.TimestampNTZ && r.Flag("enableDateTimeParsingFallback", dialect != datetime.Current)
+	if f.Pattern != "" {
+		f.Parser, f.readErr = dialect.NewParser(f.Pattern)
+	}
+	f.formatter, f.writeErr = dialect.NewFormatter(cmp.Or(f.Pattern, usual), t)
 	return f
 }
 
@@ -94,6 +99,21 @@ func (o *Options) IsTimestamp(s string) (ok bool) {
 		_, ok = datetime.ParseTimestamp(s, time.UTC)
 	}
 	return ok
+}
+
+// TimestampType returns the type of timestamp that JSON and XML infer for s, or nil.
+func (o *Options) TimestampType(s string) types.Type {
+	if o.PreferNTZ || o.Dialect != datetime.Current {
+		if _, ok := o.ParseTimestampNTZ(s); ok && o.PreferNTZ {
+			return types.TimestampNTZ
+		} else if ok {
+			return types.Timestamp
+		}
+	}
+	if o.IsTimestamp(s) {
+		return types.Timestamp
+	}
+	return nil
 }
 
 // AppendDate appends a date in the option's format.

@@ -166,10 +166,8 @@ func (in *Inferrer) typeOf(n *node, soFar types.Type) types.Type {
 		return soFar
 	} else if _, ok := o.ParseDate(text); ok {
 		return types.Date
-	} else if _, ok := o.ParseTimestampNTZ(text); o.PreferNTZ && ok {
-		return types.TimestampNTZ
-	} else if o.IsTimestamp(text) {
-		return types.Timestamp
+	} else if t := o.TimestampType(text); t != nil {
+		return t
 	}
 	return types.String
 }

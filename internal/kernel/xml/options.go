@@ -32,7 +32,7 @@ type Options struct {
 
 // ParseOptions reads Spark's options. Like Spark, it passes over names that it does not know.
 func ParseOptions(values map[string]string, settings *conf.Query) (*Options, error) {
-	if r := record.NewOptionReader(values); r.Flag("preferDate", true) && !r.Has("dateFormat") && !conf.LegacyTimeParser(settings) {
+	if r := record.NewOptionReader(values); r.Flag("preferDate", true) && !r.Has("dateFormat") {
 		given := values
 		values = map[string]string{"dateFormat": "yyyy-MM-dd"}
 		maps.Copy(values, given)

@@ -155,7 +155,7 @@ func (x *resolver) parse(e plan.Expr) (*resolver, plan.Expr, error) {
 	if err != nil {
 		return nil, nil, text.Blame(err)
 	}
-	parsed, err := parser.Expr(sql)
+	parsed, err := parser.Expr(parser.SpellExpr(sql, x.conf))
 	return &inner, parsed, text.Blame(err)
 }
 

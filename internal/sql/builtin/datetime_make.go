@@ -68,7 +68,7 @@ func makeDatetimeFuncs() []Func {
 func makeTimestampFunc(suffix, goSuffix string, t types.Type, doc string) Func {
 	f := Func{
 		Name: "make_timestamp" + suffix, GoName: "MakeTimestamp" + goSuffix, Doc: "returns the timestamp with these fields, or of a date and a time, " + doc,
-		Result: func(c *Call) (types.Type, error) { return t, bindMakeTimestamp(c) }, Lower: lowerMakeTimestamp,
+		Result: func(c *Call) (types.Type, error) { return madeType(c, t), bindMakeTimestamp(c) }, Lower: lowerMakeTimestamp,
 		Display: displayMakeTimestamp,
 	}
 	for i, name := range []string{"year", "month", "day", "hour", "min", "sec"} {
@@ -79,6 +79,14 @@ func makeTimestampFunc(suffix, goSuffix string, t types.Type, doc string) Func {
 	}
 	f.Examples = []Example{{f.Name + "(2032, 8, 15, 21, 43, 5.25)", "2032-08-15 21:43:05.25"}}
 	return f
+}
+
+// madeType follows the setting only for the form with six or seven fields.
+func madeType(c *Call, t types.Type) types.Type {
+	if len(c.Args) < 6 {
+		return t
+	}
+	return namedType(c, t)
 }
 
 func bindMakeTimestamp(c *Call) error {
@@ -137,7 +145,7 @@ func lowerMakeTimestamp(c *Call) ducksql.Expr {
 		return lowerDateAtTime(c)
 	}
 	zones, lenient := fixedText(zoneFor(c, c.Type), nil), lenientCall(c)
-	if len(c.Args) == 7 {
+	if len(c.Args) == 7 && c.Type == types.Timestamp {
 		zones = loadText(c, 6, datetime.LoadZone)
 	}
 	return c.Kernel(kernel.Rows(func(args []*vector.Vector) func(int) (int64, error) {

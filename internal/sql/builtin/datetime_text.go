@@ -1,6 +1,10 @@
 package builtin
 
 import (
+	"strings"
+	"time"
+
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/kernel"
 	"github.com/iskra-data/iskra/internal/kernel/datetime"
 	"github.com/iskra-data/iskra/internal/sql/coerce"
@@ -19,7 +23,7 @@ func datetimeTextFuncs() []Func {
 		return Func{
 			Name: name, GoName: goName, Doc: doc,
 			Params: []Param{{Name: "str"}, {Name: "fmt", Type: String, Optional: true}},
-			Result: func(c *Call) (types.Type, error) { return t, bindToDatetime(c, t) },
+			Result: func(c *Call) (types.Type, error) { return namedType(c, t), bindToDatetime(c, namedType(c, t)) },
 			Lower:  lowerToDatetime, Examples: []Example{example},
 		}
 	}
@@ -68,6 +72,14 @@ func datetimeTextFuncs() []Func {
 			Examples: []Example{{"unix_timestamp('2033-05-18 03:33:20')", "2000000000"}},
 		},
 	}
+}
+
+// namedType returns t, unless the function's name ends in timestamp, whose meaning is a setting.
+func namedType(c *Call, t types.Type) types.Type {
+	if strings.HasSuffix(c.Func.Name, "timestamp") {
+		return c.Conf.Timestamp()
+	}
+	return t
 }
 
 func bindToDatetime(c *Call, t types.Type) error {
@@ -127,11 +139,16 @@ func readTimestampSQL(c *Call, t types.Type) ducksql.Expr {
 	case types.Timestamp, types.TimestampNTZ:
 		return arg.SQL
 	}
-	parsers := fixedText(datetime.NewParser(unixTimePattern))
+	dialect := c.Conf.Patterns(datetime.Simple)
+	if t == types.TimestampNTZ {
+		dialect = datetime.Current
+	}
+	parsers := fixedText(dialect.NewParser(unixTimePattern))
 	if len(c.Args) > 1 {
-		parsers = loadText(c, 1, datetime.NewParser)
+		parsers = loadText(c, 1, dialect.NewParser)
 	}
 	zone, lenient := zoneFor(c, t), lenientCall(c)
+	warns := t != types.TimestampNTZ && strings.EqualFold(conf.TimeParserPolicy.In(c.Conf), "EXCEPTION")
 	return c.Go(withText(0, parsers, func(text string, parser *datetime.Parser) (micros int64, err error) {
 		var ok bool
 		if t == types.TimestampNTZ {
@@ -142,6 +159,9 @@ func readTimestampSQL(c *Call, t types.Type) ducksql.Expr {
 		switch {
 		case ok:
 			return micros, nil
+		case warns && readsInSpark2(text, parser.String(), zone):
+			return 0, sparkerr.New("INCONSISTENT_BEHAVIOR_CROSS_VERSION.PARSE_DATETIME_BY_NEW_PARSER",
+				"Only Spark 2 reads '%s' by the pattern '%s'. Set %s to LEGACY or CORRECTED.", text, parser, conf.TimeParserPolicy.Key)
 		case lenient:
 			return 0, kernel.ErrNull
 		}
@@ -149,6 +169,13 @@ func readTimestampSQL(c *Call, t types.Type) ducksql.Expr {
 			"The text '%s' is not a valid time in the pattern '%s'. Use `try_to_timestamp` or `try_to_date` to get NULL instead.",
 			text, parser)
 	}), t, c.AllSQL()...)
+}
+
+func readsInSpark2(text, pattern string, zone *time.Location) (ok bool) {
+	if parser, err := datetime.Simple.NewParser(pattern); err == nil {
+		_, ok = parser.Timestamp(text, zone)
+	}
+	return ok
 }
 
 type formattedDay struct {
@@ -161,9 +188,9 @@ type formattedDay struct {
 //go:noinline
 func lowerDateFormat(size int64) func(*Call) ducksql.Expr {
 	return func(c *Call) ducksql.Expr {
-		zone := c.Conf.Zone
+		zone, dialect := c.Conf.Zone, c.Conf.Patterns(datetime.Simple)
 		formatters := loadText(c, 1, func(pattern string) (*datetime.Formatter, error) {
-			return datetime.NewFormatter(pattern, types.Timestamp)
+			return dialect.NewFormatter(pattern, types.Timestamp)
 		})
 		return c.Kernel(kernel.Appends(func(args []*vector.Vector) func([]byte, int) ([]byte, error) {
 			times, formatterAt := vector.Slice[int64](args[0]), formatters(args)

@@ -81,7 +81,7 @@ func schemaArg(c *Call, i int) (types.Type, error) {
 	if !ok {
 		return nil, sparkerr.New("INVALID_SCHEMA.NON_STRING_LITERAL", `The schema "%s" is not a constant string.`, c.Args[i].text())
 	}
-	t, err := parser.FunctionSchema(text)
+	t, err := parser.FunctionSchema(parser.SpellType(text, c.Conf))
 	if err != nil {
 		return nil, schemaFault(err)
 	}

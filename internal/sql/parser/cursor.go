@@ -35,6 +35,8 @@ type parser struct {
 	inScript bool
 	// sizes gathers those of the strings in a type.
 	sizes []Size
+	// timestamps has where each type ends that is written as TIMESTAMP.
+	timestamps []int
 
 	ctes []*visibleCTE // those in scope, from the outermost WITH RECURSIVE on
 

@@ -53,6 +53,7 @@ func (p *parser) dataType() types.Type {
 		return types.CalendarInterval
 	}
 	o, name := p.origin(), p.next()
+	p.noteTimestamp(name)
 	t, ok := atomicType(name.key)
 	size := Size{Length: -1}
 	if name.key == "CHAR" || name.key == "CHARACTER" || name.key == "VARCHAR" {

@@ -132,6 +132,9 @@ func (p *parser) typedLiteral() plan.Expr {
 	case "DATE":
 		return &plan.TypedLiteral{Origin: o, Type: types.Date, Text: text}
 	case "TIMESTAMP", "TIMESTAMP_LTZ":
+		if !datetime.HasZone(text) {
+			p.noteTimestamp(name)
+		}
 		return &plan.TypedLiteral{Origin: o, Type: types.Timestamp, Text: text}
 	case "TIMESTAMP_NTZ":
 		return &plan.TypedLiteral{Origin: o, Type: types.TimestampNTZ, Text: text}

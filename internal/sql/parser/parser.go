@@ -46,10 +46,7 @@ func Type(sql string) (types.Type, error) {
 	var isList bool
 	t, err := parse(sql, func(p *parser) types.Type {
 		isList = p.atColumnList()
-		if isList {
-			return p.fields()
-		}
-		return p.dataType()
+		return p.typeOrColumns()
 	})
 	// Spark reports what is wrong with the text as a single type, which for a list is its syntax.
 	if e, ok := errors.AsType[*sparkerr.Error](err); ok && isList && e.Condition == "UNSUPPORTED_DATATYPE" {

@@ -144,7 +144,7 @@ func partitionType(env table.Env, text string, load bool) types.Type {
 	if _, ok := datetime.ParseTimestampNTZ(plain); ok && partitionDate.MatchString(text) {
 		return types.Date
 	} else if ok && partitionTimestamp.MatchString(plain) {
-		return types.Timestamp
+		return env.Conf.Timestamp()
 	} else if _, ok := datetime.ParseTime(plain); ok && conf.TimeEnabled.In(env.Conf) && partitionTime.MatchString(plain) {
 		return types.Time{Precision: types.MaxTimePrecision}
 	}

@@ -4,8 +4,8 @@ package fn
 
 import "github.com/iskra-data/iskra"
 
-// FromJSON parses json as a struct, an array or a map. What does not fit schema is null, or an error
-// if the option mode is FAILFAST. It may also be given options.
+// FromJSON parses json as a struct, an array, a map or a variant. What does not fit schema is null,
+// or an error if the option mode is FAILFAST. It may also be given options.
 //
 // In SQL:
 //
@@ -14,7 +14,7 @@ func FromJSON(json iskra.Column, schema any, options ...any) iskra.Column {
 	return Call("from_json", then(lits(options), json, Lit(schema))...)
 }
 
-// ToJSON returns a struct, an array or a map as JSON. It may also be given options.
+// ToJSON returns a struct, an array, a map or a variant as JSON. It may also be given options.
 //
 // In SQL:
 //
@@ -88,4 +88,35 @@ func ToCSV(value iskra.Column, options ...any) iskra.Column {
 //	schema_of_csv('7,2.5,x')  -- STRUCT<_c0: INT, _c1: DOUBLE, _c2: STRING>
 func SchemaOfCSV(csv any, options ...any) iskra.Column {
 	return Call("schema_of_csv", then(lits(options), Lit(csv))...)
+}
+
+// FromXML parses the root element of xml as a struct or a variant. From the first value that does
+// not fit schema on, the fields are null, or with the option mode at FAILFAST that is an error.
+// It may also be given options.
+//
+// In SQL:
+//
+//	from_xml('<item id="7"><tag>x</tag></item>', '_id INT, tag ARRAY<STRING>')  -- {7, [x]}
+func FromXML(xml iskra.Column, schema any, options ...any) iskra.Column {
+	return Call("from_xml", then(lits(options), xml, Lit(schema))...)
+}
+
+// ToXML returns a struct or a variant as XML. A field whose name starts with _ is an attribute.
+// It may also be given options.
+//
+// In SQL:
+//
+//	to_xml(named_struct('_id', 7), map('rowTag', 'item'))  -- <item id="7"/>
+func ToXML(value iskra.Column, options ...any) iskra.Column {
+	return Call("to_xml", then(lits(options), value)...)
+}
+
+// SchemaOfXML returns the struct type that is inferred for a constant XML text. It may also be given
+// options.
+//
+// In SQL:
+//
+//	schema_of_xml('<item id="7"><tag>x</tag></item>')  -- STRUCT<_id: BIGINT, tag: STRING>
+func SchemaOfXML(xml any, options ...any) iskra.Column {
+	return Call("schema_of_xml", then(lits(options), Lit(xml))...)
 }
