@@ -26,8 +26,11 @@ func wide(b *bench) error {
 		if err != nil {
 			return err
 		}
-		r, err := b.race(true, peer{name: "iskra", command: []string{program, "jobs", dir}},
-			peer{name: "polars", command: b.script("wide_polars.py", dir)})
+		peers := []peer{{name: "iskra", command: []string{program, "jobs", dir}}, {name: "polars", command: b.script("wide_polars.py", dir)}}
+		if b.spark {
+			peers = append(peers, peer{name: "pyspark", command: b.script("wide_spark.py", dir), slow: true})
+		}
+		r, err := b.race(true, peers...)
 		if err != nil {
 			return err
 		}

@@ -23,8 +23,8 @@ type engines struct {
 }
 
 func open(ctx context.Context, dir string) *engines {
-	e := &engines{ctx: ctx, s: must(iskra.Open(ctx, iskra.Setting("spark.sql.session.timeZone", "UTC"))), db: must(plain.Open()),
-		dir: dir, out: must(os.MkdirTemp("", "iskra-wide-"))}
+	s := must(iskra.Open(ctx, iskra.Setting("spark.sql.session.timeZone", "UTC"), iskra.Setting("spark.sql.timeType.enabled", "true")))
+	e := &engines{ctx: ctx, s: s, db: must(plain.Open()), dir: dir, out: must(os.MkdirTemp("", "iskra-wide-"))}
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1) // as the command does
 	for _, table := range tables {
 		path := filepath.Join(dir, table+".parquet")
@@ -51,6 +51,9 @@ func (e *engines) onIskra(j job) float64 {
 	for _, sql := range statements {
 		last = must(e.s.SQL(e.ctx, sql))
 	}
+	if strings.HasPrefix(j.spark, "SET") {
+		defer func() { must(e.s.SQL(e.ctx, "RESET "+strings.Fields(j.spark)[1])) }()
+	}
 	if j.writes() {
 		return 0
 	}
@@ -69,7 +72,7 @@ func (e *engines) number(sql string) float64 {
 	return must(e.db.Column(sql, types.Double))[0].(float64)
 }
 
-// takeWritten returns a total of the rows that a job has written, as DuckDB reads them, and removes the files.
+// takeWritten returns a total of the rows that a job has written, if DuckDB reads them, and removes the files.
 func (e *engines) takeWritten() float64 {
 	var pattern string
 	for _, suffix := range []string{"*.csv", "*.csv.gz", "*.json", "*.parquet", "*/*.parquet"} {
@@ -77,7 +80,10 @@ func (e *engines) takeWritten() float64 {
 			pattern = filepath.Join(e.out, suffix)
 		}
 	}
-	total := e.number("SELECT sum(id + coalesce(amount, 1)) FROM " + plain.Quote(pattern))
+	var total float64
+	if pattern != "" {
+		total = e.number("SELECT sum(id + coalesce(amount, 1)) FROM " + plain.Quote(pattern))
+	}
 	must(e.s.SQL(e.ctx, "DROP TABLE IF EXISTS written"))
 	check(os.RemoveAll(e.out))
 	check(os.Mkdir(e.out, 0o755))

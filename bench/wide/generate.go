@@ -3,12 +3,14 @@
 package main
 
 import (
+	"context"
 	_ "embed"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/iskra-data/iskra"
 	"github.com/iskra-data/iskra/bench/internal/plain"
 )
 
@@ -33,4 +35,10 @@ func generate(rows int, dir string) {
 		save("flat", name)
 	}
 	save("(SELECT id, name, place, tags, scores, ts FROM events)", "nested.json")
+	save("(SELECT id, doc::JSON::VARIANT AS v FROM events)", "variants.parquet")
+
+	ctx := context.Background()
+	s := must(iskra.Open(ctx))
+	defer s.Close()
+	check(s.Load(filepath.Join(dir, "flat.parquet")).Write().Option("rowTag", "event").SingleFile().Save(ctx, filepath.Join(dir, "flat.xml")))
 }

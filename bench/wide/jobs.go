@@ -15,6 +15,8 @@ import (
 //	-- DuckDB
 //	DuckDB's statement, if it differs
 //
+// DuckDB has nothing like the jobs in spark.sql, whose peer is Spark.
+//
 //go:embed jobs/*.sql
 var jobFiles embed.FS
 
@@ -32,7 +34,7 @@ func allJobs() (jobs []job) {
 			title, statements, _ := strings.Cut(strings.TrimPrefix(text, "-- "), "\n")
 			j.name, j.approximate = strings.CutSuffix(title, " ~")
 			var differs bool
-			if j.spark, j.duckDB, differs = strings.Cut(statements, "-- DuckDB\n"); !differs {
+			if j.spark, j.duckDB, differs = strings.Cut(statements, "-- DuckDB\n"); !differs && file != "jobs/spark.sql" {
 				j.duckDB = j.spark
 			}
 			jobs = append(jobs, j)

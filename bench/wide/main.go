@@ -78,6 +78,9 @@ type peer struct {
 func (e *engines) race(j job, peers []peer) {
 	lines := make([]string, len(peers))
 	for _, i := range rand.Perm(len(peers)) {
+		if j.duckDB == "" && peers[i].name == "duckdb" {
+			continue
+		}
 		log.SetPrefix(j.name + " on " + peers[i].name + ": ")
 		start := time.Now()
 		answer := peers[i].run(j)

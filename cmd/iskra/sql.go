@@ -84,7 +84,9 @@ func (r *runner) withInput(ctx context.Context, stdin io.Reader, script string, 
 func copyInput(stdin io.Reader, dir string) (string, error) {
 	in, name := bufio.NewReader(stdin), "stdin.csv"
 	start, _ := in.Peek(4) // any error comes again
-	for prefix, extension := range map[string]string{"PAR1": "parquet", "Obj\x01": "avro", "PK\x03\x04": "xlsx", "{": "json", "[": "json"} {
+	for prefix, extension := range map[string]string{
+		"PAR1": "parquet", "Obj\x01": "avro", "PK\x03\x04": "xlsx", "{": "json", "[": "json", "<?xm": "xml",
+	} {
 		if strings.HasPrefix(string(start), prefix) {
 			name = "stdin." + extension
 		}

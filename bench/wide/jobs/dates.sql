@@ -36,3 +36,15 @@ SELECT sum(dayofyear(make_timestamp((epoch_ms(ts) // 1000 + qty * 3600) * 100000
 SELECT max(n) FROM (SELECT count(*) AS n FROM events GROUP BY window(ts, '15 minutes'))
 -- DuckDB
 SELECT max(n) FROM (SELECT count(*) AS n FROM events GROUP BY time_bucket(INTERVAL 15 MINUTE, ts))
+
+-- times of day
+SELECT sum(hour(t) + minute(t)) FROM (SELECT CAST(substring(ts_text, 12) AS TIME) AS t FROM events)
+
+-- make_time
+SELECT count(DISTINCT make_time(shop % 24, qty, 30)) FROM events
+
+-- to_timestamp as in Spark 2
+SET spark.sql.legacy.timeParserPolicy = LEGACY;
+SELECT sum(hour(to_timestamp(ts_text, 'dd/MM/yyyy HH:mm:ss'))) FROM events
+-- DuckDB
+SELECT sum(hour(strptime(ts_text, '%d/%m/%Y %H:%M:%S'))) FROM events

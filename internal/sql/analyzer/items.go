@@ -87,16 +87,23 @@ func (x *resolver) items(e plan.Expr) ([]item, error) {
 			}
 		} else if alias, ok := p.Input.(*plan.Alias); ok {
 			it.castOf = alias.Names[0]
-		} else if call, ok := ir.Args(resolved)[0].(*ir.Call); ok {
-			it.castOf = builtin.LastKey(call.Bound)
+		} else if args := ir.Args(resolved); len(args) == 1 && p.Into == "" {
+			it.castOf = lastKey(args[0])
 		}
 	case *plan.Call:
-		if call, ok := resolved.(*ir.Call); ok && builtin.LastKey(call.Bound) != "" {
-			it.names = []string{builtin.LastKey(call.Bound)}
+		if key := lastKey(resolved); key != "" {
+			it.names = []string{key}
 		}
 	default:
 	}
 	return []item{it}, nil
+}
+
+func lastKey(e ir.Expr) string {
+	if call, ok := e.(*ir.Call); ok {
+		return builtin.LastKey(call.Bound)
+	}
+	return ""
 }
 
 // ownName returns the last part of attr, unless that turned out to call a function.

@@ -11,12 +11,12 @@ import (
 type kind string
 
 var kinds = []kind{"bool", "byte", "int", "long", "float", "double", "dec",
-	"wide", "str", "bin", "date", "ts", "ntz", "span", "ints", "strs"}
+	"wide", "str", "bin", "date", "ts", "ntz", "span", "ints", "strs", "time"}
 
 var sqlTypes = map[kind]string{
 	"bool": "BOOLEAN", "byte": "TINYINT", "int": "INT", "long": "BIGINT", "float": "FLOAT", "double": "DOUBLE", "dec": "DECIMAL(9,2)",
 	"wide": "DECIMAL(38,10)", "str": "STRING", "bin": "BINARY", "date": "DATE", "ts": "TIMESTAMP", "ntz": "TIMESTAMP_NTZ",
-	"span": "INTERVAL DAY TO SECOND", "ints": "ARRAY<INT>", "strs": "ARRAY<STRING>",
+	"span": "INTERVAL DAY TO SECOND", "ints": "ARRAY<INT>", "strs": "ARRAY<STRING>", "time": "TIME", "var": "VARIANT",
 }
 
 func list(text string) []string {
@@ -48,6 +48,9 @@ var awkward = map[kind][]string{
 		`'1970-01-01'; '1969-12-31 23:59:59.5'; '2024-03-10 02:30:00'; '2024-11-03 01:30:00'; '2018-11-04 00:00:00'; '2024-01-31 12:00:00'; '0001-01-02'`),
 	"span": list(`INTERVAL 0 SECONDS; INTERVAL 1 MICROSECOND; INTERVAL -90 MINUTES; INTERVAL 1 DAY; INTERVAL 25 HOURS; INTERVAL -400 DAYS`),
 	"ints": list(`array(); array(NULL); array(1); array(3, 1, 2); array(1, NULL, 1); array(2147483647, -2147483648, 0)`),
+	"time": list(`'00:00'; '00:00:00.000001'; '09:05:07.5'; '12:00'; '23:59:59.999999'`),
+	"var": list(`parse_json('null'); parse_json('1.50'); parse_json('"7"'); parse_json('[1,"a",null,[2]]'); parse_json('{"a":[1,{"b":2e0}],"é":true}')
+		parse_json('{}'); parse_json('"2024-03-10 02:30:00"'); 9223372036854775807; '-0.0'::double; DATE '2024-02-29'; X'FF'`),
 	"strs": list(`array(); array(NULL); array(''); array('b', 'a', 'B'); array('é', NULL, 'é', '😀')`),
 }
 
@@ -59,6 +62,23 @@ var ofAnyKind = list(
 	`coalesce(<T>, <T>); if(<bool>, <T>, <T>); CASE WHEN <bool> THEN <T> WHEN <bool> THEN <T> END; nullif(<T>, <T>); nvl2(<any>, <T>, <T>)
 	greatest(<T>, <T>); least(<T>, <T>, <T>); get(array(<T>, <T>), <small>); named_struct('f', <T>, 'g', <any>).f; try_element_at(map(1, <T>, 2, <T>), <small>)
 	CASE <any> WHEN <any> THEN <T> ELSE <T> END; array_max(array(<T>, <T>)); get(sort_array(array(<T>, <T>)), 0)`)
+
+// converted adds to total what involves a variant, a time or XML. A variant cannot be compared, so it is a hole in a template, and never a key.
+var converted = map[kind][]string{
+	"var": list(`try_parse_json(<str>); CAST(<num> AS VARIANT); CAST(<str> AS VARIANT); CAST(<ts> AS VARIANT); CAST(<strs> AS VARIANT); CAST(<date> AS VARIANT)
+		to_variant_object(named_struct('a', <ints>, 'b', <var>, 'c', <ntz>)); variant_get(<var>, '$.a'); variant_get(<var>, '$[0]'); coalesce(<var>, <var>); if(<bool>, <var>, <var>)`),
+	"time":   list(`try_cast(<str> AS TIME); time_trunc('minute', <time>); try_cast(string(<time>) AS TIME); make_time(pmod(<int>, 24), pmod(<byte>, 60), 1.5)`),
+	"bool":   list(`is_variant_null(<var>); try_cast(<var> AS BOOLEAN)`),
+	"int":    list(`try_cast(<var> AS INT); try_variant_get(<var>, '$.a[0]', 'int'); hour(<time>); second(<time>)`),
+	"long":   list(`try_cast(<var> AS BIGINT); time_diff('second', <time>, <time>)`),
+	"double": list(`try_cast(<var> AS DOUBLE)`),
+	"dec":    list(`try_cast(<var> AS DECIMAL(9,2))`),
+	"str":    list(`to_json(<var>); schema_of_variant(<var>); try_variant_get(<var>, '$.b', 'string'); string(<time>); to_xml(struct(<num> AS _a, <ts> AS b, <ints> AS c))`),
+	"date":   list(`try_cast(<var> AS DATE)`),
+	"ts":     list(`try_cast(<var> AS TIMESTAMP)`),
+	"ints":   list(`try_cast(<var> AS ARRAY<INT>); from_xml(to_xml(struct(<ints> AS a)), 'a ARRAY<INT>').a`),
+	"strs":   list(`try_cast(<var> AS ARRAY<STRING>)`),
+}
 
 var total = map[kind][]string{
 	"bool": list(
@@ -125,6 +145,7 @@ var (
 		CAST(<num> AS DECIMAL(5,1)); CAST(<str> AS DECIMAL(5,1)); date(<str>); timestamp(<str>); boolean(<str>); int(<ts>); <str> = <int>; <str> + <double>; <str> < <date>; <ints>[<small>]
 		element_at(<strs>, <small>); elt(<small>, <str>, <str>); make_date(<int>, <byte>, <byte>); <date> - <date>; <span> / <num>; extract(SECOND FROM <ts>); extract(HOUR FROM <span>)
 		map(<str>, <any>); map_from_arrays(<ints>, <strs>); arrays_zip(<ints>, <strs>); sequence(<small>, <small>); conv(<str>, 16, -10); width_bucket(<double>, <double>, <double>, 5)
+		int(<var>); parse_json(<str>); <time> + <span>; <time> - <time>; make_timestamp_ntz(<date>, <time>)
 		from_json(<str>, 'a ARRAY<INT>'); to_csv(struct(<str>, <num>)); format_string('%5s|%d', <str>, <long>); array_distinct(array(<any>, <any>))`)
 	inexact = list(
 		`exp(<double>); ln(<double>); log10(<num>); log1p(<double>); pow(<double>, <double>); cbrt(<double>); atan2(<double>, <double>); atan(<num>); tanh(<double>); asin(<double>); hypot(<double>, <double>); degrees(<double>)`)
@@ -132,8 +153,9 @@ var (
 
 // aggregates do not depend on the order of their rows. <exact> is <T> with -0.0 made 0.0, since either may win a tie.
 var aggregates = map[kind][]string{
-	"":       list(`min(<exact>); max(<exact>)`),
-	"long":   list(`count(*); count(<any>); count_if(<bool>); sum(<int>); sum(<byte>); bit_xor(<long>); bit_and(<long>)`),
+	"": list(`min(<exact>); max(<exact>)`),
+	"long": list(`count(*); count(<any>); count_if(<bool>); sum(<int>); sum(<byte>); bit_xor(<long>); bit_and(<long>)
+		try_add(theta_sketch_estimate(theta_sketch_agg(<str>)), hll_sketch_estimate(hll_sketch_agg(<long>)))`),
 	"bool":   list(`bool_and(<bool>); bool_or(<bool>)`),
 	"double": list(`avg(<int>); sum(signum(<double>)); median(<byte>); percentile(<int>, 0.25); round(var_pop(<byte>), 5)`),
 	"wide":   list(`try_cast(sum(<dec>) AS DECIMAL(38,10)); try_cast(avg(<dec>) AS DECIMAL(38,10))`),

@@ -99,10 +99,10 @@ func withoutNegativeZero(expr string, k kind) string {
 func (p *pipeline) expr(k kind, depth int) string {
 	fitting := slices.DeleteFunc(slices.Clone(p.columns), func(c column) bool { return c.kind != k })
 	switch n := p.IntN(20); {
-	case depth > 0 && n < 2:
+	case depth > 0 && n < 2 && k != "var":
 		return "(" + p.fill(pick(p, ofAnyKind), k, depth-1) + ")"
 	case depth > 0 && n < 15:
-		return "(" + p.fill(pick(p, total[k]), k, depth-1) + ")"
+		return "(" + p.fill(pick(p, slices.Concat(total[k], converted[k])), k, depth-1) + ")"
 	case len(fitting) > 0 && p.IntN(6) > 0:
 		return pick(p, fitting).name
 	case p.IntN(15) == 0:
@@ -202,7 +202,7 @@ func (p *pipeline) window() {
 		w = w.OrderBy(p.totalOrder()...).RowsBetween(-2, 1)
 	}
 	// The outer calls of a template go around the window.
-	if strings.HasPrefix(text, "sort_array") || strings.HasPrefix(text, "try_cast") ||
+	if strings.HasPrefix(text, "sort_array") || strings.HasPrefix(text, "try_") ||
 		strings.HasPrefix(text, "round") || strings.HasPrefix(text, "median") {
 		k, text = "long", "count(*)"
 	}

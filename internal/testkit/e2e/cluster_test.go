@@ -44,6 +44,8 @@ func TestCluster(t *testing.T) {
 		TestLoadTakesSomeTypes,
 		TestScriptsTakeParameters,
 		TestInsertOverwritesADirectory,
+		TestVariantsAndTimesInGo,
+		TestMalformedXMLIsAnError,
 	} {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), ".Test")
 		t.Run(name, test)

@@ -46,7 +46,7 @@ func TestExamples(t *testing.T) {
 		dir = t.TempDir()
 	}
 	for _, family := range builtin.Families() {
-		var blocks []*block
+		blocks := []*block{{head: []string{"set spark.sql.timeType.enabled=true"}}}
 		for _, f := range family.Funcs {
 			if !f.Has(builtin.Hidden) && (f.Doc == "" || len(f.Examples) == 0) {
 				t.Errorf("%s needs a Doc and an Example", f.Name)

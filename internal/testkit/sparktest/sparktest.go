@@ -24,6 +24,7 @@ func Settings() map[string]string {
 	return map[string]string{
 		"spark.sql.session.timeZone":   "UTC",
 		"spark.sql.shuffle.partitions": "2",
+		"spark.sql.timeType.enabled":   "true",
 		"spark.sql.adaptive.enabled":   "false",
 		"spark.sql.codegen.wholeStage": "false",
 	}

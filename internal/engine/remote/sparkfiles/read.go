@@ -105,6 +105,8 @@ func Read(ctx context.Context, env table.Env, read *plan.Read, cluster Cluster) 
 		if err := r.findJSONLayout(ctx); err != nil {
 			return nil, err
 		}
+	case "xml":
+		return nil, sparkerr.Unsupported("Load of XML on a cluster; use Read, with the option rowTag")
 	case "excel":
 		return nil, sparkerr.Unsupported("Load of a workbook on a cluster")
 	case "parquet":
@@ -160,7 +162,7 @@ func (r *clusterRead) relation(name string) plan.Relation {
 	o := maps.Clone(r.options)
 	if mode := o.OrSetting("mode", r.env, conf.ReadMode); mode != "" {
 		o["mode"] = mode
-	} else if name == "csv" || name == "json" {
+	} else if name == "csv" || name == "json" || name == "xml" {
 		corrupt := o.OrSetting("columnNameOfCorruptRecord", r.env, conf.CorruptRecordColumn)
 		if r.schema == nil || !slices.Contains(r.schema.Names(), corrupt) {
 			// When it prunes columns, Spark does not count a record's fields.
