@@ -51,7 +51,10 @@ require (
 	google.golang.org/protobuf v1.36.12
 )
 
-require github.com/creack/pty v1.1.24
+require (
+	github.com/apache/datasketches-go v0.2.0
+	github.com/creack/pty v1.1.24
+)
 
 require (
 	cloud.google.com/go v0.123.0 // indirect
@@ -64,7 +67,6 @@ require (
 	github.com/AzureAD/microsoft-authentication-library-for-go v1.10.1 // indirect
 	github.com/andybalholm/brotli v1.3.0 // indirect
 	github.com/antlr4-go/antlr/v4 v4.13.1 // indirect
-	github.com/apache/datasketches-go v0.2.0 // indirect
 	github.com/apache/thrift v0.25.0 // indirect
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.7.28 // indirect
 	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.12 // indirect

@@ -76,7 +76,7 @@ var converted = map[kind][]string{
 	"str":    list(`to_json(<var>); schema_of_variant(<var>); try_variant_get(<var>, '$.b', 'string'); string(<time>); to_xml(struct(<num> AS _a, <ts> AS b, <ints> AS c))`),
 	"date":   list(`try_cast(<var> AS DATE)`),
 	"ts":     list(`try_cast(<var> AS TIMESTAMP)`),
-	"ints":   list(`try_cast(<var> AS ARRAY<INT>); from_xml(to_xml(struct(<ints> AS a)), 'a ARRAY<INT>').a`),
+	"ints":   list(`try_cast(<var> AS ARRAY<INT>); try_cast(from_xml(to_xml(struct(<ints> AS a)), 'a ARRAY<BIGINT>').a AS ARRAY<INT>)`),
 	"strs":   list(`try_cast(<var> AS ARRAY<STRING>)`),
 }
 
