@@ -26,7 +26,10 @@ func wide(b *bench) error {
 		if err != nil {
 			return err
 		}
-		peers := []peer{{name: "iskra", command: []string{program, "jobs", dir}}, {name: "polars", command: b.script("wide_polars.py", dir)}}
+		peers := []peer{
+			{name: "iskra", command: []string{program, "jobs", dir}},
+			{name: "polars", command: b.script("wide_polars.py", dir)},
+		}
 		if b.spark {
 			peers = append(peers, peer{name: "pyspark", command: b.script("wide_spark.py", dir), slow: true})
 		}

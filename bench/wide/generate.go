@@ -40,5 +40,6 @@ func generate(rows int, dir string) {
 	ctx := context.Background()
 	s := must(iskra.Open(ctx))
 	defer s.Close()
-	check(s.Load(filepath.Join(dir, "flat.parquet")).Write().Option("rowTag", "event").SingleFile().Save(ctx, filepath.Join(dir, "flat.xml")))
+	flat := s.Load(filepath.Join(dir, "flat.parquet"))
+	check(flat.Write().Option("rowTag", "event").SingleFile().Save(ctx, filepath.Join(dir, "flat.xml")))
 }

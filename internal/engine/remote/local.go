@@ -102,7 +102,7 @@ func portable(t types.Type) types.Type {
 			out.Fields[i] = f
 		}
 		return out
-	case types.Atomic, types.Decimal:
+	case types.Atomic, types.Decimal, types.Time:
 	}
 	return t
 }

@@ -19,7 +19,8 @@ import (
 
 type object = map[string]any
 
-// SchemaFor returns the schema in which Spark writes rows. They must have no calendar interval, and only strings as the keys of maps.
+// SchemaFor returns the schema in which Spark writes rows. They must have no calendar interval,
+// time or variant, and only strings as the keys of maps.
 func SchemaFor(columns *types.Struct, name, namespace string) (*Schema, error) {
 	text, _ := json.Marshal(describe(columns, false, name, namespace))
 	// Other programs refuse the names that Parse lets pass.
@@ -53,7 +54,7 @@ func describe(t types.Type, nullable bool, name, namespace string) any {
 		return object{"type": "int", catalystType: t.String()}
 	case types.DayTimeInterval:
 		return object{"type": "long", catalystType: t.String()}
-	case types.Atomic:
+	case types.Atomic, types.Time:
 	}
 	switch t {
 	case types.Date:

@@ -194,8 +194,8 @@ func (s *objectScanner) scan(text []byte) int {
 func (r *recordReader) check(document string, fault *json.Fault, consumed int) error {
 	mode := r.table.dialect.Mode
 	if fault == nil && mode == record.Unset && consumed < len(document) && r.table.hasMore(document[consumed:]) {
-		return r.ErrorAtOffset(format.MalformedRecord, r.Offset+int64(consumed), "text follows the record on its line. Load reads several records on a line; "+
-			"with the option mode at PERMISSIVE, the rest is passed over.")
+		return r.ErrorAtOffset(format.MalformedRecord, r.Offset+int64(consumed), "text follows the record on its line. "+
+			"Load reads several records on a line; with the option mode at PERMISSIVE, the rest is passed over.")
 	}
 	if fault == nil || !r.table.strict() {
 		return nil

@@ -136,8 +136,8 @@ func (j *twinJoiner) copyElement(path []string) {
 func (j *twinJoiner) takeTwin() {
 	last, path := &j.schema[len(j.schema)-1], j.paths[len(j.paths)-1]
 	leaf := spec.SchemaElement{Type: last.Type, RepetitionType: thrift.New(spec.Required)}
-	*last = spec.SchemaElement{Name: last.Name, RepetitionType: last.RepetitionType, FieldID: last.FieldID, NumChildren: thrift.New(int32(2)),
-		LogicalType: spec.LogicalType{Value: &spec.VariantType{SpecificationVersion: 1}}}
+	*last = spec.SchemaElement{Name: last.Name, RepetitionType: last.RepetitionType, FieldID: last.FieldID,
+		NumChildren: thrift.New(int32(2)), LogicalType: spec.LogicalType{Value: &spec.VariantType{SpecificationVersion: 1}}}
 	j.paths[len(j.paths)-1] = append(slices.Clip(path), "metadata")
 	for pending := 1; pending > 0; j.old = j.old[1:] {
 		if pending += int(j.old[0].NumChildren.V) - 1; j.old[0].NumChildren.V == 0 {

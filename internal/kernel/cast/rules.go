@@ -65,7 +65,7 @@ func (c Cast) Allowed() bool {
 	case from == types.Variant:
 		return FitsVariant(to)
 	case to == types.Variant:
-		return FitsVariant(from) && !coerce.Contains(from, func(t types.Type) bool { return coerce.Is[*types.Struct](t) || coerce.Is[*types.Map](t) })
+		return FitsVariant(from) && !coerce.Contains(from, coerce.Is[*types.Struct]) && !coerce.Contains(from, coerce.Is[*types.Map])
 	case coerce.Is[types.Time](from):
 		return isExact(to) || coerce.Is[types.Time](to)
 	case from == types.String:

@@ -56,7 +56,8 @@ func (d Dialect) compile(pattern string) (*legacyPattern, error) {
 		default:
 			it.text, c.rest = c.rest[:1], c.rest[1:]
 		}
-		if unclosed != nil || it.letter != 0 && !it.isNumber() && !strings.ContainsRune("GMLEazZX", rune(it.letter)) || it.letter == 'X' && it.count > 3 {
+		known := it.letter == 0 || it.isNumber() || strings.ContainsRune("GMLEazZX", rune(it.letter))
+		if unclosed != nil || !known || it.letter == 'X' && it.count > 3 {
 			break
 		}
 		if p.items = append(p.items, it); c.rest == "" {

@@ -113,15 +113,19 @@ func (r *OptionReader) Flag(name string, usual bool) bool {
 
 // Shared reads the options that all three formats have.
 func (r *OptionReader) Shared(settings *conf.Query) Options {
+	dialect, offset := settings.Patterns(datetime.Fast), "XXXXX" // before time zones, an offset had seconds
+	if dialect != datetime.Current {
+		offset = "XXX"
+	}
 	o := Options{
 		CorruptColumn: r.Text("columnNameOfCorruptRecord", conf.CorruptRecordColumn.In(settings)),
 		SingleVariant: r.Text("singleVariantColumn", ""),
 		Zone:          settings.Zone,
 		PreferNTZ:     settings.Timestamp() == types.TimestampNTZ,
-		Dialect:       settings.Patterns(datetime.Fast),
-		Date:          r.timeFormat(settings.Patterns(datetime.Fast), "dateFormat", types.Date, "yyyy-MM-dd"),
-		Timestamp:     r.timeFormat(settings.Patterns(datetime.Fast), "timestampFormat", types.Timestamp, "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"),
-		TimestampNTZ:  r.timeFormat(settings.Patterns(datetime.Fast), "timestampNTZFormat", types.TimestampNTZ, "yyyy-MM-dd'T'HH:mm:ss.SSS"),
+		Dialect:       dialect,
+		Date:          r.timeFormat(dialect, "dateFormat", types.Date, "yyyy-MM-dd"),
+		Timestamp:     r.timeFormat(dialect, "timestampFormat", types.Timestamp, "yyyy-MM-dd'T'HH:mm:ss.SSS"+offset),
+		TimestampNTZ:  r.timeFormat(dialect, "timestampNTZFormat", types.TimestampNTZ, "yyyy-MM-dd'T'HH:mm:ss.SSS"),
 	}
 	var err error
 	o.Mode, err = ParseMode(r.Text("mode", ""))

@@ -32,7 +32,7 @@ func FuzzDocument(f *testing.F) {
 			if err != nil {
 				return // a field is named as the column for corrupt records
 			}
-			decoder.Convert(&tree, nil)
+			_ = decoder.Convert(&tree, nil) // a malformed record is stored too
 			batch := vector.NewBatch(schema, 1)
 			decoder.Store(batch.Columns, 0)
 			encoder, _ := NewEncoder(o, schema)

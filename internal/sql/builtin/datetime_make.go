@@ -67,7 +67,8 @@ func makeDatetimeFuncs() []Func {
 
 func makeTimestampFunc(suffix, goSuffix string, t types.Type, doc string) Func {
 	f := Func{
-		Name: "make_timestamp" + suffix, GoName: "MakeTimestamp" + goSuffix, Doc: "returns the timestamp with these fields, or of a date and a time, " + doc,
+		Name: "make_timestamp" + suffix, GoName: "MakeTimestamp" + goSuffix,
+		Doc:    "returns the timestamp with these fields, or of a date and a time, " + doc,
 		Result: func(c *Call) (types.Type, error) { return madeType(c, t), bindMakeTimestamp(c) }, Lower: lowerMakeTimestamp,
 		Display: displayMakeTimestamp,
 	}

@@ -75,12 +75,15 @@ func timeFuncs() []Func {
 		Name: "time_trunc", Doc: "rounds a time of day down to a unit: " + units + ".",
 		Params: []Param{unit, {Name: "time", Type: anyTime}}, Result: ofTime(TypeOf(1)), Nulls: MaybeNull,
 		Lower: func(c *Call) ducksql.Expr {
-			return c.Kernel(withText(1, loadText(c, 0, timeUnit), func(nanos, unit int64) (int64, error) { return nanos - nanos%unit, nil }))
+			return c.Kernel(withText(1, loadText(c, 0, timeUnit), func(nanos, unit int64) (int64, error) {
+				return nanos - nanos%unit, nil
+			}))
 		},
 		Examples: []Example{{"time_trunc('MINUTE', TIME '21:43:05')", "21:43:00"}},
 	}, {
 		Name: "time_diff", Doc: "returns the whole units from start to end: " + units + ".",
-		Params: []Param{unit, {Name: "start", Type: anyTime}, {Name: "end", Type: anyTime}}, Result: ofTime(Always(types.Long)), Nulls: MaybeNull,
+		Params: []Param{unit, {Name: "start", Type: anyTime}, {Name: "end", Type: anyTime}},
+		Result: ofTime(Always(types.Long)), Nulls: MaybeNull,
 		Lower: func(c *Call) ducksql.Expr {
 			whole := withText(1, loadText(c, 0, timeUnit), func(nanos, unit int64) (int64, error) { return nanos / unit, nil })
 			return c.Go(whole, types.Long, c.SQL(0), c.T("$3 - $2"))

@@ -82,13 +82,16 @@ func sketchFuncs() []Func {
 		}),
 		Examples: []Example{{"SELECT hll_sketch_estimate(hll_union(hll_sketch_agg(a), hll_sketch_agg(b)))" + values, "4"}},
 	}, {
-		Name: "hll_sketch_estimate", GoName: "HLLSketchEstimate", Doc: "returns about how many distinct values a HyperLogLog sketch has seen.",
+		Name: "hll_sketch_estimate", GoName: "HLLSketchEstimate",
+		Doc:    "returns about how many distinct values a HyperLogLog sketch has seen.",
 		Params: []Param{stored("sketch")}, Result: Always(types.Long), Lower: lowerEstimate(sketches.EstimateHLL),
 		Examples: []Example{{"SELECT hll_sketch_estimate(hll_sketch_agg(b))" + values, "3"}},
 	}, {
 		Name: "theta_sketch_agg", Kind: Aggregate, Traits: Safe,
-		Doc:    "returns a theta sketch of the values, with up to 2^lgNomEntries entries.",
-		Params: []Param{{Name: "expr", Type: coerce.Only(coerce.OneOf(hllValue, Double, coerce.To(types.Float), numbers))}, thetaSize.param()},
+		Doc: "returns a theta sketch of the values, with up to 2^lgNomEntries entries.",
+		Params: []Param{
+			{Name: "expr", Type: coerce.Only(coerce.OneOf(hllValue, Double, coerce.To(types.Float), numbers))}, thetaSize.param(),
+		},
 		Result: thetaSize.result, Lower: lowerSketch(func(c *Call) sketches.State { return sketches.NewTheta(c.State.(int)) }),
 		Examples: []Example{{"SELECT theta_sketch_estimate(theta_sketch_agg(a))" + values, "2"}},
 	}, {

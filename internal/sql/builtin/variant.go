@@ -29,7 +29,8 @@ func variantFuncs() []Func {
 		Examples: []Example{{`SELECT key FROM variant_explode(parse_json('{"id": 7}'))`, "id"}},
 	}
 	outer := explode
-	outer.Name, outer.Doc, outer.Traits = "variant_explode_outer", "is variant_explode, but gives one row of nulls in place of none.", outer.Traits|Outer
+	outer.Name, outer.Doc = "variant_explode_outer", "is variant_explode, but gives one row of nulls in place of none."
+	outer.Traits |= Outer
 	outer.Examples = []Example{{"SELECT count(*) FROM variant_explode_outer(parse_json('7'))", "1"}}
 	return []Func{{
 		Name: "parse_json", GoName: "ParseJSON", Doc: "returns a JSON text as a variant.",

@@ -54,7 +54,8 @@ func widerInVariant(a, b types.Type) types.Type {
 		return types.Variant
 	}
 	x, y := coerce.DecimalFor(a), coerce.DecimalFor(b)
-	if coerce.IsFloating(a) || coerce.IsFloating(b) || max(x.Precision-x.Scale, y.Precision-y.Scale)+max(x.Scale, y.Scale) > types.MaxPrecision {
+	if coerce.IsFloating(a) || coerce.IsFloating(b) ||
+		max(x.Precision-x.Scale, y.Precision-y.Scale)+max(x.Scale, y.Scale) > types.MaxPrecision {
 		return types.Double
 	}
 	return coerce.WiderDecimal(x, y)
@@ -123,7 +124,8 @@ func (s *variantShape) appendSQL(buf []byte) []byte {
 				buf = append(buf, ", "...)
 			}
 			if part.spelled == "" {
-				part.spelled = strings.TrimSuffix(types.StructOf(types.Field{Name: part.key, Type: types.Int, Nullable: true}).DDL(), " INT")
+				field := types.StructOf(types.Field{Name: part.key, Type: types.Int, Nullable: true})
+				part.spelled = strings.TrimSuffix(field.DDL(), " INT")
 			}
 			buf = part.appendSQL(append(append(buf, part.spelled...), ": "...))
 		}

@@ -206,7 +206,8 @@ func (s *step) checkKey(t types.Type) {
 // and one variant can be stored in many ways.
 func unfitKey(t types.Type) error {
 	if coerce.Has(t, types.Variant) {
-		return sparkerr.New("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "Variants cannot be compared, so they cannot be a key. Cast them first.")
+		return sparkerr.New("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
+			"Variants cannot be compared, so they cannot be a key. Cast them first.")
 	} else if coerce.Contains(t, func(t types.Type) bool { return t == types.CalendarInterval }) {
 		return sparkerr.Unsupported("grouping by a calendar interval, or finding the distinct ones; cast it to a string")
 	}

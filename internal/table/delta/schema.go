@@ -187,7 +187,8 @@ func checkSchema(c *columns) (err error) {
 		return sparkerr.New("DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION", "A table needs a column that it is not partitioned by.")
 	}
 	for n, i := range c.partitionBy {
-		if f := c.logged.Fields[i]; coerce.IsNested(f.Type) || f.Type == types.Void || f.Type == types.Variant || slices.Contains(c.partitionBy[:n], i) {
+		f := c.logged.Fields[i]
+		if coerce.IsNested(f.Type) || f.Type == types.Void || f.Type == types.Variant || slices.Contains(c.partitionBy[:n], i) {
 			return sparkerr.New("DELTA_INVALID_PARTITION_COLUMN_TYPE",
 				"The column `%s` of the type %s cannot be a partition column, or is named twice.", f.Name, types.SQL(f.Type))
 		}
