@@ -33,8 +33,8 @@ func TestTypesSurviveTheWire(t *testing.T) {
 }
 
 func TestMissingTypesAreNamed(t *testing.T) {
-	_, err := DecodeType(&pb.DataType{Kind: &pb.DataType_Variant_{Variant: &pb.DataType_Variant{}}})
-	if err == nil || !strings.Contains(err.Error(), "variant") {
+	_, err := DecodeType(&pb.DataType{Kind: &pb.DataType_Geometry_{Geometry: &pb.DataType_Geometry{}}})
+	if err == nil || !strings.Contains(err.Error(), "geometry") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -203,7 +203,8 @@ func TestArrowTypesIn(t *testing.T) {
 	wantRows(t, from(&arrow.TimestampType{Unit: arrow.Second}, `[0, 61]`), "timestamp_ntz 1970-01-01 00:01:01")
 	wantRows(t, from(arrow.Null, `[null, null]`), "void null")
 	wantError(t, failure[string](t, from(&arrow.TimestampType{Unit: arrow.Nanosecond}, `[0, 1]`)), "ARROW_TYPE_MISMATCH", "microseconds")
-	wantError(t, failure[string](t, from(arrow.FixedWidthTypes.Time32s, `[0, 1]`)), "UNSUPPORTED_ARROWTYPE", "time32")
+	wantRows(t, from(arrow.FixedWidthTypes.Time32s, `[0, 61]`), "time(6) 00:01:01")
+	wantError(t, failure[string](t, from(arrow.FixedWidthTypes.DayTimeInterval, `[null, null]`)), "UNSUPPORTED_ARROWTYPE", "day_time")
 }
 
 func TestArrowOut(t *testing.T) {
