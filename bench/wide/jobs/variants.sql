@@ -23,6 +23,11 @@ SELECT sum(to_variant_object(struct(id, kind, qty)):qty::INT) FROM events
 -- DuckDB
 SELECT sum((struct_pack(id, kind, qty)::VARIANT).qty::INT) FROM events
 
+-- write structs as variants
+CREATE TABLE written USING parquet LOCATION '{out}' AS SELECT id, amount, to_variant_object(struct(id, kind, qty)) AS v FROM events
+-- DuckDB
+COPY (SELECT id, amount, struct_pack(id, kind, qty)::VARIANT AS v FROM events) TO '{out}/rows.parquet'
+
 -- write variants
 CREATE TABLE written USING parquet LOCATION '{out}' AS SELECT id, amount, parse_json(doc) AS v FROM events
 -- DuckDB

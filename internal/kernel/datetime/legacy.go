@@ -26,6 +26,8 @@ type legacyPattern struct {
 	fast  bool
 	// fraction is how many digits the letter S stands for.
 	fraction int
+	// layout reads the usual spelling quickly, if the pattern means the same in today's dialect.
+	layout layout
 }
 
 // legacyItem is a run of one letter, or else a literal.
@@ -78,6 +80,9 @@ func (d Dialect) NewParser(pattern string) (*Parser, error) {
 	p, err := d.compile(pattern)
 	if letters := unquotedText(pattern); err == nil && (strings.ContainsAny(letters, "WF") || d == Fast && strings.Contains(letters, "w")) {
 		err = sparkerr.Unsupported("reading by a pattern of Spark 2 that counts weeks, as '%s' does", pattern)
+	}
+	if current, unknown := NewParser(pattern); err == nil && unknown == nil && !strings.ContainsAny(pattern, "S[]") {
+		p.layout = current.layout
 	}
 	return &Parser{pattern: pattern, legacy: p}, err
 }

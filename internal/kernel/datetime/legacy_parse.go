@@ -18,6 +18,9 @@ type legacyReading struct {
 
 // read returns the instant that text names, with zone for a text that names none.
 func (p *legacyPattern) read(text string, zone *time.Location) (int64, bool) {
+	if days, ofDay, ok := p.layout.read(text); ok && days >= firstGregorianYear {
+		return p.instant(days*Day+ofDay, zone)
+	}
 	r := legacyReading{reading: reading{rest: text}, legacyPattern: p}
 	for i, it := range p.items {
 		if !r.item(it, i+1 < len(p.items) && p.items[i+1].isNumber()) {
@@ -35,7 +38,16 @@ func (p *legacyPattern) read(text string, zone *time.Location) (int64, bool) {
 	} else if r.has(fieldOffset) {
 		return local - int64(r.values[fieldOffset])*Second, true
 	}
-	// Where clocks go back, the later instant is taken, and a time that they skip is invalid.
+	return p.instant(local, zone)
+}
+
+var firstGregorianYear = Days(1583, 1, 1)
+
+// instant takes the later one where clocks go back. A time that they skip is invalid.
+func (p *legacyPattern) instant(local int64, zone *time.Location) (int64, bool) {
+	if zone == time.UTC {
+		return local, true
+	}
 	instant := FromLocal(local, zone)
 	if later := local - offsetAt(FloorDiv(instant+Day, Second), zone)*Second; later > instant && ToLocal(later, zone) == local {
 		instant = later

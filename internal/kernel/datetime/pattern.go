@@ -71,7 +71,7 @@ const (
 )
 
 var (
-	letterFields = map[byte]field{
+	letterFields = [256]field{
 		'G': fieldEra, 'y': fieldYear, 'Q': fieldQuarter, 'q': fieldQuarter, 'M': fieldMonth, 'L': fieldMonth,
 		'd': fieldDay, 'D': fieldDayOfYear, 'E': fieldWeekday, 'F': fieldWeekOfMonth, 'g': fieldJulianDay,
 		'a': fieldHalfDay, 'H': fieldHour, 'k': fieldHourFrom1, 'K': fieldHalfDayHour, 'h': fieldHalfDayHourFrom1,

@@ -5,10 +5,16 @@ import (
 	"time"
 
 	"github.com/iskra-data/iskra/internal/kernel/number"
+	"github.com/iskra-data/iskra/internal/kernel/word"
 )
 
 // ParseTime reads a time of day as a cast does, in nanoseconds: h:m[:s[.fraction]], perhaps after a T or before AM or PM.
 func ParseTime(text string) (int64, bool) {
+	if len(text) == len("HH:mm:ss") {
+		if hour, minute, second, ok := scanTriple(word.Of(text, 0), ':'); ok && hour < 24 && minute < 60 && second < 60 {
+			return int64(hour*3600+minute*60+second) * 1e9, true
+		}
+	}
 	s, half := scanner{rest: number.Trim(text)}, ""
 	if end := len(s.rest) - 2; end > 0 && (strings.EqualFold(s.rest[end:], "AM") || strings.EqualFold(s.rest[end:], "PM")) {
 		s.rest, half = number.Trim(s.rest[:end]), s.rest[end:end+1]
