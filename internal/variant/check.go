@@ -36,8 +36,9 @@ func CheckMetadata(metadata string) (_ string, err error) {
 // Check reports whether a value can be read, given metadata from [CheckMetadata].
 func Check(metadata, value string) (err error) {
 	defer outOfBounds(&err)
-	c := checker{keys: unsigned(metadata, 1, int(metadata[0]>>6)+1), bytes: len(value)}
-	return c.check(Value{metadata, value}, 0)
+	v := Value{metadata, value}
+	c := checker{keys: unsigned(metadata, 1, int(metadata[0]>>6)+1), bytes: v.size()}
+	return c.check(v, 0)
 }
 
 // Join checks the two parts of a variant, and appends them as they are stored.

@@ -72,6 +72,7 @@ func FuzzStoredVariant(f *testing.F) {
 		metadata, value := variant.Split(string(stored))
 		f.Add([]byte(metadata), []byte(value), "$.b[0]['c']")
 	}
+	f.Add([]byte("1\x01\x03\x040000"), []byte("\x02\x02\x00\x00\x00\x00\x02\x05000"), "") // two members share their bytes
 	f.Fuzz(func(t *testing.T, metadata, value []byte, pathText string) {
 		fuzztest.Bounded(t, len(metadata)+len(value)+len(pathText), func() {
 			stored, err := variant.Join(nil, string(metadata), string(value))

@@ -20,6 +20,7 @@ func FuzzStored(f *testing.F) {
 			f.Add(state.Bytes())
 		}
 	}
+	f.Add([]byte("B\x01\a\b\x000070000")) // a set of 800 million values
 	f.Fuzz(func(t *testing.T, stored []byte) {
 		input := vector.New(types.Binary, 1)
 		input.SetBytes(0, stored)

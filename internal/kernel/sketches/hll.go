@@ -2,6 +2,7 @@ package sketches
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 
 	"github.com/apache/datasketches-go/hll"
@@ -11,10 +12,12 @@ import (
 	"github.com/iskra-data/iskra/sparkerr"
 )
 
-// The layout of a stored sketch that has registers.
+// The layout of a stored sketch.
 const (
-	lgKAt, flagsAt, registersAt = 3, 5, 40
-	hasRegisters, needsRebuild  = 2, 32
+	lgKAt, flagsAt, modeAt                    = 3, 5, 7
+	setCountAt, exceptionCountAt, registersAt = 8, 36, 40
+	hasList, hasSet, hasRegisters             = 0, 1, 2
+	needsRebuild                              = 32
 )
 
 // DefaultLgK is the logarithm of the usual number of registers, and of entries in a theta sketch.
@@ -62,8 +65,7 @@ func invalidHLL() error {
 
 func eachHLL(input *vector.Vector, from, to int, visit func(hll.HllSketch) error) error {
 	return eachSketch(input, from, to, invalidHLL, func(stored []byte) error {
-		// The second of these sizes is that of a table, which the library would allocate unchecked.
-		if lgK := stored[lgKAt]; lgK < 4 || lgK > 21 || stored[lgKAt+1] > max(lgK, 5) {
+		if !plausible(stored) {
 			return invalidHLL()
 		}
 		sketch, err := hll.NewHllSketchFromSlice(stored[:len(stored):len(stored)], true)
@@ -72,6 +74,22 @@ func eachHLL(input *vector.Vector, from, to int, visit func(hll.HllSketch) error
 		}
 		return visit(sketch)
 	})
+}
+
+// plausible checks the sizes of tables, which the library would allocate unchecked.
+func plausible(stored []byte) bool {
+	var count uint32
+	switch stored[modeAt] & 3 {
+	case hasList:
+	case hasSet:
+		count = binary.LittleEndian.Uint32(stored[setCountAt:])
+	case hasRegisters:
+		count = binary.LittleEndian.Uint32(stored[exceptionCountAt:])
+	default:
+		return false
+	}
+	lgK, lgTable := stored[lgKAt], stored[lgKAt+1]
+	return lgK >= 4 && lgK <= 21 && lgTable <= max(lgK, 5) && int(count) <= len(stored)/4
 }
 
 // LgKOf returns the size of a stored sketch, if it is valid.
