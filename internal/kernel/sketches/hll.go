@@ -129,7 +129,10 @@ func (u *HLLUnion) add(sketch hll.HllSketch) error {
 	} else if lgK > own && sketch.GetCurMode() == hasRegisters {
 		sketch = fold(sketch, own)
 	}
-	return u.union.UpdateSketch(sketch)
+	if u.union.UpdateSketch(sketch) != nil {
+		return invalidHLL()
+	}
+	return nil
 }
 
 // fold returns the sketch that fewer registers would have given. The library's union cannot yet do that.
