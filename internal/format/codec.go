@@ -59,9 +59,15 @@ func CodecOf(name string) *codec {
 	return nil
 }
 
+// hadoopCodecs turns the name of one of Hadoop's classes, which older jobs give, into its short name.
+var hadoopCodecs = strings.NewReplacer("codec", "", "default", "deflate", "zstandard", "zstd")
+
 // codecNamed returns the codec for the option compression, which is nil for none.
 func codecNamed(name string) (*codec, error) {
 	name = strings.ToLower(name)
+	if class, ok := strings.CutPrefix(name, "org.apache.hadoop.io.compress."); ok {
+		name = hadoopCodecs.Replace(class)
+	}
 	if name == "" || name == "none" || name == "uncompressed" {
 		return nil, nil
 	}

@@ -219,8 +219,7 @@ func (c *Reader) Scan(ctx context.Context, _ table.Env, request format.Request) 
 		return nil, format.OnlyCorruptColumn(columns[0].Name)
 	}
 	delete(read, csv.Corrupt)
-	// Spark counts a record's fields only if the query needs them all.
-	anyWidth := c.Dialect.Mode != record.Unset && len(read) < c.width && conf.CSVColumnPruning.In(c.env.Conf)
+	anyWidth := c.Dialect.Mode != record.Unset && len(read) < c.width && c.Dialect.PruneColumns
 	s.NewReader = func() format.PieceReader {
 		decoder := csv.NewDecoder(c.Dialect, columns, c.width)
 		decoder.AnyWidth, decoder.Padded = anyWidth, c.Dialect.Mode == record.Unset || c.untidy

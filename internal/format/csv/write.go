@@ -2,6 +2,7 @@ package csv
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	"github.com/iskra-data/iskra/internal/format"
@@ -20,6 +21,10 @@ func Create(env table.Env, schema *types.Struct, o format.Options) (format.Write
 	encoder, err := csv.NewEncoder(dialect, schema)
 	if err != nil {
 		return nil, err
+	}
+	if o.Has("codec") && !o.Has("compression") { // only CSV has this older name
+		o = maps.Clone(o)
+		o["compression"] = o.Get("codec")
 	}
 	w, err := format.NewStreamWriter(env, "."+cmp.Or(o.Get("extension"), "csv"), o)
 	if strings.ContainsAny(w.Extension, `/\`) {

@@ -136,7 +136,8 @@ func TestEncode(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	for name, value := range map[string]string{"sep": "", "quote": "ab", "header": "yes", "mode": "lax", "locale": "de_DE",
-		"lineSep": "", "timeZone": "Mars", "unescapedQuoteHandling": "BACK_TO_DELIMITER"} {
+		"lineSep": "", "timeZone": "Mars", "unescapedQuoteHandling": "BACK_TO_DELIMITER", "samplingRatio": "half",
+		"columnPruning": "1", "inputBufferSize": "1k", "ignoreMissingFiles": "no", "enableDateTimeParsingFallback": "no"} {
 		if _, err := ParseOptions(map[string]string{name: value}, conf.Default()); err == nil {
 			t.Errorf("%s = %q is accepted", name, value)
 		}

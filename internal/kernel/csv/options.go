@@ -33,6 +33,8 @@ type Options struct {
 	LineSep, Encoding                            string
 	Header, InferSchema, MultiLine, EnforceNames bool
 	Null                                         string
+	// PruneColumns says that a record's fields are counted only if a query needs them all.
+	PruneColumns bool
 
 	emptyIn, emptyOut             string
 	nan, positiveInf, negativeInf string
@@ -100,6 +102,8 @@ func ParseOptions(values map[string]string, settings *conf.Query) (*Options, err
 	if o.escapeEscape == 0 && o.Escape != o.Quote {
 		o.escapeEscape = o.Escape
 	}
+	o.PruneColumns = r.Flag("columnPruning", !o.MultiLine && conf.CSVColumnPruning.In(settings))
+	r.limit("inputBufferSize") // checked as by Spark, but of no use here
 	o.maxChars, o.maxColumns = r.limit("maxCharsPerColumn"), r.limit("maxColumns")
 	if r.Text("lineSep", "\n") == "" || len([]rune(o.LineSep)) > 2 {
 		r.Fail(record.InvalidOption("lineSep", o.LineSep, "one or two characters"))

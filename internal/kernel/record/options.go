@@ -4,6 +4,7 @@ package record
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -111,6 +112,17 @@ func (r *OptionReader) Flag(name string, usual bool) bool {
 	return value
 }
 
+// checkUnused checks, as Spark does, the values of options that may make no difference to a record.
+func (r *OptionReader) checkUnused() {
+	for _, name := range []string{"ignoreCorruptFiles", "ignoreMissingFiles", "enableDateTimeParsingFallback"} {
+		r.Flag(name, false)
+	}
+	text := r.Text("samplingRatio", "1")
+	if ratio, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil || math.IsInf(ratio, 0) {
+		r.Fail(InvalidOption("samplingRatio", text, "a number"))
+	}
+}
+
 // Shared reads the options that all three formats have.
 func (r *OptionReader) Shared(settings *conf.Query) Options {
 	dialect, offset := settings.Patterns(datetime.Fast), "XXXXX" // before time zones, an offset had seconds
@@ -127,6 +139,7 @@ func (r *OptionReader) Shared(settings *conf.Query) Options {
 		Timestamp:     r.timeFormat(dialect, "timestampFormat", types.Timestamp, "yyyy-MM-dd'T'HH:mm:ss.SSS"+offset),
 		TimestampNTZ:  r.timeFormat(dialect, "timestampNTZFormat", types.TimestampNTZ, "yyyy-MM-dd'T'HH:mm:ss.SSS"),
 	}
+	r.checkUnused()
 	var err error
 	o.Mode, err = ParseMode(r.Text("mode", ""))
 	r.Fail(err)

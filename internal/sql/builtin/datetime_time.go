@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -122,7 +123,13 @@ func timeUnit(name string) (int64, error) {
 func lowerToTime(c *Call) ducksql.Expr {
 	parsers, lenient := fixedText[*datetime.Parser](nil, nil), c.Func.Name == "try_to_time"
 	if len(c.Args) > 1 {
-		parsers = loadText(c, 1, datetime.NewParser)
+		parsers = loadText(c, 1, func(pattern string) (*datetime.Parser, error) {
+			parser, err := datetime.NewParser(pattern)
+			if lenient && err != nil && !errors.Is(err, sparkerr.NotSupported) {
+				return nil, kernel.ErrNull // unlike try_to_timestamp, it also hides a bad pattern
+			}
+			return parser, err
+		})
 	}
 	return c.Kernel(withText(0, parsers, func(text string, parser *datetime.Parser) (nanos int64, err error) {
 		var ok bool

@@ -243,8 +243,9 @@ func (p *parser) sampled(rel plan.Relation) plan.Relation {
 		p.sampleSeed()
 		return limit
 	}
-	if fraction >= 0 && fraction <= 1 {
-		return &plan.Sample{Unary: unary(o, rel), Upper: fraction, Seed: p.sampleSeed()}
+	const rounding = 1e-6 // what Spark allows for
+	if fraction >= -rounding && fraction <= 1+rounding {
+		return &plan.Sample{Unary: unary(o, rel), Upper: min(max(fraction, 0), 1), Seed: p.sampleSeed()}
 	}
 	p.fail(o, syntaxError, "The share of rows to sample must be from 0 to 1, but is %v.", fraction)
 	return nil

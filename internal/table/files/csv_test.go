@@ -24,6 +24,10 @@ func TestCSVModes(t *testing.T) {
 	expect(t, read.Option("mode", "permissive").CSV(dir), "n:int,s:string {1, x} {null, y} {3, null} {4, z}")
 	expect(t, read.Option("mode", "DROPMALFORMED").CSV(dir), "n:int,s:string {1, x}")
 	expect(t, read.Option("mode", "DROPMALFORMED").CSV(dir).SelectExpr("n"), "n:int {1} {3} {4}")
+	drop := read.Option("mode", "DROPMALFORMED")
+	expect(t, drop.Option("columnPruning", false).CSV(dir).SelectExpr("n"), "n:int {1}")
+	expect(t, drop.Option("multiLine", true).CSV(dir).SelectExpr("n"), "n:int {1}")
+	expect(t, drop.Option("multiLine", true).Option("columnPruning", true).CSV(dir).SelectExpr("n"), "n:int {1} {3} {4}")
 	expect(t, s.Read().SchemaDDL("n int, _corrupt_record string, s string").CSV(dir),
 		"n:int,_corrupt_record:string,s:string {1, null, x} {null, many,y, y} {3, 3, null} {4, 4,z,extra, z}")
 }

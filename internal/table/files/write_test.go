@@ -54,6 +54,25 @@ func TestEveryTypeSurvives(t *testing.T) {
 	}
 }
 
+func TestOlderNamesOfCompressions(t *testing.T) {
+	const hadoop = "org.apache.hadoop.io.compress."
+	s := open(t)
+	for _, c := range []struct{ format, option, value, ending string }{
+		{"csv", "codec", "gzip", ".csv.gz"},
+		{"json", "codec", "gzip", ".json"},
+		{"csv", "codec", hadoop + "GzipCodec", ".csv.gz"},
+		{"json", "compression", hadoop + "BZip2Codec", ".json.bz2"},
+		{"json", "compression", hadoop + "DefaultCodec", ".json.deflate"},
+	} {
+		dir := filepath.Join(t.TempDir(), "out")
+		must(t, query(t, s, "SELECT 1 n").Write().Format(c.format).Option(c.option, c.value).Save(t.Context(), dir))
+		if got, want := tree(t, filepath.Dir(dir)), "out/_SUCCESS out/c000"+c.ending; got != want {
+			t.Errorf("%v: got %s, want %s", c, got, want)
+		}
+		expect(t, s.Read().Format(c.format).SchemaDDL("n int").Load(dir), "n:int {1}")
+	}
+}
+
 func TestLayout(t *testing.T) {
 	s, ctx := open(t), t.Context()
 	for format, ending := range map[string]string{"parquet": ".snappy.parquet", "csv": ".csv", "text": ".txt"} {
