@@ -34,6 +34,8 @@ func Open(ctx context.Context, env table.Env, in *format.Input) (format.Reader, 
 	dialect, err := xml.ParseOptions(in.Options, env.Conf)
 	if err != nil {
 		return nil, err
+	} else if !dialect.MultiLine {
+		return nil, sparkerr.Unsupported("reading XML with multiLine false, which takes each line for a row")
 	}
 	charset := cmp.Or(in.Options.Get("encoding"), in.Options.Get("charset"))
 	x := &Reader{dialect: dialect, fields: in.Schema, anyTag: !in.Options.Has("rowTag"), declared: charset == ""}

@@ -17,6 +17,7 @@ import (
 type Options struct {
 	record.Options
 	RowTag, RootTag, Declaration, Indent string
+	MultiLine                            bool
 	// The rest of the exported fields are for a reader of files to set.
 	// WholeNumbers takes no double from the start of a text, such as 1 from 1;5.
 	WholeNumbers bool
@@ -44,6 +45,7 @@ func ParseOptions(values map[string]string, settings *conf.Query) (*Options, err
 		RootTag:           r.Text("rootTag", "ROWS"),
 		Declaration:       r.Text("declaration", `version="1.0" encoding="UTF-8" standalone="yes"`),
 		Indent:            r.Text("indent", "    "),
+		MultiLine:         r.Flag("multiLine", true),
 		attributePrefix:   r.Text("attributePrefix", "_"),
 		valueTag:          r.Text("valueTag", "_VALUE"),
 		itemTag:           r.Text("arrayElementName", "item"),
