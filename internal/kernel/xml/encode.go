@@ -30,6 +30,8 @@ type column struct {
 	children []*column
 	// text is nil for a struct, an array and a map.
 	text cast.Appender
+	// tags is set for a field that is an element with only text in it.
+	tags *tags
 }
 
 // NewEncoder returns an Encoder for values of a struct or a variant.
@@ -52,19 +54,25 @@ func (e *Encoder) Bind(columns []*vector.Vector) {
 		e.root = e.bind(types.Variant, columns[0])
 		return
 	}
-	e.root = &column{t: t}
+	e.root = &column{t: t, children: e.bindFields(t, columns)}
+}
+
+func (e *Encoder) bindFields(t *types.Struct, vectors []*vector.Vector) []*column {
+	fields := make([]*column, len(t.Fields))
 	for i, f := range t.Fields {
-		e.root.children = append(e.root.children, e.bind(f.Type, columns[i]))
+		fields[i] = e.bind(f.Type, vectors[i])
+		if fields[i].text != nil && f.Type != types.Variant && f.Name != e.o.valueTag && !e.o.isAttribute(f.Name) {
+			fields[i].tags = e.o.tagsOf(f.Name)
+		}
 	}
+	return fields
 }
 
 func (e *Encoder) bind(t types.Type, v *vector.Vector) *column {
 	c := &column{t: t, v: v}
 	switch t := t.(type) {
 	case *types.Struct:
-		for i, f := range t.Fields {
-			c.children = append(c.children, e.bind(f.Type, v.Children[i]))
-		}
+		c.children = e.bindFields(t, v.Children)
 		return c
 	case *types.Array:
 		c.children = []*column{e.bind(t.Elem, v.Children[0])}
@@ -158,22 +166,36 @@ func (e *Encoder) content(c *column, row int) {
 		e.text(e.textOf(c, row))
 		return
 	}
-	t, isStruct := c.t.(*types.Struct)
-	offset, n := 0, len(c.children)
-	if !isStruct {
-		offset, n = c.v.List(row)
+	if t, ok := c.t.(*types.Struct); ok {
+		e.fields(t, c.children, row)
+		return
 	}
+	offset, n := c.v.List(row)
 	for _, attributes := range [...]bool{true, false} {
-		for i := range n {
-			name, value, at := e.o.itemTag, c.children[0], offset+i
-			if isStruct {
-				name, value, at = t.Fields[i].Name, c.children[i], row
-			} else if len(c.children) == 2 {
+		for at := offset; at < offset+n; at++ {
+			name, value := e.o.itemTag, c.children[0]
+			if len(c.children) == 2 {
 				name, value = strings.Clone(e.textOf(c.children[0], at)), c.children[1]
 			}
 			if e.o.isAttribute(name) == attributes {
 				e.member(name, value, at)
 			}
+		}
+	}
+}
+
+// fields writes a struct's attributes, and then its elements.
+func (e *Encoder) fields(t *types.Struct, fields []*column, row int) {
+	for i, c := range fields {
+		if c.tags == nil && e.o.isAttribute(t.Fields[i].Name) {
+			e.member(t.Fields[i].Name, c, row)
+		}
+	}
+	for i, c := range fields {
+		if c.tags != nil && !c.isNull(row) {
+			e.leaf(c.tags, e.textOf(c, row))
+		} else if !e.o.isAttribute(t.Fields[i].Name) {
+			e.member(t.Fields[i].Name, c, row)
 		}
 	}
 }

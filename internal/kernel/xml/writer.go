@@ -11,6 +11,8 @@ type writer struct {
 	o     *Options
 	buf   []byte
 	depth int
+	// margin is a line's end and as many indents as have been needed.
+	margin string
 	// inTag says that the last start tag can still take attributes, and hasChildren that the open element has an element in it.
 	inTag, hasChildren bool
 	err                error
@@ -42,10 +44,11 @@ func (w *writer) leaveTag() {
 
 func (w *writer) newLine() {
 	if w.o.Indent != "" {
-		w.buf = append(w.buf, '\n')
-		for range w.depth {
-			w.buf = append(w.buf, w.o.Indent...)
+		size := 1 + w.depth*len(w.o.Indent)
+		if size > len(w.margin) {
+			w.margin = "\n" + strings.Repeat(w.o.Indent, w.depth)
 		}
+		w.buf = append(w.buf, w.margin[:size]...)
 	}
 }
 
@@ -68,6 +71,28 @@ func (w *writer) end(name string) {
 	w.buf, w.hasChildren = append(append(append(w.buf, "</"...), name...), '>'), true
 }
 
+// tags are those of an element that holds only text.
+type tags struct{ start, end string }
+
+// tagsOf returns nil for a bad name, which is an error only once it is written.
+func (o *Options) tagsOf(name string) *tags {
+	w := writer{o: o}
+	if w.name(name); w.err != nil {
+		return nil
+	}
+	return &tags{"<" + name + ">", "</" + name + ">"}
+}
+
+// leaf does the work of start, text and end, for most of what a file holds.
+func (w *writer) leaf(t *tags, value string) {
+	if w.leaveTag(); w.depth > 0 {
+		w.newLine()
+	}
+	w.buf = append(w.buf, t.start...)
+	w.escape(value, false)
+	w.buf, w.hasChildren = append(w.buf, t.end...), true
+}
+
 func (w *writer) attribute(name, value string) {
 	if !w.inTag {
 		w.fail("The attribute %.100q comes after the content of its element.", name)
@@ -86,11 +111,19 @@ func (w *writer) text(value string) {
 
 var escapes = [...]string{'<': "&lt;", '>': "&gt;", '&': "&amp;", '"': "&quot;", '\r': "&#xd;", '\n': "&#xa;", '\t': "&#x9;"}
 
+// plainBytes are written as they are, wherever they stand.
+var plainBytes = func() (plain [256]bool) {
+	for c := int(' '); c < len(plain); c++ {
+		plain[c] = c >= len(escapes) || escapes[c] == ""
+	}
+	return plain
+}()
+
 func (w *writer) escape(value string, inAttribute bool) {
 	done := 0
 	for i := range len(value) {
 		switch c := value[i]; {
-		case c > '>' || c >= ' ' && escapes[c] == "":
+		case plainBytes[c]:
 		case escapes[c] == "":
 			w.fail("XML cannot hold the character %q of %.100q.", c, value)
 		case c == '>' && (inAttribute || i > done && value[i-1] != ']'):
