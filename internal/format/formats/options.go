@@ -30,7 +30,7 @@ var knownOptions = strings.Fields(`
 	dropFieldIfAllNull ignoreNullFields pretty writeNonAsciiCharacterAsCodePoint useUnsafeRow
 
 	rowTag rootTag declaration arrayElementName attributePrefix valueTag excludeAttribute ignoreNamespace
-	ignoreSurroundingSpaces wildcardColName indent validateName rowValidationXSDPath
+	ignoreSurroundingSpaces wildcardColName indent validateName rowValidationXSDPath useLegacyXMLParser
 
 	avroSchema avroSchemaUrl ignoreExtension positionalFieldMatching recordName recordNamespace recursiveFieldMaxDepth
 	enableStableIdentifiersForUnionType stableIdentifierPrefixForUnionType

@@ -69,6 +69,9 @@ func ParseOptions(values map[string]string, settings *conf.Query) (*Options, err
 	if o.valueTag == "" || o.valueTag == o.attributePrefix {
 		r.Fail(record.InvalidOption("valueTag", o.valueTag, "neither empty nor the attributePrefix"))
 	}
+	if r.Flag("useLegacyXMLParser", false) {
+		r.Fail(sparkerr.Unsupported("the option useLegacyXMLParser"))
+	}
 	if r.Has("rowValidationXSDPath") {
 		r.Fail(sparkerr.Unsupported("the option rowValidationXSDPath"))
 	}
