@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/iskra-data/iskra/internal/conf"
 	"github.com/iskra-data/iskra/internal/format"
 	"github.com/iskra-data/iskra/internal/format/detect"
 	"github.com/iskra-data/iskra/internal/kernel/csv"
@@ -18,16 +19,20 @@ import (
 // SampleRecords is how many records decide the separator and the header. Types hold for all.
 const SampleRecords = 200
 
-func LoadDefaults(given format.Options) format.Options {
+func LoadDefaults(env table.Env, given format.Options) format.Options {
 	o := format.Options{"escape": `"`, "multiline": "true", "ignoreleadingwhitespace": "true", "ignoretrailingwhitespace": "true",
 		"unescapedquotehandling": "RAISE_ERROR"}
+	if !given.Has("multiLine") {
+		// Which records are malformed must not depend on the multiLine that Load arrives at.
+		o["columnpruning"] = conf.CSVColumnPruning.TextIn(env.Conf)
+	}
 	maps.Copy(o, given)
 	return o
 }
 
 // load reads CSV as people save it. The user's options settle what they name.
 func load(ctx context.Context, env table.Env, in *format.Input) (format.Reader, error) {
-	o := LoadDefaults(in.Options)
+	o := LoadDefaults(env, in.Options)
 	sampled := in.Files[0]
 	if !o.Has("encoding") && !o.Has("charset") && format.HasWideBOM(ctx, sampled) {
 		o["encoding"] = "UTF-16"

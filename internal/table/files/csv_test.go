@@ -32,6 +32,14 @@ func TestCSVModes(t *testing.T) {
 		"n:int,_corrupt_record:string,s:string {1, null, x} {null, many,y, y} {3, 3, null} {4, 4,z,extra, z}")
 }
 
+func TestLoadKeepsTheSameRecordsWhetherOrNotAValueSpansLines(t *testing.T) {
+	load := open(t).Loader().Option("mode", "DROPMALFORMED")
+	for _, value := range []string{"x", "\"x\ny\""} {
+		dir := folder(t, "a.csv", "n,s\n1,"+value+"\n3\n4,z,extra\n5,y\n")
+		expect(t, load.Load(dir).SelectExpr("int(n) n"), "n:int {1} {3} {4} {5}")
+	}
+}
+
 func TestCSVDialects(t *testing.T) {
 	s := open(t)
 	read := s.Read().Option("header", true).Option("inferSchema", true)

@@ -32,7 +32,7 @@ func (r *clusterRead) loadCSV(ctx context.Context) (plan.Relation, error) {
 		return nil, cannotLoad(f.Path, "it is in UTF-16")
 	}
 	given := maps.Clone(r.options)
-	r.options = csvformat.LoadDefaults(given)
+	r.options = csvformat.LoadDefaults(r.env, given)
 	if err := csvformat.DetectDialect(ctx, r.env, f, r.options); err != nil {
 		return nil, err
 	}
